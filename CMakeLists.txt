@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(tightfit VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+option(TIGHTFIT_TESTS "Build the tests and the benchmarks' helpers" OFF)
+
+include(cmake/Layers.cmake)
+
+find_package(fmt REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
+
+if(TIGHTFIT_TESTS)
+  find_package(GTest REQUIRED)
+  enable_testing()
+endif()
+
+foreach(folder base io text graph data models optim runtime plan backends/reference backends/cpu train report api)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+if(EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()
+
+if(TIGHTFIT_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,34 @@
+# One target a folder. A target sees the headers of the layers that it names and no others, because each layer's
+# include path is a private directory that holds a single link to its folder.
+
+add_library(tightfit_warnings INTERFACE)
+target_compile_options(tightfit_warnings INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+
+# tightfit_layer(<name> [USES <layers>...] [LIBRARIES <third-party targets>...]), called in the layer's folder.
+function(tightfit_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES")
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  set(include_root ${PROJECT_BINARY_DIR}/layers/${name})
+  get_filename_component(link_parent ${include_root}/${folder} DIRECTORY)
+  file(MAKE_DIRECTORY ${link_parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${folder} SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(tightfit_${name} STATIC ${sources})
+  target_include_directories(tightfit_${name} PUBLIC ${include_root})
+  list(TRANSFORM layer_USES PREPEND tightfit_)
+  target_link_libraries(tightfit_${name} PUBLIC ${layer_USES} PRIVATE tightfit_warnings ${layer_LIBRARIES})
+endfunction()
+
+# tightfit_tests(<name> USES <layers>...): one GoogleTest program from the *_test.cpp files of the calling folder.
+function(tightfit_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "USES;SOURCES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  add_executable(${name}_tests ${sources} ${tests_SOURCES})
+  target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/support)
+  # Test bodies are many and run once, so optimising them costs more than it saves.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  list(TRANSFORM tests_USES PREPEND tightfit_)
+  target_link_libraries(${name}_tests PRIVATE ${tests_USES} ${tests_LIBRARIES} tightfit_warnings GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_tests)
+endfunction()

@@ -1,0 +1,4 @@
+tightfit_layer(base LIBRARIES simdjson::simdjson)
+target_link_libraries(tightfit_base PUBLIC fmt::fmt Threads::Threads)
+# The exception types are public, so every layer sees the public headers.
+target_include_directories(tightfit_base PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -1,0 +1,49 @@
+#include "base/dtype.h"
+
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace tightfit {
+
+std::string_view name_of(DType dtype) {
+  static constexpr std::array<std::string_view, 5> names = {"f32", "bf16", "f16", "i32", "u32"};
+  return names.at(static_cast<size_t>(dtype));
+}
+
+uint16_t float_to_bf16(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  if (std::isnan(value)) return static_cast<uint16_t>((bits >> 16U) | 0x40U);
+  return static_cast<uint16_t>((bits + 0x7fffU + ((bits >> 16U) & 1U)) >> 16U);
+}
+
+float f16_to_float(uint16_t bits) {
+  const uint32_t sign = (bits & 0x8000U) << 16U;
+  const uint32_t exponent = (bits >> 10U) & 0x1fU;
+  const uint32_t fraction = bits & 0x3ffU;
+  if (exponent == 0) {
+    return std::bit_cast<float>(sign | std::bit_cast<uint32_t>(static_cast<float>(fraction) * 0x1p-24F));
+  }
+  const uint32_t wide_exponent = exponent == 0x1f ? 0xff : exponent + 112;
+  return std::bit_cast<float>(sign | wide_exponent << 23U | fraction << 13U);
+}
+
+void widen(DType dtype, std::span<const std::byte> bytes, std::span<float> out) {
+  if (!is_float(dtype) || bytes.size() != out.size() * size_of(dtype)) {
+    fail("widen: {} bytes of {} are not {} floats.", bytes.size(), name_of(dtype), out.size());
+  }
+  if (out.empty()) return;
+  if (dtype == DType::f32) {
+    std::memcpy(out.data(), bytes.data(), bytes.size());
+    return;
+  }
+  for (size_t i = 0; i < out.size(); ++i) {
+    uint16_t bits = 0;
+    std::memcpy(&bits, &bytes[2 * i], sizeof bits);
+    out[i] = dtype == DType::bf16 ? bf16_to_float(bits) : f16_to_float(bits);
+  }
+}
+
+}  // namespace tightfit

@@ -1,0 +1,131 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+
+namespace tightfit {
+namespace {
+
+constexpr size_t kBlockBytes = size_t{1} << 16U;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+[[noreturn]] void cannot_read(const Path& path) {
+  refuse("{}: cannot be read ({}).\nCheck the path and its permissions.", path.string(), last_error());
+}
+
+[[noreturn]] void cannot_write(const Path& path) {
+  fail("{}: cannot be written ({}).\nFree some space, or choose another place.", path.string(), last_error());
+}
+
+}  // namespace
+
+InputFile::InputFile(Path path) : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0 && errno == ENOENT) refuse("{}: there is no such file.\nCheck the path.", path_.string());
+  if (descriptor_ < 0) cannot_read(path_);
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0 || S_ISDIR(status.st_mode)) {
+    close(descriptor_);
+    refuse("{}: is a folder.\nName a file.", path_.string());
+  }
+  size_ = static_cast<uint64_t>(status.st_size);
+}
+
+InputFile::~InputFile() { close(descriptor_); }
+
+void InputFile::read_at(uint64_t offset, std::span<std::byte> out) const {
+  while (!out.empty()) {
+    const ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) cannot_read(path_);
+    if (count == 0) refuse("{}: the file is cut short at byte {}.\nDownload or copy it again.", path_.string(), offset);
+    out = out.subspan(static_cast<size_t>(count));
+    offset += static_cast<uint64_t>(count);
+  }
+}
+
+size_t InputFile::read_next(std::span<char> out) {
+  while (true) {
+    const ssize_t count = read(descriptor_, out.data(), out.size());
+    if (count >= 0) return static_cast<size_t>(count);
+    if (errno != EINTR) cannot_read(path_);
+  }
+}
+
+AtomicFile::AtomicFile(Path path) : path_(std::move(path)), partial_(path_) {
+  std::error_code ignored;
+  const auto existing = std::filesystem::status(path_, ignored);
+  if (exists(existing) && !is_regular_file(existing)) {
+    refuse("{}: is a folder or a device.\nName an ordinary file to write.", path_.string());
+  }
+  partial_ += fmt::format(".{}.partial", getpid());
+  descriptor_ = open(partial_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) {
+    refuse("{}: cannot be created ({}).\nCheck that its folder exists and can be written.", path_.string(),
+           last_error());
+  }
+}
+
+AtomicFile::~AtomicFile() {
+  if (descriptor_ < 0) return;
+  close(descriptor_);
+  unlink(partial_.c_str());
+}
+
+void AtomicFile::write(std::string_view text) {
+  if (pending_.size() + text.size() > kBlockBytes) flush();
+  if (text.size() > kBlockBytes) {
+    write_through(text);
+  } else {
+    pending_ += text;
+  }
+}
+
+void AtomicFile::write(std::span<const std::byte> bytes) {
+  write(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+}
+
+void AtomicFile::commit() {
+  flush();
+  if (fsync(descriptor_) != 0 || rename(partial_.c_str(), path_.c_str()) != 0) cannot_write(path_);
+  close(std::exchange(descriptor_, -1));
+}
+
+void AtomicFile::flush() {
+  write_through(pending_);
+  pending_.clear();
+}
+
+void AtomicFile::write_through(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) cannot_write(path_);
+    bytes.remove_prefix(static_cast<size_t>(count));
+  }
+}
+
+std::string read_file(const Path& path) {
+  InputFile file(path);
+  std::string content;
+  content.reserve(file.size());
+  std::vector<char> block(kBlockBytes);
+  while (const size_t count = file.read_next(block)) content.append(block.data(), count);
+  return content;
+}
+
+void write_file(const Path& path, std::string_view content) {
+  AtomicFile file(path);
+  file.write(content);
+  file.commit();
+}
+
+}  // namespace tightfit

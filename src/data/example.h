@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace tightfit {
+
+// One tokenised row, as a view of memory that the caller keeps.
+struct Example {
+  std::span<const int32_t> ids;    // at least one
+  int32_t second_segment = 0;      // where token type 1 starts; `ids.size()` when every token has type 0
+  uint32_t number = 0;             // the row's number in the data, which keys its dropout
+  std::span<const float> targets;  // one for each logit (a class is one-hot); unused in prediction
+  float weight = 1;
+};
+
+}  // namespace tightfit

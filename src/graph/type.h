@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "base/dtype.h"
+
+namespace tightfit {
+
+// What a tensor's leading dimension counts.
+enum class Extent : uint8_t { fixed, tokens, rows };
+
+// The sizes of one batch, filler included.
+struct Extents {
+  int64_t tokens = 0;
+  int64_t rows = 0;
+  bool operator==(const Extents&) const = default;
+};
+
+// A packed weight is opaque: its back end arranges it for one of the two matmuls that read it.
+enum class Layout : uint8_t { plain, packed_for_forward, packed_for_backward };
+
+// Every tensor is a contiguous matrix, and only its height can vary between batches.
+struct Type {
+  DType dtype = DType::f32;
+  Extent extent = Extent::fixed;
+  int64_t fixed_height = 0;
+  int64_t width = 1;
+  Layout layout = Layout::plain;
+
+  static Type fixed(DType dtype, int64_t height, int64_t width) { return {dtype, Extent::fixed, height, width}; }
+  static Type per_token(DType dtype, int64_t width) { return {dtype, Extent::tokens, 0, width}; }
+  static Type per_row(DType dtype, int64_t width) { return {dtype, Extent::rows, 0, width}; }
+  // The same height, with other columns.
+  Type with(DType new_dtype, int64_t new_width) const { return {new_dtype, extent, fixed_height, new_width}; }
+
+  int64_t height(Extents extents) const {
+    if (extent == Extent::fixed) return fixed_height;
+    return extent == Extent::tokens ? extents.tokens : extents.rows;
+  }
+  int64_t elements(Extents extents) const { return height(extents) * width; }
+  size_t plain_bytes(Extents extents) const { return static_cast<size_t>(elements(extents)) * size_of(dtype); }
+  bool operator==(const Type&) const = default;
+};
+
+std::string to_string(const Type& type);
+
+}  // namespace tightfit

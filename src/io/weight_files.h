@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.h"
+
+namespace tightfit {
+
+struct StoredTensor {
+  std::string name;
+  std::vector<int64_t> shape;
+  Path file;
+};
+
+// The tensors of a model folder: `model.safetensors`, or the shards of `model.safetensors.index.json`.
+// Opening checks every header against its file and reads no weights.
+class WeightFiles {
+ public:
+  explicit WeightFiles(const Path& folder);
+  WeightFiles(const WeightFiles&) = delete;
+  WeightFiles& operator=(const WeightFiles&) = delete;
+  ~WeightFiles();
+
+  // Null when there is no such tensor.
+  const StoredTensor* find(std::string_view name) const;
+  // Reads elements `first`, `first + 1`, ... of an f32, f16 or bf16 tensor. Safe from several threads.
+  void read(const StoredTensor& tensor, int64_t first, std::span<float> out) const;
+
+ private:
+  struct Index;
+  std::unique_ptr<const Index> index_;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/dtype.h"
+#include "base/json.h"
+
+namespace tightfit {
+
+struct Model;
+
+enum class Pooling : uint8_t { first, mean };
+
+struct ModelOptions {
+  int64_t outputs = 1;
+  Pooling pooling = Pooling::first;
+  DType compute = DType::f32;
+  bool training = false;  // dropout is on, and every token is in the word table
+  // The sorted ids that have a row in the word table. Outside training, other tokens' rows come with the batch.
+  std::span<const int32_t> vocabulary;
+};
+
+// The text files of an exported model, besides its weights.
+struct ModelFiles {
+  Json config;
+  std::vector<std::pair<std::string, std::string>> code;  // file name and content
+};
+
+// One family of models, with the sizes of one config.
+class Architecture {
+ public:
+  virtual ~Architecture() = default;
+
+  // Transformers' `model_type`.
+  virtual std::string family() const = 0;
+  virtual int64_t vocabulary_size() const = 0;
+  // The most tokens in a row, special tokens included.
+  virtual int64_t length_limit() const = 0;
+  virtual int64_t parameters_outside_embeddings() const = 0;
+  // How the config's own classifier pools.
+  virtual Pooling pooling() const = 0;
+
+  virtual Model build(const ModelOptions& options) const = 0;
+  virtual void positions(std::span<const int32_t> ids, std::span<int32_t> out) const = 0;
+  // The names under which a checkpoint may hold a parameter, best first.
+  virtual std::vector<std::string> stored_names(const std::string& parameter) const = 0;
+  virtual ModelFiles files(Pooling pooling) const = 0;
+};
+
+// Refuses a family that is not supported, or an option of its config that is not, by name.
+std::unique_ptr<Architecture> read_architecture(const JsonFields& config);
+
+}  // namespace tightfit

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace tightfit {
+
+struct AdamWOptions {
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  double weight_decay = 0.01;
+  double clip = 1;  // of the global norm; 0 is off
+};
+
+// What changes from step to step, in the order that `op::AdamW` reads it. `step` counts from 0.
+std::array<float, 3> adamw_rates(const AdamWOptions& options, int64_t step, double rate);
+
+}  // namespace tightfit

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/files.h"
+
+namespace tightfit {
+
+// Which part of an overlong text is kept.
+enum class Truncate : uint8_t { head, tail, both };
+
+struct EncodeOptions {
+  int64_t max_length = 0;  // special tokens included; 0 is no limit
+  Truncate truncate = Truncate::head;
+};
+
+// Valid UTF-8.
+struct TextRow {
+  std::string_view first;
+  std::optional<std::string_view> second;
+};
+
+struct Encoding {
+  std::vector<int32_t> ids;
+  int32_t second_segment = 0;  // where token type 1 starts; `ids.size()` when every token has type 0
+  bool truncated = false;
+};
+
+// The pipeline of a `tokenizer.json`, giving the ids of Transformers' AutoTokenizer.
+class Tokenizer {
+ public:
+  // `folder` holds `tokenizer.json`, and maybe `tokenizer_config.json` and the model's `config.json`.
+  explicit Tokenizer(const Path& folder);
+  Tokenizer(const Tokenizer&) = delete;
+  Tokenizer& operator=(const Tokenizer&) = delete;
+  ~Tokenizer();
+
+  Encoding encode(const TextRow& row, const EncodeOptions& options) const;
+  std::vector<Encoding> encode(std::span<const TextRow> rows, const EncodeOptions& options, int threads) const;
+
+  // One more than the largest id.
+  int64_t vocabulary_size() const;
+  // How many special tokens frame one text, or a pair.
+  int64_t special_tokens(bool pair) const;
+
+ private:
+  struct Pipeline;
+  std::unique_ptr<const Pipeline> pipeline_;
+};
+
+// Copies a tokenizer's files so that AutoTokenizer, and this class, read the same pipeline from `destination`,
+// whatever model lies there.
+void export_tokenizer(const Path& source, const Path& destination);
+
+}  // namespace tightfit
