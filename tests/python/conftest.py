@@ -1,0 +1,51 @@
+"""Fixtures for the tests that drive the engine from outside."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+ENGINE = Path(os.environ.get("TIGHTFIT_ENGINE", ROOT / "build/release/bin/tightfit-engine")).resolve()
+
+
+@pytest.fixture(scope="session")
+def engine():
+    """The engine's path, for a test that needs its own pipes, terminal or signals."""
+    assert ENGINE.is_file(), f"{ENGINE} is missing: build it, or set TIGHTFIT_ENGINE"
+    return ENGINE
+
+
+@pytest.fixture(scope="session")
+def tightfit(engine):
+    """Runs the engine, checks its exit status and returns the CompletedProcess."""
+
+    def run(*args, status=0, **options):
+        command = [str(part) for part in (engine, *args)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
+        assert done.returncode == status, f"{' '.join(command)}\nexited with {done.returncode}:\n{done.stderr}"
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def hub_model():
+    """Gives the local folder of a Hub model's config, tokenizer and safetensors."""
+    from huggingface_hub import snapshot_download
+
+    def fetch(name):
+        wanted = ["*.json", "*.txt", "*.safetensors"]
+        return Path(snapshot_download(name, allow_patterns=wanted, ignore_patterns=["*/*"]))
+
+    return fetch
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The public data sets that may lie beside the checkout."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("../shared/data is absent")
+    return folder

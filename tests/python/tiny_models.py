@@ -1,0 +1,68 @@
+"""Tiny random models with small tokenizers, saved by Transformers."""
+
+import string
+from pathlib import Path
+
+import torch
+import transformers
+
+FAMILIES = ("bert", "roberta", "xlm-roberta")
+# Each is one token for every family's tokenizer. Other ASCII text is spelled letter by letter.
+WORDS = ("the", "film", "food", "day", "was", "very", "not", "good", "great", "fine", "bad", "awful", "red", "blue")
+LETTERS = string.ascii_lowercase + string.digits + string.punctuation
+ROBERTA_SPECIALS = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+
+
+def _numbered(tokens):
+    return {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+
+
+def _wordpiece():
+    specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    return transformers.BertTokenizer(vocab=_numbered([*specials, *WORDS, *LETTERS, *("##" + c for c in LETTERS)]))
+
+
+def _byte_level_bpe():
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    spellings = ["\u0120" + word for word in WORDS] + list(WORDS)
+    merges = list(dict.fromkeys((word[:end], word[end]) for word in spellings for end in range(1, len(word))))
+    vocab = _numbered([*ROBERTA_SPECIALS, *sorted(ByteLevel.alphabet()), *(left + right for left, right in merges)])
+    return transformers.RobertaTokenizer(vocab=vocab, merges=merges)
+
+
+def _unigram():
+    vocab = [(token, 0.0) for token in ROBERTA_SPECIALS]
+    vocab += [("\u2581" + word, -2.0) for word in WORDS]
+    vocab += [(letter, -5.0) for letter in "\u2581" + LETTERS]
+    return transformers.XLMRobertaTokenizer(vocab=vocab)
+
+
+def make_tiny_model(folder, family, head=False, seed=0, **config):
+    """Writes a model and its tokenizer to `folder`, and returns that path.
+
+    With `head` it is a sequence classifier. `config` overrides entries of the Transformers config.
+    """
+    tokenizer = {"bert": _wordpiece, "roberta": _byte_level_bpe, "xlm-roberta": _unigram}[family]()
+    settings = {
+        "vocab_size": len(tokenizer),
+        "hidden_size": 32,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 4,
+        "intermediate_size": 56,
+        "max_position_embeddings": 64 if family == "bert" else 66,
+        "type_vocab_size": 2 if family == "bert" else 1,
+        "pad_token_id": tokenizer.pad_token_id,
+        "initializer_range": 0.1,
+    }
+    torch.manual_seed(seed)
+    auto_class = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel
+    model = auto_class.from_config(transformers.AutoConfig.for_model(family, **(settings | config)))
+    with torch.no_grad():
+        # Norms start at 1 and biases at 0, which would hide a tensor that was never read.
+        for parameter in model.parameters():
+            if parameter.ndim == 1:
+                parameter.add_(0.1 * torch.randn_like(parameter))
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return Path(folder)
