@@ -1,0 +1,1 @@
+tightfit_layer(io USES base)
