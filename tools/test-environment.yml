@@ -1,0 +1,18 @@
+# The linters, and the oracle that tests and benchmarks compare with. This list is installed apart from
+# environment.yml because PyTorch replaces libgomp with LLVM's OpenMP, which the engine must not be linked to.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pytorch=*=cpu_mkl*
+  - transformers>=5
+  - huggingface_hub
+  - scikit-learn
+  - pyarrow
+  - pytest
+  - hypothesis
+  - ruff
+  - mypy
+  - clang-format=22.1.*
+  - clang-tools=22.1.*
+  - clang-22  # the compiler's own headers, which clang-tidy needs
