@@ -1,0 +1,3 @@
+from tightfit.launcher import main
+
+main()

@@ -1,0 +1,106 @@
+"""The `tightfit` command: turns Hub names into folders, then becomes the engine, which defines every option."""
+
+import difflib
+import os
+import re
+import signal
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from tightfit.engine import check_config, engine_path
+from tightfit.errors import InputError
+
+HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+
+
+@dataclass(frozen=True)
+class FlagValue:
+    flag: str
+    text: str
+    index: int  # of the argument that holds it, alone or as --flag=value
+
+    def replace(self, arguments: list[str], folder: Path) -> None:
+        arguments[self.index] = arguments[self.index].removesuffix(self.text) + str(folder)
+
+
+def main() -> NoReturn:
+    arguments = sys.argv[1:]
+    engine = engine_path()
+    if not os.access(engine, os.X_OK):
+        _stop(f"the engine is not at {engine}.\nInstall tightfit again, or set TIGHTFIT_ENGINE to a built one.", 1)
+    if model := _find(arguments, "--model"):
+        os.environ["TIGHTFIT_MODEL_NAME"] = model.text
+    try:
+        if not {"--help", "-h", "--version"} & set(arguments):
+            _resolve_hub_names(arguments)
+    except InputError as error:
+        _stop(str(error), 2)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    # Python ignores this signal, and a program inherits that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.execv(engine, [str(engine), *arguments])
+
+
+def _resolve_hub_names(arguments: list[str]) -> None:
+    values = [_find(arguments, "--tokenizer"), _find(arguments, "--model")]
+    remote = [value for value in values if value and not _is_local(value.text)]
+    if not remote:
+        return
+    for value in remote:
+        if not HUB_NAME.fullmatch(value.text):
+            remedy = _suggest_folder(value.text) or "\nPass a model's folder, or a Hub name such as owner/model."
+            raise InputError(f"{value.flag}: there is no folder {value.text}.{remedy}")
+
+    # Importing the Hub's client takes longer than the engine takes to start.
+    from tightfit import hub
+
+    if "--quiet" in arguments or not sys.stderr.isatty():
+        hub.silence()
+    reads_weights = arguments[0] != "tokenize" and "--random-init" not in arguments
+    for value in remote:
+        try:
+            folder = hub.fetch_small_files(value.text)
+            value.replace(arguments, folder)
+            if value.flag == "--model" and reads_weights and not hub.has_weights(folder):
+                check_config(value.text, folder)
+                if "--quiet" not in arguments:
+                    print(f"downloading {value.text}", file=sys.stderr)
+                hub.fetch_weights(value.text, folder)
+        except InputError as error:
+            raise InputError(f"{value.flag}: {error}{_suggest_folder(value.text)}") from error
+
+
+def _find(arguments: list[str], flag: str) -> FlagValue | None:
+    """A flag without a value gives None, and is left for the engine to refuse."""
+    for index, argument in enumerate(arguments):
+        if argument.startswith(f"{flag}="):
+            value = FlagValue(flag, argument.partition("=")[2], index)
+        elif index > 0 and arguments[index - 1] == flag:
+            value = FlagValue(flag, argument, index)
+        else:
+            continue
+        return value if value.text and not value.text.startswith("-") else None
+    return None
+
+
+def _is_local(text: str) -> bool:
+    # Unlike Path.exists, this never raises, as on a name that is too long.
+    return os.path.exists(text)  # noqa: PTH110
+
+
+def _suggest_folder(text: str) -> str:
+    path = Path(text)
+    try:
+        folders = [sibling.name for sibling in path.parent.iterdir() if sibling.is_dir()]
+    except OSError:
+        return ""
+    close = difflib.get_close_matches(path.name, folders, n=1, cutoff=0.8)
+    return f"\nDid you mean the folder {path.parent / close[0]}?" if close else ""
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    print("error: " + message.replace("\n", "\n       "), file=sys.stderr)
+    sys.exit(status)

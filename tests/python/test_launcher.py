@@ -1,0 +1,163 @@
+"""The `tightfit` command: what it downloads, what it hands to the engine, and how it refuses."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from fake_hub import FakeHub
+
+pytestmark = pytest.mark.release_only
+
+PACKAGE_PARENT = Path(__file__).resolve().parents[2] / "python"
+SMALL_FILES = {"config.json": '{"model_type": "bert"}', "tokenizer.json": "{}"}
+UNWANTED_FILES = {
+    "pytorch_model.bin": "bin",
+    "model.fp16.safetensors": "half",
+    "onnx/config.json": "nested",
+    "old/spiece.model": "nested model",
+}
+
+
+@pytest.fixture
+def hub():
+    with FakeHub() as server:
+        server.models["owner/model"] = {**SMALL_FILES, **UNWANTED_FILES, "model.safetensors": "weights"}
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def launch(hub, tmp_path):
+    """Runs the command in an empty folder. The engine is a script that prints the model's name and its arguments."""
+    echo = tmp_path / "engine"
+    echo.write_text('#!/bin/sh\nprintf "%s\\n" "$TIGHTFIT_MODEL_NAME" "$@"\n')
+    echo.chmod(0o755)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("HF_", "TIGHTFIT_"))}
+    environment.update(
+        HF_ENDPOINT=hub.url,
+        HF_HOME=str(tmp_path / "cache"),
+        HF_HUB_DISABLE_TELEMETRY="1",
+        PYTHONPATH=str(PACKAGE_PARENT),
+        TIGHTFIT_ENGINE=str(echo),
+    )
+
+    def run(*arguments, status=0, **variables):
+        command = [sys.executable, "-m", "tightfit", *arguments]
+        done = subprocess.run(command, cwd=tmp_path, env=environment | variables, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+def files_in(folder):
+    return {path.name for path in Path(folder).iterdir()}
+
+
+def test_a_hub_name_becomes_a_folder_with_one_copy_of_the_weights(launch):
+    done = launch("train", "--model", "owner/model", "--text", "owner/model")
+    name, command, flag, folder, *rest = done.stdout.splitlines()
+    assert (name, command, flag, rest) == ("owner/model", "train", "--model", ["--text", "owner/model"])
+    assert files_in(folder) == {*SMALL_FILES, "model.safetensors"}
+    assert done.stderr == "downloading owner/model\n"
+
+
+def test_the_value_may_follow_an_equals_sign_and_quiet_prints_nothing(launch):
+    done = launch("train", "--quiet", "--model=owner/model")
+    assert "model.safetensors" in files_in(done.stdout.splitlines()[-1].removeprefix("--model="))
+    assert done.stderr == ""
+
+
+def test_only_the_listed_shards_are_downloaded(launch, hub):
+    index = json.dumps({"weight_map": {"a": "1.safetensors", "b": "2.safetensors", "c": "1.safetensors"}})
+    wanted = {**SMALL_FILES, "model.safetensors.index.json": index, "1.safetensors": "1", "2.safetensors": "2"}
+    hub.models["owner/sharded"] = {**wanted, "consolidated.safetensors": "both"}
+    launch("train", "--model", "owner/sharded")
+    assert sorted(hub.downloads) == sorted(wanted)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "tokenize --model owner/model",
+        "train --random-init --model owner/model",
+        "train --model . --tokenizer owner/model",
+    ],
+)
+def test_weights_that_will_not_be_read_are_not_downloaded(launch, arguments):
+    assert files_in(launch(*arguments.split()).stdout.splitlines()[-1]) == set(SMALL_FILES)
+
+
+@pytest.mark.parametrize(
+    "arguments", ["train --model owner/local", "train --model owner/model --help", "train --model --json", "--model"]
+)
+def test_arguments_that_need_no_download_pass_unchanged_without_importing_the_client(launch, tmp_path, arguments):
+    (tmp_path / "owner/local").mkdir(parents=True)
+    done = launch(*arguments.split(), PYTHONPROFILEIMPORTTIME="1")
+    assert done.stdout.splitlines()[1:] == arguments.split()
+    assert "tightfit.launcher" in done.stderr
+    assert "huggingface_hub" not in done.stderr
+
+
+def test_a_cached_model_works_offline_and_when_the_hub_is_down(launch, hub):
+    arguments = ["train", "--model", "owner/model"]
+    online = launch(*arguments).stdout
+    hub.down = True
+    assert launch(*arguments, HF_HUB_OFFLINE="1").stdout == online
+    assert launch(*arguments).stdout == online
+
+
+def test_offline_a_cached_tokenizer_is_not_taken_for_the_whole_model(launch):
+    launch("tokenize", "--model", "owner/model")
+    assert "HF_HUB_OFFLINE is set" in launch("train", "--model", "owner/model", status=2, HF_HUB_OFFLINE="1").stderr
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        ("owner/unknown", "the Hub has no such model.\n       Check the spelling"),
+        ("owner/gated", "owner/gated is a gated model"),
+        ("owner/pickled", "no complete safetensors weights"),
+        ("./absent", "there is no folder ./absent.\n       Pass a model's folder"),
+        ("./runs/jigsw", "Did you mean the folder runs/jigsaw?"),
+        ("runs/jigsw", "Did you mean the folder runs/jigsaw?"),
+    ],
+)
+def test_a_model_that_cannot_be_had_is_refused_with_the_reason(launch, hub, tmp_path, model, expected):
+    hub.models["owner/gated"] = SMALL_FILES
+    hub.gated.add("owner/gated")
+    hub.models["owner/pickled"] = {**SMALL_FILES, "pytorch_model.bin": "bin"}
+    (tmp_path / "runs/jigsaw").mkdir(parents=True)
+    done = launch("train", "--quiet", "--model", model, status=2)
+    assert done.stderr.startswith("error: --model: ")
+    assert expected in done.stderr
+    assert done.stdout == ""
+
+
+def test_a_hub_that_is_down_is_not_taken_for_an_unknown_model(launch, hub):
+    hub.down = True
+    assert "could not be downloaded" in launch("train", "--model", "owner/model", status=2).stderr
+
+
+def test_an_unsupported_family_is_refused_before_its_weights_are_downloaded(launch, hub, engine):
+    hub.models["owner/model"]["config.json"] = '{"model_type": "wavelet"}'
+    done = launch("train", "--model", "owner/model", status=2, TIGHTFIT_ENGINE=str(engine))
+    assert "owner/model/config.json" in done.stderr
+    assert "wavelet" in done.stderr
+    assert "model.safetensors" not in hub.downloads
+
+
+def test_the_engine_replaces_the_command_and_does_not_inherit_an_ignored_sigpipe(launch, tmp_path):
+    (tmp_path / "engine").write_text("#!/bin/sh\nkill -PIPE $$\necho survived\n")
+    assert launch("train", status=-signal.SIGPIPE).stdout == ""
+
+
+def test_a_missing_engine_is_named(launch):
+    assert "the engine is not at absent" in launch("train", status=1, TIGHTFIT_ENGINE="absent").stderr
