@@ -1,6 +1,7 @@
 # Everything that building the engine needs. `./run` and `pip install` both install this list.
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - gxx_linux-64=14
   - sysroot_linux-64=2.28

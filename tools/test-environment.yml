@@ -2,6 +2,7 @@
 # environment.yml because PyTorch replaces libgomp with LLVM's OpenMP, which the engine must not be linked to.
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - python=3.12
   - pytorch=*=cpu_mkl*

@@ -1,0 +1,1 @@
+"""`./run bench`: speed and memory beside PyTorch, and scores against their floors."""

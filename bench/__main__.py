@@ -1,0 +1,33 @@
+import sys
+
+from bench.measure import describe_machine
+from bench.options import parse_options
+from bench.quality import score
+from bench.speed import METHOD, compare
+from tools.shell import TaskError
+
+
+def main() -> int:
+    options = parse_options(sys.argv[1:])
+    report = [describe_machine(options)]
+    if options.rows:
+        report.append(f"--rows {options.rows} replaces the workloads' sizes, so this is a check and no measurement.")
+    all_well = True
+    for name in options.names:
+        # A workload that fails, as the peer may on a small machine, does not cost the others' results.
+        try:
+            text, well = score(name, options) if options.quality else (compare(name, options), True)
+        except TaskError as error:
+            text, well = f"{name}:\n{error}", False
+        report.append(text)
+        all_well &= well
+    if not options.quality:
+        report.append(METHOD)
+    print("", *report, sep="\n\n")
+    return 0 if all_well else 1
+
+
+try:
+    sys.exit(main())
+except KeyboardInterrupt:
+    sys.exit(130)

@@ -1,0 +1,58 @@
+"""Runs one side of a comparison in a process of its own, and measures it from outside."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.options import Options
+from tools.shell import TaskError
+
+
+@dataclass(frozen=True)
+class Measurement:
+    report: dict[str, Any]  # the JSON object that the process printed
+    peak_bytes: int
+
+
+def measure(module: str, *arguments: object) -> Measurement:
+    """A child's peak starts from its parent's size, so this process must stay small: it never imports PyTorch."""
+    with subprocess.Popen([sys.executable, "-m", module, *map(str, arguments)], stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode < 0:
+        raise TaskError(f"{module} was ended by signal {-process.returncode}.\nIf that is 9, memory may have run out.")
+    if process.returncode != 0:
+        raise TaskError(f"{module} ended with status {process.returncode}.")
+    return Measurement(json.loads(output), usage.ru_maxrss * 1024)
+
+
+def train(options: Options, out: Path, *flags: object) -> Measurement:
+    """Through the `tightfit` command, so that the peak covers its Python step too."""
+    threads = ["--threads", options.threads] if options.threads else []
+    common = ["--device", "cpu", "--precision", precision(options), "--seed", options.seed, *threads]
+    return measure("tightfit", "train", *flags, *common, "--out", out, "--overwrite", "--json")
+
+
+def precision(options: Options) -> str:
+    """Without native bf16 both sides use f32: PyTorch's emulated bf16 is so slow that it would fake a ratio."""
+    native = {"avx512_bf16", "amx_bf16"} & set(_cpu_field("flags").split())
+    return "bf16" if native and options.precision == "auto" else "f32"
+
+
+def describe_machine(options: Options) -> str:
+    flags = _cpu_field("flags").split()
+    widest = next((name for name in ("amx_bf16", "avx512_bf16", "avx512f", "avx2") if name in flags), "no avx2")
+    processor = f"{_cpu_field('model name')} (family {_cpu_field('cpu family')}, model {_cpu_field('model')}, {widest})"
+    threads = f", {options.threads} threads" if options.threads else ""
+    return f"{processor}, {len(os.sched_getaffinity(0))} logical cores{threads}, {precision(options)}"
+
+
+def _cpu_field(name: str) -> str:
+    fields = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    return next((value.strip() for key, _, value in fields if key.strip() == name), "unknown")

@@ -1,0 +1,50 @@
+"""The command line of `./run bench`."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.workloads import BATCH_SIZE, QUALITY, SPEED
+from tools.shell import ROOT
+
+DEFAULT_DATA = ROOT.parent / "shared/data"
+
+
+@dataclass(frozen=True)
+class Options:
+    names: list[str]
+    quality: bool
+    data: Path
+    out: Path
+    seed: int
+    rows: int | None
+    threads: int | None
+    precision: str
+
+
+def parse_options(arguments: list[str]) -> Options:
+    parser = argparse.ArgumentParser(prog="./run bench", description="Measure speed and memory beside PyTorch.")
+    add = parser.add_argument
+    add("names", nargs="*", help=f"of {', '.join(SPEED)}; with --quality, of {', '.join(QUALITY)} [all]")
+    add("--quality", action="store_true", help="instead, train tightfit alone and compare its scores with their floors")
+    add("--data", type=Path, default=DEFAULT_DATA, help="the folder of jigsaw/ and banking77/ [../shared/data]")
+    add("--out", type=Path, default=ROOT / "runs/bench", help="where each run's folder is kept [runs/bench]")
+    add("--seed", type=int, default=0, help="[0]")
+    add("--rows", type=int, help="train on this many rows: a quick check, not a measurement")
+    add("--threads", type=int, help="for both sides [each side's own default]")
+    add("--precision", choices=["auto", "f32"], default="auto", help="auto is bf16 where the processor has it [auto]")
+    options = parser.parse_args(arguments)
+
+    known = list(QUALITY if options.quality else SPEED)
+    for name in options.names:
+        if name not in known:
+            hint = " It needs --quality." if name in QUALITY else ""
+            parser.error(f"{name} is not one of {', '.join(known)}.{hint}")
+    if options.data != DEFAULT_DATA and not options.data.is_dir():
+        parser.error(f"--data: there is no folder {options.data}.")
+    if options.rows is not None and options.rows <= BATCH_SIZE:
+        parser.error(f"--rows must be more than one batch ({BATCH_SIZE}), since the peer's first step is not timed.")
+    if options.threads is not None and options.threads < 1:
+        parser.error("--threads must be at least 1.")
+    options.names = options.names or known
+    return Options(**vars(options))

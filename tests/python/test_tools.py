@@ -1,0 +1,92 @@
+"""The decisions that `./run` makes: what to install again, what to tidy, and what a benchmark accepts."""
+
+import csv
+import json
+import os
+import statistics
+import subprocess
+import sys
+
+import pytest
+
+from bench.generated_text import write_table
+from bench.workloads import MAX_LENGTH, TEXT
+from tools import environments
+from tools.environments import Environment
+from tools.shell import ROOT, TaskError
+from tools.tidy import Source, affected
+
+pytestmark = pytest.mark.release_only
+
+
+@pytest.fixture
+def environment(tmp_path, monkeypatch):
+    """One whose installation only makes its folder."""
+    monkeypatch.setattr(environments, "_install", lambda environment: environment.prefix.mkdir())
+    (tmp_path / "list.yml").write_text("dependencies:\n  - fmt\n")
+    return Environment(tmp_path / "list.yml", tmp_path / "prefix")
+
+
+def test_an_environment_is_installed_again_only_when_its_packages_change(environment):
+    assert environment.provide()
+    environment.package_list.write_text("# a remark\ndependencies:\n  - fmt  # another\n")
+    assert not environment.provide()
+    environment.package_list.write_text("dependencies:\n  - fmt\n  - ninja\n")
+    assert environment.provide()
+
+
+def test_an_unfinished_or_moved_environment_is_installed_again(environment, tmp_path):
+    environment.prefix.mkdir()
+    assert environment.provide()
+    assert Environment(environment.package_list, environment.prefix.rename(tmp_path / "moved")).provide()
+
+
+def test_a_python_that_can_install_nothing_is_told_what_to_get(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
+    with pytest.raises(TaskError, match="python3-pip"):
+        Environment(ROOT / "environment.yml", tmp_path / "prefix").provide()
+
+
+@pytest.mark.parametrize(
+    ("changed", "expected"),
+    [
+        (["a.cpp"], ["a.cpp"]),
+        (["b.h"], ["b.cpp"]),
+        (["README.md"], []),
+        (["src/base/CMakeLists.txt"], ["a.cpp", "b.cpp"]),
+        ([".clang-tidy"], ["a.cpp", "b.cpp"]),
+        ([], ["a.cpp", "b.cpp"]),
+    ],
+)
+def test_tidy_covers_what_a_change_can_affect(changed, expected):
+    sources = [Source(ROOT / f"{name}.cpp", "", frozenset({ROOT / f"{name}.cpp", ROOT / f"{name}.h"})) for name in "ab"]
+    assert [source.path.name for source in affected(sources, {ROOT / name for name in changed})] == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [("banking", "needs --quality"), ("--rows 16", "more than one batch"), ("--data absent", "no folder absent")],
+)
+def test_bad_benchmark_options_are_refused_at_once(arguments, expected):
+    done = subprocess.run([sys.executable, ROOT / "run", "bench", *arguments.split()], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert expected in done.stderr
+
+
+def test_generated_text_has_the_lengths_of_real_comments(tmp_path):
+    write_table(tmp_path / "table.csv", 1600)
+    with (tmp_path / "table.csv").open() as file:
+        lengths = [min(len(row[TEXT].split()) + 2, MAX_LENGTH) for row in csv.DictReader(file)]
+    assert statistics.mean(lengths) == pytest.approx(67, abs=4)
+
+
+@pytest.mark.slow
+def test_the_benchmark_compares_both_sides_without_the_real_data(engine, tmp_path):
+    command = [sys.executable, "-m", "bench", "minilm", "--rows", "32", "--data", tmp_path, "--out", tmp_path]
+    variables = {"TIGHTFIT_ENGINE": str(engine), "PYTHONPATH": str(ROOT / "python")}
+    report = subprocess.check_output(command, cwd=ROOT, env=os.environ | variables, text=True)
+    tokens = json.loads((tmp_path / "minilm/summary.json").read_text())["tokens"]
+    assert "32 rows of generated text" in report
+    assert f"{tokens:,} tokens" in report
+    assert "ratio" in report

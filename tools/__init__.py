@@ -1,0 +1,1 @@
+"""What `./run` and `pip install` do. Only the standard library is needed to start."""

@@ -1,0 +1,69 @@
+"""The formatters, linters and test suites."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from tools.engine import build, build_folder, engine_path
+from tools.environments import BUILD, TEST
+from tools.shell import CORES, TaskError, announce, call, git_paths
+from tools.tidy import tidy
+
+
+def format_code() -> None:
+    TEST.provide()
+    call(TEST.program("clang-format"), "-i", *_cpp_files())
+    call(TEST.program("ruff"), "check", "--quiet", "--select", "I", "--fix")
+    call(TEST.program("ruff"), "format", "--quiet")
+
+
+def test(full: bool) -> None:
+    """Goes on after a failed check, so that one run shows everything that is wrong."""
+    TEST.provide()
+    build("release")
+    checks: dict[str, Callable[[], object]] = {
+        "clang-format": partial(call, TEST.program("clang-format"), "--dry-run", "--Werror", *_cpp_files()),
+        "ruff format": partial(call, TEST.program("ruff"), "format", "--check"),
+        "ruff check": partial(call, TEST.program("ruff"), "check"),
+        "mypy": partial(call, TEST.program("mypy")),
+        "clang-tidy": partial(tidy, everything=full),
+        "CTest": partial(_ctest, "release"),
+        "pytest": partial(_pytest, "release", "" if full else "not slow"),
+    }
+    if full:
+        checks["ASan and UBSan"] = _test_sanitized
+
+    failed = []
+    for name, check in checks.items():
+        announce(name)
+        try:
+            check()
+        except TaskError as error:
+            print(error, flush=True)
+            failed.append(name)
+    if failed:
+        remedy = "\n`./run format` mends the layout." if any("format" in name for name in failed) else ""
+        raise TaskError(f"these checks failed: {', '.join(failed)}.{remedy}")
+    announce("all checks passed")
+
+
+def _cpp_files() -> list[Path]:
+    listed = git_paths("ls-files", "--cached", "--others", "--exclude-standard", "*.cpp", "*.h")
+    return [path for path in listed if path.exists()]
+
+
+def _ctest(preset: str) -> None:
+    options = ["--output-on-failure", "--no-tests=error", "-j", str(CORES)]
+    # Programs that run side by side would take each other's cores while OpenMP spins.
+    call(BUILD.program("ctest"), "--test-dir", build_folder(preset), *options, variables={"OMP_WAIT_POLICY": "passive"})
+
+
+def _pytest(preset: str, markers: str) -> None:
+    variables = {"TIGHTFIT_ENGINE": str(engine_path(preset)), "PYTHONNOUSERSITE": "1"}
+    call(TEST.program("python"), "-m", "pytest", "-m", markers, variables=variables)
+
+
+def _test_sanitized() -> None:
+    build("sanitize")
+    _ctest("sanitize")
+    _pytest("sanitize", "not slow and not release_only")

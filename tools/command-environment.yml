@@ -1,0 +1,7 @@
+# Runs the `tightfit` command from a checkout: a Python with the dependencies of pyproject.toml.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - huggingface_hub

@@ -1,0 +1,60 @@
+"""The command line of `./run`."""
+
+import argparse
+import os
+import sys
+from typing import NoReturn
+
+from bench.options import parse_options
+from tools.checks import format_code, test
+from tools.demo import demo, explain_command
+from tools.engine import build, build_command, engine_path
+from tools.environments import TEST
+from tools.shell import ROOT, TaskError
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="./run", description="Each task first installs what it needs, in .tools/.")
+    tasks = parser.add_subparsers(dest="task", required=True, metavar="TASK")
+    tasks.add_parser("demo", help="fine-tune a small model on the example table")
+    tasks.add_parser("build", help="build the engine and build/release/bin/tightfit")
+    tests = tasks.add_parser("test", help="run the linters and the tests")
+    tests.add_argument("--full", action="store_true", help="add the slow tests and the sanitizers; tidy every file")
+    tasks.add_parser("format", help="lay out the C++ and Python code")
+    tasks.add_parser("bench", help="measure speed, memory and quality; see `./run bench --help`", add_help=False)
+    options, rest = parser.parse_known_args(arguments)
+    if rest and options.task != "bench":
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+
+    try:
+        match options.task:
+            case "demo":
+                demo()
+            case "build":
+                explain_command(build_command())
+            case "test":
+                test(options.full)
+            case "format":
+                format_code()
+            case "bench":
+                _bench(rest)
+    except TaskError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _bench(arguments: list[str]) -> NoReturn:
+    # Answers --help or a typo before anything is installed.
+    parse_options(arguments)
+    TEST.provide()
+    build("release", "tightfit-engine")
+    python = TEST.program("python")
+    variables = {
+        "TIGHTFIT_ENGINE": str(engine_path("release")),
+        "PYTHONPATH": f"{ROOT}:{ROOT / 'python'}",
+        "PYTHONNOUSERSITE": "1",
+    }
+    os.execve(python, [str(python), "-m", "bench", *arguments], {**os.environ, **variables})

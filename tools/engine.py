@@ -1,0 +1,42 @@
+"""Builds the engine, and the `tightfit` command that runs it from the checkout."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+from tools.environments import BUILD, COMMAND
+from tools.shell import CORES, ROOT, announce, call
+
+# With relative paths, and the compiler known by its version, checkouts and wheel builds share one cache.
+CCACHE_VARIABLES = {"CCACHE_BASEDIR": str(ROOT), "CCACHE_COMPILERCHECK": "%compiler% --version"}
+
+
+def build_folder(preset: str) -> Path:
+    return ROOT / "build" / preset
+
+
+def engine_path(preset: str) -> Path:
+    return build_folder(preset) / "bin/tightfit-engine"
+
+
+def build(preset: str, target: str = "all") -> None:
+    if BUILD.provide():
+        # Installed files keep their packages' dates, so Ninja would not see that they changed.
+        shutil.rmtree(ROOT / "build", ignore_errors=True)
+    announce(f"building {target} ({preset})")
+    cmake = BUILD.program("cmake")
+    call(cmake, "--preset", preset, quiet=True)
+    call(cmake, "--build", build_folder(preset), "--target", target, "-j", str(CORES), variables=CCACHE_VARIABLES)
+
+
+def build_command() -> Path:
+    """Returns the path of a `tightfit` that works from any folder."""
+    build("release", "tightfit-engine")
+    COMMAND.provide()
+    engine = engine_path("release")
+    command = engine.with_name("tightfit")
+    variables = [f"TIGHTFIT_ENGINE={engine}", f"PYTHONPATH={ROOT / 'python'}"]
+    words = ["exec", "env", *variables, str(COMMAND.program("python")), "-s", "-P", "-m", "tightfit"]
+    command.write_text(f'#!/bin/sh\n{shlex.join(words)} "$@"\n')
+    command.chmod(0o755)
+    return command
