@@ -28,6 +28,7 @@ foreach(folder base io text graph data models optim runtime plan backends/refere
 endforeach()
 if(EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
   add_subdirectory(cli)
+  include(cmake/Install.cmake)
 endif()
 
 if(TIGHTFIT_TESTS)
