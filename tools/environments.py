@@ -51,9 +51,11 @@ class Environment:
             return True
 
 
-BUILD = Environment(ROOT / "environment.yml", ROOT / ".tools/build")
-COMMAND = Environment(ROOT / "tools/command-environment.yml", ROOT / ".tools/command")
-TEST = Environment(ROOT / "tools/test-environment.yml", ROOT / ".tools/test")
+# Resolved, so that several checkouts can link to one folder of tools.
+TOOLS = (ROOT / ".tools").resolve()
+BUILD = Environment(ROOT / "environment.yml", TOOLS / "build")
+COMMAND = Environment(ROOT / "tools/command-environment.yml", TOOLS / "command")
+TEST = Environment(ROOT / "tools/test-environment.yml", TOOLS / "test")
 
 
 def conda_client() -> str | None:

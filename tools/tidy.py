@@ -82,7 +82,7 @@ def _built_sources() -> list[Source]:
 def _resolve(name: str) -> Path | None:
     """Follows the layers' links to a file of the project. Installed headers give None."""
     path = (FOLDER / name).resolve()
-    return None if path.is_relative_to(BUILD.prefix.resolve()) else path
+    return None if path.is_relative_to(BUILD.prefix) else path
 
 
 def _clean_mark(source: Source) -> Path:
