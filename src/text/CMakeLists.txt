@@ -1,0 +1,5 @@
+find_package(utf8proc REQUIRED)
+find_package(PCRE2 REQUIRED COMPONENTS 8BIT)
+
+tightfit_layer(text USES base LIBRARIES simdjson::simdjson utf8proc::utf8proc PCRE2::8BIT)
+target_compile_definitions(tightfit_text PRIVATE PCRE2_CODE_UNIT_WIDTH=8)

@@ -1,0 +1,102 @@
+#include "text/added_tokens.h"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "base/error.h"
+#include "text/component.h"
+#include "text/unicode.h"
+
+namespace tightfit::text {
+
+AddedToken read_added_token(const JsonFields& fields, bool special_by_default) {
+  const bool special = fields.flag("special", special_by_default);
+  return {.content = required_text(fields, "content"),
+          .special = special,
+          .normalized = fields.flag("normalized", !special),
+          .single_word = fields.flag("single_word", false),
+          .lstrip = fields.flag("lstrip", false),
+          .rstrip = fields.flag("rstrip", false)};
+}
+
+AddedTokens::AddedTokens(std::span<const AddedToken> tokens, bool match_special, const Vocabulary& vocabulary,
+                         const Normalizer& normalizer)
+    : normalizer_(normalizer),
+      match_special_(match_special),
+      word_character_(fmt::format("[{}]", kWordCharacters), "added tokens") {
+  int32_t next_id = vocabulary.count();
+  for (const AddedToken& token : tokens) {
+    if (token.content.empty()) continue;
+    const auto [place, is_new] = index_of_.try_emplace(token.content, tokens_.size());
+    if (is_new) {
+      const int32_t known = vocabulary.find(token.content);
+      tokens_.push_back({token, known == kNoToken ? next_id : known});
+      next_id = std::max(next_id, tokens_.back().id + 1);
+    } else {
+      tokens_[place->second].token = token;
+    }
+  }
+
+  std::deque<std::string> spellings;
+  std::vector<Trie::Entry> raw;
+  std::vector<Trie::Entry> normalized;
+  for (size_t i = 0; i < tokens_.size(); ++i) {
+    const AddedToken& token = tokens_[i].token;
+    if (token.normalized) {
+      normalized.push_back({spellings.emplace_back(normalizer(token.content)), static_cast<int32_t>(i)});
+    } else {
+      raw.push_back({token.content, static_cast<int32_t>(i)});
+    }
+  }
+  raw_ = Trie(std::move(raw));
+  normalized_ = Trie(std::move(normalized));
+}
+
+int32_t AddedTokens::find(const std::string& content) const {
+  const auto place = index_of_.find(content);
+  return place == index_of_.end() ? kNoToken : tokens_[place->second].id;
+}
+
+int32_t AddedTokens::largest_id() const {
+  return tokens_.empty() ? kNoToken : std::ranges::max_element(tokens_, {}, &Numbered::id)->id;
+}
+
+void AddedTokens::extract(std::string_view text, Ids& ids, const PieceSink& emit) const {
+  split(raw_, {text, true}, ids, [&](Piece piece) {
+    const std::string normalized = normalizer_(piece.text);
+    split(normalized_, {normalized, piece.starts_row}, ids, emit);
+  });
+}
+
+void AddedTokens::split(const Trie& patterns, Piece piece, Ids& ids, const PieceSink& emit) const {
+  const std::string_view text = piece.text;
+  size_t done = 0;
+  for (size_t position = 0; position < text.size() && !patterns.empty();) {
+    const Trie::Match match = patterns.longest_prefix(text.substr(position));
+    size_t begin = position;
+    position += std::max<size_t>(match.bytes, 1);
+    if (match.value == kNoToken) continue;
+    const auto& [token, id] = tokens_[static_cast<size_t>(match.value)];
+    if ((token.special && !match_special_) || (token.single_word && touches_word(text, begin, position))) continue;
+
+    if (token.lstrip && begin > done) begin = done + strip_right(text.substr(done, begin - done)).size();
+    if (begin > done) emit(piece.part(done, begin));
+    ids.push_back(id);
+    done = token.rstrip ? text.size() - strip_left(text.substr(std::max(position, done))).size() : position;
+  }
+  if (done < text.size()) emit(piece.part(done, text.size()));
+}
+
+bool AddedTokens::touches_word(std::string_view text, size_t begin, size_t end) const {
+  bool found = false;
+  const auto look_at = [&](size_t start) {
+    word_character_.for_each_match(text.substr(start, character_bytes(text[start])),
+                                   [&](size_t, size_t) { found = true; });
+  };
+  if (begin > 0) look_at(previous_start(text, begin));
+  if (end < text.size()) look_at(end);
+  return found;
+}
+
+}  // namespace tightfit::text

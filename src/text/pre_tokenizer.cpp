@@ -1,0 +1,139 @@
+#include "text/pre_tokenizer.h"
+
+#include <array>
+#include <ranges>
+#include <string>
+#include <utility>
+
+#include "base/error.h"
+#include "text/component.h"
+#include "text/splitter.h"
+
+namespace tightfit::text {
+namespace {
+
+using Step = PreTokenizer::Step;
+
+constexpr std::string_view kGpt2Words = R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
+
+// Byte-level vocabularies spell a printable byte as itself, and the others as U+0100 and up.
+constexpr std::array<char32_t, 256> kByteCharacters = [] {
+  std::array<char32_t, 256> characters{};
+  char32_t spare = 0x100;
+  for (char32_t byte = 0; byte < characters.size(); ++byte) {
+    const bool printable = (byte >= '!' && byte <= '~') || (byte >= 0xa1 && byte != 0xad);
+    characters[byte] = printable ? byte : spare++;
+  }
+  return characters;
+}();
+
+Delimiters rule_of(const JsonFields& config) {
+  const std::string name = config.text("behavior", "Isolated");
+  if (name == "Removed") return Delimiters::removed;
+  if (name == "Isolated") return Delimiters::isolated;
+  if (name == "MergedWithPrevious") return Delimiters::merged_with_previous;
+  if (name == "MergedWithNext") return Delimiters::merged_with_next;
+  if (name == "Contiguous") return Delimiters::contiguous;
+  refuse_unsupported(config.place(), name, "Removed, Isolated, MergedWithPrevious, MergedWithNext or Contiguous");
+}
+
+template <class Predicate>
+Step at_characters(Predicate is_delimiter, Delimiters rule) {
+  return [=](Piece piece, const PieceSink& emit) { split_at_characters(piece, is_delimiter, rule, emit); };
+}
+
+Step at_pattern(Pattern pattern, Delimiters rule, bool invert) {
+  return [pattern = std::move(pattern), rule, invert](Piece piece, const PieceSink& emit) {
+    split_at_pattern(piece, pattern, rule, invert, emit);
+  };
+}
+
+void start_with_space(Piece piece, const PieceSink& emit) {
+  const std::string spaced = (piece.text.starts_with(' ') ? "" : " ") + std::string(piece.text);
+  emit({spaced, piece.starts_row});
+}
+
+void spell_bytes(Piece piece, const PieceSink& emit) {
+  std::string spelled;
+  for (const char byte : piece.text) append_character(spelled, kByteCharacters[static_cast<unsigned char>(byte)]);
+  emit({spelled, piece.starts_row});
+}
+
+void add_byte_level(const JsonFields& config, std::vector<Step>& steps) {
+  if (config.flag("add_prefix_space", true)) steps.emplace_back(start_with_space);
+  if (config.flag("use_regex", true))
+    steps.push_back(at_pattern({kGpt2Words, config.place()}, Delimiters::isolated, false));
+  steps.emplace_back(spell_bytes);
+}
+
+void add_metaspace(const JsonFields& config, std::vector<Step>& steps) {
+  const std::string marker = required_text(config, "replacement");
+  if (marker.empty() || character_bytes(marker.front()) != marker.size()) {
+    refuse_damaged(config.place(), "\"replacement\" must be one character");
+  }
+  const std::string scheme = config.flag("add_prefix_space", true) ? config.text("prepend_scheme", "always") : "never";
+  if (scheme != "always" && scheme != "first" && scheme != "never") {
+    refuse_unsupported(config.place(), scheme, "the prepend schemes always, first or never");
+  }
+  steps.emplace_back(
+      [marker, always = scheme == "always", first = scheme == "first"](Piece piece, const PieceSink& emit) {
+        const bool marked = piece.text.starts_with(' ') || piece.text.starts_with(marker);
+        std::string out = !marked && (always || (first && piece.starts_row)) ? marker : "";
+        for (const char byte : piece.text) {
+          if (byte == ' ') {
+            out += marker;
+          } else {
+            out += byte;
+          }
+        }
+        emit({out, piece.starts_row});
+      });
+  if (config.flag("split", true)) {
+    size_t position = 0;
+    const auto is_marker = [code = next_character(marker, position)](char32_t character) { return character == code; };
+    steps.push_back(at_characters(is_marker, Delimiters::merged_with_next));
+  }
+}
+
+void add_steps(const JsonFields& config, std::vector<Step>& steps) {
+  const std::string type = required_text(config, "type");
+  if (type == "BertPreTokenizer") {
+    steps.push_back(at_characters(is_whitespace, Delimiters::removed));
+    steps.push_back(at_characters(is_punctuation, Delimiters::isolated));
+  } else if (type == "ByteLevel") {
+    add_byte_level(config, steps);
+  } else if (type == "Digits") {
+    const bool apart = config.flag("individual_digits", false);
+    steps.push_back(at_characters(is_number, apart ? Delimiters::isolated : Delimiters::contiguous));
+  } else if (type == "Metaspace") {
+    add_metaspace(config, steps);
+  } else if (type == "Punctuation") {
+    steps.push_back(at_characters(is_punctuation, rule_of(config)));
+  } else if (type == "Split") {
+    steps.push_back(at_pattern(Pattern(object_at(config, "pattern")), rule_of(config), config.flag("invert", false)));
+  } else if (type == "Whitespace") {
+    const Pattern words(fmt::format(R"([{0}]+|[^{0}\s]+)", kWordCharacters), config.place());
+    steps.push_back(at_pattern(words, Delimiters::removed, true));
+  } else if (type == "WhitespaceSplit") {
+    steps.push_back(at_characters(is_whitespace, Delimiters::removed));
+  } else {
+    refuse_unsupported(
+        config.place(), type,
+        "BertPreTokenizer, ByteLevel, Digits, Metaspace, Punctuation, Split, Whitespace or WhitespaceSplit");
+  }
+}
+
+}  // namespace
+
+PreTokenizer::PreTokenizer(const JsonFields& pipeline) {
+  for (const JsonFields& config : steps_at(pipeline, "pre_tokenizer", "pretokenizers")) add_steps(config, steps_);
+}
+
+PieceSink PreTokenizer::feeding(PieceSink emit) const {
+  for (const Step& step : std::views::reverse(steps_)) {
+    emit = [&step, next = std::move(emit)](Piece piece) { step(piece, next); };
+  }
+  return emit;
+}
+
+}  // namespace tightfit::text

@@ -1,0 +1,102 @@
+#include "text/tokenizer.h"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <system_error>
+
+#include "base/error.h"
+#include "base/system.h"
+#include "text/component.h"
+#include "text/frame.h"
+#include "text/tokenizer_class.h"
+#include "text/truncation.h"
+
+namespace tightfit {
+
+struct Tokenizer::Pipeline {
+  Pipeline(const text::ResolvedPipeline& resolved, const text::ModelTables& tables)
+      : vocabulary(tables),
+        normalizer(resolved.components),
+        added(resolved.added_tokens, resolved.match_special_tokens, vocabulary, normalizer),
+        pre_tokenizer(resolved.components),
+        model(text::make_model(text::object_at(resolved.components, "model"), vocabulary, tables)),
+        frame(resolved.components, added, resolved.token_types) {}
+
+  text::Ids tokenize(std::string_view text) const {
+    // The stages read characters without checking them.
+    if (!simdjson::validate_utf8(text)) refuse("A text is not valid UTF-8.\nConvert it to UTF-8.");
+    text::Ids ids;
+    added.extract(text, ids, pre_tokenizer.feeding([&](text::Piece word) { model->tokenize(word.text, ids); }));
+    return ids;
+  }
+
+  text::Vocabulary vocabulary;
+  text::Normalizer normalizer;
+  text::AddedTokens added;
+  text::PreTokenizer pre_tokenizer;
+  std::unique_ptr<const text::Model> model;
+  text::Frame frame;
+};
+
+Tokenizer::Tokenizer(const Path& folder) {
+  const Path path = folder / "tokenizer.json";
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+    refuse(
+        "{}: has no tokenizer.json.\nName a model that has one with --tokenizer, or load this tokenizer in "
+        "Transformers and call save_pretrained().",
+        folder.string());
+  }
+  {
+    const text::TokenizerFile file = text::read_tokenizer_file(path);
+    pipeline_ = std::make_unique<Pipeline>(text::resolve_pipeline(folder, file.pipeline), file.tables);
+  }
+  release_free_memory();
+}
+
+Tokenizer::~Tokenizer() = default;
+
+Encoding Tokenizer::encode(const TextRow& row, const EncodeOptions& options) const {
+  const bool pair = row.second.has_value();
+  text::Ids first = pipeline_->tokenize(row.first);
+  text::Ids second = pair ? pipeline_->tokenize(*row.second) : text::Ids{};
+  const size_t whole = first.size() + second.size();
+  if (options.max_length != 0) {
+    const int64_t frame = special_tokens(pair);
+    if (options.max_length < frame) {
+      refuse("--max-length: {} is less than the {} special tokens of each row.\nRaise it.", options.max_length, frame);
+    }
+    text::truncate_longest_first(first, second, static_cast<size_t>(options.max_length - frame), options.truncate);
+  }
+  Encoding encoding = pipeline_->frame.apply(first, second, pair);
+  encoding.truncated = first.size() + second.size() < whole;
+  return encoding;
+}
+
+std::vector<Encoding> Tokenizer::encode(std::span<const TextRow> rows, const EncodeOptions& options,
+                                        int threads) const {
+  std::vector<Encoding> encodings(rows.size());
+  // Rows are taken one at a time, because their lengths differ widely.
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t row = next++; row < rows.size(); row = next++) encodings[row] = encode(rows[row], options);
+  };
+  // A future waits for its thread when it is destroyed, and carries its exception.
+  std::vector<std::future<void>> helpers;
+  for (int64_t i = 1; i < std::min<int64_t>(threads, std::ssize(rows)); ++i)
+    helpers.push_back(std::async(std::launch::async, work));
+  work();
+  for (auto& helper : helpers) helper.get();
+  return encodings;
+}
+
+int64_t Tokenizer::vocabulary_size() const {
+  return 1 + int64_t{std::max(
+                 {pipeline_->vocabulary.largest_id(), pipeline_->added.largest_id(), pipeline_->frame.largest_id()})};
+}
+
+int64_t Tokenizer::special_tokens(bool pair) const { return pipeline_->frame.special_tokens(pair); }
+
+}  // namespace tightfit

@@ -1,0 +1,57 @@
+#include "text/trie.h"
+
+#include <algorithm>
+#include <queue>
+#include <span>
+
+namespace tightfit::text {
+namespace {
+
+size_t count_nodes(std::span<const Trie::Entry> sorted) {
+  size_t nodes = 1;
+  std::string_view previous;
+  for (const Trie::Entry& entry : sorted) {
+    nodes += static_cast<size_t>(entry.key.end() - std::ranges::mismatch(entry.key, previous).in1);
+    previous = entry.key;
+  }
+  return nodes;
+}
+
+}  // namespace
+
+Trie::Trie(std::vector<Entry> entries) {
+  std::ranges::stable_sort(entries, {}, &Entry::key);
+  const size_t nodes = count_nodes(entries);
+  first_child_.reserve(nodes + 1);
+  labels_.reserve(nodes);
+  values_.reserve(nodes);
+
+  // The entries below one node, which agree in their first `depth` bytes.
+  struct Branch {
+    uint32_t begin, end, depth;
+  };
+  std::queue<Branch> waiting;
+  waiting.push({0, static_cast<uint32_t>(entries.size()), 0});
+  labels_.push_back('\0');
+  for (; !waiting.empty(); waiting.pop()) {
+    auto [begin, end, depth] = waiting.front();
+    first_child_.push_back(static_cast<Node>(labels_.size()));
+    values_.push_back(kNoToken);
+    while (begin < end && entries[begin].key.size() == depth) values_.back() = entries[begin++].value;
+    while (begin < end) {
+      const uint32_t first = begin;
+      const char label = entries[first].key[depth];
+      while (begin < end && entries[begin].key[depth] == label) ++begin;
+      labels_.push_back(label);
+      waiting.push({first, begin, depth + 1});
+    }
+  }
+  first_child_.push_back(static_cast<Node>(labels_.size()));
+
+  root_children_.fill(kNowhere);
+  for (Node node = first_child_[0]; node < first_child_[1]; ++node) {
+    root_children_[static_cast<unsigned char>(labels_[node])] = node;
+  }
+}
+
+}  // namespace tightfit::text
