@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -53,7 +54,8 @@ def _check(source: Source) -> bool:
     if result.returncode == 0:
         _clean_mark(source).touch()
     else:
-        print(result.stdout, end="", flush=True)
+        # Names a header by its own path, not the link's.
+        print(re.sub(rf"{re.escape(str(FOLDER))}/layers/[^/]+/", f"{ROOT}/src/", result.stdout), end="", flush=True)
     return result.returncode == 0
 
 

@@ -42,7 +42,8 @@ def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata
             CMAKE_TOOLCHAIN_FILE=str(ROOT / "cmake/Toolchain.cmake"),
             CMAKE_EXECUTABLE=str(environment.program("cmake")),
             CMAKE_GENERATOR="Ninja",
-            CMAKE_MAKE_PROGRAM=str(environment.program("ninja")),
+            # scikit-build-core looks for Ninja only on the path.
+            PATH=f"{environment.prefix / 'bin'}:{os.environ.get('PATH', os.defpath)}",
         )
         # The prepared metadata is not passed on: made without CMake, it has the tag of a pure Python wheel.
         return str(scikit_build.build_wheel(wheel_directory, {**(config_settings or {}), "build-dir": folder}))
