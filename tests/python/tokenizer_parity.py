@@ -1,0 +1,31 @@
+"""Runs `tightfit tokenize` on lists of texts, and compares ids."""
+
+import csv
+import json
+
+NO_LIMIT = 1_000_000
+
+
+def auto_tokenizer(folder):
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(folder, model_max_length=NO_LIMIT)
+
+
+def engine_ids(tightfit, scratch, folder, *columns, max_length=NO_LIMIT, keep="head"):
+    names = ["first", "second"][: len(columns)]
+    table, out = scratch / "texts.csv", scratch / "ids.jsonl"
+    with open(table, "w", newline="", encoding="utf-8") as file:
+        rows = zip(range(len(columns[0])), *columns, strict=True)
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows([["id", *names], *rows])
+    options = ["--max-length", max_length, "--truncate", keep]
+    tightfit("tokenize", "--model", folder, "--data", table, "--text", *names, *options, "--out", out)
+    return [json.loads(line)["input_ids"] for line in out.read_text().splitlines()]
+
+
+def assert_same_ids(rows, ours, expected):
+    """Fails with the shortest row that differs."""
+    wrong = [case for case in zip(rows, ours, expected, strict=True) if case[1] != case[2]]
+    if wrong:
+        row, got, wanted = min(wrong, key=lambda case: len(case[2]))
+        raise AssertionError(f"{len(wrong)} of {len(rows)} rows differ, such as {row!a}:\n{got} is not\n{wanted}")
