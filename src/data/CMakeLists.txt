@@ -1,0 +1,1 @@
+tightfit_layer(data USES base text)

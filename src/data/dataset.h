@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/example.h"
+#include "data/row_source.h"
+#include "data/targets.h"
+#include "data/text_encoder.h"
+#include "data/token_store.h"
+
+namespace tightfit {
+
+// A whole table, ready for a model. Its text is gone.
+struct Dataset {
+  TokenStore tokens;
+  std::string id_name;
+  StringList ids;
+  Targets targets;  // of no rows when the table is unlabelled
+
+  bool has_targets() const { return targets.rows() > 0; }
+};
+
+// Tokenises all of `source`, and leaves its labels in `labels` for the caller to turn into targets.
+// `on_chunk` hears of the store as it grows.
+Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& labels,
+                     const std::function<void(const TokenStore&)>& on_chunk);
+
+// Holds the memory that Examples point into, and reuses it from call to call.
+class ExampleBuffer {
+ public:
+  // Valid until the next call.
+  std::span<const Example> gather(const Dataset& data, std::span<const uint32_t> rows);
+
+ private:
+  std::vector<int32_t> ids_;
+  std::vector<float> targets_;
+  std::vector<Example> examples_;
+};
+
+}  // namespace tightfit

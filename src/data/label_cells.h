@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/string_list.h"
+
+namespace tightfit {
+
+// Labels as they were written, with their places for messages.
+struct LabelCells {
+  std::string file;
+  std::vector<std::string> columns;
+  StringList cells;            // row by row, without the spaces around them
+  std::vector<int64_t> lines;  // of each row
+
+  // Refuses an empty cell.
+  std::string_view text(size_t cell) const;
+  // Among several columns, true and false count as 1 and 0. In a single column they are names.
+  std::optional<double> number(size_t cell) const;
+  // `train.csv, line 7, column "toxic"`
+  std::string place(size_t cell) const;
+};
+
+// The whole of `text` as a finite number.
+std::optional<double> parse_number(std::string_view text);
+// One spelling for each value, so that 1, 1.0 and 1e0 are the same class.
+std::string class_name(double value);
+
+}  // namespace tightfit

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "data/targets.h"
+
+namespace tightfit {
+
+// Row numbers, each list in ascending order.
+struct RowSplit {
+  std::vector<uint32_t> train;
+  std::vector<uint32_t> valid;
+};
+
+std::vector<uint32_t> all_rows(size_t count);
+
+// Holds out `fraction` of the rows, and at least one, in equal shares of each class (multilabel: of each row's rarest
+// label; regression: of each tenth of the first target). A class's only row stays in training.
+RowSplit stratified_split(const Targets& targets, double fraction, uint64_t seed);
+
+}  // namespace tightfit

@@ -1,0 +1,78 @@
+#include "data/table_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/wording.h"
+#include "data/dialect.h"
+
+namespace tightfit {
+
+TableReader::TableReader(const Path& path, bool header)
+    : path_(path), reader_(path), dialect_(detect_dialect(path, reader_.head())), header_(header) {
+  if (!read_record()) refuse("{}: the file is empty.\nCheck the step that wrote it.", path_.string());
+  for (size_t i = 0; i < record_.fields.size(); ++i) {
+    columns_.push_back(header ? std::string(record_.fields[i]) : std::to_string(i + 1));
+  }
+  if (header && !read_record()) {
+    refuse("{}: the table has a header and no rows.\nCheck the step that wrote it.", path_.string());
+  }
+}
+
+std::optional<size_t> TableReader::find_column(std::string_view name) const {
+  const auto found = std::ranges::find(columns_, name);
+  if (found == columns_.end()) return std::nullopt;
+  if (std::ranges::count(columns_, name) > 1) {
+    refuse("{}: several columns are named {}.\nRename all but one.", path_.string(), in_quotes(name));
+  }
+  return found - columns_.begin();
+}
+
+bool TableReader::next() { return std::exchange(at_start_, false) || read_record(); }
+
+bool TableReader::read_record() {
+  while (reader_.next(dialect_, record_)) {
+    // In a table of one column, a blank line is how an empty text is written.
+    if (record_.blank && columns_.size() != 1) continue;
+    check_record();
+    return true;
+  }
+  return false;
+}
+
+void TableReader::check_record() const {
+  const auto place = [&] { return fmt::format("{}, line {}", path_.string(), record_.line); };
+  constexpr std::string_view quoting_rule = "Put the whole field in quotes, and double each quote inside it.";
+  if (record_.fault == Record::Fault::unclosed_quote) {
+    refuse("{}: a quote opens a field and is never closed.\n{}", place(), quoting_rule);
+  }
+  if (record_.fault == Record::Fault::text_after_quote) {
+    refuse("{}: a quoted field is followed by more text{}, not by a {}.\n{}", place(),
+           record_.last_line > record_.line ? fmt::format(" on line {}", record_.last_line) : "",
+           dialect_.delimiter == ',' ? "comma" : "tab", quoting_rule);
+  }
+  for (size_t i = 0; i < record_.fields.size(); ++i) {
+    const std::string_view field = record_.fields[i];
+    if (const size_t valid = valid_utf8_prefix(field); valid < field.size()) {
+      refuse("{}: the text is not valid UTF-8 at {}.\nSave the file as UTF-8.", place(),
+             in_quotes(field.substr(valid)));
+    }
+    const bool may_hide_rows =
+        dialect_.delimiter == '\t' && record_.last_line > record_.line && field.find('\t') != std::string_view::npos;
+    if (may_hide_rows && !can_be_read_again(path_)) {
+      refuse(
+          "{}: a quote here may open a field of several lines, or each line may be a row.\n"
+          "Give the table as a file, not through a pipe.",
+          place());
+    }
+  }
+  if (!columns_.empty() && record_.fields.size() != columns_.size()) {
+    refuse("{}: the row has {}, and the {} has {}.\n{}", place(), counted(std::ssize(record_.fields), "field"),
+           header_ ? "header" : "first row", columns_.size(),
+           columns_.size() == 1 ? "The table must start on the first line, with commas or tabs between its columns."
+                                : "Correct the row. A field that holds the separator or a line break needs quotes.");
+  }
+}
+
+}  // namespace tightfit

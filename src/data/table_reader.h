@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/record_reader.h"
+
+namespace tightfit {
+
+// A CSV or TSV table, a row at a time. Every row is valid UTF-8 and as wide as the first, or is refused.
+class TableReader {
+ public:
+  // Without a header the columns are "1", "2", ... Refuses a table that has no rows.
+  TableReader(const Path& path, bool header);
+
+  const Path& path() const { return path_; }
+  Dialect dialect() const { return dialect_; }
+  const std::vector<std::string>& columns() const { return columns_; }
+  // Refuses a name that two columns share.
+  std::optional<size_t> find_column(std::string_view name) const;
+
+  // Moves to the next row; the first call moves to the first.
+  bool next();
+  std::string_view operator[](size_t column) const { return record_.fields[column]; }
+  int64_t line() const { return record_.line; }
+
+ private:
+  bool read_record();
+  void check_record() const;
+
+  Path path_;
+  RecordReader reader_;
+  Dialect dialect_;
+  bool header_;
+  std::vector<std::string> columns_;
+  Record record_;
+  bool at_start_ = true;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,106 @@
+#include "data/targets.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "base/error.h"
+#include "base/wording.h"
+
+namespace tightfit {
+namespace {
+
+// Soft targets are often rounded to two digits.
+constexpr double kSumTolerance = 0.05;
+
+bool is_zero_and_one(const std::vector<std::string>& classes) {
+  return std::ranges::min(classes) == "0" && std::ranges::max(classes) == "1";
+}
+
+void normalise(std::span<float> shares, const LabelCells& labels, size_t row) {
+  const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
+  if (std::abs(sum - 1) > kSumTolerance) {
+    refuse(
+        "{}, line {}: the labels add up to {:.4g}, and the shares of a multiclass row must add up to 1.\n"
+        "Correct the row, or pass --task multilabel.",
+        labels.file, labels.lines[row], sum);
+  }
+  for (float& share : shares) share = static_cast<float>(share / sum);
+}
+
+}  // namespace
+
+Targets::Targets(LabelScheme scheme) : scheme_(std::move(scheme)) {}
+
+void Targets::append(const LabelCells& labels) {
+  if (holds_class_numbers() || (scheme_.task == Task::binary && !is_zero_and_one(scheme_.classes))) {
+    append_classes(labels);
+  } else {
+    append_numbers(labels);
+  }
+}
+
+float Targets::at(size_t row, size_t output) const {
+  if (holds_class_numbers()) return largest(row) == output ? 1 : 0;
+  return values_[row * outputs() + output];
+}
+
+size_t Targets::largest(size_t row) const {
+  if (holds_class_numbers()) return static_cast<size_t>(values_[row]);
+  const auto values = std::span(values_).subspan(row * outputs(), outputs());
+  return static_cast<size_t>(std::ranges::max_element(values) - values.begin());
+}
+
+void Targets::append_classes(const LabelCells& labels) {
+  const std::vector<std::string>& classes = scheme_.classes;
+  const bool by_position = scheme_.accepts_positions && std::ranges::none_of(classes, [](const std::string& name) {
+                             return parse_number(name).has_value();
+                           });
+  std::map<std::string, size_t, std::less<>> numbers;
+  for (size_t i = 0; i < classes.size(); ++i) {
+    numbers.emplace(classes[i], i);
+    if (by_position) numbers.emplace(std::to_string(i), i);
+  }
+  for (size_t cell = 0; cell < labels.cells.size(); ++cell) {
+    auto found = numbers.find(labels.text(cell));
+    if (found == numbers.end()) {
+      if (const auto value = labels.number(cell)) found = numbers.find(class_name(*value));
+    }
+    if (found == numbers.end()) {
+      refuse("{}: {} is not a class of the training rows, which have {}.\nCorrect the row, or train on that class too.",
+             labels.place(cell), in_quotes(labels.text(cell)), quoted_list(classes));
+    }
+    values_.push_back(static_cast<float>(found->second));
+  }
+}
+
+void Targets::append_numbers(const LabelCells& labels) {
+  const bool zero_is_positive = scheme_.task == Task::binary && scheme_.classes[1] == "0";
+  const size_t width = labels.columns.size();
+  for (size_t cell = 0; cell < labels.cells.size(); ++cell) {
+    const std::optional<double> value = labels.number(cell);
+    if (!value) {
+      refuse("{}: {} is not a number, and this {} task needs one.\nCorrect the row.", labels.place(cell),
+             in_quotes(labels.text(cell)), name_of(scheme_.task));
+    }
+    if (scheme_.task != Task::regression && (*value < 0 || *value > 1)) {
+      refuse(
+          "{}: {} is outside 0 to 1, so it is no target of a {} task.\nCorrect the row, or train with --task "
+          "regression.",
+          labels.place(cell), in_quotes(labels.text(cell)), name_of(scheme_.task));
+    }
+    if (std::abs(*value) > std::numeric_limits<float>::max()) {
+      refuse("{}: {} is too large for a 32-bit float.\nScale the labels down.", labels.place(cell),
+             in_quotes(labels.text(cell)));
+    }
+    values_.push_back(static_cast<float>(zero_is_positive ? 1 - *value : *value));
+    if (scheme_.task == Task::multiclass && (cell + 1) % width == 0) {
+      normalise(std::span(values_).last(width), labels, cell / width);
+    }
+  }
+}
+
+}  // namespace tightfit

@@ -1,0 +1,31 @@
+#include "data/task.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/wording.h"
+
+namespace tightfit {
+
+std::optional<Task> task_named(std::string_view name) {
+  const auto* const found = std::ranges::find(kTaskNames, name);
+  if (found == kTaskNames.end()) return std::nullopt;
+  return static_cast<Task>(found - kTaskNames.begin());
+}
+
+std::vector<std::string> LabelScheme::output_names() const {
+  if (task == Task::multiclass) return classes;
+  if (task == Task::binary && classes[1] != "1") return {classes[1]};
+  return columns;
+}
+
+std::string LabelScheme::description() const {
+  if (task == Task::binary) {
+    return fmt::format("binary on {}; the positive class is {}", quoted_list(columns), in_quotes(classes[1]));
+  }
+  if (task == Task::multiclass) return fmt::format("multiclass, {} classes: {}", classes.size(), quoted_list(classes));
+  return fmt::format("{} on {}", name_of(task), quoted_list(columns));
+}
+
+}  // namespace tightfit

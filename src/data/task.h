@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tightfit {
+
+enum class Task : uint8_t { binary, multiclass, multilabel, regression };
+
+inline constexpr std::array<std::string_view, 4> kTaskNames = {"binary", "multiclass", "multilabel", "regression"};
+
+inline std::string_view name_of(Task task) { return kTaskNames.at(static_cast<size_t>(task)); }
+std::optional<Task> task_named(std::string_view name);
+
+// How a table's label columns correspond to a model's logits.
+struct LabelScheme {
+  Task task = Task::binary;
+  std::vector<std::string> columns;
+  // Binary: the negative class, then the positive. Multiclass: one for each logit. Otherwise empty.
+  std::vector<std::string> classes;
+  // A label may also give a class by its position, as the data sets of stock classifiers do.
+  bool accepts_positions = false;
+
+  size_t outputs() const { return task == Task::multiclass ? classes.size() : columns.size(); }
+  // What each logit stands for.
+  std::vector<std::string> output_names() const;
+  // For people: the task, with its classes or columns.
+  std::string description() const;
+};
+
+}  // namespace tightfit

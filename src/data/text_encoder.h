@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "text/tokenizer.h"
+
+namespace tightfit {
+
+// The default of --max-length is the model's limit, but no more than this.
+inline constexpr int64_t kLongestDefaultLength = 512;
+
+// "head", "tail" or "both"; "" is "head".
+Truncate truncation_named(std::string_view name);
+
+// What a model can take.
+struct ModelLimits {
+  int64_t length = 0;
+  int64_t vocabulary_size = 0;
+};
+
+// A tokenizer with a run's settings. With `limits`, whatever it returns can be given to that model.
+class TextEncoder {
+ public:
+  // Refuses a length that the model cannot take, or that leaves no room for text.
+  TextEncoder(const Path& folder, EncodeOptions options, std::optional<ModelLimits> limits, int threads);
+
+  const Tokenizer& tokenizer() const { return tokenizer_; }
+  // `place` names a row in a message.
+  std::vector<Encoding> encode(std::span<const TextRow> rows, const std::function<std::string(size_t)>& place) const;
+
+ private:
+  void check_room(bool pair) const;
+
+  Tokenizer tokenizer_;
+  EncodeOptions options_;
+  std::optional<ModelLimits> limits_;
+  int threads_;
+};
+
+}  // namespace tightfit
