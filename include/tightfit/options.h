@@ -1,0 +1,110 @@
+// The options of each job. A field is the flag of the same name, and a choice is spelled as on the command line.
+// An empty string, list or optional takes the default that `tightfit COMMAND --help` describes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tightfit {
+
+struct Columns {
+  std::vector<std::string> text;  // one column, or a pair
+  std::vector<std::string> label;
+  std::string id;
+  bool no_header = false;
+};
+
+struct Tokenizing {
+  std::string tokenizer;  // a folder
+  std::optional<int64_t> max_length;
+  std::string truncate;
+};
+
+struct Resources {
+  std::string device = "auto";
+  std::string precision = "auto";
+  std::optional<int64_t> threads;
+};
+
+struct Optimisation {
+  double epochs = 3;
+  std::optional<int64_t> max_steps;
+  int64_t batch_size = 16;
+  std::optional<double> lr;
+  double weight_decay = 0.01;
+  std::array<double, 2> betas = {0.9, 0.999};
+  double eps = 1e-8;
+  std::optional<double> warmup;
+  std::optional<int64_t> warmup_steps;
+  std::string schedule = "linear";
+  double clip = 1;
+  int64_t seed = 0;
+  bool no_shuffle = false;
+};
+
+struct TrainOptions {
+  std::string model;       // a folder
+  std::string model_name;  // its name on the Hub, if it came from there; shown and recorded in place of the folder
+  std::string pooling;
+  bool random_init = false;
+
+  std::string train;
+  std::string valid;
+  std::string test;
+  Columns columns;
+  std::vector<std::string> valid_text;
+  std::vector<std::string> test_text;
+  std::optional<double> valid_fraction;
+  std::optional<int64_t> rows;
+  Tokenizing tokenizing;
+
+  std::string task;
+  std::string positive;
+  Optimisation optimisation;
+  Resources resources;
+
+  std::string out;
+  bool overwrite = false;
+  bool quiet = false;
+};
+
+struct PredictorOptions {
+  std::string model;  // a run's folder, its model/ folder, or a stock sequence classifier
+  std::string model_name;
+  std::string task;
+  Tokenizing tokenizing;
+  Resources resources;
+};
+
+struct PredictOptions {
+  PredictorOptions predictor;
+  std::string data;
+  Columns columns;
+  std::string output = "probability";
+  std::optional<double> threshold;
+  std::string out;
+  bool quiet = false;
+};
+
+struct EvaluateOptions {
+  PredictorOptions predictor;
+  std::string data;
+  Columns columns;
+  bool quiet = false;
+};
+
+struct TokenizeOptions {
+  std::string model;
+  std::string data;
+  Columns columns;
+  std::optional<int64_t> rows;
+  Tokenizing tokenizing;
+  std::optional<int64_t> threads;
+  std::string out;
+  bool quiet = false;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,89 @@
+#include "train/model_card.h"
+
+#include <fmt/format.h>
+
+#include "base/wording.h"
+
+namespace tightfit {
+namespace {
+
+// Keeps the user's names from being read as Markdown or HTML.
+std::string as_plain_text(std::string_view text) {
+  std::string escaped;
+  for (const char byte : text) {
+    if (std::string_view("\\`*_[]<>|&$~").find(byte) != std::string_view::npos) escaped += '\\';
+    escaped += byte;
+  }
+  return escaped;
+}
+
+std::string front_matter(const ModelRecord& record) {
+  const std::string base =
+      record.base_model.empty() ? "" : fmt::format("base_model: {}\n", Json(record.base_model).dump());
+  return fmt::format("---\nlibrary_name: transformers\npipeline_tag: text-classification\n{}tags:\n- tightfit\n---\n",
+                     base);
+}
+
+std::string usage(const ModelRecord& record, const TrainOptions& options) {
+  const Task task = record.labels.task;
+  std::string_view finish = task == Task::multiclass ? ".softmax(-1)" : ".sigmoid()";
+  if (task == Task::regression) finish = "";
+  return fmt::format(R"(## Use
+
+```sh
+tightfit predict --model FOLDER --data rows.csv --out predictions.csv
+```
+
+```python
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained(FOLDER{})
+model = AutoModelForSequenceClassification.from_pretrained(FOLDER{})
+batch = tokenizer({}, truncation=True, max_length={}, padding=True, return_tensors="pt")
+scores = model(**batch).logits{}
+```
+)",
+                     record.truncate == "tail" ? ", truncation_side=\"left\"" : "",
+                     options.pooling == "mean" ? ", trust_remote_code=True" : "",
+                     record.text.size() == 2 ? R"(["one text"], ["the other"])" : R"(["some text"])",
+                     record.max_length.value_or(0), finish);
+}
+
+std::string training(const TrainOptions& options, const TrainResult& result) {
+  const Optimisation& optimisation = options.optimisation;
+  return fmt::format(R"(## Training
+
+| setting | value |
+|---|---|
+| steps | {} |
+| batch size | {} |
+| learning rate | {}, {} schedule |
+| max length | {}; part kept of a longer text: {} |
+| pooling | {} |
+| precision | {} |
+| seed | {} |
+)",
+                     result.steps, optimisation.batch_size, optimisation.lr.value_or(0), optimisation.schedule,
+                     options.tokenizing.max_length.value_or(0), options.tokenizing.truncate, options.pooling,
+                     options.resources.precision, optimisation.seed);
+}
+
+std::string validation(const Metrics& metrics) {
+  if (metrics.empty()) return "";
+  std::string table = "\n## Validation\n\n| metric | value |\n|---|---|\n";
+  for (const auto& [name, value] : metrics) table += fmt::format("| {} | {:.4f} |\n", name, value);
+  return table;
+}
+
+}  // namespace
+
+std::string model_card(const ModelRecord& record, const TrainOptions& options, const TrainResult& result) {
+  const std::string origin = record.base_model.empty() ? "" : " from " + printable(record.base_model);
+  const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin,
+                                        quoted_list(record.text), record.labels.description());
+  return fmt::format("{}\n# A {} model\n\n{}\n\n{}\n{}{}", front_matter(record), name_of(record.labels.task),
+                     as_plain_text(about), usage(record, options), training(options, result),
+                     validation(result.metrics));
+}
+
+}  // namespace tightfit

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "tightfit/options.h"
+#include "tightfit/results.h"
+#include "train/model_record.h"
+
+namespace tightfit {
+
+// The `README.md` of a trained model, from the run's resolved options. It is meant to be published, so it holds no
+// local path.
+std::string model_card(const ModelRecord& record, const TrainOptions& options, const TrainResult& result);
+
+}  // namespace tightfit

@@ -1,0 +1,136 @@
+#include "train/model_record.h"
+
+#include <charconv>
+
+#include "base/error.h"
+
+namespace tightfit {
+namespace {
+
+constexpr int kFormat = 1;
+constexpr int64_t kMostLabels = int64_t{1} << 20U;
+
+Json list_of(const std::vector<std::string>& items) { return Json::Array(items.begin(), items.end()); }
+
+std::vector<std::string> strings_at(const JsonFields& fields, std::string_view key) {
+  const auto bad_list = [&] {
+    refuse("{}: \"{}\" must be a list of strings.\nCorrect the file.", fields.place(), key);
+  };
+  const auto* items = fields.json()[key].get_if<Json::Array>();
+  if (items == nullptr) bad_list();
+  std::vector<std::string> strings;
+  for (const Json& item : *items) {
+    if (item.get_if<std::string>() == nullptr) bad_list();
+    strings.push_back(*item.get_if<std::string>());
+  }
+  return strings;
+}
+
+// For one logit, Transformers applies a sigmoid and BCE only under the multilabel type.
+std::string_view problem_type(Task task) {
+  if (task == Task::regression) return "regression";
+  return task == Task::multiclass ? "single_label_classification" : "multi_label_classification";
+}
+
+std::vector<std::string> names_in_config(const JsonFields& config) {
+  const auto* entries = config.json()["id2label"].get_if<Json::Object>();
+  const int64_t count = entries != nullptr ? std::ssize(*entries) : config.integer("num_labels", 2);
+  if (count < 1 || count > kMostLabels)
+    refuse("{}: a classifier cannot have {} labels.\nCorrect the file.", config.place(), count);
+  std::vector<std::string> names;
+  for (int64_t i = 0; i < count; ++i) names.push_back(fmt::format("LABEL_{}", i));
+  if (entries == nullptr) return names;
+  for (const auto& [key, name] : *entries) {
+    size_t position = names.size();
+    std::from_chars(std::to_address(key.begin()), std::to_address(key.end()), position);
+    if (position >= names.size()) {
+      refuse("{}: the keys of \"id2label\" must be 0 to {}.\nCorrect the file.", config.place(), count - 1);
+    }
+    const auto* text = name.get_if<std::string>();
+    names[position] = text != nullptr ? *text : name.dump();
+  }
+  return names;
+}
+
+Task stock_task(const JsonFields& config, size_t outputs) {
+  const std::string type = config.text("problem_type", "");
+  if (type == problem_type(Task::multilabel)) return outputs == 1 ? Task::binary : Task::multilabel;
+  return type == problem_type(Task::regression) || outputs == 1 ? Task::regression : Task::multiclass;
+}
+
+LabelScheme stock_labels(const JsonFields& config, std::optional<Task> chosen) {
+  const std::vector<std::string> names = names_in_config(config);
+  const Task task = chosen.value_or(stock_task(config, names.size()));
+  if ((task == Task::binary && names.size() > 1) || (task == Task::multiclass && names.size() == 1)) {
+    refuse("--task: a model with {} output{} cannot be {}.\nLeave --task out.", names.size(),
+           names.size() == 1 ? "" : "s", name_of(task));
+  }
+  if (task == Task::multiclass) return {task, {"label"}, names, true};
+  if (task == Task::binary) return {task, names, {"0", "1"}};
+  return {task, names};
+}
+
+bool is_whole(const LabelScheme& labels) {
+  if (labels.task == Task::binary) return labels.columns.size() == 1 && labels.classes.size() == 2;
+  if (labels.task == Task::multiclass && labels.columns.size() > 1) return labels.classes == labels.columns;
+  return !labels.columns.empty();
+}
+
+ModelRecord run_record(const JsonFields& fields) {
+  if (fields.integer("format", 0) != kFormat) {
+    refuse("{}: was written by another version of tightfit.\nUpgrade tightfit.", fields.place());
+  }
+  const std::optional<Task> task = task_named(fields.text("task", ""));
+  ModelRecord record = {
+      .labels = {task.value_or(Task::binary), strings_at(fields, "label"), strings_at(fields, "classes")},
+      .from_run = true,
+      .text = strings_at(fields, "text"),
+      .id = fields.text("id", ""),
+      .no_header = fields.flag("no_header", false),
+      .max_length = fields.integer("max_length", 0),
+      .truncate = fields.text("truncate", ""),
+      .base_model = fields.text("base_model", "")};
+  if (!task || !is_whole(record.labels) || record.text.empty() || record.text.size() > 2) {
+    refuse("{}: its task, columns and classes do not agree.\nCorrect it, or remove it.", fields.place());
+  }
+  return record;
+}
+
+}  // namespace
+
+Json::Object config_entries(const ModelRecord& record) {
+  Json::Object id2label;
+  Json::Object label2id;
+  for (const std::string& name : record.labels.output_names()) {
+    label2id.emplace_back(name, id2label.size());
+    id2label.emplace_back(std::to_string(id2label.size()), name);
+  }
+  const Json::Object ours = {{"format", kFormat},
+                             {"task", name_of(record.labels.task)},
+                             {"label", list_of(record.labels.columns)},
+                             {"classes", list_of(record.labels.classes)},
+                             {"text", list_of(record.text)},
+                             {"id", record.id},
+                             {"no_header", record.no_header},
+                             {"max_length", record.max_length.value_or(0)},
+                             {"truncate", record.truncate},
+                             {"base_model", record.base_model}};
+  return {{"id2label", id2label},
+          {"label2id", label2id},
+          {"problem_type", problem_type(record.labels.task)},
+          {"tightfit", ours}};
+}
+
+ModelRecord read_model_record(const JsonFields& config, std::optional<Task> task) {
+  if (config.has("tightfit")) {
+    ModelRecord record = run_record({config.json()["tightfit"], config.place() + ", \"tightfit\""});
+    // Transformers keeps unknown keys, so a model that was trained further there carries a stale record.
+    if (record.labels.output_names() == names_in_config(config)) {
+      if (task.value_or(record.labels.task) == record.labels.task) return record;
+      refuse("--task: this model was trained for a {} task.\nLeave --task out.", name_of(record.labels.task));
+    }
+  }
+  return {stock_labels(config, task)};
+}
+
+}  // namespace tightfit

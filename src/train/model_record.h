@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "data/task.h"
+
+namespace tightfit {
+
+// What using a trained model needs besides its weights. Of a stock classifier, only the labels are known.
+struct ModelRecord {
+  LabelScheme labels;
+  bool from_run = false;
+  std::vector<std::string> text;
+  std::string id;
+  bool no_header = false;
+  std::optional<int64_t> max_length;
+  std::string truncate;
+  std::string base_model;  // its name on the Hub, if it has one
+};
+
+// Transformers' keys for the labels, and the record itself under "tightfit".
+Json::Object config_entries(const ModelRecord& record);
+
+// From a model's `config.json`. `task` overrides what a stock classifier's config implies.
+ModelRecord read_model_record(const JsonFields& config, std::optional<Task> task);
+
+}  // namespace tightfit

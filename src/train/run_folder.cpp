@@ -1,0 +1,115 @@
+#include "train/run_folder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+
+namespace tightfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+// In `config.json`, this key marks the folder as ours.
+constexpr std::string_view kFormatKey = "tightfit_format";
+constexpr int kFormat = 1;
+constexpr std::string_view kNewModel = ".model.partial";
+constexpr std::string_view kOldModel = ".model.old";
+
+bool is_taken(const Path& path) {
+  std::error_code ignored;
+  return exists(symlink_status(path, ignored));
+}
+
+bool lies_in(const Path& inner, const Path& outer) {
+  const Path inside = weakly_canonical(inner);
+  const Path outside = weakly_canonical(outer);
+  return std::ranges::mismatch(outside, inside).in1 == outside.end();
+}
+
+}  // namespace
+
+RunFolder::RunFolder(Path path, bool overwrite) : path_(std::move(path)), overwrite_(overwrite) { check_free(); }
+
+std::vector<Path> RunFolder::results() const {
+  return {summary(), valid_predictions(), test_predictions(), log(), model()};
+}
+
+void RunFolder::check_free() const {
+  std::error_code ignored;
+  if (is_taken(path_) && !is_directory(path_, ignored)) refuse("--out: {} is a file.\nName a folder.", path_.string());
+  if (is_run_folder(path_)) {
+    if (overwrite_) return;
+    refuse("--out: {} already holds a run.\nName another folder, or pass --overwrite to replace that run.",
+           path_.string());
+  }
+  std::vector<Path> needed = results();
+  needed.push_back(config());
+  if (const auto taken = std::ranges::find_if(needed, is_taken); taken != needed.end()) {
+    refuse("--out: {} is in the way, and is not from a tightfit run.\nName another folder, or move it away.",
+           taken->string());
+  }
+}
+
+void RunFolder::begin(const Json::Object& options, std::span<const Path> sources) const {
+  check_free();
+  create_parent_folders(config());
+  Json::Object record = {{std::string(kFormatKey), kFormat}};
+  record.insert(record.end(), options.begin(), options.end());
+  AtomicFile file(config());
+  file.write(Json(std::move(record)).dump(2) + '\n');
+
+  const bool model_is_source =
+      std::ranges::any_of(sources, [&](const Path& source) { return lies_in(source, model()); });
+  for (const Path& result : results()) {
+    if (result != model() || !model_is_source) fs::remove_all(result);
+  }
+  file.commit();
+}
+
+void RunFolder::save_model(const std::function<void(const Path&)>& fill) const {
+  const Path fresh = path_ / kNewModel;
+  const Path old = path_ / kOldModel;
+  fs::remove_all(fresh);
+  fs::create_directory(fresh);
+  try {
+    fill(fresh);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove_all(fresh, ignored);
+    throw;
+  }
+  fs::remove_all(old);
+  if (is_taken(model())) fs::rename(model(), old);
+  fs::rename(fresh, model());
+  // On a network disk, files that are still open cannot go yet. The next save removes them.
+  std::error_code ignored;
+  fs::remove_all(old, ignored);
+}
+
+bool is_run_folder(const Path& folder) {
+  try {
+    return !Json::load(folder / "config.json")[kFormatKey].is_null();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+Path model_folder_in(const Path& folder) {
+  if (!is_run_folder(folder)) return folder;
+  if (!is_taken(folder / "model")) {
+    refuse("{}: this run has saved no model.\nWait for it to finish, or train it again.", folder.string());
+  }
+  return folder / "model";
+}
+
+void create_parent_folders(const Path& file) {
+  std::error_code error;
+  if (file.has_parent_path()) create_directories(file.parent_path(), error);
+  if (error) {
+    refuse("{}: the folder cannot be created ({}).\nChoose another --out.", file.parent_path().string(),
+           error.message());
+  }
+}
+
+}  // namespace tightfit

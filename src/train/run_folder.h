@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "base/json.h"
+
+namespace tightfit {
+
+// The folder `--out`. Only the files named here are ever written or removed in it.
+class RunFolder {
+ public:
+  // Touches nothing. Refuses a folder that holds a run, unless `overwrite`, or other files under a run's names.
+  RunFolder(Path path, bool overwrite);
+
+  Path model() const { return path_ / "model"; }
+  Path config() const { return path_ / "config.json"; }
+  Path log() const { return path_ / "log.jsonl"; }
+  Path summary() const { return path_ / "summary.json"; }
+  Path valid_predictions() const { return path_ / "valid_predictions.csv"; }
+  Path test_predictions() const { return path_ / "test_predictions.csv"; }
+
+  // Removes an earlier run and records `options`. An earlier model that is one of the new run's `sources` stays until
+  // `save_model` replaces it.
+  void begin(const Json::Object& options, std::span<const Path> sources) const;
+  // `fill` writes into an empty folder, which then becomes `model/` in one step.
+  void save_model(const std::function<void(const Path&)>& fill) const;
+
+ private:
+  std::vector<Path> results() const;
+  void check_free() const;
+
+  Path path_;
+  bool overwrite_;
+};
+
+// Whether `folder` was some run's `--out`.
+bool is_run_folder(const Path& folder);
+// The folder with the model's own files: `folder`, or a run's `model/`.
+Path model_folder_in(const Path& folder);
+
+// Creates the folders that lead to `file`.
+void create_parent_folders(const Path& file);
+
+}  // namespace tightfit

@@ -1,0 +1,31 @@
+#include "train/scores.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+
+namespace tightfit {
+
+double log_sum_exp(std::span<const float> logits) {
+  const double largest = std::ranges::max(logits);
+  double sum = 0;
+  for (const float logit : logits) sum += std::exp(logit - largest);
+  return largest + std::log(sum);
+}
+
+void scores_from_logits(Task task, std::span<const float> logits, std::span<float> scores) {
+  const double normaliser = task == Task::multiclass ? log_sum_exp(logits) : 0;
+  std::ranges::transform(logits, scores.begin(), [&](double logit) {
+    if (task == Task::regression) return static_cast<float>(logit);
+    return static_cast<float>(task == Task::multiclass ? std::exp(logit - normaliser) : 1 / (1 + std::exp(-logit)));
+  });
+}
+
+void require_finite(std::span<const float> logits) {
+  if (!std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); })) {
+    fail("the model gives NaN or infinite outputs.\nIts training has diverged: train it with a lower --lr.");
+  }
+}
+
+}  // namespace tightfit

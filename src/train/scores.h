@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "data/task.h"
+
+namespace tightfit {
+
+double log_sum_exp(std::span<const float> logits);
+
+// Turns one row's logits into probabilities. A regression's values stay as they are.
+void scores_from_logits(Task task, std::span<const float> logits, std::span<float> scores);
+
+// Stops a job whose model gave NaN or an infinity, which no metric or file should pass on.
+void require_finite(std::span<const float> logits);
+
+}  // namespace tightfit

@@ -1,0 +1,31 @@
+#include "train/summary.h"
+
+namespace tightfit {
+
+Json metrics_json(const Metrics& metrics) { return Json::Object(metrics.begin(), metrics.end()); }
+
+std::string to_json(const TrainResult& result) {
+  Json summary;
+  summary.set("metrics", metrics_json(result.metrics));
+  if (!result.test_metrics.empty()) summary.set("test_metrics", metrics_json(result.test_metrics));
+  summary.set("steps", result.steps);
+  summary.set("tokens", result.tokens);
+  summary.set("train_seconds", result.train_seconds);
+  summary.set("peak_host_bytes", result.peak_host_bytes);
+  summary.set("compilations", result.compilations);
+  summary.set("finished", result.finished);
+  return summary.dump(2);
+}
+
+std::string to_json(const PassResult& result) {
+  Json summary;
+  if (!result.metrics.empty()) summary.set("metrics", metrics_json(result.metrics));
+  summary.set("rows", result.rows);
+  summary.set("tokens", result.tokens);
+  summary.set("truncated_rows", result.truncated_rows);
+  summary.set("seconds", result.seconds);
+  summary.set("peak_host_bytes", result.peak_host_bytes);
+  return summary.dump(2);
+}
+
+}  // namespace tightfit

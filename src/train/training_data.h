@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "data/dataset.h"
+#include "data/split.h"
+#include "tightfit/options.h"
+#include "train/observer.h"
+
+namespace tightfit {
+
+// All the tables of a run, checked and tokenised.
+struct TrainingData {
+  Dataset train;
+  std::optional<Dataset> valid_table;
+  std::optional<Dataset> test;
+  RowSplit split;  // its `valid` numbers the rows of `valid()`
+
+  const Dataset& valid() const { return valid_table ? *valid_table : train; }
+  const LabelScheme& labels() const { return train.targets.scheme(); }
+  int64_t longest_row() const;
+};
+
+// `options` has its defaults filled in. The tokenizer, which is large, is gone when this returns.
+TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, ModelLimits limits,
+                                Observer& observer);
+
+}  // namespace tightfit

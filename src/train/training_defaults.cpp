@@ -1,0 +1,68 @@
+#include "train/training_defaults.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "data/text_encoder.h"
+
+namespace tightfit {
+namespace {
+
+// From this size, not counting embeddings, models often collapse at the usual rate.
+constexpr int64_t kLargeModelParameters = 250'000'000;
+
+void check_text_columns(const TrainOptions& options, std::string_view table_flag, const std::string& table,
+                        const std::vector<std::string>& text) {
+  if (text.empty()) return;
+  if (table.empty()) refuse("{0}-text: there is no {0} table.\nPass {0} FILE, or leave {0}-text out.", table_flag);
+  if (text.size() != options.columns.text.size()) {
+    refuse("{}-text: names {} of the columns, and --text names {}.\nName as many in both.", table_flag, text.size(),
+           options.columns.text.size());
+  }
+}
+
+void check_agreement(const TrainOptions& options) {
+  if (!options.valid.empty() && options.valid_fraction > 0.0) {
+    refuse("--valid and --valid-fraction both choose the validation rows.\nPass one of them.");
+  }
+  if (options.optimisation.warmup && options.optimisation.warmup_steps) {
+    refuse("--warmup and --warmup-steps both set the warm-up.\nPass one of them.");
+  }
+  check_text_columns(options, "--valid", options.valid, options.valid_text);
+  check_text_columns(options, "--test", options.test, options.test_text);
+}
+
+int64_t rounded_up(double share, int64_t whole) {
+  return static_cast<int64_t>(std::ceil(share * static_cast<double>(whole)));
+}
+
+}  // namespace
+
+TrainOptions with_defaults(TrainOptions options, const Architecture& model, const Compute& compute) {
+  check_agreement(options);
+  if (options.pooling.empty()) options.pooling = model.pooling() == Pooling::mean ? "mean" : "first";
+  if (!options.valid_fraction) options.valid_fraction = options.valid.empty() ? 0.1 : 0;
+
+  Tokenizing& tokenizing = options.tokenizing;
+  if (!tokenizing.max_length) tokenizing.max_length = std::min(model.length_limit(), kLongestDefaultLength);
+  if (tokenizing.truncate.empty()) tokenizing.truncate = "head";
+
+  Optimisation& optimisation = options.optimisation;
+  if (!optimisation.lr) optimisation.lr = model.parameters_outside_embeddings() < kLargeModelParameters ? 2e-5 : 1e-5;
+  if (!optimisation.warmup && !optimisation.warmup_steps) optimisation.warmup = 0.1;
+
+  options.resources = {compute.device, std::string(name_of(compute.precision)), compute.threads};
+  return options;
+}
+
+RateSchedule schedule_of(const Optimisation& options, int64_t steps_per_epoch) {
+  RateSchedule schedule = {.peak = options.lr.value_or(0)};
+  schedule.total_steps = options.max_steps.value_or(rounded_up(options.epochs, steps_per_epoch));
+  schedule.warmup_steps = options.warmup_steps.value_or(rounded_up(options.warmup.value_or(0), schedule.total_steps));
+  if (options.schedule == "cosine") schedule.decay = Decay::cosine;
+  if (options.schedule == "constant") schedule.decay = Decay::constant;
+  return schedule;
+}
+
+}  // namespace tightfit

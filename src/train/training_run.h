@@ -1,0 +1,39 @@
+#pragma once
+
+#include "train/compute.h"
+#include "train/model_record.h"
+#include "train/run_folder.h"
+#include "train/training_loop.h"
+
+namespace tightfit {
+
+// One fine-tuning job, from its options to the files in `--out`.
+class TrainingRun {
+ public:
+  // Reads and checks all the input. It loads no weights and writes nothing.
+  TrainingRun(const TrainOptions& options, const Compute& compute, Observer& observer);
+
+  // With every default filled in.
+  const TrainOptions& options() const { return options_; }
+  // `recorded_options` go into the run's `config.json`.
+  TrainResult run(const Json::Object& recorded_options);
+
+ private:
+  LearnerOptions learner_options(DType precision);
+  void report_header() const;
+  void save_model(const TrainResult& result);
+  void write_predictions(const Path& path, const Dataset& data, std::span<const uint32_t> rows,
+                         std::span<const float> logits) const;
+
+  Observer& observer_;
+  RunFolder out_;
+  ModelFolder model_;
+  Path tokenizer_folder_;
+  TrainOptions options_;
+  TrainingData data_;
+  StepOrder order_;
+  RateSchedule schedule_;
+  Learner learner_;
+};
+
+}  // namespace tightfit
