@@ -37,7 +37,8 @@ class Splitter {
     in_delimiter_ = is_delimiter;
   }
   void flush() {
-    if (begin_ < end_ && !(in_delimiter_ && rule_ == Delimiters::removed)) emit_(piece_.part(begin_, end_));
+    const bool dropped = in_delimiter_ && rule_ == Delimiters::removed;
+    if (begin_ < end_ && !dropped) emit_(piece_.part(begin_, end_));
     begin_ = end_;
   }
 

@@ -6,6 +6,7 @@ import json
 import shutil
 
 import pytest
+
 from awkward_text import awkward_texts, code_point_sweep
 from tokenizer_parity import assert_same_ids, auto_tokenizer, engine_ids
 
@@ -58,7 +59,7 @@ def test_one_long_word(ours, reference):
 
 @pytest.mark.parametrize("table", ["validation.csv", pytest.param("train_10k.csv", marks=pytest.mark.slow)])
 def test_jigsaw(ours, reference, shared_data, table):
-    with open(shared_data / "jigsaw" / table, newline="", encoding="utf-8") as file:
+    with (shared_data / "jigsaw" / table).open(newline="", encoding="utf-8") as file:
         texts = [row["comment_text"] for row in csv.DictReader(file)]
     assert_same_ids(texts, ours(texts), reference(texts)["input_ids"])
 

@@ -15,7 +15,7 @@ def auto_tokenizer(folder):
 def engine_ids(tightfit, scratch, folder, *columns, max_length=NO_LIMIT, keep="head"):
     names = ["first", "second"][: len(columns)]
     table, out = scratch / "texts.csv", scratch / "ids.jsonl"
-    with open(table, "w", newline="", encoding="utf-8") as file:
+    with table.open("w", newline="", encoding="utf-8") as file:
         rows = zip(range(len(columns[0])), *columns, strict=True)
         csv.writer(file, quoting=csv.QUOTE_ALL).writerows([["id", *names], *rows])
     options = ["--max-length", max_length, "--truncate", keep]
