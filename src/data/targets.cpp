@@ -70,7 +70,7 @@ void Targets::append_classes(const LabelCells& labels) {
       if (const auto value = labels.number(cell)) found = numbers.find(class_name(*value));
     }
     if (found == numbers.end()) {
-      refuse("{}: {} is not a class of the training rows, which have {}.\nCorrect the row, or train on that class too.",
+      refuse("{}: {} is not one of the model's classes, {}.\nCorrect the row, or train on that class too.",
              labels.place(cell), in_quotes(labels.text(cell)), quoted_list(classes));
     }
     values_.push_back(static_cast<float>(found->second));

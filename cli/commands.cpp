@@ -1,0 +1,103 @@
+#include "commands.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "flags.h"
+#include "help.h"
+#include "tightfit/messages.h"
+#include "tightfit/tightfit.h"
+
+namespace tightfit::cli {
+namespace {
+
+using Words = std::span<const std::string>;
+
+constexpr CommandHelp kTrain = {"train", "fine-tune a model on a labelled table", R"(
+  # Learn a label, holding out a tenth of the rows to score.
+  tightfit train --model sentence-transformers/all-MiniLM-L6-v2 --train reviews.csv \
+      --text review --label sentiment --out runs/reviews
+
+  # Score on one table, and predict another that names its text differently.
+  tightfit train --model FacebookAI/xlm-roberta-base --train train.csv --valid validation.csv \
+      --test test.csv --text comment_text --test-text content --label toxic \
+      --max-length 192 --epochs 1 --out runs/toxic
+
+  # Regress on pairs of texts, from a table with no header.
+  tightfit train --model FacebookAI/roberta-base --train pairs.csv --no-header \
+      --text 1 2 --label 3 --task regression --out runs/pairs
+)"};
+
+constexpr CommandHelp kPredict = {"predict", "write one prediction for each row of a table", R"(
+  # A run remembers its columns and length.
+  tightfit predict --model runs/toxic --data new.csv --out predictions.csv
+
+  # Classes, from a table that names its text differently.
+  tightfit predict --model runs/toxic --data test.csv --text content \
+      --output class --threshold 0.8 --out classes.csv
+)"};
+
+constexpr CommandHelp kEvaluate = {"evaluate", "compute metrics on a labelled table", R"(
+  tightfit evaluate --model runs/toxic --data validation.csv --json
+)"};
+
+constexpr CommandHelp kTokenize = {"tokenize", "write the token ids of a table's texts", R"(
+  tightfit tokenize --model FacebookAI/xlm-roberta-base --data train.csv \
+      --text comment_text --max-length 192 --out ids.npy
+)"};
+
+constexpr std::array kCommands = {kTrain, kPredict, kEvaluate, kTokenize};
+
+// The launcher turns a Hub name into a folder, and passes the name on here.
+std::string hub_name() {
+  const char* name = std::getenv("TIGHTFIT_MODEL_NAME");  // NOLINT(concurrency-mt-unsafe): no thread has started
+  return name == nullptr ? "" : name;
+}
+
+std::string listed(const Metrics& metrics, std::string_view prefix) {
+  std::string text;
+  for (const auto& [name, value] : metrics) text += fmt::format("{:14} {:.4f}\n", std::string(prefix) + name, value);
+  return text;
+}
+
+std::string plain_text(const TrainResult& result) {
+  return listed(result.metrics, "") + listed(result.test_metrics, "test_");
+}
+std::string plain_text(const PassResult& result) { return listed(result.metrics, ""); }
+
+bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
+template <class Options, class Result>
+std::string run(const CommandHelp& command, Result (*job)(const Options&), Options options, Words words) {
+  bool json = false;
+  OptionTable table = option_table(options);
+  table.back().options.push_back({"json", &json, "", "print the result as one JSON object"});
+  if (std::ranges::any_of(words, asks_for_help)) return command_help(command, table);
+  parse_flags(command.name, table, words);
+  const Result result = job(options);
+  return json ? to_json(result) + '\n' : plain_text(result);
+}
+
+}  // namespace
+
+std::string run_command_line(Words words) {
+  if (words.empty()) throw InputError("the command is missing.\nSee tightfit --help.");
+  const std::string& name = words.front();
+  if (asks_for_help(name) || name == "help") return general_help(kCommands);
+  if (name == "--version") return fmt::format("tightfit {}\n", version());
+
+  const Words flags = words.subspan(1);
+  if (name == kTrain.name) return run(kTrain, train, {.model_name = hub_name()}, flags);
+  if (name == kPredict.name) return run(kPredict, predict, {.predictor = {.model_name = hub_name()}}, flags);
+  if (name == kEvaluate.name) return run(kEvaluate, evaluate, {.predictor = {.model_name = hub_name()}}, flags);
+  if (name == kTokenize.name) return run(kTokenize, tokenize, {}, flags);
+
+  std::vector<std::string> known = {"--help", "--version"};
+  for (const CommandHelp& command : kCommands) known.emplace_back(command.name);
+  throw InputError(fmt::format("\"{}\" is not a command.\n{}", name, suggestion(name, known, "See tightfit --help.")));
+}
+
+}  // namespace tightfit::cli

@@ -1,0 +1,72 @@
+#include "flags.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <variant>
+#include <vector>
+
+#include "tightfit/errors.h"
+#include "tightfit/messages.h"
+
+namespace tightfit::cli {
+namespace {
+
+bool is_switch(const Option& option) { return std::holds_alternative<bool*>(option.field); }
+
+// CLI11 only sorts the words by flag. The table parses them, so that all messages have one form.
+void declare(CLI::App& app, const Option& option) {
+  const std::string flag = "--" + option.name;
+  if (is_switch(option)) {
+    app.add_flag(flag)->disable_flag_override();
+    return;
+  }
+  CLI::Option* declared = app.add_option(flag)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  const bool takes_several = std::holds_alternative<std::vector<std::string>*>(option.field) ||
+                             std::holds_alternative<std::array<double, 2>*>(option.field);
+  if (takes_several) declared->expected(1, -1)->allow_extra_args();
+}
+
+[[noreturn]] void refuse_word(std::string_view command, const OptionTable& table, const std::string& word) {
+  const std::string see_help = fmt::format("See tightfit {} --help.", command);
+  if (!word.starts_with('-')) {
+    throw InputError(
+        fmt::format("\"{}\" belongs to no flag.\nPut a value that has spaces in quotes. {}", word, see_help));
+  }
+  std::vector<std::string> flags;
+  for (const OptionGroup& group : table) {
+    for (const Option& option : group.options) flags.push_back("--" + option.name);
+  }
+  const std::string flag = word.substr(0, word.find('='));
+  throw InputError(
+      fmt::format("{} is not a flag of tightfit {}.\n{}", flag, command, suggestion(flag, flags, see_help)));
+}
+
+}  // namespace
+
+void parse_flags(std::string_view command, const OptionTable& table, std::span<const std::string> words) {
+  CLI::App app;
+  app.set_help_flag();
+  app.allow_extras();
+  for (const OptionGroup& group : table) {
+    for (const Option& option : group.options) declare(app, option);
+  }
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}.\nSee tightfit {} --help.", error.what(), command));
+  }
+  for (const OptionGroup& group : table) {
+    for (const Option& option : group.options) {
+      const CLI::Option* given = app.get_option("--" + option.name);
+      if (given->count() == 0) continue;
+      // CLI11 takes whatever follows as the value, even the next flag.
+      const bool lacks_value = given->results().back().starts_with("--") || given->results().front().starts_with("--");
+      option.assign(lacks_value ? std::span<const std::string>() : given->results());
+    }
+  }
+  if (const std::vector<std::string> extras = app.remaining(); !extras.empty())
+    refuse_word(command, table, extras.front());
+}
+
+}  // namespace tightfit::cli

@@ -1,0 +1,63 @@
+// Every option, described once. Front ends build their flags and help from these tables, and the library checks and
+// records options by them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "tightfit/options.h"
+
+namespace tightfit {
+
+// The numbers that an option takes.
+struct NumberRange {
+  double lowest = 0;
+  double highest = std::numeric_limits<double>::infinity();
+  bool without_lowest = false;
+  bool without_highest = false;
+};
+
+// One option, bound to its field in an options struct.
+struct Option {
+  using Field = std::variant<bool*, int64_t*, double*, std::optional<int64_t>*, std::optional<double>*, std::string*,
+                             std::vector<std::string>*, std::array<double, 2>*>;
+
+  std::string name;  // the flag without its dashes, such as "max-length"
+  Field field;
+  std::string placeholder;  // what stands for the value in help
+  std::string help;         // a default that the field does not show ends this, in brackets
+  bool required = false;
+  std::vector<std::string> choices;
+  NumberRange range;
+  size_t most_words = std::numeric_limits<size_t>::max();  // in a list
+
+  // Sets the field from the words that follow the flag. Refuses a number that does not parse.
+  void assign(std::span<const std::string> words) const;
+  // The field as it would be typed; "" when it is unset or a switch.
+  std::string spelled() const;
+};
+
+struct OptionGroup {
+  std::string title;
+  std::vector<Option> options;
+};
+
+using OptionTable = std::vector<OptionGroup>;
+
+OptionTable option_table(TrainOptions& options);
+OptionTable option_table(PredictorOptions& options);
+OptionTable option_table(PredictOptions& options);
+OptionTable option_table(EvaluateOptions& options);
+OptionTable option_table(TokenizeOptions& options);
+
+// Refuses a required option that is missing, and a value outside its choices or range.
+void check_options(const OptionTable& table);
+
+}  // namespace tightfit

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tightfit/options.h"
+
+namespace tightfit {
+
+// Both lists hold each row's outputs in turn.
+struct Predictions {
+  std::vector<float> logits;
+  std::vector<float> scores;  // probabilities, or a regression's values
+  int64_t tokens = 0;
+  int64_t truncated_rows = 0;
+};
+
+// A trained model with its tokenizer, loaded once and called on any number of batches, from one thread at a time.
+class Predictor {
+ public:
+  explicit Predictor(const PredictorOptions& options);
+  Predictor(Predictor&& other) noexcept;
+  Predictor& operator=(Predictor&& other) noexcept;
+  ~Predictor();
+
+  // "binary", "multiclass", "multilabel" or "regression".
+  std::string task() const;
+  // The class or label that each of a row's outputs stands for.
+  std::vector<std::string> outputs() const;
+
+  // The texts are UTF-8. `second` is empty, or holds the other text of each pair.
+  Predictions predict(std::span<const std::string_view> texts, std::span<const std::string_view> second = {});
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,28 @@
+// The library's jobs. Each takes local paths, reports to standard error unless `quiet`, and throws an `Error`.
+#pragma once
+
+#include <string_view>
+
+#include "tightfit/errors.h"
+#include "tightfit/options.h"
+#include "tightfit/predictor.h"
+#include "tightfit/results.h"
+
+namespace tightfit {
+
+TrainResult train(const TrainOptions& options);
+PassResult predict(const PredictOptions& options);
+PassResult evaluate(const EvaluateOptions& options);
+PassResult tokenize(const TokenizeOptions& options);
+
+// Makes the running job, or else the next, throw `Stopped` after its current step. Safe in a signal handler.
+void request_stop();
+
+class Stopped : public Error {
+ public:
+  using Error::Error;
+};
+
+std::string_view version();
+
+}  // namespace tightfit

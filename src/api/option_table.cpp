@@ -1,0 +1,191 @@
+#include "tightfit/option_table.h"
+
+#include <utility>
+
+#include "data/task.h"
+
+namespace tightfit {
+namespace {
+
+constexpr NumberRange kCount = {.lowest = 1, .highest = 1e12};
+constexpr NumberRange kPositive = {.without_lowest = true};
+constexpr NumberRange kShare = {.highest = 1};
+constexpr NumberRange kBelowOne = {.highest = 1, .without_highest = true};
+
+Option required(Option option) {
+  option.required = true;
+  return option;
+}
+
+Option flag(std::string name, bool& field, std::string help) { return {std::move(name), &field, "", std::move(help)}; }
+
+Option text(std::string name, Option::Field field, std::string placeholder, std::string help) {
+  return {std::move(name), field, std::move(placeholder), std::move(help)};
+}
+
+Option number(std::string name, Option::Field field, std::string placeholder, NumberRange range, std::string help) {
+  return {.name = std::move(name),
+          .field = field,
+          .placeholder = std::move(placeholder),
+          .help = std::move(help),
+          .range = range};
+}
+
+Option choice(std::string name, std::string& field, std::vector<std::string> choices, std::string help) {
+  std::string placeholder;
+  for (const std::string& one : choices) placeholder += (placeholder.empty() ? "" : "|") + one;
+  return {.name = std::move(name),
+          .field = &field,
+          .placeholder = placeholder,
+          .help = std::move(help),
+          .choices = std::move(choices)};
+}
+
+Option text_columns(std::string name, std::vector<std::string>& field, std::string help) {
+  return {
+      .name = std::move(name), .field = &field, .placeholder = "COL [COL2]", .help = std::move(help), .most_words = 2};
+}
+
+Option task(std::string& field, std::string help) {
+  return choice("task", field, {kTaskNames.begin(), kTaskNames.end()}, std::move(help));
+}
+
+Option id(Columns& columns) {
+  return text("id", &columns.id, "COL", "the column that identifies a row [id if there is one, else the row number]");
+}
+
+Option no_header(Columns& columns) {
+  return flag("no-header", columns.no_header, "the first line is a row; columns are 1, 2, ...");
+}
+
+Option threads(std::optional<int64_t>& field) {
+  return number("threads", &field, "N", {.lowest = 1, .highest = 1024}, "threads to use [all the cores allowed]");
+}
+
+Option quiet(bool& field) { return flag("quiet", field, "print no header and no progress"); }
+
+OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_length, const std::string& default_part) {
+  return {
+      "Tokens",
+      {number("max-length", &options.max_length, "N", {}, "the most tokens in a row [" + default_length + "]"),
+       choice("truncate", options.truncate, {"head", "tail", "both"},
+              "the part of a long text that is kept [" + default_part + "]"),
+       text("tokenizer", &options.tokenizer, "NAME", "a Hub name or folder to take the tokenizer from [the model]")}};
+}
+
+OptionGroup resources_group(Resources& options) {
+  return {"Resources",
+          {choice("device", options.device, {"auto", "cpu"}, "where to compute"),
+           choice("precision", options.precision, {"auto", "f32", "bf16"}, "auto is bf16 where the processor has it"),
+           threads(options.threads)}};
+}
+
+OptionGroup optimisation_group(Optimisation& options) {
+  return {"Optimisation",
+          {number("epochs", &options.epochs, "N", {.highest = 1e6, .without_lowest = true},
+                  "passes over the training rows"),
+           number("max-steps", &options.max_steps, "N", kCount, "replaces the epochs, for the schedule too"),
+           number("batch-size", &options.batch_size, "N", kCount, "rows in an optimizer step"),
+           number("lr", &options.lr, "RATE", {},
+                  "the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings]"),
+           number("weight-decay", &options.weight_decay, "X", {}, "never on biases or norms"),
+           number("betas", &options.betas, "B1 B2", kBelowOne, "AdamW's decay rates"),
+           number("eps", &options.eps, "X", kPositive, "AdamW's epsilon"),
+           number("warmup", &options.warmup, "SHARE", kShare, "the warm-up, as a share of the steps [0.1]"),
+           number("warmup-steps", &options.warmup_steps, "N", {}, "the warm-up, in steps"),
+           choice("schedule", options.schedule, {"linear", "cosine", "constant"}, "the rate after the warm-up"),
+           number("clip", &options.clip, "NORM", {}, "the largest global gradient norm; 0 is off"),
+           number("seed", &options.seed, "N", {}, "decides the split, the order, new weights and dropout"),
+           flag("no-shuffle", options.no_shuffle, "take the rows in the table's order")}};
+}
+
+OptionGroup training_data_group(TrainOptions& options) {
+  return {
+      "Data",
+      {required(text("train", &options.train, "FILE", "the CSV or TSV table to learn from")),
+       text("valid", &options.valid, "FILE", "a labelled table to score after each epoch"),
+       text("test", &options.test, "FILE", "a table to predict at the end"),
+       required(text_columns("text", options.columns.text, "the text column, or the two of a pair")),
+       required(text("label", &options.columns.label, "COL...", "the label columns")),
+       text_columns("valid-text", options.valid_text, "the text columns of --valid [as --text]"),
+       text_columns("test-text", options.test_text, "the text columns of --test [as --text]"), id(options.columns),
+       number("valid-fraction", &options.valid_fraction, "SHARE", kBelowOne,
+              "hold out this share of each class; 0 trains on everything [0.1 without --valid]"),
+       number("rows", &options.rows, "N", kCount, "use only the first N rows of --train"), no_header(options.columns)}};
+}
+
+// A table for a trained model to read, between the model's own groups.
+OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& columns, std::string label_help) {
+  OptionTable table = option_table(predictor);
+  table.insert(table.begin() + 1,
+               {"Data",
+                {required(text("data", &data, "FILE", "a CSV or TSV table")),
+                 text_columns("text", columns.text, "the text column, or the two of a pair [the run's]"),
+                 text("label", &columns.label, "COL...", std::move(label_help)), no_header(columns)}});
+  return table;
+}
+
+}  // namespace
+
+OptionTable option_table(TrainOptions& options) {
+  return {{"Model",
+           {required(text("model", &options.model, "NAME", "a Hub name or a folder")),
+            choice("pooling", options.pooling, {"first", "mean"},
+                   "how a row's tokens become one vector [as the model's own classifier]"),
+            flag("random-init", options.random_init,
+                 "read only the config and the tokenizer, and start from random weights")}},
+          training_data_group(options),
+          tokenizing_group(options.tokenizing, "the model's limit, at most 512", "head"),
+          {"Task",
+           {task(options.task, "what the labels mean [inferred from their values]"),
+            text("positive", &options.positive, "NAME", "a binary task's positive class [the later in sorted order]")}},
+          optimisation_group(options.optimisation),
+          resources_group(options.resources),
+          {"Output",
+           {required(text("out", &options.out, "DIR", "the folder for the model, the predictions and the log")),
+            flag("overwrite", options.overwrite, "replace a run that is already there"), quiet(options.quiet)}}};
+}
+
+OptionTable option_table(PredictorOptions& options) {
+  return {
+      {"Model",
+       {required(text("model", &options.model, "NAME",
+                      "a run's folder, or the Hub name or folder of a sequence classifier")),
+        task(options.task, "what a stock classifier's outputs mean [as its config says]")}},
+      tokenizing_group(options.tokenizing, "the run's, else the model's limit, at most 512", "the run's, else head"),
+      resources_group(options.resources)};
+}
+
+OptionTable option_table(PredictOptions& options) {
+  OptionTable table = table_pass(options.predictor, options.data, options.columns,
+                                 "names for the predicted columns [the run's labels]");
+  table[1].options.push_back(id(options.columns));
+  table.push_back({"Output",
+                   {required(text("out", &options.out, "FILE", "the CSV or TSV file to write")),
+                    choice("output", options.output, {"probability", "class", "logit"},
+                           "what to write; a regression gives its values"),
+                    number("threshold", &options.threshold, "P", kShare,
+                           "with --output class, the least probability of a positive [0.5]"),
+                    quiet(options.quiet)}});
+  return table;
+}
+
+OptionTable option_table(EvaluateOptions& options) {
+  OptionTable table = table_pass(options.predictor, options.data, options.columns, "the label columns [the run's]");
+  table.push_back({"Output", {quiet(options.quiet)}});
+  return table;
+}
+
+OptionTable option_table(TokenizeOptions& options) {
+  return {{"Model", {text("model", &options.model, "NAME", "a Hub name or a folder; only its tokenizer is needed")}},
+          {"Data",
+           {required(text("data", &options.data, "FILE", "a CSV or TSV table")),
+            required(text_columns("text", options.columns.text, "the text column, or the two of a pair")),
+            number("rows", &options.rows, "N", kCount, "use only the first N rows"), no_header(options.columns)}},
+          tokenizing_group(options.tokenizing, "the model's limit, at most 512; 0 is no limit", "head"),
+          {"Resources", {threads(options.threads)}},
+          {"Output",
+           {required(text("out", &options.out, "FILE", "a .jsonl or .npy file to write")), quiet(options.quiet)}}};
+}
+
+}  // namespace tightfit

@@ -1,0 +1,35 @@
+// What `predict` and `evaluate` share: streaming a table through a Predictor.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "api/trained_model.h"
+#include "data/row_source.h"
+#include "train/observer.h"
+
+namespace tightfit {
+
+// The table's text and id columns: those that are named, else the run's.
+TableRequest request_for(const ModelRecord& record, const Path& data, const Columns& columns);
+// The model's labels, under the user's names for their columns if there are any.
+LabelScheme labels_for(const ModelRecord& record, const Columns& columns);
+
+struct TablePass {
+  const PredictorOptions& options;
+  const TrainedModel& model;
+  const LabelScheme& labels;
+  std::string_view activity;
+};
+
+// Calls `consume` with each chunk of rows and its logits. A table that can be read twice is first checked to its end,
+// so that a bad row costs no computing.
+PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer,
+                          const std::function<void(const RowChunk&, std::span<const float>)>& consume);
+
+// Refuses an output file that is the input, and creates the folders that lead to it.
+void prepare_output(const Path& out, const Path& data);
+
+}  // namespace tightfit

@@ -1,0 +1,18 @@
+#include "api/trained_model.h"
+
+#include <algorithm>
+
+#include "data/text_encoder.h"
+#include "train/run_folder.h"
+
+namespace tightfit {
+
+TrainedModel::TrainedModel(const PredictorOptions& options)
+    : folder(model_folder_in(options.model)),
+      record(read_model_record(folder.config, task_named(options.task))),
+      tokenizer(options.tokenizing.tokenizer.empty() ? folder.path : model_folder_in(options.tokenizing.tokenizer)),
+      max_length(options.tokenizing.max_length.value_or(
+          record.max_length.value_or(std::min(folder.architecture->length_limit(), kLongestDefaultLength)))),
+      truncate(options.tokenizing.truncate.empty() ? record.truncate : options.tokenizing.truncate) {}
+
+}  // namespace tightfit

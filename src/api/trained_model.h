@@ -1,0 +1,21 @@
+#pragma once
+
+#include "tightfit/options.h"
+#include "train/model_folder.h"
+#include "train/model_record.h"
+
+namespace tightfit {
+
+// A trained model as its config describes it. Opening it loads nothing large.
+struct TrainedModel {
+  explicit TrainedModel(const PredictorOptions& options);
+
+  ModelFolder folder;
+  ModelRecord record;
+  // The options' where they are given, else the run's, else the defaults.
+  Path tokenizer;
+  int64_t max_length;
+  std::string truncate;
+};
+
+}  // namespace tightfit

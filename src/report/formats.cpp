@@ -1,0 +1,48 @@
+#include "report/formats.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/wording.h"
+
+namespace tightfit {
+
+std::string format_bytes(size_t bytes) {
+  const double mebibytes = static_cast<double>(bytes) / 0x1p20;
+  return mebibytes < 1000 ? fmt::format("{:.0f} MiB", mebibytes) : fmt::format("{:.2f} GiB", mebibytes / 1024);
+}
+
+std::string format_duration(double seconds) {
+  const int64_t whole = std::llround(std::min(seconds, 1e15));
+  if (whole < 60) return fmt::format("{}s", whole);
+  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
+  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+}
+
+std::string format_metrics(const Metrics& metrics) {
+  std::string text = fmt::format("loss {:.4f}", metrics.at("loss"));
+  for (const auto& [name, value] : metrics) {
+    if (name != "loss") text += fmt::format("  {} {:.4f}", name, value);
+  }
+  return text;
+}
+
+std::string format_progress(const Progress& progress, size_t memory_bytes) {
+  std::string line = fmt::format("{}  {} {}", progress.activity, progress.unit, with_commas(progress.done));
+  if (progress.total > 0) line += "/" + with_commas(progress.total);
+  if (progress.loss) line += fmt::format("  loss {:.4f}", *progress.loss);
+  if (progress.seconds > 0) {
+    line += fmt::format("  {} tokens/s",
+                        with_commas(std::llround(static_cast<double>(progress.tokens) / progress.seconds)));
+  }
+  line += "  " + format_bytes(memory_bytes);
+  if (progress.total > progress.done && progress.done > 0) {
+    const double to_go = static_cast<double>(progress.total - progress.done) / static_cast<double>(progress.done);
+    line += fmt::format("  {} left", format_duration(progress.seconds * to_go));
+  }
+  return line;
+}
+
+}  // namespace tightfit

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/targets.h"
+#include "data/task_inference.h"
+
+namespace tightfit {
+
+// The cells of "t.csv", in columns "y0", "y1", ..., from line 2.
+inline LabelCells cells_of(const std::vector<std::string>& cells, size_t width = 1) {
+  LabelCells labels = {.file = "t.csv"};
+  for (size_t i = 0; i < width; ++i) labels.columns.push_back("y" + std::to_string(i));
+  for (const std::string& cell : cells) labels.cells.push_back(cell);
+  for (size_t row = 0; row < cells.size() / width; ++row) labels.lines.push_back(static_cast<int64_t>(row) + 2);
+  return labels;
+}
+
+inline Targets targets_of(const std::vector<std::string>& cells, size_t width = 1, std::optional<Task> task = {},
+                          std::string_view positive = "") {
+  const LabelCells labels = cells_of(cells, width);
+  Targets targets(infer_task(labels, task, positive).scheme);
+  targets.append(labels);
+  return targets;
+}
+
+}  // namespace tightfit
