@@ -19,8 +19,8 @@ struct ModelOptions {
   int64_t outputs = 1;
   Pooling pooling = Pooling::first;
   DType compute = DType::f32;
-  bool training = false;  // dropout is on, and every token is in the word table
-  // The sorted ids that have a row in the word table. Outside training, other tokens' rows come with the batch.
+  bool training = false;  // dropout is on, and every token has a line in the word table
+  // The sorted ids that have a line in the word table. Outside training, other tokens' lines come with the batch.
   std::span<const int32_t> vocabulary;
 };
 
@@ -38,6 +38,7 @@ class Architecture {
   // Transformers' `model_type`.
   virtual std::string family() const = 0;
   virtual int64_t vocabulary_size() const = 0;
+  virtual int64_t token_types() const = 0;
   // The most tokens in a row, special tokens included.
   virtual int64_t length_limit() const = 0;
   virtual int64_t parameters_outside_embeddings() const = 0;

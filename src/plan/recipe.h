@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "graph/recompute.h"
+#include "graph/type.h"
 
 namespace tightfit {
 
@@ -21,5 +22,9 @@ struct Recipe {
   // For each stage in turn; the last entry serves the rest.
   std::vector<Recompute> recompute = {Recompute::cheap};
 };
+
+// The most real tokens and rows in one micro-batch.
+Extents training_batch_limit(const Workload& workload, const Recipe& recipe);
+Extents prediction_batch_limit(const Workload& workload, const Recipe& recipe);
 
 }  // namespace tightfit

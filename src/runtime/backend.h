@@ -23,10 +23,8 @@ class Buffer {
 class Executor {
  public:
   virtual ~Executor() = default;
-  // Does whatever compiling a batch of these sizes needs, so that `run` has none to do.
-  virtual void prepare(Extents extents) = 0;
   virtual Buffer& temporary(size_t slot) = 0;
-  // An output that a graph declares as an update of an input is given the same buffer.
+  // A donated input and its output are given the same buffer. The extents are buckets within the program's capacity.
   virtual void run(size_t graph, std::span<Buffer* const> inputs, std::span<Buffer* const> outputs,
                    Extents extents) = 0;
   // The slot's value will not be read again.
@@ -38,7 +36,7 @@ class Backend {
  public:
   virtual ~Backend() = default;
   // The size that a batch's count of tokens or rows is rounded up to.
-  virtual int64_t bucket(int64_t count) const = 0;
+  virtual int64_t bucket(int64_t count, DType compute) const = 0;
 
   virtual size_t buffer_bytes(const Type& type, Extents capacity) = 0;
   // Filled with zeros.

@@ -11,6 +11,7 @@
 #include "optim/adamw.h"
 #include "plan/recipe.h"
 #include "runtime/backend.h"
+#include "runtime/tensor_store.h"
 #include "train/model_folder.h"
 
 namespace tightfit {
@@ -55,6 +56,8 @@ class Learner {
   // Writes the config, the weights and any model code into an existing folder.
   // `config_entries` (labels, problem type, the run's record) go into `config.json`.
   void save(const Path& folder, const Json::Object& config_entries);
+  // Writes one kind of state as a safetensors file, under the parameters' names and in their full shapes.
+  void save_state(const Path& file, StateKind kind);
 
  private:
   struct Parts;

@@ -1,0 +1,75 @@
+#include "backends/cpu/cpu_backend.h"
+
+#include <algorithm>
+
+#include "backends/cpu/executor.h"
+#include "backends/cpu/kernels/instruction_sets.h"
+#include "backends/cpu/parallel.h"
+
+namespace tightfit {
+namespace cpu {
+namespace {
+
+// One setting then holds both libraries to AVX2, which is how its speed is measured on a newer processor.
+void follow_onednn_limit() {
+  [[maybe_unused]] static const bool done = [] {
+    if (PackedGemm::held_below_avx512()) kernel::limit_instruction_set("AVX2");
+    return true;
+  }();
+}
+
+class OwnBuffer final : public CpuBuffer {
+ public:
+  explicit OwnBuffer(size_t bytes) : block_(bytes) {}
+  std::span<std::byte> memory() const override { return {block_.data(), block_.size()}; }
+
+ private:
+  Block block_;
+};
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(const CpuOptions& options) : machine_{.options = options} { follow_onednn_limit(); }
+
+  int64_t bucket(int64_t count, DType compute) const override { return bucket_of(count, compute); }
+
+  size_t buffer_bytes(const Type& type, Extents capacity) override {
+    const ThreadCount threads(machine_.options.threads);
+    return machine_.bytes_of(type, capacity);
+  }
+
+  std::unique_ptr<Buffer> allocate(const Type& type, Extents capacity) override {
+    return std::make_unique<OwnBuffer>(buffer_bytes(type, capacity));
+  }
+
+  size_t workspace_bytes(const Program& program) override { return CpuExecutor(machine_, program).arena_bytes(); }
+
+  std::unique_ptr<Executor> load(const Program& program) override {
+    auto executor = std::make_unique<CpuExecutor>(machine_, program);
+    if (!machine_.arena || machine_.arena->size() < executor->arena_bytes()) {
+      machine_.arena = std::make_unique<Block>(executor->arena_bytes());
+    }
+    if (machine_.options.poison_dead_memory)
+      std::fill_n(machine_.arena->data(), machine_.arena->size(), std::byte{0xff});
+    return executor;
+  }
+
+ private:
+  Machine machine_;
+};
+
+}  // namespace
+}  // namespace cpu
+
+std::unique_ptr<Backend> make_cpu_backend(const CpuOptions& options) {
+  return std::make_unique<cpu::CpuBackend>(options);
+}
+
+bool cpu_has_bf16() { return cpu::PackedGemm::has_native_bf16(); }
+
+std::string cpu_instruction_set() {
+  cpu::follow_onednn_limit();
+  return cpu::kernel::instruction_sets().front();
+}
+
+}  // namespace tightfit

@@ -1,0 +1,112 @@
+#include "backends/cpu/executor.h"
+
+#include <algorithm>
+
+#include "backends/cpu/parallel.h"
+#include "backends/cpu/passes.h"
+#include "base/error.h"
+
+namespace tightfit::cpu {
+namespace {
+
+// All ones is a NaN in f32 and in bf16.
+void poison(std::span<std::byte> memory) { std::ranges::fill(memory, std::byte{0xff}); }
+
+std::span<std::byte> checked_part(std::span<std::byte> memory, size_t offset, size_t bytes) {
+  if (offset + bytes > memory.size()) fail("cpu: a transfer runs past its buffer.");
+  return memory.subspan(offset, bytes);
+}
+
+}  // namespace
+
+size_t Machine::bytes_of(const Type& type, Extents capacity) {
+  return type.layout == Layout::plain ? type.plain_bytes(capacity) : gemm.packed_bytes(type);
+}
+
+int64_t bucket_of(int64_t count, DType compute) {
+  // f32 matmuls take any shape. For bf16 these steps waste about 2% of a batch, and need some 50 shapes.
+  if (compute == DType::f32) return count;
+  if (count <= 256) return round_up(count, 16);
+  return round_up(count, count <= 1024 ? 32 : 64);
+}
+
+void CpuBuffer::write(std::span<const std::byte> bytes, size_t offset) {
+  std::ranges::copy(bytes, checked_part(memory(), offset, bytes.size()).begin());
+}
+
+void CpuBuffer::read(std::span<std::byte> bytes, size_t offset) const {
+  std::ranges::copy(checked_part(memory(), offset, bytes.size()), bytes.begin());
+}
+
+// Also leaves `matrices_` large enough for the node, which is why `run` never has to grow it.
+template <class Address>
+Operands CpuExecutor::operands(const Graph& graph, const Node& node, Extents extents, Address address) {
+  matrices_.clear();
+  for (const auto* values : {&node.inputs, &node.outputs}) {
+    for (const ValueId value : *values) {
+      const Type& type = graph.values[value];
+      matrices_.push_back({address(value), type.dtype, type.height(extents), type.width});
+    }
+  }
+  return {.in = std::span(matrices_).first(node.inputs.size()),
+          .out = std::span(matrices_).last(node.outputs.size()),
+          .gemm = &machine_->gemm,
+          .threads = machine_->options.threads,
+          .longest_row = capacity_.longest_row};
+}
+
+CpuExecutor::CpuExecutor(Machine& machine, const Program& program)
+    : machine_(&machine), graphs_(program.graphs), capacity_(program.capacity) {
+  const ThreadCount threads(machine.options.threads);
+  layout_ = lay_out(program, [&](const Type& type) { return machine.bytes_of(type, capacity_.extents); });
+  for (const Range& range : layout_.slots) temporaries_.emplace_back(machine, range);
+  for (const Graph& graph : graphs_) {
+    for (const Node& node : graph.nodes) prepare_node(graph, node);
+  }
+}
+
+void CpuExecutor::prepare_node(const Graph& graph, const Node& node) {
+  const auto prepare_at = [&](Extents extents) {
+    const Operands x = operands(graph, node, extents, [](ValueId /*value*/) { return nullptr; });
+    scratch_bytes_ = std::max(scratch_bytes_, std::visit([&](const auto& op) { return prepare(op, x); }, node.op));
+  };
+  const Extents most = capacity_.extents;
+  prepare_at(most);
+  if (node.inputs.empty() || graph.values[node.inputs[0]].dtype != DType::bf16) return;
+  for (int64_t size = 0; size < std::max(most.tokens, most.rows);) {
+    size = bucket_of(size + 1, DType::bf16);
+    prepare_at({std::min(size, most.tokens), std::min(size, most.rows)});
+  }
+}
+
+void CpuExecutor::run(size_t index, std::span<Buffer* const> inputs, std::span<Buffer* const> outputs,
+                      Extents extents) {
+  const ThreadCount threads(machine_->options.threads);
+  const Graph& graph = graphs_.at(index);
+  const GraphLayout& layout = layout_.graphs[index];
+  std::byte* values = machine_->arena->data() + layout_.slot_bytes;
+  const std::span scratch(values + layout_.graph_bytes, scratch_bytes_);
+  const auto address = [&](ValueId value) {
+    const Home& home = layout.homes[value];
+    if (home.kind == Home::Kind::arena) return values + home.at;
+    return dynamic_cast<CpuBuffer&>(*(home.kind == Home::Kind::input ? inputs : outputs)[home.at]).memory().data();
+  };
+
+  for (size_t time = 0; time < graph.nodes.size(); ++time) {
+    const Node& node = graph.nodes[time];
+    Operands x = operands(graph, node, extents, address);
+    x.scratch = scratch;
+    for (const Update& update : layout.nodes[time].copies) copy(x.in[update.input], x.out[update.output]);
+    std::visit([&](const auto& op) { cpu::run(op, x); }, node.op);
+    if (machine_->options.poison_dead_memory) {
+      poison(scratch);
+      for (const Range& dead : layout.nodes[time].dead_after) poison({values + dead.offset, dead.bytes});
+    }
+  }
+}
+
+void CpuExecutor::discard(size_t slot) {
+  if (machine_->options.poison_dead_memory) poison(temporaries_[slot].memory());
+}
+
+}  // namespace tightfit::cpu

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "backends/cpu/arena.h"
+#include "backends/cpu/cpu_backend.h"
+#include "backends/cpu/layout.h"
+#include "backends/cpu/ops.h"
+
+namespace tightfit::cpu {
+
+// What a back end's executors share.
+struct Machine {
+  CpuOptions options;
+  PackedGemm gemm;
+  std::unique_ptr<Block> arena;  // as large as the largest program needs; it holds nothing between phases
+
+  size_t bytes_of(const Type& type, Extents capacity);
+};
+
+int64_t bucket_of(int64_t count, DType compute);
+
+class CpuBuffer : public Buffer {
+ public:
+  virtual std::span<std::byte> memory() const = 0;
+  void write(std::span<const std::byte> bytes, size_t offset) final;
+  void read(std::span<std::byte> bytes, size_t offset) const final;
+};
+
+class CpuExecutor final : public Executor {
+ public:
+  // Plans the arena, and makes every matmul that the program's buckets can need.
+  CpuExecutor(Machine& machine, const Program& program);
+
+  size_t arena_bytes() const { return layout_.slot_bytes + layout_.graph_bytes + scratch_bytes_; }
+
+  Buffer& temporary(size_t slot) override { return temporaries_.at(slot); }
+  void run(size_t index, std::span<Buffer* const> inputs, std::span<Buffer* const> outputs, Extents extents) override;
+  void discard(size_t slot) override;
+
+ private:
+  class ArenaBuffer final : public CpuBuffer {
+   public:
+    ArenaBuffer(const Machine& machine, Range range) : machine_(&machine), range_(range) {}
+    std::span<std::byte> memory() const override { return {machine_->arena->data() + range_.offset, range_.bytes}; }
+
+   private:
+    const Machine* machine_;
+    Range range_;
+  };
+
+  template <class Address>
+  Operands operands(const Graph& graph, const Node& node, Extents extents, Address address);
+  void prepare_node(const Graph& graph, const Node& node);
+
+  Machine* machine_;
+  std::vector<Graph> graphs_;
+  Capacity capacity_;
+  ProgramLayout layout_;
+  size_t scratch_bytes_ = 0;
+  std::vector<ArenaBuffer> temporaries_;
+  std::vector<Matrix> matrices_;
+};
+
+}  // namespace tightfit::cpu

@@ -1,0 +1,259 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/attention.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+#include "backends/cpu/kernels/vectors-inl.h"
+#include "graph/ops/attention.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tightfit::cpu::kernel::HWY_NAMESPACE {
+namespace {
+
+// Queries go in tiles against all of their row's keys, so scratch grows with the row's length and not its square.
+constexpr int64_t kTileQueries = 48;
+// A block of 6 lines by 2 vectors fills AVX2's 16 registers.
+constexpr int64_t kBlockColumns = 2 * kLanes;
+
+// An f32 matrix in scratch. Its lines are padded to whole blocks, and what the padding holds reaches no result.
+struct Panel {
+  float* data;
+  int64_t stride;
+  float* operator[](int64_t line) const { return data + line * stride; }
+};
+
+// The left factor of a product, which is read an element at a time and so may be transposed.
+struct Factor {
+  const float* data;
+  int64_t line_stride;
+  int64_t depth_stride;
+};
+Factor plain(Panel panel) { return {panel.data, panel.stride, 1}; }
+Factor transposed(Panel panel) { return {panel.data, 1, panel.stride}; }
+
+template <size_t Lines>
+HWY_INLINE void multiply_block(Factor a, Panel b, int64_t depth, Panel c, bool add) {
+  std::array<Floats, Lines> left;
+  std::array<Floats, Lines> right;
+  HWY_UNROLL(6)
+  for (size_t i = 0; i < Lines; ++i) {
+    left[i] = add ? load(c[i], Whole{}) : all(0);
+    right[i] = add ? load(c[i] + kLanes, Whole{}) : all(0);
+  }
+  for (int64_t k = 0; k < depth; ++k) {
+    const Floats b_left = load(b[k], Whole{});
+    const Floats b_right = load(b[k] + kLanes, Whole{});
+    HWY_UNROLL(6)
+    for (size_t i = 0; i < Lines; ++i) {
+      const Floats factor = all(a.data[static_cast<int64_t>(i) * a.line_stride + k * a.depth_stride]);
+      left[i] = hn::MulAdd(factor, b_left, left[i]);
+      right[i] = hn::MulAdd(factor, b_right, right[i]);
+    }
+  }
+  HWY_UNROLL(6)
+  for (size_t i = 0; i < Lines; ++i) {
+    store(left[i], c[i], Whole{});
+    store(right[i], c[i] + kLanes, Whole{});
+  }
+}
+
+// c = a b, or c += a b. These products are too small to repay a call into oneDNN.
+HWY_NOINLINE void multiply(Factor a, Panel b, int64_t lines, int64_t depth, Panel c, bool add = false) {
+  for (int64_t column = 0; column < c.stride; column += kBlockColumns) {
+    int64_t line = 0;
+    const auto blocks_of = [&]<size_t Lines>() HWY_ATTR {
+      for (; line + int64_t{Lines} <= lines; line += Lines) {
+        multiply_block<Lines>({a.data + line * a.line_stride, a.line_stride, a.depth_stride},
+                              {b.data + column, b.stride}, depth, {c[line] + column, c.stride}, add);
+      }
+    };
+    blocks_of.template operator()<6>();
+    blocks_of.template operator()<3>();
+    blocks_of.template operator()<1>();
+  }
+}
+
+// Moves one head's columns between the row's matrices and panels, which it carves from the scratch.
+class Workspace {
+ public:
+  explicit Workspace(const Head& head) : free_(head.scratch), first_(head.index * head.size), size_(head.size) {}
+
+  Panel panel(int64_t lines, int64_t columns) {
+    const int64_t stride = round_up(columns, kBlockColumns);
+    return {std::exchange(free_, free_ + lines * stride), stride};
+  }
+
+  void read(Matrix from, Panel to) const {
+    with_element(from.dtype, [&]<class T>(T) HWY_ATTR {
+      for (int64_t line = 0; line < from.height; ++line) copy(from.line<T>(line) + first_, to[line]);
+    });
+  }
+
+  void write(Panel from, Matrix to) const {
+    with_element(to.dtype, [&]<class T>(T) HWY_ATTR {
+      for (int64_t line = 0; line < to.height; ++line) copy(from[line], to.line<T>(line) + first_);
+    });
+  }
+
+  Panel copy_of(Matrix from) {
+    const Panel to = panel(from.height, size_);
+    read(from, to);
+    return to;
+  }
+
+  Panel transpose_of(Panel from, int64_t lines) {
+    const Panel to = panel(size_, lines);
+    for (int64_t line = 0; line < lines; ++line) {
+      for (int64_t column = 0; column < size_; ++column) to[column][line] = from[line][column];
+    }
+    return to;
+  }
+
+ private:
+  template <class From, class To>
+  HWY_INLINE void copy(const From* from, To* to) const {
+    each_vector(size_, [=](int64_t i, auto n) HWY_ATTR { store(load(from + i, n), to + i, n); });
+  }
+
+  float* free_;
+  int64_t first_;
+  int64_t size_;
+};
+
+float score_scale(const Head& head) { return 1 / std::sqrt(static_cast<float>(head.size)); }
+
+DropoutMask mask_of(const Head& head, int64_t query) {
+  return {head.dropout, head.dropout > 0 ? head.keys[query] : Key{},
+          static_cast<uint32_t>(head.index) * op::kDropoutHeadStride};
+}
+
+// Turns a query's products with the keys into probabilities, after dropout.
+HWY_FLATTEN void softmax(const Head& head, int64_t query, float* scores) {
+  constexpr float kLowest = std::numeric_limits<float>::lowest();
+  const int64_t keys = head.k.height;
+  const float scale = score_scale(head);
+  Floats running = all(kLowest);
+  each_vector(keys,
+              [&](int64_t i, auto n) HWY_ATTR { running = hn::Max(running, used(load(scores + i, n), n, kLowest)); });
+  const float largest = hn::ReduceMax(kFloats, running);
+  running = all(0);
+  each_vector(keys, [&](int64_t i, auto n) HWY_ATTR {
+    const Floats weight = used(hn::Exp(kFloats, (load(scores + i, n) - all(largest)) * all(scale)), n, 0);
+    running = running + weight;
+    store(weight, scores + i, Whole{});
+  });
+  const float total = sum(running);
+  head.log_sums.line<float>(query)[head.index] = largest * scale + std::log(total);
+
+  const DropoutMask mask = mask_of(head, query);
+  const bool drops = head.dropout > 0;
+  for (int64_t i = 0; i < keys; i += kLanes) {
+    const Floats probability = load(scores + i, Whole{}) * all(1 / total);
+    store(drops ? probability * mask.at(i) : probability, scores + i, Whole{});
+  }
+}
+
+// Turns `scores` into probabilities after dropout, and `gradients` from being by those to being by the products.
+HWY_FLATTEN void softmax_grad(const Head& head, int64_t query, float* scores, float* gradients) {
+  const int64_t keys = head.k.height;
+  const float scale = score_scale(head);
+  const float log_sum = head.log_sums.line<float>(query)[head.index];
+  const DropoutMask mask = mask_of(head, query);
+  const bool drops = head.dropout > 0;
+  Floats running = all(0);
+  each_vector(keys, [&](int64_t i, auto n) HWY_ATTR {
+    const Floats probability = used(hn::Exp(kFloats, hn::MulSub(load(scores + i, n), all(scale), all(log_sum))), n, 0);
+    const Floats gradient = drops ? load(gradients + i, n) * mask.at(i) : load(gradients + i, n);
+    running = hn::MulAdd(probability, gradient, running);
+    store(probability, scores + i, Whole{});
+    store(gradient, gradients + i, Whole{});
+  });
+  const float expected = sum(running);
+  for (int64_t i = 0; i < keys; i += kLanes) {
+    const Floats probability = load(scores + i, Whole{});
+    store(probability * (load(gradients + i, Whole{}) - all(expected)) * all(scale), gradients + i, Whole{});
+    if (drops) store(probability * mask.at(i), scores + i, Whole{});
+  }
+}
+
+void attention(const Head& head, Matrix y) {
+  const int64_t keys = head.k.height;
+  Workspace work(head);
+  const Panel k_transposed = work.transpose_of(work.copy_of(head.k), keys);
+  const Panel v = work.copy_of(head.v);
+  const Panel tile = work.panel(kTileQueries, head.size);
+  const Panel scores = work.panel(kTileQueries, keys);
+  for (int64_t first = 0; first < head.q.height; first += kTileQueries) {
+    const int64_t queries = std::min(kTileQueries, head.q.height - first);
+    work.read(head.q.lines(first, queries), tile);
+    multiply(plain(tile), k_transposed, queries, head.size, scores);
+    for (int64_t i = 0; i < queries; ++i) softmax(head, first + i, scores[i]);
+    multiply(plain(scores), v, queries, keys, tile);
+    work.write(tile, y.lines(first, queries));
+  }
+}
+
+void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv) {
+  const int64_t keys = head.k.height;
+  Workspace work(head);
+  const Panel k = work.copy_of(head.k);
+  const Panel k_transposed = work.transpose_of(k, keys);
+  const Panel v_total = work.copy_of(head.v);  // holds v itself only until that is transposed
+  const Panel v_transposed = work.transpose_of(v_total, keys);
+  const Panel k_total = work.panel(keys, head.size);
+  const Panel q_tile = work.panel(kTileQueries, head.size);
+  const Panel dy_tile = work.panel(kTileQueries, head.size);
+  const Panel scores = work.panel(kTileQueries, keys);
+  const Panel gradients = work.panel(kTileQueries, keys);
+  for (int64_t first = 0; first < head.q.height; first += kTileQueries) {
+    const int64_t queries = std::min(kTileQueries, head.q.height - first);
+    work.read(head.q.lines(first, queries), q_tile);
+    work.read(dy.lines(first, queries), dy_tile);
+    multiply(plain(q_tile), k_transposed, queries, head.size, scores);
+    multiply(plain(dy_tile), v_transposed, queries, head.size, gradients);
+    for (int64_t i = 0; i < queries; ++i) softmax_grad(head, first + i, scores[i], gradients[i]);
+    multiply(transposed(scores), dy_tile, keys, queries, v_total, first > 0);
+    multiply(transposed(gradients), q_tile, keys, queries, k_total, first > 0);
+    multiply(plain(gradients), k, queries, keys, q_tile);
+    work.write(q_tile, dq.lines(first, queries));
+  }
+  work.write(k_total, dk);
+  work.write(v_total, dv);
+}
+
+// What `attention_grad` carves out, which covers `attention`, for vectors of any width up to 512 bits.
+int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size) {
+  const int64_t keys = round_up(longest_row, 32);
+  const int64_t size = round_up(head_size, 32);
+  return 5 * keys * size + 2 * kTileQueries * (keys + size);
+}
+
+}  // namespace
+}  // namespace tightfit::cpu::kernel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tightfit::cpu::kernel {
+
+HWY_EXPORT(attention);
+void attention(const Head& head, Matrix y) { HWY_DYNAMIC_DISPATCH(attention)(head, y); }
+
+HWY_EXPORT(attention_grad);
+void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv) {
+  HWY_DYNAMIC_DISPATCH(attention_grad)(head, dy, dq, dk, dv);
+}
+
+HWY_EXPORT(attention_scratch_floats);
+int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size) {
+  return HWY_DYNAMIC_DISPATCH(attention_scratch_floats)(longest_row, head_size);
+}
+
+}  // namespace tightfit::cpu::kernel
+#endif

@@ -1,0 +1,55 @@
+// Single-threaded vector kernels, compiled for several instruction sets and chosen at run time. Matrices are f32 or
+// bf16, and all arithmetic is f32. An elementwise kernel's output may be one of its inputs.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "backends/cpu/kernels/matrix.h"
+#include "base/random.h"
+#include "graph/ops/elementwise.h"
+
+namespace tightfit::cpu::kernel {
+
+void convert(Matrix x, Matrix y);
+void add(Matrix a, Matrix b, Matrix y);
+// y += factor * x
+void add_scaled(Matrix x, float factor, Matrix y);
+void activate(Activation kind, Matrix x, Matrix y);
+void activate_grad(Activation kind, Matrix dy, Matrix x, Matrix dx);
+void dropout(float rate, Matrix x, const Key* keys, Matrix y);
+
+// Adds the sums of columns `first`, `first + 1`, ... to `totals`.
+void add_column_sums(Matrix x, int64_t first, std::span<float> totals);
+void layer_norm(float epsilon, Matrix x, const float* scale, const float* shift, Matrix y);
+// Adds to `dscale` and `dshift`.
+void layer_norm_grad(float epsilon, Matrix dy, Matrix x, const float* scale, Matrix dx, float* dscale, float* dshift);
+
+// One head of one row. The matrices hold the row's lines, at their full width.
+struct Head {
+  Matrix q, k, v;
+  Matrix log_sums;
+  int64_t index;
+  int64_t size;
+  float dropout;
+  const Key* keys;  // one for each query; unused without dropout
+  float* scratch;
+};
+int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size);
+void attention(const Head& head, Matrix y);
+void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv);
+
+float squared_norm(std::span<const float> x);
+
+struct AdamWStep {
+  float gradient_scale;
+  float first_share;   // 1 - beta1
+  float second_share;  // 1 - beta2
+  float decay;
+  float step_size;
+  float second_correction;
+  float epsilon;
+};
+void adamw(const AdamWStep& step, std::span<float> weight, float* gradient, float* first, float* second);
+
+}  // namespace tightfit::cpu::kernel

@@ -1,0 +1,92 @@
+// Helpers for the kernels. Highway includes this once for each instruction set, hence the toggling guard.
+#if defined(TIGHTFIT_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TIGHTFIT_VECTORS_INL_H
+#undef TIGHTFIT_VECTORS_INL_H
+#else
+#define TIGHTFIT_VECTORS_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include "backends/cpu/kernels/kernels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tightfit::cpu::kernel::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Bf16 = hwy::bfloat16_t;
+using Floats = hn::Vec<hn::ScalableTag<float>>;
+inline constexpr hn::ScalableTag<float> kFloats;
+inline constexpr hn::Rebind<Bf16, hn::ScalableTag<float>> kHalves;
+inline constexpr hn::ScalableTag<uint32_t> kWords;
+inline constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(kFloats));
+
+// How much of a vector is in use: all of it, or a count of lanes. Unused lanes load as zeros.
+struct Whole {};
+
+HWY_INLINE Floats all(float value) { return hn::Set(kFloats, value); }
+HWY_INLINE Floats load(const float* from, Whole /*lanes*/) { return hn::LoadU(kFloats, from); }
+HWY_INLINE Floats load(const float* from, size_t lanes) { return hn::LoadN(kFloats, from, lanes); }
+HWY_INLINE Floats load(const Bf16* from, Whole /*lanes*/) { return hn::PromoteTo(kFloats, hn::LoadU(kHalves, from)); }
+HWY_INLINE Floats load(const Bf16* from, size_t lanes) {
+  return hn::PromoteTo(kFloats, hn::LoadN(kHalves, from, lanes));
+}
+HWY_INLINE void store(Floats v, float* to, Whole /*lanes*/) { hn::StoreU(v, kFloats, to); }
+HWY_INLINE void store(Floats v, float* to, size_t lanes) { hn::StoreN(v, kFloats, to, lanes); }
+HWY_INLINE void store(Floats v, Bf16* to, Whole /*lanes*/) { hn::StoreU(hn::DemoteTo(kHalves, v), kHalves, to); }
+HWY_INLINE void store(Floats v, Bf16* to, size_t lanes) { hn::StoreN(hn::DemoteTo(kHalves, v), kHalves, to, lanes); }
+
+// `v`, with `rest` in the unused lanes.
+HWY_INLINE Floats used(Floats v, Whole /*lanes*/, float /*rest*/) { return v; }
+HWY_INLINE Floats used(Floats v, size_t lanes, float rest) {
+  return hn::IfThenElse(hn::FirstN(kFloats, lanes), v, all(rest));
+}
+HWY_INLINE float sum(Floats v) { return hn::ReduceSum(kFloats, v); }
+
+// Calls `body(offset, lanes)` over `count` elements.
+template <class Body>
+HWY_INLINE void each_vector(int64_t count, Body body) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) body(i, Whole{});
+  if (i < count) body(i, static_cast<size_t>(count - i));
+}
+
+// Calls `body` with a value of the element type.
+template <class Body>
+HWY_INLINE void with_element(DType dtype, Body body) {
+  if (dtype == DType::bf16) {
+    body(Bf16{});
+  } else {
+    body(float{});
+  }
+}
+
+// `mix` of base/random.h on a vector of elements, turned into factors of 0 or 1 / (1 - rate).
+class DropoutMask {
+ public:
+  DropoutMask(float rate, Key key, uint32_t first_element)
+      : start_(key.low + first_element * kMixStride),
+        high_(key.high),
+        threshold_(drop_threshold(rate)),
+        scale_(1 / (1 - rate)) {}
+
+  HWY_INLINE Floats at(int64_t offset) const {
+    const auto word = [](uint32_t value) HWY_ATTR { return hn::Set(kWords, value); };
+    auto x = word(start_ + static_cast<uint32_t>(offset) * kMixStride) + hn::Iota(kWords, 0) * word(kMixStride);
+    x = (x ^ hn::ShiftRight<16>(x)) * word(kMixFirst);
+    x = (x ^ hn::ShiftRight<15>(x) ^ word(high_)) * word(kMixSecond);
+    x = x ^ hn::ShiftRight<16>(x);
+    return hn::IfThenZeroElse(hn::RebindMask(kFloats, x < word(threshold_)), all(scale_));
+  }
+
+ private:
+  uint32_t start_;
+  uint32_t high_;
+  uint32_t threshold_;
+  float scale_;
+};
+
+}  // namespace tightfit::cpu::kernel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,61 @@
+// How each op is shared out among the threads. An output that updates an input already holds that input's values.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "backends/cpu/kernels/matrix.h"
+#include "backends/cpu/packed_gemm.h"
+#include "graph/op.h"
+
+namespace tightfit::cpu {
+
+struct Operands {
+  std::span<const Matrix> in;
+  std::span<const Matrix> out;
+  std::span<std::byte> scratch;
+  PackedGemm* gemm;
+  int threads;
+  int64_t longest_row;
+};
+
+void run(const op::Zeros& op, const Operands& x);
+void run(const op::Cast& op, const Operands& x);
+void run(const op::Add& op, const Operands& x);
+void run(const op::Activate& op, const Operands& x);
+void run(const op::ActivateGrad& op, const Operands& x);
+void run(const op::DropoutKeys& op, const Operands& x);
+void run(const op::Dropout& op, const Operands& x);
+void run(const op::Gather& op, const Operands& x);
+void run(const op::ScatterAdd& op, const Operands& x);
+void run(const op::RowMean& op, const Operands& x);
+void run(const op::RowMeanGrad& op, const Operands& x);
+void run(const op::Pack& op, const Operands& x);
+void run(const op::Linear& op, const Operands& x);
+void run(const op::LinearInputGrad& op, const Operands& x);
+void run(const op::LinearWeightGrad& op, const Operands& x);
+void run(const op::BiasGrad& op, const Operands& x);
+void run(const op::LayerNorm& op, const Operands& x);
+void run(const op::LayerNormGrad& op, const Operands& x);
+void run(const op::Attention& op, const Operands& x);
+void run(const op::AttentionGrad& op, const Operands& x);
+void run(const op::Loss& op, const Operands& x);
+void run(const op::SquaredNorm& op, const Operands& x);
+void run(const op::AdamW& op, const Operands& x);
+
+// Readies an op for operands of these sizes, which have no data, and gives the scratch bytes that it will need.
+template <class Kind>
+size_t prepare(const Kind& /*op*/, const Operands& /*x*/) {
+  return 0;
+}
+size_t prepare(const op::Pack& op, const Operands& x);
+size_t prepare(const op::Linear& op, const Operands& x);
+size_t prepare(const op::LinearInputGrad& op, const Operands& x);
+size_t prepare(const op::LinearWeightGrad& op, const Operands& x);
+size_t prepare(const op::BiasGrad& op, const Operands& x);
+size_t prepare(const op::LayerNormGrad& op, const Operands& x);
+size_t prepare(const op::Attention& op, const Operands& x);
+size_t prepare(const op::AttentionGrad& op, const Operands& x);
+size_t prepare(const op::SquaredNorm& op, const Operands& x);
+
+}  // namespace tightfit::cpu

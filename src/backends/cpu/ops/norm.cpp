@@ -1,0 +1,34 @@
+#include <algorithm>
+
+#include "backends/cpu/kernels/kernels.h"
+#include "backends/cpu/ops.h"
+#include "backends/cpu/parallel.h"
+#include "backends/cpu/passes.h"
+
+namespace tightfit::cpu {
+
+void run(const op::LayerNorm& op, const Operands& x) {
+  parallel_ranges(x.out[0].height, task_lines(x.out[0]), [&](int64_t first, int64_t count) {
+    kernel::layer_norm(op.epsilon, x.in[0].lines(first, count), x.in[1].line<float>(0), x.in[2].line<float>(0),
+                       x.out[0].lines(first, count));
+  });
+}
+
+size_t prepare(const op::LayerNormGrad& /*op*/, const Operands& x) {
+  return partial_sums(x.in[0], 2 * x.in[0].width, nullptr).bytes();
+}
+
+void run(const op::LayerNormGrad& op, const Operands& x) {
+  const Matrix& dy = x.in[0];
+  const Matrix partial = partial_sums(dy, 2 * dy.width, x.scratch.data());
+  parallel_ranges(dy.height, kLinesPerPartialSum, [&](int64_t first, int64_t count) {
+    auto* sums = partial.line<float>(first / kLinesPerPartialSum);
+    std::fill_n(sums, partial.width, 0.0F);
+    kernel::layer_norm_grad(op.epsilon, dy.lines(first, count), x.in[1].lines(first, count), x.in[2].line<float>(0),
+                            x.out[0].lines(first, count), sums, sums + dy.width);
+  });
+  add_partial_sums(partial, 0, x.out[1]);
+  add_partial_sums(partial, dy.width, x.out[2]);
+}
+
+}  // namespace tightfit::cpu

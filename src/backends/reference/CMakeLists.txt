@@ -1,0 +1,1 @@
+tightfit_layer(reference USES graph runtime)

@@ -1,0 +1,35 @@
+#include <cstdint>
+
+#include "backends/reference/ops.h"
+
+namespace tightfit::reference {
+
+void run(const op::Pack& /*op*/, const Tensors& in, Tensors& out) { out[0] = in[0]; }
+
+void run(const op::Linear& /*op*/, const Tensors& in, Tensors& out) {
+  out[0].each([&](int64_t line, int64_t output) {
+    double sum = in.size() == 3 ? in[2](0, output) : 0;
+    for (int64_t input = 0; input < in[0].width; ++input) sum += in[0](line, input) * in[1](output, input);
+    out[0](line, output) = sum;
+  });
+}
+
+void run(const op::LinearInputGrad& /*op*/, const Tensors& in, Tensors& out) {
+  out[0].each([&](int64_t line, int64_t input) {
+    for (int64_t output = 0; output < in[0].width; ++output)
+      out[0](line, input) += in[0](line, output) * in[1](output, input);
+  });
+}
+
+void run(const op::LinearWeightGrad& /*op*/, const Tensors& in, Tensors& out) {
+  out[0].each([&](int64_t output, int64_t input) {
+    for (int64_t line = 0; line < in[0].height; ++line)
+      out[0](output, input) += in[0](line, output) * in[1](line, input);
+  });
+}
+
+void run(const op::BiasGrad& /*op*/, const Tensors& in, Tensors& out) {
+  in[0].each([&](int64_t line, int64_t output) { out[0](0, output) += in[0](line, output); });
+}
+
+}  // namespace tightfit::reference

@@ -1,0 +1,53 @@
+#include <cmath>
+
+#include "backends/reference/ops.h"
+
+namespace tightfit::reference {
+namespace {
+
+struct Normalised {
+  std::vector<double> values;
+  double deviation;
+};
+
+Normalised normalise(const Tensor& x, int64_t line, double epsilon) {
+  const auto count = static_cast<double>(x.width);
+  double mean = 0;
+  for (int64_t j = 0; j < x.width; ++j) mean += x(line, j) / count;
+  double variance = 0;
+  for (int64_t j = 0; j < x.width; ++j) variance += (x(line, j) - mean) * (x(line, j) - mean) / count;
+  Normalised result{std::vector<double>(x.width), std::sqrt(variance + epsilon)};
+  for (int64_t j = 0; j < x.width; ++j) result.values[j] = (x(line, j) - mean) / result.deviation;
+  return result;
+}
+
+}  // namespace
+
+void run(const op::LayerNorm& op, const Tensors& in, Tensors& out) {
+  for (int64_t line = 0; line < in[0].height; ++line) {
+    const Normalised x = normalise(in[0], line, op.epsilon);
+    for (int64_t j = 0; j < in[0].width; ++j) out[0](line, j) = x.values[j] * in[1](0, j) + in[2](0, j);
+  }
+}
+
+void run(const op::LayerNormGrad& op, const Tensors& in, Tensors& out) {
+  const Tensor& dy = in[0];
+  const Tensor& scale = in[2];
+  const auto count = static_cast<double>(dy.width);
+  for (int64_t line = 0; line < dy.height; ++line) {
+    const Normalised x = normalise(in[1], line, op.epsilon);
+    double mean = 0;
+    double along_x = 0;
+    for (int64_t j = 0; j < dy.width; ++j) {
+      mean += dy(line, j) * scale(0, j) / count;
+      along_x += dy(line, j) * scale(0, j) * x.values[j] / count;
+    }
+    for (int64_t j = 0; j < dy.width; ++j) {
+      out[0](line, j) = (dy(line, j) * scale(0, j) - mean - x.values[j] * along_x) / x.deviation;
+      out[1](0, j) += dy(line, j) * x.values[j];
+      out[2](0, j) += dy(line, j);
+    }
+  }
+}
+
+}  // namespace tightfit::reference

@@ -1,0 +1,27 @@
+#include <algorithm>
+#include <cmath>
+
+#include "backends/reference/ops.h"
+
+namespace tightfit::reference {
+
+void run(const op::SquaredNorm& /*op*/, const Tensors& in, Tensors& out) {
+  for (const double value : in[0].values) out[0](0, 0) += value * value;
+}
+
+void run(const op::AdamW& op, const Tensors& in, Tensors& out) {
+  const Tensor& rates = in[4];
+  const double clip = op.clip > 0 ? std::min(1.0, op.clip / (std::sqrt(in[5](0, 0)) + op::kClipEpsilon)) : 1;
+  in[0].each([&](int64_t i, int64_t j) {
+    const double gradient = in[1](i, j) * clip;
+    const double first = op.beta1 * in[2](i, j) + (1 - op.beta1) * gradient;
+    const double second = op.beta2 * in[3](i, j) + (1 - op.beta2) * gradient * gradient;
+    out[0](i, j) = in[0](i, j) * (1 - rates(0, 0) * op.weight_decay) -
+                   rates(0, 1) * first / (std::sqrt(second) * rates(0, 2) + op.epsilon);
+    out[1](i, j) = 0;
+    out[2](i, j) = first;
+    out[3](i, j) = second;
+  });
+}
+
+}  // namespace tightfit::reference

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace tightfit {
+
+// The tensors through which the host and a program talk.
+enum class Port : uint8_t {
+  token_ids,      // each token's line in the word table; -1 for filler, and for a token that has none
+  outside_lines,  // the word embeddings of tokens that have no line; zeros for the others
+  positions,      // -1 for filler
+  token_types,    // -1 for filler
+  token_keys,     // each token's random key, from the seed, the step, the row's number and the place in the row
+  row_spans,      // each row's first token and token count
+  pooled_tokens,  // the token that stands for each row; -1 for filler
+  pooled_spans,   // the row spans of a tensor that has one line a row
+  targets,
+  row_weights,  // each row's share of the whole step's weight
+  rates,
+  logits,
+  loss,
+  squared_norm,
+};
+
+enum class Init : uint8_t { normal, zeros, ones };
+
+// What a checkpoint that lacks a parameter means.
+enum class Origin : uint8_t {
+  pretrained,  // an error
+  head,        // it starts from its Init
+  output       // likewise, and also when the checkpoint has it for another number of labels
+};
+
+struct Parameter {
+  std::string name;
+  std::vector<int64_t> shape;  // in a checkpoint; a compacted table's `type` has fewer lines
+  Type type;                   // of the stored weight; the compute type is that of the ops that read it
+  DType state = DType::f32;    // of its gradient and moments
+  Init init = Init::normal;
+  bool decays = true;
+  Origin origin = Origin::pretrained;
+  int32_t zero_line = -1;  // starts as zeros whatever the Init: a table's padding line
+};
+
+struct ParameterId {
+  size_t index;
+  bool operator==(const ParameterId&) const = default;
+};
+
+// A value that one stage makes and any number of later stages read.
+struct Wire {
+  size_t index;
+  bool operator==(const Wire&) const = default;
+};
+
+// The stage's place in the model. It is an input, so that stages that differ only in it share one graph.
+struct StageNumber {
+  bool operator==(const StageNumber&) const = default;
+};
+
+using Source = std::variant<ParameterId, Wire, Port, StageNumber>;
+
+struct Stage {
+  Graph graph;
+  std::vector<Source> inputs;  // one for each input of the graph
+  std::vector<Wire> outputs;
+};
+
+struct Model {
+  std::vector<Parameter> parameters;
+  std::vector<Type> wires;
+  std::vector<Stage> stages;
+  Wire logits{};
+  ParameterId word_table{};
+  float init_deviation = 0;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,53 @@
+// A weight is [outputs, inputs], as in PyTorch. It is read as it is stored, or through `Pack` in a narrower type.
+#pragma once
+
+#include <array>
+
+#include "graph/ops/signature.h"
+
+namespace tightfit::op {
+
+// (weight) -> the weight, cast and arranged for a matmul. The schedule moves these into calls of their own.
+struct Pack {
+  static constexpr const char* name = "pack";
+  DType to;
+  Layout layout;
+  bool operator==(const Pack&) const = default;
+};
+
+// (x, weight[, bias]) -> x weight' + bias
+struct Linear {
+  static constexpr const char* name = "linear";
+  bool operator==(const Linear&) const = default;
+};
+
+// (dy, weight[, total]) -> total + dy weight
+struct LinearInputGrad {
+  static constexpr const char* name = "linear_input_grad";
+  static constexpr std::array updates = {Update{2, 0}};
+  bool operator==(const LinearInputGrad&) const = default;
+};
+
+// (dy, x, total) -> total + dy' x
+struct LinearWeightGrad {
+  static constexpr const char* name = "linear_weight_grad";
+  static constexpr std::array updates = {Update{2, 0}};
+  bool operator==(const LinearWeightGrad&) const = default;
+};
+
+// (dy, total) -> total + the sum of dy's lines
+struct BiasGrad {
+  static constexpr const char* name = "bias_grad";
+  static constexpr std::array updates = {Update{1, 0}};
+  bool operator==(const BiasGrad&) const = default;
+};
+
+Types infer(const Pack& op, const Signature& in);
+Types infer(const Linear& op, const Signature& in);
+Types infer(const LinearInputGrad& op, const Signature& in);
+Types infer(const LinearWeightGrad& op, const Signature& in);
+Types infer(const BiasGrad& op, const Signature& in);
+
+void derive(const Linear& op, const Node& node, Tape& tape);
+
+}  // namespace tightfit::op

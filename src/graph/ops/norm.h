@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+
+#include "graph/ops/signature.h"
+
+namespace tightfit::op {
+
+// (x, scale, shift) -> (x - mean) / sqrt(variance + epsilon) * scale + shift, for each line
+struct LayerNorm {
+  static constexpr const char* name = "layer_norm";
+  float epsilon;
+  bool operator==(const LayerNorm&) const = default;
+};
+
+// (dy, x, scale, scale's total, shift's total) -> (dx, scale's total, shift's total)
+struct LayerNormGrad {
+  static constexpr const char* name = "layer_norm_grad";
+  static constexpr std::array updates = {Update{3, 1}, Update{4, 2}};
+  float epsilon;
+  bool operator==(const LayerNormGrad&) const = default;
+};
+
+Types infer(const LayerNorm& op, const Signature& in);
+Types infer(const LayerNormGrad& op, const Signature& in);
+
+void derive(const LayerNorm& op, const Node& node, Tape& tape);
+
+}  // namespace tightfit::op

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+
+#include "graph/ops/signature.h"
+
+namespace tightfit::op {
+
+// (x, total) -> total + the sum of x's squares
+struct SquaredNorm {
+  static constexpr const char* name = "squared_norm";
+  static constexpr std::array updates = {Update{1, 0}};
+  bool operator==(const SquaredNorm&) const = default;
+};
+
+// Keeps the clip factor finite at a norm of zero. The value is PyTorch's.
+inline constexpr double kClipEpsilon = 1e-6;
+
+// (weight, gradient, first moment, second moment, rates, all gradients' squared norm) -> the first four, after one
+// clipped step. The gradient comes back as zeros, ready for the next step.
+// The rates are: the learning rate; that over the first bias correction; one over the root of the second correction.
+struct AdamW {
+  static constexpr const char* name = "adamw";
+  static constexpr std::array updates = {Update{0, 0}, Update{1, 1}, Update{2, 2}, Update{3, 3}};
+  double beta1;
+  double beta2;
+  double epsilon;
+  double weight_decay;
+  double clip;  // 0 is off
+  bool operator==(const AdamW&) const = default;
+};
+
+Types infer(const SquaredNorm& op, const Signature& in);
+Types infer(const AdamW& op, const Signature& in);
+
+}  // namespace tightfit::op

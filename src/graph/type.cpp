@@ -1,0 +1,14 @@
+#include "graph/type.h"
+
+#include "base/error.h"
+
+namespace tightfit {
+
+std::string to_string(const Type& type) {
+  std::string height = std::to_string(type.fixed_height);
+  if (type.extent != Extent::fixed) height = type.extent == Extent::tokens ? "tokens" : "rows";
+  return fmt::format("{}{}[{}, {}]", type.layout == Layout::plain ? "" : "packed ", name_of(type.dtype), height,
+                     type.width);
+}
+
+}  // namespace tightfit

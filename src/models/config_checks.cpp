@@ -1,0 +1,63 @@
+#include "models/config_checks.h"
+
+#include <array>
+#include <utility>
+
+#include "base/error.h"
+
+namespace tightfit {
+namespace {
+
+[[noreturn]] void refuse_value(const JsonFields& config, std::string_view key, std::string_view wanted) {
+  refuse("{}: \"{}\" is {}, and must be {}.\nCorrect the file.", config.place(), key, config.json()[key].dump(),
+         wanted);
+}
+
+[[noreturn]] void refuse_option(const JsonFields& config, std::string_view key) {
+  refuse("{}: \"{}\": {:.80} is not supported.\nChoose a model without that option.", config.place(), key,
+         config.json()[key].dump());
+}
+
+}  // namespace
+
+int64_t read_size(const JsonFields& config, std::string_view key, int64_t fallback, int64_t most) {
+  const int64_t size = config.integer(key, fallback);
+  if (size < 1 || size > most) refuse_value(config, key, fmt::format("from 1 to {}", most));
+  return size;
+}
+
+float read_dropout(const JsonFields& config, std::string_view key, double fallback) {
+  const auto rate = static_cast<float>(config.number(key, fallback));
+  if (rate < 0 || rate >= 1) refuse_value(config, key, "from 0 to below 1");
+  return rate;
+}
+
+float read_positive(const JsonFields& config, std::string_view key, double fallback) {
+  const auto value = static_cast<float>(config.number(key, fallback));
+  if (value <= 0) refuse_value(config, key, "above 0");
+  return value;
+}
+
+Activation read_activation(const JsonFields& config, std::string_view key, std::string_view fallback) {
+  static constexpr auto known = std::to_array<std::pair<std::string_view, Activation>>({
+      {"gelu", Activation::gelu},
+      {"gelu_python", Activation::gelu},
+      {"gelu_new", Activation::gelu_tanh},
+      {"gelu_fast", Activation::gelu_tanh},
+      {"gelu_pytorch_tanh", Activation::gelu_tanh},
+      {"relu", Activation::relu},
+      {"silu", Activation::silu},
+      {"swish", Activation::silu},
+  });
+  const std::string name = config.text(key, fallback);
+  for (const auto& [spelling, activation] : known) {
+    if (spelling == name) return activation;
+  }
+  refuse_option(config, key);
+}
+
+void require_setting(const JsonFields& config, std::string_view key, std::string_view implemented) {
+  if (config.has(key) && config.json()[key].dump() != implemented) refuse_option(config, key);
+}
+
+}  // namespace tightfit

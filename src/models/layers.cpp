@@ -1,0 +1,78 @@
+#include "models/layers.h"
+
+#include <algorithm>
+
+namespace tightfit {
+namespace {
+
+Value vector_parameter(const Scope& s, const char* name, int64_t size, Init init) {
+  return s.parameter(
+      {.name = name, .shape = {size}, .type = Type::fixed(DType::f32, 1, size), .init = init, .decays = false});
+}
+
+Value spans_of(const Scope& s, Value x) {
+  return s.read(x.type().extent == Extent::tokens ? Port::row_spans : Port::pooled_spans, Type::per_row(DType::i32, 2));
+}
+
+// A pooled line takes its token's key, so pooling early leaves the masks as they were.
+Value dropout_keys(const Scope& s, Value x) {
+  Value keys = s.read(Port::token_keys, Type::per_token(DType::u32, 2));
+  if (x.type().extent == Extent::rows) keys = pooled_token(s, keys);
+  return emit(op::DropoutKeys{s.next_dropout_site()}, {keys, s.stage_number()});
+}
+
+Value look_up(const Scope& s, Port port, const Table& stored, const Table& whole) {
+  const Value table = s.parameter({.name = "weight",
+                                   .shape = {whole.lines, whole.width},
+                                   .type = Type::fixed(DType::f32, stored.lines, stored.width),
+                                   .zero_line = whole.padding_line});
+  return emit(op::Gather{stored.padding_line}, {table, s.read(port, Type::per_token(DType::i32, 1))});
+}
+
+}  // namespace
+
+Value linear(const Scope& s, Value x, int64_t outputs) {
+  const Type type = x.type();
+  Value weight = s.parameter(
+      {.name = "weight", .shape = {outputs, type.width}, .type = Type::fixed(DType::f32, outputs, type.width)});
+  if (type.dtype != DType::f32) weight = emit(op::Pack{type.dtype, Layout::packed_for_forward}, {weight});
+  return emit(op::Linear{}, {x, weight, vector_parameter(s, "bias", outputs, Init::zeros)});
+}
+
+Value layer_norm(const Scope& s, Value x, float epsilon) {
+  const int64_t width = x.type().width;
+  return emit(op::LayerNorm{epsilon},
+              {x, vector_parameter(s, "weight", width, Init::ones), vector_parameter(s, "bias", width, Init::zeros)});
+}
+
+Value activate(Value x, Activation kind) { return emit(op::Activate{kind}, {x}); }
+
+Value dropout(const Scope& s, Value x, float rate) {
+  return s.training() && rate > 0 ? emit(op::Dropout{rate}, {x, dropout_keys(s, x)}) : x;
+}
+
+Value embedding(const Scope& s, Port port, const Table& table) { return look_up(s, port, table, table); }
+
+Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t> vocabulary) {
+  const auto padding = std::ranges::find(vocabulary, table.padding_line);
+  const Table compact{static_cast<int64_t>(vocabulary.size()), table.width,
+                      padding == vocabulary.end() ? -1 : static_cast<int32_t>(padding - vocabulary.begin())};
+  const Value words = look_up(s, Port::token_ids, compact, table);
+  return s.training() ? words : words + s.read(Port::outside_lines, words.type());
+}
+
+Value pooled_token(const Scope& s, Value x) {
+  return emit(op::Gather{}, {x, s.read(Port::pooled_tokens, Type::per_row(DType::i32, 1))});
+}
+
+Value row_mean(const Scope& s, Value x) { return emit(op::RowMean{}, {x, spans_of(s, x)}); }
+
+Value attention(const Scope& s, Value q, Value k, Value v, const AttentionOptions& options) {
+  if (!s.training() || options.dropout == 0) {
+    return emit(op::Attention{options.heads, 0}, {q, k, v, spans_of(s, q), spans_of(s, k)});
+  }
+  return emit(op::Attention{options.heads, options.dropout},
+              {q, k, v, spans_of(s, q), spans_of(s, k), dropout_keys(s, q)});
+}
+
+}  // namespace tightfit

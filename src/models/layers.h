@@ -1,0 +1,41 @@
+// The layers that families are written in. Each declares its parameters under its scope, with Transformers' names.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "graph/builder.h"
+
+namespace tightfit {
+
+// Computes in the type of `x`.
+Value linear(const Scope& s, Value x, int64_t outputs);
+Value layer_norm(const Scope& s, Value x, float epsilon);
+Value activate(Value x, Activation kind);
+// The identity outside training.
+Value dropout(const Scope& s, Value x, float rate);
+
+struct Table {
+  int64_t lines;
+  int64_t width;
+  int32_t padding_line = -1;
+};
+
+// The table's lines at the indices that `port` holds.
+Value embedding(const Scope& s, Port port, const Table& table);
+// The word table, cut down to the sorted ids of `vocabulary`.
+Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t> vocabulary);
+
+// One line a row: that of its pooled token, or the mean over its tokens.
+Value pooled_token(const Scope& s, Value x);
+Value row_mean(const Scope& s, Value x);
+
+struct AttentionOptions {
+  int64_t heads;
+  float dropout;
+};
+
+// `q` has a line for each token, or for each row's pooled token alone.
+Value attention(const Scope& s, Value q, Value k, Value v, const AttentionOptions& options);
+
+}  // namespace tightfit

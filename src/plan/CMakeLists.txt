@@ -1,0 +1,1 @@
+tightfit_layer(plan USES graph optim runtime)

@@ -1,0 +1,195 @@
+#include "plan/schedule.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <utility>
+
+#include "graph/fragment.h"
+
+namespace tightfit {
+namespace {
+
+// Where each value of one stage's graph lives.
+using Places = std::map<ValueId, Operand>;
+
+class Scheduler {
+ public:
+  Scheduler(const Model& model, Capacity capacity) : model_(&model), builder_(capacity) {
+    for (const Type& type : model.wires) {
+      const bool is_logits = wires_.size() == model.logits.index;
+      wires_.push_back(is_logits ? builder_.port(Port::logits, type) : builder_.slot({type}));
+    }
+  }
+
+  ProgramBuilder& builder() { return builder_; }
+
+  Places bind(size_t stage_number) {
+    const Stage& stage = model_->stages[stage_number];
+    Places places;
+    for (size_t i = 0; i < stage.inputs.size(); ++i) {
+      const ValueId value = stage.graph.inputs[i];
+      places[value] = operand(stage.inputs[i], stage.graph.values[value], stage_number);
+    }
+    for (size_t i = 0; i < stage.outputs.size(); ++i) places[stage.graph.outputs[i]] = wires_[stage.outputs[i].index];
+    return places;
+  }
+
+  void call(const Pass& pass, Places& places, Packing packing = Packing::each_batch) {
+    const bool once = packing == Packing::once;
+    if (!pass.pack.outputs.empty()) call(once ? Phase::setup : Phase::batch, pass.pack, places, once);
+    call(Phase::batch, pass.compute, places, false);
+    // Each pass packs for itself, so no packed weight stays alive from the forward pass to the backward.
+    for (const ValueId packed : pass.pack.outputs) places.erase(packed);
+  }
+
+ private:
+  Operand operand(const Source& source, const Type& type, size_t stage_number) {
+    if (const auto* parameter = std::get_if<ParameterId>(&source)) return StateId{parameter->index, StateKind::weight};
+    if (const auto* wire = std::get_if<Wire>(&source)) return wires_[wire->index];
+    if (const auto* port = std::get_if<Port>(&source)) return builder_.port(*port, type);
+    return builder_.slot({.type = type, .held = true, .constant = static_cast<uint32_t>(stage_number)});
+  }
+
+  void call(Phase phase, const Fragment& fragment, Places& places, bool hold_outputs) {
+    std::vector<Operand> inputs(fragment.inputs.size());
+    std::ranges::transform(fragment.inputs, inputs.begin(), [&](ValueId input) { return places.at(input); });
+    std::vector<Operand> outputs;
+    for (size_t i = 0; i < fragment.outputs.size(); ++i) {
+      if (!places.contains(fragment.outputs[i])) {
+        const Type& type = fragment.graph.values[fragment.graph.outputs[i]];
+        places[fragment.outputs[i]] = builder_.slot({.type = type, .held = hold_outputs});
+      }
+      outputs.push_back(places[fragment.outputs[i]]);
+    }
+    builder_.call(phase, fragment.graph, std::move(inputs), std::move(outputs));
+  }
+
+  const Model* model_;
+  ProgramBuilder builder_;
+  std::vector<SlotId> wires_;
+};
+
+// The last stage that reads a wire starts its gradient, and earlier readers add to it.
+std::vector<Wanted> wanted_gradients(const Model& model, size_t stage_number) {
+  std::vector<Wanted> wanted;
+  for (const Source& source : model.stages[stage_number].inputs) {
+    if (std::holds_alternative<Wire>(source)) {
+      const bool read_later =
+          std::ranges::any_of(model.stages | std::views::drop(stage_number + 1),
+                              [&](const auto& later) { return std::ranges::count(later.inputs, source) > 0; });
+      wanted.push_back(read_later ? Wanted::added : Wanted::fresh);
+    } else {
+      wanted.push_back(std::holds_alternative<ParameterId>(source) ? Wanted::added : Wanted::none);
+    }
+  }
+  return wanted;
+}
+
+void bind_gradients(const Stage& stage, const Derivative& derivative, const std::vector<SlotId>& wire_gradients,
+                    Places& places) {
+  for (size_t i = 0; i < stage.outputs.size(); ++i) {
+    places[derivative.output_gradients[i]] = wire_gradients[stage.outputs[i].index];
+  }
+  for (const InputGradient& gradient : derivative.input_gradients) {
+    const Source& source = stage.inputs[gradient.input];
+    if (const auto* wire = std::get_if<Wire>(&source)) {
+      places[gradient.result] = wire_gradients[wire->index];
+    } else {
+      places[gradient.result] = StateId{std::get<ParameterId>(source).index, StateKind::gradient};
+    }
+    if (gradient.total) places[*gradient.total] = places[gradient.result];
+  }
+}
+
+void schedule_loss(ProgramBuilder& builder, LossKind kind, const Type& logits, SlotId logits_gradient) {
+  Graph graph;
+  std::vector<Operand> inputs;
+  const auto read = [&](Port port, const Type& type) {
+    inputs.emplace_back(builder.port(port, type));
+    return graph.add_input(type);
+  };
+  graph.outputs = graph.apply(op::Loss{kind}, {read(Port::logits, logits), read(Port::targets, logits),
+                                               read(Port::row_weights, logits.with(DType::f32, 1)),
+                                               read(Port::loss, Type::fixed(DType::f32, 1, 1))});
+  builder.call(Phase::batch, graph, inputs, {inputs.back(), logits_gradient});
+}
+
+// Each stage's parameters, less those of an earlier stage, so that a shared one is updated once.
+std::vector<std::vector<size_t>> update_groups(const Model& model) {
+  std::vector<std::vector<size_t>> groups;
+  std::vector<bool> taken(model.parameters.size());
+  for (const Stage& stage : model.stages) {
+    std::vector<size_t> group;
+    for (const Source& source : stage.inputs) {
+      const auto* parameter = std::get_if<ParameterId>(&source);
+      if (parameter == nullptr || taken[parameter->index]) continue;
+      taken[parameter->index] = true;
+      group.push_back(parameter->index);
+    }
+    if (!group.empty()) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOptions& optimizer) {
+  const Operand squared_norm = builder.port(Port::squared_norm, Type::fixed(DType::f32, 1, 1));
+  const Operand rates = builder.port(Port::rates, Type::fixed(DType::f32, 1, 3));
+  const auto parameters_of = [&](const std::vector<size_t>& group) {
+    std::vector<Parameter> parameters(group.size());
+    std::ranges::transform(group, parameters.begin(), [&](size_t index) { return model.parameters[index]; });
+    return parameters;
+  };
+  const auto groups = update_groups(model);
+  for (const auto& group : groups) {
+    std::vector<Operand> inputs = {squared_norm};
+    for (const size_t index : group) inputs.emplace_back(StateId{index, StateKind::gradient});
+    builder.call(Phase::update, squared_norm_graph(parameters_of(group)), inputs, {squared_norm});
+  }
+  for (const auto& group : groups) {
+    std::vector<Operand> inputs = {rates, squared_norm};
+    for (const size_t index : group) {
+      for (size_t kind = 0; kind < kStateKinds; ++kind)
+        inputs.emplace_back(StateId{index, static_cast<StateKind>(kind)});
+    }
+    builder.call(Phase::update, adamw_graph(optimizer, parameters_of(group)), inputs,
+                 {inputs.begin() + 2, inputs.end()});
+  }
+}
+
+}  // namespace
+
+Program training_program(const Model& model, LossKind loss, const AdamWOptions& optimizer, const Recipe& recipe,
+                         Capacity capacity) {
+  Scheduler scheduler(model, capacity);
+  std::vector<SlotId> wire_gradients;
+  wire_gradients.reserve(model.wires.size());
+  for (const Type& type : model.wires) wire_gradients.push_back(scheduler.builder().slot({type}));
+
+  std::vector<std::pair<Pass, Places>> backward;
+  for (size_t number = 0; number < model.stages.size(); ++number) {
+    const Stage& stage = model.stages[number];
+    const Derivative derivative = differentiate(stage.graph, wanted_gradients(model, number));
+    const Recompute recompute = recipe.recompute.at(std::min(number, recipe.recompute.size() - 1));
+    TrainingPasses passes = training_passes(stage.graph, derivative, recompute);
+    Places places = scheduler.bind(number);
+    scheduler.call(passes.forward, places);
+    bind_gradients(stage, derivative, wire_gradients, places);
+    backward.emplace_back(std::move(passes.backward), std::move(places));
+  }
+  schedule_loss(scheduler.builder(), loss, model.wires[model.logits.index], wire_gradients[model.logits.index]);
+  for (auto& [pass, places] : backward | std::views::reverse) scheduler.call(pass, places);
+  schedule_update(scheduler.builder(), model, optimizer);
+  return std::move(scheduler.builder()).finish();
+}
+
+Program prediction_program(const Model& model, Packing packing, Capacity capacity) {
+  Scheduler scheduler(model, capacity);
+  for (size_t number = 0; number < model.stages.size(); ++number) {
+    Places places = scheduler.bind(number);
+    scheduler.call(inference_pass(model.stages[number].graph), places, packing);
+  }
+  return std::move(scheduler.builder()).finish();
+}
+
+}  // namespace tightfit

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "graph/model.h"
+#include "runtime/tensor_store.h"
+
+namespace tightfit {
+
+struct SlotId {
+  size_t index;
+  bool operator==(const SlotId&) const = default;
+};
+
+// A tensor that passes between calls.
+struct Slot {
+  Type type;
+  // A held slot has a buffer of its own. A temporary one lives from its first call to its last, within one phase.
+  bool held = false;
+  std::optional<uint32_t> constant;
+};
+
+using Operand = std::variant<SlotId, StateId>;
+
+struct Call {
+  size_t graph;
+  std::vector<Operand> inputs;
+  std::vector<Operand> outputs;
+  std::vector<size_t> last_uses;  // temporary slots that are dead after this call
+};
+
+enum class Phase : uint8_t {
+  setup,   // once
+  batch,   // for each micro-batch
+  update,  // after a step's last micro-batch
+};
+
+struct Capacity {
+  Extents extents;
+  int64_t longest_row = 0;
+};
+
+// A schedule of calls to a few graphs. It says everything about a step but the device.
+struct Program {
+  std::vector<Graph> graphs;
+  std::vector<Slot> slots;
+  std::map<Port, SlotId> ports;
+  std::array<std::vector<Call>, 3> phases;
+  Capacity capacity;
+
+  const std::vector<Call>& calls(Phase phase) const { return phases.at(static_cast<size_t>(phase)); }
+};
+
+// Collects calls into a Program.
+class ProgramBuilder {
+ public:
+  explicit ProgramBuilder(Capacity capacity) { program_.capacity = capacity; }
+
+  SlotId slot(const Slot& slot);
+  SlotId port(Port port, const Type& type);
+  // An operand that is both an input and an output is donated. Equal graphs are kept once.
+  void call(Phase phase, Graph graph, std::vector<Operand> inputs, std::vector<Operand> outputs);
+  Program finish() &&;
+
+ private:
+  Program program_;
+};
+
+}  // namespace tightfit

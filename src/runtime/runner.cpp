@@ -1,0 +1,65 @@
+#include "runtime/runner.h"
+
+#include <utility>
+
+#include "base/error.h"
+
+namespace tightfit {
+
+Runner::Runner(Program program, Backend& backend, TensorStore& store)
+    : program_(std::move(program)), store_(&store), executor_(backend.load(program_)) {
+  for (const Slot& slot : program_.slots) {
+    held_.push_back(slot.held ? backend.allocate(slot.type, program_.capacity.extents) : nullptr);
+    if (slot.constant) held_.back()->write(std::as_bytes(std::span(&*slot.constant, 1)), 0);
+  }
+  for (const Graph& graph : program_.graphs) {
+    inputs_.reserve(graph.inputs.size());
+    outputs_.reserve(graph.outputs.size());
+  }
+}
+
+size_t Runner::held_bytes(const Program& program, Backend& backend) {
+  size_t bytes = 0;
+  for (const Slot& slot : program.slots) {
+    if (slot.held) bytes += backend.buffer_bytes(slot.type, program.capacity.extents);
+  }
+  return bytes;
+}
+
+void Runner::run(Phase phase, Extents extents) {
+  const Extents capacity = program_.capacity.extents;
+  if (extents.tokens > capacity.tokens || extents.rows > capacity.rows) {
+    fail("program: a batch of {} tokens in {} rows is larger than planned.", extents.tokens, extents.rows);
+  }
+  for (const Call& call : program_.calls(phase)) run(call, extents);
+}
+
+void Runner::run(const Call& call, Extents extents) {
+  inputs_.clear();
+  for (const Operand& operand : call.inputs) {
+    const auto* state = std::get_if<StateId>(&operand);
+    inputs_.push_back(state != nullptr ? &store_->fetch(*state) : &buffer(std::get<SlotId>(operand)));
+  }
+  outputs_.clear();
+  for (const Operand& operand : call.outputs) {
+    const auto* slot = std::get_if<SlotId>(&operand);
+    outputs_.push_back(slot != nullptr ? &buffer(*slot) : nullptr);
+  }
+  for (const Update& donation : program_.graphs[call.graph].donations) {
+    outputs_[donation.output] = inputs_[donation.input];
+  }
+
+  executor_->run(call.graph, inputs_, outputs_, extents);
+
+  for (const Operand& operand : call.outputs) {
+    if (const auto* state = std::get_if<StateId>(&operand)) store_->write_back(*state);
+  }
+  for (const Operand& operand : call.inputs) {
+    if (const auto* state = std::get_if<StateId>(&operand)) store_->release(*state);
+  }
+  for (const size_t slot : call.last_uses) executor_->discard(slot);
+}
+
+Buffer& Runner::buffer(SlotId slot) { return held_[slot.index] ? held(slot) : executor_->temporary(slot.index); }
+
+}  // namespace tightfit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/program.h"
+
+namespace tightfit {
+
+// Carries out a Program on one back end. After construction it allocates nothing.
+class Runner {
+ public:
+  Runner(Program program, Backend& backend, TensorStore& store);
+
+  // The bytes of a program's held slots.
+  static size_t held_bytes(const Program& program, Backend& backend);
+
+  const Program& program() const { return program_; }
+  void run(Phase phase, Extents extents = {});
+
+  // Does nothing when the program has no use for the port.
+  template <class T>
+  void write(Port port, std::span<const T> values) {
+    if (program_.ports.contains(port)) held(program_.ports.at(port)).write(std::as_bytes(values), 0);
+  }
+  void read(Port port, std::span<float> values) {
+    held(program_.ports.at(port)).read(std::as_writable_bytes(values), 0);
+  }
+  Buffer& held(SlotId slot) { return *held_.at(slot.index); }
+
+ private:
+  void run(const Call& call, Extents extents);
+  Buffer& buffer(SlotId slot);
+
+  Program program_;
+  TensorStore* store_;
+  std::unique_ptr<Executor> executor_;
+  std::vector<std::unique_ptr<Buffer>> held_;
+  std::vector<Buffer*> inputs_;
+  std::vector<Buffer*> outputs_;
+};
+
+}  // namespace tightfit

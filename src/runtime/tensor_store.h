@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/backend.h"
+
+namespace tightfit {
+
+enum class StateKind : uint8_t { weight, gradient, first_moment, second_moment };
+inline constexpr size_t kStateKinds = 4;
+
+struct StateId {
+  size_t parameter;
+  StateKind kind;
+  bool operator==(const StateId&) const = default;
+};
+
+// A program's only way to weights, gradients and moments, so that it cannot tell resident state from streamed.
+class TensorStore {
+ public:
+  virtual ~TensorStore() = default;
+  // The buffer is valid until `release`. Gradients and moments start as zeros.
+  virtual Buffer& fetch(StateId id) = 0;
+  // The fetched buffer was changed.
+  virtual void write_back(StateId id) = 0;
+  virtual void release(StateId id) = 0;
+};
+
+}  // namespace tightfit

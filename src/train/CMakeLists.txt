@@ -1,0 +1,1 @@
+tightfit_layer(train USES io text data models optim runtime plan)

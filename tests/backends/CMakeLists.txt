@@ -1,0 +1,1 @@
+tightfit_tests(backends USES cpu reference SOURCES op_cases.cpp)

@@ -1,0 +1,189 @@
+#include "op_cases.h"
+
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "base/error.h"
+#include "base/random.h"
+#include "graph/autodiff.h"
+
+namespace tightfit {
+namespace {
+
+using reference::Tensor;
+
+// Builds one case. Widths are odd, so that every kernel meets a partial vector.
+class Case {
+ public:
+  explicit Case(std::string name) { case_.name = std::move(name); }
+
+  ValueId input(const Type& type, const std::function<double(int64_t, int64_t)>& value) {
+    Tensor tensor = random_tensor(type, 0);
+    tensor.each([&](int64_t i, int64_t j) { tensor(i, j) = value(i, j); });
+    case_.inputs.push_back(std::move(tensor));
+    return case_.graph.add_input(type);
+  }
+  ValueId random(const Type& type, float deviation = 1) {
+    case_.inputs.push_back(random_tensor(type, case_.inputs.size(), deviation));
+    return case_.graph.add_input(type);
+  }
+  ValueId tokens(DType dtype, int64_t width, float deviation = 1) {
+    return random(Type::per_token(dtype, width), deviation);
+  }
+  ValueId fixed(int64_t height, int64_t width) { return random(Type::fixed(DType::f32, height, width)); }
+  ValueId constants(const std::vector<float>& values) {
+    return input(Type::fixed(DType::f32, 1, std::ssize(values)),
+                 [&](int64_t /*line*/, int64_t j) { return values[j]; });
+  }
+  ValueId spans(const std::vector<int>& lengths = {5, 1, 53, 17}) {
+    return input(Type::per_row(DType::i32, 2), [&](int64_t row, int64_t column) {
+      int first = 0;
+      for (int64_t i = 0; i < std::min(row, std::ssize(lengths)); ++i) first += lengths[i];
+      if (column == 0) return first;
+      return row < std::ssize(lengths) ? lengths[row] : 0;
+    });
+  }
+  ValueId keys(const Type& like) {
+    return input(like.with(DType::u32, 2), [](int64_t i, int64_t j) { return derive(Key{1, 2}, 2 * i + j).low; });
+  }
+  ValueId apply(const Op& op, std::vector<ValueId> inputs) { return case_.graph.apply(op, std::move(inputs))[0]; }
+
+  OpCase returning(const Op& op, std::vector<ValueId> inputs) {
+    case_.graph.outputs = {apply(op, std::move(inputs))};
+    return case_;
+  }
+  OpCase returning_all(const Op& op, std::vector<ValueId> inputs) {
+    case_.graph.outputs = case_.graph.apply(op, std::move(inputs));
+    case_.differentiable = false;
+    return case_;
+  }
+
+ private:
+  OpCase case_;
+};
+
+void add_linear_cases(std::vector<OpCase>& cases, DType dtype) {
+  for (const bool has_bias : {false, true}) {
+    Case c(fmt::format("linear_{}{}", name_of(dtype), has_bias ? "_bias" : ""));
+    std::vector inputs = {c.tokens(dtype, 37), c.fixed(83, 37)};
+    if (dtype != DType::f32) inputs[1] = c.apply(op::Pack{dtype, Layout::packed_for_forward}, {inputs[1]});
+    if (has_bias) inputs.push_back(c.fixed(1, 83));
+    cases.push_back(c.returning(op::Linear{}, inputs));
+  }
+}
+
+void add_attention_cases(std::vector<OpCase>& cases, DType dtype) {
+  for (const float dropout : {0.0F, 0.25F}) {
+    for (const bool pooled : {false, true}) {
+      Case c(fmt::format("attention_{}{}{}", name_of(dtype), pooled ? "_pooled" : "", dropout > 0 ? "_dropout" : ""));
+      const int64_t width = dropout > 0 ? 3 * 11 : 3 * 35;
+      const Type queries = pooled ? Type::per_row(dtype, width) : Type::per_token(dtype, width);
+      std::vector inputs = {c.random(queries), c.tokens(dtype, width), c.tokens(dtype, width),
+                            pooled ? c.spans({1, 1, 1, 1}) : c.spans(), c.spans()};
+      if (dropout > 0) inputs.push_back(c.keys(queries));
+      cases.push_back(c.returning(op::Attention{3, dropout}, inputs));
+    }
+  }
+}
+
+void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
+  const auto named = [&](std::string_view name) { return Case(fmt::format("{}_{}", name, name_of(dtype))); };
+  Case c = named("add");
+  cases.push_back(c.returning(op::Add{}, {c.tokens(dtype, 187), c.tokens(dtype, 187)}));
+  c = named("cast");
+  cases.push_back(c.returning(op::Cast{dtype == DType::f32 ? DType::bf16 : DType::f32}, {c.tokens(dtype, 187)}));
+  for (const Activation kind :
+       {Activation::gelu, Activation::gelu_tanh, Activation::relu, Activation::silu, Activation::tanh}) {
+    c = named(fmt::format("activation{}", static_cast<int>(kind)));
+    cases.push_back(c.returning(op::Activate{kind}, {c.tokens(dtype, 19, 4)}));
+  }
+  c = named("dropout");
+  const ValueId layer = c.input(Type::fixed(DType::u32, 1, 1), [](int64_t /*line*/, int64_t /*column*/) { return 7; });
+  const ValueId keys = c.apply(op::DropoutKeys{2}, {c.keys(Type::per_token(dtype, 1)), layer});
+  cases.push_back(c.returning(op::Dropout{0.3F}, {c.tokens(dtype, 187), keys}));
+  c = named("layer_norm");
+  cases.push_back(c.returning(op::LayerNorm{1e-3F}, {c.tokens(dtype, 277), c.fixed(1, 277), c.fixed(1, 277)}));
+  c = named("pooled_token");
+  const ValueId pooled =
+      c.input(Type::per_row(DType::i32, 1), [](int64_t row, int64_t /*column*/) { return row < 4 ? 7 * row : -1; });
+  cases.push_back(c.returning(op::Gather{}, {c.tokens(dtype, 75), pooled}));
+  add_linear_cases(cases, dtype);
+  add_attention_cases(cases, dtype);
+}
+
+void add_loss_cases(std::vector<OpCase>& cases) {
+  for (const LossKind kind : {LossKind::binary_cross_entropy, LossKind::cross_entropy, LossKind::squared_error}) {
+    Case c(fmt::format("loss{}", static_cast<int>(kind)));
+    const Type logits = Type::per_row(DType::f32, 5);
+    const auto target = [](int64_t i, int64_t j) { return static_cast<double>((i + j) % 3) / 4; };
+    const auto weight = [](int64_t i, int64_t /*column*/) { return static_cast<double>(i % 4) / 64; };
+    cases.push_back(c.returning_all(op::Loss{kind}, {c.random(logits, 6), c.input(logits, target),
+                                                     c.input(Type::per_row(DType::f32, 1), weight), c.constants({2})}));
+  }
+}
+
+void add_update_cases(std::vector<OpCase>& cases) {
+  Case c("squared_norm");
+  cases.push_back(c.returning_all(op::SquaredNorm{}, {c.fixed(301, 67), c.constants({5})}));
+  for (const double clip : {0.0, 1.0, 10.0}) {
+    c = Case(fmt::format("adamw_clip{}", static_cast<int>(clip)));
+    const auto second = [](int64_t i, int64_t j) { return static_cast<double>((i + j) % 5) / 8; };
+    cases.push_back(c.returning_all(
+        op::AdamW{0.9, 0.99, 1e-3, 0.1, clip},
+        {c.fixed(301, 67), c.fixed(301, 67), c.fixed(301, 67), c.input(Type::fixed(DType::f32, 301, 67), second),
+         c.constants({0.5F, 0.75F, 1.5F}), c.constants({9})}));
+  }
+}
+
+}  // namespace
+
+Tensor random_tensor(const Type& type, uint64_t seed, float deviation) {
+  std::vector<float> draws(type.elements(kCaseExtents));
+  fill_normal(stream_key(seed, "case"), 0, deviation, draws);
+  if (type.dtype == DType::bf16) {
+    for (float& draw : draws) draw = bf16_to_float(float_to_bf16(draw));
+  }
+  return {type.height(kCaseExtents), type.width, {draws.begin(), draws.end()}};
+}
+
+std::vector<OpCase> op_cases() {
+  std::vector<OpCase> cases;
+  for (const DType dtype : {DType::f32, DType::bf16}) add_cases_of_both_types(cases, dtype);
+  add_loss_cases(cases);
+  add_update_cases(cases);
+
+  const auto repeating_ids = [](int64_t i, int64_t /*column*/) { return (i * 5) % 12 - 1; };
+  Case c("embedding");
+  cases.push_back(c.returning(op::Gather{}, {c.fixed(11, 75), c.input(Type::per_token(DType::i32, 1), repeating_ids)}));
+  c = Case("embedding_gradient_with_padding");
+  cases.push_back(c.returning_all(
+      op::ScatterAdd{3},
+      {c.tokens(DType::f32, 75), c.input(Type::per_token(DType::i32, 1), repeating_ids), c.fixed(11, 75)}));
+  c = Case("row_mean");
+  cases.push_back(c.returning(op::RowMean{}, {c.tokens(DType::f32, 21), c.spans()}));
+  c = Case("extreme_activations");
+  const auto extreme = [](int64_t i, int64_t j) { return std::ldexp(j % 2 == 0 ? 1 : -1, static_cast<int>(i % 12)); };
+  const ValueId x = c.input(Type::per_token(DType::f32, 3), extreme);
+  cases.push_back(c.returning(
+      op::Add{}, {c.apply(op::Activate{Activation::gelu}, {x}), c.apply(op::Activate{Activation::gelu_tanh}, {x})}));
+  return cases;
+}
+
+OpCase with_gradients(const OpCase& forward, bool add_to_totals) {
+  std::vector<Wanted> wanted;
+  for (const ValueId input : forward.graph.inputs) {
+    const Wanted kind = add_to_totals ? Wanted::added : Wanted::fresh;
+    wanted.push_back(is_float(forward.graph.values[input].dtype) ? kind : Wanted::none);
+  }
+  OpCase result{forward.name, differentiate(forward.graph, wanted).graph, forward.inputs, false};
+  for (size_t i = forward.inputs.size(); i < result.graph.inputs.size(); ++i) {
+    result.inputs.push_back(random_tensor(result.graph.values[result.graph.inputs[i]], 100 + i));
+  }
+  for (size_t i = 1; add_to_totals && i < result.graph.outputs.size(); ++i) {
+    result.graph.donations.push_back({forward.inputs.size() + i - 1, i});
+  }
+  return result;
+}
+
+}  // namespace tightfit

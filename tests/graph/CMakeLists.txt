@@ -1,0 +1,1 @@
+tightfit_tests(graph USES plan cpu reference)

@@ -1,0 +1,1 @@
+tightfit_tests(learner USES train cpu reference)

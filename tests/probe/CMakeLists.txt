@@ -1,0 +1,2 @@
+add_executable(tightfit-probe probe.cpp)
+target_link_libraries(tightfit-probe PRIVATE tightfit_train tightfit_cpu tightfit_reference tightfit_warnings)

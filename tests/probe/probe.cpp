@@ -1,0 +1,125 @@
+// Shows the engine's insides to the tests against Transformers: `tightfit-probe JOB.json OUT` writes each stage's
+// output, every gradient, and the model after some steps.
+#include <algorithm>
+#include <numeric>
+
+#include "backends/cpu/cpu_backend.h"
+#include "backends/reference/reference_backend.h"
+#include "base/error.h"
+#include "io/safetensors_writer.h"
+#include "plan/schedule.h"
+#include "train/batch_runner.h"
+#include "train/learner.h"
+#include "train/state_store.h"
+
+namespace tightfit {
+namespace {
+
+template <class Number, class Stored>
+std::vector<Number> numbers(const Json& list) {
+  std::vector<Number> values;
+  for (const Json& item : *list.get_if<Json::Array>()) values.push_back(static_cast<Number>(*item.get_if<Stored>()));
+  return values;
+}
+
+class Probe {
+ public:
+  Probe(const Path& job, Path out)
+      : job_(JsonFields::load(job)), out_(std::move(out)), folder_(job_.text("model", "")) {
+    const bool on_cpu = job_.text("backend", "cpu") == "cpu";
+    backend_ = on_cpu ? make_cpu_backend({.threads = 2, .poison_dead_memory = true}) : make_reference_backend();
+    for (const Json& row : *job_.json()["rows"].get_if<Json::Array>()) {
+      const auto& ids = ids_.emplace_back(numbers<int32_t, int64_t>(row["ids"]));
+      const auto& targets = targets_.emplace_back(numbers<float, double>(row["targets"]));
+      const auto second_segment = static_cast<int32_t>(*row["second_segment"].get_if<int64_t>());
+      rows_.push_back({ids, second_segment, static_cast<uint32_t>(rows_.size()), targets});
+      options_.vocabulary.insert(options_.vocabulary.end(), ids.begin(), ids.end());
+      options_.workload.longest_row = std::max(options_.workload.longest_row, std::ssize(ids));
+    }
+    options_.workload.step_rows = std::ssize(rows_);
+    options_.workload.step_tokens = std::ssize(options_.vocabulary);
+    std::ranges::sort(options_.vocabulary);
+    options_.vocabulary.erase(std::ranges::unique(options_.vocabulary).begin(), options_.vocabulary.end());
+    options_.outputs = std::ssize(targets_.front());
+    options_.pooling = job_.text("pooling", "first") == "mean" ? Pooling::mean : Pooling::first;
+    options_.loss = static_cast<LossKind>(job_.integer("loss", 0));
+    options_.compute = job_.flag("bf16", false) ? DType::bf16 : DType::f32;
+  }
+
+  // Each stage in turn stands in for the last one.
+  void write_stage_outputs() {
+    Model model = folder_.architecture->build({.outputs = options_.outputs, .pooling = options_.pooling});
+    const WeightSource source(folder_, model, Start::pretrained, 0);
+    const WordTable words(model, source, {});
+    StateStore store(*backend_, model, source, words);
+    const Extents all{options_.workload.step_tokens, options_.workload.step_rows};
+    const Batching batching{all, options_.workload.longest_row};
+    std::vector<TensorHeading> headings;
+    std::vector<float> values;
+    for (size_t wire = 0; wire < model.wires.size(); ++wire) {
+      model.logits = {wire};
+      const Type& type = model.wires[wire];
+      BatchRunner runner(prediction_program(model, Packing::each_batch, batching.capacity(*backend_)), batching,
+                         *backend_, store, *folder_.architecture, words);
+      std::vector<float> output(type.elements(all));
+      runner.predict(rows_, std::span(output).first(all.rows * type.width));
+      runner.runner().read(Port::logits, output);
+      headings.push_back({std::to_string(wire), {type.height(all), type.width}});
+      values.insert(values.end(), output.begin(), output.end());
+    }
+    SafetensorsWriter writer(out_ / "stages.safetensors", headings);
+    writer.append(values);
+    writer.commit();
+  }
+
+  // With no momentum and no clipping, the first moment is the gradient.
+  void write_gradients() {
+    LearnerOptions options = options_;
+    options.optimizer = {.beta1 = 0, .clip = 0};
+    Learner learner(*backend_, folder_, options);
+    learner.step(rows_, 0, 0);
+    learner.save_state(out_ / "gradients.safetensors", StateKind::first_moment);
+  }
+
+  void write_trained_model() {
+    options_.optimizer.weight_decay = job_.number("weight_decay", 0);
+    options_.optimizer.clip = job_.number("clip", 0);
+    Learner learner(*backend_, folder_, options_);
+    Json::Array steps;
+    for (int64_t step = 0; step < job_.integer("steps", 0); ++step) {
+      const StepResult result = learner.step(rows_, step, job_.number("rate", 0));
+      steps.emplace_back(Json::Object{{"loss", result.loss}, {"norm", result.gradient_norm}});
+    }
+    std::vector<float> logits(rows_.size() * options_.outputs);
+    learner.predict(rows_, logits);
+    create_directories(out_ / "model");
+    learner.save(out_ / "model", {});
+    const Json report = Json::Object{{"steps", steps}, {"logits", Json::Array(logits.begin(), logits.end())}};
+    write_file(out_ / "report.json", report.dump());
+  }
+
+ private:
+  JsonFields job_;
+  Path out_;
+  ModelFolder folder_;
+  std::unique_ptr<Backend> backend_;
+  std::vector<std::vector<int32_t>> ids_;
+  std::vector<std::vector<float>> targets_;
+  std::vector<Example> rows_;
+  LearnerOptions options_;
+};
+
+}  // namespace
+}  // namespace tightfit
+
+int main(int argc, char** argv) try {
+  if (argc != 3) tightfit::fail("usage: tightfit-probe JOB.json OUT");
+  tightfit::Probe probe(argv[1], argv[2]);
+  probe.write_stage_outputs();
+  probe.write_gradients();
+  probe.write_trained_model();
+  return 0;
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}
