@@ -39,8 +39,6 @@ def main() -> NoReturn:
         _stop(str(error), 2)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    # Python ignores this signal, and a program inherits that.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execv(engine, [str(engine), *arguments])
 
 
