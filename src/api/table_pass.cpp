@@ -94,6 +94,7 @@ PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& ob
   }
   observer.fact("tokens", fmt::format("{}; {} cut to {}", with_commas(result.tokens),
                                       counted(result.truncated_rows, "row"), pass.model.max_length));
+  if (const std::string note = source.note_on_empty_texts(); !note.empty()) observer.note(note);
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   return result;
 }

@@ -49,9 +49,17 @@ bool RowSource::next(RowChunk& chunk, size_t most_rows) {
     chunk.ids.push_back(id_column_ ? std::string(table_[*id_column_]) : std::to_string(rows_read_));
     for (const size_t column : label_columns_) chunk.labels.cells.push_back(trimmed(table_[column]));
     chunk.labels.lines.push_back(table_.line());
+    const auto is_empty = [&](size_t column) { return trimmed(table_[column]).empty(); };
+    if (std::ranges::all_of(text_columns_, is_empty) && empty_rows_++ == 0) first_empty_line_ = table_.line();
     ++rows_read_;
   }
   return chunk.rows() > 0;
+}
+
+std::string RowSource::note_on_empty_texts() const {
+  if (empty_rows_ == 0) return "";
+  return fmt::format("{}: the text is empty in {} of {}, first on line {}.", request_.path.string(),
+                     with_commas(empty_rows_), counted(rows_read_, "row"), first_empty_line_);
 }
 
 size_t RowSource::require_column(const std::string& name, std::string_view flag) {
@@ -67,7 +75,7 @@ size_t RowSource::require_column(const std::string& name, std::string_view flag)
   }
   std::string guess = closest_word(name, columns);
   if (guess.empty() && flag == request_.text_flag) guess = wordiest_column();
-  if (guess.empty()) refuse("{}\nName one of them with {}.", problem, flag);
+  if (guess.empty()) refuse("{}\nName one of them with {}. The header must be the first line.", problem, flag);
   refuse("{}\nDid you mean {} {}?", problem, flag, in_quotes(guess));
 }
 
@@ -93,15 +101,20 @@ void RowSource::find_id() {
   }
 }
 
-// Uses up rows, so it serves only a refusal.
+// Of the columns with no other use, or "". It uses up rows, so it serves only a refusal.
 std::string RowSource::wordiest_column() {
   const std::vector<std::string>& columns = table_.columns();
   std::vector<size_t> bytes(columns.size());
   for (int row = 0; row < kRowsToGuessFrom && table_.next(); ++row) {
     for (size_t i = 0; i < columns.size(); ++i) bytes[i] += table_[i].size();
   }
-  for (const size_t taken : text_columns_) bytes[taken] = 0;
-  return columns[static_cast<size_t>(std::ranges::max_element(bytes) - bytes.begin())];
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const bool has_a_use = columns[i] == "id" || columns[i] == request_.id ||
+                           std::ranges::count(request_.labels, columns[i]) + std::ranges::count(text_columns_, i) > 0;
+    if (has_a_use) bytes[i] = 0;
+  }
+  const auto most = std::ranges::max_element(bytes);
+  return *most == 0 ? "" : columns[static_cast<size_t>(most - bytes.begin())];
 }
 
 }  // namespace tightfit

@@ -47,6 +47,8 @@ class RowSource {
   std::string id_name() const;
   // Replaces `chunk` with up to `most_rows` more rows. False when none are left.
   bool next(RowChunk& chunk, size_t most_rows);
+  // On the rows read so far, or "". An empty text is a row like any other, but may be a sum line or a failed export.
+  std::string note_on_empty_texts() const;
 
  private:
   size_t require_column(const std::string& name, std::string_view flag);
@@ -60,6 +62,8 @@ class RowSource {
   std::vector<size_t> label_columns_;
   std::optional<size_t> id_column_;
   int64_t rows_read_ = 0;
+  int64_t empty_rows_ = 0;
+  int64_t first_empty_line_ = 0;
 };
 
 }  // namespace tightfit

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "base/error.h"
 #include "base/wording.h"
@@ -69,8 +70,11 @@ Survey survey(const LabelCells& labels, bool keep_all_values) {
          kTreatAsNames);
 }
 
-// Each name, with the first cell that holds it.
-using Names = std::map<std::string_view, size_t>;
+struct NameUse {
+  size_t first_cell = 0;
+  size_t rows = 0;
+};
+using Names = std::map<std::string_view, NameUse>;
 
 // Names that are probably something else are classes only when the user says so.
 void refuse_doubtful_names(const LabelCells& labels, const Names& names) {
@@ -92,19 +96,33 @@ void refuse_doubtful_names(const LabelCells& labels, const Names& names) {
                   fmt::format("Check --label, or pass {}", kTreatAsNames));
   }
   std::map<std::string, size_t> folded;
-  for (const auto& [name, cell] : names) {
-    const auto [twin, is_new] = folded.emplace(ascii_lowercase(name), cell);
+  for (const auto& [name, use] : names) {
+    const auto [twin, is_new] = folded.emplace(ascii_lowercase(name), use.first_cell);
     if (is_new) continue;
-    const auto [earlier, later] = std::minmax(twin->second, cell);
+    const auto [earlier, later] = std::minmax(twin->second, use.first_cell);
     refuse_cell(later, fmt::format("differs from {} only in case", in_quotes(labels.text(earlier))), "Correct the row");
   }
+}
+
+// Classes that may be slips, but may also be meant.
+std::string note_on_stray_names(const LabelCells& labels, const Names& names) {
+  std::vector<std::string> lone;
+  for (const auto& [name, use] : names) {
+    const std::string word = ascii_lowercase(name);
+    if (word == "na" || word == "n/a" || word == "nan" || word == "null") {
+      return fmt::format("{}: {} is taken as a class, not as a missing label.", labels.place(use.first_cell),
+                         in_quotes(name));
+    }
+    if (use.rows == 1) lone.emplace_back(name);
+  }
+  return lone.empty() ? "" : fmt::format("A class with only one row may be a misspelling: {}.", quoted_list(lone));
 }
 
 InferredTask from_names(const LabelCells& labels, std::optional<Task> task) {
   Names names;
   for (size_t cell = 0; cell < labels.cells.size(); ++cell) {
-    const bool is_new = names.emplace(labels.text(cell), cell).second;
-    if (is_new && names.size() == 3 && task == Task::binary) {
+    ++names.try_emplace(labels.text(cell), NameUse{cell}).first->second.rows;
+    if (names.size() == 3 && task == Task::binary) {
       refuse("{}: {} is a third class, and --task binary takes two.\nCorrect the row, or pass --task multiclass.",
              labels.place(cell), in_quotes(labels.text(cell)));
     }
@@ -112,14 +130,8 @@ InferredTask from_names(const LabelCells& labels, std::optional<Task> task) {
   if (names.size() == 1) refuse_constant(labels);
   if (!task) refuse_doubtful_names(labels, names);
   InferredTask inferred{{task.value_or(names.size() == 2 ? Task::binary : Task::multiclass), labels.columns}};
-  for (const auto& [name, cell] : names) {
-    inferred.scheme.classes.emplace_back(name);
-    const std::string word = ascii_lowercase(name);
-    if (word == "na" || word == "n/a" || word == "nan" || word == "null") {
-      inferred.note =
-          fmt::format("{}: {} is taken as a class, not as a missing label.", labels.place(cell), in_quotes(name));
-    }
-  }
+  for (const auto& [name, use] : names) inferred.scheme.classes.emplace_back(name);
+  inferred.note = note_on_stray_names(labels, names);
   return inferred;
 }
 

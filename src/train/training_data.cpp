@@ -34,12 +34,14 @@ TableRequest held_out_request(const TrainOptions& options, const Path& path, con
 Dataset read_with_progress(RowSource& source, const TextEncoder& encoder, LabelCells& labels, Observer& observer) {
   const std::string activity = "reading " + source.request().path.filename().string();
   const Stopwatch stopwatch;
-  return read_dataset(source, encoder, labels, [&](const TokenStore& tokens) {
+  Dataset data = read_dataset(source, encoder, labels, [&](const TokenStore& tokens) {
     observer.progress({.activity = activity,
                        .done = static_cast<int64_t>(tokens.rows()),
                        .tokens = tokens.tokens(),
                        .seconds = stopwatch.seconds()});
   });
+  if (const std::string note = source.note_on_empty_texts(); !note.empty()) observer.note(note);
+  return data;
 }
 
 Dataset read_train(RowSource& source, const TextEncoder& encoder, const TrainOptions& options, Observer& observer) {
