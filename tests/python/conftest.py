@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from cli_support import Commands
+
 ROOT = Path(__file__).resolve().parents[2]
 ENGINE = Path(os.environ.get("TIGHTFIT_ENGINE", ROOT / "build/release/bin/tightfit-engine")).resolve()
 
@@ -49,3 +51,16 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("../shared/data is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    from tiny_models import make_tiny_model
+
+    return make_tiny_model(tmp_path_factory.mktemp("bert"), "bert")
+
+
+@pytest.fixture
+def cli(tightfit, tiny_bert, tmp_path):
+    """The commands, with a tiny model and a small table as their defaults."""
+    return Commands(tightfit, tiny_bert, tmp_path)

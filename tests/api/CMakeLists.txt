@@ -1,0 +1,1 @@
+tightfit_tests(api USES api)

@@ -1,0 +1,128 @@
+"""Tables, runs and their files, for the tests of the commands."""
+
+import csv
+import json
+import random
+from pathlib import Path
+
+GOOD = ("good", "great", "fine")
+BAD = ("bad", "awful")
+SUBJECTS = ("day", "film", "food")
+# One thread, since a tiny model gains nothing from more.
+EXACT = ("--precision", "f32", "--threads", 1)
+
+
+def write_table(path, rows, **dialect):
+    """Writes dicts under a header, or lists without one."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, **dialect)
+        if isinstance(rows[0], dict):
+            rows = [list(rows[0]), *(row.values() for row in rows)]
+        writer.writerows(rows)
+    return path
+
+
+def read_table(path, **dialect):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file, **dialect))
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def read_lines(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+
+
+def steps_of(run):
+    return [line for line in read_lines(run / "log.jsonl") if "loss" in line]
+
+
+def losses_of(run):
+    return [line["loss"] for line in steps_of(run)]
+
+
+def column(rows, name):
+    return [float(row[name]) for row in rows]
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def reviews(count, seed=0):
+    """Short texts, many of them repeated, with a label of each kind that follows from their words."""
+    draw = random.Random(seed)
+    rows = []
+    for number in range(count):
+        subject, opinion, strength = draw.choice(SUBJECTS), draw.choice(GOOD + BAD), draw.randrange(3)
+        liked = int(opinion in GOOD)
+        rows.append(
+            {
+                "id": f"r{number}",
+                "text": f"the {subject} was {'very ' * strength}{opinion}",
+                "liked": liked,
+                "strong": int(strength > 0),
+                "mood": "happy" if liked else "sad",
+                "subject": subject,
+                "score": (2 * liked - 1) * (0.5 + strength),
+                "length": strength + 1.5,
+            }
+        )
+    return rows
+
+
+def flags(**options):
+    """Keywords as flags: True is a switch, a list is several words, and None leaves the flag out."""
+    words = []
+    for name, value in options.items():
+        if value is None:
+            continue
+        words.append("--" + name.replace("_", "-"))
+        if value is not True:
+            words += value if isinstance(value, list | tuple) else [value]
+    return words
+
+
+class Commands:
+    """Runs the commands in one folder, with defaults that any keyword replaces."""
+
+    def __init__(self, tightfit, model, folder):
+        self.tightfit = tightfit
+        self.model = model
+        self.folder = folder
+        self.table = write_table(folder / "train.csv", reviews(40))
+        self.out = folder / "run"
+
+    def write(self, name, rows, **dialect):
+        return write_table(self.folder / name, rows, **dialect)
+
+    def train_words(self, **options):
+        defaults = {"model": self.model, "train": self.table, "text": "text", "label": "liked", "out": self.out}
+        return ["train", *EXACT, *flags(**(defaults | {"epochs": 1, "lr": 1e-3} | options))]
+
+    def train(self, status=0, **options):
+        return self.tightfit(*self.train_words(**options), status=status)
+
+    def refusal(self, **options):
+        """The message of a `train` that must stop with status 2, having written nothing."""
+        stderr = self.train(status=2, **options).stderr
+        assert not self.out.exists()
+        return stderr[stderr.index("error: ") :]
+
+    def run(self, command, status=0, **options):
+        return self.tightfit(
+            command, *EXACT, *flags(**({"model": self.out, "data": self.table} | options)), status=status
+        )
+
+    def predict(self, **options):
+        self.run("predict", out=self.folder / "predictions.csv", **options)
+        return read_table(self.folder / "predictions.csv")
+
+    def evaluate(self, **options):
+        return json.loads(self.run("evaluate", json=True, **options).stdout)
