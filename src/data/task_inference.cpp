@@ -163,7 +163,8 @@ InferredTask from_one_column(const LabelCells& labels, std::optional<Task> task)
   LabelScheme& scheme = inferred.scheme;
   scheme.columns = labels.columns;
   if (scheme.task == Task::regression) return inferred;
-  if (scheme.task == Task::binary && !(found.whole && found.values.size() == 2)) {
+  const bool two_classes = found.whole && found.values.size() == 2;
+  if (scheme.task == Task::binary && !two_classes) {
     scheme.classes = {"0", "1"};
     return inferred;
   }

@@ -37,8 +37,8 @@ std::vector<std::string> names_in_config(const JsonFields& config) {
   const int64_t count = entries != nullptr ? std::ssize(*entries) : config.integer("num_labels", 2);
   if (count < 1 || count > kMostLabels)
     refuse("{}: a classifier cannot have {} labels.\nCorrect the file.", config.place(), count);
-  std::vector<std::string> names;
-  for (int64_t i = 0; i < count; ++i) names.push_back(fmt::format("LABEL_{}", i));
+  std::vector<std::string> names(static_cast<size_t>(count));
+  for (size_t i = 0; i < names.size(); ++i) names[i] = fmt::format("LABEL_{}", i);
   if (entries == nullptr) return names;
   for (const auto& [key, name] : *entries) {
     size_t position = names.size();

@@ -108,6 +108,7 @@ def test_a_long_sum_in_bf16_keeps_growing(cli):
     assert cli.evaluate(data=table, precision="bf16")["metrics"]["loss"] == pytest.approx(0.7, abs=5e-4)
 
 
+@pytest.mark.release_only
 def test_evaluation_memory_grows_only_by_the_predictions(cli):
     model = make_tiny_model(cli.folder / "model", "bert", head=True, num_hidden_layers=1, num_labels=1)
     peaks = []
