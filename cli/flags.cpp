@@ -38,8 +38,10 @@ void declare(CLI::App& app, const Option& option) {
     for (const Option& option : group.options) flags.push_back("--" + option.name);
   }
   const std::string flag = word.substr(0, word.find('='));
+  // Transformers' name for it is too unlike ours to be found by spelling.
+  const std::string meant = flag == "--learning-rate" || flag == "--learning_rate" ? "--lr" : flag;
   throw InputError(
-      fmt::format("{} is not a flag of tightfit {}.\n{}", flag, command, suggestion(flag, flags, see_help)));
+      fmt::format("{} is not a flag of tightfit {}.\n{}", flag, command, suggestion(meant, flags, see_help)));
 }
 
 }  // namespace

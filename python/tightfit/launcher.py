@@ -30,7 +30,7 @@ def main() -> NoReturn:
     engine = engine_path()
     if not os.access(engine, os.X_OK):
         _stop(f"the engine is not at {engine}.\nInstall tightfit again, or set TIGHTFIT_ENGINE to a built one.", 1)
-    if model := _find(arguments, "--model"):
+    if (model := _find(arguments, "--model")) and not _is_local(model.text):
         os.environ["TIGHTFIT_MODEL_NAME"] = model.text
     try:
         if not {"--help", "-h", "--version"} & set(arguments):
@@ -39,6 +39,10 @@ def main() -> NoReturn:
         _stop(str(error), 2)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    # OpenMP reads this as it loads. By default a waiting thread spins for milliseconds, which on a shared core is time
+    # taken from the thread that it waits for.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     os.execv(engine, [str(engine), *arguments])
 
 

@@ -30,7 +30,7 @@ PassResult predict(const PredictOptions& options) {
   const LabelScheme labels = labels_for(model.record, options.columns);
   const PredictionFormat format = format_of(options, labels.task);
   RowSource source(request_for(model.record, options.data, options.columns));
-  prepare_output(options.out, options.data);
+  prepare_output(options.out, options.data, model.folder.path);
   PredictionFile file(options.out, source.id_name(), labels, format);
 
   JobConsole console(options.quiet);

@@ -99,9 +99,14 @@ PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& ob
   return result;
 }
 
-void prepare_output(const Path& out, const Path& data) {
+void prepare_output(const Path& out, const Path& data, const Path& model) {
   std::error_code ignored;
   if (equivalent(out, data, ignored)) refuse("--out: {} is the table being read.\nName another file.", out.string());
+  const Path ending = out.extension();
+  const bool is_model_file = ending == ".json" || ending == ".safetensors" || ending == ".txt";
+  if (is_model_file && equivalent(out, model / out.filename(), ignored)) {
+    refuse("--out: {} is one of the model's files.\nName another file.", out.string());
+  }
   create_parent_folders(out);
 }
 

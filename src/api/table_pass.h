@@ -29,7 +29,7 @@ struct TablePass {
 PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer,
                           const std::function<void(const RowChunk&, std::span<const float>)>& consume);
 
-// Refuses an output file that is the input, and creates the folders that lead to it.
-void prepare_output(const Path& out, const Path& data);
+// Refuses an output file that is the table or part of the model, and creates the folders that lead to it.
+void prepare_output(const Path& out, const Path& data, const Path& model);
 
 }  // namespace tightfit

@@ -56,7 +56,7 @@ PassResult tokenize(const TokenizeOptions& options) {
   const TextEncoder encoder(folder, {max_length, truncation_named(tokenizing.truncate)}, std::nullopt,
                             thread_count(options.threads));
   const int32_t pad_id = extension == ".npy" ? require_pad_id(encoder.tokenizer(), folder) : 0;
-  prepare_output(options.out, options.data);
+  prepare_output(options.out, options.data, folder);
   AtomicFile file(options.out);
 
   JobConsole console(options.quiet);

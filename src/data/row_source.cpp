@@ -73,8 +73,10 @@ size_t RowSource::require_column(const std::string& name, std::string_view flag)
   if (request_.header && name.find_first_not_of("0123456789") == std::string::npos) {
     refuse("{}\nIf the first line is a row, pass --no-header.", problem);
   }
+  if (name.find(',') != std::string::npos) refuse("{}\nPut spaces between several names, not commas.", problem);
   std::string guess = closest_word(name, columns);
   if (guess.empty() && flag == request_.text_flag) guess = wordiest_column();
+  if (guess.empty() && flag == "--id") refuse("{}\nAdd that column, name another, or leave --id out.", problem);
   if (guess.empty()) refuse("{}\nName one of them with {}. The header must be the first line.", problem, flag);
   refuse("{}\nDid you mean {} {}?", problem, flag, in_quotes(guess));
 }

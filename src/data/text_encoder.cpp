@@ -16,7 +16,10 @@ Truncate truncation_named(std::string_view name) {
 
 TextEncoder::TextEncoder(const Path& folder, EncodeOptions options, std::optional<ModelLimits> limits, int threads)
     : tokenizer_(folder), options_(options), limits_(limits), threads_(threads) {
-  if (limits && (options.max_length < 1 || options.max_length > limits->length)) {
+  if (limits && options.max_length < 1) {
+    refuse("--max-length: a model needs a limit.\nPass a --max-length of up to {}.", limits->length);
+  }
+  if (limits && options.max_length > limits->length) {
     refuse(
         "--max-length: {} is impossible, as this model takes rows of up to {} tokens.\nPass --max-length {} or less.",
         options.max_length, limits->length, limits->length);

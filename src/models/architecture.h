@@ -49,6 +49,8 @@ class Architecture {
   virtual void positions(std::span<const int32_t> ids, std::span<int32_t> out) const = 0;
   // The names under which a checkpoint may hold a parameter, best first.
   virtual std::vector<std::string> stored_names(const std::string& parameter) const = 0;
+  // A parameter of the layer after the last, which only a deeper model's checkpoint holds.
+  virtual std::string parameter_past_the_end() const = 0;
   virtual ModelFiles files(Pooling pooling) const = 0;
 };
 

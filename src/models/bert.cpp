@@ -135,6 +135,10 @@ class Bert final : public Architecture {
     return {parameter, name, old, replaced(name, body, ""), replaced(old, body, "")};
   }
 
+  std::string parameter_past_the_end() const override {
+    return fmt::format("{}.encoder.layer.{}.output.dense.weight", variant_.names.body, c_.layers);
+  }
+
   ModelFiles files(Pooling pooling) const override { return classifier_files(json_, variant_.names, head(), pooling); }
 
  private:

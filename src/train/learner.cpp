@@ -30,7 +30,7 @@ struct Learner::Parts {
         architecture(folder.architecture),
         options(with_vocabulary(std::move(given), *architecture)),
         model(build(true)),
-        source(folder, model, options.random_init ? Start::random : Start::pretrained, options.seed),
+        source(folder, model, options.start, options.seed),
         words(model, source, options.vocabulary),
         store(device, model, source, words),
         training_batches{training_batch_limit(options.workload, options.recipe), options.workload.longest_row,
@@ -83,6 +83,8 @@ size_t Learner::planned_bytes() const {
 int64_t Learner::compilations() const {
   return std::ssize(parts_->training.graphs) + std::ssize(parts_->prediction.graphs);
 }
+
+bool Learner::has_trained_output() const { return parts_->source.has_trained_output(); }
 
 void Learner::load() { parts_->load(); }
 

@@ -13,6 +13,7 @@
 #include "runtime/backend.h"
 #include "runtime/tensor_store.h"
 #include "train/model_folder.h"
+#include "train/weight_source.h"
 
 namespace tightfit {
 
@@ -21,7 +22,7 @@ struct LearnerOptions {
   Pooling pooling = Pooling::first;
   LossKind loss = LossKind::binary_cross_entropy;
   DType compute = DType::f32;
-  bool random_init = false;
+  Start start = Start::pretrained;
   uint64_t seed = 0;
   AdamWOptions optimizer;
   // The sorted ids that occur in the training rows. Only their embeddings get state; empty means all.
@@ -47,6 +48,7 @@ class Learner {
   // The bytes that `load` and later calls will hold: state, arena and batches.
   size_t planned_bytes() const;
   int64_t compilations() const;
+  bool has_trained_output() const;
   void load();
 
   // One optimizer step over `rows`, however many micro-batches they need. `step` counts from 0.

@@ -28,6 +28,7 @@ std::string usage(const ModelRecord& record, const TrainOptions& options) {
   const Task task = record.labels.task;
   std::string_view finish = task == Task::multiclass ? ".softmax(-1)" : ".sigmoid()";
   if (task == Task::regression) finish = "";
+  const std::string_view own_code = options.pooling == "mean" ? ", trust_remote_code=True" : "";
   return fmt::format(R"(## Use
 
 ```sh
@@ -37,14 +38,13 @@ tightfit predict --model FOLDER --data rows.csv --out predictions.csv
 ```python
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-tokenizer = AutoTokenizer.from_pretrained(FOLDER{})
+tokenizer = AutoTokenizer.from_pretrained(FOLDER{}{})
 model = AutoModelForSequenceClassification.from_pretrained(FOLDER{})
 batch = tokenizer({}, truncation=True, max_length={}, padding=True, return_tensors="pt")
 scores = model(**batch).logits{}
 ```
 )",
-                     record.truncate == "tail" ? ", truncation_side=\"left\"" : "",
-                     options.pooling == "mean" ? ", trust_remote_code=True" : "",
+                     record.truncate == "tail" ? ", truncation_side=\"left\"" : "", own_code, own_code,
                      record.text.size() == 2 ? R"(["one text"], ["the other"])" : R"(["some text"])",
                      record.max_length.value_or(0), finish);
 }

@@ -40,8 +40,8 @@ void RunFolder::check_free() const {
   if (is_taken(path_) && !is_directory(path_, ignored)) refuse("--out: {} is a file.\nName a folder.", path_.string());
   if (is_run_folder(path_)) {
     if (overwrite_) return;
-    refuse("--out: {} already holds a run.\nName another folder, or pass --overwrite to replace that run.",
-           path_.string());
+    refuse("--out: {} already holds a run{}.\nName another folder, or pass --overwrite to replace that run.",
+           path_.string(), is_taken(summary()) ? "" : ", which has not finished");
   }
   std::vector<Path> needed = results();
   needed.push_back(config());

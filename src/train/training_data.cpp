@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "base/error.h"
 #include "base/stopwatch.h"
 #include "data/task_inference.h"
 
@@ -59,8 +60,15 @@ Dataset read_held_out(RowSource& source, const TextEncoder& encoder, const Label
   LabelCells labels;
   Dataset data = read_with_progress(source, encoder, labels, observer);
   data.targets = Targets(scheme);
-  // A competition's test table may carry the label's column with nothing in it.
-  if (labels.cells.bytes() > 0 || !source.request().labels_optional) data.targets.append(labels);
+  const bool optional = source.request().labels_optional;
+  // A competition's test table may carry the label's column with nothing in it, or with placeholders.
+  if (optional && labels.cells.bytes() == 0) return data;
+  try {
+    data.targets.append(labels);
+  } catch (const InputError& error) {
+    if (!optional) throw;
+    refuse("{}\nTo predict this table without scoring it, remove its labels.", error.what());
+  }
   return data;
 }
 

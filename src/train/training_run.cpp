@@ -24,6 +24,15 @@ std::optional<uint64_t> shuffle_seed(const Optimisation& options) {
   return static_cast<uint64_t>(options.seed);
 }
 
+// An earlier run's output layer is worse than a new one when its logits stood for something else.
+Start start_from(const ModelFolder& model, const LabelScheme& labels) {
+  if (!model.config.has("tightfit")) return Start::pretrained;
+  const ModelRecord earlier = read_model_record(model.config, std::nullopt);
+  const bool alike = earlier.labels.task == labels.task && earlier.labels.classes == labels.classes &&
+                     (labels.columns.size() == 1 || earlier.labels.columns == labels.columns);
+  return alike || !earlier.from_run ? Start::pretrained : Start::relabelled;
+}
+
 }  // namespace
 
 TrainingRun::TrainingRun(const TrainOptions& options, const Compute& compute, Observer& observer)
@@ -50,7 +59,7 @@ LearnerOptions TrainingRun::learner_options(DType precision) {
           .pooling = options_.pooling == "mean" ? Pooling::mean : Pooling::first,
           .loss = loss_of(data_.labels().task),
           .compute = precision,
-          .random_init = options_.random_init,
+          .start = options_.random_init ? Start::random : start_from(model_, data_.labels()),
           .seed = static_cast<uint64_t>(optimisation.seed),
           .optimizer = {optimisation.betas[0], optimisation.betas[1], optimisation.eps, optimisation.weight_decay,
                         optimisation.clip},
@@ -73,6 +82,10 @@ void TrainingRun::report_header() const {
                  fmt::format("{} of {}; learning rate {} after {} of warm-up", with_commas(schedule_.total_steps),
                              counted(options_.optimisation.batch_size, "row"), schedule_.peak,
                              with_commas(schedule_.warmup_steps)));
+  if (learner_.has_trained_output()) observer_.note("Training continues from the model's own classifier.");
+  if (schedule_.warmup_steps >= schedule_.total_steps) {
+    observer_.note("The run ends within its warm-up, whose first step has a rate of 0. Pass --warmup 0 for none.");
+  }
 }
 
 TrainResult TrainingRun::run(const Json::Object& recorded_options) {

@@ -7,10 +7,23 @@
 #include "base/error.h"
 
 namespace tightfit {
+namespace {
+
+void refuse_further_layers(const ModelFolder& folder, const WeightFiles& files) {
+  for (const std::string& name : folder.architecture->stored_names(folder.architecture->parameter_past_the_end())) {
+    if (const StoredTensor* extra = files.find(name)) {
+      refuse("{}: tensor \"{}\" is of a layer that {} does not have.\nUse the config that belongs to these weights.",
+             extra->file.string(), name, folder.config.place());
+    }
+  }
+}
+
+}  // namespace
 
 WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed)
     : files_(start == Start::random ? nullptr : std::make_unique<WeightFiles>(folder.path)),
       deviation_(model.init_deviation) {
+  if (files_) refuse_further_layers(folder, *files_);
   const Key key = stream_key(seed, "init");
   for (const Parameter& parameter : model.parameters) {
     entries_.push_back({parameter, files_ ? locate(folder, parameter, start) : nullptr, derive(key, parameter.name)});
@@ -18,7 +31,8 @@ WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start 
 }
 
 const StoredTensor* WeightSource::locate(const ModelFolder& folder, const Parameter& parameter, Start start) const {
-  const bool may_be_new = start == Start::pretrained && parameter.origin != Origin::pretrained;
+  if (start == Start::relabelled && parameter.origin == Origin::output) return nullptr;
+  const bool may_be_new = start != Start::trained && parameter.origin != Origin::pretrained;
   for (const std::string& name : folder.architecture->stored_names(parameter.name)) {
     const StoredTensor* stored = files_->find(name);
     if (stored == nullptr) continue;
@@ -39,6 +53,11 @@ const StoredTensor* WeightSource::locate(const ModelFolder& folder, const Parame
   refuse(
       "{}: the weights lack the tensor \"{}\".\nUse the config that belongs to these weights, or download them again.",
       folder.path.string(), parameter.name);
+}
+
+bool WeightSource::has_trained_output() const {
+  return std::ranges::none_of(
+      entries_, [](const Entry& entry) { return entry.parameter.origin == Origin::output && entry.stored == nullptr; });
 }
 
 void WeightSource::read(size_t parameter, int64_t first, std::span<float> out) const {

@@ -15,6 +15,7 @@ namespace tightfit {
 enum class Start : uint8_t {
   random,
   pretrained,  // the head is random where the files lack it
+  relabelled,  // likewise, and the output layer always is
   trained      // the files have every parameter
 };
 
@@ -24,6 +25,8 @@ class WeightSource {
   // Refuses files that do not match the model.
   WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed);
 
+  // Whether the output layer comes from the files.
+  bool has_trained_output() const;
   // Elements `first`, `first + 1`, ... of the parameter, as a checkpoint holds it.
   void read(size_t parameter, int64_t first, std::span<float> out) const;
 

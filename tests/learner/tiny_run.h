@@ -25,7 +25,7 @@ struct Outcome {
 struct TinyRun {
   explicit TinyRun(const std::vector<int>& lengths = {9, 2, 30, 17, 5, 12, 3, 21}) {
     options.outputs = 3;
-    options.random_init = true;
+    options.start = Start::random;
     for (const int length : lengths) {
       const auto number = static_cast<uint32_t>(rows.size());
       const Key key = derive(Key{7, 7}, number);

@@ -34,11 +34,11 @@ def tightfit(engine):
 
 @pytest.fixture(scope="session")
 def hub_model():
-    """Gives the local folder of a Hub model's config, tokenizer and safetensors."""
+    """Gives the local folder of a Hub model's config, tokenizer and, if wanted, safetensors."""
     from huggingface_hub import snapshot_download
 
-    def fetch(name):
-        wanted = ["*.json", "*.txt", "*.safetensors"]
+    def fetch(name, weights=True):
+        wanted = ["*.json", "*.txt", *(["*.safetensors"] if weights else [])]
         return Path(snapshot_download(name, allow_patterns=wanted, ignore_patterns=["*/*"]))
 
     return fetch

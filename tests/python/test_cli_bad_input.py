@@ -41,6 +41,10 @@ def test_a_renamed_text_column_is_suggested_and_never_guessed(cli, flag):
     assert f'Did you mean --{flag}-text "content"?' in cli.refusal(**{flag: table})
 
 
+def test_placeholder_labels_in_the_test_table_get_their_own_remedy(cli):
+    assert "remove its labels" in cli.refusal(test=cli.write("test.csv", [{"text": "good", "liked": -1}]))
+
+
 def test_validation_needs_the_labels_and_their_classes(cli):
     assert 'no column "liked"' in cli.refusal(valid=cli.write("valid.csv", [{"text": "good"}]))
     unseen = cli.write("valid.csv", [{"text": "good", "mood": "calm"}])
@@ -55,6 +59,10 @@ def test_validation_needs_the_labels_and_their_classes(cli):
         ({"id": "ID"}, 'Did you mean --id "id"?'),
         ({"text": 2}, "pass --no-header"),
         ({"label": "text"}, "named twice"),
+        ({"label": "liked,strong"}, "Put spaces between several names"),
+        ({"id": "identifier"}, "leave --id out"),
+        ({"max_length": 0}, "needs a limit"),
+        ({"learning_rate": 1}, "Did you mean --lr?"),
         ({"epoch": 1}, "Did you mean --epochs?"),
         ({"bacth_size": 1}, "Did you mean --batch-size?"),
         ({"schedule": "cosin"}, "Did you mean cosine?"),
@@ -76,7 +84,6 @@ def test_validation_needs_the_labels_and_their_classes(cli):
         ({"warmup": 0.1, "warmup_steps": 1}, "Pass one of them"),
         ({"test_text": "text"}, "there is no --test table"),
         ({"max_length": 65}, "--max-length 64 or less"),
-        ({"max_length": 0}, "--max-length: 0 is impossible"),
         ({"max_length": 2}, "--max-length 3 or more"),
         ({"max_length": 4, "text": ["text", "mood"]}, "--max-length 5 or more"),
         ({"label": "length", "task": "binary"}, "outside 0 to 1"),

@@ -7,6 +7,8 @@ import pytest
 import torch
 import transformers
 
+pytestmark = pytest.mark.release_only
+
 TRAIN = ["What a lovely day", "I hate this awful thing", "Great work, thank you!", "This is rubbish"] * 2
 # Most of these words are not in the training rows, so their embeddings were never in memory.
 VALID = ["Bu harika bir fikir.", "¿Qué estás diciendo, <pad>?", "Ça ne marche pas 😞", "word " * 600]

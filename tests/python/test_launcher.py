@@ -105,6 +105,10 @@ def test_arguments_that_need_no_download_pass_unchanged_without_importing_the_cl
     assert "huggingface_hub" not in done.stderr
 
 
+def test_a_local_folder_is_not_passed_on_as_a_hub_name(launch):
+    assert launch("train", "--model", ".").stdout.splitlines()[0] == ""
+
+
 def test_a_cached_model_works_offline_and_when_the_hub_is_down(launch, hub):
     arguments = ["train", "--model", "owner/model"]
     online = launch(*arguments).stdout

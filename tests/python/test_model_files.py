@@ -46,6 +46,8 @@ def logits(tightfit, table, tmp_path):
 
 @pytest.fixture
 def train(tightfit, table, tmp_path):
+    """One step, at the warm-up's first rate of 0, so the weights are saved as they were loaded."""
+
     def run(folder, *flags, status=0):
         data = ["--train", table, "--text", "text", "--label", "y", "--valid-fraction", 0, "--max-steps", 1]
         done = tightfit("train", "--model", folder, *data, "--out", tmp_path / "run", *flags, status=status)
@@ -116,6 +118,8 @@ def test_weights_of_another_size_are_named_with_both_shapes(model, train):
         ("auto_map", {"AutoModel": "own.Model"}, "auto_map"),
         ("num_attention_heads", 5, "5 attention heads"),
         ("num_hidden_layers", 0, "num_hidden_layers"),
+        ("num_hidden_layers", 1, "encoder.layer.1."),
+        ("num_hidden_layers", 3, "encoder.layer.2."),
         ("hidden_dropout_prob", 1.0, "hidden_dropout_prob"),
         ("pad_token_id", 10**6, "pad_token_id"),
     ],
@@ -126,15 +130,38 @@ def test_a_config_that_cannot_be_followed_is_refused_by_name(model, train, key, 
 
 
 def test_a_head_for_other_labels_is_replaced_and_the_pooler_is_kept(model, train, tmp_path):
-    train(model, "--lr", 1e-9)
+    train(model)
     before, after = load_file(model / "model.safetensors"), load_file(tmp_path / "run/model/model.safetensors")
     assert after["classifier.weight"].shape == (1, 32)
     torch.testing.assert_close(after["bert.pooler.dense.weight"], before["bert.pooler.dense.weight"])
 
 
+def test_an_earlier_runs_output_layer_is_kept_only_for_the_same_classes(model, train, tmp_path):
+    def output_layer(folder):
+        return load_file(folder / "model.safetensors")["classifier.weight"]
+
+    assert "continues" not in train(model, "--seed", 5)
+    latest = tmp_path / "run/model"
+    earlier = shutil.copytree(latest, tmp_path / "earlier")
+    assert "continues" in train(earlier, "--overwrite")
+    assert torch.equal(output_layer(latest), output_layer(earlier))
+    assert "continues" not in train(earlier, "--overwrite", "--positive", 0)
+    assert not torch.equal(output_layer(latest), output_layer(earlier))
+
+
+def test_a_run_that_ends_within_its_warm_up_says_so(model, train):
+    assert "ends within its warm-up" in train(model)
+    assert "ends within its warm-up" not in train(model, "--overwrite", "--warmup", 0)
+
+
+def test_predictions_never_replace_a_file_of_the_model(tightfit, model, table):
+    flags = ["--data", table, "--text", "text", "--out", model / "config.json"]
+    assert "one of the model's files" in tightfit("predict", "--model", model, *flags, status=2).stderr
+
+
 def test_random_weights_are_drawn_as_transformers_draws_them(model, train, tmp_path):
     (model / "model.safetensors").unlink()
-    train(model, "--random-init", "--lr", 1e-9)
+    train(model, "--random-init")
     weights = load_file(tmp_path / "run/model/model.safetensors")
     words = weights["bert.embeddings.word_embeddings.weight"]
     assert words[1:].std().item() == pytest.approx(0.1, rel=0.05)

@@ -24,7 +24,7 @@ MODELS = [
 
 @pytest.fixture(scope="module", params=MODELS)
 def folder(request, hub_model):
-    return hub_model(request.param)
+    return hub_model(request.param, weights=False)
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +92,7 @@ def added(content, **flags):
 )
 def test_the_class_rebuilds_the_pipeline_from_its_config(tightfit, hub_model, tmp_path, model, config):
     for name in ["config.json", "tokenizer.json"]:
-        shutil.copyfile(hub_model(model) / name, tmp_path / name)
+        shutil.copyfile(hub_model(model, weights=False) / name, tmp_path / name)
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     texts = awkward_texts(500, seed=3, extra=["<new>", "world"])
     assert_same_ids(

@@ -38,6 +38,12 @@ class Bound {
 
   size_t bytes(size_t argument) const { return bytes_[argument]; }
 
+  std::string implementation() const {
+    const char* name = "";
+    dnnl_primitive_desc_query(primitive_.get_primitive_desc(), dnnl_query_impl_info_str, 0, static_cast<void*>(&name));
+    return name;
+  }
+
   void run(dnnl::stream& stream, std::initializer_list<const void*> data) const {
     for (size_t i = 0; i < memories_.size(); ++i) memories_[i].set_data_handle(const_cast<void*>(data.begin()[i]));
     const auto status =
@@ -179,6 +185,8 @@ size_t PackedGemm::prepare(const Product& product) {
   return own + aligned(product.lines * product.inputs * sizeof(float)) +
          aligned(product.lines * product.outputs * sizeof(float));
 }
+
+std::string PackedGemm::implementation(const Product& product) { return cache_->matmul(product).implementation(); }
 
 void PackedGemm::multiply(const Product& product, Matrix left, Matrix right, const float* bias, Matrix result,
                           std::span<std::byte> scratch) {

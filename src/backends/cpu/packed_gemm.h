@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "backends/cpu/kernels/matrix.h"
 #include "graph/type.h"
@@ -43,6 +44,8 @@ class PackedGemm {
   size_t prepare_pack(const Matrix& weight, Layout layout);
   void pack(Matrix weight, Layout layout, std::byte* packed, std::span<std::byte> scratch);
   size_t prepare(const Product& product);
+  // oneDNN's name for the code that it chose.
+  std::string implementation(const Product& product);
   void multiply(const Product& product, Matrix left, Matrix right, const float* bias, Matrix result,
                 std::span<std::byte> scratch);
 
