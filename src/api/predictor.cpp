@@ -31,7 +31,8 @@ struct Predictor::Parts {
         encoder(model.tokenizer, {model.max_length, truncation_named(model.truncate)},
                 ModelLimits{model.folder.architecture->length_limit(), model.folder.architecture->vocabulary_size()},
                 compute.threads),
-        scorer(*compute.backend, model.folder, compute.precision, model.max_length) {}
+        scorer(*compute.backend, model.folder, static_cast<int64_t>(model.record.labels.outputs()), compute.precision,
+               model.max_length) {}
 
   void append_logits(std::span<const TextRow> rows, Predictions& predictions) {
     const std::vector<Encoding> encodings =
@@ -56,10 +57,6 @@ struct Predictor::Parts {
 Predictor::Predictor(const PredictorOptions& options) {
   check(options);
   parts_ = std::make_unique<Parts>(options);
-  if (parts_->scorer.outputs() != std::ssize(outputs())) {
-    refuse("{}: names {}, and the weights have {}.\nCorrect \"id2label\".", parts_->model.folder.config.place(),
-           counted(std::ssize(outputs()), "label"), counted(parts_->scorer.outputs(), "output"));
-  }
 }
 
 Predictor::Predictor(Predictor&& other) noexcept = default;

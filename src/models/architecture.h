@@ -35,8 +35,6 @@ class Architecture {
  public:
   virtual ~Architecture() = default;
 
-  // Transformers' `model_type`.
-  virtual std::string family() const = 0;
   virtual int64_t vocabulary_size() const = 0;
   virtual int64_t token_types() const = 0;
   // The most tokens in a row, special tokens included.

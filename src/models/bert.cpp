@@ -87,7 +87,6 @@ class Bert final : public Architecture {
   Bert(const JsonFields& json, const Variant& variant, Pooling pooling)
       : json_(json.json()), variant_(variant), c_(json, variant), pooling_(pooling) {}
 
-  std::string family() const override { return std::string(variant_.names.model_type); }
   int64_t vocabulary_size() const override { return c_.vocabulary; }
   int64_t token_types() const override { return c_.token_types; }
   int64_t length_limit() const override { return c_.positions - c_.pad_position - 1; }

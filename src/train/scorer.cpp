@@ -1,27 +1,14 @@
 #include "train/scorer.h"
 
-#include "base/error.h"
 #include "plan/schedule.h"
 #include "train/batch_runner.h"
 #include "train/state_store.h"
 
 namespace tightfit {
-namespace {
-
-int64_t label_count(const JsonFields& config) {
-  const auto* names = config.json()["id2label"].get_if<Json::Object>();
-  const int64_t count = names != nullptr ? std::ssize(*names) : config.integer("num_labels", 2);
-  if (count < 1 || count > (int64_t{1} << 24U))
-    refuse("{}: names {} labels.\nCorrect the file.", config.place(), count);
-  return count;
-}
-
-}  // namespace
 
 struct Scorer::Parts {
-  Parts(Backend& backend, const ModelFolder& folder, DType compute, int64_t max_length)
+  Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length)
       : architecture(folder.architecture),
-        outputs(label_count(folder.config)),
         model(architecture->build({.outputs = outputs, .pooling = architecture->pooling(), .compute = compute})),
         source(folder, model, Start::trained, 0),
         // No word has state: a batch's embeddings come from the file, so the table is never in memory.
@@ -34,7 +21,6 @@ struct Scorer::Parts {
   }
 
   std::shared_ptr<const Architecture> architecture;
-  int64_t outputs;
   Model model;
   WeightSource source;
   WordTable words;
@@ -42,12 +28,10 @@ struct Scorer::Parts {
   std::unique_ptr<BatchRunner> predictor;
 };
 
-Scorer::Scorer(Backend& backend, const ModelFolder& folder, DType compute, int64_t max_length)
-    : parts_(std::make_unique<Parts>(backend, folder, compute, max_length)) {}
+Scorer::Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length)
+    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length)) {}
 
 Scorer::~Scorer() = default;
-
-int64_t Scorer::outputs() const { return parts_->outputs; }
 
 void Scorer::predict(std::span<const Example> rows, std::span<float> logits) {
   parts_->predictor->predict(rows, logits);

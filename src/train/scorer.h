@@ -13,14 +13,13 @@ namespace tightfit {
 // A trained sequence classifier, loaded once and called on any number of batches.
 class Scorer {
  public:
-  // Refuses a model that has no trained head. No row may be longer than `max_length`.
-  Scorer(Backend& backend, const ModelFolder& folder, DType compute, int64_t max_length);
+  // Refuses a model that has no trained head of `outputs` logits. No row may be longer than `max_length`.
+  Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length);
   Scorer(const Scorer&) = delete;
   Scorer& operator=(const Scorer&) = delete;
   ~Scorer();
 
-  int64_t outputs() const;
-  // Fills `logits`, `outputs()` for each row.
+  // Fills `logits`, `outputs` for each row.
   void predict(std::span<const Example> rows, std::span<float> logits);
 
  private:

@@ -14,8 +14,6 @@ namespace {
 
 constexpr size_t kSmallestMapping = size_t{1} << 18U;
 
-size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
-
 std::byte* obtain(size_t bytes) {
   if (bytes < kSmallestMapping) {
     return static_cast<std::byte*>(std::memset(::operator new(bytes, std::align_val_t{kAlignment}), 0, bytes));

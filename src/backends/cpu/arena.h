@@ -7,6 +7,7 @@
 namespace tightfit::cpu {
 
 inline constexpr size_t kAlignment = 64;
+constexpr size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
 
 // Zero-filled, aligned memory. A large block comes straight from the system, so it is resident only where touched,
 // and all returns when it is freed.

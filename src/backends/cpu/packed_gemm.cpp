@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "backends/cpu/arena.h"
 #include "backends/cpu/passes.h"
 #include "base/error.h"
 
@@ -20,8 +21,6 @@ using Description = dnnl::memory::desc;
 
 // One packed weight serves every bucket, so its layout is the one that oneDNN picks for this many lines.
 constexpr int64_t kTypicalLines = 1024;
-
-size_t aligned(size_t bytes) { return static_cast<size_t>(round_up(static_cast<int64_t>(bytes), 64)); }
 
 // A primitive with its argument objects, which each call only points at new data.
 class Bound {
