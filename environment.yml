@@ -15,4 +15,5 @@ dependencies:
   - simdjson
   - cli11
   - fmt
+  - xxhash
   - gtest

@@ -27,6 +27,9 @@ struct Resources {
   std::string device = "auto";
   std::string precision = "auto";
   std::optional<int64_t> threads;
+  std::string device_memory;  // a size, such as "15GiB"
+  std::string layout = "auto";
+  std::string dump_stablehlo;  // a folder
 };
 
 struct Optimisation {

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace tightfit {
 
@@ -30,7 +32,29 @@ struct PassResult {
   int64_t peak_host_bytes = 0;
 };
 
+// What a run would need, found without loading any weight.
+struct PlanResult {
+  struct Item {
+    std::string name;
+    int64_t bytes = 0;
+  };
+
+  bool fits = true;
+  std::string refusal;  // when it does not fit: by how much, and what to change
+  std::string layout;
+  std::string micro_batch;  // in words
+  std::string recompute;
+  std::vector<Item> items;   // on the fullest device
+  int64_t device_bytes = 0;  // their sum
+  std::optional<int64_t> device_memory;
+  int64_t steps = 0;
+  int64_t tokens = 0;                       // real tokens in training steps
+  std::optional<int64_t> estimated_cycles;  // for a TPU: the compiler's estimate for all the steps, on one device
+  int64_t compilations = 0;
+};
+
 // What `--json` prints.
+std::string to_json(const PlanResult& result);
 std::string to_json(const TrainResult& result);
 std::string to_json(const PassResult& result);
 

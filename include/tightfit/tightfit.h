@@ -11,6 +11,8 @@
 namespace tightfit {
 
 TrainResult train(const TrainOptions& options);
+// Takes the options of `train`, and needs no `out`. A run that would not fit is a result, not an error.
+PlanResult plan(const TrainOptions& options);
 PassResult predict(const PredictOptions& options);
 PassResult evaluate(const EvaluateOptions& options);
 PassResult tokenize(const TokenizeOptions& options);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/dtype.h"
@@ -11,9 +12,11 @@ namespace tightfit {
 // Where and how a job computes, with every "auto" decided.
 struct Compute {
   std::unique_ptr<Backend> backend;
-  std::string device;
+  std::string device;  // as --device would name it
   DType precision = DType::f32;
   int threads = 1;
+  // What a plan may use on each device. The cpu back end has no such limit.
+  std::optional<size_t> device_memory;
 };
 
 }  // namespace tightfit

@@ -52,7 +52,9 @@ TrainOptions with_defaults(TrainOptions options, const Architecture& model, cons
   if (!optimisation.lr) optimisation.lr = model.parameters_outside_embeddings() < kLargeModelParameters ? 2e-5 : 1e-5;
   if (!optimisation.warmup && !optimisation.warmup_steps) optimisation.warmup = 0.1;
 
-  options.resources = {compute.device, std::string(name_of(compute.precision)), compute.threads};
+  options.resources.device = compute.device;
+  options.resources.precision = name_of(compute.precision);
+  options.resources.threads = compute.threads;
   return options;
 }
 
