@@ -11,6 +11,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 option(TIGHTFIT_TESTS "Build the tests and the benchmarks' helpers" OFF)
 
 include(cmake/Layers.cmake)
+include(cmake/Pjrt.cmake)
 
 find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
@@ -21,7 +22,8 @@ if(TIGHTFIT_TESTS)
   enable_testing()
 endif()
 
-foreach(folder base io text graph data models optim runtime plan backends/reference backends/cpu train report api)
+foreach(folder base io text graph data models optim runtime plan backends/reference backends/cpu
+               backends/xla/pjrt train report api)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(cli)

@@ -14,6 +14,12 @@ function(tightfit_layer name)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${folder} SYMBOLIC)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  # A subfolder with a CMakeLists.txt is a layer of its own.
+  file(GLOB inner_layers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(inner ${inner_layers})
+    get_filename_component(inner ${inner} DIRECTORY)
+    list(FILTER sources EXCLUDE REGEX "/src/${folder}/${inner}/")
+  endforeach()
   add_library(tightfit_${name} STATIC ${sources})
   target_include_directories(tightfit_${name} PUBLIC ${include_root})
   list(TRANSFORM layer_USES PREPEND tightfit_)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tools.engine import build, build_folder, engine_path
 from tools.environments import BUILD, TEST
+from tools.plugins import LIBTPU, OLD_LIBTPU
 from tools.shell import CORES, TaskError, announce, call, git_paths
 from tools.tidy import tidy
 
@@ -20,6 +21,9 @@ def format_code() -> None:
 def test(full: bool) -> None:
     """Goes on after a failed check, so that one run shows everything that is wrong."""
     TEST.provide()
+    LIBTPU.provide()
+    if full:
+        OLD_LIBTPU.provide()
     build("release")
     checks: dict[str, Callable[[], object]] = {
         "clang-format": partial(call, TEST.program("clang-format"), "--dry-run", "--Werror", *_cpp_files()),

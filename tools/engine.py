@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from tools.environments import BUILD, COMMAND
+from tools.plugins import XLA_CPU
 from tools.shell import CORES, ROOT, announce, call
 
 # With relative paths, and the compiler known by its version, checkouts and wheel builds share one cache.
@@ -23,6 +24,7 @@ def build(preset: str, target: str = "all") -> None:
     if BUILD.provide():
         # Installed files keep their packages' dates, so Ninja would not see that they changed.
         shutil.rmtree(ROOT / "build", ignore_errors=True)
+    XLA_CPU.provide()
     announce(f"building {target} ({preset})")
     cmake = BUILD.program("cmake")
     call(cmake, "--preset", preset, quiet=True)

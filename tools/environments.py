@@ -7,7 +7,9 @@ import platform
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tools.shell import ROOT, TaskError, announce, call
@@ -33,22 +35,7 @@ class Environment:
         """Installs the list unless it is there already, and says whether it did."""
         if (sys.platform, platform.machine()) != ("linux", "x86_64"):
             raise TaskError(f"tightfit builds on x86-64 Linux, and this is {platform.machine()} {platform.system()}.")
-        # Written last, so an interrupted installation is started again.
-        stamp = self.prefix / "installed-list"
-        self.prefix.parent.mkdir(parents=True, exist_ok=True)
-        with self.prefix.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if stamp.exists() and stamp.read_text() == self.fingerprint():
-                return False
-            announce(f"installing {self.package_list.name} into {self.prefix}")
-            if self.prefix.exists():
-                shutil.rmtree(self.prefix)
-            try:
-                _install(self)
-            except TaskError as error:
-                raise TaskError(f"{error.args[0]}\nInstalling needs the network and free disk space.") from error
-            stamp.write_text(self.fingerprint())
-            return True
+        return install_once(self.prefix, self.package_list.name, self.fingerprint(), partial(_install, self))
 
 
 # Resolved, so that several checkouts can link to one folder of tools.
@@ -56,6 +43,26 @@ TOOLS = (ROOT / ".tools").resolve()
 BUILD = Environment(ROOT / "environment.yml", TOOLS / "build")
 COMMAND = Environment(ROOT / "tools/command-environment.yml", TOOLS / "command")
 TEST = Environment(ROOT / "tools/test-environment.yml", TOOLS / "test")
+
+
+def install_once(folder: Path, what: str, fingerprint: str, install: Callable[[], None]) -> bool:
+    """Fills `folder` afresh unless it was last filled with this fingerprint, and says whether it did."""
+    # Written last, so an interrupted installation is started again.
+    stamp = folder / "installed-list"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f"{folder.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if stamp.exists() and stamp.read_text() == fingerprint:
+            return False
+        announce(f"installing {what} into {folder}")
+        if folder.exists():
+            shutil.rmtree(folder)
+        try:
+            install()
+        except TaskError as error:
+            raise TaskError(f"{error.args[0]}\nInstalling needs the network and free disk space.") from error
+        stamp.write_text(fingerprint)
+        return True
 
 
 def conda_client() -> str | None:

@@ -1,5 +1,6 @@
 """The build back end of `pip install`: scikit-build-core, with the compiler and libraries of environment.yml."""
 
+import importlib.metadata
 import os
 import tempfile
 from dataclasses import replace
@@ -45,5 +46,10 @@ def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata
             # scikit-build-core looks for Ninja only on the path.
             PATH=f"{environment.prefix / 'bin'}:{os.environ.get('PATH', os.defpath)}",
         )
+        settings = {
+            **(config_settings or {}),
+            "build-dir": folder,
+            "cmake.define.TIGHTFIT_XLA_CPU": str(importlib.metadata.distribution("xla-cpu-pjrt").locate_file("")),
+        }
         # The prepared metadata is not passed on: made without CMake, it has the tag of a pure Python wheel.
-        return str(scikit_build.build_wheel(wheel_directory, {**(config_settings or {}), "build-dir": folder}))
+        return str(scikit_build.build_wheel(wheel_directory, settings))

@@ -1,0 +1,1 @@
+tightfit_layer(pjrt USES base LIBRARIES pjrt_c_api ${CMAKE_DL_LIBS})

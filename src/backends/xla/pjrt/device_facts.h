@@ -1,0 +1,24 @@
+// What a plugin says of its devices.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/xla/pjrt/plugin.h"
+
+namespace tightfit::pjrt {
+
+int id_of(const Plugin& plugin, PJRT_DeviceDescription* device);
+std::string kind_of(const Plugin& plugin, PJRT_DeviceDescription* device);
+bool has_bf16(const Plugin& plugin, PJRT_DeviceDescription* device);
+std::optional<size_t> memory_limit(const Plugin& plugin, PJRT_Device* device);
+
+// A plugin's version as it gives it, on one line.
+std::string version_line(std::string_view version);
+
+// Which of `count` devices runs each replica, so that neighbouring replicas are wired to each other.
+std::vector<int> ring_order(std::string_view kind, int count);
+
+}  // namespace tightfit::pjrt

@@ -1,0 +1,60 @@
+#include "backends/xla/pjrt/faults.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/wording.h"
+
+namespace tightfit::pjrt {
+namespace {
+
+// A compiler's message can go on with the whole program.
+std::string first_lines(std::string_view text) {
+  constexpr int kMostLines = 4;
+  constexpr size_t kLongestLine = 400;
+  std::string kept;
+  for (int lines = 0; lines < kMostLines && !text.empty();) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+    kept += fmt::format("\n  {}{}", line.substr(0, kLongestLine), line.size() > kLongestLine ? "..." : "");
+    ++lines;
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::string_view name_of(Platform platform) {
+  constexpr std::array<std::string_view, 3> kNames = {"xla-cpu", "cuda", "tpu"};
+  return kNames.at(static_cast<size_t>(platform));
+}
+
+void refuse_library(Platform platform, const Path& library, std::string_view what_is_wrong) {
+  refuse("{}: {}.\nInstall a plugin that works: pip install --upgrade --force-reinstall 'tightfit[{}]'",
+         library.string(), what_is_wrong, name_of(platform));
+}
+
+void fail_to_start(Platform platform, const Fault& fault) {
+  fail("{}: the plugin cannot start.{}\nCheck the device and its driver, or choose another --device.",
+       name_of(platform), first_lines(fault.text));
+}
+
+void fail_to_compile(Platform platform, const Fault& fault) {
+  fail("{}: the compiler refused a program.{}\nPlease report this, with the files that --dump-stablehlo writes.",
+       name_of(platform), first_lines(fault.text));
+}
+
+void fail_on_device(Platform platform, const Fault& fault) {
+  if (fault.out_of_memory) {
+    throw DoesNotFit(
+        fmt::format("{}: a device is out of memory.{}\nLower --device-memory so that the plan leaves more room, or end "
+                    "other processes on the device.",
+                    name_of(platform), first_lines(fault.text)));
+  }
+  fail("{}: the plugin reported a fault.{}\nRun again with TIGHTFIT_PLUGIN_LOG=1 to see its log.", name_of(platform),
+       first_lines(fault.text));
+}
+
+}  // namespace tightfit::pjrt

@@ -1,0 +1,102 @@
+#include "backends/xla/pjrt/target.h"
+
+#include <cstdlib>
+
+#include "backends/xla/pjrt/device_facts.h"
+#include "backends/xla/pjrt/options.h"
+#include "base/error.h"
+#include "base/wording.h"
+
+namespace tightfit::pjrt {
+namespace {
+
+Owned<PJRT_Client> create_client(const Plugin& plugin, const Options& options) {
+  const std::vector<PJRT_NamedValue> values = named_values(options);
+  PJRT_Client_Create_Args args{.create_options = values.data(), .num_options = values.size()};
+  if (const auto fault = plugin.attempt(&PJRT_Api::PJRT_Client_Create, args)) fail_to_start(plugin.platform(), *fault);
+  return plugin.own(args.client);
+}
+
+Owned<PJRT_TopologyDescription> create_topology(const Plugin& plugin, const std::string& name, const Options& options) {
+  const std::vector<PJRT_NamedValue> values = named_values(options);
+  PJRT_TopologyDescription_Create_Args args{.topology_name = name.data(),
+                                            .topology_name_size = name.size(),
+                                            .create_options = values.data(),
+                                            .num_options = values.size()};
+  if (const auto fault = plugin.attempt(&PJRT_Api::PJRT_TopologyDescription_Create, args)) {
+    fail_to_start(plugin.platform(), *fault);
+  }
+  return plugin.own(args.topology);
+}
+
+std::span<PJRT_Device* const> first_devices(const Plugin& plugin, PJRT_Client* client, std::optional<int> count) {
+  const auto args = plugin.call(&PJRT_Api::PJRT_Client_AddressableDevices, {.client = client});
+  const auto present = static_cast<int>(args.num_addressable_devices);
+  if (present == 0) fail_to_start(plugin.platform(), {.text = "It found no devices."});
+  const int wanted = count.value_or(present);
+  if (wanted < 1 || wanted > present) {
+    refuse("--device {0}:{1}: this machine has {2} of that kind.\nAsk for at most {3}, or for all with --device {0}.",
+           name_of(plugin.platform()), wanted, counted(present, "device"), present);
+  }
+  return {args.addressable_devices, static_cast<size_t>(wanted)};
+}
+
+PJRT_DeviceDescription* description_of(const Plugin& plugin, PJRT_Device* device) {
+  return plugin.call(&PJRT_Api::PJRT_Device_GetDescription, {.device = device}).device_description;
+}
+
+}  // namespace
+
+Target attached_target(const PluginRequest& request, std::optional<int> count) {
+  const Plugin& plugin = Plugin::load(request.platform, request.library);
+  Target target{.plugin = plugin, .client = create_client(plugin, request.options)};
+  const auto devices = first_devices(plugin, target.client.get(), count);
+  const auto version = plugin.call(&PJRT_Api::PJRT_Client_PlatformVersion, {.client = target.client.get()});
+  Description& description = target.description;
+  description = {.platform = request.platform,
+                 .kind = kind_of(plugin, description_of(plugin, devices.front())),
+                 .count = static_cast<int>(devices.size()),
+                 .plugin_version = version_line({version.platform_version, version.platform_version_size})};
+
+  // Every device runs the same programs, so the weakest one sets the limits.
+  std::vector<int> ids;
+  for (const int index : ring_order(description.kind, description.count)) {
+    PJRT_Device* device = devices[index];
+    target.devices.push_back(device);
+    ids.push_back(id_of(plugin, description_of(plugin, device)));
+    description.has_bf16 = description.has_bf16 && has_bf16(plugin, description_of(plugin, device));
+    const std::optional<size_t> limit = memory_limit(plugin, device);
+    if (limit && *limit < description.memory_bytes.value_or(SIZE_MAX)) description.memory_bytes = limit;
+  }
+  target.compile_options = compile_options(ids);
+  return target;
+}
+
+Target described_target(const PluginRequest& request, const std::string& topology, size_t memory_bytes) {
+  if (std::getenv("TPU_SKIP_MDS_QUERY") == nullptr) {
+    fail("{}: was not loaded, since away from Google Cloud it would wait for ever.\nSet TPU_SKIP_MDS_QUERY=1.",
+         request.library.string());
+  }
+  const Plugin& plugin = Plugin::load(request.platform, request.library);
+  Target target{.plugin = plugin, .topology = create_topology(plugin, topology, request.options)};
+  const auto listed =
+      plugin.call(&PJRT_Api::PJRT_TopologyDescription_GetDeviceDescriptions, {.topology = target.topology.get()});
+  const std::span devices(listed.descriptions, listed.num_descriptions);
+  if (devices.empty()) fail_to_start(request.platform, {.text = fmt::format("It knows no devices in {}.", topology)});
+  const auto version =
+      plugin.call(&PJRT_Api::PJRT_TopologyDescription_PlatformVersion, {.topology = target.topology.get()});
+  target.description = {.platform = request.platform,
+                        .kind = kind_of(plugin, devices.front()),
+                        .count = static_cast<int>(devices.size()),
+                        .attached = false,
+                        .memory_bytes = memory_bytes,
+                        .has_bf16 = has_bf16(plugin, devices.front()),
+                        .plugin_version = version_line({version.platform_version, version.platform_version_size})};
+
+  std::vector<int> ids = ring_order(target.description.kind, target.description.count);
+  for (int& id : ids) id = id_of(plugin, devices[id]);
+  target.compile_options = compile_options(ids);
+  return target;
+}
+
+}  // namespace tightfit::pjrt

@@ -1,0 +1,24 @@
+// What programs are compiled for: attached devices, or the description of a TPU.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/xla/pjrt/plugin.h"
+
+namespace tightfit::pjrt {
+
+struct Target {
+  const Plugin& plugin;
+  Description description;
+  std::string compile_options;
+  Owned<PJRT_Client> client;                 // when attached
+  std::vector<PJRT_Device*> devices;         // of each replica, when attached
+  Owned<PJRT_TopologyDescription> topology;  // when not
+};
+
+Target attached_target(const PluginRequest& request, std::optional<int> count);
+Target described_target(const PluginRequest& request, const std::string& topology, size_t memory_bytes);
+
+}  // namespace tightfit::pjrt

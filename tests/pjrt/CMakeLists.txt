@@ -1,0 +1,1 @@
+tightfit_tests(pjrt USES pjrt)

@@ -1,0 +1,33 @@
+"""Installs the PJRT plugins that the build and the tests need, each from its wheel into a folder of its own."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.environments import COMMAND, TOOLS, install_once
+from tools.shell import call
+
+
+@dataclass(frozen=True)
+class Plugin:
+    requirement: str
+    folder: Path
+
+    def provide(self) -> bool:
+        """Installs the wheel unless it is there already, and says whether it did."""
+        return install_once(self.folder, self.requirement, self.requirement, self._install)
+
+    def _install(self) -> None:
+        # The system's Python may have no pip. Nor need this one, but it can always make an environment that has.
+        COMMAND.provide()
+        with tempfile.TemporaryDirectory() as scratch:
+            call(COMMAND.program("python"), "-m", "venv", scratch)
+            options = ["--quiet", "--disable-pip-version-check", "--no-deps", "--target", str(self.folder)]
+            call(f"{scratch}/bin/python", "-m", "pip", "install", *options, self.requirement)
+
+
+# Every build takes the C API's header from this one.
+XLA_CPU = Plugin("xla-cpu-pjrt==0.0.1", TOOLS / "plugins/xla-cpu")
+LIBTPU = Plugin("libtpu", TOOLS / "plugins/libtpu")
+# The version in Kaggle's image.
+OLD_LIBTPU = Plugin("libtpu==0.0.17", TOOLS / "plugins/libtpu-0.0.17")
