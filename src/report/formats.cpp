@@ -5,14 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/sizes.h"
 #include "base/wording.h"
 
 namespace tightfit {
-
-std::string format_bytes(size_t bytes) {
-  const double mebibytes = static_cast<double>(bytes) / 0x1p20;
-  return mebibytes < 1000 ? fmt::format("{:.0f} MiB", mebibytes) : fmt::format("{:.2f} GiB", mebibytes / 1024);
-}
 
 std::string format_duration(double seconds) {
   const int64_t whole = std::llround(std::min(seconds, 1e15));

@@ -8,8 +8,6 @@
 
 namespace tightfit {
 
-// "312 MiB", "4.83 GiB"
-std::string format_bytes(size_t bytes);
 // "45s", "3m07s", "2h05m"
 std::string format_duration(double seconds);
 // "loss 0.3120  accuracy 0.8710  ..."

@@ -1,0 +1,48 @@
+#include "base/sizes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+namespace tightfit {
+namespace {
+
+std::optional<double> bytes_in_unit(std::string_view spelling) {
+  std::string unit(spelling);
+  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (unit.empty() || unit == "b") return 1;
+  const size_t prefix = std::string_view("kmgt").find(unit.front());
+  const std::string suffix = unit.substr(1);
+  if (prefix == std::string_view::npos || !(suffix.empty() || suffix == "b" || suffix == "ib")) return std::nullopt;
+  return std::pow(suffix == "b" ? 1000.0 : 1024.0, static_cast<double>(prefix + 1));
+}
+
+std::string_view without_spaces_around(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace
+
+std::optional<size_t> parse_size(std::string_view text) {
+  text = without_spaces_around(text);
+  const size_t length = std::min(text.find_first_not_of("0123456789."), text.size());
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + length, number);
+  if (error != std::errc() || end != text.data() + length) return std::nullopt;
+
+  const std::optional<double> unit = bytes_in_unit(without_spaces_around(text.substr(length)));
+  if (!unit || (*unit == 1 && number != std::floor(number)) || number * *unit >= 0x1p63) return std::nullopt;
+  return static_cast<size_t>(std::llround(number * *unit));
+}
+
+std::string format_bytes(size_t bytes) {
+  const double mebibytes = static_cast<double>(bytes) / 0x1p20;
+  return mebibytes < 1000 ? fmt::format("{:.0f} MiB", mebibytes) : fmt::format("{:.2f} GiB", mebibytes / 1024);
+}
+
+}  // namespace tightfit

@@ -1,0 +1,18 @@
+// Amounts of memory, as people write and read them.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tightfit {
+
+// Reads "6GiB", "6.5 GB" or "900M", in either case. KB, MB, GB and TB are decimal, K, M, G and T are binary, and a
+// whole number alone is bytes. Nothing for any other text.
+std::optional<size_t> parse_size(std::string_view text);
+
+// "312 MiB", "4.83 GiB"
+std::string format_bytes(size_t bytes);
+
+}  // namespace tightfit
