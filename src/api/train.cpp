@@ -11,9 +11,7 @@ TrainResult train(const TrainOptions& options) {
   const std::string& model = options.model_name.empty() ? options.model : options.model_name;
   JobConsole console(options.quiet);
   console.fact("model", options.random_init ? model + ", with random weights" : model);
-  report_device(options.resources, console);
-
-  const Compute compute = open_device(options.resources);
+  const Compute compute = open_device(options.resources, console);
   TrainingRun run(options, compute, console);
   TrainOptions recorded = run.options();
   recorded.model = model;

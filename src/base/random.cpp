@@ -9,16 +9,15 @@
 namespace tightfit {
 
 Key threefry(Key key, Key counter) {
-  static constexpr std::array<int, 8> rotations = {13, 15, 26, 6, 17, 29, 16, 24};
-  const std::array<uint32_t, 3> schedule = {key.low, key.high, key.low ^ key.high ^ 0x1bd11bdaU};
+  const std::array<uint32_t, 3> schedule = {key.low, key.high, key.low ^ key.high ^ kThreefryParity};
   uint32_t a = counter.low + schedule[0];
   uint32_t b = counter.high + schedule[1];
 #pragma GCC unroll 5
-  for (uint32_t group = 0; group < 5; ++group) {
+  for (uint32_t group = 0; group < kThreefryGroups; ++group) {
 #pragma GCC unroll 4
     for (uint32_t round = 0; round < 4; ++round) {
       a += b;
-      b = std::rotl(b, rotations[group % 2 * 4 + round]) ^ a;
+      b = std::rotl(b, kThreefryRotations[group % 2 * 4 + round]) ^ a;
     }
     a += schedule[(group + 1) % 3];
     b += schedule[(group + 2) % 3] + group + 1;

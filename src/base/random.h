@@ -2,6 +2,7 @@
 // to save, and a draw does not depend on how the work was cut up.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -14,7 +15,10 @@ struct Key {
   bool operator==(const Key&) const = default;
 };
 
-// Threefry-2x32 with 20 rounds.
+// Threefry-2x32 with 20 rounds, in groups of four. Back ends repeat it with these constants.
+inline constexpr uint32_t kThreefryGroups = 5;
+inline constexpr uint32_t kThreefryParity = 0x1bd11bdaU;
+inline constexpr std::array<int, 8> kThreefryRotations = {13, 15, 26, 6, 17, 29, 16, 24};
 Key threefry(Key key, Key counter);
 
 inline Key derive(Key key, uint64_t counter) {

@@ -65,7 +65,9 @@ class Extractor {
 
 bool is_packed(const Type& type) { return type.layout != Layout::plain; }
 
-Pass extract_pass(const Graph& whole, const std::vector<ValueId>& outputs, std::vector<bool> given, size_t first_node) {
+Pass extract_pass(const Graph& whole, const std::vector<ValueId>& outputs, std::vector<bool> given, size_t first_node,
+                  Packing packing) {
+  if (packing == Packing::fused) return {.compute = Extractor(whole, given).extract(outputs, first_node)};
   for (size_t value = 0; value < given.size(); ++value) given[value] = given[value] || is_packed(whole.values[value]);
   Pass pass{.compute = Extractor(whole, given).extract(outputs, first_node)};
 
@@ -82,11 +84,11 @@ bool is_recomputed(const Op& op, Recompute recompute) {
 
 }  // namespace
 
-Pass inference_pass(const Graph& stage) {
-  return extract_pass(stage, stage.outputs, std::vector<bool>(stage.values.size()), 0);
+Pass inference_pass(const Graph& stage, Packing packing) {
+  return extract_pass(stage, stage.outputs, std::vector<bool>(stage.values.size()), 0, packing);
 }
 
-TrainingPasses training_passes(const Graph& stage, const Derivative& derivative, Recompute recompute) {
+TrainingPasses training_passes(const Graph& stage, const Derivative& derivative, Recompute recompute, Packing packing) {
   const Graph& whole = derivative.graph;
   std::vector<bool> kept(whole.values.size());
   for (const Node& node : stage.nodes) {
@@ -98,13 +100,13 @@ TrainingPasses training_passes(const Graph& stage, const Derivative& derivative,
   std::vector<ValueId> gradients;
   gradients.reserve(derivative.input_gradients.size());
   for (const InputGradient& gradient : derivative.input_gradients) gradients.push_back(gradient.result);
-  Pass backward = extract_pass(whole, gradients, kept, derivative.forward_nodes);
+  Pass backward = extract_pass(whole, gradients, kept, derivative.forward_nodes, packing);
 
   std::vector<ValueId> outputs = stage.outputs;
   for (const ValueId input : backward.compute.inputs) {
     if (kept[input] && std::ranges::count(outputs, input) == 0) outputs.push_back(input);
   }
-  return {extract_pass(whole, outputs, std::vector<bool>(kept.size()), 0), std::move(backward)};
+  return {extract_pass(whole, outputs, std::vector<bool>(kept.size()), 0, packing), std::move(backward)};
 }
 
 }  // namespace tightfit

@@ -16,7 +16,14 @@ struct Fragment {
   std::vector<ValueId> outputs;
 };
 
-// A computation, and the packing of the weights that it reads. `pack` has no nodes when they are read as stored.
+// When a weight is cast and arranged for its matmul.
+enum class Packing : uint8_t {
+  each_batch,  // by a call of its own, into memory that the next stage reuses
+  once,        // likewise, but in `setup`, for weights that will not change
+  fused        // by the graph that reads it
+};
+
+// A computation, and the packing of the weights that it reads. `pack` has no nodes when none is packed apart.
 struct Pass {
   Fragment pack;
   Fragment compute;
@@ -27,7 +34,7 @@ struct TrainingPasses {
   Pass backward;
 };
 
-Pass inference_pass(const Graph& stage);
-TrainingPasses training_passes(const Graph& stage, const Derivative& derivative, Recompute recompute);
+Pass inference_pass(const Graph& stage, Packing packing);
+TrainingPasses training_passes(const Graph& stage, const Derivative& derivative, Recompute recompute, Packing packing);
 
 }  // namespace tightfit

@@ -45,6 +45,8 @@ struct Parameter {
   bool decays = true;
   Origin origin = Origin::pretrained;
   int32_t zero_line = -1;  // starts as zeros whatever the Init: a table's padding line
+
+  Type state_type() const { return type.with(state, type.width); }
 };
 
 struct ParameterId {

@@ -3,27 +3,22 @@
 #include <cmath>
 
 namespace tightfit {
-namespace {
 
-Type state_type(const Parameter& parameter) { return parameter.type.with(parameter.state, parameter.type.width); }
-
-}  // namespace
-
-std::array<float, 3> adamw_rates(const AdamWOptions& options, int64_t step, double rate) {
+AdamWRates adamw_rates(const AdamWOptions& options, int64_t step, double rate, double loss_scale) {
   const auto steps = static_cast<double>(step + 1);
-  return {static_cast<float>(rate), static_cast<float>(rate / (1 - std::pow(options.beta1, steps))),
-          static_cast<float>(1 / std::sqrt(1 - std::pow(options.beta2, steps)))};
-}
-
-float adamw_decay(const AdamWOptions& options, double rate) {
-  return static_cast<float>(1 - static_cast<float>(rate) * options.weight_decay);
+  AdamWRates rates{};
+  rates[op::kDecay] = static_cast<float>(1 - rate * options.weight_decay);
+  rates[op::kStepSize] = static_cast<float>(rate / (1 - std::pow(options.beta1, steps)));
+  rates[op::kSecondCorrection] = static_cast<float>(1 / std::sqrt(1 - std::pow(options.beta2, steps)));
+  rates[op::kUnscale] = static_cast<float>(1 / loss_scale);
+  return rates;
 }
 
 Graph squared_norm_graph(std::span<const Parameter> parameters) {
   Graph graph;
   ValueId total = graph.add_input(Type::fixed(DType::f32, 1, 1));
   for (const Parameter& parameter : parameters) {
-    total = graph.apply(op::SquaredNorm{}, {graph.add_input(state_type(parameter)), total})[0];
+    total = graph.apply(op::SquaredNorm{}, {graph.add_input(parameter.state_type()), total})[0];
   }
   graph.outputs = {total};
   return graph;
@@ -31,12 +26,11 @@ Graph squared_norm_graph(std::span<const Parameter> parameters) {
 
 Graph adamw_graph(const AdamWOptions& options, std::span<const Parameter> parameters) {
   Graph graph;
-  const ValueId rates = graph.add_input(Type::fixed(DType::f32, 1, 3));
+  const ValueId rates = graph.add_input(kRatesType);
   const ValueId squared_norm = graph.add_input(Type::fixed(DType::f32, 1, 1));
   for (const Parameter& parameter : parameters) {
-    const op::AdamW update{options.beta1, options.beta2, options.epsilon, parameter.decays ? options.weight_decay : 0,
-                           options.clip};
-    const Type state = state_type(parameter);
+    const op::AdamW update{options.beta1, options.beta2, options.epsilon, parameter.decays, options.clip};
+    const Type state = parameter.state_type();
     const auto updated = graph.apply(update, {graph.add_input(parameter.type), graph.add_input(state),
                                               graph.add_input(state), graph.add_input(state), rates, squared_norm});
     graph.outputs.insert(graph.outputs.end(), updated.begin(), updated.end());

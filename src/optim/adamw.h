@@ -16,11 +16,11 @@ struct AdamWOptions {
   double clip = 1;  // of the global norm; 0 is off
 };
 
-// What changes from step to step, in the order that `op::AdamW` reads it. `step` counts from 0.
-std::array<float, 3> adamw_rates(const AdamWOptions& options, int64_t step, double rate);
+using AdamWRates = std::array<float, op::kRateCount>;
+inline const Type kRatesType = Type::fixed(DType::f32, 1, op::kRateCount);
 
-// What one step multiplies a decaying weight by when its moments are zero.
-float adamw_decay(const AdamWOptions& options, double rate);
+// `step` counts from 0. The gradients are those of the loss times `loss_scale`.
+AdamWRates adamw_rates(const AdamWOptions& options, int64_t step, double rate, double loss_scale = 1);
 
 // (total, each parameter's gradient) -> total + their squared norm
 Graph squared_norm_graph(std::span<const Parameter> parameters);

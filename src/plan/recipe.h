@@ -3,28 +3,29 @@
 #include <cstdint>
 #include <vector>
 
+#include "graph/fragment.h"
 #include "graph/recompute.h"
-#include "graph/type.h"
+#include "runtime/state_layout.h"
 
 namespace tightfit {
 
-// The largest things that a run will be asked to hold.
+// What a run will be asked to hold.
 struct Workload {
   int64_t step_rows = 1;
   int64_t step_tokens = 1;  // of the fullest optimizer step
   int64_t longest_row = 1;  // in training or prediction
+  // The rows' lengths in some of the steps, to which the shapes of batches are fitted. It may be empty.
+  std::vector<std::vector<int32_t>> sample_steps;
+  int64_t prediction_tokens = 0;  // of the largest table to be predicted; 0 when that is not known
 };
 
 // How a step is carried out. No choice here changes the result beyond rounding.
 struct Recipe {
-  // Past about this size a matmul gains no speed, and saved activations only grow.
-  int64_t micro_batch_tokens = 2048;
+  int64_t micro_batch_tokens = 0;  // on each device; a planner takes 0 for what the back end calls ample
   // For each stage in turn; the last entry serves the rest.
   std::vector<Recompute> recompute = {Recompute::cheap};
+  Packing packing = Packing::each_batch;
+  StateLayout layout;
 };
-
-// The most real tokens and rows in one micro-batch.
-Extents training_batch_limit(const Workload& workload, const Recipe& recipe);
-Extents prediction_batch_limit(const Workload& workload, const Recipe& recipe);
 
 }  // namespace tightfit

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "graph/fragment.h"
+#include "plan/sharding.h"
+#include "plan/update_schedule.h"
 
 namespace tightfit {
 namespace {
@@ -15,7 +17,8 @@ using Places = std::map<ValueId, Operand>;
 
 class Scheduler {
  public:
-  Scheduler(const Model& model, Capacity capacity) : model_(&model), builder_(capacity) {
+  Scheduler(const Model& model, const Recipe& recipe, const Capacity& capacity)
+      : model_(&model), recipe_(&recipe), builder_(capacity) {
     for (const Type& type : model.wires) {
       const bool is_logits = wires_.size() == model.logits.index;
       wires_.push_back(is_logits ? builder_.port(Port::logits, type) : builder_.slot({type}));
@@ -35,8 +38,8 @@ class Scheduler {
     return places;
   }
 
-  void call(const Pass& pass, Places& places, Packing packing = Packing::each_batch) {
-    const bool once = packing == Packing::once;
+  void call(const Pass& pass, Places& places) {
+    const bool once = recipe_->packing == Packing::once;
     if (!pass.pack.outputs.empty()) call(once ? Phase::setup : Phase::batch, pass.pack, places, once);
     call(Phase::batch, pass.compute, places, false);
     // Each pass packs for itself, so no packed weight stays alive from the forward pass to the backward.
@@ -62,10 +65,11 @@ class Scheduler {
       }
       outputs.push_back(places[fragment.outputs[i]]);
     }
-    builder_.call(phase, fragment.graph, std::move(inputs), std::move(outputs));
+    builder_.call(phase, on_shards(fragment.graph, inputs, outputs, recipe_->layout), inputs, outputs);
   }
 
   const Model* model_;
+  const Recipe* recipe_;
   ProgramBuilder builder_;
   std::vector<SlotId> wires_;
 };
@@ -115,53 +119,11 @@ void schedule_loss(ProgramBuilder& builder, LossKind kind, const Type& logits, S
   builder.call(Phase::batch, graph, inputs, {inputs.back(), logits_gradient});
 }
 
-// Each stage's parameters, less those of an earlier stage, so that a shared one is updated once.
-std::vector<std::vector<size_t>> update_groups(const Model& model) {
-  std::vector<std::vector<size_t>> groups;
-  std::vector<bool> taken(model.parameters.size());
-  for (const Stage& stage : model.stages) {
-    std::vector<size_t> group;
-    for (const Source& source : stage.inputs) {
-      const auto* parameter = std::get_if<ParameterId>(&source);
-      if (parameter == nullptr || taken[parameter->index]) continue;
-      taken[parameter->index] = true;
-      group.push_back(parameter->index);
-    }
-    if (!group.empty()) groups.push_back(std::move(group));
-  }
-  return groups;
-}
-
-void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOptions& optimizer) {
-  const Operand squared_norm = builder.port(Port::squared_norm, Type::fixed(DType::f32, 1, 1));
-  const Operand rates = builder.port(Port::rates, Type::fixed(DType::f32, 1, 3));
-  const auto parameters_of = [&](const std::vector<size_t>& group) {
-    std::vector<Parameter> parameters(group.size());
-    std::ranges::transform(group, parameters.begin(), [&](size_t index) { return model.parameters[index]; });
-    return parameters;
-  };
-  const auto groups = update_groups(model);
-  for (const auto& group : groups) {
-    std::vector<Operand> inputs = {squared_norm};
-    for (const size_t index : group) inputs.emplace_back(StateId{index, StateKind::gradient});
-    builder.call(Phase::update, squared_norm_graph(parameters_of(group)), inputs, {squared_norm});
-  }
-  for (const auto& group : groups) {
-    std::vector<Operand> inputs = {rates, squared_norm};
-    for (const size_t index : group) {
-      for (size_t kind = 0; kind < kStateKinds; ++kind)
-        inputs.emplace_back(StateId{index, static_cast<StateKind>(kind)});
-    }
-    builder.call(Phase::update, adamw_graph(optimizer, parameters_of(group)), inputs,
-                 {inputs.begin() + 2, inputs.end()});
-  }
-}
-
 }  // namespace
 
 Program training_program(const Model& model, LossKind loss, const AdamWOptions& optimizer, const Recipe& recipe,
-                         Capacity capacity) {
-  Scheduler scheduler(model, capacity);
+                         const Capacity& capacity) {
+  Scheduler scheduler(model, recipe, capacity);
   std::vector<SlotId> wire_gradients;
   wire_gradients.reserve(model.wires.size());
   for (const Type& type : model.wires) wire_gradients.push_back(scheduler.builder().slot({type}));
@@ -171,7 +133,7 @@ Program training_program(const Model& model, LossKind loss, const AdamWOptions& 
     const Stage& stage = model.stages[number];
     const Derivative derivative = differentiate(stage.graph, wanted_gradients(model, number));
     const Recompute recompute = recipe.recompute.at(std::min(number, recipe.recompute.size() - 1));
-    TrainingPasses passes = training_passes(stage.graph, derivative, recompute);
+    TrainingPasses passes = training_passes(stage.graph, derivative, recompute, recipe.packing);
     Places places = scheduler.bind(number);
     scheduler.call(passes.forward, places);
     bind_gradients(stage, derivative, wire_gradients, places);
@@ -179,15 +141,15 @@ Program training_program(const Model& model, LossKind loss, const AdamWOptions& 
   }
   schedule_loss(scheduler.builder(), loss, model.wires[model.logits.index], wire_gradients[model.logits.index]);
   for (auto& [pass, places] : backward | std::views::reverse) scheduler.call(pass, places);
-  schedule_update(scheduler.builder(), model, optimizer);
+  schedule_update(scheduler.builder(), model, optimizer, recipe.layout);
   return std::move(scheduler.builder()).finish();
 }
 
-Program prediction_program(const Model& model, Packing packing, Capacity capacity) {
-  Scheduler scheduler(model, capacity);
+Program prediction_program(const Model& model, const Recipe& recipe, const Capacity& capacity) {
+  Scheduler scheduler(model, recipe, capacity);
   for (size_t number = 0; number < model.stages.size(); ++number) {
     Places places = scheduler.bind(number);
-    scheduler.call(inference_pass(model.stages[number].graph), places, packing);
+    scheduler.call(inference_pass(model.stages[number].graph, recipe.packing), places);
   }
   return std::move(scheduler.builder()).finish();
 }

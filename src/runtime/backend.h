@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "graph/type.h"
@@ -10,13 +11,24 @@
 namespace tightfit {
 
 struct Program;
+enum class Phase : uint8_t;
 
-// A tensor's memory on a device. The host sees it as row-major bytes of its type.
+// How the host sees a tensor of which each device has its own.
+enum class Spread : uint8_t {
+  same,  // it writes one for all, and reads the first device's
+  split  // end to end, in the devices' order
+};
+
+// A tensor's memory on every device. The host sees it as row-major bytes of its type. One whose height varies is
+// written whole, at the height of the next batch.
 class Buffer {
  public:
   virtual ~Buffer() = default;
   virtual void write(std::span<const std::byte> bytes, size_t offset) = 0;
+  // Waits for the calls that make the value.
   virtual void read(std::span<std::byte> bytes, size_t offset) const = 0;
+  // Ends a series of transfers. A buffer that took them through a copy on the host lets go of that copy.
+  virtual void settle() {}
 };
 
 // A Program's graphs, compiled for one back end, and the memory of its temporary slots.
@@ -31,20 +43,50 @@ class Executor {
   virtual void discard(size_t slot) = 0;
 };
 
+// What a plan must know of a back end.
+struct Traits {
+  int64_t devices = 1;
+  // Its compiler makes code for each shape of batch, and fuses the cast of a weight into the matmul that reads it.
+  bool compiles = false;
+  // A call returns before its work is done.
+  bool asynchronous = false;
+  // Past about this many tokens on a device, a matmul gains no speed, and saved activations only grow.
+  int64_t ample_tokens = 2048;
+};
+
+// What a loaded program takes on each device.
+struct Footprint {
+  size_t workspace_bytes = 0;  // temporaries and scratch
+  size_t code_bytes = 0;
+};
+
 // A back end outlives its buffers and executors. Its executors may share temporary memory, so they take turns.
+// Every size and extent is that on one device.
 class Backend {
  public:
   virtual ~Backend() = default;
+  virtual Traits traits() const { return {}; }
   // The size that a batch's count of tokens or rows is rounded up to.
   virtual int64_t bucket(int64_t count, DType compute) const = 0;
 
   virtual size_t buffer_bytes(const Type& type, Extents capacity) = 0;
   // Filled with zeros.
-  virtual std::unique_ptr<Buffer> allocate(const Type& type, Extents capacity) = 0;
+  virtual std::unique_ptr<Buffer> allocate(const Type& type, Extents capacity, Spread spread) = 0;
 
-  // What `load` will need for temporaries and scratch.
-  virtual size_t workspace_bytes(const Program& program) = 0;
+  // Never above the true footprint, and found without compiling.
+  virtual Footprint least_footprint(const Program& program) = 0;
+  // Nothing when the compiler refuses the program as too big for the device.
+  virtual std::optional<Footprint> footprint(const Program& program) { return least_footprint(program); }
+  // For one run of the phase, where the compiler makes such an estimate.
+  virtual std::optional<int64_t> estimated_cycles(const Program& /*program*/, Phase /*phase*/, Extents /*extents*/) {
+    return std::nullopt;
+  }
+  // Lets go of the code of programs that were measured and will not be loaded.
+  virtual void forget_unloaded() {}
+
   virtual std::unique_ptr<Executor> load(const Program& program) = 0;
+  // How many graphs have been compiled so far.
+  virtual int64_t compilations() const = 0;
 };
 
 }  // namespace tightfit

@@ -43,6 +43,10 @@ enum class Phase : uint8_t {
 struct Capacity {
   Extents extents;
   int64_t longest_row = 0;
+  // Where shapes are costly: the tokens are lines of this length, no row crosses a line, and a batch has one of a few
+  // shapes, which ascend to `extents`.
+  int64_t line_length = 0;
+  std::vector<Extents> shapes;
 };
 
 // A schedule of calls to a few graphs. It says everything about a step but the device.
@@ -59,7 +63,7 @@ struct Program {
 // Collects calls into a Program.
 class ProgramBuilder {
  public:
-  explicit ProgramBuilder(Capacity capacity) { program_.capacity = capacity; }
+  explicit ProgramBuilder(const Capacity& capacity) { program_.capacity = capacity; }
 
   SlotId slot(const Slot& slot);
   SlotId port(Port port, const Type& type);

@@ -9,7 +9,8 @@ namespace tightfit {
 Runner::Runner(Program program, Backend& backend, TensorStore& store)
     : program_(std::move(program)), store_(&store), executor_(backend.load(program_)) {
   for (const Slot& slot : program_.slots) {
-    held_.push_back(slot.held ? backend.allocate(slot.type, program_.capacity.extents) : nullptr);
+    const Spread spread = slot.type.extent == Extent::fixed ? Spread::same : Spread::split;
+    held_.push_back(slot.held ? backend.allocate(slot.type, program_.capacity.extents, spread) : nullptr);
     if (slot.constant) held_.back()->write(std::as_bytes(std::span(&*slot.constant, 1)), 0);
   }
   for (const Graph& graph : program_.graphs) {

@@ -9,6 +9,7 @@
 namespace tightfit {
 
 // Carries out a Program on one back end. After construction it allocates nothing.
+// A port with a line for each token or row is split among the devices, and any other is the same on all.
 class Runner {
  public:
   Runner(Program program, Backend& backend, TensorStore& store);
@@ -27,9 +28,11 @@ class Runner {
   void read(Port port, std::span<float> values) {
     held(program_.ports.at(port)).read(std::as_writable_bytes(values), 0);
   }
-  Buffer& held(SlotId slot) { return *held_.at(slot.index); }
+  // Swaps the port's buffer for another of its type, so that its value can be read after later calls.
+  void exchange(Port port, std::unique_ptr<Buffer>& other) { held_.at(program_.ports.at(port).index).swap(other); }
 
  private:
+  Buffer& held(SlotId slot) { return *held_.at(slot.index); }
   void run(const Call& call, Extents extents);
   Buffer& buffer(SlotId slot);
 

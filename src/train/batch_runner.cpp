@@ -1,6 +1,7 @@
 #include "train/batch_runner.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -10,155 +11,162 @@ namespace {
 
 constexpr int32_t kFiller = -1;
 
-Extents bucketed(const Backend& backend, Extents real, DType compute) {
-  return {backend.bucket(real.tokens, compute), backend.bucket(real.rows, compute)};
-}
-
 }  // namespace
-
-Capacity Batching::capacity(const Backend& backend) const { return {bucketed(backend, limit, compute), longest_row}; }
 
 BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
                          const Architecture& architecture, const WordTable& words)
-    : batching_(batching),
-      backend_(&backend),
-      architecture_(&architecture),
+    : architecture_(&architecture),
       words_(&words),
+      devices_(backend.traits().devices),
+      packer_(batching, backend),
       runner_(std::move(program), backend, store),
       outputs_(runner_.program().slots[runner_.program().ports.at(Port::logits).index].type.width) {
-  const Extents capacity = runner_.program().capacity.extents;
+  const int64_t tokens = devices_ * runner_.program().capacity.extents.tokens;
+  const int64_t rows = devices_ * runner_.program().capacity.extents.rows;
   const bool has_outside_lines = runner_.program().ports.contains(Port::outside_lines);
-  integers_.reserve(std::max(capacity.tokens, 2 * capacity.rows));
-  floats_.reserve(has_outside_lines ? capacity.tokens * words.width() : capacity.rows * outputs_);
-  keys_.reserve(capacity.tokens);
+  lengths_.reserve(rows);
+  uncollected_.reserve(rows);
+  integers_.reserve(std::max(tokens, 2 * rows));
+  floats_.reserve(std::max(has_outside_lines ? tokens * words.width() : 0, rows * outputs_));
+  keys_.reserve(tokens);
   runner_.run(Phase::setup);
 }
 
-void BatchRunner::accumulate(std::span<const Example> rows, Key step_key) {
+void BatchRunner::accumulate(std::span<const Example> rows, Key step_key, double loss_scale) {
   double step_weight = 0;
   for (const Example& row : rows) step_weight += row.weight;
-  while (!rows.empty()) {
-    const auto batch = cut(rows);
-    const Extents extents = feed_tokens(batch);
-    feed_rows(batch, extents);
-    feed_labels(batch, extents, step_weight);
-    feed_keys(batch, extents, step_key);
-    runner_.run(Phase::batch, extents);
-    rows = rows.subspan(batch.size());
+  start(rows);
+  while (const std::optional<MicroBatch> next = packer_.next()) {
+    const Batch batch{*next, rows};
+    feed_text(batch);
+    feed_labels(batch, step_weight > 0 ? loss_scale / step_weight : 0);
+    feed_keys(batch, step_key);
+    runner_.run(Phase::batch, batch.extents);
   }
 }
 
 void BatchRunner::predict(std::span<const Example> rows, std::span<float> logits) {
   if (logits.size() != rows.size() * outputs_)
     fail("predict: {} rows do not give {} logits.", rows.size(), logits.size());
-  while (!rows.empty()) {
-    const auto batch = cut(rows);
-    const Extents extents = feed_tokens(batch);
-    feed_rows(batch, extents);
-    feed_outside_lines(batch, extents);
-    runner_.run(Phase::batch, extents);
-    runner_.read(Port::logits, logits.first(batch.size() * outputs_));
-    rows = rows.subspan(batch.size());
-    logits = logits.subspan(batch.size() * outputs_);
+  start(rows);
+  uncollected_.clear();
+  while (const std::optional<MicroBatch> next = packer_.next()) {
+    const Batch batch{*next, rows};
+    feed_text(batch);
+    feed_outside_lines(batch);
+    // Only now, so that the devices worked on the last micro-batch while this one was prepared.
+    collect(logits);
+    runner_.run(Phase::batch, batch.extents);
+    uncollected_.assign(batch.places.begin(), batch.places.end());
+    uncollected_rows_ = batch.extents.rows;
   }
+  collect(logits);
 }
 
-std::span<const Example> BatchRunner::cut(std::span<const Example> rows) const {
-  const int64_t longest = std::min(batching_.longest_row, architecture_->length_limit());
-  Extents taken;
+void BatchRunner::start(std::span<const Example> rows) {
+  lengths_.clear();
   for (const Example& row : rows) {
-    const int64_t length = std::ssize(row.ids);
-    if (length == 0 || length > longest) fail("A row has {} tokens, and the plan allows 1 to {}.", length, longest);
-    if (taken.tokens + length > batching_.limit.tokens || taken.rows == batching_.limit.rows) break;
-    taken = {taken.tokens + length, taken.rows + 1};
+    if (std::ssize(row.ids) > architecture_->length_limit()) {
+      fail("A row has {} tokens, and the model takes {}.", row.ids.size(), architecture_->length_limit());
+    }
+    lengths_.push_back(static_cast<int32_t>(row.ids.size()));
   }
-  return rows.first(taken.rows);
+  packer_.start(lengths_);
 }
 
-Extents BatchRunner::feed_tokens(std::span<const Example> rows) {
-  Extents real{0, std::ssize(rows)};
-  for (const Example& row : rows) real.tokens += std::ssize(row.ids);
-  const Extents extents = bucketed(*backend_, real, batching_.compute);
+// `fill(row, out)` gives the values of all the row's tokens.
+template <class T, class Fill>
+void BatchRunner::feed_each_token(Port port, const Batch& batch, std::vector<T>& values, int64_t width, T filler,
+                                  Fill fill) {
+  values.assign(devices_ * batch.extents.tokens * width, filler);
+  for (const Place& place : batch.places) {
+    const Example& row = batch.rows[place.row];
+    const int64_t first = place.device * batch.extents.tokens + place.first;
+    fill(row, std::span(values).subspan(first * width, row.ids.size() * width));
+  }
+  runner_.write<T>(port, values);
+}
 
-  const auto feed = [&](Port port, auto fill_row) {
-    integers_.assign(extents.tokens, kFiller);
-    std::span<int32_t> rest = integers_;
-    for (const Example& row : rows) {
-      fill_row(row, rest.first(row.ids.size()));
-      rest = rest.subspan(row.ids.size());
-    }
-    runner_.write<int32_t>(port, integers_);
-  };
+// `fill(place, out)` gives the values of the row that lies there.
+template <class T, class Fill>
+void BatchRunner::feed_each_row(Port port, const Batch& batch, std::vector<T>& values, int64_t width, T filler,
+                                Fill fill) {
+  values.assign(devices_ * batch.extents.rows * width, filler);
+  for (const Place& place : batch.places) {
+    fill(place, std::span(values).subspan((place.device * batch.extents.rows + place.slot) * width, width));
+  }
+  runner_.write<T>(port, values);
+}
+
+template <class SpanOf>
+void BatchRunner::feed_spans(Port port, const Batch& batch, SpanOf span_of) {
+  integers_.assign(devices_ * batch.extents.rows * 2, 0);
+  for (const Place& place : batch.places) {
+    const int64_t row = place.device * batch.extents.rows + place.slot;
+    std::tie(integers_[2 * row], integers_[2 * row + 1]) = span_of(place);
+  }
+  // A filler row starts where the one before it ends.
+  for (int64_t row = 0; 2 * row < std::ssize(integers_); ++row) {
+    if (row % batch.extents.rows == 0 || integers_[2 * row + 1] > 0) continue;
+    integers_[2 * row] = integers_[2 * row - 2] + integers_[2 * row - 1];
+  }
+  runner_.write<int32_t>(port, integers_);
+}
+
+void BatchRunner::feed_text(const Batch& batch) {
+  using Out = std::span<int32_t>;
   const bool has_outside_lines = runner_.program().ports.contains(Port::outside_lines);
-  feed(Port::token_ids, [&](const Example& row, std::span<int32_t> out) {
+  feed_each_token(Port::token_ids, batch, integers_, 1, kFiller, [&](const Example& row, Out out) {
     std::ranges::transform(row.ids, out.begin(), [&](int32_t id) { return words_->line_of(id); });
     if (!has_outside_lines && std::ranges::count(out, kFiller) > 0) fail("A row has a word that was planned away.");
   });
-  feed(Port::positions, [&](const Example& row, std::span<int32_t> out) { architecture_->positions(row.ids, out); });
+  feed_each_token(Port::positions, batch, integers_, 1, kFiller,
+                  [&](const Example& row, Out out) { architecture_->positions(row.ids, out); });
   const bool has_segments = architecture_->token_types() > 1;
-  feed(Port::token_types, [&](const Example& row, std::span<int32_t> out) {
+  feed_each_token(Port::token_types, batch, integers_, 1, kFiller, [&](const Example& row, Out out) {
     for (int32_t i = 0; i < std::ssize(out); ++i) out[i] = has_segments && i >= row.second_segment ? 1 : 0;
   });
-  return extents;
+
+  feed_spans(Port::row_spans, batch, [&](const Place& place) { return std::pair(place.first, lengths_[place.row]); });
+  feed_spans(Port::pooled_spans, batch, [](const Place& place) { return std::pair(place.slot, 1); });
+  feed_each_row(Port::pooled_tokens, batch, integers_, 1, kFiller,
+                [](const Place& place, Out out) { out[0] = place.first; });
 }
 
-void BatchRunner::feed_rows(std::span<const Example> rows, Extents extents) {
-  const auto feed_spans = [&](Port port, auto length_of) {
-    integers_.clear();
-    int32_t first = 0;
-    for (int64_t row = 0; row < extents.rows; ++row) {
-      const int32_t length = row < std::ssize(rows) ? length_of(rows[row]) : 0;
-      integers_.insert(integers_.end(), {first, length});
-      first += length;
+void BatchRunner::feed_outside_lines(const Batch& batch) {
+  const int64_t width = words_->width();
+  feed_each_token(Port::outside_lines, batch, floats_, width, 0.0F, [&](const Example& row, std::span<float> out) {
+    for (size_t i = 0; i < row.ids.size(); ++i) {
+      if (words_->line_of(row.ids[i]) < 0) words_->read_unseen(row.ids[i], out.subspan(i * width, width));
     }
-    runner_.write<int32_t>(port, integers_);
-  };
-  feed_spans(Port::pooled_spans, [](const Example& /*row*/) { return 1; });
-  feed_spans(Port::row_spans, [](const Example& row) { return static_cast<int32_t>(row.ids.size()); });
-
-  integers_.assign(extents.rows, kFiller);
-  int32_t first = 0;
-  for (size_t row = 0; row < rows.size(); ++row) {
-    integers_[row] = std::exchange(first, first + static_cast<int32_t>(rows[row].ids.size()));
-  }
-  runner_.write<int32_t>(Port::pooled_tokens, integers_);
+  });
 }
 
-void BatchRunner::feed_outside_lines(std::span<const Example> rows, Extents extents) {
-  floats_.assign(extents.tokens * words_->width(), 0);
-  std::span<float> rest = floats_;
-  for (const Example& row : rows) {
-    for (const int32_t id : row.ids) {
-      if (words_->line_of(id) < 0) words_->read_unseen(id, rest.first(words_->width()));
-      rest = rest.subspan(words_->width());
-    }
-  }
-  runner_.write<float>(Port::outside_lines, floats_);
+void BatchRunner::feed_labels(const Batch& batch, double weight_factor) {
+  feed_each_row(Port::targets, batch, floats_, outputs_, 0.0F, [&](const Place& place, std::span<float> out) {
+    const std::span<const float> targets = batch.rows[place.row].targets;
+    if (targets.size() != out.size()) fail("A row has {} targets for {} logits.", targets.size(), out.size());
+    std::ranges::copy(targets, out.begin());
+  });
+  feed_each_row(Port::row_weights, batch, floats_, 1, 0.0F, [&](const Place& place, std::span<float> out) {
+    out[0] = static_cast<float>(batch.rows[place.row].weight * weight_factor);
+  });
 }
 
-void BatchRunner::feed_labels(std::span<const Example> rows, Extents extents, double step_weight) {
-  floats_.clear();
-  for (const Example& row : rows) {
-    if (std::ssize(row.targets) != outputs_) fail("A row has {} targets for {} logits.", row.targets.size(), outputs_);
-    floats_.insert(floats_.end(), row.targets.begin(), row.targets.end());
-  }
-  floats_.resize(extents.rows * outputs_);
-  runner_.write<float>(Port::targets, floats_);
-
-  floats_.assign(extents.rows, 0);
-  if (step_weight > 0) {
-    std::ranges::transform(rows, floats_.begin(), [&](const Example& row) { return row.weight / step_weight; });
-  }
-  runner_.write<float>(Port::row_weights, floats_);
+void BatchRunner::feed_keys(const Batch& batch, Key step_key) {
+  feed_each_token(Port::token_keys, batch, keys_, 1, Key{}, [&](const Example& row, std::span<Key> out) {
+    for (uint32_t place = 0; place < out.size(); ++place) out[place] = threefry(step_key, {row.number, place});
+  });
 }
 
-void BatchRunner::feed_keys(std::span<const Example> rows, Extents extents, Key step_key) {
-  keys_.clear();
-  for (const Example& row : rows) {
-    for (uint32_t place = 0; place < row.ids.size(); ++place) keys_.push_back(threefry(step_key, {row.number, place}));
+void BatchRunner::collect(std::span<float> logits) {
+  if (uncollected_.empty()) return;
+  floats_.resize(devices_ * uncollected_rows_ * outputs_);
+  runner_.read(Port::logits, floats_);
+  for (const Place& place : uncollected_) {
+    std::copy_n(floats_.begin() + (place.device * uncollected_rows_ + place.slot) * outputs_, outputs_,
+                logits.begin() + place.row * outputs_);
   }
-  keys_.resize(extents.tokens);
-  runner_.write<Key>(Port::token_keys, keys_);
 }
 
 }  // namespace tightfit

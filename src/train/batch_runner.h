@@ -7,46 +7,51 @@
 #include "base/random.h"
 #include "data/example.h"
 #include "models/architecture.h"
+#include "plan/row_packer.h"
 #include "runtime/runner.h"
 #include "train/word_table.h"
 
 namespace tightfit {
 
-// How rows are cut into micro-batches.
-struct Batching {
-  Extents limit;  // of real tokens and rows
-  int64_t longest_row = 0;
-  DType compute = DType::f32;
-
-  Capacity capacity(const Backend& backend) const;
-};
-
-// Runs a Program on any number of rows: cuts them into micro-batches, and packs each with no padding between rows.
+// Runs a Program on any number of rows: fills its ports with each micro-batch of them in turn.
 class BatchRunner {
  public:
   BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
               const Architecture& architecture, const WordTable& words);
 
   Runner& runner() { return runner_; }
-  // Adds the gradient of the rows' weighted mean loss to the state.
-  void accumulate(std::span<const Example> rows, Key step_key);
+  // Adds the gradient of the rows' weighted mean loss, times `loss_scale`, to the state.
+  void accumulate(std::span<const Example> rows, Key step_key, double loss_scale);
   void predict(std::span<const Example> rows, std::span<float> logits);
 
  private:
-  // The rows that the next micro-batch takes.
-  std::span<const Example> cut(std::span<const Example> rows) const;
-  Extents feed_tokens(std::span<const Example> rows);
-  void feed_rows(std::span<const Example> rows, Extents extents);
-  void feed_outside_lines(std::span<const Example> rows, Extents extents);
-  void feed_labels(std::span<const Example> rows, Extents extents, double step_weight);
-  void feed_keys(std::span<const Example> rows, Extents extents, Key step_key);
+  struct Batch : MicroBatch {
+    std::span<const Example> rows;
+  };
 
-  Batching batching_;
-  Backend* backend_;
+  void start(std::span<const Example> rows);
+  template <class T, class Fill>
+  void feed_each_token(Port port, const Batch& batch, std::vector<T>& values, int64_t width, T filler, Fill fill);
+  template <class T, class Fill>
+  void feed_each_row(Port port, const Batch& batch, std::vector<T>& values, int64_t width, T filler, Fill fill);
+  template <class SpanOf>
+  void feed_spans(Port port, const Batch& batch, SpanOf span_of);
+  void feed_text(const Batch& batch);
+  void feed_outside_lines(const Batch& batch);
+  void feed_labels(const Batch& batch, double weight_factor);
+  void feed_keys(const Batch& batch, Key step_key);
+  void collect(std::span<float> logits);
+
   const Architecture* architecture_;
   const WordTable* words_;
+  int64_t devices_;
+  RowPacker packer_;
   Runner runner_;
   int64_t outputs_;
+  std::vector<int32_t> lengths_;
+  // The micro-batch whose logits are still on the devices.
+  std::vector<Place> uncollected_;
+  int64_t uncollected_rows_ = 0;
   // Staging for one port at a time, reserved at capacity.
   std::vector<int32_t> integers_;
   std::vector<float> floats_;

@@ -1,14 +1,12 @@
 #include "train/learner.h"
 
-#include <array>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "base/error.h"
-#include "plan/schedule.h"
-#include "train/batch_runner.h"
+#include "train/plan_wording.h"
 #include "train/state_store.h"
+#include "train/stepper.h"
 #include "train/weight_export.h"
 
 namespace tightfit {
@@ -22,34 +20,46 @@ LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& archi
   return options;
 }
 
+Model build(const Architecture& architecture, const LearnerOptions& options, bool for_training) {
+  return architecture.build({options.outputs, options.pooling, options.compute, for_training, options.vocabulary});
+}
+
 }  // namespace
+
+Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options) {
+  options = with_vocabulary(std::move(options), architecture);
+  const Model training = build(architecture, options, true);
+  const Model prediction = build(architecture, options, false);
+  return make_plan({&training, &prediction, options.loss, options.optimizer, options.compute, options.workload,
+                    options.recipe, options.wishes},
+                   backend);
+}
 
 struct Learner::Parts {
   Parts(Backend& device, const ModelFolder& folder, LearnerOptions given)
       : backend(&device),
         architecture(folder.architecture),
         options(with_vocabulary(std::move(given), *architecture)),
-        model(build(true)),
+        model(build(*architecture, options, true)),
         source(folder, model, options.start, options.seed),
         words(model, source, options.vocabulary),
-        store(device, model, source, words),
-        training_batches{training_batch_limit(options.workload, options.recipe), options.workload.longest_row,
-                         options.compute},
-        prediction_batches{prediction_batch_limit(options.workload, options.recipe), options.workload.longest_row,
-                           options.compute},
-        training(training_program(model, options.loss, options.optimizer, options.recipe,
-                                  training_batches.capacity(device))),
-        prediction(prediction_program(build(false), Packing::each_batch, prediction_batches.capacity(device))) {}
-
-  Model build(bool for_training) const {
-    return architecture->build({options.outputs, options.pooling, options.compute, for_training, options.vocabulary});
+        plan(plan_learner(device, *architecture, options)),
+        store(device, model, source, words, plan.recipe.layout) {
+    if (!plan.fits) throw DoesNotFit(refusal_of(plan, options.wishes));
   }
 
   void load() {
-    if (predictor) return;
+    if (stepper) return;
+    trainer =
+        std::make_unique<BatchRunner>(plan.training, plan.training_batches, *backend, store, *architecture, words);
+    predictor =
+        std::make_unique<BatchRunner>(plan.prediction, plan.prediction_batches, *backend, store, *architecture, words);
     store.load_for_training();
-    trainer = std::make_unique<BatchRunner>(training, training_batches, *backend, store, *architecture, words);
-    predictor = std::make_unique<BatchRunner>(prediction, prediction_batches, *backend, store, *architecture, words);
+    stepper = std::make_unique<Stepper>(*trainer, *backend, words, options);
+  }
+
+  void require_idle() const {
+    if (stepper && !stepper->idle()) fail("training: the model was read while a step was unfinished.");
   }
 
   Backend* backend;
@@ -58,14 +68,11 @@ struct Learner::Parts {
   Model model;
   WeightSource source;
   WordTable words;
+  Plan plan;
   StateStore store;
-  Batching training_batches;
-  Batching prediction_batches;
-  Program training;
-  Program prediction;
   std::unique_ptr<BatchRunner> trainer;
   std::unique_ptr<BatchRunner> predictor;
-  Key dropout_key = stream_key(options.seed, "dropout");
+  std::unique_ptr<Stepper> stepper;
 };
 
 Learner::Learner(Backend& backend, const ModelFolder& folder, LearnerOptions options)
@@ -73,40 +80,32 @@ Learner::Learner(Backend& backend, const ModelFolder& folder, LearnerOptions opt
 
 Learner::~Learner() = default;
 
-size_t Learner::planned_bytes() const {
-  Backend& backend = *parts_->backend;
-  return parts_->store.training_bytes() + Runner::held_bytes(parts_->training, backend) +
-         Runner::held_bytes(parts_->prediction, backend) +
-         std::max(backend.workspace_bytes(parts_->training), backend.workspace_bytes(parts_->prediction));
-}
-
-int64_t Learner::compilations() const {
-  return std::ssize(parts_->training.graphs) + std::ssize(parts_->prediction.graphs);
-}
+const Plan& Learner::plan() const { return parts_->plan; }
 
 bool Learner::has_trained_output() const { return parts_->source.has_trained_output(); }
 
 void Learner::load() { parts_->load(); }
 
-StepResult Learner::step(std::span<const Example> rows, int64_t step, double rate) {
+size_t Learner::steps_ahead() const { return parts_->backend->traits().asynchronous ? 1 : 0; }
+
+void Learner::start_step(const Step& step) {
   load();
-  Runner& runner = parts_->trainer->runner();
-  std::array<float, 1> loss{};
-  std::array<float, 1> squared_norm{};
-  runner.write<float>(Port::loss, loss);
-  runner.write<float>(Port::squared_norm, squared_norm);
-  runner.write<float>(Port::rates, adamw_rates(parts_->options.optimizer, step, rate));
+  parts_->stepper->start(step);
+}
 
-  parts_->trainer->accumulate(rows, derive(parts_->dropout_key, static_cast<uint64_t>(step)));
-  runner.run(Phase::update);
-  parts_->words.decay(adamw_decay(parts_->options.optimizer, rate));
+StepResult Learner::finish_step() {
+  load();
+  return parts_->stepper->finish();
+}
 
-  runner.read(Port::loss, loss);
-  runner.read(Port::squared_norm, squared_norm);
-  return {loss[0], std::sqrt(double{squared_norm[0]})};
+StepResult Learner::step(std::span<const Example> rows, int64_t number, double rate) {
+  parts_->require_idle();
+  start_step({rows, number, rate});
+  return finish_step();
 }
 
 void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
+  parts_->require_idle();
   load();
   parts_->predictor->predict(rows, logits);
 }
@@ -129,6 +128,7 @@ void Learner::save(const Path& folder, const Json::Object& config_entries) {
 }
 
 void Learner::save_state(const Path& file, StateKind kind) {
+  parts_->require_idle();
   export_state(file, parts_->model, kind, parts_->store, parts_->words);
 }
 

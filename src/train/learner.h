@@ -3,56 +3,42 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "base/json.h"
-#include "data/example.h"
-#include "graph/ops/loss.h"
-#include "optim/adamw.h"
-#include "plan/recipe.h"
 #include "runtime/backend.h"
 #include "runtime/tensor_store.h"
+#include "train/learner_options.h"
 #include "train/model_folder.h"
-#include "train/weight_source.h"
 
 namespace tightfit {
 
-struct LearnerOptions {
-  int64_t outputs = 1;  // logits a row
-  Pooling pooling = Pooling::first;
-  LossKind loss = LossKind::binary_cross_entropy;
-  DType compute = DType::f32;
-  Start start = Start::pretrained;
-  uint64_t seed = 0;
-  AdamWOptions optimizer;
-  // The sorted ids that occur in the training rows. Only their embeddings get state; empty means all.
-  std::vector<int32_t> vocabulary;
-  Workload workload;
-  Recipe recipe;
-};
-
-struct StepResult {
-  double loss = 0;           // the weighted mean over the step's rows
-  double gradient_norm = 0;  // before clipping
-};
+// The plan that a Learner would make. It needs no weights.
+Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options);
 
 // A model in training, on one back end.
 class Learner {
  public:
-  // Checks the weight files against the config and plans the memory, but loads nothing.
+  // Checks the weight files against the config, and plans and compiles, but loads nothing. Throws `DoesNotFit`.
   Learner(Backend& backend, const ModelFolder& folder, LearnerOptions options);
   Learner(const Learner&) = delete;
   Learner& operator=(const Learner&) = delete;
   ~Learner();
 
-  // The bytes that `load` and later calls will hold: state, arena and batches.
-  size_t planned_bytes() const;
-  int64_t compilations() const;
+  const Plan& plan() const;
   bool has_trained_output() const;
   void load();
 
-  // One optimizer step over `rows`, however many micro-batches they need. `step` counts from 0.
-  StepResult step(std::span<const Example> rows, int64_t step, double rate);
+  // How many steps are best left unfinished when the next is started: 1 where devices work beside the host, else 0.
+  size_t steps_ahead() const;
+  // The step's rows must last until it is finished.
+  void start_step(const Step& step);
+  // Waits for the oldest unfinished step.
+  StepResult finish_step();
+  // Starts a step and finishes it.
+  StepResult step(std::span<const Example> rows, int64_t number, double rate);
+
+  // The rest need every step to be finished.
+
   // Fills `logits`, `outputs` for each row. Any number of rows may be given.
   void predict(std::span<const Example> rows, std::span<float> logits);
   // Writes the config, the weights and any model code into an existing folder.

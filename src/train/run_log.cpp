@@ -11,14 +11,16 @@ namespace tightfit {
 RunLog::RunLog(Path path) : path_(std::move(path)), file_(path_) {}
 
 void RunLog::add_step(const StepEntry& entry) {
-  add(Json::Object{{"step", entry.step},
-                   {"fold", 0},
-                   {"loss", entry.loss},
-                   {"lr", entry.rate},
-                   {"grad_norm", entry.gradient_norm},
-                   {"tokens", entry.tokens},
-                   {"seconds", entry.seconds},
-                   {"host_bytes", resident_bytes()}});
+  Json line = Json::Object{{"step", entry.step},
+                           {"fold", 0},
+                           {"loss", entry.loss},
+                           {"lr", entry.rate},
+                           {"grad_norm", entry.gradient_norm},
+                           {"tokens", entry.tokens},
+                           {"seconds", entry.seconds},
+                           {"host_bytes", resident_bytes()}};
+  if (entry.loss_scale) line.set("loss_scale", *entry.loss_scale);
+  add(line);
 }
 
 void RunLog::add_evaluation(int64_t step, const Metrics& metrics) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <fstream>
+#include <optional>
 
 #include "base/json.h"
 #include "tightfit/results.h"
@@ -15,6 +16,7 @@ struct StepEntry {
   double gradient_norm = 0;
   int64_t tokens = 0;
   double seconds = 0;
+  std::optional<double> loss_scale;  // under f16
 };
 
 // `log.jsonl`. Each line is written at once, so the file can be followed and outlives a crash.

@@ -1,10 +1,20 @@
 #include "train/scorer.h"
 
+#include <algorithm>
+
 #include "plan/schedule.h"
 #include "train/batch_runner.h"
 #include "train/state_store.h"
 
 namespace tightfit {
+namespace {
+
+// A few seconds' work for a large model on a CPU.
+constexpr size_t kLeastRowsPerCall = 128;
+// A call's last micro-batch is padded to a whole one, so a call brings enough rows of usual lengths for several.
+constexpr int64_t kTokensPerRowOfACall = 8;
+
+}  // namespace
 
 struct Scorer::Parts {
   Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length)
@@ -13,9 +23,12 @@ struct Scorer::Parts {
         source(folder, model, Start::trained, 0),
         // No word has state: a batch's embeddings come from the file, so the table is never in memory.
         words(model, source, {}),
-        store(backend, model, source, words) {
-    const Batching batching{prediction_batch_limit({.longest_row = max_length}, {}), max_length, compute};
-    Program program = prediction_program(model, Packing::once, batching.capacity(backend));
+        store(backend, model, source, words, {}) {
+    const Traits traits = backend.traits();
+    const Batching batching = prediction_batching({.longest_row = max_length}, traits.ample_tokens, compute, traits);
+    rows_per_call = std::max<size_t>(
+        kLeastRowsPerCall, traits.compiles ? traits.devices * batching.limit.tokens / kTokensPerRowOfACall : 0);
+    Program program = prediction_program(model, {.packing = Packing::once}, batching.capacity(backend));
     store.stream_setup_weights(program);
     predictor = std::make_unique<BatchRunner>(std::move(program), batching, backend, store, *architecture, words);
   }
@@ -26,12 +39,15 @@ struct Scorer::Parts {
   WordTable words;
   StateStore store;
   std::unique_ptr<BatchRunner> predictor;
+  size_t rows_per_call = 0;
 };
 
 Scorer::Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length)
     : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length)) {}
 
 Scorer::~Scorer() = default;
+
+size_t Scorer::rows_per_call() const { return parts_->rows_per_call; }
 
 void Scorer::predict(std::span<const Example> rows, std::span<float> logits) {
   parts_->predictor->predict(rows, logits);

@@ -19,6 +19,8 @@ class Scorer {
   Scorer& operator=(const Scorer&) = delete;
   ~Scorer();
 
+  // How many rows a call should bring to keep the devices busy.
+  size_t rows_per_call() const;
   // Fills `logits`, `outputs` for each row.
   void predict(std::span<const Example> rows, std::span<float> logits);
 

@@ -9,21 +9,14 @@ constexpr int64_t kChunkElements = int64_t{1} << 18U;
 
 }  // namespace
 
-StateStore::StateStore(Backend& backend, const Model& model, const WeightSource& source, const WordTable& words)
-    : backend_(&backend), source_(&source), words_(&words) {
-  for (const Parameter& parameter : model.parameters) {
-    entries_.push_back({parameter.type, parameter.type.with(parameter.state, parameter.type.width)});
-  }
-}
-
-size_t StateStore::training_bytes() const {
-  size_t bytes = 0;
-  for (const Entry& entry : entries_) {
-    bytes += backend_->buffer_bytes(entry.weight_type, {}) +
-             (kStateKinds - 1) * backend_->buffer_bytes(entry.state_type, {});
-  }
-  return bytes;
-}
+StateStore::StateStore(Backend& backend, const Model& model, const WeightSource& source, const WordTable& words,
+                       const StateLayout& layout)
+    : backend_(&backend),
+      model_(&model),
+      source_(&source),
+      words_(&words),
+      layout_(layout),
+      entries_(model.parameters.size()) {}
 
 void StateStore::load_for_training() {
   for (size_t parameter = 0; parameter < entries_.size(); ++parameter) {
@@ -46,9 +39,10 @@ Buffer& StateStore::fetch(StateId id) {
   Entry& entry = entries_.at(id.parameter);
   std::unique_ptr<Buffer>& buffer = entry.buffers.at(static_cast<size_t>(id.kind));
   if (!buffer) {
-    const bool is_weight = id.kind == StateKind::weight;
-    auto fresh = backend_->allocate(is_weight ? entry.weight_type : entry.state_type, {});
-    if (is_weight) load_weight(id.parameter, *fresh);
+    const Type type = layout_.type_of(model_->parameters[id.parameter], id.kind);
+    auto fresh = backend_->allocate(type, {}, layout_.spread_of(id.kind));
+    if (id.kind == StateKind::weight) load_weight(id.parameter, *fresh);
+    fresh->settle();
     buffer = std::move(fresh);
   }
   return *buffer;
@@ -59,12 +53,14 @@ void StateStore::write_back(StateId id) { entries_.at(id.parameter).streamed = f
 
 void StateStore::release(StateId id) {
   Entry& entry = entries_.at(id.parameter);
-  if (entry.streamed && id.kind == StateKind::weight) entry.buffers[static_cast<size_t>(id.kind)].reset();
+  std::unique_ptr<Buffer>& buffer = entry.buffers.at(static_cast<size_t>(id.kind));
+  buffer->settle();
+  if (entry.streamed && id.kind == StateKind::weight) buffer.reset();
 }
 
 void StateStore::load_weight(size_t parameter, Buffer& buffer) const {
   const bool compacted = parameter == words_->parameter();
-  const int64_t elements = entries_[parameter].weight_type.elements({});
+  const int64_t elements = model_->parameters[parameter].type.elements({});
   const int64_t stride = compacted ? words_->width() : kChunkElements;
   std::vector<float> chunk;
   for (int64_t first = 0; first < elements; first += stride) {

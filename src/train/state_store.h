@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/program.h"
+#include "runtime/state_layout.h"
 #include "train/word_table.h"
 
 namespace tightfit {
@@ -12,11 +13,10 @@ namespace tightfit {
 // Keeps state in a back end's memory. A weight is read from its source when it is first fetched.
 class StateStore final : public TensorStore {
  public:
-  StateStore(Backend& backend, const Model& model, const WeightSource& source, const WordTable& words);
+  StateStore(Backend& backend, const Model& model, const WeightSource& source, const WordTable& words,
+             const StateLayout& layout);
 
-  // Of every parameter's weight, gradient and moments.
-  size_t training_bytes() const;
-  // Makes all of those resident now, so that no step has to.
+  // Makes every weight, gradient and moment resident now, so that no step has to.
   void load_for_training();
   // Lets go of each weight that only the program's setup reads, as soon as it has been read.
   void stream_setup_weights(const Program& program);
@@ -27,8 +27,6 @@ class StateStore final : public TensorStore {
 
  private:
   struct Entry {
-    Type weight_type;
-    Type state_type;
     bool streamed = false;
     std::array<std::unique_ptr<Buffer>, kStateKinds> buffers;
   };
@@ -36,8 +34,10 @@ class StateStore final : public TensorStore {
   void load_weight(size_t parameter, Buffer& buffer) const;
 
   Backend* backend_;
+  const Model* model_;
   const WeightSource* source_;
   const WordTable* words_;
+  StateLayout layout_;
   std::vector<Entry> entries_;
 };
 

@@ -17,6 +17,24 @@ std::string to_json(const TrainResult& result) {
   return summary.dump(2);
 }
 
+std::string to_json(const PlanResult& result) {
+  Json::Array items;
+  for (const PlanResult::Item& item : result.items)
+    items.emplace_back(Json::Object{{"name", item.name}, {"bytes", item.bytes}});
+  Json summary = Json::Object{{"fits", result.fits},
+                              {"layout", result.layout},
+                              {"micro_batch", result.micro_batch},
+                              {"recompute", result.recompute},
+                              {"device_bytes", result.device_bytes},
+                              {"items", items},
+                              {"steps", result.steps},
+                              {"tokens", result.tokens},
+                              {"compilations", result.compilations}};
+  if (result.device_memory) summary.set("device_memory", *result.device_memory);
+  if (result.estimated_cycles) summary.set("estimated_cycles", *result.estimated_cycles);
+  return summary.dump(2);
+}
+
 std::string to_json(const PassResult& result) {
   Json summary;
   if (!result.metrics.empty()) summary.set("metrics", metrics_json(result.metrics));

@@ -10,29 +10,23 @@ namespace tightfit {
 // One fine-tuning job, from its options to the files in `--out`.
 class TrainingRun {
  public:
-  // Reads and checks all the input. It loads no weights and writes nothing.
+  // Reads and checks all the input, and plans. It loads no weights and writes nothing.
   TrainingRun(const TrainOptions& options, const Compute& compute, Observer& observer);
 
   // With every default filled in.
-  const TrainOptions& options() const { return options_; }
+  const TrainOptions& options() const { return job_.options; }
   // `recorded_options` go into the run's `config.json`.
   TrainResult run(const Json::Object& recorded_options);
 
  private:
-  LearnerOptions learner_options(DType precision);
-  void report_header() const;
   void save_model(const TrainResult& result);
   void write_predictions(const Path& path, const Dataset& data, std::span<const uint32_t> rows,
                          std::span<const float> logits) const;
 
   Observer& observer_;
+  const Backend& backend_;
   RunFolder out_;
-  ModelFolder model_;
-  Path tokenizer_folder_;
-  TrainOptions options_;
-  TrainingData data_;
-  StepOrder order_;
-  RateSchedule schedule_;
+  TrainingJob job_;
   Learner learner_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <utility>
 
 #include "base/error.h"
@@ -126,14 +127,28 @@ void add_loss_cases(std::vector<OpCase>& cases) {
 void add_update_cases(std::vector<OpCase>& cases) {
   Case c("squared_norm");
   cases.push_back(c.returning_all(op::SquaredNorm{}, {c.fixed(301, 67), c.constants({5})}));
-  for (const double clip : {0.0, 1.0, 10.0}) {
-    c = Case(fmt::format("adamw_clip{}", static_cast<int>(clip)));
+  const auto add_adamw = [&](const std::string& name, const op::AdamW& op, float squared_norm, float unscale) {
+    c = Case("adamw_" + name);
     const auto second = [](int64_t i, int64_t j) { return static_cast<double>((i + j) % 5) / 8; };
     cases.push_back(c.returning_all(
-        op::AdamW{0.9, 0.99, 1e-3, 0.1, clip},
-        {c.fixed(301, 67), c.fixed(301, 67), c.fixed(301, 67), c.input(Type::fixed(DType::f32, 301, 67), second),
-         c.constants({0.5F, 0.75F, 1.5F}), c.constants({9})}));
-  }
+        op, {c.fixed(301, 67), c.fixed(301, 67), c.fixed(301, 67), c.input(Type::fixed(DType::f32, 301, 67), second),
+             c.constants({0.875F, 0.75F, 1.5F, unscale}), c.constants({squared_norm})}));
+  };
+  for (const int clip : {0, 1, 10})
+    add_adamw(fmt::format("clip{}", clip), {0.9, 0.99, 1e-3, true, static_cast<double>(clip)}, 9, 1);
+  add_adamw("scaled_without_decay", {0.9, 0.99, 1e-3, false, 1}, 144, 0.25F);
+  add_adamw("overflowed", {0.9, 0.99, 1e-3, true, 1}, std::numeric_limits<float>::infinity(), 0.25F);
+}
+
+// On one device. What several exchange is tested by training on them.
+void add_collective_cases(std::vector<OpCase>& cases) {
+  Case c("all_reduce");
+  cases.push_back(c.returning_all(op::AllReduce{1}, {c.fixed(7, 19)}));
+  c = Case("reduce_scatter");
+  cases.push_back(c.returning_all(op::ReduceScatter{1}, {c.fixed(7, 19), c.fixed(7, 19)}));
+  c = Case("own_shard_and_all_gather");
+  const ValueId shard = c.apply(op::OwnShard{1}, {c.fixed(7, 19)});
+  cases.push_back(c.returning_all(op::AllGather{1, Type::fixed(DType::f32, 7, 19)}, {shard}));
 }
 
 }  // namespace
@@ -144,6 +159,9 @@ Tensor random_tensor(const Type& type, uint64_t seed, float deviation) {
   if (type.dtype == DType::bf16) {
     for (float& draw : draws) draw = bf16_to_float(float_to_bf16(draw));
   }
+  if (type.dtype == DType::f16) {
+    for (float& draw : draws) draw = static_cast<_Float16>(draw);
+  }
   return {type.height(kCaseExtents), type.width, {draws.begin(), draws.end()}};
 }
 
@@ -152,6 +170,7 @@ std::vector<OpCase> op_cases() {
   for (const DType dtype : {DType::f32, DType::bf16}) add_cases_of_both_types(cases, dtype);
   add_loss_cases(cases);
   add_update_cases(cases);
+  add_collective_cases(cases);
 
   const auto repeating_ids = [](int64_t i, int64_t /*column*/) { return (i * 5) % 12 - 1; };
   Case c("embedding");
@@ -167,6 +186,12 @@ std::vector<OpCase> op_cases() {
   const ValueId x = c.input(Type::per_token(DType::f32, 3), extreme);
   cases.push_back(c.returning(
       op::Add{}, {c.apply(op::Activate{Activation::gelu}, {x}), c.apply(op::Activate{Activation::gelu_tanh}, {x})}));
+  return cases;
+}
+
+std::vector<OpCase> f16_op_cases() {
+  std::vector<OpCase> cases;
+  add_cases_of_both_types(cases, DType::f16);
   return cases;
 }
 

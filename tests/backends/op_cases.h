@@ -24,6 +24,8 @@ struct OpCase {
 inline void PrintTo(const OpCase& c, std::ostream* out) { *out << c.name; }  // NOLINT(readability-identifier-naming)
 
 std::vector<OpCase> op_cases();
+// For the back ends that compute in f16.
+std::vector<OpCase> f16_op_cases();
 
 // The case with its backward pass. Its outputs are the case's, then each float input's gradient. With `add_to_totals`
 // those are added to running totals, which are donated.

@@ -5,101 +5,17 @@
 #include <numeric>
 #include <set>
 
+#include "agreement.h"
 #include "backends/cpu/cpu_backend.h"
 #include "backends/cpu/kernels/instruction_sets.h"
 #include "backends/reference/reference_backend.h"
 #include "op_cases.h"
-#include "runtime/program.h"
 
 namespace tightfit {
 namespace {
 
 using reference::Tensor;
 using reference::Tensors;
-
-// A tensor's buffer, with lines of guard values after it.
-class GuardedBuffer {
- public:
-  GuardedBuffer(Backend& backend, const Type& type)
-      : type_(type),
-        buffer_(backend.allocate(Type::fixed(type.dtype, type.height(kCaseExtents) + kGuardLines, type.width), {})) {
-    write(std::vector<double>(type.elements(kCaseExtents) + kGuardLines * type.width, kGuard));
-  }
-
-  Buffer* get() const { return buffer_.get(); }
-
-  void write(const std::vector<double>& values) const {
-    std::vector<std::byte> bytes(values.size() * size_of(type_.dtype));
-    reference::encode(type_.dtype, values, bytes);
-    buffer_->write(bytes, 0);
-  }
-
-  std::vector<double> read() const {
-    const int64_t size = type_.elements(kCaseExtents);
-    std::vector<double> values(size + kGuardLines * type_.width);
-    std::vector<std::byte> bytes(values.size() * size_of(type_.dtype));
-    buffer_->read(bytes, 0);
-    reference::decode(type_.dtype, bytes, values);
-    EXPECT_EQ(std::count(values.begin() + size, values.end(), kGuard), kGuardLines * type_.width)
-        << "guard overwritten";
-    values.resize(size);
-    return values;
-  }
-
- private:
-  static constexpr int64_t kGuardLines = 16;
-  static constexpr double kGuard = 12288;
-  Type type_;
-  std::unique_ptr<Buffer> buffer_;
-};
-
-void expect_close(const std::vector<double>& got, const std::vector<double>& expected, double tolerance) {
-  double largest = 0;
-  for (const double value : expected) largest = std::max(largest, std::abs(value));
-  for (size_t i = 0; i < expected.size(); ++i) {
-    if (!(std::abs(got[i] - expected[i]) <= tolerance * largest))
-      FAIL() << "at " << i << ": " << got[i] << ", not " << expected[i];
-  }
-}
-
-void expect_agreement(Backend& backend, const OpCase& c, const Tensors& expected) {
-  const Graph& graph = c.graph;
-  const auto executor = backend.load({.graphs = {graph}, .capacity = {kCaseExtents, kCaseLongestRow}});
-  std::vector<GuardedBuffer> buffers;
-  std::vector<Buffer*> inputs;
-  for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    buffers.emplace_back(backend, graph.values[graph.inputs[i]]).write(c.inputs[i].values);
-    inputs.push_back(buffers.back().get());
-  }
-  std::vector<size_t> results;
-  std::vector<Buffer*> outputs;
-  for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    const auto donation = std::ranges::find(graph.donations, i, &Update::output);
-    if (donation == graph.donations.end()) buffers.emplace_back(backend, graph.values[graph.outputs[i]]);
-    results.push_back(donation == graph.donations.end() ? buffers.size() - 1 : donation->input);
-    outputs.push_back(buffers[results.back()].get());
-  }
-
-  executor->run(0, inputs, outputs, kCaseExtents);
-
-  const bool has_bf16 = std::ranges::count(graph.values, DType::bf16, &Type::dtype) > 0;
-  for (size_t i = 0; i < results.size(); ++i) {
-    SCOPED_TRACE("output " + std::to_string(i));
-    expect_close(buffers[results[i]].read(), expected[i].values, has_bf16 ? 0x1p-7 : 3e-6);
-  }
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (std::ranges::count(results, i) == 0) {
-      EXPECT_TRUE(buffers[i].read() == c.inputs[i].values) << "input " << i << " was changed";
-    }
-  }
-}
-
-std::vector<OpCase> forms_of(const OpCase& c) {
-  if (c.differentiable) return {with_gradients(c, false), with_gradients(c, true)};
-  OpCase in_place = c;
-  in_place.graph.donations = c.graph.nodes.back().updates();
-  return {c, in_place};
-}
 
 double dot(const Tensor& a, const Tensor& b) {
   return std::inner_product(a.values.begin(), a.values.end(), b.values.begin(), 0.0);

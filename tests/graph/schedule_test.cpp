@@ -17,7 +17,7 @@ namespace tightfit {
 namespace {
 
 constexpr int64_t kWidth = 5;
-constexpr Capacity kCapacity{{48, 48}, 1};
+const Capacity kCapacity{{48, 48}, 1};
 
 // Keeps state on the host between calls, as a spilling store would. A change that is not written back is lost.
 class EvictingStore final : public TensorStore {
@@ -37,7 +37,7 @@ class EvictingStore final : public TensorStore {
   Buffer& fetch(StateId id) override {
     auto& buffer = buffers_[key(id)];
     EXPECT_FALSE(buffer) << "fetched twice";
-    buffer = backend_->allocate(model_->parameters[id.parameter].type, {});
+    buffer = backend_->allocate(model_->parameters[id.parameter].type, {}, Spread::same);
     buffer->write(std::as_bytes(std::span(values(id))), 0);
     return *buffer;
   }
@@ -141,7 +141,7 @@ TEST(Schedule, PackingIsACallOfItsOwnThatLikeStagesShare) {
   EXPECT_EQ(std::ranges::count_if(program.calls(Phase::batch), is_pack), 9);
   EXPECT_EQ(std::ranges::count_if(program.graphs, packs), 2);
 
-  const Program packed_once = prediction_program(model, Packing::once, kCapacity);
+  const Program packed_once = prediction_program(model, {.packing = Packing::once}, kCapacity);
   EXPECT_EQ(packed_once.calls(Phase::setup).size(), 5);
   EXPECT_EQ(packed_once.calls(Phase::batch).size(), 5);
 }
@@ -154,7 +154,7 @@ TEST(Optimizer, SmallUpdatesAddUpAndTheSecondMomentDecays) {
   ProgramBuilder builder({});
   const std::vector<Operand> state = {StateId{0, StateKind::weight}, StateId{0, StateKind::gradient},
                                       StateId{0, StateKind::first_moment}, StateId{0, StateKind::second_moment}};
-  std::vector<Operand> inputs = {builder.port(Port::rates, Type::fixed(DType::f32, 1, 3)),
+  std::vector<Operand> inputs = {builder.port(Port::rates, kRatesType),
                                  builder.port(Port::squared_norm, Type::fixed(DType::f32, 1, 1))};
   inputs.insert(inputs.end(), state.begin(), state.end());
   builder.call(Phase::update, adamw_graph(optimizer, model.parameters), inputs, state);

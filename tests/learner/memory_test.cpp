@@ -46,7 +46,7 @@ TEST(Memory, ThePlanIsWhatBecomesResidentAndItStaysFlat) {
   release_free_memory();
   const auto before = static_cast<double>(resident_bytes());
   Learner learner(*run.backend, run.folder(), run.options);
-  const auto planned = static_cast<double>(learner.planned_bytes());
+  const auto planned = static_cast<double>(learner.plan().bytes());
   learner.step(run.rows, 0, 1e-3);
   std::vector<float> logits(run.rows.size() * 3);
   learner.predict(run.rows, logits);
@@ -62,7 +62,7 @@ TEST(Memory, EachRecomputePolicyNeedsLess) {
   run.layers = 12;
   const auto planned = [&](Recompute policy) {
     run.options.recipe.recompute = {policy};
-    return Learner(*run.backend, run.folder(), run.options).planned_bytes();
+    return Learner(*run.backend, run.folder(), run.options).plan().bytes();
   };
   EXPECT_LT(planned(Recompute::cheap), planned(Recompute::nothing));
   EXPECT_LT(planned(Recompute::everything), planned(Recompute::cheap) / 2);
@@ -70,9 +70,10 @@ TEST(Memory, EachRecomputePolicyNeedsLess) {
 
 TEST(Programs, DeeperModelsCompileNoMoreGraphs) {
   TinyRun run;
-  const int64_t shallow = Learner(*run.backend, run.folder(), run.options).compilations();
+  const auto graphs = [&] { return Learner(*run.backend, run.folder(), run.options).plan().training.graphs.size(); };
+  const size_t shallow = graphs();
   run.layers = 24;
-  EXPECT_EQ(Learner(*run.backend, run.folder(), run.options).compilations(), shallow);
+  EXPECT_EQ(graphs(), shallow);
 }
 
 }  // namespace

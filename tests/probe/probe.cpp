@@ -51,7 +51,7 @@ class Probe {
     Model model = folder_.architecture->build({.outputs = options_.outputs, .pooling = options_.pooling});
     const WeightSource source(folder_, model, Start::pretrained, 0);
     const WordTable words(model, source, {});
-    StateStore store(*backend_, model, source, words);
+    StateStore store(*backend_, model, source, words, {});
     const Extents all{options_.workload.step_tokens, options_.workload.step_rows};
     const Batching batching{all, options_.workload.longest_row};
     std::vector<TensorHeading> headings;
@@ -59,8 +59,8 @@ class Probe {
     for (size_t wire = 0; wire < model.wires.size(); ++wire) {
       model.logits = {wire};
       const Type& type = model.wires[wire];
-      BatchRunner runner(prediction_program(model, Packing::each_batch, batching.capacity(*backend_)), batching,
-                         *backend_, store, *folder_.architecture, words);
+      BatchRunner runner(prediction_program(model, {}, batching.capacity(*backend_)), batching, *backend_, store,
+                         *folder_.architecture, words);
       std::vector<float> output(type.elements(all));
       runner.predict(rows_, std::span(output).first(all.rows * type.width));
       runner.runner().read(Port::logits, output);

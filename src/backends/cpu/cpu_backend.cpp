@@ -38,11 +38,11 @@ class CpuBackend final : public Backend {
     return machine_.bytes_of(type, capacity);
   }
 
-  std::unique_ptr<Buffer> allocate(const Type& type, Extents capacity) override {
+  std::unique_ptr<Buffer> allocate(const Type& type, Extents capacity, Spread /*spread*/) override {
     return std::make_unique<OwnBuffer>(buffer_bytes(type, capacity));
   }
 
-  size_t workspace_bytes(const Program& program) override { return CpuExecutor(machine_, program).arena_bytes(); }
+  Footprint least_footprint(const Program& program) override { return {CpuExecutor(machine_, program).arena_bytes()}; }
 
   std::unique_ptr<Executor> load(const Program& program) override {
     auto executor = std::make_unique<CpuExecutor>(machine_, program);
@@ -51,11 +51,15 @@ class CpuBackend final : public Backend {
     }
     if (machine_.options.poison_dead_memory)
       std::fill_n(machine_.arena->data(), machine_.arena->size(), std::byte{0xff});
+    loaded_graphs_ += std::ssize(program.graphs);
     return executor;
   }
 
+  int64_t compilations() const override { return loaded_graphs_; }
+
  private:
   Machine machine_;
+  int64_t loaded_graphs_ = 0;
 };
 
 }  // namespace

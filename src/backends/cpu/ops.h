@@ -42,6 +42,10 @@ void run(const op::AttentionGrad& op, const Operands& x);
 void run(const op::Loss& op, const Operands& x);
 void run(const op::SquaredNorm& op, const Operands& x);
 void run(const op::AdamW& op, const Operands& x);
+void run(const op::AllReduce& op, const Operands& x);
+void run(const op::ReduceScatter& op, const Operands& x);
+void run(const op::AllGather& op, const Operands& x);
+void run(const op::OwnShard& op, const Operands& x);
 
 // Readies an op for operands of these sizes, which have no data, and gives the scratch bytes that it will need.
 template <class Kind>

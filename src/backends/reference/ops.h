@@ -32,5 +32,9 @@ void run(const op::AttentionGrad& op, const Tensors& in, Tensors& out);
 void run(const op::Loss& op, const Tensors& in, Tensors& out);
 void run(const op::SquaredNorm& op, const Tensors& in, Tensors& out);
 void run(const op::AdamW& op, const Tensors& in, Tensors& out);
+void run(const op::AllReduce& op, const Tensors& in, Tensors& out);
+void run(const op::ReduceScatter& op, const Tensors& in, Tensors& out);
+void run(const op::AllGather& op, const Tensors& in, Tensors& out);
+void run(const op::OwnShard& op, const Tensors& in, Tensors& out);
 
 }  // namespace tightfit::reference

@@ -77,18 +77,19 @@ class ReferenceBackend final : public Backend {
   int64_t bucket(int64_t count, DType /*compute*/) const override { return (count + 2) / 3 * 3; }
 
   size_t buffer_bytes(const Type& type, Extents capacity) override { return type.elements(capacity) * sizeof(double); }
-  std::unique_ptr<Buffer> allocate(const Type& type, Extents capacity) override {
+  std::unique_ptr<Buffer> allocate(const Type& type, Extents capacity, Spread /*spread*/) override {
     return std::make_unique<ReferenceBuffer>(type, capacity);
   }
 
-  size_t workspace_bytes(const Program& program) override {
+  Footprint least_footprint(const Program& program) override {
     size_t bytes = 0;
     for (const Slot& slot : program.slots) bytes += slot.held ? 0 : buffer_bytes(slot.type, program.capacity.extents);
-    return bytes;
+    return {bytes};
   }
   std::unique_ptr<Executor> load(const Program& program) override {
     return std::make_unique<ReferenceExecutor>(program);
   }
+  int64_t compilations() const override { return 0; }
 };
 
 }  // namespace
@@ -128,10 +129,10 @@ void decode(DType dtype, std::span<const std::byte> bytes, std::span<double> val
 }
 
 void encode(DType dtype, std::span<const double> values, std::span<std::byte> bytes) {
-  if (dtype == DType::f16) fail("reference: cannot write f16.");
   for (size_t i = 0; i < values.size(); ++i) {
     auto bits = std::bit_cast<uint32_t>(static_cast<float>(values[i]));
     if (dtype == DType::bf16) bits = float_to_bf16(static_cast<float>(values[i]));
+    if (dtype == DType::f16) bits = std::bit_cast<uint16_t>(static_cast<_Float16>(values[i]));
     if (!is_float(dtype)) bits = static_cast<uint32_t>(static_cast<int64_t>(values[i]));
     std::memcpy(&bytes[i * size_of(dtype)], &bits, size_of(dtype));
   }

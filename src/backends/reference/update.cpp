@@ -11,14 +11,16 @@ void run(const op::SquaredNorm& /*op*/, const Tensors& in, Tensors& out) {
 
 void run(const op::AdamW& op, const Tensors& in, Tensors& out) {
   const Tensor& rates = in[4];
-  const double clip = op.clip > 0 ? std::min(1.0, op.clip / (std::sqrt(in[5](0, 0)) + op::kClipEpsilon)) : 1;
+  const double norm = std::sqrt(in[5](0, 0)) * rates(0, op::kUnscale);
+  std::ranges::fill(out[1].values, 0);
+  if (!std::isfinite(norm)) return;
+  const double clip = op.clip > 0 ? std::min(1.0, op.clip / (norm + op::kClipEpsilon)) : 1;
   in[0].each([&](int64_t i, int64_t j) {
-    const double gradient = in[1](i, j) * clip;
+    const double gradient = in[1](i, j) * rates(0, op::kUnscale) * clip;
     const double first = op.beta1 * in[2](i, j) + (1 - op.beta1) * gradient;
     const double second = op.beta2 * in[3](i, j) + (1 - op.beta2) * gradient * gradient;
-    out[0](i, j) = in[0](i, j) * (1 - rates(0, 0) * op.weight_decay) -
-                   rates(0, 1) * first / (std::sqrt(second) * rates(0, 2) + op.epsilon);
-    out[1](i, j) = 0;
+    out[0](i, j) = in[0](i, j) * (op.decays ? rates(0, op::kDecay) : 1) -
+                   rates(0, op::kStepSize) * first / (std::sqrt(second) * rates(0, op::kSecondCorrection) + op.epsilon);
     out[2](i, j) = first;
     out[3](i, j) = second;
   });

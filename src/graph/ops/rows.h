@@ -1,5 +1,5 @@
 // Ops that move whole lines of a matrix. "Spans" hold each row's first token and token count. Real rows lie back to
-// back from token 0, and a filler row is an empty span at their end.
+// back from token 0, or in the program's lines if it has any. A filler row is an empty span at their end.
 #pragma once
 
 #include <array>

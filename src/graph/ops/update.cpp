@@ -12,7 +12,7 @@ Types infer(const SquaredNorm& /*op*/, const Signature& in) {
 Types infer(const AdamW& /*op*/, const Signature& in) {
   in.expect_count(6);
   for (const size_t state : {0, 1, 2, 3}) in.expect(state, Type::fixed(DType::f32, in[0].fixed_height, in[0].width));
-  in.expect(4, Type::fixed(DType::f32, 1, 3));
+  in.expect(4, Type::fixed(DType::f32, 1, kRateCount));
   in.expect(5, Type::fixed(DType::f32, 1, 1));
   return {in[0], in[1], in[2], in[3]};
 }

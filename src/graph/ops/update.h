@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 
 #include "graph/ops/signature.h"
 
@@ -16,16 +17,25 @@ struct SquaredNorm {
 // Keeps the clip factor finite at a norm of zero. The value is PyTorch's.
 inline constexpr double kClipEpsilon = 1e-6;
 
+// The columns of AdamW's rates, which hold all that changes from step to step.
+enum Rate : uint8_t {
+  kDecay,             // what a decaying weight is multiplied by
+  kStepSize,          // the learning rate over the first bias correction
+  kSecondCorrection,  // one over the root of the second bias correction
+  kUnscale,           // one over the loss scale
+  kRateCount
+};
+
 // (weight, gradient, first moment, second moment, rates, all gradients' squared norm) -> the first four, after one
-// clipped step. The gradient comes back as zeros, ready for the next step.
-// The rates are: the learning rate; that over the first bias correction; one over the root of the second correction.
+// clipped step. The gradient comes back as zeros, ready for the next step. A norm that is not finite leaves the weight
+// and the moments as they were.
 struct AdamW {
   static constexpr const char* name = "adamw";
   static constexpr std::array updates = {Update{0, 0}, Update{1, 1}, Update{2, 2}, Update{3, 3}};
   double beta1;
   double beta2;
   double epsilon;
-  double weight_decay;
+  bool decays;
   double clip;  // 0 is off
   bool operator==(const AdamW&) const = default;
 };

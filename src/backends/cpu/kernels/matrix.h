@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/arithmetic.h"
 #include "base/dtype.h"
 
 namespace tightfit::cpu {
@@ -28,8 +29,5 @@ struct Matrix {
     return {data + static_cast<size_t>(first) * size_of(dtype), dtype, 1, count};
   }
 };
-
-constexpr int64_t divide_up(int64_t count, int64_t unit) { return (count + unit - 1) / unit; }
-constexpr int64_t round_up(int64_t count, int64_t unit) { return divide_up(count, unit) * unit; }
 
 }  // namespace tightfit::cpu

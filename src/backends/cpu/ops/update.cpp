@@ -5,6 +5,7 @@
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/ops.h"
 #include "backends/cpu/parallel.h"
+#include "backends/cpu/passes.h"
 
 namespace tightfit::cpu {
 
@@ -23,15 +24,20 @@ void run(const op::SquaredNorm& /*op*/, const Operands& x) {
 
 void run(const op::AdamW& op, const Operands& x) {
   const float* rates = x.in[4].line<float>(0);
-  const double norm = std::sqrt(double{*x.in[5].line<float>(0)});
-  const kernel::AdamWStep step{
-      .gradient_scale = op.clip > 0 ? static_cast<float>(std::min(1.0, op.clip / (norm + op::kClipEpsilon))) : 1,
-      .first_share = static_cast<float>(1 - op.beta1),
-      .second_share = static_cast<float>(1 - op.beta2),
-      .decay = static_cast<float>(1 - rates[0] * op.weight_decay),
-      .step_size = rates[1],
-      .second_correction = rates[2],
-      .epsilon = static_cast<float>(op.epsilon)};
+  const double unscale = rates[op::kUnscale];
+  const double norm = std::sqrt(double{*x.in[5].line<float>(0)}) * unscale;
+  if (!std::isfinite(norm)) {
+    fill_zeros(x.out[1]);
+    return;
+  }
+  const double clip = op.clip > 0 ? std::min(1.0, op.clip / (norm + op::kClipEpsilon)) : 1;
+  const kernel::AdamWStep step{.gradient_scale = static_cast<float>(clip * unscale),
+                               .first_share = static_cast<float>(1 - op.beta1),
+                               .second_share = static_cast<float>(1 - op.beta2),
+                               .decay = op.decays ? rates[op::kDecay] : 1,
+                               .step_size = rates[op::kStepSize],
+                               .second_correction = rates[op::kSecondCorrection],
+                               .epsilon = static_cast<float>(op.epsilon)};
   parallel_ranges(x.out[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
     const auto state = [&](size_t kind) { return x.out[kind].line<float>(0) + first; };
     kernel::adamw(step, std::span(state(0), count), state(1), state(2), state(3));

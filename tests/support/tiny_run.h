@@ -16,6 +16,7 @@ namespace tightfit {
 struct Outcome {
   std::vector<float> losses;
   std::vector<float> norms;
+  std::vector<double> loss_scales;
   std::vector<float> logits;
   std::vector<float> state;  // the words, a first block's matrix and the head, of the kind that was asked for
   bool operator==(const Outcome&) const = default;
@@ -52,10 +53,13 @@ struct TinyRun {
     Learner learner(*backend, folder(), options);
     Outcome outcome;
     for (int step = 0; step < steps; ++step) {
-      const StepResult result =
-          learner.step(std::span(rows).first(trained_rows > 0 ? trained_rows : rows.size()), step, 1e-3);
-      outcome.losses.push_back(static_cast<float>(result.loss));
-      outcome.norms.push_back(static_cast<float>(result.gradient_norm));
+      learner.start_step({std::span(rows).first(trained_rows > 0 ? trained_rows : rows.size()), step, 1e-3});
+      while (outcome.losses.size() + (step + 1 < steps ? learner.steps_ahead() : 0) <= static_cast<size_t>(step)) {
+        const StepResult result = learner.finish_step();
+        outcome.losses.push_back(static_cast<float>(result.loss));
+        outcome.norms.push_back(static_cast<float>(result.gradient_norm));
+        outcome.loss_scales.push_back(result.loss_scale);
+      }
     }
     outcome.logits.resize(rows.size() * options.outputs);
     learner.predict(rows, outcome.logits);

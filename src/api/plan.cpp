@@ -1,0 +1,18 @@
+#include "api/devices.h"
+#include "api/job_console.h"
+#include "api/option_values.h"
+#include "tightfit/tightfit.h"
+#include "train/training_plan.h"
+
+namespace tightfit {
+
+PlanResult plan(const TrainOptions& options) {
+  check(options);
+  JobConsole console(options.quiet);
+  console.fact("model", options.model_name.empty() ? options.model : options.model_name);
+  const Compute compute = open_device_for_plan(options.resources, console);
+  TrainingJob job(options, compute, console);
+  return plan_training(job, *compute.backend);
+}
+
+}  // namespace tightfit

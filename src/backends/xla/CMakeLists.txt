@@ -1,0 +1,1 @@
+tightfit_layer(xla USES runtime pjrt stablehlo)

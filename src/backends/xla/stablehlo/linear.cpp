@@ -1,0 +1,29 @@
+#include "backends/xla/stablehlo/ops.h"
+
+namespace tightfit::stablehlo {
+namespace {
+
+Tensor plus_third_input(const Tensor& product, const Operands& x) {
+  return x.in.size() == 3 ? product + widened(x.in[2]) : product;
+}
+
+}  // namespace
+
+// The compiler arranges a matmul's operands itself, so packing only rounds.
+Tensors lower(const op::Pack& /*op*/, const Operands& x) { return {x.in[0]}; }
+
+Tensors lower(const op::Linear& /*op*/, const Operands& x) {
+  return {plus_third_input(dot({x.in[0], 1}, {x.in[1], 1}), x)};
+}
+
+Tensors lower(const op::LinearInputGrad& /*op*/, const Operands& x) {
+  return {plus_third_input(dot({x.in[0], 1}, {x.in[1], 0}), x)};
+}
+
+Tensors lower(const op::LinearWeightGrad& /*op*/, const Operands& x) {
+  return {plus_third_input(dot({x.in[0], 0}, {x.in[1], 0}), x)};
+}
+
+Tensors lower(const op::BiasGrad& /*op*/, const Operands& x) { return {x.in[1] + sum(widened(x.in[0]), 0)}; }
+
+}  // namespace tightfit::stablehlo

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "graph/graph.h"
+
+namespace tightfit::stablehlo {
+
+// What a graph leaves open and a compiler must know.
+struct Setting {
+  Extents extents;
+  int64_t line_length = 0;  // no row crosses a multiple of it; 0 makes all the tokens one line
+  int64_t devices = 1;
+};
+
+// A module whose `main` takes the graph's inputs and gives its outputs, with its donations.
+std::string lower(const Graph& graph, const Setting& setting);
+
+}  // namespace tightfit::stablehlo

@@ -1,0 +1,176 @@
+#include "backends/xla/stablehlo/tensor_ops.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "base/error.h"
+
+namespace tightfit::stablehlo {
+namespace {
+
+Tensor scalar(Function& function, Element element, double value) {
+  const TensorType type{element, {}};
+  const bool whole = element == Element::i32 || element == Element::u32;
+  const std::string literal =
+      whole ? std::to_string(static_cast<int64_t>(value)) : fmt::format("{:.9e}", static_cast<float>(value));
+  return function.emit(type, fmt::format("stablehlo.constant dense<{}> : {}", literal, type.text()));
+}
+
+Tensor stretched(const Tensor& x, const Dims& dims) {
+  if (x.dims == dims) return x;
+  Dims axes(x.dims.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  return x.function->emit_typed({x.element, dims},
+                                fmt::format("stablehlo.broadcast_in_dim {}, dims = {}", x.name, axes), {x});
+}
+
+Tensor stretched(const Term& term, Function& function, const TensorType& type) {
+  return term.tensor ? stretched(*term.tensor, type.dims) : filled(function, type, term.number);
+}
+
+// The dimensions to which both stretch.
+Dims joint(Dims dims, const Term& term) {
+  if (!term.tensor) return dims;
+  const Dims& other = term.tensor->dims;
+  if (other.size() != dims.size()) fail("stablehlo: the shapes {} and {} differ in rank.", dims, other);
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    if (dims[axis] == 1) dims[axis] = other[axis];
+    if (other[axis] != 1 && other[axis] != dims[axis]) fail("stablehlo: the shapes {} and {} disagree.", dims, other);
+  }
+  return dims;
+}
+
+std::pair<Tensor, Tensor> alike(const Term& a, const Term& b) {
+  const Tensor& model = a.tensor ? *a.tensor : b.tensor.value();
+  const TensorType type{model.element, joint(model.dims, b)};
+  Tensor first = stretched(a, *model.function, type);
+  return {std::move(first), stretched(b, *model.function, type)};
+}
+
+Tensor reduce(std::string_view op, const Tensor& x, int64_t axis, double start) {
+  Dims kept = x.dims;
+  kept.at(axis) = 1;
+  Dims dropped = x.dims;
+  dropped.erase(dropped.begin() + axis);
+  const Tensor initial = scalar(*x.function, x.element, start);
+  const std::string text = fmt::format("stablehlo.reduce({} init: {}) applies stablehlo.{} across dimensions = [{}]",
+                                       x.name, initial.name, op, axis);
+  return reshape(x.function->emit_typed({x.element, dropped}, text, {x, initial}), kept);
+}
+
+void append_free_dims(const Factor& factor, Dims& dims) {
+  for (int64_t axis = 0; axis < std::ssize(factor.tensor.dims); ++axis) {
+    if (axis != factor.summed_axis && std::ranges::count(factor.batch_axes, axis) == 0)
+      dims.push_back(factor.tensor.dims[axis]);
+  }
+}
+
+}  // namespace
+
+Tensor filled(Function& function, const TensorType& type, double value) {
+  return stretched(scalar(function, type.element, value), type.dims);
+}
+
+Tensor iota(Function& function, const TensorType& type, int64_t axis) {
+  return function.emit(type, fmt::format("stablehlo.iota dim = {} : {}", axis, type.text()));
+}
+
+Tensor convert(const Tensor& x, Element to) {
+  return x.element == to ? x : x.function->emit_typed({to, x.dims}, "stablehlo.convert " + x.name, {x});
+}
+
+Tensor reshape(const Tensor& x, const Dims& dims) {
+  return x.dims == dims ? x : x.function->emit_typed({x.element, dims}, "stablehlo.reshape " + x.name, {x});
+}
+
+Tensor transpose(const Tensor& x, const Dims& order) {
+  Dims dims = order;
+  for (int64_t& dim : dims) dim = x.dims.at(dim);
+  return x.function->emit_typed({x.element, dims}, fmt::format("stablehlo.transpose {}, dims = {}", x.name, order),
+                                {x});
+}
+
+Tensor slice(const Tensor& x, int64_t axis, int64_t first, int64_t count) {
+  Dims dims = x.dims;
+  dims.at(axis) = count;
+  if (dims == x.dims) return x;
+  std::vector<std::string> ranges;
+  ranges.reserve(dims.size());
+  for (const int64_t dim : dims) ranges.push_back(fmt::format("0:{}", dim));
+  ranges[axis] = fmt::format("{}:{}", first, first + count);
+  return x.function->emit_typed({x.element, dims},
+                                fmt::format("stablehlo.slice {} [{}]", x.name, fmt::join(ranges, ", ")), {x});
+}
+
+Tensor concatenate(const Tensor& a, const Tensor& b, int64_t axis) {
+  Dims dims = a.dims;
+  dims.at(axis) += b.dims.at(axis);
+  return a.function->emit_typed({a.element, dims},
+                                fmt::format("stablehlo.concatenate {}, {}, dim = {}", a.name, b.name, axis), {a, b});
+}
+
+Tensor unary(std::string_view op, const Tensor& x) {
+  return x.function->emit(x, fmt::format("stablehlo.{} {} : {}", op, x.name, x.text()));
+}
+
+Tensor binary(std::string_view op, const Term& a, const Term& b) {
+  const auto [x, y] = alike(a, b);
+  return x.function->emit(x, fmt::format("stablehlo.{} {}, {} : {}", op, x.name, y.name, x.text()));
+}
+
+Tensor compare(std::string_view direction, const Term& a, const Term& b) {
+  const auto [x, y] = alike(a, b);
+  return x.function->emit_typed({Element::boolean, x.dims},
+                                fmt::format("stablehlo.compare {}, {}, {}", direction, x.name, y.name), {x, y});
+}
+
+Tensor select(const Tensor& condition, const Term& if_true, const Term& if_false) {
+  Function& function = *condition.function;
+  const Term& model = if_true.tensor ? if_true : if_false;
+  const TensorType type{model.tensor ? model.tensor->element : Element::f32,
+                        joint(joint(condition.dims, if_true), if_false)};
+  const Tensor mask = stretched(condition, type.dims);
+  const Tensor x = stretched(if_true, function, type);
+  const Tensor y = stretched(if_false, function, type);
+  return function.emit(
+      type, fmt::format("stablehlo.select {}, {}, {} : {}, {}", mask.name, x.name, y.name, mask.text(), type.text()));
+}
+
+Tensor erf(const Tensor& x) { return x.function->emit(x, fmt::format("chlo.erf {0} : {1} -> {1}", x.name, x.text())); }
+
+Tensor is_finite(const Tensor& x) {
+  return x.function->emit_typed({Element::boolean, x.dims}, "stablehlo.is_finite " + x.name, {x});
+}
+
+Tensor sum(const Tensor& x, int64_t axis) { return reduce("add", x, axis, 0); }
+
+Tensor mean(const Tensor& x, int64_t axis) { return sum(x, axis) * (1 / static_cast<double>(x.dims.at(axis))); }
+
+Tensor largest(const Tensor& x, int64_t axis) {
+  return reduce("maximum", x, axis, std::numeric_limits<float>::lowest());
+}
+
+std::string adding_region(Element element) {
+  return fmt::format("({{ ^bb0(%a: {0}, %b: {0}): %sum = stablehlo.add %a, %b : {0} stablehlo.return %sum : {0} }})",
+                     TensorType{element, {}}.text());
+}
+
+Tensor dot(const Factor& a, const Factor& b) {
+  Dims dims = a.batch_axes;
+  for (int64_t& dim : dims) dim = a.tensor.dims.at(dim);
+  append_free_dims(a, dims);
+  append_free_dims(b, dims);
+  // By default an f32 product takes one pass in bf16 on a TPU, and TF32 on a GPU.
+  const std::string_view precision = a.tensor.element == Element::f32 ? "HIGHEST" : "DEFAULT";
+  const std::string batches =
+      a.batch_axes.empty() ? "" : fmt::format("batching_dims = {} x {}, ", a.batch_axes, b.batch_axes);
+  const std::string text =
+      fmt::format("stablehlo.dot_general {0}, {1}, {2}contracting_dims = [{3}] x [{4}], precision = [{5}, {5}]",
+                  a.tensor.name, b.tensor.name, batches, a.summed_axis, b.summed_axis, precision);
+  return a.tensor.function->emit_typed({Element::f32, dims}, text, {a.tensor, b.tensor});
+}
+
+}  // namespace tightfit::stablehlo

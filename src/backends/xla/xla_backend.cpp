@@ -1,0 +1,82 @@
+#include "backends/xla/xla_backend.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/xla/executor.h"
+#include "backends/xla/memory.h"
+
+namespace tightfit {
+namespace xla {
+namespace {
+
+constexpr int64_t kAmpleAcceleratorTokens = 8192;
+
+class XlaBackend final : public Backend {
+ public:
+  XlaBackend(std::unique_ptr<pjrt::Devices> devices, const XlaOptions& options)
+      : devices_(std::move(devices)), compiler_(*devices_, options) {}
+  XlaBackend(const XlaBackend&) = delete;
+  XlaBackend& operator=(const XlaBackend&) = delete;
+  ~XlaBackend() override { queue_.drain(); }
+
+  Traits traits() const override {
+    Traits traits{.devices = devices_->description().count, .compiles = true, .asynchronous = true};
+    if (platform() != pjrt::Platform::cpu) traits.ample_tokens = kAmpleAcceleratorTokens;
+    return traits;
+  }
+
+  // Batches come in the program's own shapes.
+  int64_t bucket(int64_t count, DType /*compute*/) const override { return count; }
+
+  size_t buffer_bytes(const Type& type, Extents capacity) override { return array_bytes(type, capacity, platform()); }
+
+  std::unique_ptr<Buffer> allocate(const Type& type, Extents capacity, Spread spread) override {
+    return std::make_unique<XlaBuffer>(*devices_, type, capacity, spread);
+  }
+
+  Footprint least_footprint(const Program& program) override {
+    std::map<Variant, pjrt::Figures> unknown;
+    for (const Variant variant : variants_of(program)) unknown[variant] = {};
+    return footprint_of(program, unknown, platform());
+  }
+
+  std::optional<Footprint> footprint(const Program& program) override {
+    const auto figures = compiler_.measure(program, variants_of(program));
+    if (std::ranges::any_of(figures, [](const auto& entry) { return !entry.second.fits; })) return std::nullopt;
+    return footprint_of(program, figures, platform());
+  }
+
+  std::optional<int64_t> estimated_cycles(const Program& program, Phase phase, Extents extents) override {
+    if (platform() != pjrt::Platform::tpu) return std::nullopt;
+    const auto figures = compiler_.measure(program, variants_of(program));
+    int64_t cycles = 0;
+    for (const Call& call : program.calls(phase))
+      cycles += figures.at(variant_of(program, call.graph, extents)).estimated_cycles;
+    return cycles;
+  }
+
+  void forget_unloaded() override { devices_->forget_unloaded(); }
+
+  std::unique_ptr<Executor> load(const Program& program) override {
+    return std::make_unique<XlaExecutor>(program, *devices_, compiler_, queue_);
+  }
+
+  int64_t compilations() const override { return devices_->compilations(); }
+
+ private:
+  pjrt::Platform platform() const { return devices_->description().platform; }
+
+  std::unique_ptr<pjrt::Devices> devices_;
+  Compiler compiler_;
+  CallQueue queue_;
+};
+
+}  // namespace
+}  // namespace xla
+
+std::unique_ptr<Backend> make_xla_backend(std::unique_ptr<pjrt::Devices> devices, const XlaOptions& options) {
+  return std::make_unique<xla::XlaBackend>(std::move(devices), options);
+}
+
+}  // namespace tightfit

@@ -1,0 +1,31 @@
+// The shapes that micro-batches take.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "plan/lines.h"
+#include "plan/recipe.h"
+#include "runtime/program.h"
+
+namespace tightfit {
+
+// How rows are cut into micro-batches: back to back in any amount, or, for a back end that compiles, in lines.
+struct Batching {
+  Extents limit;  // of real tokens and rows, on each device
+  int64_t longest_row = 0;
+  DType compute = DType::f32;
+  LineRules lines;
+  std::vector<Extents> shapes;  // with lines only; they ascend to `limit`
+
+  Capacity capacity(const Backend& backend) const;
+};
+
+// At most two shapes, fitted to the workload's steps. With prediction's one, a run compiles for three.
+Batching training_batching(const Workload& workload, int64_t micro_batch_tokens, DType compute, const Traits& traits);
+Batching prediction_batching(const Workload& workload, int64_t micro_batch_tokens, DType compute, const Traits& traits);
+
+// No micro-batch that holds the longest row is smaller.
+int64_t least_micro_batch_tokens(const Workload& workload, const Traits& traits);
+
+}  // namespace tightfit

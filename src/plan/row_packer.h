@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "plan/batching.h"
+
+namespace tightfit {
+
+// Where a row lies in a micro-batch.
+struct Place {
+  uint32_t row;  // among those being packed
+  int32_t device;
+  int32_t slot;   // among that device's rows, which fill its slots from 0
+  int32_t first;  // among that device's tokens
+};
+
+struct MicroBatch {
+  Extents extents;  // on each device, filler included
+  std::span<const Place> places;
+};
+
+// Cuts rows into micro-batches, and shares each among the devices. Every row gets one place.
+class RowPacker {
+ public:
+  RowPacker(const Batching& batching, const Backend& backend);
+
+  // `lengths` must last until `next` has given nothing.
+  void start(std::span<const int32_t> lengths);
+  // Valid until the next call.
+  std::optional<MicroBatch> next();
+
+ private:
+  Extents take_back_to_back();
+  Extents take_lines();
+
+  Batching batching_;
+  const Backend* backend_;
+  LinePacker lines_;
+  std::span<const int32_t> lengths_;
+  std::span<const LinePacker::Spot> spots_;
+  size_t placed_ = 0;
+  std::vector<Place> places_;
+  std::vector<int32_t> rows_on_device_;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "data/example.h"
+#include "graph/ops/loss.h"
+#include "models/architecture.h"
+#include "optim/adamw.h"
+#include "plan/planner.h"
+#include "train/weight_source.h"
+
+namespace tightfit {
+
+struct LearnerOptions {
+  int64_t outputs = 1;  // logits a row
+  Pooling pooling = Pooling::first;
+  LossKind loss = LossKind::binary_cross_entropy;
+  DType compute = DType::f32;
+  double first_loss_scale = 0x1p16;  // under f16
+  Start start = Start::pretrained;
+  uint64_t seed = 0;
+  AdamWOptions optimizer;
+  // The sorted ids that occur in the training rows. Only their embeddings get state; empty means all.
+  std::vector<int32_t> vocabulary;
+  Workload workload;
+  Recipe recipe;
+  Wishes wishes;
+};
+
+// One optimizer step, however many micro-batches its rows need.
+struct Step {
+  std::span<const Example> rows;
+  int64_t number = 0;  // from 0
+  double rate = 0;
+};
+
+struct StepResult {
+  double loss = 0;           // the weighted mean over the step's rows
+  double gradient_norm = 0;  // before clipping
+  double loss_scale = 1;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,115 @@
+#include "train/stepper.h"
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "base/error.h"
+
+namespace tightfit {
+namespace {
+
+// So at most one step in this many is taken twice to find out that the scale cannot grow.
+constexpr int64_t kStepsBeforeDoubling = 500;
+// Beyond these, scaling helps no gradient that f16 can hold.
+constexpr double kLeastLossScale = 0x1p-24;
+constexpr double kGreatestLossScale = 0x1p24;
+
+void set(Runner& runner, Port port, float value) { runner.write<float>(port, std::array{value}); }
+
+double value_of(Buffer& buffer) {
+  std::array<float, 1> value{};
+  buffer.read(std::as_writable_bytes(std::span(value)), 0);
+  return value[0];
+}
+
+std::unique_ptr<Buffer> scalar(Backend& backend) {
+  return backend.allocate(Type::fixed(DType::f32, 1, 1), {}, Spread::same);
+}
+
+}  // namespace
+
+Stepper::Stepper(BatchRunner& batches, Backend& backend, WordTable& words, const LearnerOptions& options)
+    : batches_(&batches),
+      words_(&words),
+      optimizer_(options.optimizer),
+      dropout_key_(stream_key(options.seed, "dropout")),
+      scales_loss_(options.compute == DType::f16),
+      loss_scale_(scales_loss_ ? options.first_loss_scale : 1),
+      loss_(scalar(backend)),
+      squared_norm_(scalar(backend)) {}
+
+void Stepper::start(const Step& step) {
+  if (finished_) fail("training: a step was started while two were unfinished.");
+  // This touches only the gradients, so it can be undone if the running step turns out to have overflowed.
+  accumulate(step);
+  if (running_) {
+    const StepResult result = read_result();
+    const bool again = overflowed(result);
+    if (again) discard_gradients();
+    finished_ = complete(result);
+    if (again) accumulate(step);
+  }
+  update(step);
+}
+
+StepResult Stepper::finish() {
+  if (finished_) return *std::exchange(finished_, std::nullopt);
+  if (!running_) fail("training: there is no step to finish.");
+  return complete(read_result());
+}
+
+void Stepper::accumulate(const Step& step) {
+  set(batches_->runner(), Port::loss, 0);
+  accumulated_scale_ = loss_scale_;
+  batches_->accumulate(step.rows, derive(dropout_key_, static_cast<uint64_t>(step.number)), accumulated_scale_);
+}
+
+void Stepper::update(const Step& step) {
+  Runner& runner = batches_->runner();
+  set(runner, Port::squared_norm, 0);
+  runner.write<float>(Port::rates, adamw_rates(optimizer_, step.number, step.rate, accumulated_scale_));
+  runner.run(Phase::update);
+  runner.exchange(Port::loss, loss_);
+  runner.exchange(Port::squared_norm, squared_norm_);
+  running_ = step;
+  running_scale_ = accumulated_scale_;
+}
+
+// An update whose norm is not finite does nothing else.
+void Stepper::discard_gradients() {
+  set(batches_->runner(), Port::squared_norm, std::numeric_limits<float>::infinity());
+  batches_->runner().run(Phase::update);
+}
+
+StepResult Stepper::read_result() const {
+  return {value_of(*loss_) / running_scale_, std::sqrt(value_of(*squared_norm_)) / running_scale_, running_scale_};
+}
+
+// No scale mends a loss that is not finite.
+bool Stepper::overflowed(const StepResult& result) const {
+  return scales_loss_ && std::isfinite(result.loss) && !std::isfinite(result.gradient_norm) &&
+         result.loss_scale > kLeastLossScale;
+}
+
+// Takes the running step again until it holds, given the result of its first try.
+StepResult Stepper::complete(StepResult result) {
+  const Step step = *running_;
+  while (overflowed(result)) {
+    loss_scale_ = result.loss_scale / 2;
+    steps_at_this_scale_ = 0;
+    accumulate(step);
+    update(step);
+    result = read_result();
+  }
+  running_.reset();
+  words_->decay(adamw_rates(optimizer_, step.number, step.rate)[op::kDecay]);
+  if (scales_loss_ && ++steps_at_this_scale_ == kStepsBeforeDoubling && loss_scale_ < kGreatestLossScale) {
+    loss_scale_ *= 2;
+    steps_at_this_scale_ = 0;
+  }
+  return result;
+}
+
+}  // namespace tightfit

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "train/batch_runner.h"
+#include "train/learner_options.h"
+
+namespace tightfit {
+
+// Takes optimizer steps, and reads each one's result only after the next has been given to the devices.
+//
+// Under f16 the loss is scaled, to keep small gradients from vanishing. A step whose gradients then overflow changes
+// nothing, and is taken again at half the scale, so no row is skipped and the result does not depend on the scale.
+class Stepper {
+ public:
+  Stepper(BatchRunner& batches, Backend& backend, WordTable& words, const LearnerOptions& options);
+
+  // At most one earlier step may be unfinished.
+  void start(const Step& step);
+  // Waits for the oldest unfinished step.
+  StepResult finish();
+  bool idle() const { return !running_ && !finished_; }
+
+ private:
+  void accumulate(const Step& step);
+  void update(const Step& step);
+  void discard_gradients();
+  StepResult read_result() const;
+  bool overflowed(const StepResult& result) const;
+  StepResult complete(StepResult result);
+
+  BatchRunner* batches_;
+  WordTable* words_;
+  AdamWOptions optimizer_;
+  Key dropout_key_;
+  bool scales_loss_;
+  double loss_scale_;
+  int64_t steps_at_this_scale_ = 0;
+
+  std::optional<Step> running_;
+  std::optional<StepResult> finished_;
+  // The scales of the gradients being added up, and of the running step.
+  double accumulated_scale_ = 1;
+  double running_scale_ = 1;
+  // The running step's results, swapped out of their ports.
+  std::unique_ptr<Buffer> loss_;
+  std::unique_ptr<Buffer> squared_norm_;
+};
+
+}  // namespace tightfit

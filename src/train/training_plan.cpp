@@ -1,0 +1,60 @@
+#include "train/training_plan.h"
+
+#include <map>
+#include <numeric>
+
+#include "plan/row_packer.h"
+#include "train/learner.h"
+#include "train/plan_wording.h"
+#include "train/workload_survey.h"
+
+namespace tightfit {
+namespace {
+
+void add_up_steps(TrainingJob& job, const Plan& plan, Backend& backend, PlanResult& result) {
+  const std::optional<int64_t> update =
+      plan.fits ? backend.estimated_cycles(plan.training, Phase::update, {}) : std::nullopt;
+  std::map<int64_t, int64_t> batch_cycles;  // by the shape's tokens
+  for (const Extents shape : update ? plan.training_batches.shapes : std::vector<Extents>{}) {
+    batch_cycles[shape.tokens] = backend.estimated_cycles(plan.training, Phase::batch, shape).value_or(0);
+  }
+
+  RowPacker packer(plan.training_batches, backend);
+  int64_t tokens = 0;
+  int64_t cycles = 0;
+  const int64_t surveyed = survey_steps(job.data.train, job.order, result.steps, [&](std::span<const int32_t> lengths) {
+    tokens = std::accumulate(lengths.begin(), lengths.end(), tokens);
+    if (!update) return;
+    packer.start(lengths);
+    while (const std::optional<MicroBatch> batch = packer.next()) cycles += batch_cycles.at(batch->extents.tokens);
+    cycles += *update;
+  });
+  const auto for_all_steps = [&](int64_t sum) {
+    return surveyed == result.steps
+               ? sum
+               : static_cast<int64_t>(std::min(0x1p62, static_cast<double>(sum) / static_cast<double>(surveyed) *
+                                                           static_cast<double>(result.steps)));
+  };
+  result.tokens = for_all_steps(tokens);
+  if (update) result.estimated_cycles = for_all_steps(cycles);
+}
+
+}  // namespace
+
+PlanResult plan_training(TrainingJob& job, Backend& backend) {
+  const Plan plan = plan_learner(backend, *job.model.architecture, job.learner);
+  PlanResult result{.fits = plan.fits,
+                    .refusal = plan.fits ? "" : refusal_of(plan, job.learner.wishes),
+                    .layout = layout_in_words(plan),
+                    .micro_batch = micro_batch_in_words(plan),
+                    .recompute = recompute_in_words(plan),
+                    .device_bytes = static_cast<int64_t>(plan.bytes()),
+                    .device_memory = job.learner.wishes.device_memory,
+                    .steps = job.schedule.total_steps};
+  for (const Plan::Item& item : plan.items) result.items.push_back({item.name, static_cast<int64_t>(item.bytes)});
+  add_up_steps(job, plan, backend, result);
+  result.compilations = backend.compilations();
+  return result;
+}
+
+}  // namespace tightfit

@@ -1,0 +1,1 @@
+tightfit_tests(xla USES train cpu xla)
