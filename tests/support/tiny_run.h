@@ -88,7 +88,7 @@ struct TinyRun {
   ScratchFolder scratch;
   int hidden = 24;
   int layers = 3;
-  std::unique_ptr<Backend> backend = make_cpu_backend({.threads = 1, .poison_dead_memory = true});
+  std::shared_ptr<Backend> backend = make_cpu_backend({.threads = 1, .poison_dead_memory = true});
   LearnerOptions options;
   std::vector<std::vector<int32_t>> ids;
   std::vector<std::vector<float>> targets;

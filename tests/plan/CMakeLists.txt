@@ -1,0 +1,1 @@
+tightfit_tests(plan USES train cpu xla)

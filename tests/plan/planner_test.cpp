@@ -1,0 +1,120 @@
+#include "scripted_devices.h"
+#include "tiny_run.h"
+
+namespace tightfit {
+namespace {
+
+bool mentions(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
+
+struct Planner : testing::Test {
+  Planner() {
+    run.hidden = 384;
+    run.layers = 6;
+    run.backend = scripted_backend(8, record);
+  }
+
+  Plan plan_for(std::optional<size_t> memory) {
+    run.options.wishes.device_memory = memory;
+    return plan_learner(*run.backend, *run.folder().architecture, run.options);
+  }
+
+  ScriptedDevices::Record record;
+  TinyRun run{std::vector(128, 128)};
+};
+
+TEST_F(Planner, GivesUpSpeedInOrderAsMemoryShrinks) {
+  std::vector<Plan> plans = {plan_for(std::nullopt)};
+  while (plans.back().fits) {
+    const size_t memory = plans.back().bytes() - 1;
+    plans.push_back(plan_for(memory));
+    EXPECT_EQ(plans.back().fits, plans.back().bytes() <= memory);
+  }
+  ASSERT_GT(plans.size(), 5);
+  for (const Sharding layout : {Sharding::replicated, Sharding::optimizer, Sharding::full}) {
+    const Plan& plan = plans[static_cast<size_t>(layout)];
+    EXPECT_EQ(plan.recipe.layout.sharding, layout);
+    EXPECT_EQ(plan.training_batches.limit.tokens, 2048);
+    EXPECT_EQ(plan.recipe.recompute, std::vector{Recompute::cheap});
+  }
+  EXPECT_EQ(plans[3].training_batches.limit.tokens, 1024);
+  EXPECT_EQ(plans.back().recipe.recompute, std::vector{Recompute::everything});
+  EXPECT_EQ(plans.back().training_batches.limit.tokens, 128);
+}
+
+TEST_F(Planner, ShardingDividesTheStateByTheDevices) {
+  const auto state_bytes = [&](Sharding layout) {
+    run.options.wishes.layout = layout;
+    const Plan plan = plan_for(std::nullopt);
+    return static_cast<double>(plan.items[0].bytes + plan.items[1].bytes + plan.items[2].bytes);
+  };
+  const double whole = state_bytes(Sharding::replicated);
+  EXPECT_NEAR(state_bytes(Sharding::optimizer) / whole, (4 + 12.0 / 8) / 16, 0.002);
+  EXPECT_NEAR(state_bytes(Sharding::full) / whole, 1.0 / 8, 0.002);
+}
+
+TEST_F(Planner, CompilesNoPlanThatIsPlainlyTooBig) {
+  const Plan smallest = plan_for(1);
+  EXPECT_FALSE(smallest.fits);
+  EXPECT_LE(record.measured.size(), smallest.training.graphs.size() + smallest.prediction.graphs.size());
+}
+
+TEST_F(Planner, TriesTheNextPlanWhenTheCompilerRefusesOne) {
+  record.figures_of = [](const std::string& text) { return pjrt::Figures{.fits = !mentions(text, "tensor<2048x")}; };
+  const Plan plan = plan_for(std::nullopt);
+  EXPECT_TRUE(plan.fits);
+  EXPECT_EQ(plan.training_batches.limit.tokens, 1024);
+
+  record.figures_of = [](const std::string& /*text*/) { return pjrt::Figures{.fits = false}; };
+  EXPECT_FALSE(plan_for(std::nullopt).fits);
+  EXPECT_THROW(Learner(*run.backend, run.folder(), run.options), DoesNotFit);
+}
+
+TEST_F(Planner, CountsWhatTheCompilerAdds) {
+  const size_t without = plan_for(std::nullopt).bytes();
+  record.figures_of = [](const std::string& /*text*/) { return pjrt::Figures{.temporary_bytes = 1000000}; };
+  // Two calls may be unfinished at once.
+  EXPECT_EQ(plan_for(std::nullopt).bytes(), without + 2000000);
+  EXPECT_EQ(plan_for(without).recipe.layout.sharding, Sharding::optimizer);
+}
+
+TEST_F(Planner, DonatesAllStateAndGathersWeightsInTheComputeType) {
+  run.options.compute = DType::bf16;
+  run.options.wishes.layout = Sharding::full;
+  const Plan plan = plan_for(std::nullopt);
+  for (const auto& calls : plan.training.phases) {
+    for (const Call& call : calls) {
+      const auto state =
+          std::ranges::count_if(call.outputs, [](const Operand& x) { return std::holds_alternative<StateId>(x); });
+      EXPECT_GE(std::ssize(plan.training.graphs[call.graph].donations), state);
+    }
+  }
+  EXPECT_TRUE(std::ranges::any_of(record.measured, [](const std::string& text) {
+    return mentions(text, ": (tensor<48x384xbf16>) -> tensor<384x384xbf16>");
+  }));
+}
+
+TEST(Steps, TheHostReadsALossOnlyAfterLaunchingTheNextStepAndBoundsItsLead) {
+  ScriptedDevices::Record record;
+  TinyRun run;
+  run.layers = 40;
+  run.backend = scripted_backend(1, record);
+  Learner learner(*run.backend, run.folder(), run.options);
+  ASSERT_EQ(learner.steps_ahead(), 1);
+  learner.start_step({run.rows, 0, 1e-3});
+  EXPECT_TRUE(record.launches_at_downloads.empty());
+  const int first_step = record.launches;
+
+  learner.start_step({run.rows, 1, 1e-3});
+  const size_t downloads = record.launches_at_downloads.size();
+  learner.finish_step();
+  EXPECT_EQ(record.launches_at_downloads.size(), downloads);
+  EXPECT_GE(record.launches_at_downloads.at(0), first_step + std::ssize(learner.plan().training.calls(Phase::batch)));
+  EXPECT_GT(record.most_unfinished, 2);
+  EXPECT_LE(record.most_unfinished, 24);
+
+  std::vector<float> logits(run.rows.size() * 3);
+  EXPECT_THROW(learner.predict(run.rows, logits), Error);
+}
+
+}  // namespace
+}  // namespace tightfit

@@ -1,0 +1,92 @@
+#include "plan/row_packer.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/random.h"
+#include "scripted_devices.h"
+
+namespace tightfit {
+namespace {
+
+// Mostly short rows and a few long ones, as in real text.
+Workload random_workload(uint64_t seed, int64_t rows, int64_t longest) {
+  const Key key = stream_key(seed, "lengths");
+  Workload workload{.step_rows = rows, .longest_row = longest};
+  for (int64_t step = 0; step < 20; ++step) {
+    std::vector<int32_t>& lengths = workload.sample_steps.emplace_back();
+    for (int64_t row = 0; row < rows; ++row) {
+      lengths.push_back(
+          1 + static_cast<int32_t>(std::pow(uniform(key, step * rows + row), 2) * static_cast<double>(longest)));
+    }
+    workload.step_tokens = std::max<int64_t>(workload.step_tokens, std::accumulate(lengths.begin(), lengths.end(), 0));
+  }
+  return workload;
+}
+
+// Gives the tokens of all the micro-batches, filler included.
+int64_t expect_a_proper_packing(const Batching& batching, const Backend& backend, const std::vector<int32_t>& lengths) {
+  RowPacker packer(batching, backend);
+  packer.start(lengths);
+  const int64_t devices = backend.traits().devices;
+  std::vector<int> times_placed(lengths.size());
+  int64_t tokens = 0;
+  while (const std::optional<MicroBatch> batch = packer.next()) {
+    EXPECT_EQ(std::ranges::count(batching.shapes, batch->extents), 1);
+    std::vector<int32_t> rows(devices);
+    std::vector<int32_t> ends(devices);
+    for (const Place& place : batch->places) {
+      ++times_placed.at(place.row);
+      EXPECT_EQ(place.slot, rows.at(place.device)++);
+      EXPECT_GE(place.first, ends[place.device]);
+      ends[place.device] = place.first + lengths[place.row];
+      EXPECT_EQ(place.first / batching.lines.length, (ends[place.device] - 1) / batching.lines.length);
+    }
+    EXPECT_LE(std::ranges::max(rows), batch->extents.rows);
+    EXPECT_LE(std::ranges::max(ends), batch->extents.tokens);
+    tokens += devices * batch->extents.tokens;
+  }
+  EXPECT_EQ(times_placed, std::vector(lengths.size(), 1));
+  return tokens;
+}
+
+TEST(Lines, EveryRowGetsOnePlaceWithinALineInOneOfThreeShapes) {
+  ScriptedDevices::Record record;
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    const auto draw = [&](uint64_t which, int most) {
+      return 1 + static_cast<int>(uniform(stream_key(seed, "case"), which) * most);
+    };
+    const auto backend = scripted_backend(draw(0, 8), record);
+    const Workload workload = random_workload(seed, draw(1, 150), draw(2, 512));
+    const Batching training = training_batching(workload, draw(3, 4096), DType::f32, backend->traits());
+    const Batching prediction = prediction_batching(workload, draw(3, 4096), DType::f32, backend->traits());
+    EXPECT_LE(training.shapes.size() + prediction.shapes.size(), 3);
+    for (const Batching& batching : {training, prediction}) {
+      expect_a_proper_packing(batching, *backend, workload.sample_steps.front());
+      // Steps unlike any that were sampled.
+      expect_a_proper_packing(batching, *backend, std::vector(3 * workload.step_rows, 1));
+      expect_a_proper_packing(batching, *backend,
+                              std::vector(workload.step_rows, static_cast<int32_t>(workload.longest_row)));
+    }
+  }
+}
+
+TEST(Lines, AreMostlyFull) {
+  ScriptedDevices::Record record;
+  const auto backend = scripted_backend(8, record);
+  const Workload workload = random_workload(0, 256, 192);
+  const Batching batching = training_batching(workload, 8192, DType::f32, backend->traits());
+  double real = 0;
+  double packed = 0;
+  for (const std::vector<int32_t>& step : workload.sample_steps) {
+    real += std::accumulate(step.begin(), step.end(), 0);
+    packed += static_cast<double>(expect_a_proper_packing(batching, *backend, step));
+  }
+  EXPECT_GT(real / packed, 0.9);
+}
+
+}  // namespace
+}  // namespace tightfit
