@@ -4,9 +4,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
 
+#include "base/standard_error.h"
 #include "base/system.h"
 #include "base/wording.h"
 #include "report/formats.h"
@@ -18,20 +18,17 @@ constexpr double kRedrawSeconds = 0.1;
 constexpr double kPlainLineSeconds = 20;
 
 bool stderr_is_terminal() {
-  const char* kind = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): nothing here sets the environment
-  return isatty(STDERR_FILENO) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
+  const char* kind = std::getenv("TERM");
+  return isatty(standard_error()) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
 // A line that wrapped could not be redrawn.
 std::string_view fitted_to_terminal(std::string_view line) {
   winsize size{};
-  const size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  const size_t columns = ioctl(standard_error(), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
   line = line.substr(0, columns - 1);
   return line.substr(0, valid_utf8_prefix(line));
 }
-
-// A job goes on when nobody can hear it.
-void write_to_stderr(std::string_view text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
 
 }  // namespace
 
@@ -55,7 +52,7 @@ void Console::progress(const Progress& progress) {
   since_progress_ = {};
   const std::string line = format_progress(progress, resident_bytes());
   if (terminal_ && !last_step) {
-    write_to_stderr(fmt::format("\r{}\x1b[K", fitted_to_terminal(printable(line))));
+    write_to_standard_error(fmt::format("\r{}\x1b[K", fitted_to_terminal(printable(line))));
     progress_on_show_ = true;
   } else {
     print_line(line);
@@ -65,11 +62,11 @@ void Console::progress(const Progress& progress) {
 void Console::print_line(std::string_view line) {
   if (quiet_) return;
   erase_progress();
-  write_to_stderr(printable(line) + '\n');
+  write_to_standard_error(printable(line) + '\n');
 }
 
 void Console::erase_progress() {
-  if (progress_on_show_) write_to_stderr("\r\x1b[K");
+  if (progress_on_show_) write_to_standard_error("\r\x1b[K");
   progress_on_show_ = false;
 }
 

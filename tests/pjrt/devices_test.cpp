@@ -52,6 +52,18 @@ TEST(Devices, ReplicasShareThroughCollectivesInDeviceOrder) {
   EXPECT_EQ(download(*results[1][1], 6), (Floats{1, 10, 2, 20, 3, 30}));
 }
 
+TEST(Devices, MayBeDroppedWithLaunchesInFlight) {
+  const auto job = [] {
+    const auto devices = attach(cpu_request(3), 3);
+    Executable& accumulate = devices->load(accumulation(3));
+    std::vector<Arrays> results(1);
+    results[0] = upload_each(*devices, 1, 2, {{0, 0}, {0, 0}, {0, 0}});
+    const Arrays x = upload_each(*devices, 1, 2, {{1, 10}, {2, 20}, {3, 30}});
+    for (int step = 0; step < 100; ++step) accumulate.launch(std::vector<const Arrays*>{results.data(), &x}, results);
+  };
+  EXPECT_NO_THROW(job());
+}
+
 TEST(Devices, AMatrixMayHaveNoRows) {
   const auto devices = attach(cpu_request(1), 1);
   const Arrays none = upload_each(*devices, 0, 2, {{}});

@@ -13,6 +13,7 @@ from bench.generated_text import write_table
 from bench.workloads import MAX_LENGTH, TEXT
 from tools import environments
 from tools.environments import Environment
+from tools.plugins import XLA_CPU
 from tools.shell import ROOT, TaskError
 from tools.tidy import Source, affected
 
@@ -46,6 +47,10 @@ def test_a_python_that_can_install_nothing_is_told_what_to_get(tmp_path, monkeyp
     monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
     with pytest.raises(TaskError, match="python3-pip"):
         Environment(ROOT / "environment.yml", tmp_path / "prefix").provide()
+
+
+def test_a_wheel_is_built_with_the_same_pjrt_header_as_a_checkout():
+    assert f'"{XLA_CPU.requirement}"' in (ROOT / "pyproject.toml").read_text().partition("[project]")[0]
 
 
 @pytest.mark.parametrize(

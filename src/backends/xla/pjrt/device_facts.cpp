@@ -1,5 +1,7 @@
 #include "backends/xla/pjrt/device_facts.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <numeric>
@@ -36,10 +38,10 @@ std::optional<size_t> memory_limit(const Plugin& plugin, PJRT_Device* device) {
   return args.bytes_limit;
 }
 
-std::string version_line(std::string_view version) {
+std::string version_line(const Plugin& plugin, std::string_view version) {
   std::string line(version.substr(0, version.find_last_not_of(" \n") + 1));
   std::ranges::replace(line, '\n', ' ');
-  return line;
+  return fmt::format("{} (PJRT {}.{})", line, plugin.api_version().major_version, plugin.api_version().minor_version);
 }
 
 std::vector<int> ring_order(std::string_view kind, int count) {

@@ -15,8 +15,8 @@ std::string kind_of(const Plugin& plugin, PJRT_DeviceDescription* device);
 bool has_bf16(const Plugin& plugin, PJRT_DeviceDescription* device);
 std::optional<size_t> memory_limit(const Plugin& plugin, PJRT_Device* device);
 
-// A plugin's version as it gives it, on one line.
-std::string version_line(std::string_view version);
+// A plugin's version as it gives it, and that of its API, on one line.
+std::string version_line(const Plugin& plugin, std::string_view version);
 
 // Which of `count` devices runs each replica, so that neighbouring replicas are wired to each other.
 std::vector<int> ring_order(std::string_view kind, int count);

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "backends/xla/pjrt/array.h"
+#include "backends/xla/pjrt/cache_context.h"
 #include "backends/xla/pjrt/compiler.h"
 #include "backends/xla/pjrt/executable.h"
 #include "base/error.h"
@@ -32,40 +33,46 @@ void side_by_side(size_t count, int threads, const auto& task) {
 
 class PluginDevices final : public Devices {
  public:
-  explicit PluginDevices(Target target) : target_(std::move(target)) {}
+  PluginDevices(Target target, const PluginRequest& request)
+      : target_(std::move(target)), compiler_(target_, {request.cache, cache_context(target_, request.library)}) {}
 
   const Description& description() const override { return target_.description; }
-  int64_t compilations() const override { return compilations_; }
+  int64_t compilations() const override { return compiler_.compilations(); }
 
   std::vector<Figures> measure(std::span<const std::string> programs, int threads) override {
     std::vector<const std::string*> unknown;
     for (const std::string& text : programs) {
       const bool repeated = std::ranges::any_of(unknown, [&](const std::string* other) { return *other == text; });
-      if (!programs_[text].figures && !repeated) unknown.push_back(&text);
+      if (!programs_[text].compiled && !repeated) unknown.push_back(&text);
     }
     // The longest first, so that the threads finish together.
     std::ranges::stable_sort(unknown, std::greater(), [](const std::string* text) { return text->size(); });
-    side_by_side(unknown.size(), threads, [&](size_t i) { compile_into(programs_.at(*unknown[i]), *unknown[i]); });
+    side_by_side(unknown.size(), threads,
+                 [&](size_t i) { programs_.at(*unknown[i]).compiled = compiler_.measure(*unknown[i]); });
 
     std::vector<Figures> figures;
     figures.reserve(programs.size());
-    for (const std::string& text : programs) figures.push_back(*programs_.at(text).figures);
+    for (const std::string& text : programs) figures.push_back(programs_.at(text).compiled->figures);
     return figures;
   }
 
   void forget_unloaded() override {
-    std::erase_if(programs_, [](const auto& entry) { return !entry.second.executable; });
+    for (auto& [text, program] : programs_) {
+      if (program.compiled) program.compiled->loaded.reset();
+    }
   }
 
   Executable& load(const std::string& text) override {
     require_attached();
     Program& program = programs_[text];
     if (program.executable) return *program.executable;
-    if (!program.figures) compile_into(program, text);
-    if (!program.figures->fits) {
+    std::optional<Compiled>& compiled = program.compiled;
+    if (!compiled || (compiled->figures.fits && !compiled->loaded)) compiled = compiler_.load(text);
+    if (!compiled->figures.fits) {
       fail_on_device(description().platform, {.out_of_memory = true, .text = "The compiler found a program too big."});
     }
-    program.executable = std::make_unique<LoadedExecutable>(target_.plugin, std::move(program.loaded), target_.devices);
+    program.executable =
+        std::make_unique<LoadedExecutable>(target_.plugin, std::move(compiled->loaded), target_.devices);
     return *program.executable;
   }
 
@@ -76,35 +83,27 @@ class PluginDevices final : public Devices {
 
  private:
   struct Program {
-    std::optional<Figures> figures;
-    Owned<PJRT_LoadedExecutable> loaded;     // between measuring and loading
-    std::unique_ptr<Executable> executable;  // after loading
+    std::optional<Compiled> compiled;
+    std::unique_ptr<Executable> executable;  // takes over what `compiled` has loaded
   };
 
   void require_attached() const {
     if (!description().attached) fail("{}: is not attached, so programs can only be compiled.", description().kind);
   }
 
-  void compile_into(Program& program, const std::string& text) {
-    ++compilations_;
-    Compiled compiled = compile(target_, text);
-    program.figures = compiled.figures;
-    program.loaded = std::move(compiled.loaded);
-  }
-
   Target target_;  // first, since its client must be destroyed last
+  Compiler compiler_;
   std::unordered_map<std::string, Program> programs_;
-  std::atomic<int64_t> compilations_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Devices> attach(const PluginRequest& request, std::optional<int> count) {
-  return std::make_unique<PluginDevices>(attached_target(request, count));
+  return std::make_unique<PluginDevices>(attached_target(request, count), request);
 }
 
 std::unique_ptr<Devices> describe(const PluginRequest& request, const std::string& topology, size_t memory_bytes) {
-  return std::make_unique<PluginDevices>(described_target(request, topology, memory_bytes));
+  return std::make_unique<PluginDevices>(described_target(request, topology, memory_bytes), request);
 }
 
 }  // namespace tightfit::pjrt

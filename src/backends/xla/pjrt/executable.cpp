@@ -10,24 +10,16 @@ namespace {
 
 class DeviceLaunch final : public Launch {
  public:
-  DeviceLaunch(const Plugin& plugin, size_t devices) : plugin_(plugin), events_(devices) {}
-  DeviceLaunch(const DeviceLaunch&) = delete;
-  DeviceLaunch& operator=(const DeviceLaunch&) = delete;
-  ~DeviceLaunch() override {
-    for (PJRT_Event* event : events_) {
-      if (event != nullptr) plugin_.destroy(event);
-    }
-  }
-
-  PJRT_Event** events() { return events_.data(); }
+  DeviceLaunch(Platform platform, std::shared_ptr<const Completion> completion)
+      : platform_(platform), completion_(std::move(completion)) {}
 
   void wait() override {
-    for (PJRT_Event* event : events_) plugin_.call(&PJRT_Api::PJRT_Event_Await, {.event = event});
+    if (const auto fault = completion_->wait()) fail_on_device(platform_, *fault);
   }
 
  private:
-  const Plugin& plugin_;
-  std::vector<PJRT_Event*> events_;
+  Platform platform_;
+  std::shared_ptr<const Completion> completion_;
 };
 
 size_t count_results(const Plugin& plugin, PJRT_LoadedExecutable* loaded) {
@@ -60,6 +52,11 @@ LoadedExecutable::LoadedExecutable(const Plugin& plugin, Owned<PJRT_LoadedExecut
   }
 }
 
+// A job that is stopped leaves launches in flight, and they need their program and their client.
+LoadedExecutable::~LoadedExecutable() {
+  if (latest_ && !plugin_.abandoned()) latest_->wait();
+}
+
 std::unique_ptr<Launch> LoadedExecutable::launch(std::span<const Arrays* const> arguments,
                                                  std::vector<Arrays>& results) {
   const size_t devices = replicas_.size();
@@ -73,7 +70,7 @@ std::unique_ptr<Launch> LoadedExecutable::launch(std::span<const Arrays* const> 
     }
   }
 
-  auto call = std::make_unique<DeviceLaunch>(plugin_, devices);
+  auto completion = std::make_shared<Completion>(plugin_, devices);
   PJRT_ExecuteOptions options{.struct_size = sizeof(options)};
   plugin_.call(&PJRT_Api::PJRT_LoadedExecutable_Execute, {.executable = loaded_.get(),
                                                           .options = &options,
@@ -81,7 +78,8 @@ std::unique_ptr<Launch> LoadedExecutable::launch(std::span<const Arrays* const> 
                                                           .num_devices = devices,
                                                           .num_args = arguments.size(),
                                                           .output_lists = result_rows_.data(),
-                                                          .device_complete_events = call->events()});
+                                                          .device_complete_events = completion->events()});
+  latest_ = completion;
 
   results.resize(result_count_);
   for (size_t i = 0; i < result_count_; ++i) {
@@ -90,7 +88,7 @@ std::unique_ptr<Launch> LoadedExecutable::launch(std::span<const Arrays* const> 
       results[i][replicas_[row]] = std::make_unique<DeviceArray>(plugin_.own(result_rows_[row][i]));
     }
   }
-  return call;
+  return std::make_unique<DeviceLaunch>(plugin_.platform(), std::move(completion));
 }
 
 }  // namespace tightfit::pjrt

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backends/xla/pjrt/plugin.h"
+#include "backends/xla/pjrt/completion.h"
 
 namespace tightfit::pjrt {
 
@@ -13,6 +13,7 @@ class LoadedExecutable final : public Executable {
  public:
   // `devices` has the device of each replica.
   LoadedExecutable(const Plugin& plugin, Owned<PJRT_LoadedExecutable> loaded, std::span<PJRT_Device* const> devices);
+  ~LoadedExecutable() override;
 
   std::unique_ptr<Launch> launch(std::span<const Arrays* const> arguments, std::vector<Arrays>& results) override;
 
@@ -21,6 +22,7 @@ class LoadedExecutable final : public Executable {
   Owned<PJRT_LoadedExecutable> loaded_;
   size_t result_count_;
   std::vector<size_t> replicas_;  // of each of the plugin's lists of arguments and results
+  std::shared_ptr<const Completion> latest_;
 
   // Kept between launches. Each table has a row for a device, and its `rows` point to them.
   std::vector<PJRT_Buffer*> argument_table_;

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/error.h"
-#include "base/wording.h"
 
 namespace tightfit::pjrt {
 namespace {
@@ -24,6 +23,26 @@ std::string first_lines(std::string_view text) {
   return kept;
 }
 
+// libtpu notices by its lock file, or else when it opens a chip.
+void fail_if_tpu_is_held(std::string_view text) {
+  constexpr std::string_view kBeforePid = "in use by process with pid ";
+  if (const size_t at = text.find(kBeforePid); at != std::string_view::npos) {
+    const std::string_view rest = text.substr(at + kBeforePid.size());
+    fail(
+        "tpu: process {0} is using the TPU, and only one can.\nEnd it with `kill {0}`. In a notebook that has used "
+        "JAX, PyTorch/XLA or TensorFlow, restart the kernel.",
+        rest.substr(0, rest.find_first_not_of("0123456789")));
+  }
+  constexpr std::array<std::string_view, 3> kSigns = {"in use by another process", "Device or resource busy",
+                                                      "multi-process lockfile"};
+  if (std::ranges::any_of(kSigns, [&](std::string_view sign) { return text.find(sign) != std::string_view::npos; })) {
+    fail(
+        "tpu: another process is using the TPU, and only one can.{}\nEnd it; `sudo lsof -w /dev/accel* /dev/vfio/*` "
+        "names it. In a notebook that has used JAX, PyTorch/XLA or TensorFlow, restart the kernel.",
+        first_lines(text));
+  }
+}
+
 }  // namespace
 
 std::string_view name_of(Platform platform) {
@@ -37,7 +56,9 @@ void refuse_library(Platform platform, const Path& library, std::string_view wha
 }
 
 void fail_to_start(Platform platform, const Fault& fault) {
-  fail("{}: the plugin cannot start.{}\nCheck the device and its driver, or choose another --device.",
+  if (platform == Platform::tpu) fail_if_tpu_is_held(fault.text);
+  if (fault.out_of_memory) fail_on_device(platform, fault);
+  fail("{}: the plugin cannot start.{}\nCheck the device and its driver. TIGHTFIT_PLUGIN_LOG=1 shows the plugin's log.",
        name_of(platform), first_lines(fault.text));
 }
 

@@ -58,3 +58,11 @@ const PJRT_Api* open_library(Platform platform, const Path& library) {
 }
 
 }  // namespace tightfit::pjrt
+
+#ifdef __SANITIZE_ADDRESS__
+// A plugin is never unloaded, and keeps much of what it allocates.
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:xla_cpu_pjrt\nleak:xla_cuda_plugin\nleak:libtpu\n";
+}
+extern "C" const char* __lsan_default_options() { return "print_suppressions=0"; }
+#endif

@@ -9,7 +9,8 @@ namespace tightfit::pjrt {
 
 const Plugin& Plugin::load(Platform platform, const Path& library) {
   static std::mutex mutex;
-  static std::map<std::pair<Platform, const PJRT_Api*>, Plugin> started;
+  // Never destroyed, since a plugin's threads may call back while the process ends.
+  static auto& started = *new std::map<std::pair<Platform, const PJRT_Api*>, Plugin>;
   const std::scoped_lock lock(mutex);
 
   const PJRT_Api* api = open_library(platform, library);
@@ -17,10 +18,11 @@ const Plugin& Plugin::load(Platform platform, const Path& library) {
   const Plugin plugin(platform, api);
   PJRT_Plugin_Initialize_Args args{};
   if (const auto fault = plugin.attempt(&PJRT_Api::PJRT_Plugin_Initialize, args)) fail_to_start(platform, *fault);
-  return started.emplace(std::pair(platform, api), plugin).first->second;
+  return started.try_emplace({platform, api}, platform, api).first->second;
 }
 
-Fault Plugin::take(PJRT_Error* error) const {
+std::optional<Fault> Plugin::take(PJRT_Error* error) const {
+  if (error == nullptr) return std::nullopt;
   PJRT_Error_Message_Args message{.struct_size = sizeof(message), .error = error};
   api_->PJRT_Error_Message(&message);
   PJRT_Error_GetCode_Args code{.struct_size = sizeof(code), .error = error};
@@ -36,7 +38,9 @@ Fault Plugin::take(PJRT_Error* error) const {
 
 void Plugin::destroy(PJRT_Buffer* buffer) const { call_regardless(&PJRT_Api::PJRT_Buffer_Destroy, {.buffer = buffer}); }
 
-void Plugin::destroy(PJRT_Client* client) const { call_regardless(&PJRT_Api::PJRT_Client_Destroy, {.client = client}); }
+void Plugin::destroy(PJRT_Client* client) const {
+  if (!abandoned_) call_regardless(&PJRT_Api::PJRT_Client_Destroy, {.client = client});
+}
 
 void Plugin::destroy(PJRT_Event* event) const { call_regardless(&PJRT_Api::PJRT_Event_Destroy, {.event = event}); }
 
@@ -45,7 +49,7 @@ void Plugin::destroy(PJRT_Executable* executable) const {
 }
 
 void Plugin::destroy(PJRT_LoadedExecutable* executable) const {
-  call_regardless(&PJRT_Api::PJRT_LoadedExecutable_Destroy, {.executable = executable});
+  if (!abandoned_) call_regardless(&PJRT_Api::PJRT_LoadedExecutable_Destroy, {.executable = executable});
 }
 
 void Plugin::destroy(PJRT_TopologyDescription* topology) const {

@@ -3,6 +3,7 @@
 
 #include <pjrt_c_api.h>
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <type_traits>
@@ -17,7 +18,10 @@ class Plugin {
   // Loads and initialises a library, once a process. It is never unloaded.
   static const Plugin& load(Platform platform, const Path& library);
 
+  Plugin(Platform platform, const PJRT_Api* api) : platform_(platform), api_(api) {}
+
   Platform platform() const { return platform_; }
+  const PJRT_Api_Version& api_version() const { return api_->pjrt_api_version; }
 
   template <class Args>
   using Function = PJRT_Error* (*PJRT_Api::*)(Args*);
@@ -25,9 +29,7 @@ class Plugin {
   template <class Args>
   std::optional<Fault> attempt(Function<Args> function, Args& args) const {
     args.struct_size = sizeof(Args);
-    PJRT_Error* error = (api_->*function)(&args);
-    if (error == nullptr) return std::nullopt;
-    return take(error);
+    return take((api_->*function)(&args));
   }
 
   // Returns the arguments with their outputs filled in, or throws.
@@ -36,6 +38,13 @@ class Plugin {
     if (const auto fault = attempt(function, args)) fail_on_device(platform_, *fault);
     return args;
   }
+
+  // Reads and destroys an error, if there is one.
+  std::optional<Fault> take(PJRT_Error* error) const;
+
+  // For when a device may never finish. Clients and programs are then left alone, since destroying them would wait.
+  void abandon() const { abandoned_ = true; }
+  bool abandoned() const { return abandoned_; }
 
   void destroy(PJRT_Buffer* buffer) const;
   void destroy(PJRT_Client* client) const;
@@ -55,9 +64,6 @@ class Plugin {
   }
 
  private:
-  Plugin(Platform platform, const PJRT_Api* api) : platform_(platform), api_(api) {}
-  Fault take(PJRT_Error* error) const;
-
   // For destructors, where nothing can be done about a fault.
   template <class Args>
   void call_regardless(Function<Args> function, std::type_identity_t<Args> args) const {
@@ -66,6 +72,7 @@ class Plugin {
 
   Platform platform_;
   const PJRT_Api* api_;
+  mutable std::atomic<bool> abandoned_ = false;
 };
 
 template <class Object>

@@ -4,11 +4,18 @@
 
 #include "backends/xla/pjrt/device_facts.h"
 #include "backends/xla/pjrt/options.h"
+#include "backends/xla/pjrt/startup_watch.h"
 #include "base/error.h"
 #include "base/wording.h"
 
 namespace tightfit::pjrt {
 namespace {
+
+// Watched by itself, so that our crash handlers are back before a device is touched.
+const Plugin& load_plugin(const CrashGuard& guard, const PluginRequest& request) {
+  const StartupWatch watch(guard);
+  return Plugin::load(request.platform, request.library);
+}
 
 Owned<PJRT_Client> create_client(const Plugin& plugin, const Options& options) {
   const std::vector<PJRT_NamedValue> values = named_values(options);
@@ -48,15 +55,17 @@ PJRT_DeviceDescription* description_of(const Plugin& plugin, PJRT_Device* device
 }  // namespace
 
 Target attached_target(const PluginRequest& request, std::optional<int> count) {
-  const Plugin& plugin = Plugin::load(request.platform, request.library);
-  Target target{.plugin = plugin, .client = create_client(plugin, request.options)};
+  const auto guard = CrashGuard::hold(request.platform);
+  const Plugin& plugin = load_plugin(*guard, request);
+  const StartupWatch watch(*guard);
+  Target target{.guard = guard, .plugin = plugin, .client = create_client(plugin, request.options)};
   const auto devices = first_devices(plugin, target.client.get(), count);
   const auto version = plugin.call(&PJRT_Api::PJRT_Client_PlatformVersion, {.client = target.client.get()});
   Description& description = target.description;
   description = {.platform = request.platform,
                  .kind = kind_of(plugin, description_of(plugin, devices.front())),
                  .count = static_cast<int>(devices.size()),
-                 .plugin_version = version_line({version.platform_version, version.platform_version_size})};
+                 .plugin_version = version_line(plugin, {version.platform_version, version.platform_version_size})};
 
   // Every device runs the same programs, so the weakest one sets the limits.
   std::vector<int> ids;
@@ -73,25 +82,32 @@ Target attached_target(const PluginRequest& request, std::optional<int> count) {
 }
 
 Target described_target(const PluginRequest& request, const std::string& topology, size_t memory_bytes) {
-  if (std::getenv("TPU_SKIP_MDS_QUERY") == nullptr) {
+  const char* skip_query = std::getenv("TPU_SKIP_MDS_QUERY");
+  if (skip_query == nullptr || (std::string_view(skip_query) != "1" && ascii_lowercase(skip_query) != "true")) {
     fail("{}: was not loaded, since away from Google Cloud it would wait for ever.\nSet TPU_SKIP_MDS_QUERY=1.",
          request.library.string());
   }
-  const Plugin& plugin = Plugin::load(request.platform, request.library);
-  Target target{.plugin = plugin, .topology = create_topology(plugin, topology, request.options)};
+  const auto guard = CrashGuard::hold(request.platform);
+  const Plugin& plugin = load_plugin(*guard, request);
+  const StartupWatch watch(*guard);
+  Target target{.guard = guard,
+                .plugin = plugin,
+                .topology = create_topology(plugin, topology, request.options),
+                .topology_name = topology};
   const auto listed =
       plugin.call(&PJRT_Api::PJRT_TopologyDescription_GetDeviceDescriptions, {.topology = target.topology.get()});
   const std::span devices(listed.descriptions, listed.num_descriptions);
   if (devices.empty()) fail_to_start(request.platform, {.text = fmt::format("It knows no devices in {}.", topology)});
   const auto version =
       plugin.call(&PJRT_Api::PJRT_TopologyDescription_PlatformVersion, {.topology = target.topology.get()});
-  target.description = {.platform = request.platform,
-                        .kind = kind_of(plugin, devices.front()),
-                        .count = static_cast<int>(devices.size()),
-                        .attached = false,
-                        .memory_bytes = memory_bytes,
-                        .has_bf16 = has_bf16(plugin, devices.front()),
-                        .plugin_version = version_line({version.platform_version, version.platform_version_size})};
+  target.description = {
+      .platform = request.platform,
+      .kind = kind_of(plugin, devices.front()),
+      .count = static_cast<int>(devices.size()),
+      .attached = false,
+      .memory_bytes = memory_bytes,
+      .has_bf16 = has_bf16(plugin, devices.front()),
+      .plugin_version = version_line(plugin, {version.platform_version, version.platform_version_size})};
 
   std::vector<int> ids = ring_order(target.description.kind, target.description.count);
   for (int& id : ids) id = id_of(plugin, devices[id]);
