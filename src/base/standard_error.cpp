@@ -1,27 +1,15 @@
 #include "base/standard_error.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
-#include <cstdint>
 
 namespace tightfit {
 namespace {
 
 std::atomic<int> users_descriptor = STDERR_FILENO;
-
-void move_standard_error(int descriptor) {
-  users_descriptor = descriptor;
-#ifdef __SANITIZE_ADDRESS__
-  // The sanitizers' reports must still be seen. ASan's runtime comes first, and UBSan's has a setting of its own.
-  for (void* runtime : {RTLD_DEFAULT, dlopen("libubsan.so.1", RTLD_LAZY | RTLD_NOLOAD)}) {
-    reinterpret_cast<void (*)(intptr_t)>(dlsym(runtime, "__sanitizer_set_report_fd"))(descriptor);
-  }
-#endif
-}
 
 }  // namespace
 
@@ -39,7 +27,7 @@ void write_to_standard_error(std::string_view text) {
 DivertedStandardError::DivertedStandardError(int destination) {
   const int copy = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   if (copy < 0) return;
-  move_standard_error(copy);
+  users_descriptor = copy;
   dup2(destination, STDERR_FILENO);
 }
 
@@ -47,8 +35,14 @@ DivertedStandardError::~DivertedStandardError() {
   const int copy = standard_error();
   if (copy == STDERR_FILENO) return;
   dup2(copy, STDERR_FILENO);
-  move_standard_error(STDERR_FILENO);
+  users_descriptor = STDERR_FILENO;
   close(copy);
 }
 
 }  // namespace tightfit
+
+#ifdef __SANITIZE_ADDRESS__
+// The sanitizers call these before a report, which must be seen.
+extern "C" void __asan_on_error() { dup2(tightfit::standard_error(), STDERR_FILENO); }
+extern "C" void __ubsan_on_report() { dup2(tightfit::standard_error(), STDERR_FILENO); }
+#endif
