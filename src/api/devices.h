@@ -1,3 +1,4 @@
+// The one place that knows the back ends.
 #pragma once
 
 #include "tightfit/options.h"
@@ -8,9 +9,12 @@ namespace tightfit {
 
 int thread_count(std::optional<int64_t> wanted);
 
-// The one place that knows the back ends.
-Compute open_device(const Resources& resources);
-// The header's lines on the device and the precision that `resources` will get.
-void report_device(const Resources& resources, Observer& observer);
+// Refuses what `open_device` would refuse for the options alone. It looks at no hardware and loads nothing.
+void check_resources(const Resources& resources);
+
+// Decides every "auto", opens the device, and reports the header's lines on it and on the precision.
+Compute open_device(const Resources& resources, Observer& observer);
+// Likewise, and the device may be a TPU that is not attached.
+Compute open_device_for_plan(const Resources& resources, Observer& observer);
 
 }  // namespace tightfit

@@ -10,6 +10,19 @@ from cli_support import Commands
 
 ROOT = Path(__file__).resolve().parents[2]
 ENGINE = Path(os.environ.get("TIGHTFIT_ENGINE", ROOT / "build/release/bin/tightfit-engine")).resolve()
+CPU_PLUGIN = ROOT / ".tools/plugins/xla-cpu/xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def machine_without_accelerators(tmp_path_factory):
+    """The engine sees no TPU or GPU, so `auto` is the CPU everywhere. It has XLA's CPU plugin, and a new cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TIGHTFIT_SYSTEM_ROOT", str(tmp_path_factory.mktemp("system")))
+        patch.setenv("TIGHTFIT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TIGHTFIT_PJRT_CPU", str(CPU_PLUGIN))
+        for name in ("TIGHTFIT_PJRT_TPU", "TPU_LIBRARY_PATH"):
+            patch.delenv(name, raising=False)
+        yield
 
 
 @pytest.fixture(scope="session")
