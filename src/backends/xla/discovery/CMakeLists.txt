@@ -1,0 +1,1 @@
+tightfit_layer(discovery USES pjrt LIBRARIES ${CMAKE_DL_LIBS})

@@ -1,0 +1,79 @@
+#include "backends/xla/discovery/device_name.h"
+
+#include <fmt/ranges.h>
+
+#include <charconv>
+#include <vector>
+
+#include "base/error.h"
+#include "base/wording.h"
+
+namespace tightfit {
+namespace {
+
+using pjrt::Platform;
+
+constexpr int kMostDevices = 64;
+constexpr size_t kMebibyte = size_t{1} << 20U;
+constexpr std::array<TpuTarget, 4> kTpuTargets = {{
+    {"tpu:v5e-8", "v5e:2x4", {2, 4, 1}, 16'128 * kMebibyte},
+    {"tpu:v5e-1", "v5e:1x1", {1, 1, 1}, 16'128 * kMebibyte},
+    {"tpu:v6e-1", "v6e:1x1", {1, 1, 1}, 32'000'000'000},
+    {"tpu:v3-8", "v3:2x2x1", {2, 2, 1}, 15'872 * kMebibyte},
+}};
+
+const TpuTarget& target_named(std::string_view text) {
+  std::vector<std::string> names;
+  for (const TpuTarget& target : kTpuTargets) {
+    if (target.name == text) return target;
+    names.emplace_back(target.name);
+  }
+  refuse("--device: {} is not a known TPU.\nWrite tpu for all the chips of this machine. tightfit plan also takes {}.",
+         in_quotes(text), fmt::join(names, ", "));
+}
+
+int count_in(std::string_view text, std::string_view kind) {
+  const std::string_view digits = text.substr(kind.size() + 1);
+  int count = 0;
+  const auto [stop, error] = std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), count);
+  if (error == std::errc{} && stop == std::to_address(digits.end()) && count >= 1 && count <= kMostDevices)
+    return count;
+  // In PyTorch the number picks a GPU.
+  const std::string_view picking = kind == "cuda" ? " CUDA_VISIBLE_DEVICES chooses which GPUs." : "";
+  refuse("--device: in {}, what follows the colon is how many devices to use, from 1 to {}.\nWrite {}:1 for one.{}",
+         in_quotes(text), kMostDevices, kind, picking);
+}
+
+[[noreturn]] void refuse_kind(std::string_view text, std::string_view kind) {
+  const std::vector<std::string> kinds = {"auto", "cpu", "cuda", "tpu", "xla-cpu"};
+  const std::string word = ascii_lowercase(kind);
+  // Other tools' names, which spelling alone would not lead to.
+  const std::string meant = word == "gpu" ? "cuda" : word == "xla" ? "tpu" : closest_word(word, kinds);
+  refuse("--device: {} is not one of auto, cpu, cuda[:N], tpu, xla-cpu[:N].\n{}", in_quotes(text),
+         meant.empty() ? "tightfit devices lists what this machine has." : "Did you mean " + meant + "?");
+}
+
+}  // namespace
+
+DeviceName parse_device_name(std::string_view text) {
+  if (text == "auto" || text == "cpu") return {.automatic = text == "auto"};
+  const std::string_view kind = text.substr(0, text.find(':'));
+  const bool alone = kind == text;
+  if (kind == "tpu") return {.platform = Platform::tpu, .target = alone ? nullptr : &target_named(text)};
+  if (kind == "xla-cpu") return {.platform = Platform::cpu, .count = alone ? 1 : count_in(text, kind)};
+  if (kind != "cuda") refuse_kind(text, kind);
+  return {.platform = Platform::cuda, .count = alone ? std::nullopt : std::optional(count_in(text, kind))};
+}
+
+std::string_view platform_name(Platform platform) {
+  if (platform == Platform::cpu) return "xla-cpu";
+  return platform == Platform::cuda ? "cuda" : "tpu";
+}
+
+std::string resolved_name(const DeviceName& name, const pjrt::Description& opened) {
+  if (name.target != nullptr) return std::string(name.target->name);
+  if (opened.platform == Platform::tpu) return "tpu";
+  return fmt::format("{}:{}", platform_name(opened.platform), opened.count);
+}
+
+}  // namespace tightfit

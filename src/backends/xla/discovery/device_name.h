@@ -1,0 +1,38 @@
+// The values of --device.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "backends/xla/pjrt/devices.h"
+
+namespace tightfit {
+
+// A TPU that libtpu can compile for without its being attached.
+struct TpuTarget {
+  std::string_view name;
+  std::string_view topology;
+  std::array<int64_t, 3> chips_per_host_bounds;
+  size_t memory_bytes;  // of each device
+};
+
+struct DeviceName {
+  bool automatic = false;
+  std::optional<pjrt::Platform> platform;  // none for "auto" and "cpu"
+  std::optional<int> count;
+  const TpuTarget* target = nullptr;
+};
+
+// Refuses what names no device, with a suggestion.
+DeviceName parse_device_name(std::string_view text);
+
+// "tpu", "cuda" or "xla-cpu"
+std::string_view platform_name(pjrt::Platform platform);
+// The name that would open the same devices again, such as "cuda:2".
+std::string resolved_name(const DeviceName& name, const pjrt::Description& opened);
+
+}  // namespace tightfit

@@ -1,0 +1,63 @@
+#include "backends/xla/discovery/discovery.h"
+
+#include "backends/xla/discovery/cuda.h"
+#include "backends/xla/discovery/tpu.h"
+#include "backends/xla/discovery/variables.h"
+#include "base/error.h"
+
+namespace tightfit {
+namespace {
+
+using pjrt::Platform;
+
+Finding survey_xla_cpu() {
+  Finding finding{.plugin = plugin_named_by("TIGHTFIT_PJRT_CPU")};
+  if (!finding.plugin) finding.plugin = installed_plugin("xla_cpu_pjrt", "xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so");
+  if (!finding.plugin) finding.obstacle = "XLA's CPU plugin is not installed.\nRun: pip install 'tightfit[xla-cpu]'";
+  return finding;
+}
+
+pjrt::PluginRequest request_for(const DeviceName& name, const Finding& finding) {
+  if (!finding.obstacle.empty()) {
+    refuse("--device {}: {}", name.target != nullptr ? name.target->name : platform_name(*name.platform),
+           finding.obstacle);
+  }
+  const auto& [library, origin] = *finding.plugin;
+  if (std::error_code ignored; !is_regular_file(library, ignored)) {
+    refuse("{}: there is no file {}.\nName the plugin's shared library, or unset the variable.", origin,
+           library.string());
+  }
+  return {.platform = *name.platform, .library = library, .cache = cache_folder()};
+}
+
+}  // namespace
+
+Finding survey(Platform platform) {
+  if (platform == Platform::cpu) return survey_xla_cpu();
+  return platform == Platform::tpu ? survey_tpu() : survey_cuda().finding;
+}
+
+std::unique_ptr<pjrt::Devices> open_devices(const DeviceName& name, GpuMemory gpu_memory) {
+  // XLA otherwise tells of each step of its start-up. What goes wrong also comes back as an error.
+  set_variable_if_unset("TF_CPP_MIN_LOG_LEVEL", "2");
+  if (name.target != nullptr) return describe_tpu(request_for(name, survey_tpu_compiler()), *name.target);
+  if (name.platform == Platform::tpu) return attach_tpu(request_for(name, survey_tpu()));
+  if (name.platform == Platform::cuda) {
+    const CudaSurvey cuda = survey_cuda();
+    pjrt::PluginRequest request = request_for(name, cuda.finding);
+    request.options = prepare_cuda(cuda, name.count, gpu_memory);
+    return pjrt::attach(request, name.count);
+  }
+  pjrt::PluginRequest request = request_for(name, survey_xla_cpu());
+  request.options = {{"cpu_device_count", int64_t{name.count.value_or(1)}}};
+  return pjrt::attach(request, name.count);
+}
+
+Path cache_folder() {
+  if (const Path named = variable_text("TIGHTFIT_CACHE"); !named.empty()) return named == "off" ? Path() : named;
+  if (const Path caches = variable_text("XDG_CACHE_HOME"); !caches.empty()) return caches / "tightfit";
+  const Path home = variable_text("HOME");
+  return home.empty() ? Path() : home / ".cache/tightfit";
+}
+
+}  // namespace tightfit

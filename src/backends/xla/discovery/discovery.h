@@ -1,0 +1,32 @@
+// Finds a machine's accelerators and their plugins, and opens them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "backends/xla/discovery/device_name.h"
+#include "backends/xla/discovery/packages.h"
+
+namespace tightfit {
+
+// What a machine has of one platform.
+struct Finding {
+  std::string hardware;  // such as "8 TPU v5e chips"; empty when there is none, and for xla-cpu
+  std::optional<PluginFile> plugin;
+  std::string obstacle;  // "what is lacking.\nWhat to do."; empty when the devices are worth opening
+};
+
+// Loads no plugin.
+Finding survey(pjrt::Platform platform);
+
+// Whether to leave a GPU's unused memory to other programs, at the price of some fragmentation.
+enum class GpuMemory : uint8_t { reserve, share };
+
+// `name` has a platform. Refuses an obstacle, and so loads libtpu only where that is safe.
+std::unique_ptr<pjrt::Devices> open_devices(const DeviceName& name, GpuMemory gpu_memory);
+
+// Of compiled programs; empty for none.
+Path cache_folder();
+
+}  // namespace tightfit

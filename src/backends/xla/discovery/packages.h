@@ -1,0 +1,26 @@
+// Files that Python's wheels installed, found without Python. The launcher passes its folders of packages in
+// TIGHTFIT_PACKAGE_PATH.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/files.h"
+
+namespace tightfit {
+
+struct PluginFile {
+  Path library;
+  std::string origin;  // the wheel and its version, or the variable that names the library
+};
+
+// In the first folder that has it.
+std::optional<Path> find_in_packages(const Path& file);
+
+// `wheel` is spelled as in its .dist-info folder, with underscores.
+std::optional<PluginFile> installed_plugin(std::string_view wheel, const Path& library);
+// The library need not exist.
+std::optional<PluginFile> plugin_named_by(const char* variable_name);
+
+}  // namespace tightfit
