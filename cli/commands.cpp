@@ -31,6 +31,12 @@ constexpr CommandHelp kTrain = {"train", "fine-tune a model on a labelled table"
       --text 1 2 --label 3 --task regression --out runs/pairs
 )"};
 
+constexpr CommandHelp kPlan = {"plan", "say what a training run would need, without training", R"(
+  # Will it fit on Kaggle's TPU? This needs libtpu, and no TPU.
+  tightfit plan --model FacebookAI/xlm-roberta-large --train train.csv --text comment_text \
+      --label toxic --max-length 192 --batch-size 128 --device tpu:v5e-8
+)"};
+
 constexpr CommandHelp kPredict = {"predict", "write one prediction for each row of a table", R"(
   # A run remembers its columns and length.
   tightfit predict --model runs/toxic --data new.csv --out predictions.csv
@@ -49,7 +55,14 @@ constexpr CommandHelp kTokenize = {"tokenize", "write the token ids of a table's
       --text comment_text --max-length 192 --out ids.npy
 )"};
 
-constexpr std::array kCommands = {kTrain, kPredict, kEvaluate, kTokenize};
+constexpr CommandHelp kDevices = {"devices", "list the devices that were found, and what to install", R"(
+  tightfit devices
+
+  # Test a new TPU. The report is made to be pasted into a bug report.
+  tightfit devices --check --device tpu
+)"};
+
+constexpr std::array kCommands = {kTrain, kPlan, kPredict, kEvaluate, kTokenize, kDevices};
 
 // The launcher turns a Hub name into a folder, and passes the name on here.
 std::string hub_name() {
@@ -63,37 +76,53 @@ std::string listed(const Metrics& metrics, std::string_view prefix) {
   return text;
 }
 
-std::string plain_text(const TrainResult& result) {
+std::string to_text(const TrainResult& result) {
   return listed(result.metrics, "") + listed(result.test_metrics, "test_");
 }
-std::string plain_text(const PassResult& result) { return listed(result.metrics, ""); }
+std::string to_text(const PassResult& result) { return listed(result.metrics, ""); }
+
+template <class Result>
+Answer verdict_on(const Result& /*result*/) {
+  return {};
+}
+Answer verdict_on(const PlanResult& result) { return {.error = result.refusal, .status = result.fits ? 0 : 3}; }
+Answer verdict_on(const DevicesResult& result) {
+  if (result.passed) return {};
+  return {.error = "a device failed its check.\nIf the report gives no remedy, please paste it into a bug report.",
+          .status = 1};
+}
 
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
 
 template <class Options, class Result>
-std::string run(const CommandHelp& command, Result (*job)(const Options&), Options options, Words words) {
+Answer run(const CommandHelp& command, Result (*job)(const Options&), Options options, Words words,
+           OptionTable (*table_of)(Options&) = option_table) {
   bool json = false;
-  OptionTable table = option_table(options);
+  OptionTable table = table_of(options);
   table.back().options.push_back({"json", &json, "", "print the result as one JSON object"});
-  if (std::ranges::any_of(words, asks_for_help)) return command_help(command, table);
+  if (std::ranges::any_of(words, asks_for_help)) return {command_help(command, table)};
   parse_flags(command.name, table, words);
   const Result result = job(options);
-  return json ? to_json(result) + '\n' : plain_text(result);
+  Answer answer = verdict_on(result);
+  answer.output = json ? to_json(result) + '\n' : to_text(result);
+  return answer;
 }
 
 }  // namespace
 
-std::string run_command_line(Words words) {
+Answer run_command_line(Words words) {
   if (words.empty()) throw InputError("the command is missing.\nSee tightfit --help.");
   const std::string& name = words.front();
-  if (asks_for_help(name) || name == "help") return general_help(kCommands);
-  if (name == "--version") return fmt::format("tightfit {}\n", version());
+  if (asks_for_help(name) || name == "help") return {general_help(kCommands)};
+  if (name == "--version") return {fmt::format("tightfit {}\n", version())};
 
   const Words flags = words.subspan(1);
   if (name == kTrain.name) return run(kTrain, train, {.model_name = hub_name()}, flags);
+  if (name == kPlan.name) return run(kPlan, plan, {.model_name = hub_name()}, flags, plan_option_table);
   if (name == kPredict.name) return run(kPredict, predict, {.predictor = {.model_name = hub_name()}}, flags);
   if (name == kEvaluate.name) return run(kEvaluate, evaluate, {.predictor = {.model_name = hub_name()}}, flags);
   if (name == kTokenize.name) return run(kTokenize, tokenize, {}, flags);
+  if (name == kDevices.name) return run(kDevices, devices, {}, flags);
 
   std::vector<std::string> known = {"--help", "--version"};
   for (const CommandHelp& command : kCommands) known.emplace_back(command.name);

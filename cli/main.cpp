@@ -37,11 +37,12 @@ int main(int argc, char** argv) {
   // A closed log reader must not end hours of training.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   try {
-    const std::string output = tightfit::cli::run_command_line(std::vector<std::string>(argv + 1, argv + argc));
+    const auto [output, error, status] =
+        tightfit::cli::run_command_line(std::vector<std::string>(argv + 1, argv + argc));
     if (std::fputs(output.c_str(), stdout) == EOF || std::fflush(stdout) != 0) {
       return report("standard output cannot be written.", 1);
     }
-    return 0;
+    return status == 0 ? 0 : report(error, status);
   } catch (const tightfit::Stopped& error) {
     return report(error.what(), 128 + received_signal);
   } catch (const tightfit::InputError& error) {

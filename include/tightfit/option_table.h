@@ -52,10 +52,13 @@ struct OptionGroup {
 using OptionTable = std::vector<OptionGroup>;
 
 OptionTable option_table(TrainOptions& options);
+// The same options, with `out` not required.
+OptionTable plan_option_table(TrainOptions& options);
 OptionTable option_table(PredictorOptions& options);
 OptionTable option_table(PredictOptions& options);
 OptionTable option_table(EvaluateOptions& options);
 OptionTable option_table(TokenizeOptions& options);
+OptionTable option_table(DevicesOptions& options);
 
 // Refuses a required option that is missing, and a value outside its choices or range.
 void check_options(const OptionTable& table);

@@ -110,4 +110,11 @@ struct TokenizeOptions {
   bool quiet = false;
 };
 
+struct DevicesOptions {
+  std::string device;
+  bool check = false;
+  std::optional<int64_t> threads;
+  bool quiet = false;
+};
+
 }  // namespace tightfit

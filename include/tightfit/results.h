@@ -53,7 +53,62 @@ struct PlanResult {
   int64_t compilations = 0;
 };
 
+// A few steps of a tiny model on a device, against the same steps in f32 on the CPU.
+struct DeviceTrial {
+  std::string precision;
+  std::string layout;
+  bool passed = false;
+  double loss_difference = 0;  // the largest, as is the next
+  double logit_difference = 0;
+  double tolerance = 0;
+  std::string fault;  // the error that ended it, if one did
+};
+
+// One encoder block's share of a training step: forward, backward and update.
+struct BlockTiming {
+  std::string precision;
+  int64_t hidden = 0;
+  int64_t rows = 0;  // over all the devices, as is the rate
+  int64_t length = 0;
+  double seconds = 0;
+  double flops_per_second = 0;
+};
+
+// One kind of device. A text is empty where there is nothing to say.
+struct DeviceReport {
+  std::string name;  // as --device takes it
+  std::string hardware;
+  std::string plugin;         // its path
+  std::string plugin_origin;  // its wheel, or the variable that names it
+  std::string problem;        // what is lacking or went wrong, and the remedy
+
+  bool usable = false;  // it could be opened, which gives these
+  std::string details;
+  int64_t count = 0;
+  std::optional<int64_t> memory;  // of each device
+  std::string precision;          // what "auto" gives
+  std::string plugin_version;
+
+  bool failed = false;  // in a check, which gives these
+  std::vector<DeviceTrial> trials;
+  std::optional<BlockTiming> block;
+};
+
+struct DevicesResult {
+  std::string version;
+  std::string system;
+  std::string automatic;  // what --device auto takes
+  std::vector<DeviceReport> devices;
+  bool checked = false;
+  bool passed = true;  // no device failed its check
+};
+
+// What the commands print.
+std::string to_text(const PlanResult& result);
+std::string to_text(const DevicesResult& result);
+
 // What `--json` prints.
+std::string to_json(const DevicesResult& result);
 std::string to_json(const PlanResult& result);
 std::string to_json(const TrainResult& result);
 std::string to_json(const PassResult& result);

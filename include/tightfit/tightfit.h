@@ -16,6 +16,8 @@ PlanResult plan(const TrainOptions& options);
 PassResult predict(const PredictOptions& options);
 PassResult evaluate(const EvaluateOptions& options);
 PassResult tokenize(const TokenizeOptions& options);
+// A device that is missing, or that fails its check, is a result, not an error.
+DevicesResult devices(const DevicesOptions& options);
 
 // Makes the running job, or else the next, throw `Stopped` after its current step. Safe in a signal handler.
 void request_stop();

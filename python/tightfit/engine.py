@@ -19,7 +19,7 @@ def check_config(name: str, folder: Path) -> None:
     # The engine opens the config first, so a run on an empty table either stops there or has accepted it.
     with tempfile.TemporaryDirectory() as scratch:
         flags = ["--model", str(folder), "--train", os.devnull, "--text", "text", "--label", "label"]
-        command = [str(engine_path()), "train", *flags, "--out", f"{scratch}/run"]
+        command = [str(engine_path()), "train", *flags, "--device", "cpu", "--out", f"{scratch}/run"]
         answer = subprocess.run(command, capture_output=True, text=True, errors="replace").stderr
     _, objected, objection = answer.partition(f"error: {folder}/config.json")
     if objected:

@@ -43,7 +43,13 @@ def main() -> NoReturn:
     # taken from the thread that it waits for.
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    os.environ["TIGHTFIT_PACKAGE_PATH"] = _package_path()
     os.execv(engine, [str(engine), *arguments])
+
+
+def _package_path() -> str:
+    """Where the engine looks for the devices' plugins: the user's own choice of folders, then Python's."""
+    return os.pathsep.join(folder for folder in [os.environ.get("TIGHTFIT_PACKAGE_PATH"), *sys.path] if folder)
 
 
 def _resolve_hub_names(arguments: list[str]) -> None:
@@ -61,7 +67,7 @@ def _resolve_hub_names(arguments: list[str]) -> None:
 
     if "--quiet" in arguments or not sys.stderr.isatty():
         hub.silence()
-    reads_weights = arguments[0] != "tokenize" and "--random-init" not in arguments
+    reads_weights = arguments[0] not in ("tokenize", "plan") and "--random-init" not in arguments
     for value in remote:
         try:
             folder = hub.fetch_small_files(value.text)

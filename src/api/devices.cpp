@@ -1,35 +1,148 @@
 #include "api/devices.h"
 
-#include <fmt/format.h>
+#include <vector>
 
-#include "backends/cpu/cpu_backend.h"
+#include "api/opened_device.h"
+#include "base/error.h"
+#include "base/sizes.h"
 #include "base/system.h"
 #include "base/wording.h"
+#include "report/console.h"
 
 namespace tightfit {
 namespace {
 
-DType precision_of(const Resources& resources) {
-  if (resources.precision == "f32") return DType::f32;
-  return resources.precision == "bf16" || cpu_has_bf16() ? DType::bf16 : DType::f32;
+using pjrt::Platform;
+
+constexpr size_t kLeastDeviceMemory = 1024;
+
+std::optional<size_t> wanted_memory(const Resources& resources) {
+  if (resources.device_memory.empty()) return std::nullopt;
+  const std::optional<size_t> bytes = parse_size(resources.device_memory);
+  if (!bytes) {
+    refuse("--device-memory: {} is not a size.\nWrite it like 15GiB, 6.5GB or 900MiB.",
+           in_quotes(resources.device_memory));
+  }
+  if (*bytes < kLeastDeviceMemory) {
+    refuse("--device-memory: {} is only {}.\nGive a unit, as in 15GiB.", in_quotes(resources.device_memory),
+           counted(static_cast<int64_t>(*bytes), "byte"));
+  }
+  return bytes;
+}
+
+// Those of the given flags that mean nothing to the cpu back end.
+std::vector<std::string_view> flags_for_xla(const Resources& resources) {
+  std::vector<std::string_view> flags;
+  if (!resources.device_memory.empty()) flags.emplace_back("--device-memory");
+  if (resources.layout != "auto") flags.emplace_back("--layout");
+  if (!resources.dump_stablehlo.empty()) flags.emplace_back("--dump-stablehlo");
+  return flags;
+}
+
+void refuse_f16_on_cpu(const Resources& resources) {
+  if (resources.precision != "f16") return;
+  refuse("--precision f16: is for GPUs, and this job is on the CPU.\nLeave it out, or pass f32 or bf16.");
+}
+
+DeviceName checked_name(const Resources& resources) {
+  const DeviceName name = parse_device_name(resources.device);
+  wanted_memory(resources);
+  if (name.automatic || name.platform) return name;
+  refuse_f16_on_cpu(resources);
+  if (const std::vector<std::string_view> flags = flags_for_xla(resources); !flags.empty()) {
+    refuse("{}: does not apply to --device cpu.\nLeave it out, or choose tpu, cuda or xla-cpu.", flags.front());
+  }
+  return name;
+}
+
+DeviceName best_device() {
+  for (const Platform platform : kAcceleratorsByPreference) {
+    const Finding finding = survey(platform);
+    if (finding.obstacle.empty()) return {.automatic = true, .platform = platform};
+    if (finding.hardware.empty()) continue;
+    warn(fmt::format("this job will not use {}: {}\nPass --device cpu to use the CPU without this warning.",
+                     finding.hardware, finding.obstacle));
+  }
+  return {.automatic = true};
+}
+
+DType precision_for(const Resources& resources, const OpenedDevice& device) {
+  for (const DType dtype : {DType::f32, DType::bf16, DType::f16}) {
+    if (resources.precision == name_of(dtype)) return dtype;
+  }
+  return device.default_precision();
+}
+
+void report_precision(DType precision, const OpenedDevice& device, Observer& observer) {
+  observer.fact("precision", name_of(precision));
+  if (precision == DType::f32 || device.platform == Platform::cpu) return;
+  // Each of these still computes the right thing, through f32.
+  if (precision == DType::bf16 && !device.has_bf16) {
+    observer.note(device.platform ? "This GPU has no bf16 matmul, so --precision f16 is faster."
+                                  : "This processor has no bf16 matmul, so --precision f32 is faster.");
+  } else if (precision == DType::f16 && device.platform == Platform::tpu) {
+    observer.note("A TPU has no f16 matmul, so --precision bf16 is faster.");
+  }
+}
+
+Path dump_folder(const Resources& resources) {
+  std::error_code error;
+  if (!resources.dump_stablehlo.empty()) std::filesystem::create_directories(resources.dump_stablehlo, error);
+  if (error) {
+    refuse("--dump-stablehlo: {} cannot be a folder: {}.\nName another.", resources.dump_stablehlo, error.message());
+  }
+  return resources.dump_stablehlo;
+}
+
+Compute open(DeviceName name, const Resources& resources, Observer& observer) {
+  if (name.automatic) name = best_device();
+  if (!name.platform) refuse_f16_on_cpu(resources);
+  const std::optional<size_t> memory = name.platform ? wanted_memory(resources) : std::nullopt;
+  const int threads = thread_count(resources.threads);
+  OpenedDevice device(name, {.threads = threads, .dump_folder = name.platform ? dump_folder(resources) : Path()},
+                      memory ? GpuMemory::share : GpuMemory::reserve);
+  if (memory && device.reported_memory && *memory > *device.reported_memory) {
+    refuse(
+        "--device-memory: {} is more than the {} that each device of {} has for programs.\nLower it, or leave it out.",
+        resources.device_memory, format_bytes(*device.reported_memory), device.name);
+  }
+
+  const std::optional<size_t> limit = memory ? memory : device.default_memory();
+  observer.fact("device", fmt::format("{}, {}{}", device.name, device.details,
+                                      limit ? ", up to " + format_bytes(*limit) + " a device" : ""));
+  const DType precision = precision_for(resources, device);
+  report_precision(precision, device, observer);
+  if (!name.platform) {
+    for (const std::string_view flag : flags_for_xla(resources)) {
+      observer.note(fmt::format("{} is ignored, since this job is on the CPU.", flag));
+    }
+  }
+  return {.backend = std::move(device.backend),
+          .device = device.name,
+          .precision = precision,
+          .threads = threads,
+          .device_memory = limit};
 }
 
 }  // namespace
 
 int thread_count(std::optional<int64_t> wanted) { return wanted ? static_cast<int>(*wanted) : available_threads(); }
 
-Compute open_device(const Resources& resources) {
-  const int threads = thread_count(resources.threads);
-  return {make_cpu_backend({.threads = threads}), "cpu", precision_of(resources), threads};
+void check_resources(const Resources& resources) {
+  if (checked_name(resources).target == nullptr) return;
+  refuse(
+      "--device {}: stands for a TPU that is not attached, which only tightfit plan takes.\n"
+      "On a machine that has one, pass --device tpu.",
+      resources.device);
 }
 
-void report_device(const Resources& resources, Observer& observer) {
-  observer.fact("device",
-                fmt::format("cpu, {}, {}", counted(thread_count(resources.threads), "thread"), cpu_instruction_set()));
-  observer.fact("precision", name_of(precision_of(resources)));
-  if (precision_of(resources) == DType::bf16 && !cpu_has_bf16()) {
-    observer.note("This processor has no bf16 matmul, so --precision f32 is faster.");
-  }
+Compute open_device(const Resources& resources, Observer& observer) {
+  check_resources(resources);
+  return open(parse_device_name(resources.device), resources, observer);
+}
+
+Compute open_device_for_plan(const Resources& resources, Observer& observer) {
+  return open(checked_name(resources), resources, observer);
 }
 
 }  // namespace tightfit

@@ -1,4 +1,4 @@
-// The one place that knows the back ends.
+// From the resource flags to the back end of a job.
 #pragma once
 
 #include "tightfit/options.h"

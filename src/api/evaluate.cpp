@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "api/devices.h"
 #include "api/job_console.h"
 #include "api/option_values.h"
 #include "api/table_pass.h"
@@ -12,6 +13,7 @@ namespace tightfit {
 
 PassResult evaluate(const EvaluateOptions& options) {
   check(options);
+  check_resources(options.predictor.resources);
   const TrainedModel model(options.predictor);
   const LabelScheme labels = labels_for(model.record, options.columns);
   TableRequest request = request_for(model.record, options.data, options.columns);

@@ -12,6 +12,8 @@ constexpr NumberRange kPositive = {.without_lowest = true};
 constexpr NumberRange kShare = {.highest = 1};
 constexpr NumberRange kBelowOne = {.highest = 1, .without_highest = true};
 
+constexpr const char* kDeviceHelp = "auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices";
+
 Option required(Option option) {
   option.required = true;
   return option;
@@ -73,11 +75,24 @@ OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_len
        text("tokenizer", &options.tokenizer, "NAME", "a Hub name or folder to take the tokenizer from [the model]")}};
 }
 
-OptionGroup resources_group(Resources& options) {
+OptionGroup resources_group(Resources& options, const std::string& device_help) {
   return {"Resources",
-          {choice("device", options.device, {"auto", "cpu"}, "where to compute"),
-           choice("precision", options.precision, {"auto", "f32", "bf16"}, "auto is bf16 where the processor has it"),
-           threads(options.threads)}};
+          {text("device", &options.device, "D", device_help),
+           choice("precision", options.precision, {"auto", "f32", "bf16", "f16"},
+                  "auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU"),
+           threads(options.threads),
+           text("dump-stablehlo", &options.dump_stablehlo, "DIR", "write each program that XLA gets as a .mlir file")}};
+}
+
+OptionGroup training_resources_group(Resources& options, const std::string& device_help) {
+  OptionGroup group = resources_group(options, device_help);
+  group.options.insert(
+      group.options.begin() + 1,
+      {text("device-memory", &options.device_memory, "SIZE",
+            "the most to use on each device, such as 15GiB [what the device reports]"),
+       choice("layout", options.layout, {"auto", "replicated", "sharded-optimizer", "fully-sharded"},
+              "how several devices hold the weights and the optimizer's state; auto is chosen by the memory")});
+  return group;
 }
 
 OptionGroup optimisation_group(Optimisation& options) {
@@ -125,9 +140,7 @@ OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& 
   return table;
 }
 
-}  // namespace
-
-OptionTable option_table(TrainOptions& options) {
+OptionTable training_table(TrainOptions& options, const std::string& device_help, Option out) {
   return {{"Model",
            {required(text("model", &options.model, "NAME", "a Hub name or a folder")),
             choice("pooling", options.pooling, {"first", "mean"},
@@ -140,10 +153,25 @@ OptionTable option_table(TrainOptions& options) {
            {task(options.task, "what the labels mean [inferred from their values]"),
             text("positive", &options.positive, "NAME", "a binary task's positive class [the later in sorted order]")}},
           optimisation_group(options.optimisation),
-          resources_group(options.resources),
+          training_resources_group(options.resources, device_help),
           {"Output",
-           {required(text("out", &options.out, "DIR", "the folder for the model, the predictions and the log")),
-            flag("overwrite", options.overwrite, "replace a run that is already there"), quiet(options.quiet)}}};
+           {std::move(out), flag("overwrite", options.overwrite, "replace a run that is already there"),
+            quiet(options.quiet)}}};
+}
+
+}  // namespace
+
+OptionTable option_table(TrainOptions& options) {
+  return training_table(
+      options, kDeviceHelp,
+      required(text("out", &options.out, "DIR", "the folder for the model, the predictions and the log")));
+}
+
+OptionTable plan_option_table(TrainOptions& options) {
+  return training_table(
+      options,
+      kDeviceHelp + std::string("; or a TPU that is not attached: tpu:v5e-8, tpu:v5e-1, tpu:v6e-1 or tpu:v3-8"),
+      text("out", &options.out, "DIR", "taken so that train's flags can be passed unchanged; nothing is written"));
 }
 
 OptionTable option_table(PredictorOptions& options) {
@@ -153,7 +181,7 @@ OptionTable option_table(PredictorOptions& options) {
                       "a run's folder, or the Hub name or folder of a sequence classifier")),
         task(options.task, "what a stock classifier's outputs mean [as its config says]")}},
       tokenizing_group(options.tokenizing, "the run's, else the model's limit, at most 512", "the run's, else head"),
-      resources_group(options.resources)};
+      resources_group(options.resources, kDeviceHelp)};
 }
 
 OptionTable option_table(PredictOptions& options) {
@@ -186,6 +214,14 @@ OptionTable option_table(TokenizeOptions& options) {
           {"Resources", {threads(options.threads)}},
           {"Output",
            {required(text("out", &options.out, "FILE", "a .jsonl or .npy file to write")), quiet(options.quiet)}}};
+}
+
+OptionTable option_table(DevicesOptions& options) {
+  return {{"Devices",
+           {flag("check", options.check, "train a tiny model on each, compare it with the CPU, and time one block"),
+            text("device", &options.device, "D", "only this one: cpu, tpu, cuda[:N] or xla-cpu[:N] [all]"),
+            threads(options.threads)}},
+          {"Output", {quiet(options.quiet)}}};
 }
 
 }  // namespace tightfit

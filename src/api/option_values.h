@@ -13,4 +13,6 @@ void check(Options options) {
   check_options(option_table(options));
 }
 
+inline void check_for_plan(TrainOptions options) { check_options(plan_option_table(options)); }
+
 }  // namespace tightfit

@@ -1,3 +1,4 @@
+#include "api/devices.h"
 #include "api/job_console.h"
 #include "api/option_values.h"
 #include "api/table_pass.h"
@@ -26,6 +27,7 @@ PredictionFormat format_of(const PredictOptions& options, Task task) {
 
 PassResult predict(const PredictOptions& options) {
   check(options);
+  check_resources(options.predictor.resources);
   const TrainedModel model(options.predictor);
   const LabelScheme labels = labels_for(model.record, options.columns);
   const PredictionFormat format = format_of(options, labels.task);

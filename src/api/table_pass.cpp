@@ -3,20 +3,18 @@
 #include <algorithm>
 
 #include "api/devices.h"
+#include "api/text_predictor.h"
 #include "base/error.h"
 #include "base/stopwatch.h"
 #include "base/system.h"
 #include "base/wording.h"
 #include "data/dialect.h"
 #include "data/targets.h"
-#include "tightfit/predictor.h"
 #include "train/run_folder.h"
 
 namespace tightfit {
 namespace {
 
-// A few seconds' work for a large model, between two reports of progress.
-constexpr size_t kChunkRows = 128;
 constexpr size_t kCheckedChunkRows = 1024;
 
 int64_t check_and_count_rows(const TableRequest& request, const LabelScheme& labels) {
@@ -75,15 +73,15 @@ PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& ob
   const TableRequest& request = source.request();
   const int64_t total = can_be_read_again(request.path) ? check_and_count_rows(request, pass.labels) : 0;
   observer.fact("model", pass.options.model_name.empty() ? pass.options.model : pass.options.model_name);
-  report_device(pass.options.resources, observer);
+  const Compute compute = open_device(pass.options.resources, observer);
   observer.fact("task", pass.labels.description());
   observer.fact("text", quoted_list(request.text) + (request.header ? "" : ", in a table with no header"));
   if (total > 0) observer.fact("rows", with_commas(total));
 
-  Predictor predictor(pass.options);
+  TextPredictor predictor(pass.model, compute);
   PassResult result;
   const Stopwatch stopwatch;
-  for (RowChunk chunk; source.next(chunk, kChunkRows);) {
+  for (RowChunk chunk; source.next(chunk, predictor.rows_per_call());) {
     const Predictions predictions = predictor.predict(views_of(chunk.first), views_of(chunk.second));
     consume(chunk, predictions.logits);
     result.rows += static_cast<int64_t>(chunk.rows());

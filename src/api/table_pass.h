@@ -1,4 +1,4 @@
-// What `predict` and `evaluate` share: streaming a table through a Predictor.
+// What `predict` and `evaluate` share: streaming a table through a trained model.
 #pragma once
 
 #include <functional>

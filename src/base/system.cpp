@@ -1,7 +1,10 @@
 #include "base/system.h"
 
+#include <fmt/format.h>
+#include <gnu/libc-version.h>
 #include <malloc.h>
 #include <sched.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +12,8 @@
 #include <fstream>
 #include <limits>
 #include <string>
+
+#include "base/sizes.h"
 
 namespace tightfit {
 namespace {
@@ -40,6 +45,26 @@ int available_threads() {
                         ? CPU_COUNT(&allowed)
                         : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
   return std::max(1, std::min(cores, cores_in_quota()));
+}
+
+std::string system_description() {
+  utsname kernel{};
+  uname(&kernel);
+  return fmt::format("{} {} {}, glibc {}, {} of memory", kernel.sysname, kernel.release, kernel.machine,
+                     gnu_get_libc_version(), format_bytes(physical_memory_bytes()));
+}
+
+std::string processor_name() {
+  std::ifstream listing("/proc/cpuinfo");
+  for (std::string line; std::getline(listing, line);) {
+    const size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "";
+}
+
+size_t physical_memory_bytes() {
+  return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(sysconf(_SC_PAGESIZE));
 }
 
 size_t resident_bytes() { return status_bytes("VmRSS:"); }

@@ -1,12 +1,18 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 namespace tightfit {
 
 // The cores that this process may use: its affinity mask, capped by a container's CPU quota.
 int available_threads();
 
+// For bug reports: the kernel, the C library and the memory; and the processor's model.
+std::string system_description();
+std::string processor_name();
+
+size_t physical_memory_bytes();
 size_t resident_bytes();
 // The most that has been resident, as `time -v` counts it.
 size_t peak_resident_bytes();

@@ -32,6 +32,8 @@ std::string_view fitted_to_terminal(std::string_view line) {
 
 }  // namespace
 
+void warn(std::string_view message) { write_to_standard_error(labelled("warning", message)); }
+
 Console::Console(bool quiet) : quiet_(quiet), terminal_(stderr_is_terminal()) {}
 
 Console::~Console() { erase_progress(); }

@@ -8,6 +8,9 @@
 
 namespace tightfit {
 
+// On standard error, even from a quiet job. Later lines of the message are indented.
+void warn(std::string_view message);
+
 // Reports on standard error. On a terminal progress is one line that is redrawn; elsewhere, plain lines at intervals.
 class Console : public Observer {
  public:

@@ -10,6 +10,16 @@
 
 namespace tightfit {
 
+std::string labelled(std::string_view label, std::string_view message) {
+  std::string text = fmt::format("{}: ", label);
+  const std::string next_line = '\n' + std::string(text.size(), ' ');
+  for (size_t end = message.find('\n'); end != std::string_view::npos; end = message.find('\n')) {
+    text += printable(message.substr(0, end)) + next_line;
+    message.remove_prefix(end + 1);
+  }
+  return text + printable(message) + '\n';
+}
+
 std::string format_duration(double seconds) {
   const int64_t whole = std::llround(std::min(seconds, 1e15));
   if (whole < 60) return fmt::format("{}s", whole);

@@ -39,13 +39,14 @@ TEST(Options, EachHasItsOwnNameAndField) {
   expect_own_names_and_fields<PredictOptions>();
   expect_own_names_and_fields<EvaluateOptions>();
   expect_own_names_and_fields<TokenizeOptions>();
+  expect_own_names_and_fields<DevicesOptions>();
 }
 
 TEST(Options, TheLibraryChecksThemAsTheCommandDoes) {
   TrainOptions options = {.model = "m", .train = "t.csv", .columns = {.text = {"x"}, .label = {"y"}}, .out = "o"};
   options.optimisation.lr = std::nan("");
   EXPECT_TRUE(refusal_of([&] { train(options); }).starts_with("--lr"));
-  const PredictorOptions half = {.model = "m", .resources = {.precision = "f16"}};
+  const PredictorOptions half = {.model = "m", .resources = {.device = "cpu", .precision = "f16"}};
   EXPECT_TRUE(refusal_of([&] { return Predictor(half); }).starts_with("--precision"));
 }
 

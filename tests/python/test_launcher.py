@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 import threading
 from pathlib import Path
 
@@ -86,6 +87,7 @@ def test_only_the_listed_shards_are_downloaded(launch, hub):
     "arguments",
     [
         "tokenize --model owner/model",
+        "plan --model owner/model",
         "train --random-init --model owner/model",
         "train --model . --tokenizer owner/model",
     ],
@@ -160,6 +162,16 @@ def test_an_unsupported_family_is_refused_before_its_weights_are_downloaded(laun
 def test_the_engine_replaces_the_command_and_so_gets_its_signals(launch, tmp_path):
     (tmp_path / "engine").write_text("#!/bin/sh\necho $PPID\n")
     assert int(launch("train").stdout) == os.getpid()
+
+
+def test_the_engine_is_told_where_packages_are_without_any_being_imported(launch, tmp_path):
+    (tmp_path / "engine").write_text('#!/bin/sh\necho "$TIGHTFIT_PACKAGE_PATH"\n')
+    (tmp_path / "site/libtpu").mkdir(parents=True)
+    (tmp_path / "site/libtpu/__init__.py").write_text("raise SystemExit(9)")
+    done = launch("devices", PYTHONPATH=f"{PACKAGE_PARENT}:{tmp_path / 'site'}", TIGHTFIT_PACKAGE_PATH="/mine")
+    folders = done.stdout.strip().split(":")
+    assert folders[0] == "/mine"
+    assert {str(tmp_path / "site"), sysconfig.get_path("purelib")} <= set(folders)
 
 
 def test_a_missing_engine_is_named(launch):

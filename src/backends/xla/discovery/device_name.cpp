@@ -5,6 +5,7 @@
 #include <charconv>
 #include <vector>
 
+#include "backends/xla/pjrt/faults.h"
 #include "base/error.h"
 #include "base/wording.h"
 
@@ -65,15 +66,10 @@ DeviceName parse_device_name(std::string_view text) {
   return {.platform = Platform::cuda, .count = alone ? std::nullopt : std::optional(count_in(text, kind))};
 }
 
-std::string_view platform_name(Platform platform) {
-  if (platform == Platform::cpu) return "xla-cpu";
-  return platform == Platform::cuda ? "cuda" : "tpu";
-}
-
 std::string resolved_name(const DeviceName& name, const pjrt::Description& opened) {
   if (name.target != nullptr) return std::string(name.target->name);
   if (opened.platform == Platform::tpu) return "tpu";
-  return fmt::format("{}:{}", platform_name(opened.platform), opened.count);
+  return fmt::format("{}:{}", name_of(opened.platform), opened.count);
 }
 
 }  // namespace tightfit

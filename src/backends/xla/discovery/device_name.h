@@ -30,8 +30,6 @@ struct DeviceName {
 // Refuses what names no device, with a suggestion.
 DeviceName parse_device_name(std::string_view text);
 
-// "tpu", "cuda" or "xla-cpu"
-std::string_view platform_name(pjrt::Platform platform);
 // The name that would open the same devices again, such as "cuda:2".
 std::string resolved_name(const DeviceName& name, const pjrt::Description& opened);
 

@@ -3,6 +3,7 @@
 #include "backends/xla/discovery/cuda.h"
 #include "backends/xla/discovery/tpu.h"
 #include "backends/xla/discovery/variables.h"
+#include "backends/xla/pjrt/faults.h"
 #include "base/error.h"
 
 namespace tightfit {
@@ -19,7 +20,7 @@ Finding survey_xla_cpu() {
 
 pjrt::PluginRequest request_for(const DeviceName& name, const Finding& finding) {
   if (!finding.obstacle.empty()) {
-    refuse("--device {}: {}", name.target != nullptr ? name.target->name : platform_name(*name.platform),
+    refuse("--device {}: {}", name.target != nullptr ? name.target->name : name_of(*name.platform),
            finding.obstacle);
   }
   const auto& [library, origin] = *finding.plugin;
@@ -38,8 +39,6 @@ Finding survey(Platform platform) {
 }
 
 std::unique_ptr<pjrt::Devices> open_devices(const DeviceName& name, GpuMemory gpu_memory) {
-  // XLA otherwise tells of each step of its start-up. What goes wrong also comes back as an error.
-  set_variable_if_unset("TF_CPP_MIN_LOG_LEVEL", "2");
   if (name.target != nullptr) return describe_tpu(request_for(name, survey_tpu_compiler()), *name.target);
   if (name.platform == Platform::tpu) return attach_tpu(request_for(name, survey_tpu()));
   if (name.platform == Platform::cuda) {

@@ -1,6 +1,7 @@
 // Finds a machine's accelerators and their plugins, and opens them.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,9 @@
 #include "backends/xla/discovery/packages.h"
 
 namespace tightfit {
+
+// `auto` takes the first that has no obstacle, and else the cpu back end.
+inline constexpr std::array kAcceleratorsByPreference = {pjrt::Platform::tpu, pjrt::Platform::cuda};
 
 // What a machine has of one platform.
 struct Finding {

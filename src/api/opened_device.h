@@ -1,0 +1,33 @@
+// The one place that knows the back ends.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "backends/xla/discovery/discovery.h"
+#include "backends/xla/xla_backend.h"
+
+namespace tightfit {
+
+// A back end on its devices, and what is known of them.
+struct OpenedDevice {
+  // A name with no platform gives the cpu back end.
+  OpenedDevice(const DeviceName& wanted, const XlaOptions& options, GpuMemory gpu_memory);
+
+  bool is_accelerator() const { return platform && platform != pjrt::Platform::cpu; }
+  DType default_precision() const;
+  // What a plan may use on each device, unless the user says otherwise.
+  std::optional<size_t> default_memory() const;
+
+  std::unique_ptr<Backend> backend;
+  std::optional<pjrt::Platform> platform;
+  std::string name = "cpu";  // as --device would name it
+  std::string details;       // such as "2 x Tesla T4"
+  int count = 1;
+  bool has_bf16 = false;
+  std::optional<size_t> reported_memory;
+  std::string plugin_version;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,67 @@
+#include "api/text_predictor.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/wording.h"
+#include "train/scores.h"
+
+namespace tightfit {
+namespace {
+
+std::string_view checked_text(std::string_view text, size_t index) {
+  if (valid_utf8_prefix(text) < text.size()) refuse("text {}: is not valid UTF-8.\nDecode it first.", index);
+  return text;
+}
+
+}  // namespace
+
+TextPredictor::TextPredictor(const TrainedModel& model, const Compute& compute)
+    : labels_(model.record.labels),
+      encoder_(model.tokenizer, {model.max_length, truncation_named(model.truncate)},
+               ModelLimits{model.folder.architecture->length_limit(), model.folder.architecture->vocabulary_size()},
+               compute.threads),
+      scorer_(*compute.backend, model.folder, static_cast<int64_t>(labels_.outputs()), compute.precision,
+              model.max_length) {}
+
+Predictions TextPredictor::predict(std::span<const std::string_view> texts, std::span<const std::string_view> second) {
+  if (!second.empty() && second.size() != texts.size()) {
+    refuse("there are {} first texts and {} second texts.\nGive both texts of every pair.", texts.size(),
+           second.size());
+  }
+  Predictions predictions;
+  // Chunks bound the tokens held at once, however many texts a call brings.
+  const size_t chunk_rows = rows_per_call();
+  for (size_t start = 0; start < texts.size(); start += chunk_rows) {
+    std::vector<TextRow> rows;
+    for (size_t i = start; i < std::min(start + chunk_rows, texts.size()); ++i) {
+      rows.push_back({checked_text(texts[i], i)});
+      if (!second.empty()) rows.back().second = checked_text(second[i], i);
+    }
+    append_logits(rows, predictions);
+  }
+  require_finite(predictions.logits);
+
+  predictions.scores.resize(predictions.logits.size());
+  for (size_t start = 0; start < predictions.logits.size(); start += labels_.outputs()) {
+    scores_from_logits(labels_.task, std::span(predictions.logits).subspan(start, labels_.outputs()),
+                       std::span(predictions.scores).subspan(start, labels_.outputs()));
+  }
+  return predictions;
+}
+
+void TextPredictor::append_logits(std::span<const TextRow> rows, Predictions& predictions) {
+  const std::vector<Encoding> encodings =
+      encoder_.encode(rows, [&](size_t row) { return "the text " + in_quotes(rows[row].first); });
+  std::vector<Example> examples;
+  for (const Encoding& encoding : encodings) {
+    examples.push_back({encoding.ids, encoding.second_segment});
+    predictions.tokens += std::ssize(encoding.ids);
+    predictions.truncated_rows += encoding.truncated ? 1 : 0;
+  }
+  const size_t count = rows.size() * labels_.outputs();
+  predictions.logits.resize(predictions.logits.size() + count);
+  scorer_.predict(examples, std::span(predictions.logits).last(count));
+}
+
+}  // namespace tightfit

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "api/trained_model.h"
+#include "data/text_encoder.h"
+#include "tightfit/predictor.h"
+#include "train/compute.h"
+#include "train/scorer.h"
+
+namespace tightfit {
+
+// From texts to predictions, on a device that is already open. The model and the device outlive it.
+class TextPredictor {
+ public:
+  TextPredictor(const TrainedModel& model, const Compute& compute);
+
+  // Enough to keep every device busy.
+  size_t rows_per_call() const { return scorer_.rows_per_call(); }
+  // As `Predictor::predict`.
+  Predictions predict(std::span<const std::string_view> texts, std::span<const std::string_view> second);
+
+ private:
+  void append_logits(std::span<const TextRow> rows, Predictions& predictions);
+
+  const LabelScheme& labels_;
+  TextEncoder encoder_;
+  Scorer scorer_;
+};
+
+}  // namespace tightfit

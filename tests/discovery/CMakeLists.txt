@@ -1,0 +1,6 @@
+add_library(fake_cuda_driver MODULE fake_cuda_driver.cpp)
+target_link_libraries(fake_cuda_driver PRIVATE tightfit_warnings)
+set_target_properties(fake_cuda_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+tightfit_tests(discovery USES discovery)
+add_dependencies(discovery_tests fake_cuda_driver)

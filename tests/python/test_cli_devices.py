@@ -1,0 +1,287 @@
+"""Finding and opening devices, on made-up machines with a fake plugin. The real libtpu is never loaded here."""
+
+import json
+import shutil
+
+import pytest
+
+from cli_support import column, flags, read_json
+
+GOOGLE, NVIDIA = "0x1ae0", "0x10de"
+TPU_V5E, GOOGLE_NETWORK_CARD, GOOGLE_DISK = "0x0063", "0x0042", "0x001f"
+CUDA_LIBRARIES = [
+    "cuda_runtime/lib/libcudart.so.12",
+    "cublas/lib/libcublasLt.so.12",
+    "cublas/lib/libcublas.so.12",
+    "cudnn/lib/libcudnn.so.9",
+    "nccl/lib/libnccl.so.2",
+]
+
+
+class Machine:
+    """The only hardware and packages that the engine sees."""
+
+    def __init__(self, root, programs, monkeypatch):
+        self.root = root
+        self.programs = programs
+        self.set = monkeypatch.setenv
+        self.set("TIGHTFIT_SYSTEM_ROOT", str(root))
+        self.set("TIGHTFIT_PACKAGE_PATH", str(root / "site"))
+        self.set("TIGHTFIT_CACHE", "off")
+        self.set("FAKE_PJRT_RECORD", str(self.add("record")))
+        for name in ("TIGHTFIT_PJRT_CUDA", "CUDA_VISIBLE_DEVICES", "TPU_SKIP_MDS_QUERY", "LIBTPU_INIT_ARGS"):
+            monkeypatch.delenv(name, raising=False)
+
+    def add(self, name, text="", copy_of=None):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if copy_of:
+            shutil.copy(self.programs / copy_of, path)
+        else:
+            path.write_text(text)
+        return path
+
+    def add_pci(self, vendor, device, device_class="0xff0000"):
+        for name, value in {"vendor": vendor, "device": device, "class": device_class}.items():
+            self.add(f"sys/bus/pci/devices/{vendor}.{device}/{name}", value + "\n")
+
+    def add_libtpu(self):
+        self.add("site/libtpu-0.0.17.dist-info/METADATA")
+        return self.add("site/libtpu/libtpu.so", copy_of="libfake_pjrt.so")
+
+    def add_tpu(self):
+        self.add_pci(GOOGLE, TPU_V5E)
+        return self.add_libtpu()
+
+    def add_gpus(self, capability="7.5"):
+        self.add("dev/nvidiactl")
+        self.add("usr/local/nvidia/lib64/libcuda.so.1", copy_of="libfake_cuda_driver.so")
+        self.add("site/jax_plugins/xla_cuda12/xla_cuda_plugin.so", copy_of="libfake_pjrt.so")
+        for library in CUDA_LIBRARIES:
+            self.add(f"site/nvidia/{library}", copy_of="libfake_cuda_driver.so")
+        self.set("FAKE_CUDA", f"12040 2 {capability.replace('.', '')}")
+        self.set("FAKE_PJRT_CAPABILITY", capability)
+
+    def told(self):
+        """What the fake plugin heard; nothing if it was never loaded."""
+        return (self.root / "record").read_text().splitlines()
+
+
+@pytest.fixture
+def machine(engine, tmp_path, monkeypatch):
+    return Machine(tmp_path / "machine", engine.parent, monkeypatch)
+
+
+@pytest.fixture
+def plan(cli):
+    def run(status=0, **options):
+        return cli.tightfit("plan", *cli.train_words(**options)[1:], status=status)
+
+    return run
+
+
+@pytest.fixture
+def devices(tightfit):
+    """The result of `tightfit devices`, with its devices by kind."""
+
+    def run(status=0, **options):
+        result = json.loads(tightfit("devices", "--json", *flags(**options), status=status).stdout)
+        return result | {device["name"].partition(":")[0]: device for device in result["devices"]}
+
+    return run
+
+
+def header_of(done):
+    return dict(line.split(maxsplit=1) for line in done.stderr.splitlines())
+
+
+@pytest.mark.parametrize("pci_devices", [[], [GOOGLE_NETWORK_CARD, GOOGLE_DISK]])
+def test_without_chips_libtpu_is_never_loaded(machine, cli, plan, devices, pci_devices):
+    machine.add_libtpu()
+    for device in pci_devices:
+        machine.add_pci(GOOGLE, device)
+    assert "--device tpu: this machine has no TPU chip" in cli.refusal(device="tpu")
+    assert "no TPU chip" in plan(device="tpu", status=2).stderr
+    assert "no TPU chip" in devices()["tpu"]["problem"]
+    assert devices(check=True, device="tpu", status=1)["tpu"]["failed"]
+    done = cli.train(device="auto")
+    assert header_of(done)["device"].startswith("cpu")
+    assert "warning" not in done.stderr
+    assert machine.told() == []
+
+
+@pytest.mark.parametrize(
+    ("target", "topology", "bounds"),
+    [
+        ("v5e-8", "v5e:2x4", "2,4,1"),
+        ("v5e-1", "v5e:1x1", "1,1,1"),
+        ("v6e-1", "v6e:1x1", "1,1,1"),
+        ("v3-8", "v3:2x2x1", "2,2,1"),
+    ],
+)
+def test_for_an_unattached_tpu_the_loader_turns_off_the_metadata_query(machine, plan, target, topology, bounds):
+    machine.add_libtpu()
+    machine.set("TPU_SKIP_MDS_QUERY", "0")
+    header = header_of(plan(device=f"tpu:{target}", precision="auto"))
+    assert header["device"].startswith(f"tpu:{target}, ")
+    assert header["precision"] == "bf16"
+    expected = {"TPU_SKIP_MDS_QUERY=1", "ALLOW_MULTIPLE_LIBTPU_LOAD=true", f"option chips_per_host_bounds={bounds}"}
+    assert expected | {f"topology {topology}"} <= set(machine.told())
+
+
+def test_auto_takes_a_tpu_before_a_gpu(machine, plan, devices):
+    machine.add_gpus()
+    assert devices()["auto"] == "cuda"
+    machine.add_tpu()
+    machine.set("LIBTPU_INIT_ARGS", "--mine")
+    assert devices()["auto"] == "tpu"
+    assert header_of(plan(device="auto"))["device"].startswith("tpu, ")
+    assert "LIBTPU_INIT_ARGS=--mine --xla_tpu_use_enhanced_launch_barrier=true" in machine.told()
+
+
+@pytest.mark.parametrize(("capability", "precision"), [("6.0", "f16"), ("7.5", "f16"), ("8.0", "bf16")])
+def test_the_precision_follows_the_gpu(machine, plan, capability, precision):
+    machine.add_gpus(capability)
+    header = header_of(plan(device="auto", precision="auto"))
+    assert (header["device"].partition(",")[0], header["precision"]) == ("cuda:2", precision)
+    assert {"option visible_devices=0,1", "option preallocate=true"} <= set(machine.told())
+    assert ("no bf16 matmul" in plan(device="cuda", precision="bf16").stderr) == (precision == "f16")
+
+
+@pytest.mark.parametrize(
+    ("pci", "remedy"),
+    [((GOOGLE, TPU_V5E), "pip install 'tightfit[tpu]'"), ((NVIDIA, "0x1eb8", "0x030200"), "NVIDIA's driver")],
+)
+def test_auto_warns_of_hardware_that_it_cannot_use_even_when_quiet(machine, cli, pci, remedy):
+    machine.add_pci(*pci)
+    stderr = cli.train(device="auto", quiet=True).stderr
+    assert stderr.startswith("warning: ")
+    assert remedy in stderr
+    assert read_json(cli.out / "config.json")["device"] == "cpu"
+    assert cli.run("evaluate", quiet=True).stderr == stderr
+    assert cli.run("evaluate", quiet=True, device="cpu").stderr == ""
+
+
+def test_a_missing_plugin_is_refused_with_its_extra(machine, cli, plan):
+    machine.add_pci(GOOGLE, TPU_V5E)
+    machine.add_gpus()
+    shutil.rmtree(machine.root / "site")
+    machine.set("TIGHTFIT_PJRT_CPU", "")
+    for device in ("tpu", "cuda", "xla-cpu"):
+        assert f"pip install 'tightfit[{device}]'" in cli.refusal(device=device)
+    assert "pip install 'tightfit[tpu]'" in plan(device="tpu:v5e-8", status=2).stderr
+
+
+def test_a_broken_plugin_is_an_error_and_not_a_fallback(machine, cli):
+    library = machine.add_tpu()
+    library.write_bytes(library.read_bytes()[:5000])
+    message = cli.refusal(device="auto")
+    assert str(library) in message
+    assert "--force-reinstall 'tightfit[tpu]'" in message
+
+
+@pytest.mark.parametrize(("fault", "status", "expected"), [("old", 2, "too old"), ("busy", 1, "kill 4242")])
+def test_a_plugin_that_will_not_start_gets_one_message(machine, cli, devices, fault, status, expected):
+    machine.add_tpu()
+    machine.set("FAKE_PJRT_FAULT", fault)
+    stderr = cli.train(device="auto", quiet=True, status=status).stderr
+    assert stderr.startswith("error: ")
+    assert expected in stderr
+    assert not cli.out.exists()
+    assert expected in devices()["tpu"]["problem"]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"device": "gpu"}, "Did you mean cuda?"),
+        ({"device": "cuda:0"}, "how many devices"),
+        ({"device": "tpu:v5e-8"}, "only tightfit plan takes"),
+        ({"device": "tpu", "device_memory": "lots"}, '"lots" is not a size'),
+        ({"device": "tpu", "device_memory": "16"}, "Give a unit"),
+        ({"device": "tpu", "layout": "fully_sharded"}, "Did you mean fully-sharded?"),
+        ({"device": "tpu", "dump_stablehlo": "/dev/null/programs"}, "cannot be a folder"),
+        ({"device": "cpu", "precision": "f16"}, "--precision f16: is for GPUs"),
+        ({"device": "cpu", "device_memory": "1GiB"}, "--device-memory: does not apply"),
+        ({"device": "cpu", "layout": "replicated"}, "--layout: does not apply"),
+    ],
+)
+def test_a_bad_flag_is_refused_before_any_plugin_is_loaded(machine, cli, options, expected):
+    machine.add_tpu()
+    assert expected in cli.refusal(**options)
+    assert machine.told() == []
+
+
+def test_device_memory_is_held_to_what_the_device_reports(machine, cli, plan):
+    machine.add_tpu()
+    assert header_of(plan())["device"].endswith("up to 15.00 GiB a device")
+    assert header_of(plan(device_memory="2GiB"))["device"].endswith("up to 2.00 GiB a device")
+    assert "16GiB is more than the 15.00 GiB" in cli.refusal(device_memory="16GiB")
+
+
+def test_when_auto_ends_on_the_cpu_the_flags_for_accelerators_are_noted(cli):
+    assert "--precision f16" in cli.refusal(precision="f16")
+    stderr = cli.train(device_memory="1KiB", layout="fully-sharded").stderr
+    assert "--device-memory is ignored" in stderr
+    assert "--layout is ignored" in stderr
+
+
+def test_predict_names_its_device_and_gives_each_row_once(cli):
+    cli.train()
+    table = cli.write("many.csv", [{"text": "good " * (row % 7 + 1)} for row in range(700)])
+    expected = column(cli.predict(data=table), "liked")
+    assert column(cli.predict(data=table, device="xla-cpu:2"), "liked") == pytest.approx(expected, abs=1e-4)
+    assert header_of(cli.run("evaluate", device="xla-cpu"))["device"].startswith("xla-cpu:1, ")
+
+
+def test_plan_prints_its_items_and_their_sum_and_writes_nothing(cli, plan):
+    result = json.loads(plan(device="xla-cpu:2", json=True).stdout)
+    text = plan(device="xla-cpu:2").stdout
+    for name in ("layout", "micro-batch", "recompute", "total", "limit", *(item["name"] for item in result["items"])):
+        assert name in text
+    assert result["fits"]
+    assert not cli.out.exists()
+
+
+def test_plan_needs_no_out(plan):
+    assert "micro-batch" in plan(out=None).stdout
+
+
+def test_a_plan_that_does_not_fit_is_printed_and_then_refused(plan):
+    done = plan(device="xla-cpu", device_memory="4KiB", json=True, quiet=True, status=3)
+    assert not json.loads(done.stdout)["fits"]
+    assert done.stderr.startswith("error: ")
+
+
+def test_devices_lists_what_is_there_and_what_to_install(machine, tightfit, devices):
+    library = machine.add_tpu()
+    found = devices()
+    assert [found[kind]["usable"] for kind in ("tpu", "cuda", "cpu", "xla-cpu")] == [True, False, True, True]
+    assert (found["tpu"]["plugin"], found["tpu"]["plugin_origin"]) == (str(library), "libtpu 0.0.17")
+    assert (found["tpu"]["count"], found["tpu"]["memory"]) == (2, 15 << 30)
+    library.unlink()
+    text = tightfit("devices").stdout
+    assert all(part in text for part in ("1 TPU v5e chip", "pip install 'tightfit[tpu]'", "--device auto takes cpu"))
+
+
+def test_the_check_tries_each_layout_and_times_a_block(devices):
+    found = devices(check=True, device="xla-cpu:2")
+    trials = found["xla-cpu"]["trials"]
+    assert [(trial["precision"], trial["layout"]) for trial in trials] == [
+        ("f32", "replicated"),
+        ("f32", "sharded-optimizer"),
+        ("f32", "fully-sharded"),
+        ("bf16", "replicated"),
+    ]
+    assert max(trial["logit_difference"] for trial in trials[:3]) < 1e-4 < trials[3]["logit_difference"]
+    assert found["xla-cpu"]["block"]["seconds"] > 0
+    assert found["passed"]
+
+
+def test_a_device_that_fails_its_check_does_not_stop_the_others(machine, tightfit):
+    machine.add_tpu()
+    machine.set("FAKE_PJRT_FAULT", "full_in_compile")
+    machine.set("TIGHTFIT_PJRT_CPU", "")
+    report = tightfit("devices", "--check", status=1).stdout
+    assert all(part in report for part in ("\ntpu: FAILED", "out of memory", "\ncpu: ready", "passed f32"))
+    assert report.endswith("The check FAILED.\n")
