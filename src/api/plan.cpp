@@ -7,7 +7,7 @@
 namespace tightfit {
 
 PlanResult plan(const TrainOptions& options) {
-  check(options);
+  check_for_plan(options);
   JobConsole console(options.quiet);
   console.fact("model", options.model_name.empty() ? options.model : options.model_name);
   const Compute compute = open_device_for_plan(options.resources, console);
