@@ -35,12 +35,14 @@ def measure(module: str, *arguments: object) -> Measurement:
 def train(options: Options, out: Path, *flags: object) -> Measurement:
     """Through the `tightfit` command, so that the peak covers its Python step too."""
     threads = ["--threads", options.threads] if options.threads else []
-    common = ["--device", "cpu", "--precision", precision(options), "--seed", options.seed, *threads]
+    common = ["--device", options.device, "--precision", precision(options), "--seed", options.seed, *threads]
     return measure("tightfit", "train", *flags, *common, "--out", out, "--overwrite", "--json")
 
 
 def precision(options: Options) -> str:
     """Without native bf16 both sides use f32: PyTorch's emulated bf16 is so slow that it would fake a ratio."""
+    if options.device != "cpu":
+        return options.precision
     native = {"avx512_bf16", "amx_bf16"} & set(_cpu_field("flags").split())
     return "bf16" if native and options.precision == "auto" else "f32"
 
@@ -50,7 +52,8 @@ def describe_machine(options: Options) -> str:
     widest = next((name for name in ("amx_bf16", "avx512_bf16", "avx512f", "avx2") if name in flags), "no avx2")
     processor = f"{_cpu_field('model name')} (family {_cpu_field('cpu family')}, model {_cpu_field('model')}, {widest})"
     threads = f", {options.threads} threads" if options.threads else ""
-    return f"{processor}, {len(os.sched_getaffinity(0))} logical cores{threads}, {precision(options)}"
+    device = f", --device {options.device}" if options.device != "cpu" else ""
+    return f"{processor}, {len(os.sched_getaffinity(0))} logical cores{threads}{device}, {precision(options)}"
 
 
 def _cpu_field(name: str) -> str:

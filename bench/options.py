@@ -20,6 +20,7 @@ class Options:
     rows: int | None
     threads: int | None
     precision: str
+    device: str
 
 
 def parse_options(arguments: list[str]) -> Options:
@@ -33,6 +34,7 @@ def parse_options(arguments: list[str]) -> Options:
     add("--rows", type=int, help="train on this many rows: a quick check, not a measurement")
     add("--threads", type=int, help="for both sides [each side's own default]")
     add("--precision", choices=["auto", "f32"], default="auto", help="auto is bf16 where the processor has it [auto]")
+    add("--device", default="cpu", help="with --quality, where to train, such as xla-cpu:2 or cuda [cpu]")
     options = parser.parse_args(arguments)
 
     known = list(QUALITY if options.quality else SPEED)
@@ -46,5 +48,7 @@ def parse_options(arguments: list[str]) -> Options:
         parser.error(f"--rows must be more than one batch ({BATCH_SIZE}), since the peer's first step is not timed.")
     if options.threads is not None and options.threads < 1:
         parser.error("--threads must be at least 1.")
+    if options.device != "cpu" and not options.quality:
+        parser.error("--device needs --quality, since the peer runs on the CPU.")
     options.names = options.names or known
     return Options(**vars(options))

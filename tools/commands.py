@@ -10,6 +10,7 @@ from tools.checks import format_code, test
 from tools.demo import demo, explain_command
 from tools.engine import build, build_command, engine_path
 from tools.environments import TEST
+from tools.plugins import XLA_CPU
 from tools.shell import ROOT, TaskError
 
 
@@ -54,7 +55,7 @@ def _bench(arguments: list[str]) -> NoReturn:
     python = TEST.program("python")
     variables = {
         "TIGHTFIT_ENGINE": str(engine_path("release")),
-        "PYTHONPATH": f"{ROOT}:{ROOT / 'python'}",
+        "PYTHONPATH": f"{ROOT}:{ROOT / 'python'}:{XLA_CPU.folder}",
         "PYTHONNOUSERSITE": "1",
     }
     os.execve(python, [str(python), "-m", "bench", *arguments], {**os.environ, **variables})

@@ -1,12 +1,13 @@
 #include "backends/xla/compiler.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <tuple>
 #include <utility>
 
 #include "backends/xla/stablehlo/lowering.h"
-#include "base/error.h"
 
 namespace tightfit::xla {
 
@@ -30,15 +31,7 @@ std::vector<Variant> variants_of(const Program& program) {
   return {variants.begin(), variants.end()};
 }
 
-Compiler::Compiler(pjrt::Devices& devices, XlaOptions options) : devices_(&devices), options_(std::move(options)) {
-  if (options_.dump_folder.empty()) return;
-  std::error_code error;
-  create_directories(options_.dump_folder, error);
-  if (error) {
-    refuse("--dump-stablehlo: {} cannot be made: {}.\nName another folder.", options_.dump_folder.string(),
-           error.message());
-  }
-}
+Compiler::Compiler(pjrt::Devices& devices, XlaOptions options) : devices_(&devices), options_(std::move(options)) {}
 
 std::map<Variant, pjrt::Figures> Compiler::measure(const Program& program, std::span<const Variant> variants) {
   std::vector<std::string> texts;
