@@ -117,8 +117,11 @@ void check_device(const OpenedDevice& device, DeviceReport& report, Observer& ob
   }
   run_trial(device.default_precision() == DType::f16 ? DType::f16 : DType::bf16, Sharding::replicated);
 
-  observer.fact("timing", device.name);
-  report.problem = fault_of([&] { report.block = time_block(device, observer); });
+  // After a fault, the timing would only repeat it.
+  if (std::ranges::all_of(report.trials, [](const DeviceTrial& trial) { return trial.fault.empty(); })) {
+    observer.fact("timing", device.name);
+    report.problem = fault_of([&] { report.block = time_block(device, observer); });
+  }
   report.failed = !report.problem.empty() || !std::ranges::all_of(report.trials, &DeviceTrial::passed);
 }
 

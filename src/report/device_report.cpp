@@ -1,6 +1,7 @@
 // `tightfit devices`, for people and for programs.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string_view>
 
 #include "base/json.h"
@@ -24,10 +25,10 @@ std::string entry(std::string_view name, std::string_view value) {
 
 std::string trial_text(const DeviceTrial& trial) {
   const std::string what =
-      fmt::format("{:6} {:4} {:17}", trial.passed ? "passed" : "FAILED", trial.precision, trial.layout);
+      fmt::format("{:6} {:4} {}", trial.passed ? "passed" : "FAILED", trial.precision, trial.layout);
   if (!trial.fault.empty()) return what + '\n' + trial.fault;
-  return fmt::format("{} losses differ by {:.1e}, logits by {:.1e}; the limit is {:.0e}", what, trial.loss_difference,
-                     trial.logit_difference, trial.tolerance);
+  return fmt::format("{:29} losses differ by {:.1e}, logits by {:.1e}; the limit is {:.0e}", what,
+                     trial.loss_difference, trial.logit_difference, trial.tolerance);
 }
 
 std::string block_text(const BlockTiming& block) {
@@ -95,7 +96,10 @@ Json device_json(const DeviceReport& device, bool checked) {
 std::string to_text(const DevicesResult& result) {
   std::string text = fmt::format("tightfit {} on {}\n", result.version, result.system);
   for (const DeviceReport& device : result.devices) text += device_text(device);
-  text += fmt::format("\n--device auto takes {}.\n", result.automatic);
+  const bool auto_fails = std::ranges::any_of(
+      result.devices, [&](const DeviceReport& device) { return device.name == result.automatic && !device.usable; });
+  text +=
+      fmt::format("\n--device auto takes {}{}.\n", result.automatic, auto_fails ? ", and stops at its problem" : "");
   if (result.checked) text += result.passed ? "The check passed.\n" : "The check FAILED.\n";
   return text;
 }

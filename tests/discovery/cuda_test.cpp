@@ -97,9 +97,9 @@ TEST_F(Cuda, TheClientGetsItsGpusAndOnlyMemoryThatIsFree) {
   add_wheels_of_12();
   add_library("site/nvidia/nccl/lib/libnccl.so.2");
   set("XLA_FLAGS", "--mine");
-  EXPECT_EQ(prepare_cuda(survey_cuda(), 1, GpuMemory::reserve),
-            (pjrt::Options{
-                {"visible_devices", std::vector<int64_t>{0}}, {"memory_fraction", 0.9F}, {"preallocate", true}}));
+  EXPECT_EQ(
+      prepare_cuda(survey_cuda(), 1, GpuMemory::reserve),
+      (pjrt::Options{{"visible_devices", std::vector<int64_t>{0}}, {"memory_fraction", 0.9F}, {"preallocate", true}}));
   EXPECT_EQ(prepare_cuda(survey_cuda(), std::nullopt, GpuMemory::share),
             (pjrt::Options{
                 {"visible_devices", std::vector<int64_t>{0, 1}}, {"memory_fraction", 0.45F}, {"preallocate", false}}));

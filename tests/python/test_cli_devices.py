@@ -189,6 +189,7 @@ def test_a_plugin_that_will_not_start_gets_one_message(machine, cli, devices, fa
     assert expected in stderr
     assert not cli.out.exists()
     assert expected in devices()["tpu"]["problem"]
+    assert "--device auto takes tpu, and stops" in cli.tightfit("devices").stdout
 
 
 @pytest.mark.parametrize(
@@ -280,7 +281,7 @@ def test_the_check_tries_each_layout_and_times_a_block(devices):
 
 def test_a_device_that_fails_its_check_does_not_stop_the_others(machine, tightfit):
     machine.add_tpu()
-    machine.set("FAKE_PJRT_FAULT", "full_in_compile")
+    machine.set("FAKE_PJRT_FAULT", "full_in_upload")
     machine.set("TIGHTFIT_PJRT_CPU", "")
     report = tightfit("devices", "--check", status=1).stdout
     assert all(part in report for part in ("\ntpu: FAILED", "out of memory", "\ncpu: ready", "passed f32"))

@@ -20,8 +20,7 @@ Finding survey_xla_cpu() {
 
 pjrt::PluginRequest request_for(const DeviceName& name, const Finding& finding) {
   if (!finding.obstacle.empty()) {
-    refuse("--device {}: {}", name.target != nullptr ? name.target->name : name_of(*name.platform),
-           finding.obstacle);
+    refuse("--device {}: {}", name.target != nullptr ? name.target->name : name_of(*name.platform), finding.obstacle);
   }
   const auto& [library, origin] = *finding.plugin;
   if (std::error_code ignored; !is_regular_file(library, ignored)) {
