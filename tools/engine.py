@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from tools.environments import BUILD, COMMAND
-from tools.plugins import XLA_CPU
+from tools.plugins import LIBTPU, XLA_CPU
 from tools.shell import CORES, ROOT, announce, call
 
 # With relative paths, and the compiler known by its version, checkouts and wheel builds share one cache.
@@ -37,7 +37,7 @@ def build_command() -> Path:
     COMMAND.provide()
     engine = engine_path("release")
     command = engine.with_name("tightfit")
-    variables = [f"TIGHTFIT_ENGINE={engine}", f"PYTHONPATH={ROOT / 'python'}"]
+    variables = [f"TIGHTFIT_ENGINE={engine}", f"PYTHONPATH={ROOT / 'python'}:{XLA_CPU.folder}:{LIBTPU.folder}"]
     words = ["exec", "env", *variables, str(COMMAND.program("python")), "-s", "-P", "-m", "tightfit"]
     command.write_text(f'#!/bin/sh\n{shlex.join(words)} "$@"\n')
     command.chmod(0o755)

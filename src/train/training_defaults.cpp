@@ -52,6 +52,8 @@ TrainOptions with_defaults(TrainOptions options, const Architecture& model, cons
   if (!optimisation.lr) optimisation.lr = model.parameters_outside_embeddings() < kLargeModelParameters ? 2e-5 : 1e-5;
   if (!optimisation.warmup && !optimisation.warmup_steps) optimisation.warmup = 0.1;
 
+  // What the cpu back end ignored is not recorded, since beside --device cpu it would be refused.
+  if (!compute.backend->traits().compiles) options.resources = {};
   options.resources.device = compute.device;
   options.resources.precision = name_of(compute.precision);
   options.resources.threads = compute.threads;

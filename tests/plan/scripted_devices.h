@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "backends/xla/xla_backend.h"
 
@@ -55,8 +56,11 @@ class ScriptedDevices final : public pjrt::Devices {
 
   struct Call final : pjrt::Launch {
     explicit Call(Record& shared) : record(&shared) {}
-    void wait() override { --record->unfinished; }
+    void wait() override {
+      if (!std::exchange(finished, true)) --record->unfinished;
+    }
     Record* record;
+    bool finished = false;
   };
 
   struct Code final : pjrt::Executable {

@@ -49,10 +49,16 @@ const pjrt::Arrays& XlaBuffer::arrays() {
   return arrays_;
 }
 
-void XlaBuffer::assign(pjrt::Arrays arrays, Extents extents) {
+void XlaBuffer::assign(pjrt::Arrays arrays, Extents extents, std::shared_ptr<pjrt::Launch> maker) {
   arrays_ = std::move(arrays);
+  maker_ = std::move(maker);
   height_ = type_.height(extents);
   drop_host_copy();
+}
+
+void XlaBuffer::discard() {
+  arrays_.clear();
+  maker_.reset();
 }
 
 size_t XlaBuffer::part_bytes() const { return static_cast<size_t>(height_ * type_.width) * size_of(type_.dtype); }
@@ -75,7 +81,7 @@ void XlaBuffer::upload(std::span<const std::byte> bytes) {
   const size_t size = part_bytes();
   const pjrt::Upload how =
       type_.extent == Extent::fixed && size >= kLargeBytes ? pjrt::Upload::wait : pjrt::Upload::copy;
-  arrays_.clear();
+  discard();
   for (int device = 0; device < devices_->description().count; ++device) {
     const auto part = bytes.subspan(device % parts() * size, size);
     arrays_.push_back(devices_->upload(device, {type_.dtype, height_, type_.width}, part, how));
@@ -83,6 +89,8 @@ void XlaBuffer::upload(std::span<const std::byte> bytes) {
 }
 
 void XlaBuffer::download(std::span<std::byte> bytes) const {
+  // One device may wait for ever in a collective with another that has failed, and only the launch hears of that.
+  if (maker_) maker_->wait();
   if (arrays_.empty()) std::ranges::fill(bytes, std::byte{0});
   for (size_t part = 0; part < std::min(parts(), arrays_.size()); ++part) {
     arrays_[part]->download(bytes.subspan(part * part_bytes(), part_bytes()));

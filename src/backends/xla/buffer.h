@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "backends/xla/pjrt/devices.h"
@@ -18,8 +19,8 @@ class XlaBuffer final : public Buffer {
   void settle() override;
 
   const pjrt::Arrays& arrays();
-  void assign(pjrt::Arrays arrays, Extents extents);
-  void discard() { arrays_.clear(); }
+  void assign(pjrt::Arrays arrays, Extents extents, std::shared_ptr<pjrt::Launch> maker);
+  void discard();
 
  private:
   size_t parts() const { return spread_ == Spread::split ? devices_->description().count : 1; }
@@ -33,7 +34,8 @@ class XlaBuffer final : public Buffer {
   Type type_;
   Spread spread_;
   int64_t height_;
-  pjrt::Arrays arrays_;  // none while the tensor is still all zeros
+  pjrt::Arrays arrays_;                  // none while the tensor is still all zeros
+  std::shared_ptr<pjrt::Launch> maker_;  // of the arrays, unless the host wrote them
   mutable std::vector<std::byte> host_copy_;
   bool host_copy_changed_ = false;
 };

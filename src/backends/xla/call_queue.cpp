@@ -15,7 +15,7 @@ void CallQueue::make_room(size_t bytes, size_t window) {
   while (!entries_.empty() && (entries_.size() >= kMostCalls || bytes_ + bytes > window)) finish_oldest();
 }
 
-void CallQueue::add(std::unique_ptr<pjrt::Launch> launch, size_t bytes) {
+void CallQueue::add(std::shared_ptr<pjrt::Launch> launch, size_t bytes) {
   entries_.push_back({std::move(launch), bytes});
   bytes_ += bytes;
 }

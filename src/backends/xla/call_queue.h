@@ -13,13 +13,13 @@ class CallQueue {
  public:
   // Waits until a call of `bytes` fits beside the others within `window` bytes, or there are no others.
   void make_room(size_t bytes, size_t window);
-  void add(std::unique_ptr<pjrt::Launch> launch, size_t bytes);
+  void add(std::shared_ptr<pjrt::Launch> launch, size_t bytes);
   // Waits for all of them, or for the first that failed.
   void drain() noexcept;
 
  private:
   struct Entry {
-    std::unique_ptr<pjrt::Launch> launch;
+    std::shared_ptr<pjrt::Launch> launch;
     size_t bytes;
   };
 

@@ -48,8 +48,10 @@ pjrt::Executable& Compiler::load(const Program& program, Variant variant) {
 }
 
 std::string Compiler::text_of(const Program& program, Variant variant) {
-  std::string text = stablehlo::lower(program.graphs.at(variant.graph),
-                                      {variant.extents, program.capacity.line_length, devices_->description().count});
+  const pjrt::Description& devices = devices_->description();
+  std::string text = stablehlo::lower(
+      program.graphs.at(variant.graph),
+      {variant.extents, program.capacity.line_length, devices.count, devices.platform == pjrt::Platform::cpu});
   dump(text, variant);
   return text;
 }

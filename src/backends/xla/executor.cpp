@@ -31,9 +31,10 @@ void XlaExecutor::run(size_t graph, std::span<Buffer* const> inputs, std::span<B
   for (Buffer* input : inputs) arguments_.push_back(&dynamic_cast<XlaBuffer&>(*input).arrays());
   queue_->make_room(bytes, window_bytes_);
   results_.clear();
-  queue_->add(executable->launch(arguments_, results_), bytes);
+  const std::shared_ptr<pjrt::Launch> launch = executable->launch(arguments_, results_);
+  queue_->add(launch, bytes);
   for (size_t i = 0; i < outputs.size(); ++i)
-    dynamic_cast<XlaBuffer&>(*outputs[i]).assign(std::move(results_.at(i)), extents);
+    dynamic_cast<XlaBuffer&>(*outputs[i]).assign(std::move(results_.at(i)), extents, launch);
 }
 
 }  // namespace tightfit::xla

@@ -13,6 +13,10 @@ namespace tightfit::xla {
 class XlaExecutor final : public Executor {
  public:
   XlaExecutor(Program program, pjrt::Devices& devices, Compiler& compiler, CallQueue& queue);
+  XlaExecutor(const XlaExecutor&) = delete;
+  XlaExecutor& operator=(const XlaExecutor&) = delete;
+  // So that a fault in its calls is not laid at the next program's door.
+  ~XlaExecutor() override { queue_->drain(); }
 
   Buffer& temporary(size_t slot) override { return temporaries_.at(slot); }
   void run(size_t graph, std::span<Buffer* const> inputs, std::span<Buffer* const> outputs, Extents extents) override;

@@ -16,9 +16,6 @@ class XlaBackend final : public Backend {
  public:
   XlaBackend(std::unique_ptr<pjrt::Devices> devices, const XlaOptions& options)
       : devices_(std::move(devices)), compiler_(*devices_, options) {}
-  XlaBackend(const XlaBackend&) = delete;
-  XlaBackend& operator=(const XlaBackend&) = delete;
-  ~XlaBackend() override { queue_.drain(); }
 
   Traits traits() const override {
     Traits traits{.devices = devices_->description().count, .compiles = true, .asynchronous = true};

@@ -43,7 +43,7 @@ using Arrays = std::vector<std::unique_ptr<Array>>;
 class Launch {
  public:
   virtual ~Launch() = default;
-  // Until every device has finished it. Throws what went wrong on any of them.
+  // Until every device has finished it. Throws what went wrong on any of them. It may be called again.
   virtual void wait() = 0;
 };
 

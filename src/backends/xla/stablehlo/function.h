@@ -35,6 +35,10 @@ using Tensors = std::vector<Tensor>;
 
 class Function {
  public:
+  explicit Function(bool widens_products) : widens_products_(widens_products) {}
+
+  // Whether 16-bit factors are converted to f32 before they are multiplied.
+  bool widens_products() const { return widens_products_; }
   // `aliased_result` takes over the argument's memory; -1 for none.
   Tensor argument(const TensorType& type, int64_t aliased_result);
   // Appends "%result = `text`".
@@ -46,6 +50,7 @@ class Function {
   std::string finish(const Tensors& results, int64_t replicas) const;
 
  private:
+  bool widens_products_;
   std::vector<std::string> arguments_;
   std::string body_;
   int64_t values_ = 0;

@@ -26,7 +26,7 @@ Element travels_as(const Graph& graph, ValueId gathered) {
 }  // namespace
 
 std::string lower(const Graph& graph, const Setting& setting) {
-  Function function;
+  Function function(setting.widens_products);
   Tensors values(graph.values.size());
   const auto values_of = [&](const std::vector<ValueId>& ids) {
     Tensors tensors(ids.size());

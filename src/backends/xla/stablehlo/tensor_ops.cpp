@@ -158,7 +158,11 @@ std::string adding_region(Element element) {
                      TensorType{element, {}}.text());
 }
 
-Tensor dot(const Factor& a, const Factor& b) {
+Tensor dot(Factor a, Factor b) {
+  if (a.tensor.function->widens_products()) {
+    a.tensor = widened(a.tensor);
+    b.tensor = widened(b.tensor);
+  }
   Dims dims = a.batch_axes;
   for (int64_t& dim : dims) dim = a.tensor.dims.at(dim);
   append_free_dims(a, dims);

@@ -76,6 +76,6 @@ struct Factor {
   Dims batch_axes;
 };
 // Sums in f32 and gives f32, with the batch axes first, then the rest of `a`'s, then the rest of `b`'s.
-Tensor dot(const Factor& a, const Factor& b);
+Tensor dot(Factor a, Factor b);
 
 }  // namespace tightfit::stablehlo

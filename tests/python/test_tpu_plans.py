@@ -1,0 +1,97 @@
+"""The real TPU compiler, with no TPU. libtpu is only ever loaded without a network, and told not to look for one."""
+
+import json
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cli_support import flags, reviews, write_table
+
+PLUGINS = Path(__file__).resolve().parents[2] / ".tools/plugins"
+NEWEST, OLD = "libtpu", "libtpu-0.0.17"
+GIB = 2**30
+
+pytestmark = pytest.mark.release_only
+
+
+@pytest.fixture(scope="module")
+def without_network():
+    for command in (["unshare", "-n"], ["unshare", "-rn"]):
+        try:
+            if subprocess.run([*command, "true"], capture_output=True, check=False).returncode == 0:
+                return command
+        except OSError:
+            break
+    pytest.skip("there is no way to run without a network")
+
+
+@pytest.fixture
+def plan(engine, without_network):
+    def run(version, target, status=0, **options):
+        library = PLUGINS / version / "libtpu/libtpu.so"
+        assert library.is_file(), f"{library} is missing: ./run test installs it, with --full for an old one"
+        variables = os.environ | {"TIGHTFIT_PJRT_TPU": str(library), "TPU_SKIP_MDS_QUERY": "1"}
+        words = [*without_network, engine, "plan", "--json", *flags(device=f"tpu:{target}", **options)]
+        done = subprocess.run([str(word) for word in words], capture_output=True, text=True, env=variables, check=False)
+        assert done.returncode == status, done.stderr
+        # libtpu's own lines start with a letter and the date.
+        assert not any(line[1:5].isdigit() for line in done.stderr.splitlines()), done.stderr
+        return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.fixture
+def tiny(tiny_bert, tmp_path):
+    return {"model": tiny_bert, "train": write_table(tmp_path / "t.csv", reviews(40)), "text": "text", "label": "liked"}
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    ("version", "target", "options"),
+    [
+        (NEWEST, "v5e-8", {"layout": "fully-sharded"}),
+        slow(NEWEST, "v5e-8", {"layout": "sharded-optimizer", "pooling": "mean", "label": "subject"}),
+        slow(NEWEST, "v6e-1", {"precision": "f32", "label": "score"}),
+        slow(NEWEST, "v3-8", {}),
+        slow(OLD, "v5e-8", {"layout": "sharded-optimizer", "pooling": "mean", "label": "subject"}),
+        slow(OLD, "v3-8", {"layout": "fully-sharded"}),
+    ],
+)
+def test_a_tiny_models_programs_compile(plan, tiny, tmp_path, version, target, options):
+    result = plan(version, target, **(tiny | options), epochs=1, dump_stablehlo=tmp_path / "programs")
+    assert result["fits"]
+    assert result["layout"] == options.get("layout", "replicated")
+    assert result["compilations"] == len(list((tmp_path / "programs").glob("*.mlir")))
+    assert result["device_bytes"] == sum(item["bytes"] for item in result["items"])
+
+    longer = plan(version, target, **(tiny | options), epochs=2)
+    assert longer["compilations"] == 0
+    assert longer["estimated_cycles"] == 2 * result["estimated_cycles"] > 0
+
+
+@pytest.fixture
+def large(hub_model, tmp_path):
+    """xlm-roberta-large on rows that all have 192 tokens, with words from all over its vocabulary."""
+    model = hub_model("FacebookAI/xlm-roberta-large", weights=False)
+    pieces = [piece for piece, _ in json.loads((model / "tokenizer.json").read_text())["model"]["vocab"]]
+    words, draw = [piece[1:] for piece in pieces if piece.startswith("\u2581")], random.Random(0)
+    rows = [{"text": " ".join(draw.choices(words, k=200)), "label": number % 2} for number in range(1280)]
+    table = write_table(tmp_path / "full.csv", rows)
+    return {"model": model, "train": table, "text": "text", "label": "label", "max_length": 192}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("version", "target", "batch_size"), [(OLD, "v3-8", 128), (NEWEST, "v5e-8", 128), (NEWEST, "v5e-1", 16)]
+)
+def test_xlm_roberta_large_fits(plan, large, version, target, batch_size):
+    result = plan(version, target, **large, batch_size=batch_size)
+    assert result["fits"]
+    assert 16 * 303e6 < result["device_bytes"] < 15.5 * GIB
