@@ -1,0 +1,1 @@
+tightfit_tests(cuda USES train cpu xla discovery)
