@@ -19,7 +19,8 @@ PassResult tokenize(const TokenizeOptions& options);
 // A device that is missing, or that fails its check, is a result, not an error.
 DevicesResult devices(const DevicesOptions& options);
 
-// Makes the running job, or else the next, throw `Stopped` after its current step. Safe in a signal handler.
+// Makes the running job, or else the next, throw `Stopped` after its current step or compilation.
+// Safe in a signal handler.
 void request_stop();
 
 class Stopped : public Error {

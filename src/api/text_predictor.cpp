@@ -22,7 +22,7 @@ TextPredictor::TextPredictor(const TrainedModel& model, const Compute& compute)
                ModelLimits{model.folder.architecture->length_limit(), model.folder.architecture->vocabulary_size()},
                compute.threads),
       scorer_(*compute.backend, model.folder, static_cast<int64_t>(labels_.outputs()), compute.precision,
-              model.max_length) {}
+              model.max_length, compute.device_memory) {}
 
 Predictions TextPredictor::predict(std::span<const std::string_view> texts, std::span<const std::string_view> second) {
   if (!second.empty() && second.size() != texts.size()) {

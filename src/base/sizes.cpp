@@ -42,6 +42,7 @@ std::optional<size_t> parse_size(std::string_view text) {
 
 std::string format_bytes(size_t bytes) {
   const double mebibytes = static_cast<double>(bytes) / 0x1p20;
+  if (mebibytes < 1) return fmt::format("{:.0f} KiB", mebibytes * 1024);
   return mebibytes < 1000 ? fmt::format("{:.0f} MiB", mebibytes) : fmt::format("{:.2f} GiB", mebibytes / 1024);
 }
 

@@ -14,10 +14,12 @@ namespace tightfit {
 struct Wishes {
   std::optional<size_t> device_memory;
   std::optional<Sharding> layout;
+  // The memory is all that a device has, so no more can be asked for, and a plan had better not fill it.
+  bool memory_is_all = false;
 };
 
 struct Job {
-  const Model* training;
+  const Model* training;    // null for prediction alone
   const Model* prediction;  // the same parameters, without dropout
   LossKind loss;
   AdamWOptions optimizer;

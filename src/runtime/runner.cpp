@@ -19,14 +19,6 @@ Runner::Runner(Program program, Backend& backend, TensorStore& store)
   }
 }
 
-size_t Runner::held_bytes(const Program& program, Backend& backend) {
-  size_t bytes = 0;
-  for (const Slot& slot : program.slots) {
-    if (slot.held) bytes += backend.buffer_bytes(slot.type, program.capacity.extents);
-  }
-  return bytes;
-}
-
 void Runner::run(Phase phase, Extents extents) {
   const Extents capacity = program_.capacity.extents;
   if (extents.tokens > capacity.tokens || extents.rows > capacity.rows) {

@@ -14,9 +14,6 @@ class Runner {
  public:
   Runner(Program program, Backend& backend, TensorStore& store);
 
-  // The bytes of a program's held slots.
-  static size_t held_bytes(const Program& program, Backend& backend);
-
   const Program& program() const { return program_; }
   void run(Phase phase, Extents extents = {});
 

@@ -17,11 +17,12 @@ std::string remedies(const Plan& plan, const Wishes& wishes) {
   std::vector<std::string> ways;
   if (plan.recipe.layout.devices > 1 && plan.recipe.layout.sharding != Sharding::full)
     ways.emplace_back("--layout auto");
-  if (plan.bytes() > wishes.device_memory) {
+  if (plan.bytes() > wishes.device_memory && !wishes.memory_is_all) {
     ways.push_back(fmt::format("--device-memory {}MiB, if the devices have that much",
                                divide_up(static_cast<int64_t>(plan.bytes()), kMebibyte)));
   }
-  ways.insert(ways.end(), {"more devices", "a smaller model", "a lower --max-length"});
+  if (!plan.training.graphs.empty()) ways.emplace_back("more devices");
+  ways.insert(ways.end(), {"a smaller model", "a lower --max-length", "--device cpu"});
   return fmt::format("Try {}.", fmt::join(ways, "; or "));
 }
 
@@ -47,9 +48,9 @@ std::string recompute_in_words(const Plan& plan) {
 
 std::string refusal_of(const Plan& plan, const Wishes& wishes) {
   std::string text = plan.bytes() > wishes.device_memory
-                         ? fmt::format("this run needs at least {} on each device, and may use {}.\n",
+                         ? fmt::format("this job needs at least {} on each device, and may use {}.\n",
                                        format_bytes(plan.bytes()), format_bytes(wishes.device_memory.value_or(0)))
-                         : "the compiler finds even this run's smallest plan too big for a device. Beside its own "
+                         : "the compiler finds even this job's smallest plan too big for a device. Beside its own "
                            "working memory, that plan needs:\n";
   for (const Plan::Item& item : plan.items)
     text += fmt::format("  {:<32} {:>10}\n", item.name, format_bytes(item.bytes));

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "plan/schedule.h"
+#include "tightfit/errors.h"
 #include "train/batch_runner.h"
+#include "train/plan_wording.h"
 #include "train/state_store.h"
 
 namespace tightfit {
@@ -17,20 +18,28 @@ constexpr int64_t kTokensPerRowOfACall = 8;
 }  // namespace
 
 struct Scorer::Parts {
-  Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length)
+  Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
+        std::optional<size_t> device_memory)
       : architecture(folder.architecture),
         model(architecture->build({.outputs = outputs, .pooling = architecture->pooling(), .compute = compute})),
         source(folder, model, Start::trained, 0),
         // No word has state: a batch's embeddings come from the file, so the table is never in memory.
         words(model, source, {}),
         store(backend, model, source, words, {}) {
+    const Wishes wishes{.device_memory = device_memory, .memory_is_all = true};
+    Plan plan = make_plan({.prediction = &model,
+                           .compute = compute,
+                           .workload = {.longest_row = max_length},
+                           .recipe = {.packing = Packing::once},
+                           .wishes = wishes},
+                          backend);
+    if (!plan.fits) throw DoesNotFit(refusal_of(plan, wishes));
     const Traits traits = backend.traits();
-    const Batching batching = prediction_batching({.longest_row = max_length}, traits.ample_tokens, compute, traits);
-    rows_per_call = std::max<size_t>(
-        kLeastRowsPerCall, traits.compiles ? traits.devices * batching.limit.tokens / kTokensPerRowOfACall : 0);
-    Program program = prediction_program(model, {.packing = Packing::once}, batching.capacity(backend));
-    store.stream_setup_weights(program);
-    predictor = std::make_unique<BatchRunner>(std::move(program), batching, backend, store, *architecture, words);
+    const int64_t tokens = traits.compiles ? traits.devices * plan.prediction_batches.limit.tokens : 0;
+    rows_per_call = std::max<size_t>(kLeastRowsPerCall, tokens / kTokensPerRowOfACall);
+    store.stream_setup_weights(plan.prediction);
+    predictor = std::make_unique<BatchRunner>(std::move(plan.prediction), plan.prediction_batches, backend, store,
+                                              *architecture, words);
   }
 
   std::shared_ptr<const Architecture> architecture;
@@ -42,8 +51,9 @@ struct Scorer::Parts {
   size_t rows_per_call = 0;
 };
 
-Scorer::Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length)
-    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length)) {}
+Scorer::Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
+               std::optional<size_t> device_memory)
+    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length, device_memory)) {}
 
 Scorer::~Scorer() = default;
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "data/example.h"
@@ -14,7 +15,9 @@ namespace tightfit {
 class Scorer {
  public:
   // Refuses a model that has no trained head of `outputs` logits. No row may be longer than `max_length`.
-  Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length);
+  // Throws `DoesNotFit` before it loads a weight.
+  Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
+         std::optional<size_t> device_memory = {});
   Scorer(const Scorer&) = delete;
   Scorer& operator=(const Scorer&) = delete;
   ~Scorer();

@@ -50,7 +50,8 @@ LearnerOptions learner_options(TrainingJob& job, const Compute& compute) {
                         optimisation.clip},
           .vocabulary = job.data.train.tokens.ids_used_by(job.data.split.train),
           .workload = workload_of(job.data, job.order, job.schedule.total_steps),
-          .wishes = {compute.device_memory, sharding_named(job.options.resources.layout)}};
+          .wishes = {compute.device_memory, sharding_named(job.options.resources.layout),
+                     job.options.resources.device_memory.empty()}};
 }
 
 double tokens_per_row(const TokenStore& tokens) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/sizes.h"
+#include "base/stop.h"
 #include "base/system.h"
 #include "train/metrics.h"
 #include "train/model_card.h"
@@ -32,6 +33,8 @@ TrainingRun::TrainingRun(const TrainOptions& options, const Compute& compute, Ob
 TrainResult TrainingRun::run(const Json::Object& recorded_options) {
   release_free_memory();
   learner_.load();
+  // The last moment at which an earlier run is still whole.
+  obey_stop_request("starting");
   out_.begin(recorded_options, std::array{job_.model.path, job_.tokenizer_folder});
   RunLog log(out_.log());
   auto [result, valid_logits] = run_training_loop(learner_, job_, log, observer_);

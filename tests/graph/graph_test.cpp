@@ -46,7 +46,7 @@ TEST(Fragments, EachPolicyKeepsLessThanTheOneBefore) {
   stage.outputs = {x};
   const Derivative derivative = differentiate(stage, std::vector{Wanted::fresh, Wanted::added, Wanted::added});
   const auto kept = [&](Recompute policy) {
-    return training_passes(stage, derivative, policy).forward.compute.outputs.size() - 1;
+    return training_passes(stage, derivative, policy, Packing::each_batch).forward.compute.outputs.size() - 1;
   };
   EXPECT_EQ(kept(Recompute::nothing), 3);
   EXPECT_EQ(kept(Recompute::cheap), 2);
@@ -57,7 +57,8 @@ TEST(Fragments, AFrozenWeightCostsNoBackwardMatmul) {
   Graph stage;
   stage.outputs = stage.apply(op::Linear{}, {stage.add_input(kHidden), stage.add_input(Type::fixed(DType::f32, 8, 8))});
   const Derivative derivative = differentiate(stage, std::vector{Wanted::fresh, Wanted::none});
-  const Graph backward = training_passes(stage, derivative, Recompute::nothing, Packing::each_batch).backward.compute.graph;
+  const Graph backward =
+      training_passes(stage, derivative, Recompute::nothing, Packing::each_batch).backward.compute.graph;
   ASSERT_EQ(backward.nodes.size(), 1);
   EXPECT_EQ(backward.nodes[0].name(), "linear_input_grad");
 }

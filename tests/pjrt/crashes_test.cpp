@@ -29,7 +29,11 @@ TEST_F(Crashes, AnAbortEndsWithOneMessageAndTheLastWords) {
   }
 }
 
-TEST_F(Crashes, SoDoesAnExit) {
+TEST_F(Crashes, AnAbortForLackOfMemoryGetsThatStatusAndRemedy) {
+  EXPECT_EXIT(run_fake_job("full_abort_in_launch"), ExitedWithCode(3), "RESOURCE_EXHAUSTED\n +End other processes");
+}
+
+TEST_F(Crashes, AnExitEndsWithOneMessageToo) {
   EXPECT_EXIT(run_fake_job("exit_in_client"), ExitedWithCode(1), kOneMessage);
   EXPECT_EXIT(run_fake_job("quick_exit_in_compile"), ExitedWithCode(1), kOneMessage);
 }

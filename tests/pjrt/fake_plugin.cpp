@@ -87,6 +87,11 @@ PJRT_Error* out_of_memory() {
 // The faults that can strike anywhere are named "<how>_in_<place>".
 void misbehave(const std::string& place) {
   if (fault_is("abort_in_" + place)) log_fatal();
+  if (fault_is("full_abort_in_" + place)) {
+    static_cast<void>(
+        std::fputs("F0101 00:00:00.000000 1 client.cc:1] Not all replicas ended: RESOURCE_EXHAUSTED\n", stderr));
+    std::abort();
+  }
   if (fault_is("thread_abort_in_" + place)) std::thread(log_fatal).join();
   while (fault_is("hang_in_" + place)) pause();
   const bool exits = fault_is("exit_in_" + place);
@@ -190,6 +195,8 @@ void give_attributes(PJRT_DeviceDescription_Attributes_Args& args) {
 template <class Args>
 PJRT_Error* compile(Args* args) {
   misbehave("compile");
+  if (fault_is("vmem"))
+    return new PJRT_Error{PJRT_Error_Code_RESOURCE_EXHAUSTED, "Ran out of memory in memory space vmem."};
   if (fault_is("too_big")) return new PJRT_Error{PJRT_Error_Code_RESOURCE_EXHAUSTED, "Ran out of memory on HBM."};
   if (fault_is("full_in_compile")) return out_of_memory();
   args->executable = new std::remove_pointer_t<decltype(args->executable)>;

@@ -59,6 +59,12 @@ TEST(Faults, AProgramThatIsTooBigIsMeasuredButNotLoaded) {
   EXPECT_EQ(devices->compilations(), 1);
 }
 
+TEST(Faults, AFullMemoryOnTheChipIsTheCompilersFault) {
+  const Variable fault("FAKE_PJRT_FAULT", "vmem");
+  EXPECT_TRUE(throws<Error>([] { fake_devices()->measure(std::vector<std::string>{"a program"}, 1); },
+                            {"vmem", "--dump-stablehlo"}));
+}
+
 TEST(Faults, ACompilerErrorIsQuotedFromAnyThread) {
   const auto devices = attach(cpu_request(1), 1);
   const std::vector<std::string> programs = {scaling(2), "func.func @main() { oops }", scaling(3)};

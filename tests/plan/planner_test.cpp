@@ -1,5 +1,6 @@
 #include "scripted_devices.h"
 #include "tiny_run.h"
+#include "train/scorer.h"
 
 namespace tightfit {
 namespace {
@@ -10,6 +11,7 @@ struct Planner : testing::Test {
   Planner() {
     run.hidden = 384;
     run.layers = 6;
+    run.options.workload.prediction_tokens = 1;
     run.backend = scripted_backend(8, record);
   }
 
@@ -67,6 +69,43 @@ TEST_F(Planner, TriesTheNextPlanWhenTheCompilerRefusesOne) {
   record.figures_of = [](const std::string& /*text*/) { return pjrt::Figures{.fits = false}; };
   EXPECT_FALSE(plan_for(std::nullopt).fits);
   EXPECT_THROW(Learner(*run.backend, run.folder(), run.options), DoesNotFit);
+}
+
+TEST_F(Planner, CompilesNothingForAJobThatNoSettingCouldFit) {
+  run.options.wishes.memory_is_all = true;
+  EXPECT_FALSE(plan_for(1000000).fits);
+  EXPECT_TRUE(record.measured.empty());
+}
+
+TEST_F(Planner, LeavesPartOfADeviceFreeUnlessOnlyTheSmallestPlanFits) {
+  const size_t fastest = plan_for(std::nullopt).bytes();
+  const size_t smallest = plan_for(1).bytes();
+  run.options.wishes.memory_is_all = true;
+  EXPECT_EQ(plan_for(fastest * 104 / 100).recipe.layout.sharding, Sharding::optimizer);
+  EXPECT_EQ(plan_for(fastest * 106 / 100).recipe.layout.sharding, Sharding::replicated);
+  EXPECT_TRUE(plan_for(smallest).fits);
+}
+
+TEST_F(Planner, ShrinksPredictionBeforeTraining) {
+  run.options.workload.prediction_tokens = 0;
+  run.options.workload.step_rows = 8;
+  run.options.workload.step_tokens = 1024;
+  const Plan roomy = plan_for(std::nullopt);
+  const Plan tight = plan_for(roomy.bytes() - 1);
+  EXPECT_EQ(tight.recipe.layout.sharding, Sharding::replicated);
+  EXPECT_EQ(tight.recipe.recompute, roomy.recipe.recompute);
+  EXPECT_LT(tight.prediction_batches.limit.tokens, roomy.prediction_batches.limit.tokens);
+}
+
+TEST_F(Planner, FitsAScorerOrRefusesItBeforeLoading) {
+  run.layers = 1;
+  Learner(*make_cpu_backend({}), run.folder(), run.options).save(run.scratch.path(), {});
+  const auto rows_per_call = [&](std::optional<size_t> memory) {
+    return Scorer(*run.backend, ModelFolder(run.scratch.path()), 3, DType::bf16, 128, memory).rows_per_call();
+  };
+  EXPECT_THROW(rows_per_call(1000000), DoesNotFit);
+  EXPECT_EQ(record.launches, 0);
+  EXPECT_LT(rows_per_call(16000000), rows_per_call(std::nullopt));
 }
 
 TEST_F(Planner, CountsWhatTheCompilerAdds) {

@@ -3,10 +3,11 @@
 import json
 import math
 import re
+import subprocess
 
 import pytest
 
-from cli_support import EXACT, column, flags, losses_of, read_json, read_table, reviews, steps_of
+from cli_support import EXACT, column, files_in, flags, losses_of, read_json, read_table, reviews, steps_of
 from tiny_models import make_tiny_model
 
 
@@ -94,6 +95,19 @@ def test_f16_recovers_from_gradients_that_overflow_and_skips_no_step(cli):
     assert steps[0]["loss_scale"] < 2**16
     for name in ("loss", "grad_norm"):
         assert column(steps, name) == pytest.approx(column(exact, name), rel=0.01)
+
+
+def test_a_signal_while_compiling_leaves_the_earlier_run_whole(cli, engine, monkeypatch):
+    cli.train()
+    before = files_in(cli.out)
+    monkeypatch.setenv("TIGHTFIT_CACHE", "off")
+    command = [str(word) for word in (engine, *cli.train_words(device="xla-cpu", overwrite=True))]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("compiling"))
+        process.terminate()
+        assert "stopped on request while compiling" in process.communicate(timeout=120)[1]
+    assert process.returncode == 143
+    assert files_in(cli.out) == before
 
 
 def test_underfed_devices_get_a_suggestion(cli):

@@ -73,7 +73,10 @@ Compiled Compiler::compile_for_topology(const std::string& text) const {
 }
 
 Compiled Compiler::refusal(const std::string& text, const Fault& fault) const {
-  if (!fault.out_of_memory) fail_to_compile(target_.plugin.platform(), fault);
+  // A TPU's small memories, such as vmem, are the compiler's to manage, and no plan can be blamed for them.
+  const bool on_chip = fault.text.find("in memory space") != std::string::npos &&
+                       fault.text.find("in memory space hbm") == std::string::npos;
+  if (!fault.out_of_memory || on_chip) fail_to_compile(target_.plugin.platform(), fault);
   const Figures too_big{.fits = false};
   // An attached device may only be full for now, as when a GPU has no room to try out kernels.
   // The TPU's compiler has its own words for a program that can never fit.

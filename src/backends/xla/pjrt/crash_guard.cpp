@@ -124,9 +124,13 @@ void CrashGuard::end_process(std::string_view what_it_did, std::string_view reme
        {fresh_line, {"error: "}, name_of(platform_), {": the plugin "}, what_it_did, {".\n"}}) {
     write_to_standard_error(part);
   }
-  write_indented(last_words(log_.tail(buffer)), "         ");
-  write_indented(remedy, "       ");
-  exit_at_once(1);
+  const std::string_view words = last_words(log_.tail(buffer));
+  write_indented(words, "         ");
+  // XLA aborts when only some of several GPUs are full.
+  const bool full = words.find("RESOURCE_EXHAUSTED") != std::string_view::npos ||
+                    words.find("Out of memory") != std::string_view::npos;
+  write_indented(full ? kOutOfMemoryRemedy : remedy, "       ");
+  exit_at_once(full ? 3 : 1);
 }
 
 }  // namespace tightfit::pjrt

@@ -10,6 +10,7 @@
 #include "backends/xla/pjrt/compiler.h"
 #include "backends/xla/pjrt/executable.h"
 #include "base/error.h"
+#include "base/stop.h"
 
 namespace tightfit::pjrt {
 namespace {
@@ -47,8 +48,10 @@ class PluginDevices final : public Devices {
     }
     // The longest first, so that the threads finish together.
     std::ranges::stable_sort(unknown, std::greater(), [](const std::string* text) { return text->size(); });
-    side_by_side(unknown.size(), threads,
-                 [&](size_t i) { programs_.at(*unknown[i]).compiled = compiler_.measure(*unknown[i]); });
+    side_by_side(unknown.size(), threads, [&](size_t i) {
+      obey_stop_request("compiling");
+      programs_.at(*unknown[i]).compiled = compiler_.measure(*unknown[i]);
+    });
 
     std::vector<Figures> figures;
     figures.reserve(programs.size());

@@ -69,10 +69,8 @@ void fail_to_compile(Platform platform, const Fault& fault) {
 
 void fail_on_device(Platform platform, const Fault& fault) {
   if (fault.out_of_memory) {
-    throw DoesNotFit(
-        fmt::format("{}: a device is out of memory.{}\nLower --device-memory so that the plan leaves more room, or end "
-                    "other processes on the device.",
-                    name_of(platform), first_lines(fault.text)));
+    throw DoesNotFit(fmt::format("{}: a device is out of memory.{}\n{}", name_of(platform), first_lines(fault.text),
+                                 kOutOfMemoryRemedy));
   }
   fail("{}: the plugin reported a fault.{}\nRun again with TIGHTFIT_PLUGIN_LOG=1 to see its log.", name_of(platform),
        first_lines(fault.text));

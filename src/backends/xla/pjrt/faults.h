@@ -14,6 +14,9 @@ struct Fault {
   std::string text;
 };
 
+inline constexpr std::string_view kOutOfMemoryRemedy =
+    "End other processes on the device. In training, a lower --device-memory makes the plan leave more room.";
+
 // As --device spells it, which is also the name of the pip extra.
 std::string_view name_of(Platform platform);
 
