@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "flags.h"
 #include "help.h"
@@ -95,8 +96,9 @@ Answer verdict_on(const DevicesResult& result) {
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
 
 template <class Options, class Result>
-Answer run(const CommandHelp& command, Result (*job)(const Options&), Options options, Words words,
+Answer run(const CommandHelp& command, Result (*job)(const Options&), Options defaults, Words words,
            OptionTable (*table_of)(Options&) = option_table) {
+  Options options = std::move(defaults);
   bool json = false;
   OptionTable table = table_of(options);
   table.back().options.push_back({"json", &json, "", "print the result as one JSON object"});

@@ -32,8 +32,9 @@ std::optional<size_t> parse_size(std::string_view text) {
   text = without_spaces_around(text);
   const size_t length = std::min(text.find_first_not_of("0123456789."), text.size());
   double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + length, number);
-  if (error != std::errc() || end != text.data() + length) return std::nullopt;
+  const char* const last = std::to_address(text.begin()) + length;
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, number);
+  if (error != std::errc() || end != last) return std::nullopt;
 
   const std::optional<double> unit = bytes_in_unit(without_spaces_around(text.substr(length)));
   if (!unit || (*unit == 1 && number != std::floor(number)) || number * *unit >= 0x1p63) return std::nullopt;

@@ -44,6 +44,7 @@ Graph on_whole_weights(const Graph& graph, std::span<const Operand> inputs, std:
   const auto whole = [&](const Operand& weight) { return parameters[std::get<StateId>(weight).parameter].type; };
   Graph outer;
   std::vector<ValueId> operands;
+  operands.reserve(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     operands.push_back(is_state(inputs[i], StateKind::weight)
                            ? outer.apply(op::OwnShard{devices}, {outer.add_input(whole(inputs[i]))})[0]
