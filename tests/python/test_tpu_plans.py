@@ -29,7 +29,9 @@ def without_network():
 
 
 @pytest.fixture
-def plan(engine, without_network):
+def plan(engine, without_network, tmp_path, monkeypatch):
+    monkeypatch.setenv("TIGHTFIT_CACHE", str(tmp_path / "cache"))
+
     def run(version, target, status=0, **options):
         library = PLUGINS / version / "libtpu/libtpu.so"
         assert library.is_file(), f"{library} is missing: ./run test installs it, with --full for an old one"
