@@ -1,5 +1,6 @@
 import sys
 
+from bench.budgets import compare_budgets
 from bench.measure import describe_machine
 from bench.options import parse_options
 from bench.quality import score
@@ -16,7 +17,10 @@ def main() -> int:
     for name in options.names:
         # A workload that fails, as the peer may on a small machine, does not cost the others' results.
         try:
-            text, well = score(name, options) if options.quality else (compare(name, options), True)
+            if options.budgets:
+                text, well = compare_budgets(options)
+            else:
+                text, well = score(name, options) if options.quality else (compare(name, options), True)
         except TaskError as error:
             text, well = f"{name}:\n{error}", False
         report.append(text)

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.workloads import BATCH_SIZE, QUALITY, SPEED
+from bench.workloads import BATCH_SIZE, BUDGET_WORKLOAD, QUALITY, SPEED
 from tools.shell import ROOT
 
 DEFAULT_DATA = ROOT.parent / "shared/data"
@@ -14,6 +14,7 @@ DEFAULT_DATA = ROOT.parent / "shared/data"
 class Options:
     names: list[str]
     quality: bool
+    budgets: bool
     data: Path
     out: Path
     seed: int
@@ -28,6 +29,7 @@ def parse_options(arguments: list[str]) -> Options:
     add = parser.add_argument
     add("names", nargs="*", help=f"of {', '.join(SPEED)}; with --quality, of {', '.join(QUALITY)} [all]")
     add("--quality", action="store_true", help="instead, train tightfit alone and compare its scores with their floors")
+    add("--budgets", action="store_true", help="instead, plot the speed of `large` against its memory")
     add("--data", type=Path, default=DEFAULT_DATA, help="the folder of jigsaw/ and banking77/ [../shared/data]")
     add("--out", type=Path, default=ROOT / "runs/bench", help="where each run's folder is kept [runs/bench]")
     add("--seed", type=int, default=0, help="[0]")
@@ -50,5 +52,7 @@ def parse_options(arguments: list[str]) -> Options:
         parser.error("--threads must be at least 1.")
     if options.device != "cpu" and not options.quality:
         parser.error("--device needs --quality, since the peer runs on the CPU.")
-    options.names = options.names or known
+    if options.budgets and (options.quality or options.names):
+        parser.error("--budgets has a workload of its own, and takes no name and no --quality.")
+    options.names = options.names or ([BUDGET_WORKLOAD] if options.budgets else known)
     return Options(**vars(options))

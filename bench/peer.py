@@ -14,7 +14,7 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 from bench.workloads import BATCH_SIZE, LABEL, MAX_LENGTH, RATE, TEXT
 
 
-def train_one_epoch(name: str, table: Path, row_count: int, bf16: bool) -> dict[str, object]:
+def train_one_epoch(name: str, table: Path, row_count: int, bf16: bool, checkpointing: bool) -> dict[str, object]:
     with table.open(newline="", encoding="utf-8") as file:
         rows = list(itertools.islice(csv.DictReader(file), row_count))
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
@@ -26,6 +26,8 @@ def train_one_epoch(name: str, table: Path, row_count: int, bf16: bool) -> dict[
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         name, num_labels=1, problem_type="multi_label_classification", attn_implementation="sdpa", dtype=torch.float32
     ).train()
+    if checkpointing:
+        model.gradient_checkpointing_enable()
     matrices = [parameter for parameter in model.parameters() if parameter.ndim > 1]
     vectors = [parameter for parameter in model.parameters() if parameter.ndim == 1]
     groups = [{"params": matrices, "weight_decay": 0.01}, {"params": vectors, "weight_decay": 0.0}]
@@ -65,6 +67,7 @@ def main() -> None:
     parser.add_argument("--precision", choices=["f32", "bf16"], required=True)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int)
+    parser.add_argument("--checkpointing", action="store_true")
     options = parser.parse_args()
 
     transformers.logging.set_verbosity_error()
@@ -72,7 +75,8 @@ def main() -> None:
     torch.manual_seed(options.seed)
     if options.threads:
         torch.set_num_threads(options.threads)
-    print(json.dumps(train_one_epoch(options.model, options.train, options.rows, options.precision == "bf16")))
+    bf16 = options.precision == "bf16"
+    print(json.dumps(train_one_epoch(options.model, options.train, options.rows, bf16, options.checkpointing)))
 
 
 if __name__ == "__main__":

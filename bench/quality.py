@@ -2,7 +2,7 @@
 
 from bench.measure import train
 from bench.options import Options
-from bench.workloads import QUALITY
+from bench.workloads import QUALITY, first_rows
 from tools.shell import TaskError, announce
 
 
@@ -13,15 +13,19 @@ def score(name: str, options: Options) -> tuple[str, bool]:
     for table in tables:
         if not table.exists():
             raise TaskError(f"there is no {table}, and a score needs the real data.\nPass its folder with --data.")
+    if workload.valid_rows:
+        tables[1] = first_rows(tables[1], workload.valid_rows, options.out / f"{name}-valid.csv")
     rows = options.rows or workload.rows
     flags = ["--model", workload.model, "--train", tables[0], "--valid", tables[1], *workload.flags.split()]
     out = options.out / f"{name}-seed-{options.seed}"
 
     announce(name)
-    value = train(options, out, *flags, *(["--rows", rows] if rows else [])).report["metrics"][workload.metric]
+    run = train(options, out, *flags, *(["--rows", rows] if rows else []))
+    value = run.report["metrics"][workload.metric]
     reached = value >= workload.floor
     verdict = "reached" if reached else "MISSED"
     return (
-        f"{name}: {workload.metric} {value:.4f}, floor {workload.floor} {verdict}; seed {options.seed}, {out}",
+        f"{name}: {workload.metric} {value:.4f}, floor {workload.floor} {verdict}; "
+        f"peak {run.peak_bytes / 2**30:.2f} GiB, seed {options.seed}, {out}",
         reached,
     )

@@ -18,7 +18,7 @@ def compare(name: str, options: Options) -> str:
     """Returns the workload's part of the report."""
     workload = SPEED[name]
     rows = options.rows or workload.rows
-    table, source = _table(options, rows)
+    table, source = speed_table(options, rows)
     both = ["--model", workload.model, "--train", table, "--rows", rows]
 
     announce(f"{name}: tightfit")
@@ -48,7 +48,7 @@ def compare(name: str, options: Options) -> str:
     )
 
 
-def _table(options: Options, rows: int) -> tuple[Path, str]:
+def speed_table(options: Options, rows: int) -> tuple[Path, str]:
     real = options.data / SPEED_TABLE
     if real.exists():
         return real, SPEED_TABLE

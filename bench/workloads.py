@@ -1,6 +1,9 @@
 """What is measured."""
 
-from dataclasses import dataclass
+import csv
+import itertools
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 # The speed workloads train for one epoch on the first rows of this table.
 SPEED_TABLE = "jigsaw/train_10k.csv"
@@ -26,6 +29,7 @@ class QualityWorkload:
     metric: str
     floor: float  # leaves room for the seed
     rows: int | None = None
+    valid_rows: int | None = None
 
 
 SPEED = {
@@ -35,14 +39,38 @@ SPEED = {
 }
 
 
-def _jigsaw(model: str, rate: float, floor: float) -> QualityWorkload:
-    flags = f"--text {TEXT} --label {LABEL} --max-length {MAX_LENGTH} --epochs 1 --lr {rate}"
+BUDGET_WORKLOAD = "large"
+BUDGET_ROWS = 160
+# Each series is named by the command's own flags. The first run is the one that the others are compared with.
+BUDGETS = [
+    ("tightfit", None),
+    ("tightfit", "5.5GiB"),
+    ("tightfit --state bf16", "3GiB"),
+    ("tightfit --spill-dir", "1GiB"),
+]
+
+
+def first_rows(table: Path, count: int, copy: Path) -> Path:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    with table.open(newline="", encoding="utf-8") as source, copy.open("w", newline="", encoding="utf-8") as out:
+        csv.writer(out).writerows(itertools.islice(csv.reader(source), 1 + count))
+    return copy
+
+
+def _jigsaw(model: str, rate: float, floor: float, more_flags: str = "") -> QualityWorkload:
+    flags = f"--text {TEXT} --label {LABEL} --max-length {MAX_LENGTH} --epochs 1 --lr {rate} {more_flags}"
     return QualityWorkload(model, SPEED_TABLE, "jigsaw/validation.csv", flags, "auc", floor, rows=4000)
 
 
 QUALITY = {
     "jigsaw-small": _jigsaw("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", rate=5e-5, floor=0.88),
     "jigsaw-base": _jigsaw("FacebookAI/xlm-roberta-base", rate=2e-5, floor=0.88),
+    "jigsaw-base-bf16": _jigsaw("FacebookAI/xlm-roberta-base", rate=2e-5, floor=0.88, more_flags="--state bf16"),
+    "jigsaw-large": replace(
+        _jigsaw("FacebookAI/xlm-roberta-large", rate=2e-5, floor=0.91, more_flags="--memory 5.5GiB"),
+        rows=2000,
+        valid_rows=2000,
+    ),
     "banking": QualityWorkload(
         "sentence-transformers/all-MiniLM-L6-v2",
         "banking77/train.csv",

@@ -36,6 +36,8 @@ int main(int argc, char** argv) {
   stop_gently_on(SIGTERM);
   // A closed log reader must not end hours of training.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  // So that a limit on a file's size is an error with a message.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
     const auto [output, error, status] =
         tightfit::cli::run_command_line(std::vector<std::string>(argv + 1, argv + argc));

@@ -9,6 +9,7 @@ dependencies:
   - transformers>=5
   - huggingface_hub
   - scikit-learn
+  - matplotlib-base
   - pyarrow
   - pytest
   - hypothesis

@@ -30,6 +30,7 @@ struct Resources {
   std::string device_memory;  // a size, such as "15GiB"
   std::string layout = "auto";
   std::string dump_stablehlo;  // a folder
+  std::string memory;          // a size
 };
 
 struct Optimisation {
@@ -53,6 +54,7 @@ struct TrainOptions {
   std::string model_name;  // its name on the Hub, if it came from there; shown and recorded in place of the folder
   std::string pooling;
   bool random_init = false;
+  std::optional<int64_t> freeze;
 
   std::string train;
   std::string valid;
@@ -68,6 +70,8 @@ struct TrainOptions {
   std::string positive;
   Optimisation optimisation;
   Resources resources;
+  std::string state = "f32";
+  std::string spill_dir;
 
   std::string out;
   bool overwrite = false;

@@ -17,6 +17,7 @@ struct TrainResult {
   int64_t steps = 0;
   int64_t tokens = 0;        // real tokens in training steps
   double train_seconds = 0;  // inside training steps
+  int64_t planned_host_bytes = 0;
   int64_t peak_host_bytes = 0;
   int64_t compilations = 0;
   bool finished = false;
@@ -29,6 +30,7 @@ struct PassResult {
   int64_t tokens = 0;
   int64_t truncated_rows = 0;
   double seconds = 0;
+  int64_t planned_host_bytes = 0;  // 0 when tokenising
   int64_t peak_host_bytes = 0;
 };
 
@@ -44,9 +46,14 @@ struct PlanResult {
   std::string layout;
   std::string micro_batch;  // in words
   std::string recompute;
-  std::vector<Item> items;   // on the fullest device
-  int64_t device_bytes = 0;  // their sum
+  std::string schedule;     // those three, and whatever else sets the plan apart
+  std::vector<Item> items;  // on the fullest device; for the cpu back end, the same as `host_items`
+  int64_t device_bytes = 0;
   std::optional<int64_t> device_memory;
+  std::vector<Item> host_items;  // at the process's peak
+  int64_t host_bytes = 0;        // their sum
+  int64_t host_memory = 0;       // the budget
+  std::optional<int64_t> minimum_host_bytes;
   int64_t steps = 0;
   int64_t tokens = 0;                       // real tokens in training steps
   std::optional<int64_t> estimated_cycles;  // for a TPU: the compiler's estimate for all the steps, on one device

@@ -62,6 +62,9 @@ def _resolve_hub_names(arguments: list[str]) -> None:
             remedy = _suggest_folder(value.text) or "\nPass a model's folder, or a Hub name such as owner/model."
             raise InputError(f"{value.flag}: there is no folder {value.text}.{remedy}")
 
+    # The client's faster downloader takes as much memory as it likes.
+    if _find(arguments, "--memory"):
+        os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
     # Importing the Hub's client takes longer than the engine takes to start.
     from tightfit import hub
 

@@ -1,9 +1,12 @@
 #include "api/devices.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "api/opened_device.h"
+#include "backends/xla/discovery/hardware.h"
 #include "base/error.h"
+#include "base/memory_limits.h"
 #include "base/sizes.h"
 #include "base/system.h"
 #include "base/wording.h"
@@ -14,20 +17,48 @@ namespace {
 
 using pjrt::Platform;
 
-constexpr size_t kLeastDeviceMemory = 1024;
+constexpr size_t kLeastMemory = 1024;
+constexpr size_t kMebibyte = size_t{1} << 20U;
+// A default budget is a multiple of this, so that it seldom changes between runs.
+constexpr size_t kBudgetUnit = 64 * kMebibyte;
 
-std::optional<size_t> wanted_memory(const Resources& resources) {
-  if (resources.device_memory.empty()) return std::nullopt;
-  const std::optional<size_t> bytes = parse_size(resources.device_memory);
-  if (!bytes) {
-    refuse("--device-memory: {} is not a size.\nWrite it like 15GiB, 6.5GB or 900MiB.",
-           in_quotes(resources.device_memory));
-  }
-  if (*bytes < kLeastDeviceMemory) {
-    refuse("--device-memory: {} is only {}.\nGive a unit, as in 15GiB.", in_quotes(resources.device_memory),
+std::optional<size_t> size_in(std::string_view flag, const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  const std::optional<size_t> bytes = parse_size(text);
+  if (!bytes) refuse("{}: {} is not a size.\nWrite it like 15GiB, 6.5GB or 900MiB.", flag, in_quotes(text));
+  if (*bytes < kLeastMemory) {
+    refuse("{}: {} is only {}.\nGive a unit, as in 15GiB.", flag, in_quotes(text),
            counted(static_cast<int64_t>(*bytes), "byte"));
   }
   return bytes;
+}
+
+std::optional<size_t> wanted_memory(const Resources& resources) {
+  return size_in("--device-memory", resources.device_memory);
+}
+
+// A plan may be meant for a larger machine, so only a job that runs is held to this one's size.
+size_t host_budget(const Resources& resources, bool runs, Observer& observer) {
+  const MemoryLimits limits = read_memory_limits(system_root());
+  const std::optional<size_t> wanted = size_in("--memory", resources.memory);
+  if (!wanted) {
+    // The margin is for the kernel's tables, files on their way to the disk, and other programs.
+    const size_t margin = std::min(limits.available_bytes / 2, limits.available_bytes / 20 + kBudgetUnit);
+    const size_t budget = (limits.available_bytes - margin) / kBudgetUnit * kBudgetUnit;
+    observer.fact("memory",
+                  fmt::format("up to {}, of {} available", format_bytes(budget), format_bytes(limits.available_bytes)));
+    return budget;
+  }
+  if (*wanted > limits.total_bytes && runs) {
+    refuse("--memory: {} is more than the {} that this machine or container has.\nLower it, or leave it out.",
+           resources.memory, format_bytes(limits.total_bytes));
+  }
+  observer.fact("memory", "up to " + format_bytes(*wanted));
+  if (*wanted > limits.available_bytes) {
+    observer.note(
+        fmt::format("--memory is more than the {} that is available here now.", format_bytes(limits.available_bytes)));
+  }
+  return *wanted;
 }
 
 // Those of the given flags that mean nothing to the cpu back end.
@@ -47,6 +78,7 @@ void refuse_f16_on_cpu(const Resources& resources) {
 DeviceName checked_name(const Resources& resources) {
   const DeviceName name = parse_device_name(resources.device);
   wanted_memory(resources);
+  size_in("--memory", resources.memory);
   if (name.automatic || name.platform) return name;
   refuse_f16_on_cpu(resources);
   if (const std::vector<std::string_view> flags = flags_for_xla(resources); !flags.empty()) {
@@ -94,7 +126,8 @@ Path dump_folder(const Resources& resources) {
   return resources.dump_stablehlo;
 }
 
-Compute open(DeviceName name, const Resources& resources, Observer& observer) {
+Compute open(DeviceName name, const Resources& resources, bool runs, Observer& observer) {
+  const size_t host_memory = host_budget(resources, runs, observer);
   if (name.automatic) name = best_device();
   if (!name.platform) refuse_f16_on_cpu(resources);
   const std::optional<size_t> memory = name.platform ? wanted_memory(resources) : std::nullopt;
@@ -121,7 +154,9 @@ Compute open(DeviceName name, const Resources& resources, Observer& observer) {
           .device = device.name,
           .precision = precision,
           .threads = threads,
-          .device_memory = limit};
+          .device_memory = limit,
+          .host_memory = host_memory,
+          .host_memory_is_all = resources.memory.empty()};
 }
 
 }  // namespace
@@ -138,11 +173,11 @@ void check_resources(const Resources& resources) {
 
 Compute open_device(const Resources& resources, Observer& observer) {
   check_resources(resources);
-  return open(parse_device_name(resources.device), resources, observer);
+  return open(parse_device_name(resources.device), resources, true, observer);
 }
 
 Compute open_device_for_plan(const Resources& resources, Observer& observer) {
-  return open(checked_name(resources), resources, observer);
+  return open(checked_name(resources), resources, false, observer);
 }
 
 }  // namespace tightfit

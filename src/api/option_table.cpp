@@ -78,17 +78,22 @@ OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_len
 OptionGroup resources_group(Resources& options, const std::string& device_help) {
   return {"Resources",
           {text("device", &options.device, "D", device_help),
+           text("memory", &options.memory, "SIZE",
+                "the most host memory to use, such as 6GiB [what is available, less a margin]"),
            choice("precision", options.precision, {"auto", "f32", "bf16", "f16"},
                   "auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU"),
            threads(options.threads),
            text("dump-stablehlo", &options.dump_stablehlo, "DIR", "write each program that XLA gets as a .mlir file")}};
 }
 
-OptionGroup training_resources_group(Resources& options, const std::string& device_help) {
+OptionGroup training_resources_group(TrainOptions& training, const std::string& device_help) {
+  Resources& options = training.resources;
   OptionGroup group = resources_group(options, device_help);
   group.options.insert(
-      group.options.begin() + 1,
-      {text("device-memory", &options.device_memory, "SIZE",
+      group.options.begin() + 2,
+      {choice("state", training.state, {"f32", "bf16"}, "the type in which weights, gradients and moments are kept"),
+       text("spill-dir", &training.spill_dir, "DIR", "keep those in a file there, and stream them through memory"),
+       text("device-memory", &options.device_memory, "SIZE",
             "the most to use on each device, such as 15GiB [what the device reports]"),
        choice("layout", options.layout, {"auto", "replicated", "sharded-optimizer", "fully-sharded"},
               "how several devices hold the weights and the optimizer's state; auto is chosen by the memory")});
@@ -146,14 +151,15 @@ OptionTable training_table(TrainOptions& options, const std::string& device_help
             choice("pooling", options.pooling, {"first", "mean"},
                    "how a row's tokens become one vector [as the model's own classifier]"),
             flag("random-init", options.random_init,
-                 "read only the config and the tokenizer, and start from random weights")}},
+                 "read only the config and the tokenizer, and start from random weights"),
+            number("freeze", &options.freeze, "N", {}, "train neither the embeddings nor the first N layers")}},
           training_data_group(options),
           tokenizing_group(options.tokenizing, "the model's limit, at most 512", "head"),
           {"Task",
            {task(options.task, "what the labels mean [inferred from their values]"),
             text("positive", &options.positive, "NAME", "a binary task's positive class [the later in sorted order]")}},
           optimisation_group(options.optimisation),
-          training_resources_group(options.resources, device_help),
+          training_resources_group(options, device_help),
           {"Output",
            {std::move(out), flag("overwrite", options.overwrite, "replace a run that is already there"),
             quiet(options.quiet)}}};

@@ -17,14 +17,19 @@ namespace {
 
 constexpr size_t kCheckedChunkRows = 1024;
 
-int64_t check_and_count_rows(const TableRequest& request, const LabelScheme& labels) {
+struct Survey {
+  int64_t rows = 0;
+  LongestRow longest;
+};
+
+Survey check_rows(const TableRequest& request, const LabelScheme& labels) {
   RowSource source(request);
   int64_t rows = 0;
   for (RowChunk chunk; source.next(chunk, kCheckedChunkRows);) {
     if (source.has_labels()) Targets(labels).append(chunk.labels);
     rows += static_cast<int64_t>(chunk.rows());
   }
-  return rows;
+  return {rows, source.longest()};
 }
 
 std::vector<std::string_view> views_of(const StringList& strings) {
@@ -71,15 +76,15 @@ LabelScheme labels_for(const ModelRecord& record, const Columns& columns) {
 PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer,
                           const std::function<void(const RowChunk&, std::span<const float>)>& consume) {
   const TableRequest& request = source.request();
-  const int64_t total = can_be_read_again(request.path) ? check_and_count_rows(request, pass.labels) : 0;
+  const auto [total, longest] = can_be_read_again(request.path) ? check_rows(request, pass.labels) : Survey{};
   observer.fact("model", pass.options.model_name.empty() ? pass.options.model : pass.options.model_name);
   const Compute compute = open_device(pass.options.resources, observer);
   observer.fact("task", pass.labels.description());
   observer.fact("text", quoted_list(request.text) + (request.header ? "" : ", in a table with no header"));
   if (total > 0) observer.fact("rows", with_commas(total));
 
-  TextPredictor predictor(pass.model, compute);
-  PassResult result;
+  TextPredictor predictor(pass.model, compute, {longest, source.has_labels() ? static_cast<size_t>(total) : 0});
+  PassResult result{.planned_host_bytes = static_cast<int64_t>(predictor.planned_host_bytes())};
   const Stopwatch stopwatch;
   for (RowChunk chunk; source.next(chunk, predictor.rows_per_call());) {
     const Predictions predictions = predictor.predict(views_of(chunk.first), views_of(chunk.second));

@@ -16,13 +16,14 @@ std::string_view checked_text(std::string_view text, size_t index) {
 
 }  // namespace
 
-TextPredictor::TextPredictor(const TrainedModel& model, const Compute& compute)
+TextPredictor::TextPredictor(const TrainedModel& model, const Compute& compute, const StreamedTable& table)
     : labels_(model.record.labels),
       encoder_(model.tokenizer, {model.max_length, truncation_named(model.truncate)},
                ModelLimits{model.folder.architecture->length_limit(), model.folder.architecture->vocabulary_size()},
                compute.threads),
       scorer_(*compute.backend, model.folder, static_cast<int64_t>(labels_.outputs()), compute.precision,
-              model.max_length, compute.device_memory) {}
+              model.max_length, {compute.device_memory, {}, true, compute.host_memory, compute.host_memory_is_all},
+              needs_of_prediction(table, labels_.outputs(), model.tokenizer, compute.threads)) {}
 
 Predictions TextPredictor::predict(std::span<const std::string_view> texts, std::span<const std::string_view> second) {
   if (!second.empty() && second.size() != texts.size()) {

@@ -7,6 +7,7 @@
 #include "data/text_encoder.h"
 #include "tightfit/predictor.h"
 #include "train/compute.h"
+#include "train/host_needs.h"
 #include "train/scorer.h"
 
 namespace tightfit {
@@ -14,8 +15,9 @@ namespace tightfit {
 // From texts to predictions, on a device that is already open. The model and the device outlive it.
 class TextPredictor {
  public:
-  TextPredictor(const TrainedModel& model, const Compute& compute);
+  TextPredictor(const TrainedModel& model, const Compute& compute, const StreamedTable& table = {});
 
+  size_t planned_host_bytes() const { return scorer_.planned_host_bytes(); }
   // Enough to keep every device busy.
   size_t rows_per_call() const { return scorer_.rows_per_call(); }
   // As `Predictor::predict`.

@@ -105,12 +105,8 @@ void AtomicFile::flush() {
 }
 
 void AtomicFile::write_through(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) cannot_write(path_);
-    bytes.remove_prefix(static_cast<size_t>(count));
-  }
+  if (!writer_.write_at(descriptor_, written_, std::as_bytes(std::span(bytes)))) cannot_write(path_);
+  written_ += bytes.size();
 }
 
 std::string read_file(const Path& path) {

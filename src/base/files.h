@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/paced_writer.h"
+
 namespace tightfit {
 
 using Path = std::filesystem::path;
@@ -52,6 +54,8 @@ class AtomicFile {
   Path partial_;
   std::string pending_;
   int descriptor_ = -1;
+  uint64_t written_ = 0;
+  PacedWriter writer_;
 };
 
 std::string read_file(const Path& path);

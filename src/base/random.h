@@ -3,9 +3,13 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <string_view>
+
+#include "base/dtype.h"
 
 namespace tightfit {
 
@@ -42,6 +46,12 @@ constexpr uint32_t mix(Key key, uint32_t element) {
 
 // An element is dropped when its mixed bits are below this.
 constexpr uint32_t drop_threshold(float rate) { return static_cast<uint32_t>(double{rate} * 4294967296.0); }
+
+// To one of the two nearest bf16 values, with the odds that make the mean exact.
+inline uint16_t round_stochastically(float value, Key key, uint32_t element) {
+  if (std::isnan(value)) return float_to_bf16(value);
+  return static_cast<uint16_t>((std::bit_cast<uint32_t>(value) + (mix(key, element) >> 16U)) >> 16U);
+}
 
 // In [0, 1).
 double uniform(Key key, uint64_t counter);

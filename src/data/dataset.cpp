@@ -26,12 +26,13 @@ Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& 
     labels.lines.insert(labels.lines.end(), chunk.labels.lines.begin(), chunk.labels.lines.end());
     on_chunk(data.tokens);
   }
-  data.tokens.shrink_to_fit();
+  data.longest = source.longest();
+  data.label_text_bytes = labels.cells.held_bytes() + labels.lines.size() * sizeof(int64_t);
   return data;
 }
 
-std::span<const Example> ExampleBuffer::gather(const Dataset& data, std::span<const uint32_t> rows) {
-  const size_t outputs = data.has_targets() ? data.targets.outputs() : 0;
+std::span<const Example> ExampleBuffer::gather(const Dataset& data, std::span<const uint32_t> rows, bool with_targets) {
+  const size_t outputs = with_targets && data.has_targets() ? data.targets.outputs() : 0;
   ids_.clear();
   targets_.clear();
   for (const uint32_t row : rows) {

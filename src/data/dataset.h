@@ -20,6 +20,9 @@ struct Dataset {
   std::string id_name;
   StringList ids;
   Targets targets;  // of no rows when the table is unlabelled
+  // Of what was held while it was read.
+  LongestRow longest;
+  size_t label_text_bytes = 0;
 
   bool has_targets() const { return targets.rows() > 0; }
 };
@@ -33,7 +36,7 @@ Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& 
 class ExampleBuffer {
  public:
   // Valid until the next call.
-  std::span<const Example> gather(const Dataset& data, std::span<const uint32_t> rows);
+  std::span<const Example> gather(const Dataset& data, std::span<const uint32_t> rows, bool with_targets = true);
 
  private:
   std::vector<int32_t> ids_;

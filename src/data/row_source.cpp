@@ -9,7 +9,6 @@
 namespace tightfit {
 namespace {
 
-constexpr size_t kChunkBytes = size_t{1} << 20U;
 constexpr int kRowsToGuessFrom = 20;
 
 std::string_view trimmed(std::string_view text) {
@@ -44,8 +43,13 @@ bool RowSource::next(RowChunk& chunk, size_t most_rows) {
   chunk = {.labels = {request_.path.string(), has_labels() ? request_.labels : std::vector<std::string>{}}};
   while (chunk.rows() < most_rows && chunk.first.bytes() + chunk.second.bytes() < kChunkBytes &&
          rows_read_ < request_.most_rows && table_.next()) {
+    const size_t earlier_bytes = chunk.first.bytes() + chunk.second.bytes();
     chunk.first.push_back(table_[text_columns_[0]]);
     if (text_columns_.size() > 1) chunk.second.push_back(table_[text_columns_[1]]);
+    size_t record_bytes = 0;
+    for (size_t column = 0; column < table_.columns().size(); ++column) record_bytes += table_[column].size();
+    longest_ = {std::max(longest_.texts, chunk.first.bytes() + chunk.second.bytes() - earlier_bytes),
+                std::max(longest_.all_columns, record_bytes)};
     chunk.ids.push_back(id_column_ ? std::string(table_[*id_column_]) : std::to_string(rows_read_));
     for (const size_t column : label_columns_) chunk.labels.cells.push_back(trimmed(table_[column]));
     chunk.labels.lines.push_back(table_.line());

@@ -13,6 +13,9 @@
 
 namespace tightfit {
 
+// A chunk ends with the row that takes its text past this.
+inline constexpr size_t kChunkBytes = size_t{1} << 20U;
+
 // Which parts of a table to read.
 struct TableRequest {
   Path path;
@@ -24,6 +27,12 @@ struct TableRequest {
   std::string id;                // "" is the column `id` if there is one, else the row's number from 0
   bool id_optional = false;      // a table that lacks it is treated as if none was named
   int64_t most_rows = std::numeric_limits<int64_t>::max();
+};
+
+// In bytes, among the rows that have been read.
+struct LongestRow {
+  size_t texts = 0;
+  size_t all_columns = 0;
 };
 
 struct RowChunk {
@@ -47,6 +56,7 @@ class RowSource {
   std::string id_name() const;
   // Replaces `chunk` with up to `most_rows` more rows. False when none are left.
   bool next(RowChunk& chunk, size_t most_rows);
+  LongestRow longest() const { return longest_; }
   // On the rows read so far, or "". An empty text is a row like any other, but may be a sum line or a failed export.
   std::string note_on_empty_texts() const;
 
@@ -62,6 +72,7 @@ class RowSource {
   std::vector<size_t> label_columns_;
   std::optional<size_t> id_column_;
   int64_t rows_read_ = 0;
+  LongestRow longest_;
   int64_t empty_rows_ = 0;
   int64_t first_empty_line_ = 0;
 };

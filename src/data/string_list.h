@@ -12,6 +12,7 @@ class StringList {
  public:
   size_t size() const { return ends_.size(); }
   size_t bytes() const { return bytes_.size(); }
+  size_t held_bytes() const { return bytes() + size() * sizeof(size_t); }
   std::string_view operator[](size_t index) const {
     const size_t start = index == 0 ? 0 : ends_[index - 1];
     return std::string_view(bytes_).substr(start, ends_[index] - start);

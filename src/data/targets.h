@@ -21,6 +21,7 @@ class Targets {
   const LabelScheme& scheme() const { return scheme_; }
   size_t rows() const { return values_.empty() ? 0 : values_.size() / scheme_.columns.size(); }
   size_t outputs() const { return scheme_.outputs(); }
+  size_t bytes() const { return values_.size() * sizeof(float); }
   float at(size_t row, size_t output) const;
   // The output with the largest target; the first of equals.
   size_t largest(size_t row) const;

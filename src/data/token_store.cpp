@@ -17,12 +17,6 @@ void TokenStore::append(const Encoding& row) {
   truncated_rows_ += row.truncated ? 1 : 0;
 }
 
-void TokenStore::shrink_to_fit() {
-  halves_.shrink_to_fit();
-  starts_.shrink_to_fit();
-  second_segments_.shrink_to_fit();
-}
-
 void TokenStore::read(size_t row, std::vector<int32_t>& ids) const {
   for (auto token = static_cast<size_t>(starts_[row]); token < static_cast<size_t>(starts_[row + 1]); ++token) {
     const uint32_t id = wide_ ? halves_[2 * token] | uint32_t{halves_[2 * token + 1]} << 16U : halves_[token];

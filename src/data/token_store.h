@@ -15,13 +15,13 @@ class TokenStore {
   explicit TokenStore(int64_t vocabulary_size);
 
   void append(const Encoding& row);
-  void shrink_to_fit();
 
   size_t rows() const { return second_segments_.size(); }
   int64_t tokens() const { return starts_.back(); }
   int64_t longest_row() const { return longest_row_; }
   int64_t truncated_rows() const { return truncated_rows_; }
   size_t token_bytes() const { return halves_.size() * sizeof(uint16_t); }
+  size_t bytes() const { return token_bytes() + rows() * (sizeof(int64_t) + sizeof(int32_t)); }
 
   int64_t length(size_t row) const { return starts_[row + 1] - starts_[row]; }
   int32_t second_segment(size_t row) const { return second_segments_[row]; }

@@ -19,7 +19,7 @@ struct Fragment {
 // When a weight is cast and arranged for its matmul.
 enum class Packing : uint8_t {
   each_batch,  // by a call of its own, into memory that the next stage reuses
-  once,        // likewise, but in `setup`, for weights that will not change
+  once,        // likewise, but in `setup`, and kept until the weight changes
   fused        // by the graph that reads it
 };
 

@@ -65,20 +65,6 @@ std::vector<ValueId> Graph::apply(const Op& op, std::vector<ValueId> operands) {
   return nodes.back().outputs;
 }
 
-std::vector<ValueId> Graph::apply(const Graph& other, const std::vector<ValueId>& operands) {
-  std::vector<ValueId> copies(other.values.size());
-  const auto copies_of = [&](std::vector<ValueId> ids) {
-    for (ValueId& id : ids) id = copies[id];
-    return ids;
-  };
-  for (size_t i = 0; i < other.inputs.size(); ++i) copies[other.inputs[i]] = operands.at(i);
-  for (const Node& node : other.nodes) {
-    const std::vector<ValueId> results = apply(node.op, copies_of(node.inputs));
-    for (size_t i = 0; i < results.size(); ++i) copies[node.outputs[i]] = results[i];
-  }
-  return copies_of(other.outputs);
-}
-
 void verify(const Graph& graph) {
   std::vector<bool> defined(graph.values.size());
   const auto define = [&](ValueId value) {

@@ -34,8 +34,6 @@ struct Graph {
   ValueId add_input(const Type& type);
   // Checks the op's input types, and appends it.
   std::vector<ValueId> apply(const Op& op, std::vector<ValueId> operands);
-  // Appends all of `other`, with `operands` for its inputs, and gives its outputs.
-  std::vector<ValueId> apply(const Graph& other, const std::vector<ValueId>& operands);
 };
 
 // Throws unless every value is defined once, before its uses, with the type that its op gives.

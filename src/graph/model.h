@@ -22,6 +22,7 @@ enum class Port : uint8_t {
   targets,
   row_weights,  // each row's share of the whole step's weight
   rates,
+  rounding_key,  // new for each micro-batch and update
   logits,
   loss,
   squared_norm,
@@ -39,10 +40,11 @@ enum class Origin : uint8_t {
 struct Parameter {
   std::string name;
   std::vector<int64_t> shape;  // in a checkpoint; a compacted table's `type` has fewer lines
-  Type type;                   // of the stored weight; the compute type is that of the ops that read it
+  Type type;                   // of the stored weight, which reaches the stages' graphs as f32
   DType state = DType::f32;    // of its gradient and moments
   Init init = Init::normal;
   bool decays = true;
+  bool trained = true;
   Origin origin = Origin::pretrained;
   int32_t zero_line = -1;  // starts as zeros whatever the Init: a table's padding line
 

@@ -14,10 +14,10 @@
 namespace tightfit {
 
 // Back ends visit this, so one that lacks an op does not compile.
-using Op =
-    std::variant<op::Zeros, op::Cast, op::Add, op::Activate, op::ActivateGrad, op::DropoutKeys, op::Dropout, op::Gather,
-                 op::ScatterAdd, op::RowMean, op::RowMeanGrad, op::Pack, op::Linear, op::LinearInputGrad,
-                 op::LinearWeightGrad, op::BiasGrad, op::LayerNorm, op::LayerNormGrad, op::Attention, op::AttentionGrad,
-                 op::Loss, op::SquaredNorm, op::AdamW, op::AllReduce, op::ReduceScatter, op::AllGather, op::OwnShard>;
+using Op = std::variant<op::Zeros, op::Cast, op::Add, op::Activate, op::ActivateGrad, op::DropoutKeys, op::Dropout,
+                        op::Gather, op::ScatterAdd, op::RowMean, op::RowMeanGrad, op::Pack, op::Linear,
+                        op::LinearInputGrad, op::LinearWeightGrad, op::BiasGrad, op::LayerNorm, op::LayerNormGrad,
+                        op::Attention, op::AttentionGrad, op::Loss, op::RoundStochastically, op::SquaredNorm, op::AdamW,
+                        op::AllReduce, op::ReduceScatter, op::AllGather, op::OwnShard>;
 
 }  // namespace tightfit

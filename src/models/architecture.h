@@ -37,6 +37,8 @@ class Architecture {
 
   virtual int64_t vocabulary_size() const = 0;
   virtual int64_t token_types() const = 0;
+  // A built model's first stage is its embeddings, and each of these is a stage after that.
+  virtual int64_t layers() const = 0;
   // The most tokens in a row, special tokens included.
   virtual int64_t length_limit() const = 0;
   virtual int64_t parameters_outside_embeddings() const = 0;

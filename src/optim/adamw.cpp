@@ -28,11 +28,13 @@ Graph adamw_graph(const AdamWOptions& options, std::span<const Parameter> parame
   Graph graph;
   const ValueId rates = graph.add_input(kRatesType);
   const ValueId squared_norm = graph.add_input(Type::fixed(DType::f32, 1, 1));
+  const ValueId key = graph.add_input(kKeyType);
   for (const Parameter& parameter : parameters) {
     const op::AdamW update{options.beta1, options.beta2, options.epsilon, parameter.decays, options.clip};
     const Type state = parameter.state_type();
-    const auto updated = graph.apply(update, {graph.add_input(parameter.type), graph.add_input(state),
-                                              graph.add_input(state), graph.add_input(state), rates, squared_norm});
+    const auto updated =
+        graph.apply(update, {graph.add_input(parameter.type), graph.add_input(state), graph.add_input(state),
+                             graph.add_input(state), rates, squared_norm, key});
     graph.outputs.insert(graph.outputs.end(), updated.begin(), updated.end());
   }
   return graph;

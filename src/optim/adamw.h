@@ -25,7 +25,7 @@ AdamWRates adamw_rates(const AdamWOptions& options, int64_t step, double rate, d
 // (total, each parameter's gradient) -> total + their squared norm
 Graph squared_norm_graph(std::span<const Parameter> parameters);
 
-// (rates, squared norm, each parameter's weight, gradient and two moments) -> the four of each, updated
+// (rates, squared norm, key, each parameter's weight, gradient and two moments) -> the four of each, updated
 Graph adamw_graph(const AdamWOptions& options, std::span<const Parameter> parameters);
 
 }  // namespace tightfit

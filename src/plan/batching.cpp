@@ -36,12 +36,6 @@ struct Choice {
 // How many steps need each count of lines on a device.
 using Demand = std::map<int64_t, int64_t>;
 
-std::vector<std::vector<int32_t>> steps_of(const Workload& workload) {
-  if (!workload.sample_steps.empty()) return workload.sample_steps;
-  const int64_t mean = std::min(workload.longest_row, divide_up(workload.step_tokens, workload.step_rows));
-  return {std::vector(workload.step_rows, static_cast<int32_t>(mean))};
-}
-
 // Rows are cheap beside tokens, so a line has room for three times as many as it holds on average.
 LineRules rules_for(int64_t length, const Workload& workload) {
   const int64_t usual_rows = divide_up(length * workload.step_rows, workload.step_tokens);
@@ -64,7 +58,7 @@ double cost_of(const Choice& choice, const Demand& demand) {
 }
 
 Choice cheapest_shapes(const Workload& workload, int64_t micro_batch_tokens, const Traits& traits) {
-  const std::vector<std::vector<int32_t>> steps = steps_of(workload);
+  const std::vector<std::vector<int32_t>> steps = sample_of(workload);
   const int64_t shortest = least_micro_batch_tokens(workload, traits);
   const int64_t longest = std::clamp(micro_batch_tokens, shortest, 2 * shortest);
   Choice best;
@@ -92,6 +86,12 @@ Extents shape_of(const LineRules& rules, int64_t lines, int64_t most_rows) {
 }
 
 }  // namespace
+
+std::vector<std::vector<int32_t>> sample_of(const Workload& workload) {
+  if (!workload.sample_steps.empty()) return workload.sample_steps;
+  const int64_t mean = std::min(workload.longest_row, divide_up(workload.step_tokens, workload.step_rows));
+  return {std::vector(workload.step_rows, static_cast<int32_t>(mean))};
+}
 
 Capacity Batching::capacity(const Backend& backend) const {
   return {

@@ -21,6 +21,9 @@ struct Batching {
   Capacity capacity(const Backend& backend) const;
 };
 
+// The workload's sample of steps, or else one step of rows of its mean length.
+std::vector<std::vector<int32_t>> sample_of(const Workload& workload);
+
 // At most two shapes, fitted to the workload's steps. With prediction's one, a run compiles for three.
 Batching training_batching(const Workload& workload, int64_t micro_batch_tokens, DType compute, const Traits& traits);
 Batching prediction_batching(const Workload& workload, int64_t micro_batch_tokens, DType compute, const Traits& traits);

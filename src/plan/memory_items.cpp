@@ -2,45 +2,131 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <optional>
 #include <utility>
 
 namespace tightfit {
+namespace {
 
-void itemise(Plan& plan, const Model& model, Backend& backend, const Footprint& training, const Footprint& prediction) {
-  std::array<size_t, kStateKinds> resident{};
-  size_t passing = 0;  // weights that are dropped once `setup` has packed them
-  size_t packed = 0;
-  size_t batches = 0;
-  std::set<std::pair<size_t, StateKind>> counted;
+// Calls `visit(call, phase)` for every call of both programs.
+template <class Visit>
+void each_call(const Plan& plan, Visit visit) {
   for (const Program* program : {&plan.training, &plan.prediction}) {
-    for (const Phase phase : {Phase::batch, Phase::update, Phase::setup}) {
-      for (const Call& call : program->calls(phase)) {
-        size_t read_once = 0;
-        for (const Operand& input : call.inputs) {
-          const auto* id = std::get_if<StateId>(&input);
-          if (id == nullptr || !counted.emplace(id->parameter, id->kind).second) continue;
-          (phase == Phase::setup ? read_once : resident.at(static_cast<size_t>(id->kind))) +=
-              backend.buffer_bytes(plan.recipe.layout.type_of(model.parameters[id->parameter], id->kind), {});
-        }
-        passing = std::max(passing, read_once);
-      }
-    }
-    for (const Slot& slot : program->slots) {
-      if (!slot.held) continue;
-      (slot.type.layout == Layout::plain ? batches : packed) +=
-          backend.buffer_bytes(slot.type, program->capacity.extents);
+    for (const Phase phase : {Phase::setup, Phase::batch, Phase::update}) {
+      for (const Call& call : program->calls(phase)) visit(call, phase);
     }
   }
+}
 
-  const auto state = [&](StateKind kind) { return resident.at(static_cast<size_t>(kind)); };
-  plan.items = {{"weights", state(StateKind::weight) + packed + passing},
-                {"gradients", state(StateKind::gradient)},
-                {"AdamW moments", state(StateKind::first_moment) + state(StateKind::second_moment)},
-                {"activations and working memory", std::max(training.workspace_bytes, prediction.workspace_bytes)},
-                {"batches", batches},
-                {"compiled programs", training.code_bytes + prediction.code_bytes}};
-  std::erase_if(plan.items, [](const Plan::Item& item) { return item.bytes == 0; });
+template <class Visit>
+void each_state(const Call& call, Visit visit) {
+  for (const Operand& input : call.inputs) {
+    if (const auto* id = std::get_if<StateId>(&input)) visit(*id);
+  }
+}
+
+std::vector<bool> streamed_parameters(const Plan& plan, const Job& job) {
+  const Model& model = *job.prediction;
+  std::vector<bool> streamed(model.parameters.size(), job.training == nullptr || plan.recipe.spills);
+  if (job.training != nullptr) return streamed;
+  // A weight that only `setup` reads is dropped once it has been packed.
+  each_call(plan, [&](const Call& call, Phase phase) {
+    if (phase == Phase::batch) each_state(call, [&](StateId id) { streamed[id.parameter] = false; });
+  });
+  for (size_t stage = plan.recipe.resident_stages; stage < model.stages.size(); ++stage) {
+    for (const Source& source : model.stages[stage].inputs) {
+      if (const auto* id = std::get_if<ParameterId>(&source)) streamed[id->index] = true;
+    }
+  }
+  return streamed;
+}
+
+struct StateBytes {
+  std::array<size_t, kStateKinds> resident{};
+  size_t window = 0;   // the streamed state of two calls in a row
+  size_t largest = 0;  // of one whole tensor
+
+  size_t of(StateKind kind) const { return resident.at(static_cast<size_t>(kind)); }
+};
+
+StateBytes state_bytes(const Plan& plan, const Model& model, Backend& backend) {
+  StateBytes bytes;
+  std::vector<std::array<bool, kStateKinds>> counted(model.parameters.size());
+  size_t call_before = 0;
+  std::optional<Phase> phase_before;
+  each_call(plan, [&](const Call& call, Phase phase) {
+    // Nothing is fetched ahead across phases, so the last call's state is gone before the next one's arrives.
+    if (std::exchange(phase_before, phase) != phase) call_before = 0;
+    size_t streamed = 0;
+    each_state(call, [&](StateId id) {
+      const Parameter& parameter = model.parameters[id.parameter];
+      const size_t size = backend.buffer_bytes(plan.recipe.layout.type_of(parameter, id.kind), {});
+      const auto kind = static_cast<size_t>(id.kind);
+      bytes.largest = std::max(bytes.largest, parameter.type.plain_bytes({}));
+      if (plan.streamed[id.parameter]) {
+        streamed += size;
+      } else if (!std::exchange(counted[id.parameter].at(kind), true)) {
+        bytes.resident.at(kind) += size;
+      }
+    });
+    bytes.window = std::max(bytes.window, streamed + std::exchange(call_before, streamed));
+  });
+  return bytes;
+}
+
+size_t held_bytes(const Plan& plan, Backend& backend, bool packed) {
+  size_t bytes = 0;
+  for (const Program* program : {&plan.training, &plan.prediction}) {
+    for (const Slot& slot : program->slots) {
+      if (slot.held && packed == (slot.type.layout != Layout::plain))
+        bytes += backend.buffer_bytes(slot.type, program->capacity.extents);
+    }
+  }
+  return bytes;
+}
+
+MemoryItems without_zeros(MemoryItems items) {
+  std::erase_if(items, [](const MemoryItem& item) { return item.bytes == 0; });
+  return items;
+}
+
+MemoryItems host_items(const Plan& plan, const HostNeeds& needs, const Traits& traits, size_t staging) {
+  const auto devices = static_cast<size_t>(traits.devices);
+  MemoryItems later = traits.computes_on_host ? plan.items : MemoryItems{};
+  for (MemoryItem& item : later) item.bytes *= devices;
+  later.push_back({"batches and weights in transit", staging});
+  later.insert(later.end(), needs.beside.begin(), needs.beside.end());
+  MemoryItems peak = sum_of(needs.before) > sum_of(later) ? needs.before : later;
+  peak.push_back(
+      {traits.compiles ? "XLA and its compiler" : "threads and their working memory", traits.own_host_bytes});
+  return without_zeros(std::move(peak));
+}
+
+}  // namespace
+
+size_t sum_of(const MemoryItems& items) {
+  size_t sum = 0;
+  for (const MemoryItem& item : items) sum += item.bytes;
+  return sum;
+}
+
+void itemise(Plan& plan, const Job& job, Backend& backend, const Footprint& training, const Footprint& prediction) {
+  plan.streamed = streamed_parameters(plan, job);
+  const StateBytes state = state_bytes(plan, *job.prediction, backend);
+  const size_t batches = held_bytes(plan, backend, false);
+  plan.items =
+      without_zeros({{"weights", state.of(StateKind::weight) + held_bytes(plan, backend, true)},
+                     {"gradients", state.of(StateKind::gradient)},
+                     {"AdamW moments", state.of(StateKind::first_moment) + state.of(StateKind::second_moment)},
+                     {"state that streams through", state.window},
+                     {"activations and working memory", std::max(training.workspace_bytes, prediction.workspace_bytes)},
+                     {"batches", batches},
+                     {"compiled programs", training.code_bytes + prediction.code_bytes}});
+
+  // A batch is laid out on the host first. On its way to a device the plugin copies it again, and a weight goes whole.
+  const Traits traits = backend.traits();
+  const size_t staging = traits.asynchronous ? 2 * (traits.devices * batches + state.largest) : batches;
+  plan.host_items = host_items(plan, job.host, traits, staging);
 }
 
 }  // namespace tightfit

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "plan/planner.h"
+#include "plan/plan.h"
 
 namespace tightfit {
 
-// Lists what the plan's programs and state take on the fullest device. A plan for prediction alone has no training
-// calls.
-void itemise(Plan& plan, const Model& model, Backend& backend, const Footprint& training, const Footprint& prediction);
+// Settles which of the plan's parameters are streamed, and lists what it takes on the fullest device and on the host.
+void itemise(Plan& plan, const Job& job, Backend& backend, const Footprint& training, const Footprint& prediction);
 
 }  // namespace tightfit

@@ -4,54 +4,17 @@
 #include <limits>
 #include <utility>
 
+#include "plan/candidates.h"
 #include "plan/memory_items.h"
 #include "plan/schedule.h"
 
 namespace tightfit {
 namespace {
 
-// A smaller micro-batch than this loses more time than recomputing every block does.
-constexpr int64_t kEfficientTokens = 1024;
+// Streaming weights is better than predicting fewer tokens at a time than this.
+constexpr int64_t kLeastResidentPredictionTokens = 512;
 // A device's allocator cannot use every byte, so all plans but the smallest leave one part in this many.
 constexpr size_t kSpareShare = 20;
-
-// From the first recipe's size down to the least, each at most half of the one before.
-std::vector<int64_t> micro_batch_sizes(const Job& job, int64_t first, const Traits& traits) {
-  const int64_t least = least_micro_batch_tokens(job.workload, traits);
-  std::vector sizes = {first};
-  while (sizes.back() > least) {
-    const int64_t used = training_batching(job.workload, sizes.back(), job.compute, traits).limit.tokens;
-    sizes.push_back(std::max(least, used / 2));
-  }
-  return sizes;
-}
-
-std::vector<Sharding> layouts(const Job& job, const Traits& traits) {
-  if (job.wishes.layout) return {*job.wishes.layout};
-  if (traits.devices == 1) return {Sharding::replicated};
-  return {Sharding::replicated, Sharding::optimizer, Sharding::full};
-}
-
-// Fastest first: sharding costs less than a smaller micro-batch, and that less than recomputing.
-std::vector<Recipe> candidates(const Job& job, const Traits& traits) {
-  Recipe recipe = job.recipe;
-  if (traits.compiles) recipe.packing = Packing::fused;
-  const std::vector<int64_t> sizes = micro_batch_sizes(job, recipe.micro_batch_tokens, traits);
-
-  std::vector<Recipe> recipes;
-  for (const bool recomputes : {false, true}) {
-    if (recomputes) recipe.recompute = {Recompute::everything};
-    for (const int64_t tokens : sizes) {
-      if (!recomputes && tokens < std::min(kEfficientTokens, sizes.front())) break;
-      recipe.micro_batch_tokens = tokens;
-      for (const Sharding sharding : layouts(job, traits)) {
-        recipe.layout = {sharding, traits.devices};
-        recipes.push_back(recipe);
-      }
-    }
-  }
-  return recipes;
-}
 
 // What the compiler added to the plans that it has measured. Compiling takes minutes, so a plan that this shows to be
 // too big is passed over.
@@ -90,59 +53,92 @@ class Planner {
         backend_(&backend),
         traits_(backend.traits()),
         least_tokens_(least_micro_batch_tokens(job_.workload, traits_)),
+        host_memory_(job_.wishes.host_memory.value_or(std::numeric_limits<size_t>::max())),
         memory_(job_.wishes.device_memory.value_or(std::numeric_limits<size_t>::max())),
         comfortable_memory_(job_.wishes.memory_is_all ? memory_ - memory_ / kSpareShare : memory_) {
     if (job_.recipe.micro_batch_tokens == 0) job_.recipe.micro_batch_tokens = traits_.ample_tokens;
   }
 
   Plan for_prediction() {
+    const size_t stages = job_.prediction->stages.size();
     Plan plan{job_.recipe};
+    const size_t streamed = least_for_which(traits_.compiles ? 0 : stages, [&](size_t count) {
+      plan.recipe.resident_stages = stages - count;
+      schedule_prediction(plan, kLeastResidentPredictionTokens, {});
+      return is_comfortable(plan);
+    });
+    plan.recipe.resident_stages = stages - streamed;
+    backend_->forget_unloaded();
     fit_prediction(plan, {});
     return plan;
   }
 
   // Training is fitted first, so that the size of the tables to be predicted cannot slow it.
   Plan for_training() {
-    const std::vector<Recipe> recipes = candidates(job_, traits_);
+    const auto seems_to_fit = [&](const Recipe& recipe) { return is_comfortable(draft(recipe)); };
+    const std::vector<Recipe> recipes =
+        traits_.compiles ? coarse_candidates(job_, traits_) : fine_candidates(job_, *backend_, seems_to_fit);
     Experience experience;
     for (size_t tried = 0;; ++tried) {
       const bool last = tried + 1 == recipes.size();
-      Plan plan{recipes[tried],
-                training_batching(job_.workload, recipes[tried].micro_batch_tokens, job_.compute, traits_)};
-      plan.training = training_program(*job_.training, job_.loss, job_.optimizer, plan.recipe,
-                                       plan.training_batches.capacity(*backend_));
-      schedule_prediction(plan, least_tokens_, backend_->least_footprint(plan.training));
+      Plan plan = draft(recipes[tried]);
       const size_t least = plan.bytes();
-      if (!last && least + experience.least_added(plan) > comfortable_memory_) continue;
-      plan.fits = false;
-      if (least > memory_ && job_.wishes.memory_is_all) return plan;
+      if (!last && !is_comfortable(plan, experience.least_added(plan))) continue;
+      if (is_hopeless(plan)) return plan;
 
       backend_->forget_unloaded();
       if (const std::optional<Footprint> training = backend_->footprint(plan.training)) {
         schedule_prediction(plan, least_tokens_, *training);
         experience.add(plan, plan.bytes() - least);
-        if (last || plan.bytes() <= comfortable_memory_) fit_prediction(plan, *training);
+        if (last || is_comfortable(plan)) fit_prediction(plan, *training);
       }
       if (plan.fits || last) return plan;
     }
   }
 
  private:
+  // With `added` more bytes on each device.
+  bool is_comfortable(const Plan& plan, size_t added = 0) const {
+    const size_t on_host = traits_.computes_on_host ? added * traits_.devices : 0;
+    return plan.bytes() + added <= comfortable_memory_ && plan.host_bytes() + on_host <= host_memory_;
+  }
+
+  // It does not fit, and compiling it would tell the user nothing of use.
+  bool is_hopeless(const Plan& plan) const {
+    return (job_.wishes.memory_is_all && plan.bytes() > memory_) ||
+           (!traits_.computes_on_host && plan.host_bytes() > host_memory_);
+  }
+
+  // With the smallest prediction, and not compiled.
+  Plan draft(const Recipe& recipe) {
+    Plan plan{.recipe = recipe,
+              .training_batches = training_batching(job_.workload, recipe.micro_batch_tokens, job_.compute, traits_),
+              .fits = false};
+    plan.training =
+        training_program(*job_.training, job_.loss, job_.optimizer, recipe, plan.training_batches.capacity(*backend_));
+    schedule_prediction(plan, least_tokens_, backend_->least_footprint(plan.training));
+    return plan;
+  }
+
   // Itemises the plan too, without compiling.
   void schedule_prediction(Plan& plan, int64_t tokens, const Footprint& training) {
+    Recipe recipe = plan.recipe;
+    // Weights that training changes would have to be packed again before each evaluation.
+    if (job_.training != nullptr) recipe.resident_stages = 0;
     plan.prediction_batches = prediction_batching(job_.workload, tokens, job_.compute, traits_);
-    plan.prediction = prediction_program(*job_.prediction, plan.recipe, plan.prediction_batches.capacity(*backend_));
-    itemise(plan, *job_.prediction, *backend_, training, backend_->least_footprint(plan.prediction));
+    plan.prediction = prediction_program(*job_.prediction, recipe, plan.prediction_batches.capacity(*backend_));
+    itemise(plan, job_, *backend_, training, backend_->least_footprint(plan.prediction));
   }
 
   void fit_prediction(Plan& plan, const Footprint& training) {
     for (int64_t tokens = job_.recipe.micro_batch_tokens;; tokens = plan.prediction_batches.limit.tokens / 2) {
       schedule_prediction(plan, tokens, training);
       const bool last = plan.prediction_batches.limit.tokens <= least_tokens_;
-      if (!last && plan.bytes() > comfortable_memory_) continue;
+      if (!last && !is_comfortable(plan)) continue;
       const std::optional<Footprint> prediction = backend_->footprint(plan.prediction);
-      if (prediction) itemise(plan, *job_.prediction, *backend_, training, *prediction);
-      plan.fits = prediction && plan.bytes() <= (last ? memory_ : comfortable_memory_);
+      if (prediction) itemise(plan, job_, *backend_, training, *prediction);
+      plan.fits = prediction &&
+                  (is_comfortable(plan) || (last && plan.bytes() <= memory_ && plan.host_bytes() <= host_memory_));
       if (plan.fits || last) return;
     }
   }
@@ -151,17 +147,12 @@ class Planner {
   Backend* backend_;
   Traits traits_;
   int64_t least_tokens_;
+  size_t host_memory_;
   size_t memory_;
   size_t comfortable_memory_;
 };
 
 }  // namespace
-
-size_t Plan::bytes() const {
-  size_t sum = 0;
-  for (const Item& item : items) sum += item.bytes;
-  return sum;
-}
 
 Plan make_plan(const Job& job, Backend& backend) {
   Planner planner(job, backend);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -25,7 +26,14 @@ struct Recipe {
   // For each stage in turn; the last entry serves the rest.
   std::vector<Recompute> recompute = {Recompute::cheap};
   Packing packing = Packing::each_batch;
+  // The first so many stages are packed in `setup` instead, and stay so. In a plan for prediction alone, the other
+  // stages' weights are read from their files for each micro-batch.
+  size_t resident_stages = 0;
+  bool spills = false;  // all state is in a file, but for that of the running call and the next
   StateLayout layout;
+
+  Recompute recompute_of(size_t stage) const { return recompute.at(std::min(stage, recompute.size() - 1)); }
+  Packing packing_of(size_t stage) const { return stage < resident_stages ? Packing::once : packing; }
 };
 
 }  // namespace tightfit

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <tuple>
 #include <utility>
 
 #include "graph/fragment.h"
-#include "plan/sharding.h"
+#include "plan/stored_state.h"
 #include "plan/update_schedule.h"
 
 namespace tightfit {
@@ -18,7 +19,7 @@ using Places = std::map<ValueId, Operand>;
 class Scheduler {
  public:
   Scheduler(const Model& model, const Recipe& recipe, const Capacity& capacity)
-      : model_(&model), recipe_(&recipe), builder_(capacity) {
+      : model_(&model), builder_(capacity), stored_(model.parameters, recipe.layout, builder_) {
     for (const Type& type : model.wires) {
       const bool is_logits = wires_.size() == model.logits.index;
       wires_.push_back(is_logits ? builder_.port(Port::logits, type) : builder_.slot({type}));
@@ -38,8 +39,8 @@ class Scheduler {
     return places;
   }
 
-  void call(const Pass& pass, Places& places) {
-    const bool once = recipe_->packing == Packing::once;
+  void call(const Pass& pass, Places& places, Packing packing) {
+    const bool once = packing == Packing::once;
     if (!pass.pack.outputs.empty()) call(once ? Phase::setup : Phase::batch, pass.pack, places, once);
     call(Phase::batch, pass.compute, places, false);
     // Each pass packs for itself, so no packed weight stays alive from the forward pass to the backward.
@@ -65,26 +66,28 @@ class Scheduler {
       }
       outputs.push_back(places[fragment.outputs[i]]);
     }
-    builder_.call(phase, on_shards(fragment.graph, inputs, outputs, recipe_->layout), inputs, outputs);
+    Draft draft = stored_.for_pass({fragment.graph, inputs, outputs});
+    builder_.call(phase, std::move(draft.graph), std::move(draft.inputs), std::move(draft.outputs));
   }
 
   const Model* model_;
-  const Recipe* recipe_;
   ProgramBuilder builder_;
+  StoredState stored_;
   std::vector<SlotId> wires_;
 };
 
 // The last stage that reads a wire starts its gradient, and earlier readers add to it.
-std::vector<Wanted> wanted_gradients(const Model& model, size_t stage_number) {
+std::vector<Wanted> wanted_gradients(const Model& model, size_t stage_number, const std::vector<bool>& trained_wires) {
   std::vector<Wanted> wanted;
   for (const Source& source : model.stages[stage_number].inputs) {
-    if (std::holds_alternative<Wire>(source)) {
+    if (const auto* wire = std::get_if<Wire>(&source); wire != nullptr && trained_wires[wire->index]) {
       const bool read_later =
           std::ranges::any_of(model.stages | std::views::drop(stage_number + 1),
                               [&](const auto& later) { return std::ranges::count(later.inputs, source) > 0; });
       wanted.push_back(read_later ? Wanted::added : Wanted::fresh);
     } else {
-      wanted.push_back(std::holds_alternative<ParameterId>(source) ? Wanted::added : Wanted::none);
+      const auto* id = std::get_if<ParameterId>(&source);
+      wanted.push_back(id != nullptr && model.parameters[id->index].trained ? Wanted::added : Wanted::none);
     }
   }
   return wanted;
@@ -128,20 +131,27 @@ Program training_program(const Model& model, LossKind loss, const AdamWOptions& 
   wire_gradients.reserve(model.wires.size());
   for (const Type& type : model.wires) wire_gradients.push_back(scheduler.builder().slot({type}));
 
-  std::vector<std::pair<Pass, Places>> backward;
+  std::vector<std::tuple<Pass, Places, Packing>> backward;
+  std::vector<bool> trained_wires(model.wires.size());  // those that a trained parameter has a part in
   for (size_t number = 0; number < model.stages.size(); ++number) {
     const Stage& stage = model.stages[number];
-    const Derivative derivative = differentiate(stage.graph, wanted_gradients(model, number));
-    const Recompute recompute = recipe.recompute.at(std::min(number, recipe.recompute.size() - 1));
-    TrainingPasses passes = training_passes(stage.graph, derivative, recompute, recipe.packing);
+    const Packing packing = recipe.packing_of(number);
+    const std::vector<Wanted> wanted = wanted_gradients(model, number, trained_wires);
     Places places = scheduler.bind(number);
-    scheduler.call(passes.forward, places);
+    if (std::ranges::count(wanted, Wanted::none) == std::ssize(wanted)) {
+      scheduler.call(inference_pass(stage.graph, packing), places, packing);
+      continue;
+    }
+    for (const Wire output : stage.outputs) trained_wires[output.index] = true;
+    const Derivative derivative = differentiate(stage.graph, wanted);
+    TrainingPasses passes = training_passes(stage.graph, derivative, recipe.recompute_of(number), packing);
+    scheduler.call(passes.forward, places, packing);
     bind_gradients(stage, derivative, wire_gradients, places);
-    backward.emplace_back(std::move(passes.backward), std::move(places));
+    backward.emplace_back(std::move(passes.backward), std::move(places), packing);
   }
   schedule_loss(scheduler.builder(), loss, model.wires[model.logits.index], wire_gradients[model.logits.index]);
-  for (auto& [pass, places] : backward | std::views::reverse) scheduler.call(pass, places);
-  schedule_update(scheduler.builder(), model, optimizer, recipe.layout);
+  for (auto& [pass, places, packing] : backward | std::views::reverse) scheduler.call(pass, places, packing);
+  schedule_update(scheduler.builder(), model, optimizer, recipe);
   return std::move(scheduler.builder()).finish();
 }
 
@@ -149,7 +159,8 @@ Program prediction_program(const Model& model, const Recipe& recipe, const Capac
   Scheduler scheduler(model, recipe, capacity);
   for (size_t number = 0; number < model.stages.size(); ++number) {
     Places places = scheduler.bind(number);
-    scheduler.call(inference_pass(model.stages[number].graph, recipe.packing), places);
+    const Packing packing = recipe.packing_of(number);
+    scheduler.call(inference_pass(model.stages[number].graph, packing), places, packing);
   }
   return std::move(scheduler.builder()).finish();
 }

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "plan/sharding.h"
+#include "plan/stored_state.h"
 
 namespace tightfit {
 namespace {
@@ -15,70 +15,74 @@ struct Group {
   std::vector<Parameter> parts;  // each with the type of what one device updates
 };
 
-// Each stage's parameters, less those of an earlier stage, so that a shared one is updated once.
-std::vector<Group> update_groups(const Model& model, const StateLayout& layout) {
+// Each stage's trained parameters, less those of an earlier stage, so that a shared one is updated once. Spilled ones
+// go singly, since a call has all its state in memory.
+std::vector<Group> update_groups(const Model& model, const Recipe& recipe) {
   std::vector<Group> groups;
   std::vector<bool> taken(model.parameters.size());
   for (const Stage& stage : model.stages) {
-    Group group;
+    const size_t earlier = groups.size();
     for (const Source& source : stage.inputs) {
       const auto* id = std::get_if<ParameterId>(&source);
-      if (id == nullptr || taken[id->index]) continue;
+      if (id == nullptr || taken[id->index] || !model.parameters[id->index].trained) continue;
       taken[id->index] = true;
-      group.indices.push_back(id->index);
-      Parameter& part = group.parts.emplace_back(model.parameters[id->index]);
-      if (layout.shards(StateKind::gradient)) part.type = shard_of(part.type, layout.devices);
+      if (groups.size() == earlier || recipe.spills) groups.emplace_back();
+      groups.back().indices.push_back(id->index);
+      Parameter& part = groups.back().parts.emplace_back(model.parameters[id->index]);
+      if (recipe.layout.shards(StateKind::gradient)) part.type = shard_of(part.type, recipe.layout.devices);
     }
-    if (!group.indices.empty()) groups.push_back(std::move(group));
   }
   return groups;
 }
 
-void schedule_norm(ProgramBuilder& builder, const Group& group, const StateLayout& layout) {
-  std::vector<Operand> inputs = {builder.port(Port::squared_norm, kScalar)};
-  for (const size_t index : group.indices) inputs.emplace_back(StateId{index, StateKind::gradient});
-  const Graph graph = squared_norm_graph(group.parts);
-  if (layout.devices > 1 && !layout.shards(StateKind::gradient)) {
-    builder.call(Phase::update, on_summed_gradients(graph, inputs, layout.devices), inputs, inputs);
-  } else {
-    builder.call(Phase::update, graph, inputs, {inputs.front()});
-  }
+Draft norm_of(const Group& group, ProgramBuilder& builder) {
+  const Operand total = builder.port(Port::squared_norm, kScalar);
+  Draft draft{squared_norm_graph(group.parts), {total}, {total}};
+  for (const size_t index : group.indices) draft.inputs.emplace_back(StateId{index, StateKind::gradient});
+  return draft;
 }
 
 // Each device has the loss of its own rows, and the squared norm of its own shards if there are shards.
-void schedule_sums(ProgramBuilder& builder, const StateLayout& layout) {
+Draft sums_over_devices(const StateLayout& layout, ProgramBuilder& builder) {
   std::vector<Operand> partial = {builder.port(Port::loss, kScalar)};
   if (layout.shards(StateKind::gradient)) partial.emplace_back(builder.port(Port::squared_norm, kScalar));
   Graph graph;
   while (graph.outputs.size() < partial.size()) {
     graph.outputs.push_back(graph.apply(op::AllReduce{layout.devices}, {graph.add_input(kScalar)})[0]);
   }
-  builder.call(Phase::update, graph, partial, partial);
+  return {graph, partial, partial};
 }
 
-void schedule_adamw(ProgramBuilder& builder, const Model& model, const Group& group, const AdamWOptions& optimizer,
-                    const StateLayout& layout) {
-  std::vector<Operand> state;
+Draft adamw_of(const Group& group, const AdamWOptions& optimizer, ProgramBuilder& builder) {
+  Draft draft{adamw_graph(optimizer, group.parts),
+              {builder.port(Port::rates, kRatesType), builder.port(Port::squared_norm, kScalar),
+               builder.port(Port::rounding_key, kKeyType)}};
   for (const size_t index : group.indices) {
-    for (size_t kind = 0; kind < kStateKinds; ++kind) state.emplace_back(StateId{index, static_cast<StateKind>(kind)});
+    for (const StateKind kind : kAllStateKinds) draft.outputs.emplace_back(StateId{index, kind});
   }
-  std::vector<Operand> inputs = {builder.port(Port::rates, kRatesType), builder.port(Port::squared_norm, kScalar)};
-  inputs.insert(inputs.end(), state.begin(), state.end());
-  Graph graph = adamw_graph(optimizer, group.parts);
-  if (layout.sharding == Sharding::optimizer) {
-    graph = on_whole_weights(graph, inputs, state, model.parameters, layout.devices);
-  }
-  builder.call(Phase::update, std::move(graph), inputs, state);
+  draft.inputs.insert(draft.inputs.end(), draft.outputs.begin(), draft.outputs.end());
+  return draft;
 }
 
 }  // namespace
 
-void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOptions& optimizer,
-                     const StateLayout& layout) {
-  const std::vector<Group> groups = update_groups(model, layout);
-  for (const Group& group : groups) schedule_norm(builder, group, layout);
-  if (layout.devices > 1) schedule_sums(builder, layout);
-  for (const Group& group : groups) schedule_adamw(builder, model, group, optimizer, layout);
+void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOptions& optimizer, const Recipe& recipe) {
+  const StateLayout& layout = recipe.layout;
+  const StoredState stored(model.parameters, layout, builder);
+  const auto call = [&](Draft draft) {
+    builder.call(Phase::update, std::move(draft.graph), std::move(draft.inputs), std::move(draft.outputs));
+  };
+  const std::vector<Group> groups = update_groups(model, recipe);
+  const bool sums_gradients = layout.devices > 1 && layout.sharding == Sharding::replicated;
+  for (const Group& group : groups) {
+    const Draft norm = norm_of(group, builder);
+    call(sums_gradients ? stored.for_summed_gradients(norm) : norm);
+  }
+  if (layout.devices > 1) call(sums_over_devices(layout, builder));
+  for (const Group& group : groups) {
+    const Draft adamw = adamw_of(group, optimizer, builder);
+    call(layout.sharding == Sharding::optimizer ? stored.for_whole_weights(adamw) : adamw);
+  }
 }
 
 }  // namespace tightfit

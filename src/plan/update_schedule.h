@@ -1,13 +1,12 @@
 #pragma once
 
 #include "optim/adamw.h"
+#include "plan/recipe.h"
 #include "runtime/program.h"
-#include "runtime/state_layout.h"
 
 namespace tightfit {
 
 // Adds the calls of `Phase::update`, a stage's parameters at a time.
-void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOptions& optimizer,
-                     const StateLayout& layout);
+void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOptions& optimizer, const Recipe& recipe);
 
 }  // namespace tightfit

@@ -1,9 +1,9 @@
 // `tightfit plan`, for people.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <string_view>
 
+#include "base/arithmetic.h"
 #include "base/sizes.h"
 #include "base/wording.h"
 #include "tightfit/results.h"
@@ -16,9 +16,8 @@ std::string to_text(const PlanResult& result) {
     text += fmt::format("{:12} {}\n", name, value);
   };
   add_fact("fits", result.fits ? "yes" : "no");
-  add_fact("layout", result.layout);
-  add_fact("micro-batch", result.micro_batch);
-  add_fact("recompute", result.recompute);
+  if (result.device_memory) add_fact("layout", result.layout);
+  add_fact("schedule", result.schedule);
   add_fact("steps", with_commas(result.steps));
   add_fact("tokens", with_commas(result.tokens));
   if (result.estimated_cycles) {
@@ -26,15 +25,24 @@ std::string to_text(const PlanResult& result) {
              with_commas(*result.estimated_cycles) + " on each device: the compiler's estimate, not a timing");
   }
 
-  size_t width = 0;
-  for (const PlanResult::Item& item : result.items) width = std::max(width, item.name.size());
   const auto add_bytes = [&](std::string_view name, int64_t bytes) {
-    text += fmt::format("  {:{}}  {:>10}\n", name, width, format_bytes(static_cast<size_t>(bytes)));
+    text += fmt::format("  {:34}  {:>10}\n", name, format_bytes(static_cast<size_t>(bytes)));
   };
-  text += "\nMemory on the fullest device:\n";
-  for (const PlanResult::Item& item : result.items) add_bytes(item.name, item.bytes);
-  add_bytes("total", result.device_bytes);
-  if (result.device_memory) add_bytes("limit", *result.device_memory);
+  if (result.device_memory) {
+    text += "\nMemory on the fullest device:\n";
+    for (const PlanResult::Item& item : result.items) add_bytes(item.name, item.bytes);
+    add_bytes("total", result.device_bytes);
+    add_bytes("limit", *result.device_memory);
+  }
+  text += "\nMemory on the host, at the peak:\n";
+  for (const PlanResult::Item& item : result.host_items) add_bytes(item.name, item.bytes);
+  add_bytes("total", result.host_bytes);
+  add_bytes("budget", result.host_memory);
+  // Rounded up, so that it can be passed to --memory.
+  if (result.minimum_host_bytes) {
+    text += fmt::format("  {:34}  {:>10}\n", "the least budget that would do",
+                        fmt::format("{} MiB", divide_up(*result.minimum_host_bytes, 1 << 20)));
+  }
   return text;
 }
 

@@ -29,6 +29,8 @@ class Buffer {
   virtual void read(std::span<std::byte> bytes, size_t offset) const = 0;
   // Ends a series of transfers. A buffer that took them through a copy on the host lets go of that copy.
   virtual void settle() {}
+  // Empty unless the tensor is plain bytes in the host's memory.
+  virtual std::span<std::byte> memory() const { return {}; }
 };
 
 // A Program's graphs, compiled for one back end, and the memory of its temporary slots.
@@ -50,6 +52,10 @@ struct Traits {
   bool compiles = false;
   // A call returns before its work is done.
   bool asynchronous = false;
+  // The devices' memory is the host's.
+  bool computes_on_host = true;
+  // What its threads, libraries and compiler take of the host's memory, whatever the program.
+  size_t own_host_bytes = 0;
   // Past about this many tokens on a device, a matmul gains no speed, and saved activations only grow.
   int64_t ample_tokens = 2048;
 };

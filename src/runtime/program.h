@@ -35,7 +35,7 @@ struct Call {
 };
 
 enum class Phase : uint8_t {
-  setup,   // once
+  setup,   // at the start, and whenever the weights have changed
   batch,   // for each micro-batch
   update,  // after a step's last micro-batch
 };

@@ -24,14 +24,18 @@ void Runner::run(Phase phase, Extents extents) {
   if (extents.tokens > capacity.tokens || extents.rows > capacity.rows) {
     fail("program: a batch of {} tokens in {} rows is larger than planned.", extents.tokens, extents.rows);
   }
-  for (const Call& call : program_.calls(phase)) run(call, extents);
+  const std::vector<Call>& calls = program_.calls(phase);
+  for (size_t i = 0; i < calls.size(); ++i) run(calls[i], i + 1 < calls.size() ? &calls[i + 1] : nullptr, extents);
 }
 
-void Runner::run(const Call& call, Extents extents) {
+void Runner::run(const Call& call, const Call* next, Extents extents) {
   inputs_.clear();
   for (const Operand& operand : call.inputs) {
     const auto* state = std::get_if<StateId>(&operand);
     inputs_.push_back(state != nullptr ? &store_->fetch(*state) : &buffer(std::get<SlotId>(operand)));
+  }
+  for (const Operand& operand : next != nullptr ? std::span(next->inputs) : std::span<const Operand>()) {
+    if (const auto* state = std::get_if<StateId>(&operand)) store_->prefetch(*state);
   }
   outputs_.clear();
   for (const Operand& operand : call.outputs) {

@@ -30,7 +30,7 @@ class Runner {
 
  private:
   Buffer& held(SlotId slot) { return *held_.at(slot.index); }
-  void run(const Call& call, Extents extents);
+  void run(const Call& call, const Call* next, Extents extents);
   Buffer& buffer(SlotId slot);
 
   Program program_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -8,7 +9,9 @@
 namespace tightfit {
 
 enum class StateKind : uint8_t { weight, gradient, first_moment, second_moment };
-inline constexpr size_t kStateKinds = 4;
+inline constexpr std::array kAllStateKinds = {StateKind::weight, StateKind::gradient, StateKind::first_moment,
+                                              StateKind::second_moment};
+inline constexpr size_t kStateKinds = kAllStateKinds.size();
 
 struct StateId {
   size_t parameter;
@@ -20,6 +23,8 @@ struct StateId {
 class TensorStore {
  public:
   virtual ~TensorStore() = default;
+  // The next call will fetch it.
+  virtual void prefetch(StateId /*id*/) {}
   // The buffer is valid until `release`. Gradients and moments start as zeros.
   virtual Buffer& fetch(StateId id) = 0;
   // The fetched buffer was changed.

@@ -1,6 +1,7 @@
 #include "train/batch_runner.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 #include <utility>
 
@@ -36,8 +37,11 @@ void BatchRunner::accumulate(std::span<const Example> rows, Key step_key, double
   double step_weight = 0;
   for (const Example& row : rows) step_weight += row.weight;
   start(rows);
+  Key rounding_key = derive(step_key, "gradients");
   while (const std::optional<MicroBatch> next = packer_.next()) {
     const Batch batch{*next, rows};
+    rounding_key = derive(rounding_key, uint64_t{0});
+    runner_.write<Key>(Port::rounding_key, std::array{rounding_key});
     feed_text(batch);
     feed_labels(batch, step_weight > 0 ? loss_scale / step_weight : 0);
     feed_keys(batch, step_key);

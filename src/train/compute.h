@@ -17,6 +17,8 @@ struct Compute {
   int threads = 1;
   // What a plan may use on each device. The cpu back end has no such limit.
   std::optional<size_t> device_memory;
+  size_t host_memory = 0;
+  bool host_memory_is_all = false;  // it is what the machine has to spare, not what the user asked for
 };
 
 }  // namespace tightfit

@@ -1,60 +1,38 @@
 #include "train/learner.h"
 
-#include <numeric>
 #include <utility>
 
 #include "base/error.h"
-#include "train/plan_wording.h"
+#include "base/system.h"
+#include "train/learner_plan.h"
 #include "train/state_store.h"
 #include "train/stepper.h"
 #include "train/weight_export.h"
 
 namespace tightfit {
-namespace {
-
-LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture) {
-  if (options.vocabulary.empty()) {
-    options.vocabulary.resize(architecture.vocabulary_size());
-    std::iota(options.vocabulary.begin(), options.vocabulary.end(), 0);
-  }
-  return options;
-}
-
-Model build(const Architecture& architecture, const LearnerOptions& options, bool for_training) {
-  return architecture.build({options.outputs, options.pooling, options.compute, for_training, options.vocabulary});
-}
-
-}  // namespace
-
-Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options) {
-  options = with_vocabulary(std::move(options), architecture);
-  const Model training = build(architecture, options, true);
-  const Model prediction = build(architecture, options, false);
-  return make_plan({&training, &prediction, options.loss, options.optimizer, options.compute, options.workload,
-                    options.recipe, options.wishes},
-                   backend);
-}
 
 struct Learner::Parts {
   Parts(Backend& device, const ModelFolder& folder, LearnerOptions given)
       : backend(&device),
         architecture(folder.architecture),
         options(with_vocabulary(std::move(given), *architecture)),
-        model(build(*architecture, options, true)),
+        model(model_of(*architecture, options, true)),
         source(folder, model, options.start, options.seed),
         words(model, source, options.vocabulary),
-        plan(plan_learner(device, *architecture, options)),
-        store(device, model, source, words, plan.recipe.layout) {
-    if (!plan.fits) throw DoesNotFit(refusal_of(plan, options.wishes));
+        plan(plan_learner(device, *architecture, options)) {
+    if (!plan.fits) throw DoesNotFit(refusal_of(plan, device, *architecture, options));
+    store.emplace(device, model, source, words, Storage{plan.recipe.layout, plan.streamed, options.spill_folder});
   }
 
   void load() {
     if (stepper) return;
+    // Planning leaves freed pages behind.
+    release_free_memory();
     trainer =
-        std::make_unique<BatchRunner>(plan.training, plan.training_batches, *backend, store, *architecture, words);
+        std::make_unique<BatchRunner>(plan.training, plan.training_batches, *backend, *store, *architecture, words);
     predictor =
-        std::make_unique<BatchRunner>(plan.prediction, plan.prediction_batches, *backend, store, *architecture, words);
-    store.load_for_training();
+        std::make_unique<BatchRunner>(plan.prediction, plan.prediction_batches, *backend, *store, *architecture, words);
+    store->load_for_training();
     stepper = std::make_unique<Stepper>(*trainer, *backend, words, options);
   }
 
@@ -69,7 +47,7 @@ struct Learner::Parts {
   WeightSource source;
   WordTable words;
   Plan plan;
-  StateStore store;
+  std::optional<StateStore> store;
   std::unique_ptr<BatchRunner> trainer;
   std::unique_ptr<BatchRunner> predictor;
   std::unique_ptr<Stepper> stepper;
@@ -129,7 +107,7 @@ void Learner::save(const Path& folder, const Json::Object& config_entries) {
 
 void Learner::save_state(const Path& file, StateKind kind) {
   parts_->require_idle();
-  export_state(file, parts_->model, kind, parts_->store, parts_->words);
+  export_state(file, parts_->model, kind, *parts_->store, parts_->words);
 }
 
 }  // namespace tightfit

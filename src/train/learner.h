@@ -12,9 +12,6 @@
 
 namespace tightfit {
 
-// The plan that a Learner would make. It needs no weights.
-Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options);
-
 // A model in training, on one back end.
 class Learner {
  public:

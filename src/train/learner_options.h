@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,7 +9,7 @@
 #include "graph/ops/loss.h"
 #include "models/architecture.h"
 #include "optim/adamw.h"
-#include "plan/planner.h"
+#include "plan/plan.h"
 #include "train/weight_source.h"
 
 namespace tightfit {
@@ -18,7 +19,9 @@ struct LearnerOptions {
   Pooling pooling = Pooling::first;
   LossKind loss = LossKind::binary_cross_entropy;
   DType compute = DType::f32;
-  double first_loss_scale = 0x1p16;  // under f16
+  DType state = DType::f32;
+  std::optional<size_t> frozen_layers;  // with the embeddings
+  double first_loss_scale = 0x1p16;     // under f16
   Start start = Start::pretrained;
   uint64_t seed = 0;
   AdamWOptions optimizer;
@@ -27,6 +30,8 @@ struct LearnerOptions {
   Workload workload;
   Recipe recipe;
   Wishes wishes;
+  HostNeeds host;
+  Path spill_folder;  // empty keeps all state in memory
 };
 
 // One optimizer step, however many micro-batches its rows need.

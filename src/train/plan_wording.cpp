@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "base/arithmetic.h"
@@ -13,15 +14,44 @@ namespace {
 
 constexpr int64_t kMebibyte = int64_t{1} << 20U;
 
-std::string remedies(const Plan& plan, const Wishes& wishes) {
+// Rounded up, so that the flag is enough.
+std::string as_flag_value(size_t bytes) {
+  return fmt::format("{}MiB", divide_up(static_cast<int64_t>(bytes), kMebibyte));
+}
+
+std::string listed(const MemoryItems& items) {
+  std::string text;
+  for (const MemoryItem& item : items) text += fmt::format("  {:<34} {:>10}\n", item.name, format_bytes(item.bytes));
+  return text;
+}
+
+std::string host_refusal(const Plan& plan, const Wishes& wishes, const std::vector<Remedy>& remedies) {
+  std::string text = fmt::format("this job needs at least {}, and {} {}.\n{}", format_bytes(plan.host_bytes()),
+                                 wishes.host_memory_is_all ? "this machine has only" : "--memory is",
+                                 format_bytes(wishes.host_memory.value_or(0)), listed(plan.host_items));
+  std::string enough;
+  std::string partial;
+  for (const Remedy& remedy : remedies) {
+    if (remedy.bytes >= plan.host_bytes()) continue;
+    (remedy.bytes <= wishes.host_memory ? enough : partial) += fmt::format(
+        "\n  {} ({}{})", remedy.flags, format_bytes(remedy.bytes), remedy.same_result ? ", same result" : "");
+  }
+  if (remedies.empty() && !plan.training.graphs.empty()) text += "--state bf16 and --freeze N need less.\n";
+  if (!enough.empty()) text += fmt::format("It would fit with:{}\n", enough);
+  if (!partial.empty()) text += fmt::format("It would need less, though still too much, with:{}\n", partial);
+  return text +
+         fmt::format("As it is, it runs with --memory {}. It needs less with fewer --threads, or a lower --max-length.",
+                     as_flag_value(plan.host_bytes()));
+}
+
+std::string device_remedies(const Plan& plan, const Wishes& wishes) {
   std::vector<std::string> ways;
   if (plan.recipe.layout.devices > 1 && plan.recipe.layout.sharding != Sharding::full)
     ways.emplace_back("--layout auto");
   if (plan.bytes() > wishes.device_memory && !wishes.memory_is_all) {
-    ways.push_back(fmt::format("--device-memory {}MiB, if the devices have that much",
-                               divide_up(static_cast<int64_t>(plan.bytes()), kMebibyte)));
+    ways.push_back(fmt::format("--device-memory {}, if the devices have that much", as_flag_value(plan.bytes())));
   }
-  if (!plan.training.graphs.empty()) ways.emplace_back("more devices");
+  if (!plan.training.graphs.empty()) ways.insert(ways.end(), {"--state bf16", "--freeze N", "more devices"});
   ways.insert(ways.end(), {"a smaller model", "a lower --max-length", "--device cpu"});
   return fmt::format("Try {}.", fmt::join(ways, "; or "));
 }
@@ -41,20 +71,34 @@ std::string micro_batch_in_words(const Plan& plan) {
 }
 
 std::string recompute_in_words(const Plan& plan) {
-  const Recompute policy = plan.recipe.recompute.back();
-  if (policy == Recompute::everything) return "every block, from its input";
-  return policy == Recompute::cheap ? "norms and activations" : "nothing";
+  const std::vector<Recompute>& policies = plan.recipe.recompute;
+  const auto whole = std::ranges::count(policies, Recompute::everything);
+  if (whole == std::ssize(policies)) return "every block, from its input";
+  const std::string rest = policies.back() == Recompute::nothing ? "nothing" : "norms and activations";
+  // The first stage is the embeddings.
+  return whole > 1 ? fmt::format("the first {}, and the others' {}", counted(whole - 1, "block"), rest) : rest;
 }
 
-std::string refusal_of(const Plan& plan, const Wishes& wishes) {
+std::string schedule_in_words(const Plan& plan) {
+  std::string text =
+      fmt::format("micro-batches of {}; recomputes {}", micro_batch_in_words(plan), recompute_in_words(plan));
+  if (plan.recipe.layout.devices > 1) text += "; " + layout_in_words(plan);
+  if (plan.recipe.resident_stages > 1)
+    text += fmt::format("; keeps the weights of {} packed",
+                        counted(static_cast<int64_t>(plan.recipe.resident_stages), "stage"));
+  return plan.recipe.spills ? text + "; state on disk" : text;
+}
+
+std::string refusal_of(const Plan& plan, const Wishes& wishes, const std::vector<Remedy>& remedies) {
+  const bool fits_device = !wishes.device_memory || plan.bytes() <= *wishes.device_memory;
+  if (fits_device && wishes.host_memory && plan.host_bytes() > *wishes.host_memory)
+    return host_refusal(plan, wishes, remedies);
   std::string text = plan.bytes() > wishes.device_memory
                          ? fmt::format("this job needs at least {} on each device, and may use {}.\n",
                                        format_bytes(plan.bytes()), format_bytes(wishes.device_memory.value_or(0)))
                          : "the compiler finds even this job's smallest plan too big for a device. Beside its own "
                            "working memory, that plan needs:\n";
-  for (const Plan::Item& item : plan.items)
-    text += fmt::format("  {:<32} {:>10}\n", item.name, format_bytes(item.bytes));
-  return text + remedies(plan, wishes);
+  return text + listed(plan.items) + device_remedies(plan, wishes);
 }
 
 }  // namespace tightfit

@@ -3,14 +3,24 @@
 
 #include <string>
 
-#include "plan/planner.h"
+#include "plan/plan.h"
 
 namespace tightfit {
 
 std::string layout_in_words(const Plan& plan);
 std::string micro_batch_in_words(const Plan& plan);
 std::string recompute_in_words(const Plan& plan);
+// All of the above that applies, on one line.
+std::string schedule_in_words(const Plan& plan);
+
+// Options that lower what a job needs of the host.
+struct Remedy {
+  std::string flags;
+  size_t bytes;
+  bool same_result = false;
+};
+
 // Why a plan does not fit, item by item, and what to change.
-std::string refusal_of(const Plan& plan, const Wishes& wishes);
+std::string refusal_of(const Plan& plan, const Wishes& wishes, const std::vector<Remedy>& remedies);
 
 }  // namespace tightfit

@@ -32,7 +32,7 @@ bool lies_in(const Path& inner, const Path& outer) {
 RunFolder::RunFolder(Path path, bool overwrite) : path_(std::move(path)), overwrite_(overwrite) { check_free(); }
 
 std::vector<Path> RunFolder::results() const {
-  return {summary(), valid_predictions(), test_predictions(), log(), model()};
+  return {summary(), valid_predictions(), test_predictions(), log(), plan(), model()};
 }
 
 void RunFolder::check_free() const {

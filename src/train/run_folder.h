@@ -15,6 +15,7 @@ class RunFolder {
 
   Path model() const { return path_ / "model"; }
   Path config() const { return path_ / "config.json"; }
+  Path plan() const { return path_ / "plan.json"; }
   Path log() const { return path_ / "log.jsonl"; }
   Path summary() const { return path_ / "summary.json"; }
   Path valid_predictions() const { return path_ / "valid_predictions.csv"; }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/system.h"
+#include "plan/planner.h"
 #include "tightfit/errors.h"
 #include "train/batch_runner.h"
 #include "train/plan_wording.h"
@@ -19,26 +21,26 @@ constexpr int64_t kTokensPerRowOfACall = 8;
 
 struct Scorer::Parts {
   Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-        std::optional<size_t> device_memory)
+        const Wishes& wishes, const HostNeeds& host)
       : architecture(folder.architecture),
         model(architecture->build({.outputs = outputs, .pooling = architecture->pooling(), .compute = compute})),
         source(folder, model, Start::trained, 0),
         // No word has state: a batch's embeddings come from the file, so the table is never in memory.
-        words(model, source, {}),
-        store(backend, model, source, words, {}) {
-    const Wishes wishes{.device_memory = device_memory, .memory_is_all = true};
+        words(model, source, {}) {
     Plan plan = make_plan({.prediction = &model,
                            .compute = compute,
                            .workload = {.longest_row = max_length},
-                           .recipe = {.packing = Packing::once},
-                           .wishes = wishes},
+                           .wishes = wishes,
+                           .host = host},
                           backend);
-    if (!plan.fits) throw DoesNotFit(refusal_of(plan, wishes));
+    if (!plan.fits) throw DoesNotFit(refusal_of(plan, wishes, {}));
+    release_free_memory();
+    planned_host_bytes = plan.host_bytes();
     const Traits traits = backend.traits();
     const int64_t tokens = traits.compiles ? traits.devices * plan.prediction_batches.limit.tokens : 0;
     rows_per_call = std::max<size_t>(kLeastRowsPerCall, tokens / kTokensPerRowOfACall);
-    store.stream_setup_weights(plan.prediction);
-    predictor = std::make_unique<BatchRunner>(std::move(plan.prediction), plan.prediction_batches, backend, store,
+    store.emplace(backend, model, source, words, Storage{.streamed = plan.streamed});
+    predictor = std::make_unique<BatchRunner>(std::move(plan.prediction), plan.prediction_batches, backend, *store,
                                               *architecture, words);
   }
 
@@ -46,16 +48,19 @@ struct Scorer::Parts {
   Model model;
   WeightSource source;
   WordTable words;
-  StateStore store;
+  std::optional<StateStore> store;
   std::unique_ptr<BatchRunner> predictor;
+  size_t planned_host_bytes = 0;
   size_t rows_per_call = 0;
 };
 
 Scorer::Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-               std::optional<size_t> device_memory)
-    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length, device_memory)) {}
+               const Wishes& wishes, const HostNeeds& host)
+    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length, wishes, host)) {}
 
 Scorer::~Scorer() = default;
+
+size_t Scorer::planned_host_bytes() const { return parts_->planned_host_bytes; }
 
 size_t Scorer::rows_per_call() const { return parts_->rows_per_call; }
 

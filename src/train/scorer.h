@@ -2,11 +2,10 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 
 #include "data/example.h"
-#include "runtime/backend.h"
+#include "plan/plan.h"
 #include "train/model_folder.h"
 
 namespace tightfit {
@@ -17,11 +16,12 @@ class Scorer {
   // Refuses a model that has no trained head of `outputs` logits. No row may be longer than `max_length`.
   // Throws `DoesNotFit` before it loads a weight.
   Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-         std::optional<size_t> device_memory = {});
+         const Wishes& wishes = {}, const HostNeeds& host = {});
   Scorer(const Scorer&) = delete;
   Scorer& operator=(const Scorer&) = delete;
   ~Scorer();
 
+  size_t planned_host_bytes() const;
   // How many rows a call should bring to keep the devices busy.
   size_t rows_per_call() const;
   // Fills `logits`, `outputs` for each row.

@@ -1,44 +1,69 @@
 #pragma once
 
 #include <array>
+#include <future>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "runtime/program.h"
+#include "base/worker.h"
+#include "io/spill_file.h"
 #include "runtime/state_layout.h"
 #include "train/word_table.h"
 
 namespace tightfit {
 
-// Keeps state in a back end's memory. A weight is read from its source when it is first fetched.
+// Where a plan keeps state.
+struct Storage {
+  StateLayout layout;
+  // By parameter, or empty for none: its state is in memory only around a call that reads it.
+  std::vector<bool> streamed;
+  Path spill_folder;  // for streamed state that changes
+};
+
+// The room that a model's state takes in a spill file.
+uint64_t spill_bytes(const Model& model);
+
+// Keeps state in a back end's memory, or streams it through. A weight comes from its source until it has changed.
+//
+// One thread does all the streaming, in the order asked. So a tensor is written before it is read again, and a call's
+// state is gone before that of the call after the next arrives.
 class StateStore final : public TensorStore {
  public:
-  StateStore(Backend& backend, const Model& model, const WeightSource& source, const WordTable& words,
-             const StateLayout& layout);
+  StateStore(Backend& backend, const Model& model, const WeightSource& source, const WordTable& words, Storage storage);
 
-  // Makes every weight, gradient and moment resident now, so that no step has to.
+  // Makes all the state that is not streamed resident now, so that no step has to.
   void load_for_training();
-  // Lets go of each weight that only the program's setup reads, as soon as it has been read.
-  void stream_setup_weights(const Program& program);
 
+  void prefetch(StateId id) override;
   Buffer& fetch(StateId id) override;
-  void write_back(StateId id) override;
+  void write_back(StateId id) override { tensor(id).changed = true; }
   void release(StateId id) override;
 
  private:
-  struct Entry {
-    bool streamed = false;
-    std::array<std::unique_ptr<Buffer>, kStateKinds> buffers;
+  struct Tensor {
+    std::unique_ptr<Buffer> buffer;
+    std::future<std::unique_ptr<Buffer>> coming;
+    bool changed = false;
+    uint64_t offset = 0;
+    bool spilled = false;  // only the worker looks at this
   };
 
+  Tensor& tensor(StateId id) { return tensors_.at(id.parameter).at(static_cast<size_t>(id.kind)); }
+  bool is_streamed(StateId id) const { return !storage_.streamed.empty() && storage_.streamed[id.parameter]; }
+  std::unique_ptr<Buffer> load(StateId id);
   void load_weight(size_t parameter, Buffer& buffer) const;
+  void spill(StateId id, const Buffer& buffer);
 
   Backend* backend_;
   const Model* model_;
   const WeightSource* source_;
   const WordTable* words_;
-  StateLayout layout_;
-  std::vector<Entry> entries_;
+  Storage storage_;
+  std::vector<std::array<Tensor, kStateKinds>> tensors_;
+  std::optional<SpillFile> file_;
+  std::exception_ptr spill_fault_;  // fails every later load
+  std::optional<Worker> worker_;    // last, so that it ends first
 };
 
 }  // namespace tightfit

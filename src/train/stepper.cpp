@@ -63,14 +63,16 @@ StepResult Stepper::finish() {
 void Stepper::accumulate(const Step& step) {
   set(batches_->runner(), Port::loss, 0);
   accumulated_scale_ = loss_scale_;
-  batches_->accumulate(step.rows, derive(dropout_key_, static_cast<uint64_t>(step.number)), accumulated_scale_);
+  batches_->accumulate(step.rows, key_of(step), accumulated_scale_);
 }
 
 void Stepper::update(const Step& step) {
   Runner& runner = batches_->runner();
   set(runner, Port::squared_norm, 0);
   runner.write<float>(Port::rates, adamw_rates(optimizer_, step.number, step.rate, accumulated_scale_));
+  runner.write<Key>(Port::rounding_key, std::array{derive(key_of(step), "update")});
   runner.run(Phase::update);
+  runner.run(Phase::setup);
   runner.exchange(Port::loss, loss_);
   runner.exchange(Port::squared_norm, squared_norm_);
   running_ = step;

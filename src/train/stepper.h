@@ -25,6 +25,7 @@ class Stepper {
   bool idle() const { return !running_ && !finished_; }
 
  private:
+  Key key_of(const Step& step) const { return derive(dropout_key_, static_cast<uint64_t>(step.number)); }
   void accumulate(const Step& step);
   void update(const Step& step);
   void discard_gradients();

@@ -11,6 +11,7 @@ std::string to_json(const TrainResult& result) {
   summary.set("steps", result.steps);
   summary.set("tokens", result.tokens);
   summary.set("train_seconds", result.train_seconds);
+  if (result.planned_host_bytes > 0) summary.set("planned_host_bytes", result.planned_host_bytes);
   summary.set("peak_host_bytes", result.peak_host_bytes);
   summary.set("compilations", result.compilations);
   summary.set("finished", result.finished);
@@ -18,18 +19,26 @@ std::string to_json(const TrainResult& result) {
 }
 
 std::string to_json(const PlanResult& result) {
-  Json::Array items;
-  for (const PlanResult::Item& item : result.items)
-    items.emplace_back(Json::Object{{"name", item.name}, {"bytes", item.bytes}});
+  const auto listed = [](const std::vector<PlanResult::Item>& items) {
+    Json::Array list;
+    for (const PlanResult::Item& item : items)
+      list.emplace_back(Json::Object{{"name", item.name}, {"bytes", item.bytes}});
+    return list;
+  };
   Json summary = Json::Object{{"fits", result.fits},
                               {"layout", result.layout},
                               {"micro_batch", result.micro_batch},
                               {"recompute", result.recompute},
+                              {"schedule", result.schedule},
                               {"device_bytes", result.device_bytes},
-                              {"items", items},
+                              {"items", listed(result.items)},
+                              {"host_bytes", result.host_bytes},
+                              {"host_items", listed(result.host_items)},
+                              {"memory", result.host_memory},
                               {"steps", result.steps},
                               {"tokens", result.tokens},
                               {"compilations", result.compilations}};
+  if (result.minimum_host_bytes) summary.set("minimum_host_bytes", *result.minimum_host_bytes);
   if (result.device_memory) summary.set("device_memory", *result.device_memory);
   if (result.estimated_cycles) summary.set("estimated_cycles", *result.estimated_cycles);
   return summary.dump(2);
@@ -42,6 +51,7 @@ std::string to_json(const PassResult& result) {
   summary.set("tokens", result.tokens);
   summary.set("truncated_rows", result.truncated_rows);
   summary.set("seconds", result.seconds);
+  if (result.planned_host_bytes > 0) summary.set("planned_host_bytes", result.planned_host_bytes);
   summary.set("peak_host_bytes", result.peak_host_bytes);
   return summary.dump(2);
 }

@@ -41,6 +41,16 @@ int64_t rounded_up(double share, int64_t whole) {
 
 TrainOptions with_defaults(TrainOptions options, const Architecture& model, const Compute& compute) {
   check_agreement(options);
+  if (options.freeze > model.layers()) {
+    refuse("--freeze: {} is more than the model's {} layers.\nPass --freeze {} to train only the head.",
+           *options.freeze, model.layers(), model.layers());
+  }
+  if (!options.spill_dir.empty() && compute.backend->traits().compiles) {
+    refuse(
+        "--spill-dir: is for the CPU, and this job is on {}, where state is sharded instead.\nLeave it out, or pass "
+        "--device cpu.",
+        compute.device);
+  }
   if (options.pooling.empty()) options.pooling = model.pooling() == Pooling::mean ? "mean" : "first";
   if (!options.valid_fraction) options.valid_fraction = options.valid.empty() ? 0.1 : 0;
 
@@ -53,7 +63,7 @@ TrainOptions with_defaults(TrainOptions options, const Architecture& model, cons
   if (!optimisation.warmup && !optimisation.warmup_steps) optimisation.warmup = 0.1;
 
   // What the cpu back end ignored is not recorded, since beside --device cpu it would be refused.
-  if (!compute.backend->traits().compiles) options.resources = {};
+  if (!compute.backend->traits().compiles) options.resources = {.memory = options.resources.memory};
   options.resources.device = compute.device;
   options.resources.precision = name_of(compute.precision);
   options.resources.threads = compute.threads;

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "base/wording.h"
+#include "train/host_needs.h"
 #include "train/model_record.h"
 #include "train/run_folder.h"
 #include "train/training_defaults.h"
@@ -40,18 +42,25 @@ Start start_from(const ModelFolder& model, const LabelScheme& labels) {
 LearnerOptions learner_options(TrainingJob& job, const Compute& compute) {
   const Optimisation& optimisation = job.options.optimisation;
   const LabelScheme& labels = job.data.labels();
+  Workload workload = workload_of(job.data, job.order, job.schedule.total_steps);
+  HostNeeds host = needs_of_training(job.data, workload, job.tokenizer_folder, compute.threads);
+  const Resources& resources = job.options.resources;
   return {.outputs = static_cast<int64_t>(labels.outputs()),
           .pooling = job.options.pooling == "mean" ? Pooling::mean : Pooling::first,
           .loss = loss_of(labels.task),
           .compute = compute.precision,
+          .state = job.options.state == "bf16" ? DType::bf16 : DType::f32,
+          .frozen_layers = job.options.freeze,
           .start = job.options.random_init ? Start::random : start_from(job.model, labels),
           .seed = static_cast<uint64_t>(optimisation.seed),
           .optimizer = {optimisation.betas[0], optimisation.betas[1], optimisation.eps, optimisation.weight_decay,
                         optimisation.clip},
           .vocabulary = job.data.train.tokens.ids_used_by(job.data.split.train),
-          .workload = workload_of(job.data, job.order, job.schedule.total_steps),
-          .wishes = {compute.device_memory, sharding_named(job.options.resources.layout),
-                     job.options.resources.device_memory.empty()}};
+          .workload = std::move(workload),
+          .wishes = {compute.device_memory, sharding_named(resources.layout), resources.device_memory.empty(),
+                     compute.host_memory, compute.host_memory_is_all},
+          .host = std::move(host),
+          .spill_folder = job.options.spill_dir};
 }
 
 double tokens_per_row(const TokenStore& tokens) {

@@ -95,7 +95,7 @@ std::vector<float> predict_rows(Learner& learner, const Dataset& data, std::span
       tokens += data.tokens.length(rows[end++]);
     } while (end < rows.size() && tokens + data.tokens.length(rows[end]) <= limit);
     const std::span<float> chunk = std::span(logits).subspan(start * outputs, (end - start) * outputs);
-    learner.predict(buffer.gather(data, rows.subspan(start, end - start)), chunk);
+    learner.predict(buffer.gather(data, rows.subspan(start, end - start), false), chunk);
     require_finite(chunk);
     observer.progress({activity, "row", static_cast<int64_t>(end), std::ssize(rows), tokens, stopwatch.seconds()});
   }

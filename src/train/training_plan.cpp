@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "plan/row_packer.h"
-#include "train/learner.h"
+#include "train/learner_plan.h"
 #include "train/plan_wording.h"
 #include "train/workload_survey.h"
 
@@ -39,20 +39,39 @@ void add_up_steps(TrainingJob& job, const Plan& plan, Backend& backend, PlanResu
   if (update) result.estimated_cycles = for_all_steps(cycles);
 }
 
+std::vector<PlanResult::Item> public_items(const MemoryItems& items) {
+  std::vector<PlanResult::Item> result;
+  result.reserve(items.size());
+  for (const MemoryItem& item : items) result.push_back({item.name, static_cast<int64_t>(item.bytes)});
+  return result;
+}
+
 }  // namespace
 
-PlanResult plan_training(TrainingJob& job, Backend& backend) {
-  const Plan plan = plan_learner(backend, *job.model.architecture, job.learner);
+PlanResult result_of(const Plan& plan, TrainingJob& job, Backend& backend) {
   PlanResult result{.fits = plan.fits,
-                    .refusal = plan.fits ? "" : refusal_of(plan, job.learner.wishes),
                     .layout = layout_in_words(plan),
                     .micro_batch = micro_batch_in_words(plan),
                     .recompute = recompute_in_words(plan),
+                    .schedule = schedule_in_words(plan),
+                    .items = public_items(backend.traits().compiles ? plan.items : plan.host_items),
                     .device_bytes = static_cast<int64_t>(plan.bytes()),
                     .device_memory = job.learner.wishes.device_memory,
+                    .host_items = public_items(plan.host_items),
+                    .host_bytes = static_cast<int64_t>(plan.host_bytes()),
+                    .host_memory = static_cast<int64_t>(job.learner.wishes.host_memory.value_or(0)),
                     .steps = job.schedule.total_steps};
-  for (const Plan::Item& item : plan.items) result.items.push_back({item.name, static_cast<int64_t>(item.bytes)});
   add_up_steps(job, plan, backend, result);
+  result.compilations = backend.compilations();
+  return result;
+}
+
+PlanResult plan_training(TrainingJob& job, Backend& backend) {
+  const Architecture& architecture = *job.model.architecture;
+  const Plan plan = plan_learner(backend, architecture, job.learner);
+  PlanResult result = result_of(plan, job, backend);
+  if (!plan.fits) result.refusal = refusal_of(plan, backend, architecture, job.learner);
+  result.minimum_host_bytes = minimum_host_bytes(backend, architecture, job.learner);
   result.compilations = backend.compilations();
   return result;
 }

@@ -5,7 +5,9 @@
 
 namespace tightfit {
 
-// Plans the job as a run would, and adds up what its steps will cost.
+// The plan, with what the job's steps will cost.
+PlanResult result_of(const Plan& plan, TrainingJob& job, Backend& backend);
+// Plans the job as a run would, and finds the least memory that would do.
 PlanResult plan_training(TrainingJob& job, Backend& backend);
 
 }  // namespace tightfit

@@ -11,6 +11,7 @@
 #include "train/model_card.h"
 #include "train/plan_wording.h"
 #include "train/prediction_file.h"
+#include "train/training_plan.h"
 
 namespace tightfit {
 
@@ -20,22 +21,23 @@ TrainingRun::TrainingRun(const TrainOptions& options, const Compute& compute, Ob
       out_(options.out, options.overwrite),
       job_(options, compute, observer),
       learner_(*compute.backend, job_.model, job_.learner) {
+  const Plan& plan = learner_.plan();
+  std::string memory = fmt::format("{} of {}", format_bytes(plan.host_bytes()), format_bytes(compute.host_memory));
   if (compute.device_memory) {
-    const Plan& plan = learner_.plan();
-    observer.fact("plan",
-                  fmt::format("{} of {} on each device; {}; recomputes {}", format_bytes(plan.bytes()),
-                              format_bytes(*compute.device_memory), layout_in_words(plan), recompute_in_words(plan)));
-    observer.fact("batches", micro_batch_in_words(plan));
+    memory += fmt::format(" on the host, {} of {} on each device", format_bytes(plan.bytes()),
+                          format_bytes(*compute.device_memory));
   }
+  observer.fact("plan", memory);
+  observer.fact("schedule", schedule_in_words(plan));
   if (learner_.has_trained_output()) observer.note("Training continues from the model's own classifier.");
 }
 
 TrainResult TrainingRun::run(const Json::Object& recorded_options) {
-  release_free_memory();
   learner_.load();
   // The last moment at which an earlier run is still whole.
   obey_stop_request("starting");
   out_.begin(recorded_options, std::array{job_.model.path, job_.tokenizer_folder});
+  write_file(out_.plan(), to_json(result_of(learner_.plan(), job_, backend_)) + '\n');
   RunLog log(out_.log());
   auto [result, valid_logits] = run_training_loop(learner_, job_, log, observer_);
 
@@ -51,6 +53,7 @@ TrainResult TrainingRun::run(const Json::Object& recorded_options) {
   }
 
   result.compilations = backend_.compilations();
+  result.planned_host_bytes = static_cast<int64_t>(learner_.plan().host_bytes());
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   result.finished = true;
   write_file(out_.summary(), to_json(result) + '\n');

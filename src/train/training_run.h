@@ -24,7 +24,7 @@ class TrainingRun {
                          std::span<const float> logits) const;
 
   Observer& observer_;
-  const Backend& backend_;
+  Backend& backend_;
   RunFolder out_;
   TrainingJob job_;
   Learner learner_;

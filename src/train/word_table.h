@@ -21,7 +21,7 @@ class WordTable {
   // The id's line in the compact table, or -1.
   int32_t line_of(int32_t id) const;
 
-  void decay(double factor) { decay_ *= factor; }
+  void decay(double factor) { decay_ *= decays_ ? factor : 1; }
   // The lines from `first_id` on, as they would be now had none of them been seen.
   void read_unseen(int64_t first_id, std::span<float> out) const;
 
@@ -29,6 +29,7 @@ class WordTable {
   const WeightSource* source_;
   size_t parameter_;
   int64_t width_;
+  bool decays_;
   std::vector<int32_t> vocabulary_;
   std::vector<int32_t> lines_;
   double decay_ = 1;

@@ -1,1 +1,1 @@
-tightfit_tests(backends USES cpu reference xla SOURCES agreement.cpp op_cases.cpp)
+tightfit_tests(backends USES optim cpu reference xla SOURCES agreement.cpp op_cases.cpp)

@@ -84,7 +84,9 @@ void expect_agreement(Backend& backend, const OpCase& c, const Tensors& expected
   executor->run(0, inputs, outputs, kCaseExtents);
 
   const auto has = [&](DType dtype) { return std::ranges::count(graph.values, dtype, &Type::dtype) > 0; };
-  const double tolerance = has(DType::bf16) ? 0x1p-7 : has(DType::f16) ? 0x1p-10 : 3e-6;
+  // Every back end draws the same noise.
+  const bool exact = std::holds_alternative<op::RoundStochastically>(graph.nodes.front().op);
+  const double tolerance = exact ? 0 : has(DType::bf16) ? 0x1p-7 : has(DType::f16) ? 0x1p-10 : 3e-6;
   for (size_t i = 0; i < results.size(); ++i) {
     SCOPED_TRACE("output " + std::to_string(i));
     expect_close(buffers[results[i]].read(), expected[i].values, tolerance);

@@ -127,16 +127,24 @@ void add_loss_cases(std::vector<OpCase>& cases) {
 void add_update_cases(std::vector<OpCase>& cases) {
   Case c("squared_norm");
   cases.push_back(c.returning_all(op::SquaredNorm{}, {c.fixed(301, 67), c.constants({5})}));
-  const auto add_adamw = [&](const std::string& name, const op::AdamW& op, float squared_norm, float unscale) {
+  c = Case("squared_norm_bf16");
+  cases.push_back(c.returning_all(op::SquaredNorm{}, {c.random(Type::fixed(DType::bf16, 301, 67)), c.constants({5})}));
+  c = Case("round_stochastically");
+  const ValueId rounded = c.apply(op::RoundStochastically{}, {c.fixed(301, 67), c.keys(kKeyType)});
+  cases.push_back(c.returning_all(op::Cast{DType::f32}, {rounded}));
+  const auto add_adamw = [&](const std::string& name, const op::AdamW& op, float squared_norm, float unscale,
+                             DType dtype = DType::f32) {
+    const Type state = Type::fixed(dtype, 301, 67);
     c = Case("adamw_" + name);
     const auto second = [](int64_t i, int64_t j) { return static_cast<double>((i + j) % 5) / 8; };
     cases.push_back(c.returning_all(
-        op, {c.fixed(301, 67), c.fixed(301, 67), c.fixed(301, 67), c.input(Type::fixed(DType::f32, 301, 67), second),
-             c.constants({0.875F, 0.75F, 1.5F, unscale}), c.constants({squared_norm})}));
+        op, {c.random(state), c.random(state), c.random(state), c.input(state, second),
+             c.constants({0.875F, 0.75F, 1.5F, unscale}), c.constants({squared_norm}), c.keys(kKeyType)}));
   };
   for (const int clip : {0, 1, 10})
     add_adamw(fmt::format("clip{}", clip), {0.9, 0.99, 1e-3, true, static_cast<double>(clip)}, 9, 1);
   add_adamw("scaled_without_decay", {0.9, 0.99, 1e-3, false, 1}, 144, 0.25F);
+  add_adamw("bf16", {0.9, 0.99, 1e-3, true, 1}, 9, 1, DType::bf16);
   add_adamw("overflowed", {0.9, 0.99, 1e-3, true, 1}, std::numeric_limits<float>::infinity(), 0.25F);
 }
 

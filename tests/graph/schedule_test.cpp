@@ -141,39 +141,9 @@ TEST(Schedule, PackingIsACallOfItsOwnThatLikeStagesShare) {
   EXPECT_EQ(std::ranges::count_if(program.calls(Phase::batch), is_pack), 9);
   EXPECT_EQ(std::ranges::count_if(program.graphs, packs), 2);
 
-  const Program packed_once = prediction_program(model, {.packing = Packing::once}, kCapacity);
+  const Program packed_once = prediction_program(model, {.resident_stages = 5}, kCapacity);
   EXPECT_EQ(packed_once.calls(Phase::setup).size(), 5);
   EXPECT_EQ(packed_once.calls(Phase::batch).size(), 5);
-}
-
-TEST(Optimizer, SmallUpdatesAddUpAndTheSecondMomentDecays) {
-  const Model model{.parameters = {{.type = Type::fixed(DType::f32, 256, 256)}}};
-  const auto backend = make_cpu_backend({1});
-  EvictingStore store(*backend, model);
-  const AdamWOptions optimizer{.weight_decay = 0, .clip = 0};
-  ProgramBuilder builder({});
-  const std::vector<Operand> state = {StateId{0, StateKind::weight}, StateId{0, StateKind::gradient},
-                                      StateId{0, StateKind::first_moment}, StateId{0, StateKind::second_moment}};
-  std::vector<Operand> inputs = {builder.port(Port::rates, kRatesType),
-                                 builder.port(Port::squared_norm, Type::fixed(DType::f32, 1, 1))};
-  inputs.insert(inputs.end(), state.begin(), state.end());
-  builder.call(Phase::update, adamw_graph(optimizer, model.parameters), inputs, state);
-  Runner runner(std::move(builder).finish(), *backend, store);
-
-  const auto thousand_steps = [&](float gradient) {
-    const std::vector<float> gradients(65536, gradient);
-    for (int64_t step = 0; step < 1000; ++step) {
-      store.values({0, StateKind::gradient}) = gradients;
-      runner.write<float>(Port::rates, adamw_rates(optimizer, step, 1e-5));
-      runner.run(Phase::update);
-    }
-  };
-  std::ranges::fill(store.values({0, StateKind::weight}), 1.0F);
-  thousand_steps(-1);
-  EXPECT_NEAR(store.values({0, StateKind::weight}).back(), 1.01, 5e-4);
-  std::ranges::fill(store.values({0, StateKind::second_moment}), 1.0F);
-  thousand_steps(0);
-  EXPECT_NEAR(store.values({0, StateKind::second_moment}).back(), 0.368, 1e-3);
 }
 
 TEST(Optimizer, RatesWarmUpAndThenDecay) {

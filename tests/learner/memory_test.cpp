@@ -46,7 +46,7 @@ TEST(Memory, ThePlanIsWhatBecomesResidentAndItStaysFlat) {
   release_free_memory();
   const auto before = static_cast<double>(resident_bytes());
   Learner learner(*run.backend, run.folder(), run.options);
-  const auto planned = static_cast<double>(learner.plan().bytes());
+  const auto planned = static_cast<double>(learner.plan().host_bytes());
   learner.step(run.rows, 0, 1e-3);
   std::vector<float> logits(run.rows.size() * 3);
   learner.predict(run.rows, logits);

@@ -101,7 +101,8 @@ TEST_F(Planner, FitsAScorerOrRefusesItBeforeLoading) {
   run.layers = 1;
   Learner(*make_cpu_backend({}), run.folder(), run.options).save(run.scratch.path(), {});
   const auto rows_per_call = [&](std::optional<size_t> memory) {
-    return Scorer(*run.backend, ModelFolder(run.scratch.path()), 3, DType::bf16, 128, memory).rows_per_call();
+    return Scorer(*run.backend, ModelFolder(run.scratch.path()), 3, DType::bf16, 128, {.device_memory = memory})
+        .rows_per_call();
   };
   EXPECT_THROW(rows_per_call(1000000), DoesNotFit);
   EXPECT_EQ(record.launches, 0);

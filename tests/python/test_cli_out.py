@@ -83,4 +83,4 @@ def test_a_signal_stops_the_run_with_its_status(cli, engine, sent, status):
         finally:
             process.kill()
     assert process.returncode == status
-    assert names_in(cli.out) == ["config.json", "log.jsonl"]
+    assert names_in(cli.out) == ["config.json", "log.jsonl", "plan.json"]

@@ -24,6 +24,7 @@ def test_a_run_leaves_its_files_and_prints_its_summary(cli):
         "config.json",
         "log.jsonl",
         "model",
+        "plan.json",
         "summary.json",
         "test_predictions.csv",
         "valid_predictions.csv",

@@ -9,6 +9,7 @@
 #include "helpers.h"
 #include "io/weight_files.h"
 #include "train/learner.h"
+#include "train/learner_plan.h"
 
 namespace tightfit {
 

@@ -29,6 +29,22 @@ TEST_F(Precision, SixteenBitGradientsFollowF32) {
   }
 }
 
+TEST_F(Precision, Bf16StateAndFrozenLayersWorkInEveryLayout) {
+  run.options.frozen_layers = 0;
+  run.layers = 1;
+  run.options.state = DType::bf16;
+  const Outcome cpu = run.train(4);
+  for (const Sharding layout : {Sharding::replicated, Sharding::optimizer, Sharding::full}) {
+    use_xla(run, 3);
+    run.options.wishes.layout = layout;
+    const Outcome xla = run.train(4);
+    // The weights are rounded alike until the first update, and then each by its own noise.
+    EXPECT_NEAR(xla.losses.front(), cpu.losses.front(), 1e-5);
+    EXPECT_NEAR(xla.norms.front() / cpu.norms.front(), 1, 1e-3);
+    expect_close(xla, cpu, 0.02);
+  }
+}
+
 TEST_F(Precision, F16TakesAnOverflowedStepAgainAndLosesNothing) {
   use_devices(DType::f16);
   // With three steps the first overflows behind the second's gradients, and with one, alone.

@@ -10,6 +10,12 @@ namespace tightfit {
 namespace cpu {
 namespace {
 
+// Stacks, and the panels and partial sums that oneDNN's sgemm takes from the heap. More threads take smaller panels.
+size_t thread_bytes(int threads) { return static_cast<size_t>(10 * std::min(threads, 4) + 2 * threads) << 20U; }
+
+// The code and descriptors of one matmul for a fixed shape.
+constexpr size_t kMatmulBytes = size_t{256} << 10U;
+
 // One setting then holds both libraries to AVX2, which is how its speed is measured on a newer processor.
 void follow_onednn_limit() {
   [[maybe_unused]] static const bool done = [] {
@@ -31,6 +37,8 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(const CpuOptions& options) : machine_{.options = options} { follow_onednn_limit(); }
 
+  Traits traits() const override { return {.own_host_bytes = thread_bytes(machine_.options.threads)}; }
+
   int64_t bucket(int64_t count, DType compute) const override { return bucket_of(count, compute); }
 
   size_t buffer_bytes(const Type& type, Extents capacity) override {
@@ -42,11 +50,20 @@ class CpuBackend final : public Backend {
     return std::make_unique<OwnBuffer>(buffer_bytes(type, capacity));
   }
 
-  Footprint least_footprint(const Program& program) override { return {CpuExecutor(machine_, program).arena_bytes()}; }
+  Footprint least_footprint(const Program& program) override { return measure(program, CpuExecutor::Buckets::largest); }
+
+  std::optional<Footprint> footprint(const Program& program) override {
+    return measure(program, CpuExecutor::Buckets::all);
+  }
+
+  void forget_unloaded() override {
+    if (loaded_graphs_ == 0) machine_.gemm.clear();
+  }
 
   std::unique_ptr<Executor> load(const Program& program) override {
-    auto executor = std::make_unique<CpuExecutor>(machine_, program);
+    auto executor = std::make_unique<CpuExecutor>(machine_, program, CpuExecutor::Buckets::all);
     if (!machine_.arena || machine_.arena->size() < executor->arena_bytes()) {
+      machine_.arena.reset();
       machine_.arena = std::make_unique<Block>(executor->arena_bytes());
     }
     if (machine_.options.poison_dead_memory)
@@ -58,6 +75,11 @@ class CpuBackend final : public Backend {
   int64_t compilations() const override { return loaded_graphs_; }
 
  private:
+  Footprint measure(const Program& program, CpuExecutor::Buckets buckets) {
+    const CpuExecutor executor(machine_, program, buckets);
+    return {executor.arena_bytes(), executor.fixed_shape_matmuls() * kMatmulBytes};
+  }
+
   Machine machine_;
   int64_t loaded_graphs_ = 0;
 };

@@ -12,6 +12,11 @@ namespace {
 // All ones is a NaN in f32 and in bf16.
 void poison(std::span<std::byte> memory) { std::ranges::fill(memory, std::byte{0xff}); }
 
+bool is_matmul(const Op& op) {
+  return std::holds_alternative<op::Linear>(op) || std::holds_alternative<op::LinearInputGrad>(op) ||
+         std::holds_alternative<op::LinearWeightGrad>(op);
+}
+
 std::span<std::byte> checked_part(std::span<std::byte> memory, size_t offset, size_t bytes) {
   if (offset + bytes > memory.size()) fail("cpu: a transfer runs past its buffer.");
   return memory.subspan(offset, bytes);
@@ -55,27 +60,30 @@ Operands CpuExecutor::operands(const Graph& graph, const Node& node, Extents ext
           .longest_row = capacity_.longest_row};
 }
 
-CpuExecutor::CpuExecutor(Machine& machine, const Program& program)
+CpuExecutor::CpuExecutor(Machine& machine, const Program& program, Buckets buckets)
     : machine_(&machine), graphs_(program.graphs), capacity_(program.capacity) {
   const ThreadCount threads(machine.options.threads);
   layout_ = lay_out(program, [&](const Type& type) { return machine.bytes_of(type, capacity_.extents); });
   for (const Range& range : layout_.slots) temporaries_.emplace_back(machine, range);
   for (const Graph& graph : graphs_) {
-    for (const Node& node : graph.nodes) prepare_node(graph, node);
+    for (const Node& node : graph.nodes) prepare_node(graph, node, buckets);
   }
 }
 
-void CpuExecutor::prepare_node(const Graph& graph, const Node& node) {
+void CpuExecutor::prepare_node(const Graph& graph, const Node& node, Buckets buckets) {
   const auto prepare_at = [&](Extents extents) {
     const Operands x = operands(graph, node, extents, [](ValueId /*value*/) { return nullptr; });
     scratch_bytes_ = std::max(scratch_bytes_, std::visit([&](const auto& op) { return prepare(op, x); }, node.op));
   };
   const Extents most = capacity_.extents;
   prepare_at(most);
-  if (node.inputs.empty() || graph.values[node.inputs[0]].dtype != DType::bf16) return;
-  for (int64_t size = 0; size < std::max(most.tokens, most.rows);) {
+  if (!is_matmul(node.op) || graph.values[node.inputs[0]].dtype != DType::bf16) return;
+  const Type& left = graph.values[node.inputs[0]];
+  for (int64_t size = 0; size < left.height(most);) {
     size = bucket_of(size + 1, DType::bf16);
-    prepare_at({std::min(size, most.tokens), std::min(size, most.rows)});
+    matmuls_.insert({static_cast<int64_t>(node.op.index()), std::ssize(node.inputs), size, left.width,
+                     graph.values[node.outputs[0]].width});
+    if (buckets == Buckets::all) prepare_at({std::min(size, most.tokens), std::min(size, most.rows)});
   }
 }
 

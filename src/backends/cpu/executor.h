@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "backends/cpu/arena.h"
@@ -23,17 +25,20 @@ int64_t bucket_of(int64_t count, DType compute);
 
 class CpuBuffer : public Buffer {
  public:
-  virtual std::span<std::byte> memory() const = 0;
   void write(std::span<const std::byte> bytes, size_t offset) final;
   void read(std::span<std::byte> bytes, size_t offset) const final;
 };
 
 class CpuExecutor final : public Executor {
  public:
-  // Plans the arena, and makes every matmul that the program's buckets can need.
-  CpuExecutor(Machine& machine, const Program& program);
+  enum class Buckets : uint8_t { largest, all };
+
+  // Plans the arena, and makes every matmul that those buckets can need. Running needs all of them.
+  CpuExecutor(Machine& machine, const Program& program, Buckets buckets);
 
   size_t arena_bytes() const { return layout_.slot_bytes + layout_.graph_bytes + scratch_bytes_; }
+  // The matmuls made for fixed shapes, for all the buckets.
+  size_t fixed_shape_matmuls() const { return matmuls_.size(); }
 
   Buffer& temporary(size_t slot) override { return temporaries_.at(slot); }
   void run(size_t index, std::span<Buffer* const> inputs, std::span<Buffer* const> outputs, Extents extents) override;
@@ -52,13 +57,14 @@ class CpuExecutor final : public Executor {
 
   template <class Address>
   Operands operands(const Graph& graph, const Node& node, Extents extents, Address address);
-  void prepare_node(const Graph& graph, const Node& node);
+  void prepare_node(const Graph& graph, const Node& node, Buckets buckets);
 
   Machine* machine_;
   std::vector<Graph> graphs_;
   Capacity capacity_;
   ProgramLayout layout_;
   size_t scratch_bytes_ = 0;
+  std::set<std::array<int64_t, 5>> matmuls_;
   std::vector<ArenaBuffer> temporaries_;
   std::vector<Matrix> matrices_;
 };

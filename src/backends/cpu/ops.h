@@ -40,6 +40,7 @@ void run(const op::LayerNormGrad& op, const Operands& x);
 void run(const op::Attention& op, const Operands& x);
 void run(const op::AttentionGrad& op, const Operands& x);
 void run(const op::Loss& op, const Operands& x);
+void run(const op::RoundStochastically& op, const Operands& x);
 void run(const op::SquaredNorm& op, const Operands& x);
 void run(const op::AdamW& op, const Operands& x);
 void run(const op::AllReduce& op, const Operands& x);

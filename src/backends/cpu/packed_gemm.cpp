@@ -158,6 +158,14 @@ bool PackedGemm::has_native_bf16() { return onednn_uses(dnnl::cpu_isa::avx512_co
 
 bool PackedGemm::held_below_avx512() { return !onednn_uses(dnnl::cpu_isa::avx512_core); }
 
+void PackedGemm::clear() {
+  cache_->matmuls.clear();
+  // oneDNN keeps a copy of each.
+  const int capacity = dnnl::get_primitive_cache_capacity();
+  dnnl::set_primitive_cache_capacity(0);
+  dnnl::set_primitive_cache_capacity(capacity);
+}
+
 size_t PackedGemm::packed_bytes(const Type& type) {
   return cache_->packed(type.fixed_height, type.width, type.layout).get_size();
 }

@@ -39,6 +39,9 @@ class PackedGemm {
   // Whether ONEDNN_MAX_CPU_ISA, or the processor, keeps oneDNN below AVX-512.
   static bool held_below_avx512();
 
+  // Frees the code of every matmul made so far.
+  void clear();
+
   size_t packed_bytes(const Type& type);
   // Each `prepare` makes what the call of the same shape needs, and gives its scratch bytes.
   size_t prepare_pack(const Matrix& weight, Layout layout);

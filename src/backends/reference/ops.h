@@ -30,6 +30,7 @@ void run(const op::LayerNormGrad& op, const Tensors& in, Tensors& out);
 void run(const op::Attention& op, const Tensors& in, Tensors& out);
 void run(const op::AttentionGrad& op, const Tensors& in, Tensors& out);
 void run(const op::Loss& op, const Tensors& in, Tensors& out);
+void run(const op::RoundStochastically& op, const Tensors& in, Tensors& out);
 void run(const op::SquaredNorm& op, const Tensors& in, Tensors& out);
 void run(const op::AdamW& op, const Tensors& in, Tensors& out);
 void run(const op::AllReduce& op, const Tensors& in, Tensors& out);

@@ -2,8 +2,16 @@
 #include <cmath>
 
 #include "backends/reference/ops.h"
+#include "base/random.h"
 
 namespace tightfit::reference {
+
+void run(const op::RoundStochastically& /*op*/, const Tensors& in, Tensors& out) {
+  const Key key{static_cast<uint32_t>(in[1](0, 0)), static_cast<uint32_t>(in[1](0, 1))};
+  for (uint32_t i = 0; i < in[0].values.size(); ++i) {
+    out[0].values[i] = bf16_to_float(round_stochastically(static_cast<float>(in[0].values[i]), key, i));
+  }
+}
 
 void run(const op::SquaredNorm& /*op*/, const Tensors& in, Tensors& out) {
   for (const double value : in[0].values) out[0](0, 0) += value * value;

@@ -11,15 +11,35 @@ namespace xla {
 namespace {
 
 constexpr int64_t kAmpleAcceleratorTokens = 8192;
+// More gain little, since two or three programs take most of the time, and each takes its own memory.
+constexpr int kMostCompilingThreads = 4;
+
+// Of the host's memory, in MiB. Only those for xla-cpu and for the TPU's compiler are measured.
+struct HostCost {
+  size_t plugin;
+  size_t device;
+  size_t compiling_thread;
+};
+
+HostCost host_cost(const pjrt::Description& devices) {
+  if (devices.platform == pjrt::Platform::cpu) return {320, 32, 160};
+  if (devices.platform == pjrt::Platform::cuda) return {1536, 512, 384};
+  return {512, 512, 384};
+}
 
 class XlaBackend final : public Backend {
  public:
   XlaBackend(std::unique_ptr<pjrt::Devices> devices, const XlaOptions& options)
-      : devices_(std::move(devices)), compiler_(*devices_, options) {}
+      : devices_(std::move(devices)),
+        threads_(std::min(options.threads, kMostCompilingThreads)),
+        compiler_(*devices_, {threads_, options.dump_folder}) {}
 
   Traits traits() const override {
     Traits traits{.devices = devices_->description().count, .compiles = true, .asynchronous = true};
-    if (platform() != pjrt::Platform::cpu) traits.ample_tokens = kAmpleAcceleratorTokens;
+    const HostCost cost = host_cost(devices_->description());
+    traits.own_host_bytes = (cost.plugin + traits.devices * cost.device + threads_ * cost.compiling_thread) << 20U;
+    traits.computes_on_host = platform() == pjrt::Platform::cpu;
+    if (!traits.computes_on_host) traits.ample_tokens = kAmpleAcceleratorTokens;
     return traits;
   }
 
@@ -65,6 +85,7 @@ class XlaBackend final : public Backend {
   pjrt::Platform platform() const { return devices_->description().platform; }
 
   std::unique_ptr<pjrt::Devices> devices_;
+  int threads_;
   Compiler compiler_;
   CallQueue queue_;
 };

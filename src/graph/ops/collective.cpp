@@ -12,9 +12,9 @@ Type shard_of(const Type& whole, int64_t devices) {
 namespace op {
 namespace {
 
-const Type& fixed_input(const Signature& in, size_t inputs) {
+const Type& fixed_input(const Signature& in, size_t inputs, DType dtype = DType::f32) {
   in.expect_count(inputs);
-  in.expect(0, Type::fixed(DType::f32, in[0].fixed_height, in[0].width));
+  in.expect(0, Type::fixed(dtype, in[0].fixed_height, in[0].width));
   return in[0];
 }
 
@@ -28,11 +28,11 @@ Types infer(const ReduceScatter& op, const Signature& in) {
 }
 
 Types infer(const AllGather& op, const Signature& in) {
-  in.expect(fixed_input(in, 1) == shard_of(op.whole, op.devices), "a shard of the whole");
+  in.expect(fixed_input(in, 1, op.whole.dtype) == shard_of(op.whole, op.devices), "a shard of the whole");
   return {op.whole};
 }
 
-Types infer(const OwnShard& op, const Signature& in) { return {shard_of(fixed_input(in, 1), op.devices)}; }
+Types infer(const OwnShard& op, const Signature& in) { return {shard_of(fixed_input(in, 1, in[0].dtype), op.devices)}; }
 
 }  // namespace op
 }  // namespace tightfit

@@ -2,18 +2,27 @@
 
 namespace tightfit::op {
 
+Types infer(const RoundStochastically& /*op*/, const Signature& in) {
+  in.expect_count(2);
+  in.expect(0, Type::fixed(DType::f32, in[0].fixed_height, in[0].width));
+  in.expect(1, kKeyType);
+  return {in[0].with(DType::bf16, in[0].width)};
+}
+
 Types infer(const SquaredNorm& /*op*/, const Signature& in) {
   in.expect_count(2);
-  in.expect(0, in[0].with(DType::f32, in[0].width));
+  in.floats(0);
   in.expect(1, Type::fixed(DType::f32, 1, 1));
   return {in[1]};
 }
 
 Types infer(const AdamW& /*op*/, const Signature& in) {
-  in.expect_count(6);
-  for (const size_t state : {0, 1, 2, 3}) in.expect(state, Type::fixed(DType::f32, in[0].fixed_height, in[0].width));
+  in.expect_count(7);
+  in.expect(in.floats(0).dtype != DType::f16, "state in f32 or bf16");
+  for (const size_t state : {0, 1, 2, 3}) in.expect(state, Type::fixed(in[0].dtype, in[0].fixed_height, in[0].width));
   in.expect(4, Type::fixed(DType::f32, 1, kRateCount));
   in.expect(5, Type::fixed(DType::f32, 1, 1));
+  in.expect(6, kKeyType);
   return {in[0], in[1], in[2], in[3]};
 }
 

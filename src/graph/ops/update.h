@@ -5,7 +5,17 @@
 
 #include "graph/ops/signature.h"
 
-namespace tightfit::op {
+namespace tightfit {
+
+inline const Type kKeyType = Type::fixed(DType::u32, 1, 2);
+
+namespace op {
+
+// (x, key) -> x in bf16, each element through `round_stochastically`
+struct RoundStochastically {
+  static constexpr const char* name = "round_stochastically";
+  bool operator==(const RoundStochastically&) const = default;
+};
 
 // (x, total) -> total + the sum of x's squares
 struct SquaredNorm {
@@ -26,9 +36,9 @@ enum Rate : uint8_t {
   kRateCount
 };
 
-// (weight, gradient, first moment, second moment, rates, all gradients' squared norm) -> the first four, after one
+// (weight, gradient, first moment, second moment, rates, all gradients' squared norm, key) -> the first four, after one
 // clipped step. The gradient comes back as zeros, ready for the next step. A norm that is not finite leaves the weight
-// and the moments as they were.
+// and the moments as they were. In bf16 the step is computed in f32, and rounded stochastically by the key.
 struct AdamW {
   static constexpr const char* name = "adamw";
   static constexpr std::array updates = {Update{0, 0}, Update{1, 1}, Update{2, 2}, Update{3, 3}};
@@ -40,7 +50,9 @@ struct AdamW {
   bool operator==(const AdamW&) const = default;
 };
 
+Types infer(const RoundStochastically& op, const Signature& in);
 Types infer(const SquaredNorm& op, const Signature& in);
 Types infer(const AdamW& op, const Signature& in);
 
-}  // namespace tightfit::op
+}  // namespace op
+}  // namespace tightfit

@@ -39,7 +39,9 @@ int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size);
 void attention(const Head& head, Matrix y);
 void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv);
 
-float squared_norm(std::span<const float> x);
+// `first` is the number of x's first element in its tensor.
+void round_to_bf16(std::span<const float> x, Key key, int64_t first, Matrix y);
+float squared_norm(Matrix x);
 
 struct AdamWStep {
   float gradient_scale;

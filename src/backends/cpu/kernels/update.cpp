@@ -1,3 +1,4 @@
+#include <limits>
 #include <span>
 
 #undef HWY_TARGET_INCLUDE
@@ -10,11 +11,25 @@ HWY_BEFORE_NAMESPACE();
 namespace tightfit::cpu::kernel::HWY_NAMESPACE {
 namespace {
 
-float squared_norm(std::span<const float> x) {
-  Floats total = all(0);
-  each_vector(std::ssize(x), [&](int64_t i, auto n) HWY_ATTR {
+void round_to_bf16(std::span<const float> x, Key key, int64_t first, Matrix y) {
+  Bf16* to = y.line<Bf16>(0);
+  each_vector(std::ssize(x), [=](int64_t i, auto n) HWY_ATTR {
     const Floats value = load(x.data() + i, n);
-    total = hn::MulAdd(value, value, total);
+    const auto bits = hn::BitCast(kWords, value) + hn::ShiftRight<16>(mixed(key, static_cast<uint32_t>(first + i)));
+    const Floats cut = hn::BitCast(kFloats, bits & hn::Set(kWords, 0xffff0000U));
+    const Floats nan = all(std::numeric_limits<float>::quiet_NaN());
+    store(hn::IfThenElse(hn::IsNaN(value), nan, cut), to + i, n);
+  });
+}
+
+float squared_norm(Matrix x) {
+  Floats total = all(0);
+  with_element(x.dtype, [&]<class T>(T) HWY_ATTR {
+    const T* from = x.line<T>(0);
+    each_vector(x.size(), [&](int64_t i, auto n) HWY_ATTR {
+      const Floats value = load(from + i, n);
+      total = hn::MulAdd(value, value, total);
+    });
   });
   return sum(total);
 }
@@ -40,8 +55,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tightfit::cpu::kernel {
 
+HWY_EXPORT(round_to_bf16);
+void round_to_bf16(std::span<const float> x, Key key, int64_t first, Matrix y) {
+  HWY_DYNAMIC_DISPATCH(round_to_bf16)(x, key, first, y);
+}
+
 HWY_EXPORT(squared_norm);
-float squared_norm(std::span<const float> x) { return HWY_DYNAMIC_DISPATCH(squared_norm)(x); }
+float squared_norm(Matrix x) { return HWY_DYNAMIC_DISPATCH(squared_norm)(x); }
 
 HWY_EXPORT(adamw);
 void adamw(const AdamWStep& step, std::span<float> weight, float* gradient, float* first, float* second) {

@@ -61,27 +61,29 @@ HWY_INLINE void with_element(DType dtype, Body body) {
   }
 }
 
-// `mix` of base/random.h on a vector of elements, turned into factors of 0 or 1 / (1 - rate).
+// `mix` of base/random.h on a vector of elements from `first_element`.
+HWY_INLINE hn::Vec<hn::ScalableTag<uint32_t>> mixed(Key key, uint32_t first_element) {
+  const auto word = [](uint32_t value) HWY_ATTR { return hn::Set(kWords, value); };
+  auto x = word(key.low + first_element * kMixStride) + hn::Iota(kWords, 0) * word(kMixStride);
+  x = (x ^ hn::ShiftRight<16>(x)) * word(kMixFirst);
+  x = (x ^ hn::ShiftRight<15>(x) ^ word(key.high)) * word(kMixSecond);
+  return x ^ hn::ShiftRight<16>(x);
+}
+
+// Factors of 0 or 1 / (1 - rate).
 class DropoutMask {
  public:
   DropoutMask(float rate, Key key, uint32_t first_element)
-      : start_(key.low + first_element * kMixStride),
-        high_(key.high),
-        threshold_(drop_threshold(rate)),
-        scale_(1 / (1 - rate)) {}
+      : key_(key), first_element_(first_element), threshold_(drop_threshold(rate)), scale_(1 / (1 - rate)) {}
 
   HWY_INLINE Floats at(int64_t offset) const {
-    const auto word = [](uint32_t value) HWY_ATTR { return hn::Set(kWords, value); };
-    auto x = word(start_ + static_cast<uint32_t>(offset) * kMixStride) + hn::Iota(kWords, 0) * word(kMixStride);
-    x = (x ^ hn::ShiftRight<16>(x)) * word(kMixFirst);
-    x = (x ^ hn::ShiftRight<15>(x) ^ word(high_)) * word(kMixSecond);
-    x = x ^ hn::ShiftRight<16>(x);
-    return hn::IfThenZeroElse(hn::RebindMask(kFloats, x < word(threshold_)), all(scale_));
+    const auto dropped = mixed(key_, first_element_ + static_cast<uint32_t>(offset)) < hn::Set(kWords, threshold_);
+    return hn::IfThenZeroElse(hn::RebindMask(kFloats, dropped), all(scale_));
   }
 
  private:
-  uint32_t start_;
-  uint32_t high_;
+  Key key_;
+  uint32_t first_element_;
   uint32_t threshold_;
   float scale_;
 };

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "backends/xla/stablehlo/ops.h"
+#include "backends/xla/stablehlo/random.h"
 #include "base/random.h"
 
 namespace tightfit::stablehlo {

@@ -13,14 +13,15 @@ TensorType type_of(const Type& type, Extents extents) {
 
 // A weight that is gathered only to be packed is cast first, which halves the bytes that travel.
 Element travels_as(const Graph& graph, ValueId gathered) {
+  const Element stored = element_of(graph.values[gathered].dtype);
   std::optional<Element> packed;
   for (const Node& node : graph.nodes) {
     if (std::ranges::count(node.inputs, gathered) == 0) continue;
     const auto* pack = std::get_if<op::Pack>(&node.op);
-    if (pack == nullptr) return Element::f32;
+    if (pack == nullptr) return stored;
     packed = element_of(pack->to);
   }
-  return std::ranges::count(graph.outputs, gathered) > 0 ? Element::f32 : packed.value_or(Element::f32);
+  return std::ranges::count(graph.outputs, gathered) > 0 ? stored : packed.value_or(stored);
 }
 
 }  // namespace

@@ -16,8 +16,6 @@ struct Operands {
   Setting setting;
 };
 
-// Whether dropout keeps an element. `counter` is its key's low word plus its number times `kMixStride`, as in `mix`.
-Tensor kept(const Tensor& counter, const Tensor& key_high, float rate);
 // [lines, rows]: whether each of the first `lines` lines of a tensor lies in each row's span.
 Tensor lies_in(const Tensor& spans, int64_t lines);
 
@@ -42,6 +40,7 @@ Tensors lower(const op::LayerNormGrad& op, const Operands& x);
 Tensors lower(const op::Attention& op, const Operands& x);
 Tensors lower(const op::AttentionGrad& op, const Operands& x);
 Tensors lower(const op::Loss& op, const Operands& x);
+Tensors lower(const op::RoundStochastically& op, const Operands& x);
 Tensors lower(const op::SquaredNorm& op, const Operands& x);
 Tensors lower(const op::AdamW& op, const Operands& x);
 Tensors lower(const op::AllReduce& op, const Operands& x);

@@ -82,6 +82,10 @@ Tensor convert(const Tensor& x, Element to) {
   return x.element == to ? x : x.function->emit_typed({to, x.dims}, "stablehlo.convert " + x.name, {x});
 }
 
+Tensor bitcast(const Tensor& x, Element to) {
+  return x.function->emit_typed({to, x.dims}, "stablehlo.bitcast_convert " + x.name, {x});
+}
+
 Tensor reshape(const Tensor& x, const Dims& dims) {
   return x.dims == dims ? x : x.function->emit_typed({x.element, dims}, "stablehlo.reshape " + x.name, {x});
 }

@@ -24,6 +24,7 @@ Tensor filled(Function& function, const TensorType& type, double value);
 Tensor iota(Function& function, const TensorType& type, int64_t axis);
 
 Tensor convert(const Tensor& x, Element to);
+Tensor bitcast(const Tensor& x, Element to);
 inline Tensor widened(const Tensor& x) { return convert(x, Element::f32); }
 Tensor reshape(const Tensor& x, const Dims& dims);
 Tensor transpose(const Tensor& x, const Dims& order);

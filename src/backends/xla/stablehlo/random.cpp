@@ -1,4 +1,5 @@
-// The generators of base/random.h, bit for bit.
+#include "backends/xla/stablehlo/random.h"
+
 #include <array>
 
 #include "backends/xla/stablehlo/ops.h"
@@ -6,11 +7,25 @@
 
 namespace tightfit::stablehlo {
 
-Tensor kept(const Tensor& counter, const Tensor& key_high, float rate) {
+Tensor mixed(const Tensor& counter, const Tensor& key_high) {
   Tensor x = (counter ^ (counter >> 16)) * kMixFirst;
   x = (x ^ (x >> 15) ^ key_high) * kMixSecond;
-  return (x ^ (x >> 16)) >= drop_threshold(rate);
+  return x ^ (x >> 16);
 }
+
+Tensor kept(const Tensor& counter, const Tensor& key_high, float rate) {
+  return mixed(counter, key_high) >= drop_threshold(rate);
+}
+
+Tensor rounded(const Tensor& x, const Tensor& key) {
+  const Tensor lines = iota(*x.function, {Element::u32, {x.dims[0], 1}}, 0) * static_cast<double>(x.dims[1]);
+  const Tensor columns = iota(*x.function, {Element::u32, {1, x.dims[1]}}, 1);
+  const Tensor noise = mixed(column(key, 0) + lines * kMixStride + columns * kMixStride, column(key, 1)) >> 16;
+  // Noise could carry a NaN's bits over into a zero.
+  return select(compare("EQ", x, x), bitcast((bitcast(x, Element::u32) + noise) & 0xffff0000U, Element::f32), x);
+}
+
+Tensors lower(const op::RoundStochastically& /*op*/, const Operands& x) { return {rounded(x.in[0], x.in[1])}; }
 
 Tensors lower(const op::DropoutKeys& op, const Operands& x) {
   const Tensor low = column(x.in[0], 0);

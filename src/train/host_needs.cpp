@@ -1,0 +1,89 @@
+#include "train/host_needs.h"
+
+#include <algorithm>
+
+#include "data/row_source.h"
+
+namespace tightfit {
+namespace {
+
+constexpr size_t kMebibyte = size_t{1} << 20U;
+// The Python command while it downloads a model, before it becomes the engine.
+constexpr size_t kLauncherBytes = 128 * kMebibyte;
+// The engine's code and graphs, what the heap keeps of earlier phases, and the buffers for reading and saving weights.
+constexpr size_t kProgramBytes = 48 * kMebibyte;
+// A tokenizer while its JSON is parsed, for each byte of the file.
+constexpr size_t kTokenizerFactor = 10;
+// A text while it is normalised and cut into tokens, for each of its bytes.
+constexpr size_t kTokenizingFactor = 64;
+// A chunk of a table with its tokens, for each byte of text.
+constexpr size_t kChunkFactor = 8;
+// A growing vector is copied, and the heap may keep the old ones.
+constexpr size_t kGrowthFactor = 3;
+// Scores, truths and ranks in double precision, for one output at a time.
+constexpr size_t kMetricBytesPerRow = 56;
+// Whose logits and scores a Predictor holds at once, on the CPU.
+constexpr size_t kRowsPerCall = 128;
+// A step's row as an Example with its places, in the two steps that may be unfinished.
+constexpr size_t kStepBytesPerRow = 256;
+
+size_t tokenizer_bytes(const Path& folder) {
+  std::error_code error;
+  const size_t size = file_size(folder / "tokenizer.json", error);
+  return error ? 0 : kTokenizerFactor * size;
+}
+
+size_t reading_bytes(LongestRow longest, int threads) {
+  const size_t chunk = kChunkBytes + longest.texts;
+  // The reader holds a record twice.
+  return 2 * kGrowthFactor * longest.all_columns + kChunkFactor * chunk +
+         kTokenizingFactor * std::min(chunk, longest.texts * threads);
+}
+
+size_t bytes_of(const Dataset& data) { return data.tokens.bytes() + data.ids.held_bytes() + data.targets.bytes(); }
+
+size_t scoring_bytes(size_t rows, size_t outputs) { return rows * (outputs * sizeof(float) + kMetricBytesPerRow); }
+
+}  // namespace
+
+HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, const Path& tokenizer_folder,
+                            int threads) {
+  size_t tables = 0;
+  size_t labels = 0;
+  LongestRow longest;
+  for (const Dataset* table :
+       {&data.train, data.valid_table ? &*data.valid_table : nullptr, data.test ? &*data.test : nullptr}) {
+    if (table == nullptr) continue;
+    tables += bytes_of(*table);
+    labels = std::max(labels, table->label_text_bytes);
+    longest = {std::max(longest.texts, table->longest.texts),
+               std::max(longest.all_columns, table->longest.all_columns)};
+  }
+  // The split, and the order of the rows in the run and in an epoch.
+  tables += (3 * data.split.train.size() + data.split.valid.size()) * sizeof(uint32_t);
+
+  const size_t outputs = data.labels().outputs();
+  const size_t steps = 2 * kGrowthFactor * (workload.step_tokens + workload.step_rows * outputs) * sizeof(float) +
+                       workload.step_rows * kStepBytesPerRow;
+  MemoryItems reading = {{"program", kProgramBytes},
+                         {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(longest, threads)},
+                         {"tables, while they are read", kGrowthFactor * (tables + labels)}};
+  if (sum_of(reading) < kLauncherBytes) reading = {{"the Python step", kLauncherBytes}};
+  return {.before = reading,
+          .beside = {{"program", kProgramBytes},
+                     {"tokens and labels", tables + steps},
+                     {"predictions and metrics",
+                      scoring_bytes(data.split.valid.size() + (data.test ? data.test->tokens.rows() : 0), outputs)}}};
+}
+
+HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads) {
+  const size_t call = kRowsPerCall * 2 * outputs * sizeof(float);
+  const size_t targets = table.scored_rows * outputs * sizeof(float);
+  return {.before = {{"the Python step", kLauncherBytes}},
+          .beside = {{"program", kProgramBytes},
+                     {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(table.longest, threads)},
+                     {"predictions and metrics",
+                      scoring_bytes(table.scored_rows, outputs) + 2 * kGrowthFactor * targets + call}}};
+}
+
+}  // namespace tightfit

@@ -1,0 +1,21 @@
+// What a job holds on the host beside its plan. These are bounds worked out from sizes, never readings of the process,
+// so that the same job always gets the same plan.
+#pragma once
+
+#include "plan/plan.h"
+#include "train/training_data.h"
+
+namespace tightfit {
+
+HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, const Path& tokenizer_folder,
+                            int threads);
+
+// A table that is streamed through a trained model.
+struct StreamedTable {
+  LongestRow longest;
+  size_t scored_rows = 0;  // whose logits and targets are kept for the metrics
+};
+
+HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads);
+
+}  // namespace tightfit

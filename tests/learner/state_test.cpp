@@ -1,0 +1,156 @@
+// Where state is kept and in what type, and which of it is trained.
+#include <set>
+
+#include "tiny_run.h"
+#include "train/scorer.h"
+
+namespace tightfit {
+namespace {
+
+// The temporary folder may be tmpfs, which is refused.
+Path on_a_disk() { return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "spill-test"; }
+
+TEST(Spilling, ChangesNoBitAndLeavesNoFile) {
+  for (const DType dtype : {DType::f32, DType::bf16}) {
+    TinyRun run;
+    run.options.state = run.options.compute = dtype;
+    run.options.frozen_layers = dtype == DType::bf16 ? std::optional(0) : std::nullopt;
+    run.options.recipe.micro_batch_tokens = 60;
+    const Outcome resident = run.train(4);
+    run.options.spill_folder = on_a_disk();
+    EXPECT_TRUE(run.train(4) == resident);
+    EXPECT_TRUE(is_empty(on_a_disk()));
+  }
+}
+
+TEST(Spilling, NeedsNoMoreForMoreLayersThanTheirInputs) {
+  TinyRun run;
+  run.hidden = 96;
+  run.options.spill_folder = on_a_disk();
+  const auto least = [&](int layers) {
+    run.layers = layers;
+    return minimum_host_bytes(*run.backend, *run.folder().architecture, run.options);
+  };
+  EXPECT_LT(least(23) - least(3), 20 * (30 * 96 * sizeof(float) + 1024));
+}
+
+TEST(Packing, KeptFromBatchToBatchChangesNoBit) {
+  TinyRun run;
+  run.options.compute = DType::bf16;
+  run.options.recipe.micro_batch_tokens = 40;
+  const auto plan = [&] { return plan_learner(*run.backend, *run.folder().architecture, run.options); };
+  const Plan roomy = plan();
+  ASSERT_EQ(roomy.recipe.resident_stages, 5);
+  const Outcome kept = run.train(3);
+
+  run.options.wishes.host_memory = roomy.host_bytes() - 8192;
+  ASSERT_LT(plan().recipe.resident_stages, 4);
+  ASSERT_EQ(plan().recipe.micro_batch_tokens, 40);
+  EXPECT_TRUE(run.train(3) == kept);
+}
+
+TEST(Bf16State, FollowsF32AndKeepsVectorsAndTheHeadInF32) {
+  TinyRun run;
+  const Outcome exact = run.train(10);
+  run.options.state = DType::bf16;
+  const Outcome rounded = run.train(10);
+  expect_close(rounded, exact, 0.03);
+  EXPECT_TRUE(run.train(10) == rounded);
+
+  for (const Parameter& parameter : model_of(*run.folder().architecture, run.options, true).parameters) {
+    const bool stays = parameter.name.starts_with("classifier") || parameter.name.ends_with("bias") ||
+                       parameter.name.ends_with("Norm.weight");
+    EXPECT_EQ(parameter.type.dtype, stays ? DType::f32 : DType::bf16) << parameter.name;
+    EXPECT_EQ(parameter.state, parameter.type.dtype);
+  }
+}
+
+// Rounded to nearest, a sum of like terms stops growing at 256 of them.
+TEST(Bf16State, GradientsOfManyMicroBatchesAddUp) {
+  TinyRun run(std::vector(1200, 3));
+  run.layers = 1;
+  for (Example& row : run.rows) row = run.rows.front();
+  run.options.recipe.micro_batch_tokens = 3;
+  const double exact = run.gradients().norms.front();
+  run.options.state = DType::bf16;
+  EXPECT_NEAR(run.gradients().norms.front() / exact, 1, 0.02);
+}
+
+TEST(Freezing, LeavesTheOtherGradientsAsTheyWereAndTheFrozenWeightsAlone) {
+  TinyRun run;
+  std::set<int32_t> seen;
+  for (size_t row = 0; row < 3; ++row) seen.insert(run.ids[row].begin(), run.ids[row].end());
+  run.options.vocabulary.assign(seen.begin(), seen.end());
+  run.options.optimizer = {.weight_decay = 20, .clip = 0};
+  const Outcome untrained = run.train(0);
+  const Outcome whole = run.train(1, StateKind::weight, 3);
+  run.options.frozen_layers = 1;
+  const Outcome frozen = run.train(1, StateKind::weight, 3);
+
+  EXPECT_EQ(frozen.losses, whole.losses);
+  EXPECT_LT(frozen.norms, whole.norms);
+  const auto head = frozen.state.size() - 3 * run.hidden;
+  for (size_t i = 0; i < frozen.state.size(); ++i)
+    ASSERT_EQ(frozen.state[i], (i < head ? untrained : whole).state[i]) << i;
+}
+
+TEST(Freezing, SchedulesNoStateAndNoBackwardPassForFrozenLayers) {
+  TinyRun run;
+  run.options.frozen_layers = run.layers;
+  const Model model = model_of(*run.folder().architecture, run.options, true);
+  const Plan plan = plan_learner(*run.backend, *run.folder().architecture, run.options);
+  // Each stage forward, the loss, and the head backward.
+  EXPECT_EQ(plan.training.calls(Phase::batch).size(), model.stages.size() + 2);
+  const size_t head_bytes = (run.hidden + 1) * (run.hidden + 3) * sizeof(float);
+  EXPECT_EQ(plan.items[1].bytes, head_bytes);
+  EXPECT_EQ(plan.items[2].bytes, 2 * head_bytes);
+}
+
+TEST(Budgets, EveryOneFromTheLeastIsKept) {
+  TinyRun run(std::vector(16, 100));
+  run.hidden = 96;
+  run.layers = 8;
+  const auto architecture = run.folder().architecture;
+  const auto plan_for = [&](size_t memory) {
+    run.options.wishes.host_memory = memory;
+    return plan_learner(*run.backend, *architecture, run.options);
+  };
+  const size_t least = minimum_host_bytes(*run.backend, *architecture, run.options);
+  const size_t most = plan_for(SIZE_MAX).host_bytes();
+  EXPECT_FALSE(plan_for(least - 1).fits);
+  std::set<int64_t> sizes;
+  bool mixes_policies = false;
+  for (size_t memory = least; memory < most; memory += 1 + (memory - least) / 2 + 100000) {
+    const Plan plan = plan_for(memory);
+    EXPECT_TRUE(plan.fits);
+    EXPECT_LE(plan.host_bytes(), memory);
+    sizes.insert(plan.recipe.micro_batch_tokens);
+    mixes_policies |= plan.recipe.recompute.front() != plan.recipe.recompute.back();
+  }
+  EXPECT_GT(sizes.size(), 4);
+  EXPECT_TRUE(mixes_policies);
+}
+
+TEST(Budgets, AScorerStreamsTheWeightsThatDoNotFit) {
+  TinyRun run;
+  run.hidden = 192;
+  run.layers = 12;
+  Learner(*run.backend, run.folder(), run.options).save(run.scratch.path(), {});
+  const ModelFolder saved(run.scratch.path());
+  const size_t weight_bytes = file_size(saved.path / "model.safetensors");
+  const size_t threads_bytes = run.backend->traits().own_host_bytes;
+  std::vector<float> expected(run.rows.size() * 3);
+  Scorer(*run.backend, saved, 3, DType::f32, 30).predict(run.rows, expected);
+
+  Scorer streaming(*run.backend, saved, 3, DType::f32, 30, {.host_memory = threads_bytes + weight_bytes / 2});
+  EXPECT_LE(streaming.planned_host_bytes(), threads_bytes + weight_bytes / 2);
+  std::vector<float> logits(expected.size());
+  for (int call = 0; call < 2; ++call) {
+    streaming.predict(run.rows, logits);
+    EXPECT_TRUE(close(logits, expected));
+  }
+  EXPECT_THROW(Scorer(*run.backend, saved, 3, DType::f32, 30, {.host_memory = threads_bytes}), DoesNotFit);
+}
+
+}  // namespace
+}  // namespace tightfit

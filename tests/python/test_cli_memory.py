@@ -1,0 +1,217 @@
+"""The memory promise: what is planned before step 1 is kept. Peaks are measured from outside."""
+
+import json
+import random
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from cli_support import column, flags, losses_of, names_in, read_json, read_table, reviews, steps_of
+from tiny_models import WORDS, make_tiny_model
+
+MIB = 2**20
+# A child's peak starts from its parent's size, so a small process stands between pytest and the engine.
+MEASURE = (
+    "import os, sys; _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
+    "print(usage.ru_maxrss * 1024, file=sys.stderr); sys.exit(os.waitstatus_to_exitcode(status))"
+)
+
+
+@pytest.fixture
+def measured(engine):
+    """Runs a command, and gives its JSON and its peak."""
+
+    def run(*words):
+        command = [sys.executable, "-S", "-c", MEASURE, engine, *words, "--json"]
+        done = subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout), int(done.stderr.split()[-1])
+
+    return run
+
+
+@pytest.fixture
+def disk(engine):
+    """A folder that is not in memory, as the temporary one may be."""
+    with tempfile.TemporaryDirectory(dir=engine.parent) as folder:
+        yield Path(folder)
+
+
+@pytest.fixture(scope="module")
+def medium(tmp_path_factory):
+    """Large enough for its state to matter beside the program."""
+    sizes = {"hidden_size": 384, "intermediate_size": 1536, "num_hidden_layers": 8}
+    return make_tiny_model(tmp_path_factory.mktemp("medium"), "bert", **sizes)
+
+
+def plan_of(cli, status=0, **options):
+    done = cli.tightfit("plan", *cli.train_words(json=True, **options)[1:], status=status)
+    return json.loads(done.stdout)
+
+
+def texts(draw, count, longest):
+    return [{"text": " ".join(draw.choices(WORDS, k=draw.randint(1, longest))), "liked": n % 2} for n in range(count)]
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 30))])
+def test_the_peak_is_within_the_plan_and_the_plan_within_the_budget(cli, measured, disk, seed):
+    draw = random.Random(seed)
+    hidden, length = draw.choice([64, 256, 512, 768]), draw.choice([16, 64, 200, 500])
+    sizes = {"hidden_size": hidden, "intermediate_size": draw.choice([2, 4]) * hidden, "max_position_embeddings": 514}
+    family = draw.choice(["bert", "roberta", "xlm-roberta"])
+    model = make_tiny_model(
+        cli.folder / "model", family, num_hidden_layers=draw.randint(1, 2560 // max(hidden, 256)), **sizes
+    )
+    batch_size = draw.choice([1, 4, 16, 3000 // length])
+    resources = {"threads": draw.choice([1, 2, 5, 16]), "precision": ["f32", "f32", "bf16"][seed % 3]}
+    table = cli.write("texts.csv", texts(draw, max(20, 2 * batch_size), length))
+    options = flags(
+        model=model,
+        train=table,
+        text="text",
+        label="liked",
+        max_steps=2,
+        out=cli.out,
+        **resources,
+        batch_size=batch_size,
+        state=draw.choice(["f32", "bf16"]),
+        freeze=draw.choice([None, None, 0, 1]),
+        spill_dir=draw.choice([None, disk]),
+    )
+    roomy, _ = measured("plan", *options)
+    least, most = roomy["minimum_host_bytes"], roomy["host_bytes"]
+    memory = [least, draw.randint(least, most), most][seed // 2 % 3]
+
+    summary, peak = measured("train", *options, "--memory", memory)
+    assert peak <= summary["planned_host_bytes"] <= memory
+    assert summary["planned_host_bytes"] == measured("plan", *options, "--memory", memory)[0]["host_bytes"]
+    summary, peak = measured("evaluate", *flags(model=cli.out, data=table, memory=memory + 32 * MIB, **resources))
+    assert peak <= summary["planned_host_bytes"] <= memory + 32 * MIB
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("oddity", ["many classes", "a huge cell in another column", "long texts"])
+def test_odd_tables_are_within_the_plan(cli, measured, oddity):
+    rows = reviews(40)
+    if oddity == "many classes":
+        rows = [{"text": "good", "liked": f"c{number // 2}"} for number in range(14_000)]
+    elif oddity == "long texts":
+        rows[3]["text"] = rows[4]["text"] = "the film was good. " * 200_000
+    else:
+        rows[3]["mood"] = "x" * 60 * MIB
+    table = cli.write("odd.csv", rows)
+    options = {"train": table, "valid": cli.write("valid.csv", rows[:2000]), "max_steps": 1}
+    for words in (cli.train_words(**options), ["evaluate", *flags(model=cli.out, data=cli.folder / "valid.csv")]):
+        summary, peak = measured(*words)
+        assert peak <= summary["planned_host_bytes"]
+
+
+@pytest.mark.release_only
+def test_xla_and_its_compiler_are_within_the_plan(cli, measured, medium, monkeypatch):
+    monkeypatch.setenv("TIGHTFIT_CACHE", "off")
+    summary, peak = measured(*cli.train_words(model=medium, device="xla-cpu:2", state="bf16", freeze=2, max_steps=2))
+    assert peak <= summary["planned_host_bytes"]
+
+
+def test_a_loose_budget_a_tight_one_and_a_disk_give_the_same_run(cli, medium, disk):
+    options = {"model": medium, "train": cli.write("texts.csv", texts(random.Random(0), 20, 40)), "max_steps": 3}
+    least = plan_of(cli, **options)["minimum_host_bytes"]
+    runs = []
+    for limit in ({}, {"memory": least}, {"spill_dir": disk}):
+        cli.train(overwrite=True, **(options | limit), lr=1e-4)
+        predictions = column(read_table(cli.out / "valid_predictions.csv"), "liked")
+        runs.append((read_json(cli.out / "plan.json")["schedule"], losses_of(cli.out) + predictions))
+    assert len({schedule for schedule, _ in runs}) == 3
+    for _, numbers in runs[1:]:
+        assert numbers == pytest.approx(runs[0][1], abs=1e-4)
+    assert names_in(disk) == []
+
+
+def test_a_refusal_is_itemised_and_each_of_its_options_fits(cli, medium, disk):
+    plan = plan_of(cli, model=medium)
+    assert plan["host_bytes"] == sum(item["bytes"] for item in plan["items"])
+    memory = plan["minimum_host_bytes"] - 1
+    stderr = cli.train(status=3, model=medium, memory=memory).stderr
+    assert not cli.out.exists()
+    assert "AdamW moments" in stderr
+
+    offers = re.findall(r"^ +(--\S+) (\w+) \(", stderr.partition("It would fit with:")[2], re.MULTILINE)
+    assert [flag for flag, _ in offers] == ["--spill-dir", "--state", "--freeze"]
+    for flag, value in offers:
+        assert plan_of(cli, model=medium, memory=memory, **{flag[2:]: disk if value == "DIR" else value})["fits"]
+    assert plan_of(cli, model=medium, memory=re.search(r"runs with --memory (\w+)", stderr)[1])["fits"]
+    assert not plan_of(cli, status=3, model=medium, memory=memory)["fits"]
+
+
+def test_without_the_flag_the_budget_comes_from_the_container(cli, medium, tmp_path, monkeypatch):
+    for name, content in {"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": f"{300 * MIB}\n"}.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(content)
+    monkeypatch.setenv("TIGHTFIT_SYSTEM_ROOT", str(tmp_path))
+    assert "up to 192 MiB, of 300 MiB available" in cli.train(status=3, model=medium).stderr
+    assert "more than the 300 MiB" in cli.refusal(memory="1GiB")
+    assert plan_of(cli, model=medium, memory="1GiB")["fits"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"memory": "lots"}, '--memory: "lots" is not a size'),
+        ({"memory": "6"}, "Give a unit"),
+        ({"memory": "900000GiB"}, "is more than the"),
+        ({"freeze": 3}, "more than the model's 2 layers"),
+        ({"spill_dir": __file__}, "is a file"),
+        ({"spill_dir": ".", "device": "xla-cpu"}, "is for the CPU"),
+    ],
+)
+def test_bad_values_are_named(cli, options, message):
+    assert message in cli.refusal(**options)
+
+
+def test_a_spill_folder_in_memory_is_refused(cli):
+    if " /dev/shm tmpfs " not in Path("/proc/mounts").read_text():
+        pytest.skip("there is no tmpfs")
+    assert "is kept in memory" in cli.refusal(spill_dir="/dev/shm/tightfit-spill")
+    assert not Path("/dev/shm/tightfit-spill").exists()
+
+
+@pytest.mark.parametrize("fault", ["full disk", "crash"])
+def test_a_spilled_run_that_ends_badly_leaves_no_file_and_no_model(cli, engine, medium, disk, fault):
+    command = [str(word) for word in (engine, *cli.train_words(model=medium, spill_dir=disk, max_steps=10**6))]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            next(line for line in process.stderr if line.startswith("training"))
+            if fault == "full disk":
+                resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (MIB, MIB))
+                assert "--spill-dir: the disk of" in process.communicate(timeout=120)[1]
+                assert process.returncode == 1
+        finally:
+            process.kill()
+    assert names_in(disk) == []
+    assert names_in(cli.out) == ["config.json", "log.jsonl", "plan.json"]
+
+
+@pytest.mark.release_only
+def test_memory_is_flat_over_steps(cli, medium):
+    table = cli.write("words.csv", texts(random.Random(0), 200, 2))
+    options = {"freeze": 7, "batch_size": 1, "max_steps": 2000, "valid_fraction": 0, "lr": 1e-5}
+    cli.train(model=medium, train=table, **options)
+    sizes = column(steps_of(cli.out), "host_bytes")
+    assert sizes[1999] == pytest.approx(sizes[19], rel=0.01)
+
+
+@pytest.mark.release_only
+def test_evaluating_many_rows_costs_only_their_predictions(cli, measured):
+    cli.train()
+    peaks = {}
+    for count in (1000, 100_000):
+        summary, peaks[count] = measured("evaluate", "--model", cli.out, "--data", cli.write("big.csv", reviews(count)))
+        assert peaks[count] <= summary["planned_host_bytes"]
+    # A row's logit and target, and while the AUC is computed its score, truth and rank.
+    assert peaks[100_000] - peaks[1000] < 100_000 * 40 + 0.05 * peaks[1000]
