@@ -46,12 +46,12 @@ TEST(Memory, ThePlanIsWhatBecomesResidentAndItStaysFlat) {
   release_free_memory();
   const auto before = static_cast<double>(resident_bytes());
   Learner learner(*run.backend, run.folder(), run.options);
-  const auto planned = static_cast<double>(learner.plan().host_bytes());
   learner.step(run.rows, 0, 1e-3);
   std::vector<float> logits(run.rows.size() * 3);
   learner.predict(run.rows, logits);
   const auto after_one_step = static_cast<double>(resident_bytes());
-  EXPECT_NEAR((after_one_step - before) / planned, 1, 0.1);
+  EXPECT_GT(after_one_step - before, 0.9 * static_cast<double>(learner.plan().bytes()));
+  EXPECT_LT(after_one_step - before, static_cast<double>(learner.plan().host_bytes()));
 
   for (int step = 1; step < 6; ++step) learner.step(std::span(run.rows).first(step), step, 1e-3);
   EXPECT_LT(static_cast<double>(resident_bytes()), after_one_step * 1.02);

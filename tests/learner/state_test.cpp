@@ -1,16 +1,23 @@
 // Where state is kept and in what type, and which of it is trained.
 #include <set>
 
+#include "io/spill_file.h"
 #include "tiny_run.h"
 #include "train/scorer.h"
 
 namespace tightfit {
 namespace {
 
-// The temporary folder may be tmpfs, which is refused.
-Path on_a_disk() { return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "spill-test"; }
+struct Spilling : testing::Test {
+  // The temporary folder is often tmpfs, and the build's seldom is.
+  static Path on_a_disk() { return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "spill-test"; }
 
-TEST(Spilling, ChangesNoBitAndLeavesNoFile) {
+  void SetUp() override {
+    if (refused([] { SpillFile::check(on_a_disk(), 0); }, "tmpfs")) GTEST_SKIP() << "the build is not on a disk";
+  }
+};
+
+TEST_F(Spilling, ChangesNoBitAndLeavesNoFile) {
   for (const DType dtype : {DType::f32, DType::bf16}) {
     TinyRun run;
     run.options.state = run.options.compute = dtype;
@@ -23,7 +30,7 @@ TEST(Spilling, ChangesNoBitAndLeavesNoFile) {
   }
 }
 
-TEST(Spilling, NeedsNoMoreForMoreLayersThanTheirInputs) {
+TEST_F(Spilling, NeedsNoMoreForMoreLayersThanTheirInputs) {
   TinyRun run;
   run.hidden = 96;
   run.options.spill_folder = on_a_disk();

@@ -38,6 +38,8 @@ def measured(engine):
 @pytest.fixture
 def disk(engine):
     """A folder that is not in memory, as the temporary one may be."""
+    if subprocess.check_output(["stat", "-f", "-c", "%T", engine.parent], text=True).strip() in ("tmpfs", "ramfs"):
+        pytest.skip("the build is not on a disk")
     with tempfile.TemporaryDirectory(dir=engine.parent) as folder:
         yield Path(folder)
 

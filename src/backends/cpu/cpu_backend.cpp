@@ -13,8 +13,8 @@ namespace {
 // Stacks, and the panels and partial sums that oneDNN's sgemm takes from the heap. More threads take smaller panels.
 size_t thread_bytes(int threads) { return static_cast<size_t>(10 * std::min(threads, 4) + 2 * threads) << 20U; }
 
-// The code and descriptors of one matmul for a fixed shape.
-constexpr size_t kMatmulBytes = size_t{256} << 10U;
+// The code and descriptors of one matmul for a fixed shape. Only AVX2's are measured, so wider ones get a margin.
+size_t matmul_bytes() { return size_t{PackedGemm::held_below_avx512() ? 256U : 768U} << 10U; }
 
 // One setting then holds both libraries to AVX2, which is how its speed is measured on a newer processor.
 void follow_onednn_limit() {
@@ -77,7 +77,7 @@ class CpuBackend final : public Backend {
  private:
   Footprint measure(const Program& program, CpuExecutor::Buckets buckets) {
     const CpuExecutor executor(machine_, program, buckets);
-    return {executor.arena_bytes(), executor.fixed_shape_matmuls() * kMatmulBytes};
+    return {executor.arena_bytes(), executor.fixed_shape_matmuls() * matmul_bytes()};
   }
 
   Machine machine_;
