@@ -18,7 +18,6 @@ namespace {
 using pjrt::Platform;
 
 constexpr size_t kLeastMemory = 1024;
-constexpr size_t kMebibyte = size_t{1} << 20U;
 // A default budget is a multiple of this, so that it seldom changes between runs.
 constexpr size_t kBudgetUnit = 64 * kMebibyte;
 

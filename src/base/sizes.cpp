@@ -3,16 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
+
+#include "base/wording.h"
 
 namespace tightfit {
 namespace {
 
 std::optional<double> bytes_in_unit(std::string_view spelling) {
-  std::string unit(spelling);
-  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string unit = ascii_lowercase(spelling);
   if (unit.empty() || unit == "b") return 1;
   const size_t prefix = std::string_view("kmgt").find(unit.front());
   const std::string suffix = unit.substr(1);

@@ -8,6 +8,8 @@
 
 namespace tightfit {
 
+inline constexpr size_t kMebibyte = size_t{1} << 20U;
+
 // Reads "6GiB", "6.5 GB" or "900M", in either case. KB, MB, GB and TB are decimal, K, M, G and T are binary, and a
 // whole number alone is bytes. Nothing for any other text.
 std::optional<size_t> parse_size(std::string_view text);

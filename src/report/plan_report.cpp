@@ -41,7 +41,7 @@ std::string to_text(const PlanResult& result) {
   // Rounded up, so that it can be passed to --memory.
   if (result.minimum_host_bytes) {
     text += fmt::format("  {:34}  {:>10}\n", "the least budget that would do",
-                        fmt::format("{} MiB", divide_up(*result.minimum_host_bytes, 1 << 20)));
+                        fmt::format("{} MiB", divide_up(*result.minimum_host_bytes, kMebibyte)));
   }
   return text;
 }

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "base/sizes.h"
 #include "data/row_source.h"
 
 namespace tightfit {
 namespace {
 
-constexpr size_t kMebibyte = size_t{1} << 20U;
 // The Python command while it downloads a model, before it becomes the engine.
 constexpr size_t kLauncherBytes = 128 * kMebibyte;
 // The engine's code and graphs, what the heap keeps of earlier phases, and the buffers for reading and saving weights.

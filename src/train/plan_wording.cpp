@@ -12,8 +12,6 @@
 namespace tightfit {
 namespace {
 
-constexpr int64_t kMebibyte = int64_t{1} << 20U;
-
 // Rounded up, so that the flag is enough.
 std::string as_flag_value(size_t bytes) {
   return fmt::format("{}MiB", divide_up(static_cast<int64_t>(bytes), kMebibyte));

@@ -14,7 +14,7 @@ constexpr int64_t kAmpleAcceleratorTokens = 8192;
 // More gain little, since two or three programs take most of the time, and each takes its own memory.
 constexpr int kMostCompilingThreads = 4;
 
-// Of the host's memory, in MiB. Only those for xla-cpu and for the TPU's compiler are measured.
+// Of the host's memory, in MiB. These are estimates, and only xla-cpu's are tested against a real peak.
 struct HostCost {
   size_t plugin;
   size_t device;
