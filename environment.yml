@@ -16,4 +16,6 @@ dependencies:
   - cli11
   - fmt
   - xxhash
+  - libzip
+  - libsentencepiece
   - gtest

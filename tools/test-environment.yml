@@ -7,6 +7,9 @@ dependencies:
   - python=3.12
   - pytorch=*=cpu_mkl*
   - transformers>=5
+  - peft
+  - sentencepiece
+  - protobuf
   - huggingface_hub
   - scikit-learn
   - matplotlib-base
