@@ -17,6 +17,8 @@ constexpr int64_t kEfficientTokens = 1024;
 constexpr double kPlainOverhead = 48;
 constexpr double kConvertingOverhead = 128;
 constexpr double kSpillingOverhead = 1024;
+// Likewise, for reading every frozen weight from its file in both passes.
+constexpr double kStreamingOverhead = 256;
 // A forward pass, as a share of both passes.
 constexpr double kRecomputeCost = 1.0 / 3;
 
@@ -66,8 +68,76 @@ Recipe recomputing(Recipe recipe, size_t stages, size_t all_stages) {
   std::vector<Recompute> policies(all_stages);
   for (size_t stage = 0; stage < all_stages; ++stage)
     policies[stage] = stage < stages ? Recompute::everything : recipe.recompute_of(stage);
+  // The embeddings' stage keeps next to nothing, and recomputing it would bring in the word table beside its gradient.
+  if (recipe.spills) policies.front() = recipe.recompute_of(0);
   recipe.recompute = std::move(policies);
   return recipe;
+}
+
+// The blocks up to the last one that has a frozen weight.
+size_t streamable_blocks(const Job& job) {
+  const Model& model = *job.training;
+  const auto is_frozen = [&](const Source& source) {
+    const auto* id = std::get_if<ParameterId>(&source);
+    return id != nullptr && !model.parameters[id->index].trained;
+  };
+  size_t blocks = job.recipe.spills ? 0 : model.stages.size() - 2;
+  while (blocks > 0 && std::ranges::none_of(model.stages[blocks].inputs, is_frozen)) --blocks;
+  return blocks;
+}
+
+Recipe streaming(Recipe recipe, size_t blocks) {
+  recipe.streamed_blocks = blocks;
+  return recipe;
+}
+
+// The ways to fit one size of micro-batch, for a back end that does not compile. It is given ever smaller sizes, which
+// never need more recomputing or streaming than the size before.
+class Fitter {
+ public:
+  Fitter(const Job& job, const SeemsToFit& fits)
+      : fits_(&fits), stages_(job.training->stages.size()), streamable_(streamable_blocks(job)), recomputed_(stages_) {}
+
+  Recipe smallest(Recipe recipe) const {
+    recipe.reads_ahead = streamable_ == 0;
+    return streaming(recomputing(recipe, stages_, stages_), streamable_);
+  }
+
+  std::vector<Recipe> ways(const Recipe& recipe) {
+    std::vector<Recipe> found;
+    const Recipe lean = recomputing(recipe, stages_, stages_);
+    if (recomputed_ < stages_ || (*fits_)(lean)) {
+      recomputed_ =
+          least_for_which(recomputed_, [&](size_t count) { return (*fits_)(recomputing(recipe, count, stages_)); });
+      found.push_back(recomputing(recipe, recomputed_, stages_));
+    }
+    if (recomputed_ == 0 || streamable_ == 0) return found;
+    add_least_streaming(recomputing(recipe, 0, stages_), found);
+    if (found.empty()) add_least_streaming(lean, found);
+    if (found.empty() && (*fits_)(smallest(recipe))) found.push_back(smallest(recipe));
+    return found;
+  }
+
+ private:
+  void add_least_streaming(const Recipe& recipe, std::vector<Recipe>& found) const {
+    if (!(*fits_)(streaming(recipe, streamable_))) return;
+    found.push_back(streaming(
+        recipe, least_for_which(streamable_, [&](size_t blocks) { return (*fits_)(streaming(recipe, blocks)); })));
+  }
+
+  const SeemsToFit* fits_;
+  size_t stages_;
+  size_t streamable_;
+  size_t recomputed_;
+};
+
+// Of a mean step, in tokens.
+double cost_of(const Recipe& recipe, const Job& job, const MeanStep& step) {
+  const auto stages = static_cast<double>(job.training->stages.size());
+  const double recomputed = static_cast<double>(std::ranges::count(recipe.recompute, Recompute::everything)) / stages;
+  const double streamed = static_cast<double>(recipe.streamed_blocks * (recipe.reads_ahead ? 1 : 2)) / stages;
+  return step.tokens * (1 + kRecomputeCost * recomputed) +
+         step.micro_batches * (overhead_of(job) + kStreamingOverhead * streamed);
 }
 
 }  // namespace
@@ -78,7 +148,7 @@ size_t least_for_which(size_t most, const std::function<bool(size_t)>& holds) {
                                        [&](size_t n) { return n < most && !holds(n); });
 }
 
-// Sharding costs less than a smaller micro-batch, and that less than recomputing.
+// Sharding costs less than a smaller micro-batch, that less than recomputing, and that less than streaming.
 std::vector<Recipe> coarse_candidates(const Job& job, const Traits& traits) {
   Recipe recipe = job.recipe;
   recipe.packing = Packing::fused;
@@ -95,6 +165,12 @@ std::vector<Recipe> coarse_candidates(const Job& job, const Traits& traits) {
       }
     }
   }
+  const size_t streamable = streamable_blocks(job);
+  for (const int64_t tokens : streamable > 0 ? sizes : std::vector<int64_t>{}) {
+    recipe.micro_batch_tokens = tokens;
+    for (size_t quarters = 1; quarters <= 4; ++quarters)
+      recipes.push_back(streaming(recipe, (streamable * quarters + 3) / 4));
+  }
   return recipes;
 }
 
@@ -103,19 +179,15 @@ std::vector<Recipe> fine_candidates(const Job& job, const Backend& backend, cons
   Recipe recipe = job.recipe;
   const std::vector<int64_t> sizes = micro_batch_sizes(job, backend.traits(), 85);
   recipe.micro_batch_tokens = sizes.back();
-  const Recipe smallest = recomputing(recipe, stages, stages);
+  Fitter fitter(job, fits);
+  const Recipe smallest = fitter.smallest(recipe);
   if (!fits(smallest)) return {smallest};
 
   std::vector<std::pair<double, Recipe>> costed;
-  size_t recomputed = stages;
   for (const int64_t tokens : sizes) {
     recipe.micro_batch_tokens = tokens;
-    if (recomputed == stages && !fits(recomputing(recipe, stages, stages))) continue;
-    recomputed = least_for_which(recomputed, [&](size_t count) { return fits(recomputing(recipe, count, stages)); });
     const MeanStep step = mean_step(job, tokens, backend);
-    const double share = static_cast<double>(recomputed) / static_cast<double>(stages);
-    costed.emplace_back(step.tokens * (1 + kRecomputeCost * share) + step.micro_batches * overhead_of(job),
-                        recomputing(recipe, recomputed, stages));
+    for (const Recipe& way : fitter.ways(recipe)) costed.emplace_back(cost_of(way, job, step), way);
   }
   std::ranges::stable_sort(costed, {}, &std::pair<double, Recipe>::first);
   std::vector<Recipe> recipes;
@@ -123,7 +195,7 @@ std::vector<Recipe> fine_candidates(const Job& job, const Backend& backend, cons
   for (auto& [cost, candidate] : costed) recipes.push_back(std::move(candidate));
 
   // Where a step packs each weight several times, memory that is left over keeps the packed ones.
-  if (job.compute != DType::f32 && !recipe.spills &&
+  if (job.compute != DType::f32 && !recipe.spills && recipes.front().streamed_blocks == 0 &&
       mean_step(job, recipes.front().micro_batch_tokens, backend).micro_batches >= 2) {
     Recipe keeping = recipes.front();
     const size_t dropped = least_for_which(stages, [&](size_t count) {

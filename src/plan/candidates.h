@@ -12,7 +12,7 @@ using SeemsToFit = std::function<bool(const Recipe&)>;
 
 // For a back end that compiles: few, and far apart, since each one that is tried takes minutes.
 std::vector<Recipe> coarse_candidates(const Job& job, const Traits& traits);
-// For one that does not: at each size of micro-batch, the least recomputing that fits.
+// For one that does not: at each size of micro-batch, the least recomputing or streaming that fits.
 std::vector<Recipe> fine_candidates(const Job& job, const Backend& backend, const SeemsToFit& fits);
 
 // The least number from 0 to `most` for which `holds`, which then holds for all above it; `most` if none does.

@@ -25,19 +25,29 @@ void each_state(const Call& call, Visit visit) {
   }
 }
 
+// Of the stages from `first` up to `end`.
+void stream_unchanging_weights(const Job& job, size_t first, size_t end, std::vector<bool>& streamed) {
+  for (size_t stage = first; stage < end; ++stage) {
+    for (const Source& source : job.prediction->stages[stage].inputs) {
+      const auto* id = std::get_if<ParameterId>(&source);
+      if (id != nullptr && (job.training == nullptr || !job.training->parameters[id->index].trained))
+        streamed[id->index] = true;
+    }
+  }
+}
+
 std::vector<bool> streamed_parameters(const Plan& plan, const Job& job) {
   const Model& model = *job.prediction;
   std::vector<bool> streamed(model.parameters.size(), job.training == nullptr || plan.recipe.spills);
-  if (job.training != nullptr) return streamed;
+  if (job.training != nullptr) {
+    stream_unchanging_weights(job, 1, 1 + plan.recipe.streamed_blocks, streamed);
+    return streamed;
+  }
   // A weight that only `setup` reads is dropped once it has been packed.
   each_call(plan, [&](const Call& call, Phase phase) {
     if (phase == Phase::batch) each_state(call, [&](StateId id) { streamed[id.parameter] = false; });
   });
-  for (size_t stage = plan.recipe.resident_stages; stage < model.stages.size(); ++stage) {
-    for (const Source& source : model.stages[stage].inputs) {
-      if (const auto* id = std::get_if<ParameterId>(&source)) streamed[id->index] = true;
-    }
-  }
+  stream_unchanging_weights(job, plan.recipe.resident_stages, model.stages.size(), streamed);
   return streamed;
 }
 
@@ -55,12 +65,15 @@ StateBytes state_bytes(const Plan& plan, const Model& model, Backend& backend) {
   size_t call_before = 0;
   std::optional<Phase> phase_before;
   each_call(plan, [&](const Call& call, Phase phase) {
-    // Nothing is fetched ahead across phases, so the last call's state is gone before the next one's arrives.
-    if (std::exchange(phase_before, phase) != phase) call_before = 0;
+    // Nothing is fetched ahead across phases, so the last call's state is gone before the next one's arrives, unless
+    // that call is still running.
+    const bool overlaps = std::exchange(phase_before, phase) == phase && plan.recipe.reads_ahead;
+    if (!overlaps && !backend.traits().asynchronous) call_before = 0;
     size_t streamed = 0;
     each_state(call, [&](StateId id) {
       const Parameter& parameter = model.parameters[id.parameter];
-      const size_t size = backend.buffer_bytes(plan.recipe.layout.type_of(parameter, id.kind), {});
+      const size_t size =
+          backend.buffer_bytes(piece_of(plan.recipe.layout.type_of(parameter, id.kind), id.piece).type, {});
       const auto kind = static_cast<size_t>(id.kind);
       bytes.largest = std::max(bytes.largest, parameter.type.plain_bytes({}));
       if (plan.streamed[id.parameter]) {

@@ -62,16 +62,20 @@ class Planner {
   Plan for_prediction() {
     const size_t stages = job_.prediction->stages.size();
     Plan plan{job_.recipe};
-    const size_t streamed = least_for_which(traits_.compiles ? 0 : stages, [&](size_t count) {
+    const size_t streamed = least_for_which(stages, [&](size_t count) {
       plan.recipe.resident_stages = stages - count;
       schedule_prediction(plan, kLeastResidentPredictionTokens, {});
       return is_comfortable(plan);
     });
-    plan.recipe.resident_stages = stages - streamed;
-    backend_->forget_unloaded();
-    fit_prediction(plan, {});
-    return plan;
+    // Only the compiler knows its own working memory, which may leave room for fewer weights.
+    for (size_t& resident = plan.recipe.resident_stages = stages - streamed;; resident = resident * 3 / 4) {
+      backend_->forget_unloaded();
+      fit_prediction(plan, {});
+      if (plan.fits || resident == 0) return plan;
+    }
   }
+
+  Plan estimate_smallest() { return draft(coarse_candidates(job_, traits_).back()); }
 
   // Training is fitted first, so that the size of the tables to be predicted cannot slow it.
   Plan for_training() {
@@ -153,6 +157,8 @@ class Planner {
 };
 
 }  // namespace
+
+Plan estimate_smallest_plan(const Job& job, Backend& backend) { return Planner(job, backend).estimate_smallest(); }
 
 Plan make_plan(const Job& job, Backend& backend) {
   Planner planner(job, backend);

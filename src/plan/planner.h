@@ -7,5 +7,7 @@ namespace tightfit {
 
 // The fastest plan that fits, or else the smallest, which does not.
 Plan make_plan(const Job& job, Backend& backend);
+// For training on a back end that compiles: found at once, and so without the compiler's working memory.
+Plan estimate_smallest_plan(const Job& job, Backend& backend);
 
 }  // namespace tightfit

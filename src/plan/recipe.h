@@ -29,7 +29,10 @@ struct Recipe {
   // The first so many stages are packed in `setup` instead, and stay so. In a plan for prediction alone, the other
   // stages' weights are read from their files for each micro-batch.
   size_t resident_stages = 0;
-  bool spills = false;  // all state is in a file, but for that of the running call and the next
+  // In training, the frozen weights of the first so many blocks are read from their files for each pass.
+  size_t streamed_blocks = 0;
+  bool spills = false;      // all state is in a file, but for that of the running call and the next
+  bool reads_ahead = true;  // else the next call's weights come only when the running call's have gone
   StateLayout layout;
 
   Recompute recompute_of(size_t stage) const { return recompute.at(std::min(stage, recompute.size() - 1)); }

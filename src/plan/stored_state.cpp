@@ -37,9 +37,13 @@ class Wrapper {
   ValueId widened(ValueId x) {
     return outer_.graph.values[x].dtype == DType::f32 ? x : apply(op::Cast{DType::f32}, {x});
   }
-  ValueId rounded(ValueId x, DType to) {
+  ValueId rounded(ValueId x, DType to) { return to == DType::f32 ? x : apply(op::RoundStochastically{}, {x, key()}); }
+  // The update rounds by the port's own key, and the same noise twice over would bias it.
+  ValueId rounded_before_the_update(ValueId x, DType to) {
     if (to == DType::f32) return x;
-    return apply(op::RoundStochastically{}, {x, input(builder_->port(Port::rounding_key, kKeyType), kKeyType)});
+    const Type word = Type::fixed(DType::u32, 1, 1);
+    const ValueId zero = apply(op::Zeros{word}, {});
+    return apply(op::RoundStochastically{}, {x, apply(op::DropoutKeys{0}, {key(), zero})});
   }
 
   Draft around(const Draft& inner, const Before& before, const After& after) {
@@ -67,6 +71,8 @@ class Wrapper {
   }
 
  private:
+  ValueId key() { return input(builder_->port(Port::rounding_key, kKeyType), kKeyType); }
+
   ProgramBuilder* builder_;
   Draft outer_;
 };
@@ -110,7 +116,7 @@ Draft StoredState::for_summed_gradients(const Draft& inner) const {
   const auto before = [&](const Operand& operand, const Type& type) -> std::optional<ValueId> {
     if (!state_in(operand, StateKind::gradient)) return std::nullopt;
     const ValueId own = outer.widened(outer.input(operand, type));
-    const ValueId sum = outer.rounded(outer.apply(op::AllReduce{layout_.devices}, {own}), type.dtype);
+    const ValueId sum = outer.rounded_before_the_update(outer.apply(op::AllReduce{layout_.devices}, {own}), type.dtype);
     outer.output(operand, sum);
     return sum;
   };

@@ -13,10 +13,19 @@ const Type kScalar = Type::fixed(DType::f32, 1, 1);
 struct Group {
   std::vector<size_t> indices;
   std::vector<Parameter> parts;  // each with the type of what one device updates
+  int32_t piece = StateId::kWhole;
 };
 
-// Each stage's trained parameters, less those of an earlier stage, so that a shared one is updated once. Spilled ones
-// go singly, since a call has all its state in memory.
+// A call has all its state in memory, so a spilled parameter goes alone, and a large one in pieces.
+void add_spilled(size_t index, const Parameter& whole, std::vector<Group>& groups) {
+  const int32_t pieces = count_pieces(whole.type);
+  for (int32_t piece = 0; piece < pieces; ++piece) {
+    groups.push_back({{index}, {whole}, pieces > 1 ? piece : StateId::kWhole});
+    groups.back().parts[0].type = piece_of(whole.type, piece).type;
+  }
+}
+
+// Each stage's trained parameters, less those of an earlier stage, so that a shared one is updated once.
 std::vector<Group> update_groups(const Model& model, const Recipe& recipe) {
   std::vector<Group> groups;
   std::vector<bool> taken(model.parameters.size());
@@ -26,7 +35,11 @@ std::vector<Group> update_groups(const Model& model, const Recipe& recipe) {
       const auto* id = std::get_if<ParameterId>(&source);
       if (id == nullptr || taken[id->index] || !model.parameters[id->index].trained) continue;
       taken[id->index] = true;
-      if (groups.size() == earlier || recipe.spills) groups.emplace_back();
+      if (recipe.spills) {
+        add_spilled(id->index, model.parameters[id->index], groups);
+        continue;
+      }
+      if (groups.size() == earlier) groups.emplace_back();
       groups.back().indices.push_back(id->index);
       Parameter& part = groups.back().parts.emplace_back(model.parameters[id->index]);
       if (recipe.layout.shards(StateKind::gradient)) part.type = shard_of(part.type, recipe.layout.devices);
@@ -38,7 +51,7 @@ std::vector<Group> update_groups(const Model& model, const Recipe& recipe) {
 Draft norm_of(const Group& group, ProgramBuilder& builder) {
   const Operand total = builder.port(Port::squared_norm, kScalar);
   Draft draft{squared_norm_graph(group.parts), {total}, {total}};
-  for (const size_t index : group.indices) draft.inputs.emplace_back(StateId{index, StateKind::gradient});
+  for (const size_t index : group.indices) draft.inputs.emplace_back(StateId{index, StateKind::gradient, group.piece});
   return draft;
 }
 
@@ -58,7 +71,7 @@ Draft adamw_of(const Group& group, const AdamWOptions& optimizer, ProgramBuilder
               {builder.port(Port::rates, kRatesType), builder.port(Port::squared_norm, kScalar),
                builder.port(Port::rounding_key, kKeyType)}};
   for (const size_t index : group.indices) {
-    for (const StateKind kind : kAllStateKinds) draft.outputs.emplace_back(StateId{index, kind});
+    for (const StateKind kind : kAllStateKinds) draft.outputs.emplace_back(StateId{index, kind, group.piece});
   }
   draft.inputs.insert(draft.inputs.end(), draft.outputs.begin(), draft.outputs.end());
   return draft;

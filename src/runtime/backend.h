@@ -91,6 +91,8 @@ class Backend {
   virtual void forget_unloaded() {}
 
   virtual std::unique_ptr<Executor> load(const Program& program) = 0;
+  // Waits until no more than this many calls are unfinished, and so hold on to their inputs.
+  virtual void limit_unfinished_calls(size_t /*calls*/) {}
   // How many graphs have been compiled so far.
   virtual int64_t compilations() const = 0;
 };

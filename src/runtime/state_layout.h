@@ -20,6 +20,15 @@ enum class Sharding : uint8_t {
 std::string_view name_of(Sharding sharding);
 std::optional<Sharding> sharding_named(std::string_view name);
 
+// A run of a tensor's lines.
+struct Piece {
+  Type type;
+  int64_t first_line;
+};
+// A tensor is cut into pieces of a few MiB.
+int32_t count_pieces(const Type& whole);
+Piece piece_of(const Type& whole, int32_t piece);
+
 // How weights, gradients and moments lie on the devices.
 struct StateLayout {
   Sharding sharding = Sharding::replicated;

@@ -14,8 +14,11 @@ inline constexpr std::array kAllStateKinds = {StateKind::weight, StateKind::grad
 inline constexpr size_t kStateKinds = kAllStateKinds.size();
 
 struct StateId {
+  static constexpr int32_t kWhole = -1;
+
   size_t parameter;
   StateKind kind;
+  int32_t piece = kWhole;  // only spilled state is fetched in pieces
   bool operator==(const StateId&) const = default;
 };
 

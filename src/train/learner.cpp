@@ -21,7 +21,8 @@ struct Learner::Parts {
         words(model, source, options.vocabulary),
         plan(plan_learner(device, *architecture, options)) {
     if (!plan.fits) throw DoesNotFit(refusal_of(plan, device, *architecture, options));
-    store.emplace(device, model, source, words, Storage{plan.recipe.layout, plan.streamed, options.spill_folder});
+    store.emplace(device, model, source, words,
+                  Storage{plan.recipe.layout, plan.streamed, options.spill_folder, plan.recipe.reads_ahead});
   }
 
   void load() {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -14,29 +15,41 @@
 namespace tightfit {
 namespace {
 
-Plan plan_without_checks(Backend& backend, const Architecture& architecture, LearnerOptions options) {
+Plan plan_without_checks(Backend& backend, const Architecture& architecture, LearnerOptions options,
+                         Plan (*make)(const Job&, Backend&) = make_plan) {
   options = with_vocabulary(std::move(options), architecture);
   const Model training = model_of(architecture, options, true);
   const Model prediction = model_of(architecture, options, false);
   options.recipe.spills = !options.spill_folder.empty();
-  return make_plan({&training, &prediction, options.loss, options.optimizer, options.compute, options.workload,
-                    options.recipe, options.wishes, options.host},
-                   backend);
+  return make({&training, &prediction, options.loss, options.optimizer, options.compute, options.workload,
+               options.recipe, options.wishes, options.host},
+              backend);
 }
 
-// Each option that the user has not taken, with the least that the run would then need.
-std::vector<Remedy> remedies(Backend& backend, const Architecture& architecture, const LearnerOptions& options) {
-  std::vector<Remedy> found;
+// Each option that the user has not taken, with the least that the run would then need of the memory that it lacks.
+std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architecture& architecture,
+                             const LearnerOptions& options) {
+  const bool compiles = backend.traits().compiles;
+  const bool on_host = lacks_host_memory(plan, options.wishes);
+  const std::optional<size_t> allowed = on_host ? options.wishes.host_memory : options.wishes.device_memory;
+  const auto bytes_of = [&](const Plan& any) { return on_host ? any.host_bytes() : any.bytes(); };
+  const auto estimate = [&](const LearnerOptions& changed) {
+    return bytes_of(plan_without_checks(backend, architecture, changed, estimate_smallest_plan));
+  };
+  // Compiling for each option would take minutes, so the compiler is taken to add to each what it added to this plan.
+  const size_t added = compiles ? bytes_of(plan) - std::min(bytes_of(plan), estimate(options)) : 0;
   const auto needs = [&](const auto& change) {
     LearnerOptions changed = options;
     change(changed);
-    return minimum_host_bytes(backend, architecture, std::move(changed));
+    return compiles ? estimate(changed) + added : minimum_host_bytes(backend, architecture, std::move(changed));
   };
+
+  std::vector<Remedy> found;
   const auto narrow = [](LearnerOptions& changed) { changed.state = DType::bf16; };
   const auto spill = [](LearnerOptions& changed) { changed.spill_folder = "."; };
-  if (options.spill_folder.empty()) found.push_back({"--spill-dir DIR", needs(spill), true});
+  if (options.spill_folder.empty() && !compiles) found.push_back({"--spill-dir DIR", needs(spill), true});
   if (options.state == DType::f32) found.push_back({"--state bf16", needs(narrow)});
-  if (found.size() == 2 && found[0].bytes > options.wishes.host_memory && found[1].bytes > options.wishes.host_memory) {
+  if (found.size() == 2 && found[0].bytes > allowed && found[1].bytes > allowed) {
     found.push_back({"--state bf16 --spill-dir DIR", needs([&](LearnerOptions& changed) {
                        narrow(changed);
                        spill(changed);
@@ -45,9 +58,10 @@ std::vector<Remedy> remedies(Backend& backend, const Architecture& architecture,
   const auto frozen_needs = [&](size_t layers) {
     return needs([&](LearnerOptions& changed) { changed.frozen_layers = layers; });
   };
-  const size_t layers = least_for_which(
-      architecture.layers(), [&](size_t count) { return frozen_needs(count) <= options.wishes.host_memory; });
+  const size_t layers =
+      least_for_which(architecture.layers(), [&](size_t count) { return frozen_needs(count) <= allowed; });
   found.push_back({fmt::format("--freeze {}", layers), frozen_needs(layers)});
+  for (Remedy& remedy : found) remedy.estimated = compiles;
   return found;
 }
 
@@ -83,9 +97,7 @@ size_t minimum_host_bytes(Backend& backend, const Architecture& architecture, Le
 
 std::string refusal_of(const Plan& plan, Backend& backend, const Architecture& architecture,
                        const LearnerOptions& options) {
-  // On a back end that compiles, each of the other options would take minutes to work out.
-  return refusal_of(plan, options.wishes,
-                    backend.traits().compiles ? std::vector<Remedy>{} : remedies(backend, architecture, options));
+  return refusal_of(plan, options.wishes, remedies(plan, backend, architecture, options));
 }
 
 }  // namespace tightfit

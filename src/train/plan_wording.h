@@ -13,11 +13,15 @@ std::string recompute_in_words(const Plan& plan);
 // All of the above that applies, on one line.
 std::string schedule_in_words(const Plan& plan);
 
-// Options that lower what a job needs of the host.
+// Whether it is the host's memory, and not a device's, that a plan has too little of.
+bool lacks_host_memory(const Plan& plan, const Wishes& wishes);
+
+// Options that lower what a job needs of the memory that it lacks.
 struct Remedy {
   std::string flags;
   size_t bytes;
   bool same_result = false;
+  bool estimated = false;
 };
 
 // Why a plan does not fit, item by item, and what to change.

@@ -46,7 +46,10 @@ StateStore::StateStore(Backend& backend, const Model& model, const WeightSource&
     uint64_t bytes = 0;
     for (size_t parameter = 0; parameter < tensors_.size(); ++parameter) {
       for (const StateKind kind : kAllStateKinds) {
-        tensor({parameter, kind}).offset = std::exchange(bytes, bytes + room_for(model.parameters[parameter], kind));
+        Tensor& spillable = tensor({parameter, kind});
+        spillable.offset = std::exchange(bytes, bytes + room_for(model.parameters[parameter], kind));
+        spillable.pieces.resize(count_pieces(model.parameters[parameter].type));
+        spillable.spilled.resize(spillable.pieces.size());
       }
     }
     file_.emplace(storage_.spill_folder, bytes);
@@ -65,20 +68,24 @@ void StateStore::load_for_training() {
 }
 
 void StateStore::prefetch(StateId id) {
-  Tensor& wanted = tensor(id);
+  if (storage_.reads_ahead) request(id);
+}
+
+void StateStore::request(StateId id) {
+  View& wanted = view(id);
   if (!worker_ || !is_streamed(id) || wanted.buffer || wanted.coming.valid()) return;
   wanted.coming = worker_->submit([this, id] { return load(id); });
 }
 
 Buffer& StateStore::fetch(StateId id) {
-  Tensor& wanted = tensor(id);
-  prefetch(id);
+  View& wanted = view(id);
+  request(id);
   if (!wanted.buffer) wanted.buffer = wanted.coming.valid() ? wanted.coming.get() : load(id);
   return *wanted.buffer;
 }
 
 void StateStore::release(StateId id) {
-  Tensor& used = tensor(id);
+  View& used = view(id);
   used.buffer->settle();
   if (!is_streamed(id)) return;
   if (!std::exchange(used.changed, false)) {
@@ -97,41 +104,64 @@ void StateStore::release(StateId id) {
   });
 }
 
+template <class Visit>
+void StateStore::each_piece(StateId id, const Buffer& buffer, Visit visit) {
+  const Type whole = whole_type(id);
+  const size_t line_bytes = whole.width * size_of(whole.dtype);
+  const int64_t first_line = piece_of(whole, id.piece).first_line;
+  for (int32_t number = 0; number < count_pieces(whole); ++number) {
+    if (id.piece != StateId::kWhole && id.piece != number) continue;
+    const Piece piece = piece_of(whole, number);
+    visit(number, tensor(id).offset + piece.first_line * line_bytes,
+          buffer.memory().subspan((piece.first_line - first_line) * line_bytes, piece.type.plain_bytes({})));
+  }
+}
+
 std::unique_ptr<Buffer> StateStore::load(StateId id) {
   if (spill_fault_) std::rethrow_exception(spill_fault_);
-  const StateLayout& layout = storage_.layout;
-  auto buffer =
-      backend_->allocate(layout.type_of(model_->parameters[id.parameter], id.kind), {}, layout.spread_of(id.kind));
-  if (tensor(id).spilled) {
-    file_->read(tensor(id).offset, buffer->memory());
-  } else if (id.kind == StateKind::weight) {
-    load_weight(id.parameter, *buffer);
+  // The plan has room for the streamed state of two calls.
+  if (is_streamed(id)) backend_->limit_unfinished_calls(1);
+  const Piece wanted = piece_of(whole_type(id), id.piece);
+  auto buffer = backend_->allocate(wanted.type, {}, storage_.layout.spread_of(id.kind));
+  const auto load_unchanged = [&](int32_t piece) {
+    if (id.kind != StateKind::weight) return;
+    load_weight(id.parameter, piece_of(model_->parameters[id.parameter].type, piece), *buffer, wanted.first_line);
+  };
+  if (file_) {
+    each_piece(id, *buffer, [&](int32_t piece, uint64_t offset, std::span<std::byte> memory) {
+      tensor(id).spilled[piece] ? file_->read(offset, memory) : load_unchanged(piece);
+    });
+  } else {
+    load_unchanged(StateId::kWhole);
   }
   buffer->settle();
   return buffer;
 }
 
-void StateStore::load_weight(size_t parameter, Buffer& buffer) const {
+// The buffer starts at `first_line` of the parameter.
+void StateStore::load_weight(size_t parameter, const Piece& piece, Buffer& buffer, int64_t first_line) const {
   const bool compacted = parameter == words_->parameter();
-  const Type& type = model_->parameters[parameter].type;
-  const int64_t elements = type.elements({});
+  const Type& type = piece.type;
+  const int64_t end = piece.first_line * type.width + type.elements({});
   const int64_t stride = compacted ? words_->width() : kChunkElements;
   std::vector<float> chunk;
   std::vector<uint16_t> narrow;
-  for (int64_t first = 0; first < elements; first += stride) {
-    chunk.resize(static_cast<size_t>(std::min(stride, elements - first)));
+  for (int64_t first = piece.first_line * type.width; first < end; first += stride) {
+    chunk.resize(static_cast<size_t>(std::min(stride, end - first)));
     source_->read(parameter, compacted ? words_->vocabulary()[first / stride] * stride : first, chunk);
     narrow.resize(type.dtype == DType::bf16 ? chunk.size() : 0);
     std::ranges::transform(std::span(chunk).first(narrow.size()), narrow.begin(), float_to_bf16);
     buffer.write(narrow.empty() ? std::as_bytes(std::span(chunk)) : std::as_bytes(std::span(narrow)),
-                 first * size_of(type.dtype));
+                 (first - first_line * type.width) * size_of(type.dtype));
   }
 }
 
 // An update leaves each gradient as zeros, which need not be written.
 void StateStore::spill(StateId id, const Buffer& buffer) {
-  tensor(id).spilled = id.kind == StateKind::weight || !is_zeros(buffer.memory());
-  if (tensor(id).spilled) file_->write(tensor(id).offset, buffer.memory());
+  each_piece(id, buffer, [&](int32_t piece, uint64_t offset, std::span<const std::byte> memory) {
+    tensor(id).spilled[piece] = id.kind == StateKind::weight || !is_zeros(memory);
+    if (tensor(id).spilled[piece]) file_->write(offset, memory);
+  });
 }
 
 }  // namespace tightfit

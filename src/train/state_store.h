@@ -19,6 +19,7 @@ struct Storage {
   // By parameter, or empty for none: its state is in memory only around a call that reads it.
   std::vector<bool> streamed;
   Path spill_folder;  // for streamed state that changes
+  bool reads_ahead = true;
 };
 
 // The room that a model's state takes in a spill file.
@@ -37,22 +38,33 @@ class StateStore final : public TensorStore {
 
   void prefetch(StateId id) override;
   Buffer& fetch(StateId id) override;
-  void write_back(StateId id) override { tensor(id).changed = true; }
+  void write_back(StateId id) override { view(id).changed = true; }
   void release(StateId id) override;
 
  private:
-  struct Tensor {
+  // A tensor, or one of its pieces, in memory.
+  struct View {
     std::unique_ptr<Buffer> buffer;
     std::future<std::unique_ptr<Buffer>> coming;
     bool changed = false;
+  };
+  struct Tensor {
+    View whole;
+    std::vector<View> pieces;
     uint64_t offset = 0;
-    bool spilled = false;  // only the worker looks at this
+    std::vector<bool> spilled;  // by piece; only the worker looks at this
   };
 
   Tensor& tensor(StateId id) { return tensors_.at(id.parameter).at(static_cast<size_t>(id.kind)); }
+  View& view(StateId id) { return id.piece == StateId::kWhole ? tensor(id).whole : tensor(id).pieces.at(id.piece); }
+  Type whole_type(StateId id) const { return storage_.layout.type_of(model_->parameters[id.parameter], id.kind); }
   bool is_streamed(StateId id) const { return !storage_.streamed.empty() && storage_.streamed[id.parameter]; }
+  void request(StateId id);
+  // Calls `visit(piece, its offset in the file, its memory)` for each piece that the buffer holds.
+  template <class Visit>
+  void each_piece(StateId id, const Buffer& buffer, Visit visit);
   std::unique_ptr<Buffer> load(StateId id);
-  void load_weight(size_t parameter, Buffer& buffer) const;
+  void load_weight(size_t parameter, const Piece& piece, Buffer& buffer, int64_t first_line) const;
   void spill(StateId id, const Buffer& buffer);
 
   Backend* backend_;

@@ -1,8 +1,8 @@
 // XLA's CUDA compiler, for GPUs that need not be there. It runs where TIGHTFIT_PACKAGE_PATH leads to tightfit[cuda].
 #include "backends/xla/discovery/cuda_libraries.h"
 #include "backends/xla/discovery/packages.h"
-#include "backends/xla/discovery/variables.h"
 #include "backends/xla/xla_backend.h"
+#include "base/variables.h"
 #include "tiny_run.h"
 
 namespace tightfit {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "backends/xla/discovery/variables.h"
+#include "base/variables.h"
 #include "helpers.h"
 #include "plugins.h"
 

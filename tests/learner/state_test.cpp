@@ -41,6 +41,38 @@ TEST_F(Spilling, NeedsNoMoreForMoreLayersThanTheirInputs) {
   EXPECT_LT(least(23) - least(3), 20 * (30 * 96 * sizeof(float) + 1024));
 }
 
+TEST_F(Spilling, UpdatesALargeWordTableInPieces) {
+  TinyRun run;
+  run.words = 500'000;
+  for (auto& ids : run.ids) std::ranges::transform(ids, ids.begin(), [](int32_t id) { return id * 2500; });
+  const Outcome resident = run.train(2);
+  run.options.spill_folder = on_a_disk();
+  expect_close(run.train(2), resident, 1e-6);
+
+  const Plan plan = plan_learner(*run.backend, *run.folder().architecture, run.options);
+  const size_t table = sizeof(float) * run.words * run.hidden;
+  EXPECT_LT(plan.bytes(), 3 * table / 2);
+}
+
+TEST(FrozenWeights, StreamFromTheirSourceWhenMemoryIsShortAndChangeNoBit) {
+  TinyRun run({30});
+  run.hidden = 96;
+  run.layers = 6;
+  run.options.frozen_layers = 5;
+  const Outcome resident = run.train(3);
+  const auto plan = [&] { return plan_learner(*run.backend, *run.folder().architecture, run.options); };
+  ASSERT_EQ(plan().recipe.streamed_blocks, 0);
+
+  const size_t least = minimum_host_bytes(*run.backend, *run.folder().architecture, run.options);
+  const size_t block = sizeof(float) * 8 * 96 * 96;
+  for (const size_t memory : {plan().host_bytes() - block, least}) {
+    run.options.wishes.host_memory = memory;
+    EXPECT_GT(plan().recipe.streamed_blocks, 0);
+    EXPECT_EQ(plan().recipe.reads_ahead, memory > least);
+    EXPECT_TRUE(run.train(3) == resident);
+  }
+}
+
 TEST(Packing, KeptFromBatchToBatchChangesNoBit) {
   TinyRun run;
   run.options.compute = DType::bf16;

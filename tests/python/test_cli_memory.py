@@ -151,6 +151,19 @@ def test_a_refusal_is_itemised_and_each_of_its_options_fits(cli, medium, disk):
     assert not plan_of(cli, status=3, model=medium, memory=memory)["fits"]
 
 
+def test_a_device_that_is_too_small_is_told_what_each_option_needs_and_frozen_weights_stream_to_it(cli, medium):
+    options = {"model": medium, "device": "xla-cpu", "device_memory": "56MiB", "max_steps": 2}
+    stderr = cli.train(status=3, **options).stderr
+    assert re.search(r"--state bf16 \(about \d+ MiB\)", stderr)
+    assert re.search(r"It would fit with:.*--freeze \d \(about", stderr, re.DOTALL)
+
+    cli.train(**options, freeze=8)
+    assert "reads the frozen weights" in read_json(cli.out / "plan.json")["schedule"]
+    streamed = losses_of(cli.out) + column(cli.predict(device="xla-cpu", device_memory="32MiB"), "liked")
+    cli.train(model=medium, max_steps=2, freeze=8, overwrite=True)
+    assert streamed == pytest.approx(losses_of(cli.out) + column(cli.predict(), "liked"), abs=1e-4)
+
+
 def test_without_the_flag_the_budget_comes_from_the_container(cli, medium, tmp_path, monkeypatch):
     for name, content in {"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": f"{300 * MIB}\n"}.items():
         (tmp_path / name).parent.mkdir(parents=True)
@@ -197,6 +210,16 @@ def test_a_spilled_run_that_ends_badly_leaves_no_file_and_no_model(cli, engine, 
             process.kill()
     assert names_in(disk) == []
     assert names_in(cli.out) == ["config.json", "log.jsonl", "plan.json"]
+
+
+def test_a_spill_folder_that_is_removed_costs_the_run_nothing(cli, engine, medium, disk):
+    command = [str(word) for word in (engine, *cli.train_words(model=medium, spill_dir=disk / "own", max_steps=3))]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("training"))
+        (disk / "own").rmdir()
+        process.communicate(timeout=120)
+    assert process.returncode == 0
+    assert len(losses_of(cli.out)) == 3
 
 
 @pytest.mark.release_only

@@ -41,7 +41,7 @@ struct TinyRun {
   }
 
   ModelFolder folder() const {
-    const Json config = Json::Object{{"model_type", "roberta"},        {"vocab_size", 200},
+    const Json config = Json::Object{{"model_type", "roberta"},        {"vocab_size", words},
                                      {"hidden_size", hidden},          {"intermediate_size", 2 * hidden + 3},
                                      {"num_hidden_layers", layers},    {"num_attention_heads", 3},
                                      {"max_position_embeddings", 258}, {"initializer_range", 0.2}};
@@ -87,6 +87,7 @@ struct TinyRun {
   }
 
   ScratchFolder scratch;
+  int words = 200;
   int hidden = 24;
   int layers = 3;
   std::shared_ptr<Backend> backend = make_cpu_backend({.threads = 1, .poison_dead_memory = true});

@@ -20,10 +20,14 @@ void CallQueue::add(std::shared_ptr<pjrt::Launch> launch, size_t bytes) {
   bytes_ += bytes;
 }
 
+void CallQueue::limit(size_t calls) {
+  while (entries_.size() > calls) finish_oldest();
+}
+
 void CallQueue::drain() noexcept {
   // After a fault on one device the others may wait in a collective for ever.
   try {
-    while (!entries_.empty()) finish_oldest();
+    limit(0);
   } catch (const std::exception&) {
     entries_.clear();
     bytes_ = 0;

@@ -14,6 +14,8 @@ class CallQueue {
   // Waits until a call of `bytes` fits beside the others within `window` bytes, or there are no others.
   void make_room(size_t bytes, size_t window);
   void add(std::shared_ptr<pjrt::Launch> launch, size_t bytes);
+  // Waits until no more than this many are left.
+  void limit(size_t calls);
   // Waits for all of them, or for the first that failed.
   void drain() noexcept;
 

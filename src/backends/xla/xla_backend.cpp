@@ -79,6 +79,8 @@ class XlaBackend final : public Backend {
     return std::make_unique<XlaExecutor>(program, *devices_, compiler_, queue_);
   }
 
+  void limit_unfinished_calls(size_t calls) override { queue_.limit(calls); }
+
   int64_t compilations() const override { return devices_->compilations(); }
 
  private:

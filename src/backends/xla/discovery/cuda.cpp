@@ -8,8 +8,8 @@
 
 #include "backends/xla/discovery/cuda_libraries.h"
 #include "backends/xla/discovery/hardware.h"
-#include "backends/xla/discovery/variables.h"
 #include "base/error.h"
+#include "base/variables.h"
 #include "base/wording.h"
 
 namespace tightfit {

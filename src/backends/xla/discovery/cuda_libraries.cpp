@@ -7,7 +7,7 @@
 
 #include "backends/xla/discovery/hardware.h"
 #include "backends/xla/discovery/packages.h"
-#include "backends/xla/discovery/variables.h"
+#include "base/variables.h"
 
 namespace tightfit {
 namespace {

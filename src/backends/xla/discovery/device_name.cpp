@@ -7,6 +7,7 @@
 
 #include "backends/xla/pjrt/faults.h"
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/wording.h"
 
 namespace tightfit {
@@ -15,7 +16,6 @@ namespace {
 using pjrt::Platform;
 
 constexpr int kMostDevices = 64;
-constexpr size_t kMebibyte = size_t{1} << 20U;
 constexpr std::array<TpuTarget, 4> kTpuTargets = {{
     {"tpu:v5e-8", "v5e:2x4", {2, 4, 1}, 16'128 * kMebibyte},
     {"tpu:v5e-1", "v5e:1x1", {1, 1, 1}, 16'128 * kMebibyte},

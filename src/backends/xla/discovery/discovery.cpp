@@ -2,9 +2,9 @@
 
 #include "backends/xla/discovery/cuda.h"
 #include "backends/xla/discovery/tpu.h"
-#include "backends/xla/discovery/variables.h"
 #include "backends/xla/pjrt/faults.h"
 #include "base/error.h"
+#include "base/variables.h"
 
 namespace tightfit {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "backends/xla/discovery/variables.h"
+#include "base/variables.h"
 
 namespace tightfit {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "backends/xla/discovery/variables.h"
+#include "base/variables.h"
 
 namespace tightfit {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "backends/xla/discovery/hardware.h"
-#include "backends/xla/discovery/variables.h"
+#include "base/variables.h"
 #include "base/wording.h"
 
 namespace tightfit {

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
+
+#include "base/variables.h"
 
 namespace tightfit::pjrt {
 namespace {
@@ -33,11 +34,6 @@ std::string processor_features() {
   return features;
 }
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 }  // namespace
 
 std::string cache_context(const Target& target, const Path& library) {
@@ -45,7 +41,7 @@ std::string cache_context(const Target& target, const Path& library) {
   std::string context;
   for (const std::string& part :
        {library_identity(library), devices.plugin_version, devices.kind, std::to_string(devices.count),
-        target.topology_name, target.compile_options, variable("XLA_FLAGS"), variable("LIBTPU_INIT_ARGS"),
+        target.topology_name, target.compile_options, variable_text("XLA_FLAGS"), variable_text("LIBTPU_INIT_ARGS"),
         devices.platform == Platform::cpu ? processor_features() : ""}) {
     context += fmt::format("{}:{}", part.size(), part);
   }

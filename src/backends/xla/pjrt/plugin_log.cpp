@@ -7,26 +7,17 @@
 #include <algorithm>
 #include <cstdlib>
 #include <tuple>
+#include "base/variables.h"
 
 namespace tightfit::pjrt {
-namespace {
-
-void set_unless_set(const char* name, const char* value) { setenv(name, value, 0); }
-
-bool is_set_to(const char* name, std::string_view expected) {
-  const char* value = std::getenv(name);
-  return value != nullptr && value == expected;
-}
-
-}  // namespace
 
 PluginLog::PluginLog() {
   // Without the first libtpu leaves files in /tmp/tpu_logs, and without the second in /tmp.
-  set_unless_set("TPU_LOG_DIR", "disabled");
-  if (is_set_to("TPU_LOG_DIR", "disabled")) set_unless_set("GOOGLE_LOGTOSTDERR", "1");
-  if (is_set_to("TIGHTFIT_PLUGIN_LOG", "1")) {
+  set_variable_if_unset("TPU_LOG_DIR", "disabled");
+  if (variable("TPU_LOG_DIR") == "disabled") set_variable_if_unset("GOOGLE_LOGTOSTDERR", "1");
+  if (variable("TIGHTFIT_PLUGIN_LOG") == "1") {
     for (const char* level : {"TF_CPP_MIN_LOG_LEVEL", "TPU_MIN_LOG_LEVEL", "TPU_STDERR_LOG_LEVEL"}) {
-      set_unless_set(level, "0");
+      set_variable_if_unset(level, "0");
     }
     return;
   }

@@ -1,4 +1,4 @@
-// Environment variables, which are how plugins take their settings. Set them before the plugin is loaded.
+// Environment variables. Plugins take their settings from them, once, when they are loaded.
 #pragma once
 
 #include <optional>

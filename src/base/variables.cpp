@@ -1,4 +1,4 @@
-#include "backends/xla/discovery/variables.h"
+#include "base/variables.h"
 
 #include <fmt/format.h>
 
