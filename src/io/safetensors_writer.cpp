@@ -1,24 +1,65 @@
 #include "io/safetensors_writer.h"
 
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "base/error.h"
 #include "base/json.h"
 
 namespace tightfit {
+namespace {
 
-SafetensorsWriter::SafetensorsWriter(const Path& path, std::span<const TensorHeading> tensors) : file_(path) {
-  constexpr int64_t kElementBytes = sizeof(float);
+constexpr size_t kStagingElements = size_t{16} << 10U;
+// Halfway between the largest f16 and the next power of two.
+constexpr float kF16Overflow = 65520;
+
+const char* stored_name(DType dtype) {
+  if (!is_float(dtype)) fail("safetensors: {} is not a type of weights.", name_of(dtype));
+  if (dtype == DType::f32) return "F32";
+  return dtype == DType::bf16 ? "BF16" : "F16";
+}
+
+uint16_t float_to_f16(float value) {
+  const uint32_t sign = (std::bit_cast<uint32_t>(value) >> 16U) & 0x8000U;
+  const float size = std::fabs(value);
+  const auto bits = std::bit_cast<uint32_t>(size);
+  uint32_t half = 0;
+  if (std::isnan(size)) {
+    half = 0x7e00U;
+  } else if (size >= kF16Overflow) {
+    half = 0x7c00U;
+  } else if (size < 0x1p-14F) {
+    // Floats near 0.5 are 2^-24 apart, as f16's subnormals are, so the sum does the rounding.
+    half = std::bit_cast<uint32_t>(size + 0.5F) - std::bit_cast<uint32_t>(0.5F);
+  } else {
+    half = (bits - (112U << 23U) + 0xfffU + ((bits >> 13U) & 1U)) >> 13U;
+  }
+  return static_cast<uint16_t>(sign | half);
+}
+
+bool overflows_f16(float value) { return std::fabs(value) >= kF16Overflow && std::isfinite(value); }
+
+}  // namespace
+
+int64_t TensorHeading::elements() const {
+  return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
+}
+
+SafetensorsWriter::SafetensorsWriter(const Path& path, std::span<const TensorHeading> tensors, DType dtype)
+    : file_(path), tensors_(tensors.begin(), tensors.end()), dtype_(dtype) {
+  const auto element_bytes = static_cast<int64_t>(size_of(dtype));
   Json::Object entries{{"__metadata__", Json::Object{{"format", "pt"}}}};
   for (const TensorHeading& tensor : tensors) {
-    int64_t elements = 1;
-    for (const int64_t size : tensor.shape) elements *= size;
-    const int64_t begin = elements_left_ * kElementBytes;
-    elements_left_ += elements;
-    entries.emplace_back(tensor.name,
-                         Json::Object{{"dtype", "F32"},
-                                      {"shape", Json::Array(tensor.shape.begin(), tensor.shape.end())},
-                                      {"data_offsets", Json::Array{begin, elements_left_ * kElementBytes}}});
+    const int64_t begin = elements_ * element_bytes;
+    elements_ += tensor.elements();
+    entries.emplace_back(tensor.name, Json::Object{{"dtype", stored_name(dtype)},
+                                                   {"shape", Json::Array(tensor.shape.begin(), tensor.shape.end())},
+                                                   {"data_offsets", Json::Array{begin, elements_ * element_bytes}}});
   }
   std::string header = Json(std::move(entries)).dump();
   // Readers that map the file want aligned data.
@@ -29,16 +70,46 @@ SafetensorsWriter::SafetensorsWriter(const Path& path, std::span<const TensorHea
 }
 
 void SafetensorsWriter::append(std::span<const float> values) {
-  if (std::cmp_greater(values.size(), elements_left_)) {
-    fail("safetensors: {} elements were given, and the headings have room for {}.", values.size(), elements_left_);
+  if (std::cmp_greater(values.size(), elements_left())) {
+    fail("safetensors: {} elements were given, and the headings have room for {}.", values.size(), elements_left());
   }
-  elements_left_ -= std::ssize(values);
-  file_.write(std::as_bytes(values));
+  if (dtype_ == DType::f32) {
+    file_.write(std::as_bytes(values));
+  } else {
+    append_halves(values);
+  }
+  written_ += std::ssize(values);
 }
 
 void SafetensorsWriter::commit() {
-  if (elements_left_ != 0) fail("safetensors: {} elements were never written.", elements_left_);
+  if (elements_left() != 0) fail("safetensors: {} elements were never written.", elements_left());
   file_.commit();
+}
+
+void SafetensorsWriter::append_halves(std::span<const float> values) {
+  if (dtype_ == DType::f16) {
+    if (const auto large = std::ranges::find_if(values, overflows_f16); large != values.end()) {
+      refuse("tensor {:?} holds {}, which is too large for f16.\nExport in bf16 or f32.",
+             name_at(written_ + (large - values.begin())), *large);
+    }
+  }
+  std::array<uint16_t, kStagingElements> staging;
+  while (!values.empty()) {
+    const auto block = values.first(std::min(values.size(), staging.size()));
+    if (dtype_ == DType::f16) {
+      std::ranges::transform(block, staging.begin(), float_to_f16);
+    } else {
+      std::ranges::transform(block, staging.begin(), float_to_bf16);
+    }
+    file_.write(std::as_bytes(std::span(staging).first(block.size())));
+    values = values.subspan(block.size());
+  }
+}
+
+const std::string& SafetensorsWriter::name_at(int64_t element) const {
+  auto tensor = tensors_.begin();
+  for (; element >= tensor->elements(); ++tensor) element -= tensor->elements();
+  return tensor->name;
 }
 
 }  // namespace tightfit

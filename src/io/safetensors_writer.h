@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/dtype.h"
 #include "base/files.h"
 
 namespace tightfit {
@@ -12,20 +13,31 @@ namespace tightfit {
 struct TensorHeading {
   std::string name;
   std::vector<int64_t> shape;
+
+  int64_t elements() const;
 };
 
-// Streams f32 tensors into one safetensors file, so that none has to be in memory whole.
+// Streams tensors of one type into one safetensors file, so that none has to be in memory whole.
 class SafetensorsWriter {
  public:
-  SafetensorsWriter(const Path& path, std::span<const TensorHeading> tensors);
+  // `dtype` is f32, bf16 or f16.
+  SafetensorsWriter(const Path& path, std::span<const TensorHeading> tensors, DType dtype = DType::f32);
 
-  // The next elements, in the order of the headings.
+  // The next elements, in the order of the headings, rounded to nearest with ties to even.
+  // Refuses a finite value that is too large for f16.
   void append(std::span<const float> values);
+  int64_t elements_left() const { return elements_ - written_; }
   void commit();
 
  private:
+  void append_halves(std::span<const float> values);
+  const std::string& name_at(int64_t element) const;
+
   AtomicFile file_;
-  int64_t elements_left_ = 0;
+  std::vector<TensorHeading> tensors_;
+  DType dtype_;
+  int64_t elements_ = 0;
+  int64_t written_ = 0;
 };
 
 }  // namespace tightfit

@@ -109,7 +109,22 @@ WeightFiles::WeightFiles(const Path& folder) {
   index_ = std::move(index);
 }
 
+WeightFiles::WeightFiles(std::unique_ptr<const Index> index) : index_(std::move(index)) {}
+
+std::unique_ptr<WeightFiles> WeightFiles::of_file(const Path& file) {
+  auto index = std::make_unique<Index>();
+  index->add_file(file);
+  return std::unique_ptr<WeightFiles>(new WeightFiles(std::move(index)));
+}
+
 WeightFiles::~WeightFiles() = default;
+
+std::vector<std::string> WeightFiles::names() const {
+  std::vector<std::string> names;
+  names.reserve(index_->entries.size());
+  for (const auto& [name, entry] : index_->entries) names.push_back(name);
+  return names;
+}
 
 const StoredTensor* WeightFiles::find(std::string_view name) const {
   const auto place = index_->entries.find(name);

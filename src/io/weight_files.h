@@ -22,10 +22,14 @@ struct StoredTensor {
 class WeightFiles {
  public:
   explicit WeightFiles(const Path& folder);
+  // The tensors of one file, whatever its name.
+  static std::unique_ptr<WeightFiles> of_file(const Path& file);
   WeightFiles(const WeightFiles&) = delete;
   WeightFiles& operator=(const WeightFiles&) = delete;
   ~WeightFiles();
 
+  // In alphabetical order.
+  std::vector<std::string> names() const;
   // Null when there is no such tensor.
   const StoredTensor* find(std::string_view name) const;
   // Reads elements `first`, `first + 1`, ... of an f32, f16 or bf16 tensor. Safe from several threads.
@@ -33,6 +37,8 @@ class WeightFiles {
 
  private:
   struct Index;
+  explicit WeightFiles(std::unique_ptr<const Index> index);
+
   std::unique_ptr<const Index> index_;
 };
 
