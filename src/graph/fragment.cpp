@@ -79,7 +79,9 @@ Pass extract_pass(const Graph& whole, const std::vector<ValueId>& outputs, std::
 
 bool is_recomputed(const Op& op, Recompute recompute) {
   if (recompute != Recompute::cheap) return recompute == Recompute::everything;
-  return std::holds_alternative<op::LayerNorm>(op) || std::holds_alternative<op::Activate>(op);
+  return std::holds_alternative<op::LayerNorm>(op) || std::holds_alternative<op::RmsNorm>(op) ||
+         std::holds_alternative<op::Activate>(op) || std::holds_alternative<op::Gate>(op) ||
+         std::holds_alternative<op::Cast>(op);
 }
 
 }  // namespace

@@ -8,15 +8,17 @@
 #include "graph/ops/linear.h"
 #include "graph/ops/loss.h"
 #include "graph/ops/norm.h"
+#include "graph/ops/rotary.h"
 #include "graph/ops/rows.h"
 #include "graph/ops/update.h"
 
 namespace tightfit {
 
 // Back ends visit this, so one that lacks an op does not compile.
-using Op = std::variant<op::Zeros, op::Cast, op::Add, op::Activate, op::ActivateGrad, op::DropoutKeys, op::Dropout,
-                        op::Gather, op::ScatterAdd, op::RowMean, op::RowMeanGrad, op::Pack, op::Linear,
-                        op::LinearInputGrad, op::LinearWeightGrad, op::BiasGrad, op::LayerNorm, op::LayerNormGrad,
+using Op = std::variant<op::Zeros, op::Cast, op::Add, op::Scale, op::Activate, op::ActivateGrad, op::Gate, op::GateGrad,
+                        op::DropoutKeys, op::Dropout, op::Gather, op::ScatterAdd, op::RowMean, op::RowMeanGrad,
+                        op::Pack, op::Linear, op::LinearAdd, op::LinearInputGrad, op::LinearWeightGrad, op::BiasGrad,
+                        op::LayerNorm, op::LayerNormGrad, op::RmsNorm, op::RmsNormGrad, op::Angles, op::Rotate,
                         op::Attention, op::AttentionGrad, op::Loss, op::RoundStochastically, op::SquaredNorm, op::AdamW,
                         op::AllReduce, op::ReduceScatter, op::AllGather, op::OwnShard>;
 

@@ -72,6 +72,10 @@ void add_linear_cases(std::vector<OpCase>& cases, DType dtype) {
     if (has_bias) inputs.push_back(c.fixed(1, 83));
     cases.push_back(c.returning(op::Linear{}, inputs));
   }
+  Case c(fmt::format("linear_add_{}", name_of(dtype)));
+  std::vector inputs = {c.tokens(dtype, 5), c.fixed(83, 5), c.tokens(dtype, 83)};
+  if (dtype != DType::f32) inputs[1] = c.apply(op::Pack{dtype, Layout::packed_for_forward}, {inputs[1]});
+  cases.push_back(c.returning(op::LinearAdd{}, inputs));
 }
 
 void add_attention_cases(std::vector<OpCase>& cases, DType dtype) {
@@ -84,6 +88,20 @@ void add_attention_cases(std::vector<OpCase>& cases, DType dtype) {
                             pooled ? c.spans({1, 1, 1, 1}) : c.spans(), c.spans()};
       if (dropout > 0) inputs.push_back(c.keys(queries));
       cases.push_back(c.returning(op::Attention{3, dropout}, inputs));
+    }
+  }
+}
+
+// Four heads of queries share two of keys. A window of 3 leaves the longest row's second tile none of the first keys.
+void add_causal_cases(std::vector<OpCase>& cases, DType dtype) {
+  for (const int64_t window : {0, 3}) {
+    for (const bool pooled : {false, true}) {
+      Case c(fmt::format("causal_{}{}_window{}", name_of(dtype), pooled ? "_pooled" : "", window));
+      const Type queries = pooled ? Type::per_row(dtype, 4 * 10) : Type::per_token(dtype, 4 * 10);
+      std::vector inputs = {c.random(queries), c.tokens(dtype, 2 * 10), c.tokens(dtype, 2 * 10),
+                            pooled ? c.spans({1, 1, 1, 1}) : c.spans(), c.spans()};
+      if (window > 0) inputs.push_back(c.keys(queries));
+      cases.push_back(c.returning(op::Attention{4, window > 0 ? 0.25F : 0, true, window}, inputs));
     }
   }
 }
@@ -105,12 +123,27 @@ void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
   cases.push_back(c.returning(op::Dropout{0.3F}, {c.tokens(dtype, 187), keys}));
   c = named("layer_norm");
   cases.push_back(c.returning(op::LayerNorm{1e-3F}, {c.tokens(dtype, 277), c.fixed(1, 277), c.fixed(1, 277)}));
+  c = named("rms_norm");
+  cases.push_back(c.returning(op::RmsNorm{1e-3F}, {c.tokens(dtype, 77), c.fixed(1, 77)}));
+  c = named("rms_norm_of_heads");
+  cases.push_back(c.returning(op::RmsNorm{1e-3F}, {c.tokens(dtype, 3 * 19), c.fixed(1, 19)}));
+  c = named("scale");
+  cases.push_back(c.returning(op::Scale{1.5F}, {c.tokens(dtype, 19)}));
+  c = named("gate");
+  cases.push_back(c.returning(op::Gate{Activation::silu}, {c.tokens(dtype, 19, 4), c.tokens(dtype, 19)}));
+  c = named("rotate");
+  const ValueId positions =
+      c.input(Type::per_token(DType::i32, 1), [](int64_t i, int64_t /*column*/) { return 997 * i - 1; });
+  std::vector<float> frequencies(19, 1);
+  for (size_t i = 1; i < frequencies.size(); ++i) frequencies[i] = frequencies[i - 1] * 0.6F;
+  cases.push_back(c.returning(op::Rotate{}, {c.tokens(dtype, 3 * 38), c.apply(op::Angles{frequencies}, {positions})}));
   c = named("pooled_token");
   const ValueId pooled =
       c.input(Type::per_row(DType::i32, 1), [](int64_t row, int64_t /*column*/) { return row < 4 ? 7 * row : -1; });
   cases.push_back(c.returning(op::Gather{}, {c.tokens(dtype, 75), pooled}));
   add_linear_cases(cases, dtype);
   add_attention_cases(cases, dtype);
+  add_causal_cases(cases, dtype);
 }
 
 void add_loss_cases(std::vector<OpCase>& cases) {

@@ -13,8 +13,8 @@ namespace {
 void poison(std::span<std::byte> memory) { std::ranges::fill(memory, std::byte{0xff}); }
 
 bool is_matmul(const Op& op) {
-  return std::holds_alternative<op::Linear>(op) || std::holds_alternative<op::LinearInputGrad>(op) ||
-         std::holds_alternative<op::LinearWeightGrad>(op);
+  return std::holds_alternative<op::Linear>(op) || std::holds_alternative<op::LinearAdd>(op) ||
+         std::holds_alternative<op::LinearInputGrad>(op) || std::holds_alternative<op::LinearWeightGrad>(op);
 }
 
 std::span<std::byte> checked_part(std::span<std::byte> memory, size_t offset, size_t bytes) {

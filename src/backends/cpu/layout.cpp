@@ -26,7 +26,8 @@ std::vector<Update> overwrites(const Node& node) {
   if (std::holds_alternative<op::Add>(node.op)) return {{0, 0}, {1, 0}};
   const bool elementwise = std::holds_alternative<op::Dropout>(node.op) ||
                            std::holds_alternative<op::Activate>(node.op) ||
-                           std::holds_alternative<op::ActivateGrad>(node.op);
+                           std::holds_alternative<op::ActivateGrad>(node.op) ||
+                           std::holds_alternative<op::GateGrad>(node.op) || std::holds_alternative<op::Rotate>(node.op);
   return elementwise ? std::vector<Update>{{0, 0}} : node.updates();
 }
 

@@ -105,7 +105,7 @@ struct PackedGemm::Cache {
     const Description by_inputs({p.lines, p.inputs}, element, Tag::ab);
     const Description by_outputs({p.lines, p.outputs}, element, Tag::ab);
     std::array<Description, 3> operands;
-    if (p.kind == Product::Kind::forward) {
+    if (p.kind == Product::Kind::forward || p.kind == Product::Kind::forward_sum) {
       operands = {by_inputs, packed(p.outputs, p.inputs, Layout::packed_for_forward), by_outputs};
     } else if (p.kind == Product::Kind::input_grad) {
       operands = {by_outputs, packed(p.outputs, p.inputs, Layout::packed_for_backward), by_inputs};

@@ -11,10 +11,11 @@
 
 namespace tightfit::cpu {
 
-// One of a linear layer's three products, for a weight of [outputs, inputs].
+// One of a linear layer's products, for a weight of [outputs, inputs].
 struct Product {
   enum class Kind : uint8_t {
     forward,      // x weight' + bias
+    forward_sum,  // x weight'
     input_grad,   // dy weight
     weight_grad,  // dy' x
   };

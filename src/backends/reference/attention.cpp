@@ -13,6 +13,7 @@ struct Query {
   int64_t first_key;
   int64_t first_column;
   int64_t end_column;
+  int64_t key_shift;  // from its columns to those of its head of keys and values
   double scale;
   double log_sum = 0;
   std::vector<double> probabilities;
@@ -20,14 +21,16 @@ struct Query {
 
   double dot(const Tensor& of_query, const Tensor& of_keys, int64_t key) const {
     double sum = 0;
-    for (int64_t j = first_column; j < end_column; ++j) sum += of_query(line, j) * of_keys(first_key + key, j);
+    for (int64_t j = first_column; j < end_column; ++j)
+      sum += of_query(line, j) * of_keys(first_key + key, j + key_shift);
     return sum;
   }
 };
 
-void softmax(const op::Attention& op, const Tensors& in, int64_t keys, Query& query) {
+void softmax(const op::Attention& op, const Tensors& in, int64_t keys, int64_t place, Query& query) {
   for (int64_t key = 0; key < keys; ++key) {
-    query.probabilities.push_back(query.dot(in[0], in[1], key) * query.scale);
+    const bool hidden = op.causal && (key > place || (op.window > 0 && key <= place - op.window));
+    query.probabilities.push_back(hidden ? -HUGE_VAL : query.dot(in[0], in[1], key) * query.scale);
     const int64_t element = query.head * op::kDropoutHeadStride + key;
     query.dropout.push_back(op.dropout > 0 ? dropout_factor(in[5], query.line, element, op.dropout) : 1);
   }
@@ -43,12 +46,15 @@ void each_query(const op::Attention& op, const Tensors& in, Visit visit) {
   const Tensor& queries = in[3];
   const Tensor& keys = in[4];
   const int64_t size = in[0].width / op.heads;
+  const int64_t group = in[0].width / in[1].width;
   for (int64_t row = 0; row < queries.height; ++row) {
     for (int64_t i = 0; i < queries.integer(row, 1); ++i) {
       for (int64_t head = 0; head < op.heads; ++head) {
-        Query query{queries.integer(row, 0) + i, head, keys.integer(row, 0), head * size, (head + 1) * size,
+        Query query{queries.integer(row, 0) + i, head,
+                    keys.integer(row, 0),        head * size,
+                    (head + 1) * size,           (head / group - head) * size,
                     1 / std::sqrt(size)};
-        softmax(op, in, keys.integer(row, 1), query);
+        softmax(op, in, keys.integer(row, 1), keys.integer(row, 1) - queries.integer(row, 1) + i, query);
         visit(query);
       }
     }
@@ -62,7 +68,7 @@ void run(const op::Attention& op, const Tensors& in, Tensors& out) {
     out[1](q.line, q.head) = q.log_sum;
     for (int64_t key = 0; key < std::ssize(q.probabilities); ++key) {
       for (int64_t j = q.first_column; j < q.end_column; ++j) {
-        out[0](q.line, j) += q.probabilities[key] * q.dropout[key] * in[2](q.first_key + key, j);
+        out[0](q.line, j) += q.probabilities[key] * q.dropout[key] * in[2](q.first_key + key, j + q.key_shift);
       }
     }
   });
@@ -78,9 +84,9 @@ void run(const op::AttentionGrad& op, const Tensors& in, Tensors& out) {
     for (int64_t key = 0; key < std::ssize(q.probabilities); ++key) {
       const double by_product = q.probabilities[key] * (by_probability(key) - expected) * q.scale;
       for (int64_t j = q.first_column; j < q.end_column; ++j) {
-        out[0](q.line, j) += by_product * in[1](q.first_key + key, j);
-        out[1](q.first_key + key, j) += by_product * in[0](q.line, j);
-        out[2](q.first_key + key, j) += q.probabilities[key] * q.dropout[key] * dy(q.line, j);
+        out[0](q.line, j) += by_product * in[1](q.first_key + key, j + q.key_shift);
+        out[1](q.first_key + key, j + q.key_shift) += by_product * in[0](q.line, j);
+        out[2](q.first_key + key, j + q.key_shift) += q.probabilities[key] * q.dropout[key] * dy(q.line, j);
       }
     }
   });

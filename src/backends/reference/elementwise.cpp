@@ -46,12 +46,28 @@ void run(const op::Add& /*op*/, const Tensors& in, Tensors& out) {
   out[0].each([&](int64_t i, int64_t j) { out[0](i, j) = in[0](i, j) + in[1](i, j); });
 }
 
+void run(const op::Scale& op, const Tensors& in, Tensors& out) {
+  out[0].each([&](int64_t i, int64_t j) { out[0](i, j) = op.factor * in[0](i, j); });
+}
+
 void run(const op::Activate& op, const Tensors& in, Tensors& out) {
   out[0].each([&](int64_t i, int64_t j) { out[0](i, j) = activation(op.kind, in[0](i, j)).first; });
 }
 
 void run(const op::ActivateGrad& op, const Tensors& in, Tensors& out) {
   out[0].each([&](int64_t i, int64_t j) { out[0](i, j) = in[0](i, j) * activation(op.kind, in[1](i, j)).second; });
+}
+
+void run(const op::Gate& op, const Tensors& in, Tensors& out) {
+  out[0].each([&](int64_t i, int64_t j) { out[0](i, j) = activation(op.kind, in[0](i, j)).first * in[1](i, j); });
+}
+
+void run(const op::GateGrad& op, const Tensors& in, Tensors& out) {
+  out[0].each([&](int64_t i, int64_t j) {
+    const auto [value, slope] = activation(op.kind, in[1](i, j));
+    out[0](i, j) = in[0](i, j) * in[2](i, j) * slope;
+    out[1](i, j) = in[0](i, j) * value;
+  });
 }
 
 void run(const op::DropoutKeys& op, const Tensors& in, Tensors& out) {

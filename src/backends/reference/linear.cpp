@@ -14,6 +14,13 @@ void run(const op::Linear& /*op*/, const Tensors& in, Tensors& out) {
   });
 }
 
+void run(const op::LinearAdd& /*op*/, const Tensors& in, Tensors& out) {
+  out[0].each([&](int64_t line, int64_t output) {
+    for (int64_t input = 0; input < in[0].width; ++input)
+      out[0](line, output) += in[0](line, input) * in[1](output, input);
+  });
+}
+
 void run(const op::LinearInputGrad& /*op*/, const Tensors& in, Tensors& out) {
   out[0].each([&](int64_t line, int64_t input) {
     for (int64_t output = 0; output < in[0].width; ++output)

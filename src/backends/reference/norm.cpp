@@ -21,6 +21,15 @@ Normalised normalise(const Tensor& x, int64_t line, double epsilon) {
   return result;
 }
 
+// The mean of a * b over the run of `size` columns that holds `column`, each weighted by `scale` if there is one.
+double mean_product(const Tensor& a, const Tensor& b, const Tensor* scale, int64_t line, int64_t column, int64_t size) {
+  const int64_t first = column - column % size;
+  double sum = 0;
+  for (int64_t j = 0; j < size; ++j)
+    sum += a(line, first + j) * b(line, first + j) * (scale != nullptr ? (*scale)(0, j) : 1);
+  return sum / static_cast<double>(size);
+}
+
 }  // namespace
 
 void run(const op::LayerNorm& op, const Tensors& in, Tensors& out) {
@@ -48,6 +57,26 @@ void run(const op::LayerNormGrad& op, const Tensors& in, Tensors& out) {
       out[2](0, j) += dy(line, j);
     }
   }
+}
+
+void run(const op::RmsNorm& op, const Tensors& in, Tensors& out) {
+  const Tensor& x = in[0];
+  const int64_t size = in[1].width;
+  x.each([&](int64_t i, int64_t j) {
+    out[0](i, j) = x(i, j) / std::sqrt(mean_product(x, x, nullptr, i, j, size) + op.epsilon) * in[1](0, j % size);
+  });
+}
+
+void run(const op::RmsNormGrad& op, const Tensors& in, Tensors& out) {
+  const Tensor& dy = in[0];
+  const Tensor& x = in[1];
+  const Tensor& scale = in[2];
+  x.each([&](int64_t i, int64_t j) {
+    const double square = mean_product(x, x, nullptr, i, j, scale.width) + op.epsilon;
+    const double along_x = mean_product(dy, x, &scale, i, j, scale.width) / square;
+    out[0](i, j) = (dy(i, j) * scale(0, j % scale.width) - x(i, j) * along_x) / std::sqrt(square);
+    out[1](0, j % scale.width) += dy(i, j) * x(i, j) / std::sqrt(square);
+  });
 }
 
 }  // namespace tightfit::reference

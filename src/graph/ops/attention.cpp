@@ -9,7 +9,10 @@ Types check_forward(const Attention& op, const Signature& in, size_t further_inp
   in.expect_count((op.dropout > 0 ? 6 : 5) + further_inputs);
   const Type& queries = in.floats(0);
   in.expect(op.heads > 0 && queries.width % op.heads == 0, "a width that its heads divide");
-  for (const size_t input : {1, 2}) in.expect(input, Type::per_token(queries.dtype, queries.width));
+  for (const size_t input : {1, 2}) in.expect(input, Type::per_token(queries.dtype, in[1].width));
+  in.expect(queries.width % in[1].width == 0 && op.heads % (queries.width / in[1].width) == 0,
+            "as many query heads for each key head");
+  in.expect(op.causal || op.window == 0, "no window unless it is causal");
   for (const size_t input : {3, 4}) in.expect(input, Type::per_row(DType::i32, 2));
   if (op.dropout > 0) in.expect(5, queries.with(DType::u32, 2));
   return {queries, queries.with(DType::f32, op.heads)};

@@ -26,12 +26,25 @@ Types infer(const Cast& op, const Signature& in) {
 
 Types infer(const Add& /*op*/, const Signature& in) { return same_as_both(in); }
 
+Types infer(const Scale& /*op*/, const Signature& in) {
+  in.expect_count(1);
+  return {in.floats(0)};
+}
+
 Types infer(const Activate& /*op*/, const Signature& in) {
   in.expect_count(1);
   return {in.floats(0)};
 }
 
 Types infer(const ActivateGrad& /*op*/, const Signature& in) { return same_as_both(in); }
+
+Types infer(const Gate& /*op*/, const Signature& in) { return same_as_both(in); }
+
+Types infer(const GateGrad& /*op*/, const Signature& in) {
+  in.expect_count(3);
+  for (const size_t input : {1, 2}) in.expect(input, in.floats(0));
+  return {in[0], in[0]};
+}
 
 Types infer(const DropoutKeys& /*op*/, const Signature& in) {
   in.expect_count(2);
@@ -56,8 +69,17 @@ void derive(const Add& /*op*/, const Node& node, Tape& tape) {
   for (const ValueId term : node.inputs) tape.add(term, tape.gradient(node));
 }
 
+void derive(const Scale& op, const Node& node, Tape& tape) {
+  tape.add(node.inputs[0], tape.apply(op, {tape.gradient(node)}));
+}
+
 void derive(const Activate& op, const Node& node, Tape& tape) {
   tape.add(node.inputs[0], tape.apply(ActivateGrad{op.kind}, {tape.gradient(node), node.inputs[0]}));
+}
+
+void derive(const Gate& op, const Node& node, Tape& tape) {
+  const auto gradients = tape.apply_all(GateGrad{op.kind}, {tape.gradient(node), node.inputs[0], node.inputs[1]});
+  for (size_t i = 0; i < gradients.size(); ++i) tape.add(node.inputs[i], gradients[i]);
 }
 
 void derive(const Dropout& op, const Node& node, Tape& tape) {

@@ -30,6 +30,13 @@ struct Add {
   bool operator==(const Add&) const = default;
 };
 
+// (x) -> factor * x
+struct Scale {
+  static constexpr const char* name = "scale";
+  float factor;
+  bool operator==(const Scale&) const = default;
+};
+
 // (x) -> f(x)
 struct Activate {
   static constexpr const char* name = "activate";
@@ -42,6 +49,20 @@ struct ActivateGrad {
   static constexpr const char* name = "activate_grad";
   Activation kind;
   bool operator==(const ActivateGrad&) const = default;
+};
+
+// (gate, x) -> f(gate) * x
+struct Gate {
+  static constexpr const char* name = "gate";
+  Activation kind;
+  bool operator==(const Gate&) const = default;
+};
+
+// (dy, gate, x) -> (dgate, dx)
+struct GateGrad {
+  static constexpr const char* name = "gate_grad";
+  Activation kind;
+  bool operator==(const GateGrad&) const = default;
 };
 
 // (token keys, layer) -> threefry(key, {layer, site}) for each token
@@ -61,14 +82,19 @@ struct Dropout {
 Types infer(const Zeros& op, const Signature& in);
 Types infer(const Cast& op, const Signature& in);
 Types infer(const Add& op, const Signature& in);
+Types infer(const Scale& op, const Signature& in);
 Types infer(const Activate& op, const Signature& in);
 Types infer(const ActivateGrad& op, const Signature& in);
+Types infer(const Gate& op, const Signature& in);
+Types infer(const GateGrad& op, const Signature& in);
 Types infer(const DropoutKeys& op, const Signature& in);
 Types infer(const Dropout& op, const Signature& in);
 
 void derive(const Cast& op, const Node& node, Tape& tape);
 void derive(const Add& op, const Node& node, Tape& tape);
+void derive(const Scale& op, const Node& node, Tape& tape);
 void derive(const Activate& op, const Node& node, Tape& tape);
+void derive(const Gate& op, const Node& node, Tape& tape);
 void derive(const Dropout& op, const Node& node, Tape& tape);
 
 }  // namespace op

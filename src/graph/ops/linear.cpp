@@ -13,6 +13,28 @@ const Type& checked_weight(const Signature& in, Layout packed) {
   return weight;
 }
 
+Type checked_product(const Signature& in) {
+  const Type& weight = checked_weight(in, Layout::packed_for_forward);
+  in.expect(0, in[0].with(weight.dtype, weight.width));
+  return in[0].with(weight.dtype, weight.fixed_height);
+}
+
+void derive_product(const Node& node, Tape& tape) {
+  const ValueId dy = tape.gradient(node);
+  const ValueId x = node.inputs[0];
+  // The gradient goes straight to the stored weight, in f32, and not back through its packed copy.
+  const bool packed = tape.type(node.inputs[1]).layout != Layout::plain;
+  const ValueId weight = packed ? tape.producer(node.inputs[1]).inputs[0] : node.inputs[1];
+
+  if (tape.wants(weight)) tape.set(weight, tape.apply(LinearWeightGrad{}, {dy, x, tape.total(weight)}));
+  if (tape.wants(x)) {
+    std::vector inputs = {dy, weight};
+    if (packed) inputs[1] = tape.apply(Pack{tape.type(x).dtype, Layout::packed_for_backward}, {weight});
+    if (tape.has_gradient(x)) inputs.push_back(tape.total(x));
+    tape.set(x, tape.apply(LinearInputGrad{}, inputs));
+  }
+}
+
 }  // namespace
 
 Types infer(const Pack& op, const Signature& in) {
@@ -26,10 +48,15 @@ Types infer(const Pack& op, const Signature& in) {
 
 Types infer(const Linear& /*op*/, const Signature& in) {
   in.expect_count(2, 1);
-  const Type& weight = checked_weight(in, Layout::packed_for_forward);
-  in.expect(0, in[0].with(weight.dtype, weight.width));
-  if (in.size() == 3) in.expect(2, Type::fixed(DType::f32, 1, weight.fixed_height));
-  return {in[0].with(weight.dtype, weight.fixed_height)};
+  const Type product = checked_product(in);
+  if (in.size() == 3) in.expect(2, Type::fixed(DType::f32, 1, product.width));
+  return {product};
+}
+
+Types infer(const LinearAdd& /*op*/, const Signature& in) {
+  in.expect_count(3);
+  in.expect(2, checked_product(in));
+  return {in[2]};
 }
 
 Types infer(const LinearInputGrad& /*op*/, const Signature& in) {
@@ -55,22 +82,15 @@ Types infer(const BiasGrad& /*op*/, const Signature& in) {
 }
 
 void derive(const Linear& /*op*/, const Node& node, Tape& tape) {
-  const ValueId dy = tape.gradient(node);
-  const ValueId x = node.inputs[0];
-  // The gradient goes straight to the stored weight, in f32, and not back through its packed copy.
-  const bool packed = tape.type(node.inputs[1]).layout != Layout::plain;
-  const ValueId weight = packed ? tape.producer(node.inputs[1]).inputs[0] : node.inputs[1];
-
   if (node.inputs.size() == 3 && tape.wants(node.inputs[2])) {
-    tape.set(node.inputs[2], tape.apply(BiasGrad{}, {dy, tape.total(node.inputs[2])}));
+    tape.set(node.inputs[2], tape.apply(BiasGrad{}, {tape.gradient(node), tape.total(node.inputs[2])}));
   }
-  if (tape.wants(weight)) tape.set(weight, tape.apply(LinearWeightGrad{}, {dy, x, tape.total(weight)}));
-  if (tape.wants(x)) {
-    std::vector inputs = {dy, weight};
-    if (packed) inputs[1] = tape.apply(Pack{tape.type(x).dtype, Layout::packed_for_backward}, {weight});
-    if (tape.has_gradient(x)) inputs.push_back(tape.total(x));
-    tape.set(x, tape.apply(LinearInputGrad{}, inputs));
-  }
+  derive_product(node, tape);
+}
+
+void derive(const LinearAdd& /*op*/, const Node& node, Tape& tape) {
+  derive_product(node, tape);
+  tape.add(node.inputs[2], tape.gradient(node));
 }
 
 }  // namespace tightfit::op

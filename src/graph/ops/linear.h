@@ -21,6 +21,13 @@ struct Linear {
   bool operator==(const Linear&) const = default;
 };
 
+// (x, weight, total) -> total + x weight'
+struct LinearAdd {
+  static constexpr const char* name = "linear_add";
+  static constexpr std::array updates = {Update{2, 0}};
+  bool operator==(const LinearAdd&) const = default;
+};
+
 // (dy, weight[, total]) -> total + dy weight
 struct LinearInputGrad {
   static constexpr const char* name = "linear_input_grad";
@@ -44,10 +51,12 @@ struct BiasGrad {
 
 Types infer(const Pack& op, const Signature& in);
 Types infer(const Linear& op, const Signature& in);
+Types infer(const LinearAdd& op, const Signature& in);
 Types infer(const LinearInputGrad& op, const Signature& in);
 Types infer(const LinearWeightGrad& op, const Signature& in);
 Types infer(const BiasGrad& op, const Signature& in);
 
 void derive(const Linear& op, const Node& node, Tape& tape);
+void derive(const LinearAdd& op, const Node& node, Tape& tape);
 
 }  // namespace tightfit::op

@@ -89,6 +89,31 @@ HWY_FLATTEN void activate_grad(Activation kind, Matrix dy, Matrix x, Matrix dx) 
   });
 }
 
+HWY_FLATTEN void gate(Activation kind, Matrix gates, Matrix x, Matrix y) {
+  with_element(x.dtype, [&]<class T>(T) HWY_ATTR {
+    with_curve(kind, [&](auto curve) HWY_ATTR {
+      const T* left = gates.line<T>(0);
+      const T* right = x.line<T>(0);
+      T* to = y.line<T>(0);
+      each_vector(x.size(), [=](int64_t i, auto n)
+                                HWY_ATTR { store(curve(load(left + i, n)).value * load(right + i, n), to + i, n); });
+    });
+  });
+}
+
+HWY_FLATTEN void gate_grad(Activation kind, Matrix dy, Matrix gates, Matrix x, Matrix dgates, Matrix dx) {
+  with_element(x.dtype, [&]<class T>(T) HWY_ATTR {
+    with_curve(kind, [&](auto curve) HWY_ATTR {
+      each_vector(x.size(), [=](int64_t i, auto n) HWY_ATTR {
+        const Floats gradient = load(dy.line<T>(0) + i, n);
+        const Curve at = curve(load(gates.line<T>(0) + i, n));
+        store(gradient * load(x.line<T>(0) + i, n) * at.slope, dgates.line<T>(0) + i, n);
+        store(gradient * at.value, dx.line<T>(0) + i, n);
+      });
+    });
+  });
+}
+
 }  // namespace
 }  // namespace tightfit::cpu::kernel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -102,6 +127,14 @@ void activate(Activation kind, Matrix x, Matrix y) { HWY_DYNAMIC_DISPATCH(activa
 HWY_EXPORT(activate_grad);
 void activate_grad(Activation kind, Matrix dy, Matrix x, Matrix dx) {
   HWY_DYNAMIC_DISPATCH(activate_grad)(kind, dy, x, dx);
+}
+
+HWY_EXPORT(gate);
+void gate(Activation kind, Matrix gates, Matrix x, Matrix y) { HWY_DYNAMIC_DISPATCH(gate)(kind, gates, x, y); }
+
+HWY_EXPORT(gate_grad);
+void gate_grad(Activation kind, Matrix dy, Matrix gates, Matrix x, Matrix dgates, Matrix dx) {
+  HWY_DYNAMIC_DISPATCH(gate_grad)(kind, dy, gates, x, dgates, dx);
 }
 
 }  // namespace tightfit::cpu::kernel

@@ -17,7 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tightfit::cpu::kernel::HWY_NAMESPACE {
 namespace {
 
-// Queries go in tiles against all of their row's keys, so scratch grows with the row's length and not its square.
+// Queries go in tiles against the keys that they see, so scratch grows with the row's length and not its square.
 constexpr int64_t kTileQueries = 48;
 // A block of 6 lines by 2 vectors fills AVX2's 16 registers.
 constexpr int64_t kBlockColumns = 2 * kLanes;
@@ -27,6 +27,8 @@ struct Panel {
   float* data;
   int64_t stride;
   float* operator[](int64_t line) const { return data + line * stride; }
+  Panel from_line(int64_t line) const { return {data + line * stride, stride}; }
+  Panel from_column(int64_t column) const { return {data + column, stride}; }
 };
 
 // The left factor of a product, which is read an element at a time and so may be transposed.
@@ -65,8 +67,9 @@ HWY_INLINE void multiply_block(Factor a, Panel b, int64_t depth, Panel c, bool a
 }
 
 // c = a b, or c += a b. These products are too small to repay a call into oneDNN.
-HWY_NOINLINE void multiply(Factor a, Panel b, int64_t lines, int64_t depth, Panel c, bool add = false) {
-  for (int64_t column = 0; column < c.stride; column += kBlockColumns) {
+HWY_NOINLINE void multiply(Factor a, Panel b, int64_t lines, int64_t depth, int64_t columns, Panel c,
+                           bool add = false) {
+  for (int64_t column = 0; column < columns; column += kBlockColumns) {
     int64_t line = 0;
     const auto blocks_of = [&]<size_t Lines>() HWY_ATTR {
       for (; line + int64_t{Lines} <= lines; line += Lines) {
@@ -83,28 +86,31 @@ HWY_NOINLINE void multiply(Factor a, Panel b, int64_t lines, int64_t depth, Pane
 // Moves one head's columns between the row's matrices and panels, which it carves from the scratch.
 class Workspace {
  public:
-  explicit Workspace(const Head& head) : free_(head.scratch), first_(head.index * head.size), size_(head.size) {}
+  explicit Workspace(const Head& head) : free_(head.scratch), size_(head.size) {}
 
   Panel panel(int64_t lines, int64_t columns) {
     const int64_t stride = round_up(columns, kBlockColumns);
     return {std::exchange(free_, free_ + lines * stride), stride};
   }
 
-  void read(Matrix from, Panel to) const {
+  // A softmax stores whole vectors from any column.
+  Panel scores(int64_t keys) { return panel(kTileQueries, keys + kLanes); }
+
+  void read(Matrix from, int64_t head, Panel to) const {
     with_element(from.dtype, [&]<class T>(T) HWY_ATTR {
-      for (int64_t line = 0; line < from.height; ++line) copy(from.line<T>(line) + first_, to[line]);
+      for (int64_t line = 0; line < from.height; ++line) copy(from.line<T>(line) + head * size_, to[line]);
     });
   }
 
-  void write(Panel from, Matrix to) const {
+  void write(Panel from, Matrix to, int64_t head) const {
     with_element(to.dtype, [&]<class T>(T) HWY_ATTR {
-      for (int64_t line = 0; line < to.height; ++line) copy(from[line], to.line<T>(line) + first_);
+      for (int64_t line = 0; line < to.height; ++line) copy(from[line], to.line<T>(line) + head * size_);
     });
   }
 
-  Panel copy_of(Matrix from) {
+  Panel copy_of(Matrix from, int64_t head) {
     const Panel to = panel(from.height, size_);
-    read(from, to);
+    read(from, head, to);
     return to;
   }
 
@@ -123,21 +129,76 @@ class Workspace {
   }
 
   float* free_;
-  int64_t first_;
   int64_t size_;
 };
 
+// A run of a row's keys.
+struct Keys {
+  int64_t first;
+  int64_t end;
+  int64_t count() const { return end - first; }
+};
+
+Keys seen_by(const Head& head, int64_t query) {
+  if (!head.causal) return {0, head.k.height};
+  const int64_t end = head.k.height - head.q.height + query + 1;
+  return {head.window > 0 ? std::max<int64_t>(0, end - head.window) : 0, end};
+}
+
+// Some queries of one head, and the keys that any of them sees.
+struct Tile {
+  int64_t head;
+  int64_t first;
+  int64_t queries;
+  Keys keys;
+
+  Matrix of(const Matrix& x) const { return x.lines(first, queries); }
+  void zero_unseen(Keys seen, float* scores) const {
+    std::fill(scores + keys.first, scores + seen.first, 0.0F);
+    std::fill(scores + seen.end, scores + keys.end, 0.0F);
+  }
+};
+
+template <class Body>
+HWY_INLINE void each_tile(const Head& head, Body body) {
+  for (int64_t index = head.index * head.group; index < (head.index + 1) * head.group; ++index) {
+    for (int64_t first = 0; first < head.q.height; first += kTileQueries) {
+      const int64_t queries = std::min(kTileQueries, head.q.height - first);
+      const int64_t first_key = seen_by(head, first).first / kBlockColumns * kBlockColumns;
+      body(Tile{index, first, queries, {first_key, seen_by(head, first + queries - 1).end}});
+    }
+  }
+}
+
+// The products of a tile's lines with its keys' columns.
+void pair_up(const Head& head, const Tile& tile, Panel lines, Panel columns, Panel products) {
+  multiply(plain(lines), columns.from_column(tile.keys.first), tile.queries, head.size, tile.keys.count(),
+           products.from_column(tile.keys.first));
+}
+
+void sum_over_keys(const Head& head, const Tile& tile, Panel weights, Panel of_keys, Panel sums) {
+  multiply(plain(weights.from_column(tile.keys.first)), of_keys.from_line(tile.keys.first), tile.queries,
+           tile.keys.count(), head.size, sums);
+}
+
+void add_over_queries(const Head& head, const Tile& tile, Panel weights, Panel of_queries, Panel totals) {
+  multiply(transposed(weights.from_column(tile.keys.first)), of_queries, tile.keys.count(), tile.queries, head.size,
+           totals.from_line(tile.keys.first), true);
+}
+
 float score_scale(const Head& head) { return 1 / std::sqrt(static_cast<float>(head.size)); }
 
-DropoutMask mask_of(const Head& head, int64_t query) {
+DropoutMask mask_of(const Head& head, const Tile& tile, int64_t query, Keys seen) {
   return {head.dropout, head.dropout > 0 ? head.keys[query] : Key{},
-          static_cast<uint32_t>(head.index) * op::kDropoutHeadStride};
+          static_cast<uint32_t>(tile.head * op::kDropoutHeadStride + seen.first)};
 }
 
 // Turns a query's products with the keys into probabilities, after dropout.
-HWY_FLATTEN void softmax(const Head& head, int64_t query, float* scores) {
+HWY_FLATTEN void softmax(const Head& head, const Tile& tile, int64_t query, float* all_scores) {
   constexpr float kLowest = std::numeric_limits<float>::lowest();
-  const int64_t keys = head.k.height;
+  const Keys seen = seen_by(head, query);
+  const int64_t keys = seen.count();
+  float* scores = all_scores + seen.first;
   const float scale = score_scale(head);
   Floats running = all(kLowest);
   each_vector(keys,
@@ -150,22 +211,27 @@ HWY_FLATTEN void softmax(const Head& head, int64_t query, float* scores) {
     store(weight, scores + i, Whole{});
   });
   const float total = sum(running);
-  head.log_sums.line<float>(query)[head.index] = largest * scale + std::log(total);
+  head.log_sums.line<float>(query)[tile.head] = largest * scale + std::log(total);
 
-  const DropoutMask mask = mask_of(head, query);
+  const DropoutMask mask = mask_of(head, tile, query, seen);
   const bool drops = head.dropout > 0;
   for (int64_t i = 0; i < keys; i += kLanes) {
     const Floats probability = load(scores + i, Whole{}) * all(1 / total);
     store(drops ? probability * mask.at(i) : probability, scores + i, Whole{});
   }
+  tile.zero_unseen(seen, all_scores);
 }
 
-// Turns `scores` into probabilities after dropout, and `gradients` from being by those to being by the products.
-HWY_FLATTEN void softmax_grad(const Head& head, int64_t query, float* scores, float* gradients) {
-  const int64_t keys = head.k.height;
+// Turns the scores into probabilities after dropout, and the gradients from being by those to being by the products.
+HWY_FLATTEN void softmax_grad(const Head& head, const Tile& tile, int64_t query, float* all_scores,
+                              float* all_gradients) {
+  const Keys seen = seen_by(head, query);
+  const int64_t keys = seen.count();
+  float* scores = all_scores + seen.first;
+  float* gradients = all_gradients + seen.first;
   const float scale = score_scale(head);
-  const float log_sum = head.log_sums.line<float>(query)[head.index];
-  const DropoutMask mask = mask_of(head, query);
+  const float log_sum = head.log_sums.line<float>(query)[tile.head];
+  const DropoutMask mask = mask_of(head, tile, query, seen);
   const bool drops = head.dropout > 0;
   Floats running = all(0);
   each_vector(keys, [&](int64_t i, auto n) HWY_ATTR {
@@ -181,58 +247,59 @@ HWY_FLATTEN void softmax_grad(const Head& head, int64_t query, float* scores, fl
     store(probability * (load(gradients + i, Whole{}) - all(expected)) * all(scale), gradients + i, Whole{});
     if (drops) store(probability * mask.at(i), scores + i, Whole{});
   }
+  tile.zero_unseen(seen, all_scores);
+  tile.zero_unseen(seen, all_gradients);
 }
 
 void attention(const Head& head, Matrix y) {
   const int64_t keys = head.k.height;
   Workspace work(head);
-  const Panel k_transposed = work.transpose_of(work.copy_of(head.k), keys);
-  const Panel v = work.copy_of(head.v);
-  const Panel tile = work.panel(kTileQueries, head.size);
-  const Panel scores = work.panel(kTileQueries, keys);
-  for (int64_t first = 0; first < head.q.height; first += kTileQueries) {
-    const int64_t queries = std::min(kTileQueries, head.q.height - first);
-    work.read(head.q.lines(first, queries), tile);
-    multiply(plain(tile), k_transposed, queries, head.size, scores);
-    for (int64_t i = 0; i < queries; ++i) softmax(head, first + i, scores[i]);
-    multiply(plain(scores), v, queries, keys, tile);
-    work.write(tile, y.lines(first, queries));
-  }
+  const Panel k_transposed = work.transpose_of(work.copy_of(head.k, head.index), keys);
+  const Panel v = work.copy_of(head.v, head.index);
+  const Panel lines = work.panel(kTileQueries, head.size);
+  const Panel scores = work.scores(keys);
+  each_tile(head, [&](const Tile& tile) HWY_ATTR {
+    work.read(tile.of(head.q), tile.head, lines);
+    pair_up(head, tile, lines, k_transposed, scores);
+    for (int64_t i = 0; i < tile.queries; ++i) softmax(head, tile, tile.first + i, scores[i]);
+    sum_over_keys(head, tile, scores, v, lines);
+    work.write(lines, tile.of(y), tile.head);
+  });
 }
 
 void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv) {
   const int64_t keys = head.k.height;
   Workspace work(head);
-  const Panel k = work.copy_of(head.k);
+  const Panel k = work.copy_of(head.k, head.index);
   const Panel k_transposed = work.transpose_of(k, keys);
-  const Panel v_total = work.copy_of(head.v);  // holds v itself only until that is transposed
+  const Panel v_total = work.copy_of(head.v, head.index);  // holds v itself only until that is transposed
   const Panel v_transposed = work.transpose_of(v_total, keys);
   const Panel k_total = work.panel(keys, head.size);
-  const Panel q_tile = work.panel(kTileQueries, head.size);
-  const Panel dy_tile = work.panel(kTileQueries, head.size);
-  const Panel scores = work.panel(kTileQueries, keys);
-  const Panel gradients = work.panel(kTileQueries, keys);
-  for (int64_t first = 0; first < head.q.height; first += kTileQueries) {
-    const int64_t queries = std::min(kTileQueries, head.q.height - first);
-    work.read(head.q.lines(first, queries), q_tile);
-    work.read(dy.lines(first, queries), dy_tile);
-    multiply(plain(q_tile), k_transposed, queries, head.size, scores);
-    multiply(plain(dy_tile), v_transposed, queries, head.size, gradients);
-    for (int64_t i = 0; i < queries; ++i) softmax_grad(head, first + i, scores[i], gradients[i]);
-    multiply(transposed(scores), dy_tile, keys, queries, v_total, first > 0);
-    multiply(transposed(gradients), q_tile, keys, queries, k_total, first > 0);
-    multiply(plain(gradients), k, queries, keys, q_tile);
-    work.write(q_tile, dq.lines(first, queries));
-  }
-  work.write(k_total, dk);
-  work.write(v_total, dv);
+  for (const Panel total : {k_total, v_total}) std::fill_n(total.data, keys * total.stride, 0.0F);
+  const Panel q_lines = work.panel(kTileQueries, head.size);
+  const Panel dy_lines = work.panel(kTileQueries, head.size);
+  const Panel scores = work.scores(keys);
+  const Panel gradients = work.scores(keys);
+  each_tile(head, [&](const Tile& tile) HWY_ATTR {
+    work.read(tile.of(head.q), tile.head, q_lines);
+    work.read(tile.of(dy), tile.head, dy_lines);
+    pair_up(head, tile, q_lines, k_transposed, scores);
+    pair_up(head, tile, dy_lines, v_transposed, gradients);
+    for (int64_t i = 0; i < tile.queries; ++i) softmax_grad(head, tile, tile.first + i, scores[i], gradients[i]);
+    add_over_queries(head, tile, scores, dy_lines, v_total);
+    add_over_queries(head, tile, gradients, q_lines, k_total);
+    sum_over_keys(head, tile, gradients, k, q_lines);
+    work.write(q_lines, tile.of(dq), tile.head);
+  });
+  work.write(k_total, dk, head.index);
+  work.write(v_total, dv, head.index);
 }
 
 // What `attention_grad` carves out, which covers `attention`, for vectors of any width up to 512 bits.
 int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size) {
   const int64_t keys = round_up(longest_row, 32);
   const int64_t size = round_up(head_size, 32);
-  return 5 * keys * size + 2 * kTileQueries * (keys + size);
+  return 5 * keys * size + 2 * kTileQueries * (keys + 32 + size);
 }
 
 }  // namespace

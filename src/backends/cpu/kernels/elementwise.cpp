@@ -30,6 +30,34 @@ void add(Matrix a, Matrix b, Matrix y) {
   });
 }
 
+void scale(Matrix x, float factor, Matrix y) {
+  with_element(y.dtype, [&]<class T>(T) HWY_ATTR {
+    const T* from = x.line<T>(0);
+    T* to = y.line<T>(0);
+    each_vector(y.size(), [=](int64_t i, auto n) HWY_ATTR { store(load(from + i, n) * all(factor), to + i, n); });
+  });
+}
+
+void rotate(Matrix x, Matrix angles, bool backwards, Matrix y) {
+  const int64_t half = angles.width / 2;
+  const float turn = backwards ? -1 : 1;
+  with_element(y.dtype, [&]<class T>(T) HWY_ATTR {
+    for (int64_t head = 0; head < x.size() / angles.width; ++head) {
+      const float* cosines = angles.line<float>(head * angles.width / x.width);
+      const T* from = x.line<T>(0) + head * angles.width;
+      T* to = y.line<T>(0) + head * angles.width;
+      each_vector(half, [=](int64_t i, auto n) HWY_ATTR {
+        const Floats cosine = load(cosines + i, n);
+        const Floats sine = load(cosines + half + i, n) * all(turn);
+        const Floats first = load(from + i, n);
+        const Floats second = load(from + half + i, n);
+        store(hn::NegMulAdd(second, sine, first * cosine), to + i, n);
+        store(hn::MulAdd(first, sine, second * cosine), to + half + i, n);
+      });
+    }
+  });
+}
+
 void add_scaled(Matrix x, float factor, Matrix y) {
   with_element(y.dtype, [&]<class T>(T) HWY_ATTR {
     const T* from = x.line<T>(0);
@@ -84,6 +112,14 @@ void dropout(float rate, Matrix x, const Key* keys, Matrix y) { HWY_DYNAMIC_DISP
 HWY_EXPORT(add_column_sums);
 void add_column_sums(Matrix x, int64_t first, std::span<float> totals) {
   HWY_DYNAMIC_DISPATCH(add_column_sums)(x, first, totals);
+}
+
+HWY_EXPORT(scale);
+void scale(Matrix x, float factor, Matrix y) { HWY_DYNAMIC_DISPATCH(scale)(x, factor, y); }
+
+HWY_EXPORT(rotate);
+void rotate(Matrix x, Matrix angles, bool backwards, Matrix y) {
+  HWY_DYNAMIC_DISPATCH(rotate)(x, angles, backwards, y);
 }
 
 }  // namespace tightfit::cpu::kernel

@@ -13,10 +13,14 @@ namespace tightfit::cpu::kernel {
 
 void convert(Matrix x, Matrix y);
 void add(Matrix a, Matrix b, Matrix y);
+void scale(Matrix x, float factor, Matrix y);
 // y += factor * x
 void add_scaled(Matrix x, float factor, Matrix y);
 void activate(Activation kind, Matrix x, Matrix y);
 void activate_grad(Activation kind, Matrix dy, Matrix x, Matrix dx);
+void gate(Activation kind, Matrix gates, Matrix x, Matrix y);
+void gate_grad(Activation kind, Matrix dy, Matrix gates, Matrix x, Matrix dgates, Matrix dx);
+void rotate(Matrix x, Matrix angles, bool backwards, Matrix y);
 void dropout(float rate, Matrix x, const Key* keys, Matrix y);
 
 // Adds the sums of columns `first`, `first + 1`, ... to `totals`.
@@ -24,13 +28,20 @@ void add_column_sums(Matrix x, int64_t first, std::span<float> totals);
 void layer_norm(float epsilon, Matrix x, const float* scale, const float* shift, Matrix y);
 // Adds to `dscale` and `dshift`.
 void layer_norm_grad(float epsilon, Matrix dy, Matrix x, const float* scale, Matrix dx, float* dscale, float* dshift);
+void rms_norm(float epsilon, Matrix x, const float* scale, Matrix y);
+// Adds to `dscale`.
+void rms_norm_grad(float epsilon, Matrix dy, Matrix x, const float* scale, Matrix dx, float* dscale);
 
-// One head of one row. The matrices hold the row's lines, at their full width.
+// One head of one row's keys, with the heads of queries that share it. The matrices hold the row's lines, at their full
+// width.
 struct Head {
   Matrix q, k, v;
   Matrix log_sums;
   int64_t index;
+  int64_t group;  // heads of queries
   int64_t size;
+  bool causal;
+  int64_t window;
   float dropout;
   const Key* keys;  // one for each query; unused without dropout
   float* scratch;

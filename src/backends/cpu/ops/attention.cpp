@@ -14,22 +14,27 @@ int64_t floats_for_one_thread(const op::Attention& op, const Operands& x) {
 
 Matrix part(const Matrix& x, Span span) { return x.lines(span.first, span.count); }
 
-// Calls `body(head, queries, keys)` for each head of each real row.
+// Calls `body(head, queries, keys)` for each head of keys of each real row.
 template <class Body>
 void each_head(const op::Attention& op, const Operands& x, const Matrix& log_sums, const Body& body) {
   const Matrix scratch{x.scratch.data(), DType::f32, x.threads, floats_for_one_thread(op, x)};
+  const int64_t group = x.in[0].width / x.in[1].width;
+  const int64_t heads = op.heads / group;
   parallel_for(
-      x.in[3].height * op.heads,
+      x.in[3].height * heads,
       [&](int64_t task, int thread) {
-        const Span queries = span_of(x.in[3], task / op.heads);
-        const Span keys = span_of(x.in[4], task / op.heads);
+        const Span queries = span_of(x.in[3], task / heads);
+        const Span keys = span_of(x.in[4], task / heads);
         if (queries.count == 0) return;
         const kernel::Head head{.q = part(x.in[0], queries),
                                 .k = part(x.in[1], keys),
                                 .v = part(x.in[2], keys),
                                 .log_sums = part(log_sums, queries),
-                                .index = task % op.heads,
+                                .index = task % heads,
+                                .group = group,
                                 .size = x.in[0].width / op.heads,
+                                .causal = op.causal,
+                                .window = op.window,
                                 .dropout = op.dropout,
                                 .keys = op.dropout > 0 ? x.in[5].line<Key>(0) + queries.first : nullptr,
                                 .scratch = scratch.line<float>(thread)};

@@ -17,6 +17,12 @@ void run(const op::Add& /*op*/, const Operands& x) {
   });
 }
 
+void run(const op::Scale& op, const Operands& x) {
+  parallel_ranges(x.out[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
+    kernel::scale(x.in[0].elements(first, count), op.factor, x.out[0].elements(first, count));
+  });
+}
+
 void run(const op::Activate& op, const Operands& x) {
   parallel_ranges(x.out[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
     kernel::activate(op.kind, x.in[0].elements(first, count), x.out[0].elements(first, count));
@@ -27,6 +33,20 @@ void run(const op::ActivateGrad& op, const Operands& x) {
   parallel_ranges(x.out[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
     kernel::activate_grad(op.kind, x.in[0].elements(first, count), x.in[1].elements(first, count),
                           x.out[0].elements(first, count));
+  });
+}
+
+void run(const op::Gate& op, const Operands& x) {
+  parallel_ranges(x.out[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
+    const auto part = [&](const Matrix& whole) { return whole.elements(first, count); };
+    kernel::gate(op.kind, part(x.in[0]), part(x.in[1]), part(x.out[0]));
+  });
+}
+
+void run(const op::GateGrad& op, const Operands& x) {
+  parallel_ranges(x.out[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
+    const auto part = [&](const Matrix& whole) { return whole.elements(first, count); };
+    kernel::gate_grad(op.kind, part(x.in[0]), part(x.in[1]), part(x.in[2]), part(x.out[0]), part(x.out[1]));
   });
 }
 

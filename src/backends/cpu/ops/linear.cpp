@@ -26,6 +26,10 @@ Product forward(const Operands& x) {
   return {Product::Kind::forward, x.in[0].height, x.out[0].width, x.in[0].width, x.in.size() == 3};
 }
 
+Product forward_sum(const Operands& x) {
+  return {Product::Kind::forward_sum, x.in[0].height, x.out[0].width, x.in[0].width, true};
+}
+
 Product input_grad(const Operands& x) {
   return {Product::Kind::input_grad, x.in[0].height, x.in[0].width, x.out[0].width, x.in.size() == 3};
 }
@@ -58,6 +62,18 @@ void run(const op::Linear& /*op*/, const Operands& x) {
     });
   }
   sgemm('N', x.in[0], 'T', x.in[1], bias != nullptr, y);
+}
+
+size_t prepare(const op::LinearAdd& /*op*/, const Operands& x) {
+  return is_f32(x) ? 0 : x.gemm->prepare(forward_sum(x));
+}
+
+void run(const op::LinearAdd& /*op*/, const Operands& x) {
+  if (is_f32(x)) {
+    sgemm('N', x.in[0], 'T', x.in[1], true, x.out[0]);
+  } else {
+    x.gemm->multiply(forward_sum(x), x.in[0], x.in[1], nullptr, x.out[0], x.scratch);
+  }
 }
 
 size_t prepare(const op::LinearInputGrad& /*op*/, const Operands& x) {

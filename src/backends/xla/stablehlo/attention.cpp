@@ -1,4 +1,5 @@
 // Attention within each line, masked to each query's own row. Scores are [line, head, query, key].
+#include <algorithm>
 #include <cmath>
 
 #include "backends/xla/stablehlo/ops.h"
@@ -11,6 +12,16 @@ namespace {
 // A masked score. Its exponential is zero even less `kLeastPeak`, so a filler query's probabilities all are.
 constexpr double kMasked = -1e30;
 constexpr double kLeastPeak = -1e29;
+// A longer line's queries go in tiles, one after another, so that memory grows with its length and not the square.
+constexpr int64_t kTileQueries = 512;
+
+// Some queries of every line, and the keys that any of them can see.
+struct Tile {
+  int64_t first_query;
+  int64_t queries;
+  int64_t first_key;
+  int64_t keys;
+};
 
 class Lines {
  public:
@@ -21,59 +32,103 @@ class Lines {
         lines_(x.extent == Extent::tokens && x.setting.line_length > 0 ? x.in[0].dims[0] / x.setting.line_length : 1),
         queries_(x.in[0].dims[0] / lines_),
         keys_(x.in[1].dims[0] / lines_),
-        head_size_(x.in[0].dims[1] / op.heads) {
+        head_size_(x.in[0].dims[1] / op.heads),
+        group_(x.in[0].dims[1] / x.in[1].dims[1]) {
     const Tensor in_row = lies_in(x.in[3], x.in[0].dims[0]);
-    const auto of_own_row = [&](int64_t index) {
-      const Tensor each_row = reshape(column(x.in[4], index), {1, x.in[4].dims[0]});
-      return each_query(convert(sum(select(in_row, each_row, 0), 1), Element::u32));
+    const auto of_own_row = [&](const Tensor& spans, int64_t index) {
+      return sum(select(in_row, reshape(column(spans, index), {1, spans.dims[0]}), 0), 1);
     };
-    first_key_ = of_own_row(0);
-    key_count_ = of_own_row(1);
+    const Tensor row_start = of_own_row(x.in[4], 0);
+    Tensor first = row_start;
+    Tensor count = of_own_row(x.in[4], 1);
+    if (op.causal) {
+      const Tensor query = iota(*x.function, first, 0);
+      const Tensor later_queries = of_own_row(x.in[3], 0) + of_own_row(x.in[3], 1) - 1 - query;
+      const Tensor up_to_own = select(count > 0, count - later_queries, 0);
+      count = op.window > 0 ? min(up_to_own, static_cast<double>(op.window)) : up_to_own;
+      first = first + up_to_own - count;
+    }
+    row_start_ = each_query(convert(row_start, Element::u32));
+    first_key_ = each_query(convert(first, Element::u32));
+    key_count_ = each_query(convert(count, Element::u32));
     key_ = reshape(iota(*x.function, {Element::u32, {lines_ * keys_}}, 0), {lines_, 1, 1, keys_});
   }
 
+  std::vector<Tile> tiles() const {
+    if (x_->extent != Extent::tokens) return {{0, queries_, 0, keys_}};
+    std::vector<Tile> tiles;
+    for (int64_t first = 0; first < queries_; first += kTileQueries) {
+      const int64_t end = std::min(queries_, first + kTileQueries);
+      const int64_t first_key = op_.window > 0 ? std::max<int64_t>(0, first - op_.window) : 0;
+      tiles.push_back({first, end - first, first_key, (op_.causal ? end : keys_) - first_key});
+    }
+    return tiles;
+  }
+
   double scale() const { return 1 / std::sqrt(static_cast<double>(head_size_)); }
-  Tensor is_real() const { return key_count_ > 0; }
+  Tensor is_real(const Tile& tile) const { return of_queries(key_count_, tile) > 0; }
 
-  // Each query's product with each key, from a matrix of each.
-  Tensor pairs(const Tensor& of_queries, const Tensor& of_keys) const {
-    return dot({by_head(of_queries), 3, {0, 2}}, {by_head(of_keys), 3, {0, 2}});
+  // [line, query or key, head, feature], from a matrix of queries or of keys.
+  Tensor heads_of(const Tensor& x) const {
+    const int64_t length = x.dims[0] / lines_;
+    const int64_t heads = x.dims[1] / head_size_;
+    if (heads == op_.heads) return reshape(x, {lines_, length, heads, head_size_});
+    return reshape(
+        stretched(reshape(x, {lines_, length, heads, 1, head_size_}), {lines_, length, heads, group_, head_size_}),
+        {lines_, length, op_.heads, head_size_});
   }
-  // A key before the row's first wraps around to a large number.
-  Tensor scores() const {
-    return select(key_ - first_key_ < key_count_, pairs(x_->in[0], x_->in[1]) * scale(), kMasked);
+  // A matrix of queries, from [line, head, query, any].
+  Tensor matrix_of(const Tensor& x) const {
+    return reshape(transpose(x, {0, 2, 1, 3}), {lines_ * x.dims[2], x.dims[1] * x.dims[3]});
+  }
+  // A matrix of keys, from each head of queries' share in it.
+  Tensor shared_matrix_of(const Tensor& x, Element element) const {
+    const int64_t heads = op_.heads / group_;
+    const Tensor sums = group_ == 1 ? x : sum(reshape(x, {lines_, heads, group_, keys_, head_size_}), 2);
+    return matrix_of(convert(reshape(sums, {lines_, heads, keys_, head_size_}), element));
+  }
+  // [line, head, query, 1], from a matrix with a column for each head.
+  Tensor from_columns(const Tensor& x, const Tile& tile) const {
+    return of_queries(transpose(reshape(x, {lines_, queries_, op_.heads, 1}), {0, 2, 1, 3}), tile);
   }
 
-  Tensor sum_over_keys(const Tensor& weights, const Tensor& of_keys) const { return weighted(weights, 3, of_keys); }
-  Tensor sum_over_queries(const Tensor& weights, const Tensor& of_queries) const {
-    return weighted(weights, 2, of_queries);
+  // Each query's product with each key.
+  static Tensor pairs(const Tensor& queries, const Tensor& keys, const Tile& tile) {
+    return dot({slice(queries, 1, tile.first_query, tile.queries), 3, {0, 2}},
+               {slice(keys, 1, tile.first_key, tile.keys), 3, {0, 2}});
+  }
+  // A key before the first that is seen wraps around to a large number.
+  Tensor scores(const Tensor& q, const Tensor& k, const Tile& tile) const {
+    const Tensor seen = key_of(tile) - of_queries(first_key_, tile) < of_queries(key_count_, tile);
+    return select(seen, pairs(q, k, tile) * scale(), kMasked);
   }
 
-  Tensor dropped_out(const Tensor& x) const {
+  static Tensor sum_over_keys(const Tensor& weights, const Tensor& keys, const Tile& tile) {
+    return convert(
+        dot({convert(weights, keys.element), 3, {0, 1}}, {slice(keys, 1, tile.first_key, tile.keys), 1, {0, 2}}),
+        keys.element);
+  }
+  // For all the keys of a line.
+  Tensor sum_over_queries(const Tensor& weights, const Tensor& queries, const Tile& tile) const {
+    const Tensor sums = dot({convert(weights, queries.element), 2, {0, 1}},
+                            {slice(queries, 1, tile.first_query, tile.queries), 1, {0, 2}});
+    return padded(sums, 2, tile.first_key, keys_);
+  }
+
+  Tensor dropped_out(const Tensor& x, const Tile& tile) const {
     if (op_.dropout == 0) return x;
+    const auto key_word = [&](int64_t word) { return of_queries(each_query(column(x_->in[5], word)), tile); };
     // The terms of the element's number are multiplied apart, so that each score costs one addition.
     const Tensor head = iota(*x_->function, {Element::u32, {1, op_.heads, 1, 1}}, 1);
-    const Tensor start = each_query(column(x_->in[5], 0)) + (head * op::kDropoutHeadStride - first_key_) * kMixStride;
-    const Tensor keep = kept(start + key_ * kMixStride, each_query(column(x_->in[5], 1)), op_.dropout);
+    const Tensor start = key_word(0) + (head * op::kDropoutHeadStride - of_queries(row_start_, tile)) * kMixStride;
+    const Tensor keep = kept(start + key_of(tile) * kMixStride, key_word(1), op_.dropout);
     return select(keep, x * (1 / (1 - double{op_.dropout})), 0);
-  }
-
-  // Between [line, head, query, 1] and a matrix with a column for each head.
-  Tensor to_columns(const Tensor& x) const {
-    return reshape(transpose(x, {0, 2, 1, 3}), {lines_ * queries_, op_.heads});
-  }
-  Tensor from_columns(const Tensor& x) const {
-    return transpose(reshape(x, {lines_, queries_, op_.heads, 1}), {0, 2, 1, 3});
   }
 
  private:
   Tensor each_query(const Tensor& x) const { return reshape(x, {lines_, 1, queries_, 1}); }
-  Tensor by_head(const Tensor& x) const { return reshape(x, {lines_, x.dims[0] / lines_, op_.heads, head_size_}); }
-
-  Tensor weighted(const Tensor& weights, int64_t summed_axis, const Tensor& x) const {
-    const Tensor sums = dot({convert(weights, x.element), summed_axis, {0, 1}}, {by_head(x), 1, {0, 2}});
-    return reshape(transpose(convert(sums, x.element), {0, 2, 1, 3}), {lines_ * sums.dims[2], x.dims[1]});
-  }
+  static Tensor of_queries(const Tensor& x, const Tile& tile) { return slice(x, 2, tile.first_query, tile.queries); }
+  Tensor key_of(const Tile& tile) const { return slice(key_, 3, tile.first_key, tile.keys); }
 
   op::Attention op_;
   const Operands* x_;
@@ -81,33 +136,64 @@ class Lines {
   int64_t queries_;  // in a line
   int64_t keys_;
   int64_t head_size_;
-  Tensor first_key_;  // of each query's row
+  int64_t group_;     // heads of queries for each head of keys
+  Tensor row_start_;  // of each query
+  Tensor first_key_;  // that each query sees
   Tensor key_count_;
   Tensor key_;  // each key's number among all the tokens
 };
+
+void append(Tensor& earlier, const Tensor& part, const Tile& tile) {
+  earlier = tile.first_query == 0 ? part : concatenate(earlier, part, 2);
+}
+
+void add(Tensor& total, const Tensor& part, const Tile& tile) { total = tile.first_query == 0 ? part : total + part; }
 
 }  // namespace
 
 Tensors lower(const op::Attention& op, const Operands& x) {
   const Lines lines(op, x);
-  const Tensor scores = lines.scores();
-  const Tensor peak = max(largest(scores, 3), kLeastPeak);
-  const Tensor odds = exp(scores - peak);
-  // A real query's peak alone gives 1.
-  const Tensor total = max(sum(odds, 3), 1);
-  return {lines.sum_over_keys(lines.dropped_out(odds * (1 / total)), x.in[2]),
-          lines.to_columns(select(lines.is_real(), peak + log(total), 0))};
+  Tensor q = lines.heads_of(x.in[0]);
+  const Tensor k = lines.heads_of(x.in[1]);
+  const Tensor v = lines.heads_of(x.in[2]);
+  Tensor y;
+  Tensor log_sums;
+  for (const Tile& tile : lines.tiles()) {
+    if (tile.first_query > 0) x.function->barrier({&q, &y, &log_sums});
+    const Tensor scores = lines.scores(q, k, tile);
+    const Tensor peak = max(largest(scores, 3), kLeastPeak);
+    const Tensor odds = exp(scores - peak);
+    // A real query's peak alone gives 1.
+    const Tensor total = max(sum(odds, 3), 1);
+    append(y, Lines::sum_over_keys(lines.dropped_out(odds * (1 / total), tile), v, tile), tile);
+    append(log_sums, select(lines.is_real(tile), peak + log(total), 0), tile);
+  }
+  return {lines.matrix_of(y), lines.matrix_of(log_sums)};
 }
 
 Tensors lower(const op::AttentionGrad& op, const Operands& x) {
   const Lines lines(op.forward, x);
-  const Tensor& dy = x.in[x.in.size() - 2];
-  const Tensor probabilities = exp(lines.scores() - lines.from_columns(x.in.back()));
-  const Tensor used = lines.dropped_out(probabilities);
-  const Tensor effects = used * lines.pairs(dy, x.in[2]);
-  const Tensor by_product = (effects - probabilities * sum(effects, 3)) * lines.scale();
-  return {lines.sum_over_keys(by_product, x.in[1]), lines.sum_over_queries(by_product, x.in[0]),
-          lines.sum_over_queries(used, dy)};
+  Tensor q = lines.heads_of(x.in[0]);
+  const Tensor k = lines.heads_of(x.in[1]);
+  const Tensor v = lines.heads_of(x.in[2]);
+  Tensor dy = lines.heads_of(x.in[x.in.size() - 2]);
+  Tensor dq;
+  Tensor dk;
+  Tensor dv;
+  const std::vector<Tile> tiles = lines.tiles();
+  // Where the forward pass is recomputed, this keeps the compiler from saving all its tiles' scores for use here.
+  if (tiles.size() > 1) x.function->barrier({&q, &dy});
+  for (const Tile& tile : tiles) {
+    if (tile.first_query > 0) x.function->barrier({&q, &dy, &dq, &dk, &dv});
+    const Tensor probabilities = exp(lines.scores(q, k, tile) - lines.from_columns(x.in.back(), tile));
+    const Tensor used = lines.dropped_out(probabilities, tile);
+    const Tensor effects = used * Lines::pairs(dy, v, tile);
+    const Tensor by_product = (effects - probabilities * sum(effects, 3)) * lines.scale();
+    append(dq, Lines::sum_over_keys(by_product, k, tile), tile);
+    add(dk, lines.sum_over_queries(by_product, q, tile), tile);
+    add(dv, lines.sum_over_queries(used, dy, tile), tile);
+  }
+  return {lines.matrix_of(dq), lines.shared_matrix_of(dk, k.element), lines.shared_matrix_of(dv, v.element)};
 }
 
 }  // namespace tightfit::stablehlo

@@ -16,11 +16,9 @@ std::string all_replicas(int64_t devices) {
 int64_t sharded_axis(const TensorType& whole) { return whole.dims[0] == 1 ? 1 : 0; }
 
 // With zeros after it, up to a whole shard for each device.
-Tensor padded(const Tensor& whole, const TensorType& shard, int64_t devices) {
+Tensor in_whole_shards(const Tensor& whole, const TensorType& shard, int64_t devices) {
   const int64_t axis = sharded_axis(whole);
-  TensorType padding{whole.element, whole.dims};
-  padding.dims[axis] = shard.dims[axis] * devices - whole.dims[axis];
-  return padding.dims[axis] == 0 ? whole : concatenate(whole, filled(*whole.function, padding, 0), axis);
+  return padded(whole, axis, 0, shard.dims[axis] * devices);
 }
 
 }  // namespace
@@ -35,7 +33,7 @@ Tensors lower(const op::AllReduce& op, const Operands& x) {
 
 Tensors lower(const op::ReduceScatter& op, const Operands& x) {
   const Tensor& total = x.in[1];
-  const Tensor own = padded(x.in[0], total, op.devices);
+  const Tensor own = in_whole_shards(x.in[0], total, op.devices);
   if (op.devices == 1) return {total + own};
   const std::string text =
       fmt::format("\"stablehlo.reduce_scatter\"({}) {} {{scatter_dimension = {} : i64, {}}}", own.name,
@@ -56,7 +54,7 @@ Tensors lower(const op::AllGather& op, const Operands& x) {
 
 Tensors lower(const op::OwnShard& op, const Operands& x) {
   const TensorType& shard = x.out[0];
-  const Tensor whole = padded(x.in[0], shard, op.devices);
+  const Tensor whole = in_whole_shards(x.in[0], shard, op.devices);
   if (op.devices == 1) return {whole};
   const int64_t axis = sharded_axis(x.in[0]);
   const TensorType index{Element::u32, {}};

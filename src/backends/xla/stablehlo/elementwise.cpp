@@ -46,10 +46,22 @@ Tensors lower(const op::Cast& /*op*/, const Operands& x) { return {x.in[0]}; }
 
 Tensors lower(const op::Add& /*op*/, const Operands& x) { return {widened(x.in[0]) + widened(x.in[1])}; }
 
+Tensors lower(const op::Scale& op, const Operands& x) { return {widened(x.in[0]) * op.factor}; }
+
 Tensors lower(const op::Activate& op, const Operands& x) { return {value_of(op.kind, widened(x.in[0]))}; }
 
 Tensors lower(const op::ActivateGrad& op, const Operands& x) {
   return {widened(x.in[0]) * slope_of(op.kind, widened(x.in[1]))};
+}
+
+Tensors lower(const op::Gate& op, const Operands& x) {
+  return {value_of(op.kind, widened(x.in[0])) * widened(x.in[1])};
+}
+
+Tensors lower(const op::GateGrad& op, const Operands& x) {
+  const Tensor dy = widened(x.in[0]);
+  const Tensor gate = widened(x.in[1]);
+  return {dy * widened(x.in[2]) * slope_of(op.kind, gate), dy * value_of(op.kind, gate)};
 }
 
 }  // namespace tightfit::stablehlo

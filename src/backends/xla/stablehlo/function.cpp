@@ -56,6 +56,19 @@ Tensor Function::emit_typed(const TensorType& result, std::string_view text, std
   return emit(result, fmt::format("{} : ({}) -> {}", text, types_of(operands), result.text()));
 }
 
+void Function::barrier(std::initializer_list<Tensor*> tensors) {
+  Tensors before;
+  std::vector<std::string> operands;
+  std::vector<std::string> results;
+  for (Tensor* tensor : tensors) {
+    before.push_back(*tensor);
+    operands.push_back(tensor->name);
+    results.push_back(tensor->name = fmt::format("%{}", values_++));
+  }
+  body_ += fmt::format("    {0} = \"stablehlo.optimization_barrier\"({1}) : ({2}) -> ({2})\n", fmt::join(results, ", "),
+                       fmt::join(operands, ", "), types_of(before));
+}
+
 void Function::comment(std::string_view text) { body_ += fmt::format("    // {}\n", text); }
 
 std::string Function::finish(const Tensors& results, int64_t replicas) const {

@@ -45,6 +45,8 @@ class Function {
   Tensor emit(const TensorType& result, std::string_view text);
   // Appends "%result = `text` : (the operands' types) -> the result's".
   Tensor emit_typed(const TensorType& result, std::string_view text, std::initializer_list<Tensor> operands);
+  // Replaces each tensor by one that the compiler may use only when all of them have been computed.
+  void barrier(std::initializer_list<Tensor*> tensors);
   void comment(std::string_view text);
   // The whole module, of which `replicas` copies run.
   std::string finish(const Tensors& results, int64_t replicas) const;

@@ -16,6 +16,8 @@ Tensors lower(const op::Linear& /*op*/, const Operands& x) {
   return {plus_third_input(dot({x.in[0], 1}, {x.in[1], 1}), x)};
 }
 
+Tensors lower(const op::LinearAdd& /*op*/, const Operands& x) { return lower(op::Linear{}, x); }
+
 Tensors lower(const op::LinearInputGrad& /*op*/, const Operands& x) {
   return {plus_third_input(dot({x.in[0], 1}, {x.in[1], 0}), x)};
 }

@@ -19,15 +19,7 @@ Tensor scalar(Function& function, Element element, double value) {
   return function.emit(type, fmt::format("stablehlo.constant dense<{}> : {}", literal, type.text()));
 }
 
-Tensor stretched(const Tensor& x, const Dims& dims) {
-  if (x.dims == dims) return x;
-  Dims axes(x.dims.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  return x.function->emit_typed({x.element, dims},
-                                fmt::format("stablehlo.broadcast_in_dim {}, dims = {}", x.name, axes), {x});
-}
-
-Tensor stretched(const Term& term, Function& function, const TensorType& type) {
+Tensor expanded(const Term& term, Function& function, const TensorType& type) {
   return term.tensor ? stretched(*term.tensor, type.dims) : filled(function, type, term.number);
 }
 
@@ -46,8 +38,8 @@ Dims joint(Dims dims, const Term& term) {
 std::pair<Tensor, Tensor> alike(const Term& a, const Term& b) {
   const Tensor& model = a.tensor ? *a.tensor : b.tensor.value();
   const TensorType type{model.element, joint(model.dims, b)};
-  Tensor first = stretched(a, *model.function, type);
-  return {std::move(first), stretched(b, *model.function, type)};
+  Tensor first = expanded(a, *model.function, type);
+  return {std::move(first), expanded(b, *model.function, type)};
 }
 
 Tensor reduce(std::string_view op, const Tensor& x, int64_t axis, double start) {
@@ -116,6 +108,24 @@ Tensor concatenate(const Tensor& a, const Tensor& b, int64_t axis) {
                                 fmt::format("stablehlo.concatenate {}, {}, dim = {}", a.name, b.name, axis), {a, b});
 }
 
+Tensor stretched(const Tensor& x, const Dims& dims) {
+  if (x.dims == dims) return x;
+  Dims axes(x.dims.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  return x.function->emit_typed({x.element, dims},
+                                fmt::format("stablehlo.broadcast_in_dim {}, dims = {}", x.name, axes), {x});
+}
+
+Tensor padded(const Tensor& x, int64_t axis, int64_t first, int64_t count) {
+  const auto zeros = [&](int64_t size) {
+    TensorType type{x.element, x.dims};
+    type.dims.at(axis) = size;
+    return filled(*x.function, type, 0);
+  };
+  const Tensor start = first == 0 ? x : concatenate(zeros(first), x, axis);
+  return start.dims[axis] == count ? start : concatenate(start, zeros(count - start.dims[axis]), axis);
+}
+
 Tensor unary(std::string_view op, const Tensor& x) {
   return x.function->emit(x, fmt::format("stablehlo.{} {} : {}", op, x.name, x.text()));
 }
@@ -137,8 +147,8 @@ Tensor select(const Tensor& condition, const Term& if_true, const Term& if_false
   const TensorType type{model.tensor ? model.tensor->element : Element::f32,
                         joint(joint(condition.dims, if_true), if_false)};
   const Tensor mask = stretched(condition, type.dims);
-  const Tensor x = stretched(if_true, function, type);
-  const Tensor y = stretched(if_false, function, type);
+  const Tensor x = expanded(if_true, function, type);
+  const Tensor y = expanded(if_false, function, type);
   return function.emit(
       type, fmt::format("stablehlo.select {}, {}, {} : {}, {}", mask.name, x.name, y.name, mask.text(), type.text()));
 }

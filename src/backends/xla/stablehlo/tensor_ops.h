@@ -32,6 +32,10 @@ Tensor transpose(const Tensor& x, const Dims& order);
 Tensor slice(const Tensor& x, int64_t axis, int64_t first, int64_t count);
 inline Tensor column(const Tensor& x, int64_t index) { return slice(x, 1, index, 1); }
 Tensor concatenate(const Tensor& a, const Tensor& b, int64_t axis);
+// Repeats each dimension of size one to its size in `dims`.
+Tensor stretched(const Tensor& x, const Dims& dims);
+// With zeros around it, so that it starts at `first` of `count` along `axis`.
+Tensor padded(const Tensor& x, int64_t axis, int64_t first, int64_t count);
 
 // `op` is StableHLO's name for it.
 Tensor unary(std::string_view op, const Tensor& x);
