@@ -1,5 +1,7 @@
 #include "base/dtype.h"
 
+#include <immintrin.h>
+
 #include <array>
 #include <cmath>
 #include <cstring>
@@ -7,6 +9,22 @@
 #include "base/error.h"
 
 namespace tightfit {
+namespace {
+
+// Returns how many were widened, which is all but the last few.
+[[gnu::target("avx2,f16c")]] size_t widen_in_vectors(DType dtype, const std::byte* halves, std::span<float> out) {
+  constexpr size_t kLanes = 8;
+  size_t done = 0;
+  for (; done + kLanes <= out.size(); done += kLanes) {
+    const __m128i bits = _mm_loadu_si128(reinterpret_cast<const __m128i*>(halves + 2 * done));
+    _mm256_storeu_ps(&out[done], dtype == DType::f16
+                                     ? _mm256_cvtph_ps(bits)
+                                     : _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(bits), 16)));
+  }
+  return done;
+}
+
+}  // namespace
 
 std::string_view name_of(DType dtype) {
   static constexpr std::array<std::string_view, 5> names = {"f32", "bf16", "f16", "i32", "u32"};
@@ -39,7 +57,8 @@ void widen(DType dtype, std::span<const std::byte> bytes, std::span<float> out) 
     std::memcpy(out.data(), bytes.data(), bytes.size());
     return;
   }
-  for (size_t i = 0; i < out.size(); ++i) {
+  const bool has_vectors = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("f16c");
+  for (size_t i = has_vectors ? widen_in_vectors(dtype, bytes.data(), out) : 0; i < out.size(); ++i) {
     uint16_t bits = 0;
     std::memcpy(&bits, &bytes[2 * i], sizeof bits);
     out[i] = dtype == DType::bf16 ? bf16_to_float(bits) : f16_to_float(bits);

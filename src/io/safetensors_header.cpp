@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "io/file_cursor.h"
 
 namespace tightfit {
 namespace {
@@ -40,17 +41,10 @@ constexpr auto kStoredTypes = std::to_array<StoredType>({{"F32", 4, DType::f32},
                                                          {"U8", 1},
                                                          {"BOOL", 1}});
 
-[[noreturn]] void damaged(const InputFile& file, std::string_view fault) {
-  refuse("{}: {}.\nDownload or copy the file again.", file.path().string(), fault);
-}
-
 std::string read_header_text(const InputFile& file) {
   if (file.size() <= kLengthBytes) damaged(file, fmt::format("is cut short at {} bytes", file.size()));
   std::array<char, kLengthBytes> start{};
   file.read_at(0, std::as_writable_bytes(std::span(start)));
-  if (std::string_view(start.data(), start.size()) == "version ") {
-    refuse("{}: is a Git LFS pointer, and not the weights.\nRun `git lfs pull` in that folder.", file.path().string());
-  }
   const auto length = std::bit_cast<uint64_t>(start);
   if (length > kMaxHeaderBytes) {
     damaged(file, fmt::format("is not a safetensors file: its header claims {} bytes, and the limit is {}", length,

@@ -10,13 +10,12 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "io/other_formats.h"
 #include "io/safetensors_header.h"
+#include "io/torch_file.h"
 
 namespace tightfit {
 namespace {
-
-// Half-width values pass through a buffer of this size on the stack.
-constexpr size_t kStagingBytes = size_t{32} << 10U;
 
 bool is_present(const Path& path) {
   std::error_code ignored;
@@ -32,16 +31,25 @@ bool stays_in_folder(const std::string& name) {
 
 [[noreturn]] void refuse_folder(const Path& folder) {
   if (!is_present(folder)) refuse("{}: there is no such folder.\nCheck the path.", folder.string());
-  if (is_present(folder / "pytorch_model.bin") || is_present(folder / "pytorch_model.bin.index.json")) {
-    refuse(
-        "{}: has its weights only as pytorch_model.bin, and tightfit reads safetensors.\n"
-        "Load the model in Transformers and call save_pretrained(), which writes model.safetensors.",
-        folder.string());
-  }
+  refuse_other_formats(folder);
   refuse(
-      "{}: has no weights (model.safetensors or model.safetensors.index.json).\n"
+      "{}: has no weights (model.safetensors or pytorch_model.bin, whole or in shards).\n"
       "Name a folder that has them, or pass --random-init to train from scratch.",
       folder.string());
+}
+
+std::vector<TensorExtent> read_extents(const InputFile& file) {
+  std::array<char, 9> bytes{};
+  file.read_at(0, std::as_writable_bytes(std::span(bytes).first(std::min<uint64_t>(bytes.size(), file.size()))));
+  const std::string_view start(bytes.data(), bytes.size());
+  if (start.starts_with("version ")) {
+    refuse("{}: is a Git LFS pointer, and not the weights.\nRun `git lfs pull` in that folder.", file.path().string());
+  }
+  // The low bytes of a safetensors header's length can spell anything, so they are looked at last.
+  if (start.ends_with(std::string_view("\0\0\0\0{", 5))) return read_safetensors_header(file);
+  if (start.starts_with("PK\3\4")) return read_torch_zip(file);
+  if (start.starts_with("\x80\x02\x8a\x0a") || file.path().extension() != ".safetensors") return read_torch_plain(file);
+  return read_safetensors_header(file);
 }
 
 }  // namespace
@@ -58,7 +66,9 @@ struct WeightFiles::Index {
 
   void add_file(const Path& path) {
     const InputFile& file = files.emplace_back(path);
-    for (const TensorExtent& extent : read_safetensors_header(file)) {
+    const std::vector<TensorExtent> extents = read_extents(file);
+    refuse_quantised(path, extents);
+    for (const TensorExtent& extent : extents) {
       const auto [place, added] =
           entries.try_emplace(extent.name, Entry{{extent.name, extent.shape, path}, extent, &file});
       if (!added) {
@@ -97,14 +107,13 @@ struct WeightFiles::Index {
 };
 
 WeightFiles::WeightFiles(const Path& folder) {
+  const auto* name = std::ranges::find_if(kWeightFileNames, [&](auto file) { return is_present(folder / file); });
+  if (name == kWeightFileNames.end()) refuse_folder(folder);
   auto index = std::make_unique<Index>();
-  // Transformers too prefers the single file when a folder has both.
-  if (const Path single = folder / "model.safetensors"; is_present(single)) {
-    index->add_file(single);
-  } else if (const Path listing = folder / "model.safetensors.index.json"; is_present(listing)) {
-    index->add_shards(listing);
+  if (name->ends_with(".json")) {
+    index->add_shards(folder / *name);
   } else {
-    refuse_folder(folder);
+    index->add_file(folder / *name);
   }
   index_ = std::move(index);
 }
@@ -143,22 +152,7 @@ void WeightFiles::read(const StoredTensor& tensor, int64_t first, std::span<floa
   if (first < 0 || static_cast<uint64_t>(first) + out.size() > extent.elements) {
     fail("{:?} has {} elements, and {} were asked for from {}.", tensor.name, extent.elements, out.size(), first);
   }
-
-  const DType dtype = *extent.float_dtype;
-  uint64_t offset = extent.begin + static_cast<uint64_t>(first) * size_of(dtype);
-  if (dtype == DType::f32) {
-    file.read_at(offset, std::as_writable_bytes(out));
-    return;
-  }
-  std::array<std::byte, kStagingBytes> staging;
-  while (!out.empty()) {
-    const size_t count = std::min(out.size(), staging.size() / size_of(dtype));
-    const auto bytes = std::span(staging).first(count * size_of(dtype));
-    file.read_at(offset, bytes);
-    widen(dtype, bytes, out.first(count));
-    offset += bytes.size();
-    out = out.subspan(count);
-  }
+  read_elements(file, extent, static_cast<uint64_t>(first), out);
 }
 
 }  // namespace tightfit

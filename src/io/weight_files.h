@@ -17,12 +17,12 @@ struct StoredTensor {
   Path file;
 };
 
-// The tensors of a model folder: `model.safetensors`, or the shards of `model.safetensors.index.json`.
+// The tensors of a model folder: `model.safetensors` or else `pytorch_model.bin`, each whole or in shards.
 // Opening checks every header against its file and reads no weights.
 class WeightFiles {
  public:
   explicit WeightFiles(const Path& folder);
-  // The tensors of one file, whatever its name.
+  // The tensors of one file in either format, which its content tells.
   static std::unique_ptr<WeightFiles> of_file(const Path& file);
   WeightFiles(const WeightFiles&) = delete;
   WeightFiles& operator=(const WeightFiles&) = delete;
@@ -32,7 +32,8 @@ class WeightFiles {
   std::vector<std::string> names() const;
   // Null when there is no such tensor.
   const StoredTensor* find(std::string_view name) const;
-  // Reads elements `first`, `first + 1`, ... of an f32, f16 or bf16 tensor. Safe from several threads.
+  // Reads elements `first`, `first + 1`, ... of an f32, f16 or bf16 tensor, in row-major order.
+  // Allocates nothing, and is safe from several threads.
   void read(const StoredTensor& tensor, int64_t first, std::span<float> out) const;
 
  private:

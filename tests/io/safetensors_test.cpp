@@ -179,10 +179,39 @@ TEST_F(Weights, AShardNameCannotLeaveTheFolderButALinkMay) {
   EXPECT_EQ(read("a", 0, 1), Floats{7});
 }
 
-TEST_F(Weights, AFolderWithoutSafetensorsIsToldWhatToDo) {
+TEST_F(Weights, AHeadersLengthIsNotTakenForAPickle) {
+  std::string header = R"({"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}})";
+  header.resize(0x280, ' ');
+  folder.write("pytorch_model.bin", safetensors(header, bytes_of<float>({5})));
+  EXPECT_EQ(read("w", 0, 1), Floats{5});
+}
+
+TEST_F(Weights, AFolderWithOtherWeightsIsToldWhichTheyAre) {
+  folder.write("training_args.bin", "");
   EXPECT_TRUE(opening_refused("--random-init"));
-  folder.write("pytorch_model.bin", "");
-  EXPECT_TRUE(opening_refused("save_pretrained"));
+  for (const auto& [name, expected] : {std::pair{"tf_model.h5", "only TensorFlow weights (tf_model.h5)"},
+                                       {"bert_model.ckpt.index", "TensorFlow"},
+                                       {"flax_model.msgpack", "from_flax=True"},
+                                       {"model.Q4_K_M.gguf", "GGUF"},
+                                       {"model.onnx", "ONNX"},
+                                       {"model-00001-of-00002.safetensors", "without their index"},
+                                       {"consolidated.00.pth", "own layout"},
+                                       {"best.pt", "rename it"}}) {
+    const Path file = folder.write(name, "");
+    EXPECT_TRUE(opening_refused(expected));
+    std::filesystem::remove(file);
+  }
+}
+
+TEST_F(Weights, QuantisedWeightsAreToldWhichTheyAre) {
+  for (const auto& [name, type, expected] : {std::tuple{"q.g_idx", "I32", "(GPTQ)"},
+                                             {"q.qweight", "I32", "(AWQ or GPTQ)"},
+                                             {"q.SCB", "F32", "bitsandbytes"},
+                                             {"q.weight.quant_state.bitsandbytes__nf4", "U8", "bitsandbytes"},
+                                             {"q.weight", "F8_E4M3", "(fp8)"}}) {
+    const auto header = fmt::format(R"({{"{}": {{"dtype": "{}", "shape": [0], "data_offsets": [0, 0]}}}})", name, type);
+    EXPECT_TRUE(file_refused(safetensors(header, ""), expected));
+  }
 }
 
 }  // namespace
