@@ -7,13 +7,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import constants, errors, hf_hub_download, snapshot_download
+from huggingface_hub import constants, errors, hf_hub_download, list_repo_files, snapshot_download
 from huggingface_hub.utils.tqdm import disable_progress_bars, tqdm
 
+from tightfit.adapters import is_adapter
 from tightfit.errors import InputError
 
-WEIGHTS = "model.safetensors"
-SHARD_INDEX = "model.safetensors.index.json"
+# Each in the engine's order of preference.
+MODEL_WEIGHTS = [
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+]
+ADAPTER_WEIGHTS = ["adapter_model.safetensors", "adapter_model.bin"]
 SMALL_FILES = [
     "config.json",
     "tokenizer.json",
@@ -23,9 +30,16 @@ SMALL_FILES = [
     "vocab.json",
     "vocab.txt",
     "merges.txt",
-    "*.model",
-    SHARD_INDEX,
+    "*.model",  # SentencePiece's, under any of its names
+    "adapter_config.json",
 ]
+CONVERT = "With Transformers 4, load it by from_pretrained(name, {}=True), call save_pretrained, and pass that folder."
+OTHER_FORMATS = {
+    ".h5": ("TensorFlow weights", CONVERT.format("from_tf")),
+    ".msgpack": ("Flax weights", CONVERT.format("from_flax")),
+    ".gguf": ("GGUF weights", "Use the model that they were converted from."),
+    ".onnx": ("an ONNX export", "Use the model that it was exported from."),
+}
 
 
 class _NoBar(tqdm):
@@ -40,28 +54,53 @@ def silence() -> None:
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 
 
-def fetch_small_files(name: str) -> Path:
+def fetch_small_files(name: str, revision: str | None = None) -> Path:
     """Returns the model's folder in the cache, with its config and tokenizer."""
     with _explained(name):
-        return Path(snapshot_download(name, allow_patterns=SMALL_FILES, ignore_patterns="*/*", tqdm_class=_NoBar))
+        return Path(
+            snapshot_download(
+                name, revision=revision, allow_patterns=SMALL_FILES, ignore_patterns="*/*", tqdm_class=_NoBar
+            )
+        )
 
 
 def has_weights(folder: Path) -> bool:
-    return (folder / WEIGHTS).exists() or all((folder / file).exists() for file in _weight_files(folder))
+    """Whether the weights that the engine would choose are there whole."""
+    chosen = next((file for file in _weight_names(folder) if (folder / file).exists()), None)
+    return chosen is not None and all((folder / shard).exists() for shard in _shards(folder / chosen))
 
 
 def fetch_weights(name: str, folder: Path) -> None:
     """Adds one copy of the weights to a folder that `fetch_small_files` gave."""
+    # The folder is named for its commit, so the weights belong with the config even if the model has moved on.
+    commit = folder.name
     with _explained(name):
-        for file in _weight_files(folder):
-            # The folder is named for its commit, so the weights belong with the config even if the model has moved on.
-            hf_hub_download(name, file, revision=folder.name)
+        files = list_repo_files(name, revision=commit)
+        chosen = next((file for file in _weight_names(folder) if file in files), None)
+        if chosen is None:
+            raise _no_weights(name, files, _weight_names(folder))
+        hf_hub_download(name, chosen, revision=commit)
+        for shard in _shards(folder / chosen):
+            hf_hub_download(name, shard, revision=commit)
 
 
-def _weight_files(folder: Path) -> list[str]:
-    index = folder / SHARD_INDEX
-    if not index.exists():
-        return [WEIGHTS]
+def _weight_names(folder: Path) -> list[str]:
+    return ADAPTER_WEIGHTS if is_adapter(folder) else MODEL_WEIGHTS
+
+
+def _no_weights(name: str, files: list[str], wanted: list[str]) -> InputError:
+    for suffix, (what, remedy) in OTHER_FORMATS.items():
+        if any(file.endswith(suffix) for file in files):
+            return InputError(f"{name} has only {what} on the Hub.\n{remedy}")
+    names = " or ".join(file for file in wanted if not file.endswith(".json"))
+    return InputError(
+        f"{name} has no {names} on the Hub.\nDownload its weights, and pass a folder that has them so named."
+    )
+
+
+def _shards(index: Path) -> list[str]:
+    if index.suffix != ".json":
+        return []
     try:
         return sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -83,12 +122,15 @@ def _explained(name: str) -> Iterator[None]:
             f"there is no folder {name}, and the Hub has no such model.\n"
             "Check the spelling. For a private model, set HF_TOKEN."
         ) from error
+    except errors.RevisionNotFoundError as error:
+        raise InputError(
+            f"{name} does not have that revision on the Hub.\nPass --base-model {name} for its latest."
+        ) from error
     except errors.LocalEntryNotFoundError as error:
         raise _unavailable(name, error.__cause__ or error) from error
     except errors.EntryNotFoundError as error:
         raise InputError(
-            f"{name} has no complete safetensors weights on the Hub.\n"
-            "Load it in Transformers, call save_pretrained, and pass that folder."
+            f"{name} lacks a shard on the Hub that its index lists.\nUse another copy of the model, or tell its owner."
         ) from error
     except InputError:
         raise

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from tightfit.adapters import base_of, is_adapter
 from tightfit.engine import check_config, engine_path
 from tightfit.errors import InputError
 
@@ -53,15 +54,34 @@ def _package_path() -> str:
 
 
 def _resolve_hub_names(arguments: list[str]) -> None:
-    values = [_find(arguments, "--tokenizer"), _find(arguments, "--model")]
-    remote = [value for value in values if value and not _is_local(value.text)]
-    if not remote:
-        return
+    tokenizer, model, base = (_find(arguments, flag) for flag in ("--tokenizer", "--model", "--base-model"))
+    remote = [value for value in (tokenizer, model, base) if value and not _is_local(value.text)]
     for value in remote:
         if not HUB_NAME.fullmatch(value.text):
             remedy = _suggest_folder(value.text) or "\nPass a model's folder, or a Hub name such as owner/model."
             raise InputError(f"{value.flag}: there is no folder {value.text}.{remedy}")
+    for value in remote:
+        try:
+            value.replace(arguments, _download(arguments, value.flag, value.text))
+        except InputError as error:
+            raise InputError(f"{value.flag}: {error}{_suggest_folder(value.text)}") from error
+    if not any(argument.partition("=")[0] == "--base-model" for argument in arguments):
+        _add_base_model(arguments)
 
+
+def _add_base_model(arguments: list[str]) -> None:
+    """A base that is a folder, or no Hub name, is left for the engine to open or refuse."""
+    model = _find(arguments, "--model")
+    base = base_of(Path(model.text)) if model else None
+    if base is None or _is_local(base.name) or not HUB_NAME.fullmatch(base.name):
+        return
+    try:
+        arguments += ["--base-model", str(_download(arguments, "--base-model", base.name, base.revision))]
+    except InputError as error:
+        raise InputError(f"--model: the adapter's base: {error}\n--base-model names another copy of it.") from error
+
+
+def _download(arguments: list[str], flag: str, name: str, revision: str | None = None) -> Path:
     # The client's faster downloader takes as much memory as it likes.
     if _find(arguments, "--memory"):
         os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
@@ -70,18 +90,23 @@ def _resolve_hub_names(arguments: list[str]) -> None:
 
     if "--quiet" in arguments or not sys.stderr.isatty():
         hub.silence()
-    reads_weights = arguments[0] not in ("tokenize", "plan") and "--random-init" not in arguments
-    for value in remote:
-        try:
-            folder = hub.fetch_small_files(value.text)
-            value.replace(arguments, folder)
-            if value.flag == "--model" and reads_weights and not hub.has_weights(folder):
-                check_config(value.text, folder)
-                if "--quiet" not in arguments:
-                    print(f"downloading {value.text}", file=sys.stderr)
-                hub.fetch_weights(value.text, folder)
-        except InputError as error:
-            raise InputError(f"{value.flag}: {error}{_suggest_folder(value.text)}") from error
+    folder = hub.fetch_small_files(name, revision)
+    if flag == "--base-model":
+        os.environ["TIGHTFIT_BASE_MODEL_NAME"] = name
+    if flag != "--tokenizer" and _reads_weights(arguments, folder) and not hub.has_weights(folder):
+        if not is_adapter(folder):
+            check_config(name, folder)
+        if "--quiet" not in arguments:
+            print(f"downloading {name}", file=sys.stderr)
+        hub.fetch_weights(name, folder)
+    return folder
+
+
+def _reads_weights(arguments: list[str], folder: Path) -> bool:
+    if arguments[0] == "tokenize":
+        return False
+    # Only an adapter's weights tell the shape of its head, and they are small.
+    return is_adapter(folder) or (arguments[0] != "plan" and "--random-init" not in arguments)
 
 
 def _find(arguments: list[str], flag: str) -> FlagValue | None:

@@ -61,6 +61,11 @@ def files_in(folder):
     return {path.name for path in Path(folder).iterdir()}
 
 
+def write_adapter(folder, base):
+    folder.mkdir(parents=True)
+    (folder / "adapter_config.json").write_text(json.dumps({"base_model_name_or_path": base}))
+
+
 def test_a_hub_name_becomes_a_folder_with_one_copy_of_the_weights(launch):
     done = launch("train", "--model", "owner/model", "--text", "owner/model")
     name, command, flag, folder, *rest = done.stdout.splitlines()
@@ -78,9 +83,73 @@ def test_the_value_may_follow_an_equals_sign_and_quiet_prints_nothing(launch):
 def test_only_the_listed_shards_are_downloaded(launch, hub):
     index = json.dumps({"weight_map": {"a": "1.safetensors", "b": "2.safetensors", "c": "1.safetensors"}})
     wanted = {**SMALL_FILES, "model.safetensors.index.json": index, "1.safetensors": "1", "2.safetensors": "2"}
-    hub.models["owner/sharded"] = {**wanted, "consolidated.safetensors": "both"}
+    hub.models["owner/sharded"] = {**wanted, "consolidated.safetensors": "both", "pytorch_model.bin.index.json": "{}"}
     launch("train", "--model", "owner/sharded")
     assert sorted(hub.downloads) == sorted(wanted)
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [
+        {"pytorch_model.bin": "bin"},
+        {"pytorch_model.bin.index.json": '{"weight_map": {"a": "1.bin", "b": "2.bin"}}', "1.bin": "1", "2.bin": "2"},
+    ],
+)
+def test_without_safetensors_the_pickled_weights_are_downloaded_and_then_work_offline(launch, hub, weights):
+    wanted = {**SMALL_FILES, **weights, "tokenizer.model": "a", "sentencepiece.bpe.model": "b", "spm.model": "c"}
+    hub.models["owner/old"] = {**wanted, "training_args.bin": "arguments", "tf_model.h5": "other"}
+    online = launch("train", "--model", "owner/old").stdout
+    assert sorted(hub.downloads) == sorted(wanted)
+    assert launch("train", "--model", "owner/old", HF_HUB_OFFLINE="1").stdout == online
+
+
+@pytest.mark.parametrize(
+    ("command", "weights", "base_weights"),
+    [("predict", "adapter_model.safetensors", {"model.safetensors"}), ("plan", "adapter_model.bin", set())],
+)
+def test_an_adapter_on_the_hub_brings_its_base(launch, hub, command, weights, base_weights):
+    config = json.dumps({"base_model_name_or_path": "owner/model"})
+    hub.models["owner/adapter"] = {"adapter_config.json": config, "adapter_model.bin": "old", weights: "new"}
+    *_, adapter, flag, base = launch(command, "--model", "owner/adapter").stdout.splitlines()
+    assert files_in(adapter) == {"adapter_config.json", weights}
+    assert (flag, files_in(base)) == ("--base-model", {*SMALL_FILES, *base_weights})
+
+
+@pytest.mark.parametrize("model", ["run", "run/adapter"])
+def test_a_local_adapter_or_its_run_brings_its_base_and_the_bases_name(launch, tmp_path, model):
+    write_adapter(tmp_path / "run/adapter", "owner/model")
+    (tmp_path / "engine").write_text('#!/bin/sh\nprintf "%s\\n" "$TIGHTFIT_BASE_MODEL_NAME" "$@"\n')
+    *given, base = launch("evaluate", "--model", model).stdout.splitlines()
+    assert given == ["owner/model", "evaluate", "--model", model, "--base-model"]
+    assert "model.safetensors" in files_in(base)
+
+
+def test_the_users_base_replaces_the_adapters(launch, tmp_path):
+    write_adapter(tmp_path / "adapter", "owner/unknown")
+    refusal = launch("predict", "--model", "adapter", status=2).stderr
+    assert "the adapter's base: there is no folder owner/unknown" in refusal
+    assert "--base-model" in refusal
+    *given, base = launch("predict", "--model", "adapter", "--base-model", "owner/model").stdout.splitlines()
+    assert given[1:] == ["predict", "--model", "adapter", "--base-model"]
+    assert "model.safetensors" in files_in(base)
+    assert launch("predict", "--model", "adapter", "--base-model=.").stdout.endswith("adapter\n--base-model=.\n")
+
+
+@pytest.mark.parametrize(
+    ("base", "beside"),
+    [
+        ("owner/model", "run/model/config.json"),
+        ("owner/model", "run/adapter/config.json"),
+        ("owner/model", "owner/model/config.json"),
+        ("/elsewhere/model", "notes.txt"),
+        (None, "notes.txt"),
+    ],
+)
+def test_no_base_is_downloaded_for_a_whole_model_or_a_base_that_is_no_hub_name(launch, tmp_path, base, beside):
+    write_adapter(tmp_path / "run/adapter", base)
+    (tmp_path / beside).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / beside).touch()
+    assert launch("predict", "--model", "run").stdout.splitlines()[1:] == ["predict", "--model", "run"]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +198,9 @@ def test_offline_a_cached_tokenizer_is_not_taken_for_the_whole_model(launch):
     [
         ("owner/unknown", "the Hub has no such model.\n       Check the spelling"),
         ("owner/gated", "owner/gated is a gated model"),
-        ("owner/pickled", "no complete safetensors weights"),
+        ("owner/keras", "has only TensorFlow weights on the Hub.\n       With Transformers 4"),
+        ("owner/empty", "has no model.safetensors or pytorch_model.bin"),
+        ("owner/partial", "lacks a shard"),
         ("./absent", "there is no folder ./absent.\n       Pass a model's folder"),
         ("./runs/jigsw", "Did you mean the folder runs/jigsaw?"),
         ("runs/jigsw", "Did you mean the folder runs/jigsaw?"),
@@ -138,7 +209,9 @@ def test_offline_a_cached_tokenizer_is_not_taken_for_the_whole_model(launch):
 def test_a_model_that_cannot_be_had_is_refused_with_the_reason(launch, hub, tmp_path, model, expected):
     hub.models["owner/gated"] = SMALL_FILES
     hub.gated.add("owner/gated")
-    hub.models["owner/pickled"] = {**SMALL_FILES, "pytorch_model.bin": "bin"}
+    hub.models["owner/keras"] = {**SMALL_FILES, "tf_model.h5": "weights"}
+    hub.models["owner/empty"] = SMALL_FILES
+    hub.models["owner/partial"] = {**SMALL_FILES, "pytorch_model.bin.index.json": '{"weight_map": {"a": "1.bin"}}'}
     (tmp_path / "runs/jigsaw").mkdir(parents=True)
     done = launch("train", "--quiet", "--model", model, status=2)
     assert done.stderr.startswith("error: --model: ")

@@ -1,0 +1,35 @@
+"""Recognises a PEFT adapter, and reads which model it adapts."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Base:
+    name: str  # a Hub name or a folder
+    revision: str | None
+
+
+def is_adapter(folder: Path) -> bool:
+    return _exists(folder / "adapter_config.json") and not _exists(folder / "config.json")
+
+
+def base_of(model: Path) -> Base | None:
+    """The base of an adapter, or of a run that kept only its adapter. A faulty config is left for the engine."""
+    if not any(_exists(model / name) for name in ("adapter_config.json", "model")):
+        model = model / "adapter"
+    if not is_adapter(model):
+        return None
+    try:
+        config = json.loads((model / "adapter_config.json").read_bytes())
+        name, revision = config["base_model_name_or_path"], config.get("revision")
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return None
+    return Base(name, revision if isinstance(revision, str) else None) if isinstance(name, str) else None
+
+
+def _exists(path: Path) -> bool:
+    # Unlike Path.exists, this never raises, as in a folder that may not be read.
+    return os.path.exists(path)  # noqa: PTH110
