@@ -19,8 +19,21 @@ constexpr uint32_t label_of(uint32_t unit) { return unit & (kValueBit | 0xffU); 
 constexpr bool has_value(uint32_t unit) { return (unit & 0x100U) != 0; }
 constexpr uint32_t offset_of(uint32_t unit) { return (unit >> 10U) << ((unit & 0x200U) >> 6U); }
 
+constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+std::string encode_base64(std::string_view bytes) {
+  std::string text;
+  uint32_t buffer = 0;
+  uint32_t bits = 0;
+  for (const char byte : bytes) {
+    buffer = buffer << 8U | static_cast<unsigned char>(byte);
+    for (bits += 8; bits >= 6; bits -= 6) text += kDigits[buffer >> (bits - 6) & 0x3fU];
+  }
+  if (bits > 0) text += kDigits[buffer << (6 - bits) & 0x3fU];
+  return text.append((4 - text.size() % 4) % 4, '=');
+}
+
 std::string decode_base64(std::string_view text, std::string_view place) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string bytes;
   uint32_t buffer = 0;
   uint32_t bits = 0;
@@ -38,6 +51,10 @@ std::string decode_base64(std::string_view text, std::string_view place) {
 }
 
 }  // namespace
+
+Json precompiled_normalizer(std::string_view charsmap) {
+  return Json::Object{{"type", "Precompiled"}, {"precompiled_charsmap", encode_base64(charsmap)}};
+}
 
 Charsmap::Charsmap(const JsonFields& config) {
   const std::string blob = decode_base64(required_text(config, "precompiled_charsmap"), config.place());

@@ -25,4 +25,7 @@ class Charsmap {
   std::string replacements_;  // each ends in a zero byte
 };
 
+// The normalizer of a tokenizer.json for the map in a SentencePiece model.
+Json precompiled_normalizer(std::string_view charsmap);
+
 }  // namespace tightfit::text

@@ -39,13 +39,7 @@ std::string in_pcre2_dialect(std::string_view regex) {
 }
 
 std::string regex_of(const JsonFields& config) {
-  if (!config.has("String")) return required_text(config, "Regex");
-  const std::string literal = config.text("String", "");
-  std::string regex;
-  for (size_t position = 0; position < literal.size();) {
-    regex += fmt::format("\\x{{{:x}}}", static_cast<uint32_t>(next_character(literal, position)));
-  }
-  return regex;
+  return config.has("String") ? literal_pattern(config.text("String", "")) : required_text(config, "Regex");
 }
 
 pcre2_match_data* match_data_of_this_thread() {
@@ -56,6 +50,14 @@ pcre2_match_data* match_data_of_this_thread() {
 }
 
 }  // namespace
+
+std::string literal_pattern(std::string_view text) {
+  std::string regex;
+  for (size_t position = 0; position < text.size();) {
+    regex += fmt::format("\\x{{{:x}}}", static_cast<uint32_t>(next_character(text, position)));
+  }
+  return regex;
+}
 
 Pattern::Pattern(std::string_view regex, std::string place) : place_(std::move(place)) {
   const std::string source = in_pcre2_dialect(regex);

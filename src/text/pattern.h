@@ -15,6 +15,9 @@ namespace tightfit::text {
 // What `\w` means to the `tokenizers` library outside a file's own patterns, for use inside brackets.
 inline constexpr std::string_view kWordCharacters = R"(\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control})";
 
+// A regular expression that matches only this text, for PCRE2 and Oniguruma alike.
+std::string literal_pattern(std::string_view text);
+
 // A compiled regular expression. Safe from several threads, and cheap to copy.
 class Pattern {
  public:

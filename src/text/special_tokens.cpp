@@ -63,6 +63,15 @@ void SpecialTokens::add_missing_to(std::vector<AddedToken>& tokens) const {
   std::ranges::for_each(extras_, add);
 }
 
+void SpecialTokens::clear_flags_in(std::vector<AddedToken>& tokens) const {
+  std::set<std::string> named;
+  for (const auto& role : by_role_) named.insert(role.second.content);
+  for (const AddedToken& token : extras_) named.insert(token.content);
+  for (AddedToken& token : tokens) {
+    if (named.contains(token.content)) token = {.content = token.content, .special = true};
+  }
+}
+
 void add_configured_tokens(const Path& folder, const JsonFields& config, const JsonFields& stored,
                            std::vector<AddedToken>& tokens) {
   // The ids in the files only give the order. The tokens are numbered afresh.

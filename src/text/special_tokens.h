@@ -14,6 +14,7 @@ namespace tightfit::text {
 
 inline constexpr std::array<std::string_view, 7> kTokenRoles{"bos_token", "eos_token", "unk_token", "sep_token",
                                                              "pad_token", "cls_token", "mask_token"};
+inline constexpr size_t kPadRole = 4;
 // A class's token for each of those roles, or nothing.
 using DefaultTokens = std::array<std::string_view, kTokenRoles.size()>;
 
@@ -24,7 +25,10 @@ class SpecialTokens {
 
   // Empty when no token has the role.
   std::string content(std::string_view role) const;
+  const std::vector<std::pair<std::string, AddedToken>>& by_role() const { return by_role_; }
   void add_missing_to(std::vector<AddedToken>& tokens) const;
+  // Makes each of these tokens special and no more: it strips nothing, and is sought in the raw text.
+  void clear_flags_in(std::vector<AddedToken>& tokens) const;
 
  private:
   void read(const JsonFields& source);

@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <system_error>
 
 #include "base/error.h"
 #include "base/system.h"
 #include "text/component.h"
 #include "text/frame.h"
-#include "text/tokenizer_class.h"
+#include "text/tokenizer_source.h"
 #include "text/truncation.h"
 
 namespace tightfit {
@@ -42,16 +41,9 @@ struct Tokenizer::Pipeline {
 };
 
 Tokenizer::Tokenizer(const Path& folder) {
-  const Path path = folder / "tokenizer.json";
-  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
-    refuse(
-        "{}: has no tokenizer.json.\nName a model that has one with --tokenizer, or load this tokenizer in "
-        "Transformers and call save_pretrained().",
-        folder.string());
-  }
   {
-    const text::TokenizerFile file = text::read_tokenizer_file(path);
-    pipeline_ = std::make_unique<Pipeline>(text::resolve_pipeline(folder, file.pipeline), file.tables);
+    const text::LoadedTokenizer loaded = text::load_tokenizer(folder);
+    pipeline_ = std::make_unique<Pipeline>(loaded.pipeline, loaded.tables);
   }
   release_free_memory();
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -31,10 +32,10 @@ struct Encoding {
   bool truncated = false;
 };
 
-// The pipeline of a `tokenizer.json`, giving the ids of Transformers' AutoTokenizer.
+// The pipeline of a `tokenizer.json` or a SentencePiece model, giving the ids of Transformers' AutoTokenizer.
 class Tokenizer {
  public:
-  // `folder` holds `tokenizer.json`, and maybe `tokenizer_config.json` and the model's `config.json`.
+  // `folder` holds one of those, and maybe `tokenizer_config.json` and the model's `config.json`.
   explicit Tokenizer(const Path& folder);
   Tokenizer(const Tokenizer&) = delete;
   Tokenizer& operator=(const Tokenizer&) = delete;
@@ -52,6 +53,11 @@ class Tokenizer {
   struct Pipeline;
   std::unique_ptr<const Pipeline> pipeline_;
 };
+
+// The file that a Tokenizer reads: `tokenizer.json` if it is there, else a SentencePiece model.
+std::optional<Path> tokenizer_file_of(const Path& folder);
+// That file's name for a run's header, with the one that was passed over.
+std::string describe_tokenizer(const Path& folder);
 
 // Copies a tokenizer's files so that AutoTokenizer, and this class, read the same pipeline from `destination`,
 // whatever model lies there.

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "text/component.h"
-#include "text/special_tokens.h"
+#include "text/tokenizer_source.h"
 
 namespace tightfit::text {
 namespace {
@@ -61,6 +61,35 @@ Json build_xlm_roberta(const Sources& from) {
                  framing("RobertaProcessing", from.special.content("bos_token"), from.special.content("eos_token"))}};
 }
 
+// The decoders' classes keep the file's post-processor.
+Json build_gpt2(const Sources& from) {
+  Json components = build_roberta(from);
+  components.set("post_processor", from.stored.json()["post_processor"]);
+  return components;
+}
+
+Json build_llama(const Sources& from) {
+  const std::string_view scheme = prepend_scheme(from.config, from.config.flag("add_prefix_space", true));
+  return Object{{"pre_tokenizer",
+                 Object{{"type", "Metaspace"}, {"replacement", "▁"}, {"prepend_scheme", scheme}, {"split", false}}},
+                {"model", Object{{"type", "BPE"}, {"byte_fallback", true}}},
+                {"post_processor", from.stored.json()["post_processor"]}};
+}
+
+Json build_qwen2(const Sources& from) {
+  constexpr std::string_view kWords = R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N})"
+                                      R"(| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)";
+  const Json::Array pre_tokenizers{Object{{"type", "Split"}, {"pattern", Object{{"Regex", kWords}}}},
+                                   Object{{"type", "ByteLevel"},
+                                          {"add_prefix_space", from.config.flag("add_prefix_space", false)},
+                                          {"use_regex", false}}};
+  return Object{{"normalizer", Object{{"type", "NFC"}}},
+                {"pre_tokenizer", Object{{"type", "Sequence"}, {"pretokenizers", pre_tokenizers}}},
+                {"model", Object{{"type", "BPE"}}},
+                {"post_processor", from.stored.json()["post_processor"]}};
+}
+
+constexpr std::string_view kEndOfText = "<|endoftext|>";
 constexpr DefaultTokens kBertTokens{"", "", "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"};
 constexpr DefaultTokens kRobertaTokens{"<s>", "</s>", "<unk>", "</s>", "<pad>", "<s>", "<mask>"};
 
@@ -69,6 +98,7 @@ struct TokenizerClass {
   Json (*build)(const Sources&);
   DefaultTokens default_tokens;
   bool token_types;
+  bool plain_special_tokens = false;
 };
 
 // Any other class reads tokenizer.json as it is written.
@@ -76,21 +106,15 @@ constexpr auto kClasses = std::to_array<TokenizerClass>({
     {"BertTokenizer", build_bert, kBertTokens, true},
     {"DistilBertTokenizer", build_bert, kBertTokens, false},
     {"ElectraTokenizer", build_bert, kBertTokens, true},
+    {"GPT2Tokenizer", build_gpt2, {kEndOfText, kEndOfText, kEndOfText}, false},
+    {"LlamaTokenizer", build_llama, {"<s>", "</s>", "<unk>"}, false},
+    {"Qwen2Tokenizer", build_qwen2, {"", kEndOfText, kEndOfText, "", kEndOfText}, false, true},
     {"RobertaTokenizer", build_roberta, kRobertaTokens, false},
     {"XLMRobertaTokenizer", build_xlm_roberta, kRobertaTokens, false},
 });
 
-// For a folder whose files name no class.
-std::string_view class_of_model_type(std::string_view type) {
-  if (type == "bert" || type == "distilbert" || type == "electra") return "BertTokenizer";
-  if (type == "roberta") return "RobertaTokenizer";
-  if (type == "xlm-roberta") return "XLMRobertaTokenizer";
-  return "PreTrainedTokenizerFast";
-}
-
 const TokenizerClass* find_class(std::string_view name) {
-  if (name.ends_with("Fast")) name.remove_suffix(4);
-  const auto* found = std::ranges::find(kClasses, name, &TokenizerClass::name);
+  const auto* found = std::ranges::find_if(kClasses, [&](const auto& known) { return is_class(name, known.name); });
   return found == kClasses.end() ? nullptr : found;
 }
 
@@ -101,6 +125,21 @@ bool lists_token_types(const JsonFields& config) {
   });
 }
 
+// All but the components.
+ResolvedPipeline resolve_tokens(const Path& folder, const JsonFields& config, const JsonFields& stored,
+                                DefaultTokens defaults, std::vector<AddedToken> kept) {
+  const std::string stored_pad = stored.has("padding") ? object_at(stored, "padding").text("pad_token", "") : "";
+  if (defaults[kPadRole].empty()) defaults[kPadRole] = stored_pad;
+  ResolvedPipeline resolved{.components = stored,
+                            .special = SpecialTokens(folder, config, defaults),
+                            .added_tokens = std::move(kept),
+                            .match_special_tokens = !config.flag("split_special_tokens", false),
+                            .token_types = lists_token_types(config)};
+  add_configured_tokens(folder, config, stored, resolved.added_tokens);
+  resolved.special.add_missing_to(resolved.added_tokens);
+  return resolved;
+}
+
 }  // namespace
 
 JsonFields load_optional(const Path& path) {
@@ -108,38 +147,41 @@ JsonFields load_optional(const Path& path) {
   return std::filesystem::exists(path, ignored) ? JsonFields::load(path) : JsonFields(Object{}, path.string());
 }
 
-std::string tokenizer_class_of(const Path& folder) {
-  std::string name = load_optional(folder / "tokenizer_config.json").text("tokenizer_class", "");
-  if (!name.empty()) return name;
-  const JsonFields model = load_optional(folder / "config.json");
-  name = model.text("tokenizer_class", "");
-  return name.empty() ? std::string(class_of_model_type(model.text("model_type", ""))) : name;
+bool is_class(std::string_view name, std::string_view wanted) {
+  if (name.ends_with("Fast")) name.remove_suffix(4);
+  return name == wanted;
+}
+
+std::string_view prepend_scheme(const JsonFields& config, bool add_prefix_space) {
+  if (!add_prefix_space) return "never";
+  return config.flag("legacy", false) ? "always" : "first";
+}
+
+ResolvedPipeline resolve_as_written(const Path& folder, const JsonFields& stored, const DefaultTokens& defaults) {
+  std::vector<AddedToken> kept;
+  for (const JsonFields& token : objects_at(stored, "added_tokens")) kept.push_back(read_added_token(token));
+  return resolve_tokens(folder, load_optional(folder / "tokenizer_config.json"), stored, defaults, std::move(kept));
 }
 
 ResolvedPipeline resolve_pipeline(const Path& folder, const JsonFields& stored) {
-  const JsonFields config = load_optional(folder / "tokenizer_config.json");
   const TokenizerClass* rebuilder = find_class(tokenizer_class_of(folder));
-  const SpecialTokens special(folder, config, rebuilder != nullptr ? rebuilder->default_tokens : DefaultTokens{});
+  if (rebuilder == nullptr) return resolve_as_written(folder, stored, {});
 
-  ResolvedPipeline resolved{.components = stored, .match_special_tokens = !config.flag("split_special_tokens", false)};
-  if (rebuilder == nullptr) {
-    for (const JsonFields& token : objects_at(stored, "added_tokens"))
-      resolved.added_tokens.push_back(read_added_token(token));
-  } else {
-    resolved.components = JsonFields(rebuilder->build({stored, config, special}), stored.place());
-    resolved.token_types = rebuilder->token_types;
-    const std::string wanted = object_at(resolved.components, "model").text("type", "");
-    const std::string found = object_at(stored, "model").text("type", "");
-    if (wanted != found) {
-      refuse(
-          "{}: holds a {:?} model, but the folder's configuration asks for {}, which needs {:?}.\n"
-          "Set \"tokenizer_class\" to \"PreTrainedTokenizerFast\" in {}.",
-          stored.place(), found, rebuilder->name, wanted, config.place());
-    }
+  const JsonFields config = load_optional(folder / "tokenizer_config.json");
+  ResolvedPipeline resolved = resolve_tokens(folder, config, stored, rebuilder->default_tokens, {});
+  resolved.components = JsonFields(rebuilder->build({stored, config, resolved.special}), stored.place());
+  if (!config.has("model_input_names")) resolved.token_types = rebuilder->token_types;
+  resolved.plain_special_tokens = rebuilder->plain_special_tokens;
+  if (resolved.plain_special_tokens) resolved.special.clear_flags_in(resolved.added_tokens);
+
+  const std::string wanted = object_at(resolved.components, "model").text("type", "");
+  const std::string found = object_at(stored, "model").text("type", "");
+  if (wanted != found) {
+    refuse(
+        "{}: holds a {:?} model, but the folder's configuration asks for {}, which needs {:?}.\n"
+        "Set \"tokenizer_class\" to {:?} in {}.",
+        stored.place(), found, rebuilder->name, wanted, kPlainClass, config.place());
   }
-  if (config.has("model_input_names")) resolved.token_types = lists_token_types(config);
-  add_configured_tokens(folder, config, stored, resolved.added_tokens);
-  special.add_missing_to(resolved.added_tokens);
   return resolved;
 }
 

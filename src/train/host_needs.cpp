@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "data/row_source.h"
+#include "text/tokenizer.h"
 
 namespace tightfit {
 namespace {
@@ -28,9 +29,12 @@ constexpr size_t kRowsPerCall = 128;
 constexpr size_t kStepBytesPerRow = 256;
 
 size_t tokenizer_bytes(const Path& folder) {
+  // A SentencePiece model is denser, and its merges are derived from it.
+  constexpr size_t kSentencePieceFactor = 16;
+  const Path file = tokenizer_file_of(folder).value_or(Path());
   std::error_code error;
-  const size_t size = file_size(folder / "tokenizer.json", error);
-  return error ? 0 : kTokenizerFactor * size;
+  const size_t size = file_size(file, error);
+  return error ? 0 : (file.extension() == ".json" ? kTokenizerFactor : kSentencePieceFactor) * size;
 }
 
 size_t reading_bytes(LongestRow longest, int threads) {

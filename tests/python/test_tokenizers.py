@@ -8,15 +8,17 @@ import shutil
 import pytest
 
 from awkward_text import awkward_texts, code_point_sweep
-from tokenizer_parity import assert_same_ids, auto_tokenizer, engine_ids
+from tokenizer_parity import added, assert_same_ids, auto_tokenizer, engine_ids
 
 BERT = "sentence-transformers/all-MiniLM-L6-v2"
 ROBERTA = "FacebookAI/roberta-base"
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODELS = [
     BERT,
     ROBERTA,
     XLM_ROBERTA,
+    SMOLLM,
     "google-bert/bert-base-multilingual-cased",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 ]
@@ -70,10 +72,6 @@ def test_every_code_point(ours, reference):
     assert_same_ids(texts, ours(texts), reference(texts)["input_ids"])
 
 
-def added(content, **flags):
-    return {"content": content, "lstrip": False, "rstrip": False, "normalized": False, "special": False, **flags}
-
-
 @pytest.mark.parametrize(
     ("model", "config"),
     [
@@ -88,6 +86,8 @@ def added(content, **flags):
         (ROBERTA, {"added_tokens_decoder": {"50264": added("<mask>", rstrip=True, special=True)}}),
         (ROBERTA, {"sep_token": {"__type": "AddedToken", **added("<new>", lstrip=True)}}),
         (XLM_ROBERTA, {"add_prefix_space": False, "eos_token": "<new>"}),
+        (SMOLLM, {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": True, "add_bos_token": True}),
+        (SMOLLM, {"tokenizer_class": "PreTrainedTokenizerFast", "pad_token": "<new>"}),
     ],
 )
 def test_the_class_rebuilds_the_pipeline_from_its_config(tightfit, hub_model, tmp_path, model, config):

@@ -12,6 +12,17 @@ def auto_tokenizer(folder):
     return AutoTokenizer.from_pretrained(folder, model_max_length=NO_LIMIT)
 
 
+def added(content, **flags):
+    """An added token, as tokenizer_config.json spells it."""
+    return {"content": content, "lstrip": False, "rstrip": False, "normalized": False, "special": False, **flags}
+
+
+def write_configs(folder, model_type, **tokenizer_config):
+    (folder / "config.json").write_text(json.dumps({"model_type": model_type}))
+    (folder / "tokenizer_config.json").write_text(json.dumps(tokenizer_config))
+    return folder
+
+
 def engine_ids(tightfit, scratch, folder, *columns, max_length=NO_LIMIT, keep="head"):
     names = ["first", "second"][: len(columns)]
     table, out = scratch / "texts.csv", scratch / "ids.jsonl"
