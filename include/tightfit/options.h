@@ -15,12 +15,20 @@ struct Columns {
   std::vector<std::string> label;
   std::string id;
   bool no_header = false;
+  std::string text_template;  // --template
+};
+
+// The .npy files that go with one of token ids.
+struct Arrays {
+  std::string labels;
+  std::string mask;
 };
 
 struct Tokenizing {
   std::string tokenizer;  // a folder
   std::optional<int64_t> max_length;
   std::string truncate;
+  std::optional<int64_t> pad_id;
 };
 
 struct Resources {
@@ -62,6 +70,9 @@ struct TrainOptions {
   Columns columns;
   std::vector<std::string> valid_text;
   std::vector<std::string> test_text;
+  Arrays arrays;
+  Arrays valid_arrays;
+  Arrays test_arrays;
   std::optional<double> valid_fraction;
   std::optional<int64_t> rows;
   Tokenizing tokenizing;
@@ -90,6 +101,7 @@ struct PredictOptions {
   PredictorOptions predictor;
   std::string data;
   Columns columns;
+  Arrays arrays;
   std::string output = "probability";
   std::optional<double> threshold;
   std::string out;
@@ -100,6 +112,7 @@ struct EvaluateOptions {
   PredictorOptions predictor;
   std::string data;
   Columns columns;
+  Arrays arrays;
   bool quiet = false;
 };
 
@@ -111,6 +124,7 @@ struct TokenizeOptions {
   Tokenizing tokenizing;
   std::optional<int64_t> threads;
   std::string out;
+  std::string mask_out;
   bool quiet = false;
 };
 

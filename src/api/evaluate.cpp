@@ -15,10 +15,11 @@ PassResult evaluate(const EvaluateOptions& options) {
   check(options);
   check_resources(options.predictor.resources);
   const TrainedModel model(options.predictor);
-  const LabelScheme labels = labels_for(model.record, options.columns);
-  TableRequest request = request_for(model.record, options.data, options.columns);
+  const LabelScheme labels = labels_for(model.record, options.columns, options.arrays);
+  TableRequest request = request_for(model.record, options.data, options.columns, options.arrays);
   request.labels = labels.columns;
-  RowSource source(std::move(request));
+  const auto source = open_rows(std::move(request));
+  require_labels(*source);
 
   JobConsole console(options.quiet);
   Targets targets(labels);
@@ -27,7 +28,7 @@ PassResult evaluate(const EvaluateOptions& options) {
     targets.append(chunk.labels);
     logits.insert(logits.end(), chunk_logits.begin(), chunk_logits.end());
   };
-  PassResult result = run_table_pass({options.predictor, model, labels, "evaluating"}, source, console, keep_rows);
+  PassResult result = run_table_pass({options.predictor, model, labels, "evaluating"}, *source, console, keep_rows);
   result.metrics = compute_metrics(targets, all_rows(targets.rows()), logits);
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   return result;

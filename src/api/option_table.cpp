@@ -9,6 +9,8 @@ namespace {
 
 constexpr NumberRange kCount = {.lowest = 1, .highest = 1e12};
 constexpr NumberRange kPositive = {.without_lowest = true};
+// Padding may be any value, such as -1.
+constexpr NumberRange kTokenId = {.lowest = -2147483648.0, .highest = 2147483647.0};
 constexpr NumberRange kShare = {.highest = 1};
 constexpr NumberRange kBelowOne = {.highest = 1, .without_highest = true};
 
@@ -48,6 +50,20 @@ Option text_columns(std::string name, std::vector<std::string>& field, std::stri
       .name = std::move(name), .field = &field, .placeholder = "COL [COL2]", .help = std::move(help), .most_words = 2};
 }
 
+Option text_template(Columns& columns) {
+  return text("template", &columns.text_template, "TEXT", "one text from several columns, such as \"{title}: {body}\"");
+}
+
+// `table` is the flag that names the .npy file of token ids, and `start` is what their own flags start with.
+Option labels(const std::string& start, Arrays& arrays, const std::string& table) {
+  return text(start + "labels", &arrays.labels, "FILE",
+              "a .npy file of labels, when " + table + " is one of token ids");
+}
+
+Option mask(const std::string& start, Arrays& arrays, const std::string& table) {
+  return text(start + "mask", &arrays.mask, "FILE", "a .npy file with the attention mask of " + table);
+}
+
 Option task(std::string& field, std::string help) {
   return choice("task", field, {kTaskNames.begin(), kTaskNames.end()}, std::move(help));
 }
@@ -72,6 +88,8 @@ OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_len
       {number("max-length", &options.max_length, "N", {}, "the most tokens in a row [" + default_length + "]"),
        choice("truncate", options.truncate, {"head", "tail", "both"},
               "the part of a long text that is kept [" + default_part + "]"),
+       number("pad-id", &options.pad_id, "ID", kTokenId,
+              "the id that pads rows of token ids [the tokenizer's, else the config's]"),
        text("tokenizer", &options.tokenizer, "NAME", "a Hub name or folder to take the tokenizer from [the model]")}};
 }
 
@@ -122,26 +140,32 @@ OptionGroup optimisation_group(Optimisation& options) {
 OptionGroup training_data_group(TrainOptions& options) {
   return {
       "Data",
-      {required(text("train", &options.train, "FILE", "the CSV or TSV table to learn from")),
+      {required(
+           text("train", &options.train, "FILE", "the CSV or TSV table to learn from, or a .npy file of token ids")),
        text("valid", &options.valid, "FILE", "a labelled table to score after each epoch"),
        text("test", &options.test, "FILE", "a table to predict at the end"),
-       required(text_columns("text", options.columns.text, "the text column, or the two of a pair")),
-       required(text("label", &options.columns.label, "COL...", "the label columns")),
+       text_columns("text", options.columns.text, "the column of texts or of lists of token ids, or the two of a pair"),
+       text_template(options.columns), text("label", &options.columns.label, "COL...", "the label columns"),
        text_columns("valid-text", options.valid_text, "the text columns of --valid [as --text]"),
        text_columns("test-text", options.test_text, "the text columns of --test [as --text]"), id(options.columns),
        number("valid-fraction", &options.valid_fraction, "SHARE", kBelowOne,
               "hold out this share of each class; 0 trains on everything [0.1 without --valid]"),
-       number("rows", &options.rows, "N", kCount, "use only the first N rows of --train"), no_header(options.columns)}};
+       number("rows", &options.rows, "N", kCount, "use only the first N rows of --train"), no_header(options.columns),
+       labels("", options.arrays, "--train"), mask("", options.arrays, "--train"),
+       labels("valid-", options.valid_arrays, "--valid"), mask("valid-", options.valid_arrays, "--valid"),
+       labels("test-", options.test_arrays, "--test"), mask("test-", options.test_arrays, "--test")}};
 }
 
 // A table for a trained model to read, between the model's own groups.
-OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& columns, std::string label_help) {
+OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& columns, Arrays& arrays,
+                       std::string label_help) {
   OptionTable table = option_table(predictor);
   table.insert(table.begin() + 1,
                {"Data",
-                {required(text("data", &data, "FILE", "a CSV or TSV table")),
+                {required(text("data", &data, "FILE", "a CSV or TSV table, or a .npy file of token ids")),
                  text_columns("text", columns.text, "the text column, or the two of a pair [the run's]"),
-                 text("label", &columns.label, "COL...", std::move(label_help)), no_header(columns)}});
+                 text_template(columns), text("label", &columns.label, "COL...", std::move(label_help)),
+                 no_header(columns), labels("", arrays, "--data"), mask("", arrays, "--data")}});
   return table;
 }
 
@@ -191,7 +215,7 @@ OptionTable option_table(PredictorOptions& options) {
 }
 
 OptionTable option_table(PredictOptions& options) {
-  OptionTable table = table_pass(options.predictor, options.data, options.columns,
+  OptionTable table = table_pass(options.predictor, options.data, options.columns, options.arrays,
                                  "names for the predicted columns [the run's labels]");
   table[1].options.push_back(id(options.columns));
   table.push_back({"Output",
@@ -205,7 +229,8 @@ OptionTable option_table(PredictOptions& options) {
 }
 
 OptionTable option_table(EvaluateOptions& options) {
-  OptionTable table = table_pass(options.predictor, options.data, options.columns, "the label columns [the run's]");
+  OptionTable table =
+      table_pass(options.predictor, options.data, options.columns, options.arrays, "the label columns [the run's]");
   table.push_back({"Output", {quiet(options.quiet)}});
   return table;
 }
@@ -214,12 +239,15 @@ OptionTable option_table(TokenizeOptions& options) {
   return {{"Model", {text("model", &options.model, "NAME", "a Hub name or a folder; only its tokenizer is needed")}},
           {"Data",
            {required(text("data", &options.data, "FILE", "a CSV or TSV table")),
-            required(text_columns("text", options.columns.text, "the text column, or the two of a pair")),
-            number("rows", &options.rows, "N", kCount, "use only the first N rows"), no_header(options.columns)}},
+            text_columns("text", options.columns.text, "the text column, or the two of a pair"),
+            text_template(options.columns), number("rows", &options.rows, "N", kCount, "use only the first N rows"),
+            no_header(options.columns)}},
           tokenizing_group(options.tokenizing, "the model's limit, at most 512; 0 is no limit", "head"),
           {"Resources", {threads(options.threads)}},
           {"Output",
-           {required(text("out", &options.out, "FILE", "a .jsonl or .npy file to write")), quiet(options.quiet)}}};
+           {required(text("out", &options.out, "FILE", "a .jsonl or .npy file to write")),
+            text("mask-out", &options.mask_out, "FILE", "a .npy file for the attention mask of a .npy --out"),
+            quiet(options.quiet)}}};
 }
 
 OptionTable option_table(DevicesOptions& options) {

@@ -31,9 +31,9 @@ PassResult predict(const PredictOptions& options) {
   const TrainedModel model(options.predictor);
   const LabelScheme labels = labels_for(model.record, options.columns);
   const PredictionFormat format = format_of(options, labels.task);
-  RowSource source(request_for(model.record, options.data, options.columns));
-  prepare_output(options.out, options.data, model.folder.path);
-  PredictionFile file(options.out, source.id_name(), labels, format);
+  const auto source = open_rows(request_for(model.record, options.data, options.columns, options.arrays));
+  prepare_output(options.out, source->request(), model.folder.path);
+  PredictionFile file(options.out, source->id_name(), labels, format);
 
   JobConsole console(options.quiet);
   const auto write_rows = [&](const RowChunk& chunk, std::span<const float> logits) {
@@ -41,7 +41,7 @@ PassResult predict(const PredictOptions& options) {
       file.append(chunk.ids[row], logits.subspan(row * labels.outputs(), labels.outputs()));
     }
   };
-  PassResult result = run_table_pass({options.predictor, model, labels, "predicting"}, source, console, write_rows);
+  PassResult result = run_table_pass({options.predictor, model, labels, "predicting"}, *source, console, write_rows);
   file.commit();
   console.fact("saved", options.out);
   return result;

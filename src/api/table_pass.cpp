@@ -9,6 +9,9 @@
 #include "base/system.h"
 #include "base/wording.h"
 #include "data/dialect.h"
+#include "data/id_encoder.h"
+#include "data/npy_array.h"
+#include "data/python_files.h"
 #include "data/targets.h"
 #include "train/run_folder.h"
 
@@ -22,14 +25,32 @@ struct Survey {
   LongestRow longest;
 };
 
-Survey check_rows(const TableRequest& request, const LabelScheme& labels) {
-  RowSource source(request);
+Survey check_rows(const TableRequest& request, const std::optional<IdSettings>& ids, const LabelScheme* labels) {
+  const std::unique_ptr<RowSource> source = open_rows(request);
+  std::optional<IdEncoder> encoder;
+  if (ids) encoder.emplace(*ids, *source);
   int64_t rows = 0;
-  for (RowChunk chunk; source.next(chunk, kCheckedChunkRows);) {
-    if (source.has_labels()) Targets(labels).append(chunk.labels);
+  for (RowChunk chunk; source->next(chunk, kCheckedChunkRows);) {
+    if (encoder) encoder->encode(chunk);
+    if (labels != nullptr) Targets(*labels).append(chunk.labels);
     rows += static_cast<int64_t>(chunk.rows());
   }
-  return {rows, source.longest()};
+  return {rows, source->longest()};
+}
+
+IdSettings id_settings(const TablePass& pass) {
+  const TrainedModel& model = pass.model;
+  const std::optional<int64_t>& pad_id = pass.options.tokenizing.pad_id;
+  return {find_special_ids(model.tokenizer, model.folder.path, pad_id ? pad_id : model.record.pad_id),
+          {model.max_length, truncation_named(model.truncate)},
+          {model.folder.architecture->length_limit(), model.folder.architecture->vocabulary_size()}};
+}
+
+// A short table may hold nothing but texts such as "[1]".
+void note_ids_in_a_text_column(const ModelRecord& record, const TableRequest& request, Observer& observer) {
+  if (!record.from_run || record.token_ids || request.text.empty() || request.text != record.text) return;
+  observer.note(fmt::format("The run had text in this column. If these lists are text too, pass --template \"{{{}}}\".",
+                            request.text.front()));
 }
 
 std::vector<std::string_view> views_of(const StringList& strings) {
@@ -40,21 +61,35 @@ std::vector<std::string_view> views_of(const StringList& strings) {
 
 }  // namespace
 
-TableRequest request_for(const ModelRecord& record, const Path& data, const Columns& columns) {
-  const bool as_in_run = columns.text.empty();
-  if (as_in_run && !record.from_run) {
-    refuse("--text is missing, and this model does not record its columns.\nPass --text COL.");
+TableRequest request_for(const ModelRecord& record, const Path& data, const Columns& columns, const Arrays& arrays) {
+  TableRequest request = {.path = data,
+                          .header = !columns.no_header,
+                          .text = columns.text,
+                          .text_template = columns.text_template,
+                          .id = columns.id.empty() ? record.id : columns.id,
+                          .id_optional = columns.id.empty(),
+                          .label_array = arrays.labels,
+                          .mask_array = arrays.mask};
+  refuse_python_file(data);
+  if (is_npy_file(data)) {
+    refuse_columns_of_array(request);
+  } else if (columns.text.empty() && columns.text_template.empty()) {
+    if (record.text.empty() && record.text_template.empty()) {
+      refuse("--text is missing, and this model does not record its columns.\nPass --text COL.");
+    }
+    request.text = record.text;
+    request.text_template = record.text_template;
+    // Only here, since a run's numbered columns mean nothing in a table with a header.
+    request.header &= !record.no_header;
+  } else if (record.from_run && !record.token_ids) {
+    const size_t texts = std::max<size_t>(record.text.size(), 1);
+    if (std::max<size_t>(columns.text.size(), 1) != texts) {
+      refuse("{}: this model was trained on {}.\nName {} with --text.", columns.text.empty() ? "--template" : "--text",
+             record.text.empty() ? in_quotes(record.text_template) : quoted_list(record.text),
+             counted(static_cast<int64_t>(texts), "column"));
+    }
   }
-  if (!as_in_run && record.from_run && columns.text.size() != record.text.size()) {
-    refuse("--text: this model was trained on {}.\nName {}.", quoted_list(record.text),
-           counted(std::ssize(record.text), "column"));
-  }
-  return {.path = data,
-          // A run's numbered columns mean nothing in a table with a header.
-          .header = !(columns.no_header || (as_in_run && record.no_header)),
-          .text = as_in_run ? record.text : columns.text,
-          .id = columns.id.empty() ? record.id : columns.id,
-          .id_optional = columns.id.empty()};
+  return request;
 }
 
 LabelScheme labels_for(const ModelRecord& record, const Columns& columns) {
@@ -73,21 +108,46 @@ LabelScheme labels_for(const ModelRecord& record, const Columns& columns) {
   return labels;
 }
 
+LabelScheme labels_for(const ModelRecord& record, const Columns& columns, const Arrays& arrays) {
+  LabelScheme labels = labels_for(record, columns);
+  if (arrays.labels.empty() || !columns.label.empty() || labels.task != Task::multiclass) return labels;
+  refuse_python_file(arrays.labels);
+  const size_t width = NpyArray(arrays.labels).width();
+  if (width == labels.outputs()) labels.columns = labels.classes;
+  if (width == 1 && labels.columns.size() > 1) {
+    labels.columns = {"label"};
+    labels.accepts_positions = true;
+  }
+  return labels;
+}
+
 PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer,
                           const std::function<void(const RowChunk&, std::span<const float>)>& consume) {
   const TableRequest& request = source.request();
-  const auto [total, longest] = can_be_read_again(request.path) ? check_rows(request, pass.labels) : Survey{};
+  const std::optional<IdSettings> ids = source.holds_token_ids() ? std::optional(id_settings(pass)) : std::nullopt;
+  std::optional<IdEncoder> encoder;
+  if (ids) encoder.emplace(*ids, source);
+  const bool scored = !request.labels.empty();
+  const auto [total, longest] =
+      can_be_read_again(request.path) ? check_rows(request, ids, scored ? &pass.labels : nullptr) : Survey{};
   observer.fact("model", pass.options.model_name.empty() ? pass.options.model : pass.options.model_name);
   const Compute compute = open_device(pass.options.resources, observer);
   observer.fact("task", pass.labels.description());
-  observer.fact("text", quoted_list(request.text) + (request.header ? "" : ", in a table with no header"));
+  if (encoder) {
+    observer.fact("input", encoder->description());
+    if (!ids->special.note.empty()) observer.note(ids->special.note);
+    note_ids_in_a_text_column(pass.model.record, request, observer);
+  } else {
+    observer.fact("text", source.description());
+  }
   if (total > 0) observer.fact("rows", with_commas(total));
 
-  TextPredictor predictor(pass.model, compute, {longest, source.has_labels() ? static_cast<size_t>(total) : 0});
+  TextPredictor predictor(pass.model, compute, {longest, scored ? static_cast<size_t>(total) : 0, ids.has_value()});
   PassResult result{.planned_host_bytes = static_cast<int64_t>(predictor.planned_host_bytes())};
   const Stopwatch stopwatch;
   for (RowChunk chunk; source.next(chunk, predictor.rows_per_call());) {
-    const Predictions predictions = predictor.predict(views_of(chunk.first), views_of(chunk.second));
+    const Predictions predictions = encoder ? predictor.predict(encoder->encode(chunk))
+                                            : predictor.predict(views_of(chunk.first), views_of(chunk.second));
     consume(chunk, predictions.logits);
     result.rows += static_cast<int64_t>(chunk.rows());
     result.tokens += predictions.tokens;
@@ -97,14 +157,16 @@ PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& ob
   }
   observer.fact("tokens", fmt::format("{}; {} cut to {}", with_commas(result.tokens),
                                       counted(result.truncated_rows, "row"), pass.model.max_length));
-  if (const std::string note = source.note_on_empty_texts(); !note.empty()) observer.note(note);
+  for (const std::string& note : encoder ? encoder->notes() : source.notes()) observer.note(note);
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   return result;
 }
 
-void prepare_output(const Path& out, const Path& data, const Path& model) {
+void prepare_output(const Path& out, const TableRequest& data, const Path& model) {
   std::error_code ignored;
-  if (equivalent(out, data, ignored)) refuse("--out: {} is the table being read.\nName another file.", out.string());
+  for (const Path& input : {data.path, data.label_array, data.mask_array}) {
+    if (equivalent(out, input, ignored)) refuse("--out: {} is the table being read.\nName another file.", out.string());
+  }
   const Path ending = out.extension();
   const bool is_model_file = ending == ".json" || ending == ".safetensors" || ending == ".txt";
   if (is_model_file && equivalent(out, model / out.filename(), ignored)) {

@@ -12,10 +12,12 @@
 
 namespace tightfit {
 
-// The table's text and id columns: those that are named, else the run's.
-TableRequest request_for(const ModelRecord& record, const Path& data, const Columns& columns);
+// The table's text and id columns: those that are named, else the run's. It asks for no label column.
+TableRequest request_for(const ModelRecord& record, const Path& data, const Columns& columns, const Arrays& arrays);
 // The model's labels, under the user's names for their columns if there are any.
 LabelScheme labels_for(const ModelRecord& record, const Columns& columns);
+// The same for scoring, where an array may give classes by their numbers or one-hot, whichever the run had.
+LabelScheme labels_for(const ModelRecord& record, const Columns& columns, const Arrays& arrays);
 
 struct TablePass {
   const PredictorOptions& options;
@@ -29,7 +31,7 @@ struct TablePass {
 PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer,
                           const std::function<void(const RowChunk&, std::span<const float>)>& consume);
 
-// Refuses an output file that is the table or part of the model, and creates the folders that lead to it.
-void prepare_output(const Path& out, const Path& data, const Path& model);
+// Refuses an output file that is one of the inputs or part of the model, and creates the folders that lead to it.
+void prepare_output(const Path& out, const TableRequest& data, const Path& model);
 
 }  // namespace tightfit

@@ -14,13 +14,18 @@ std::string_view checked_text(std::string_view text, size_t index) {
   return text;
 }
 
+std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int threads) {
+  const Architecture& architecture = *model.folder.architecture;
+  return std::make_unique<TextEncoder>(
+      model.tokenizer, EncodeOptions{model.max_length, truncation_named(model.truncate)},
+      ModelLimits{architecture.length_limit(), architecture.vocabulary_size()}, threads);
+}
+
 }  // namespace
 
 TextPredictor::TextPredictor(const TrainedModel& model, const Compute& compute, const StreamedTable& table)
     : labels_(model.record.labels),
-      encoder_(model.tokenizer, {model.max_length, truncation_named(model.truncate)},
-               ModelLimits{model.folder.architecture->length_limit(), model.folder.architecture->vocabulary_size()},
-               compute.threads),
+      encoder_(table.token_ids ? nullptr : encoder_of(model, compute.threads)),
       scorer_(*compute.backend, model.folder, static_cast<int64_t>(labels_.outputs()), compute.precision,
               model.max_length, {compute.device_memory, {}, true, compute.host_memory, compute.host_memory_is_all},
               needs_of_prediction(table, labels_.outputs(), model.tokenizer, compute.threads)) {}
@@ -39,23 +44,32 @@ Predictions TextPredictor::predict(std::span<const std::string_view> texts, std:
       rows.push_back({checked_text(texts[i], i)});
       if (!second.empty()) rows.back().second = checked_text(second[i], i);
     }
-    append_logits(rows, predictions);
+    append_logits(encoder_->encode(rows, [&](size_t row) { return "the text " + in_quotes(rows[row].first); }),
+                  predictions);
   }
-  require_finite(predictions.logits);
+  add_scores(predictions);
+  return predictions;
+}
 
+Predictions TextPredictor::predict(std::span<const Encoding> rows) {
+  Predictions predictions;
+  append_logits(rows, predictions);
+  add_scores(predictions);
+  return predictions;
+}
+
+void TextPredictor::add_scores(Predictions& predictions) const {
+  require_finite(predictions.logits);
   predictions.scores.resize(predictions.logits.size());
   for (size_t start = 0; start < predictions.logits.size(); start += labels_.outputs()) {
     scores_from_logits(labels_.task, std::span(predictions.logits).subspan(start, labels_.outputs()),
                        std::span(predictions.scores).subspan(start, labels_.outputs()));
   }
-  return predictions;
 }
 
-void TextPredictor::append_logits(std::span<const TextRow> rows, Predictions& predictions) {
-  const std::vector<Encoding> encodings =
-      encoder_.encode(rows, [&](size_t row) { return "the text " + in_quotes(rows[row].first); });
+void TextPredictor::append_logits(std::span<const Encoding> rows, Predictions& predictions) {
   std::vector<Example> examples;
-  for (const Encoding& encoding : encodings) {
+  for (const Encoding& encoding : rows) {
     examples.push_back({encoding.ids, encoding.second_segment});
     predictions.tokens += std::ssize(encoding.ids);
     predictions.truncated_rows += encoding.truncated ? 1 : 0;

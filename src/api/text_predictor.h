@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -12,9 +13,10 @@
 
 namespace tightfit {
 
-// From texts to predictions, on a device that is already open. The model and the device outlive it.
+// From texts or token ids to predictions, on a device that is already open. The model and the device outlive it.
 class TextPredictor {
  public:
+  // For a table of token ids, it loads no tokenizer and takes no texts.
   TextPredictor(const TrainedModel& model, const Compute& compute, const StreamedTable& table = {});
 
   size_t planned_host_bytes() const { return scorer_.planned_host_bytes(); }
@@ -22,12 +24,15 @@ class TextPredictor {
   size_t rows_per_call() const { return scorer_.rows_per_call(); }
   // As `Predictor::predict`.
   Predictions predict(std::span<const std::string_view> texts, std::span<const std::string_view> second);
+  // `rows` are fit for the model, and no more than `rows_per_call()`.
+  Predictions predict(std::span<const Encoding> rows);
 
  private:
-  void append_logits(std::span<const TextRow> rows, Predictions& predictions);
+  void append_logits(std::span<const Encoding> rows, Predictions& predictions);
+  void add_scores(Predictions& predictions) const;
 
   const LabelScheme& labels_;
-  TextEncoder encoder_;
+  std::unique_ptr<const TextEncoder> encoder_;
   Scorer scorer_;
 };
 

@@ -10,6 +10,7 @@
 #include "base/system.h"
 #include "base/wording.h"
 #include "data/dataset.h"
+#include "data/special_ids.h"
 #include "data/token_files.h"
 #include "tightfit/tightfit.h"
 #include "train/run_folder.h"
@@ -28,11 +29,62 @@ int64_t default_length(const Path& model, const Path& tokenizer) {
   }
 }
 
-int32_t require_pad_id(const Tokenizer& tokenizer, const Path& folder) {
+int32_t require_pad_id(const Tokenizing& options, const Tokenizer& tokenizer, const Path& folder) {
+  if (options.pad_id) return static_cast<int32_t>(*options.pad_id);
   const std::optional<int32_t> id = find_pad_id(tokenizer, folder);
-  if (!id)
-    refuse("{}: has no padding token, and a .npy file needs one.\nWrite a .jsonl file instead.", folder.string());
+  if (!id) {
+    refuse("{}: has no padding token, and a .npy file needs one.\nPass --pad-id, or write a .jsonl file instead.",
+           folder.string());
+  }
   return *id;
+}
+
+std::string extension_of(const Path& path) { return ascii_lowercase(path.extension().string()); }
+
+void check_outputs(const TokenizeOptions& options) {
+  const std::string extension = extension_of(options.out);
+  if (extension != ".jsonl" && extension != ".npy") {
+    refuse("--out: {} names no format.\nEnd the name in .jsonl or .npy.", options.out);
+  }
+  if (options.mask_out.empty()) return;
+  if (extension != ".npy" || extension_of(options.mask_out) != ".npy" ||
+      weakly_canonical(absolute(Path(options.out))) == weakly_canonical(absolute(Path(options.mask_out)))) {
+    refuse("--mask-out: a mask goes beside an array of ids.\nGive --out and --mask-out two names that end in .npy.");
+  }
+}
+
+std::unique_ptr<RowSource> open_texts(const TokenizeOptions& options) {
+  auto source = open_rows({.path = options.data,
+                           .header = !options.columns.no_header,
+                           .text = options.columns.text,
+                           .text_template = options.columns.text_template,
+                           .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max())});
+  if (source->holds_token_ids()) {
+    refuse(
+        "{}: already holds {}.\nTrain on it as it is. A column that is text after all is read by --template "
+        "\"{{COL}}\".",
+        options.data, source->description());
+  }
+  return source;
+}
+
+// What the ids alone would not give back to `train`.
+void note_losses(const TokenStore& tokens, std::optional<int32_t> unmasked_pad_id, Observer& observer) {
+  bool has_types = false;
+  int64_t rows_like_padding = 0;
+  std::vector<int32_t> ids;
+  for (size_t row = 0; row < tokens.rows(); ++row) {
+    ids.clear();
+    tokens.read(row, ids);
+    has_types |= tokens.second_segment(row) < tokens.length(row);
+    if (!ids.empty() && (ids.front() == unmasked_pad_id || ids.back() == unmasked_pad_id)) ++rows_like_padding;
+  }
+  if (has_types) observer.note("The pairs' token types are not written. From ids, every token has type 0.");
+  if (rows_like_padding > 0) {
+    observer.note(
+        fmt::format("The padding id is also a real token at an end of {}. Pass --mask-out to tell them apart.",
+                    counted(rows_like_padding, "row")));
+  }
 }
 
 }  // namespace
@@ -42,35 +94,39 @@ PassResult tokenize(const TokenizeOptions& options) {
   const Tokenizing& tokenizing = options.tokenizing;
   if (options.model.empty() && tokenizing.tokenizer.empty())
     refuse("--model is missing.\nPass --model NAME, or --tokenizer NAME.");
-  const std::string extension = ascii_lowercase(Path(options.out).extension().string());
-  if (extension != ".jsonl" && extension != ".npy") {
-    refuse("--out: {} names no format.\nEnd the name in .jsonl or .npy.", options.out);
-  }
+  check_outputs(options);
+  const bool as_array = extension_of(options.out) == ".npy";
   const Path folder = model_folder_in(tokenizing.tokenizer.empty() ? options.model : tokenizing.tokenizer);
-  RowSource source({.path = options.data,
-                    .header = !options.columns.no_header,
-                    .text = options.columns.text,
-                    .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max())});
+  const std::unique_ptr<RowSource> source = open_texts(options);
   const int64_t max_length = tokenizing.max_length.value_or(
       default_length(options.model.empty() ? folder : model_folder_in(options.model), folder));
   const TextEncoder encoder(folder, {max_length, truncation_named(tokenizing.truncate)}, std::nullopt,
                             thread_count(options.threads));
-  const int32_t pad_id = extension == ".npy" ? require_pad_id(encoder.tokenizer(), folder) : 0;
-  prepare_output(options.out, options.data, folder);
+  const int32_t pad_id = as_array ? require_pad_id(tokenizing, encoder.tokenizer(), folder) : 0;
+  prepare_output(options.out, source->request(), folder);
   AtomicFile file(options.out);
+  std::optional<AtomicFile> mask_file;
+  if (!options.mask_out.empty()) {
+    prepare_output(options.mask_out, source->request(), folder);
+    mask_file.emplace(options.mask_out);
+  }
 
   JobConsole console(options.quiet);
   const Stopwatch stopwatch;
   PassResult result;
   LabelCells no_labels;
-  const Dataset data = read_dataset(source, encoder, no_labels, [&](const TokenStore& tokens) {
+  const Dataset data = read_dataset(*source, encoder, no_labels, [&](const TokenStore& tokens) {
     result = {{}, static_cast<int64_t>(tokens.rows()), tokens.tokens(), tokens.truncated_rows(), stopwatch.seconds()};
     console.progress({"tokenising", "row", result.rows, 0, result.tokens, result.seconds});
   });
-  if (extension == ".npy") {
+  if (as_array) {
     write_token_array(data.tokens, pad_id, file);
   } else {
     write_token_lines(data.tokens, file);
+  }
+  if (mask_file) {
+    write_mask_array(data.tokens, *mask_file);
+    mask_file->commit();
   }
   file.commit();
 
@@ -78,6 +134,8 @@ PassResult tokenize(const TokenizeOptions& options) {
   const std::string cut =
       max_length == 0 ? "" : fmt::format("; {} cut to {}", counted(result.truncated_rows, "row"), max_length);
   console.fact("tokens", with_commas(result.tokens) + cut);
+  for (const std::string& note : source->notes()) console.note(note);
+  note_losses(data.tokens, as_array && !mask_file ? std::optional(pad_id) : std::nullopt, console);
   console.fact("saved", options.out);
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   return result;

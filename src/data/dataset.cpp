@@ -9,17 +9,18 @@ namespace {
 
 constexpr size_t kChunkRows = 2048;
 
-}  // namespace
-
-Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& labels,
-                     const std::function<void(const TokenStore&)>& on_chunk) {
-  Dataset data{TokenStore(encoder.tokenizer().vocabulary_size()), source.id_name()};
-  labels = {source.request().path.string(), source.request().labels};
+Dataset read_rows(RowSource& source, int64_t vocabulary_size,
+                  const std::function<std::vector<Encoding>(const RowChunk&)>& encode, LabelCells& labels,
+                  const std::function<void(const TokenStore&)>& on_chunk) {
+  Dataset data{TokenStore(vocabulary_size), source.id_name()};
+  labels = {};
   for (RowChunk chunk; source.next(chunk, kChunkRows);) {
-    const auto place = [&](size_t row) { return fmt::format("{}, line {}", labels.file, chunk.labels.lines[row]); };
-    for (const Encoding& row : encoder.encode(chunk.texts(), place)) data.tokens.append(row);
+    if (labels.lines.empty()) {
+      labels = {.file = chunk.labels.file, .columns = chunk.labels.columns, .in_array = chunk.labels.in_array};
+    }
+    for (const Encoding& row : encode(chunk)) data.tokens.append(row);
     if (data.tokens.rows() > std::numeric_limits<uint32_t>::max()) {
-      refuse("{}: the table has more than 2^32 rows.\nTake a part of it with --rows.", labels.file);
+      refuse("{}: has more than 2^32 rows.\nTake a part of it with --rows.", source.request().path.string());
     }
     data.ids.append(chunk.ids);
     labels.cells.append(chunk.labels.cells);
@@ -29,6 +30,22 @@ Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& 
   data.longest = source.longest();
   data.label_text_bytes = labels.cells.held_bytes() + labels.lines.size() * sizeof(int64_t);
   return data;
+}
+
+}  // namespace
+
+Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& labels,
+                     const std::function<void(const TokenStore&)>& on_chunk) {
+  const auto encode = [&](const RowChunk& chunk) {
+    return encoder.encode(chunk.texts(), [&](size_t row) { return source.place(chunk, row); });
+  };
+  return read_rows(source, encoder.tokenizer().vocabulary_size(), encode, labels, on_chunk);
+}
+
+Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelCells& labels,
+                     const std::function<void(const TokenStore&)>& on_chunk) {
+  const auto encode = [&](const RowChunk& chunk) { return encoder.encode(chunk); };
+  return read_rows(source, encoder.vocabulary_size(), encode, labels, on_chunk);
 }
 
 std::span<const Example> ExampleBuffer::gather(const Dataset& data, std::span<const uint32_t> rows, bool with_targets) {

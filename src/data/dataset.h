@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "data/example.h"
+#include "data/id_encoder.h"
 #include "data/row_source.h"
 #include "data/targets.h"
 #include "data/text_encoder.h"
@@ -30,6 +31,9 @@ struct Dataset {
 // Tokenises all of `source`, and leaves its labels in `labels` for the caller to turn into targets.
 // `on_chunk` hears of the store as it grows.
 Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& labels,
+                     const std::function<void(const TokenStore&)>& on_chunk);
+// The same for a source of token ids.
+Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelCells& labels,
                      const std::function<void(const TokenStore&)>& on_chunk);
 
 // Holds the memory that Examples point into, and reuses it from call to call.

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/npy_array.h"
 
 namespace tightfit {
 namespace {
@@ -20,6 +21,8 @@ void refuse_other_formats(const Path& path, std::string_view head) {
       {"{\""sv, "looks like JSON"},
       {"sep="sv, "starts with a spreadsheet's sep= line"},
   }};
+  if (head.starts_with(kNpyMagic))
+    refuse("{}: a .npy array cannot come through a pipe.\nGive it as a file.", path.string());
   for (const auto& [signature, what] : signatures) {
     if (head.starts_with(signature)) refuse("{}: {}.\nSave it as plain CSV or TSV, in UTF-8.", path.string(), what);
   }

@@ -21,9 +21,18 @@ std::optional<double> LabelCells::number(size_t cell) const {
   return std::nullopt;
 }
 
+std::string LabelCells::row_place(size_t row) const {
+  return fmt::format("{}, {} {}", file, in_array ? "row" : "line", lines[row]);
+}
+
 std::string LabelCells::place(size_t cell) const {
-  return fmt::format("{}, line {}, column {}", file, lines[cell / columns.size()],
-                     in_quotes(columns[cell % columns.size()]));
+  return fmt::format("{}, column {}", row_place(cell / columns.size()), in_quotes(columns[cell % columns.size()]));
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  const size_t start = text.find_first_not_of(spaces);
+  return start == std::string_view::npos ? "" : text.substr(start, text.find_last_not_of(spaces) + 1 - start);
 }
 
 std::optional<double> parse_number(std::string_view text) {

@@ -16,15 +16,20 @@ struct LabelCells {
   std::vector<std::string> columns;
   StringList cells;            // row by row, without the spaces around them
   std::vector<int64_t> lines;  // of each row
+  bool in_array = false;       // `lines` then holds row numbers, from 0
 
   // Refuses an empty cell.
   std::string_view text(size_t cell) const;
   // Among several columns, true and false count as 1 and 0. In a single column they are names.
   std::optional<double> number(size_t cell) const;
+  // `train.csv, line 7` or `y.npy, row 5`
+  std::string row_place(size_t row) const;
   // `train.csv, line 7, column "toxic"`
   std::string place(size_t cell) const;
 };
 
+// Without the spaces and line breaks around it.
+std::string_view trimmed(std::string_view text);
 // The whole of `text` as a finite number.
 std::optional<double> parse_number(std::string_view text);
 // One spelling for each value, so that 1, 1.0 and 1e0 are the same class.

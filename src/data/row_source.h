@@ -2,31 +2,38 @@
 
 #include <cstdint>
 #include <limits>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "data/label_cells.h"
-#include "data/table_reader.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
 
-// A chunk ends with the row that takes its text past this.
+// A chunk ends with the row that takes its input past this.
 inline constexpr size_t kChunkBytes = size_t{1} << 20U;
+// What a given token id counts for in those bytes: about as much as the text of one token.
+inline constexpr size_t kBytesPerGivenId = 4;
 
-// Which parts of a table to read.
+// Which parts of a table, or which .npy files, to read.
 struct TableRequest {
   Path path;
   bool header = true;
-  std::vector<std::string> text;          // one column, or a pair
-  std::string_view text_flag = "--text";  // the flag that names them, for messages
+  std::vector<std::string> text;  // one column, or a pair
+  std::string text_template;      // in place of `text`
   std::vector<std::string> labels;
   bool labels_optional = false;  // a table that has none of them is unlabelled
   std::string id;                // "" is the column `id` if there is one, else the row's number from 0
   bool id_optional = false;      // a table that lacks it is treated as if none was named
   int64_t most_rows = std::numeric_limits<int64_t>::max();
+  // Beside a .npy file of ids. `labels` then names the columns of the first, if it is not empty.
+  Path label_array;
+  Path mask_array;
+  std::string_view flag_start = "--";  // of its --text, --labels and --mask, for messages
+
+  std::string flag(std::string_view name) const { return std::string(flag_start).append(name); }
 };
 
 // In bytes, among the rows that have been read.
@@ -35,46 +42,48 @@ struct LongestRow {
   size_t all_columns = 0;
 };
 
+// Its rows hold either texts or token ids.
 struct RowChunk {
   StringList first;
-  StringList second;  // empty without pairs
+  StringList second;                            // empty without pairs
+  std::vector<std::vector<int64_t>> token_ids;  // as they were given, less what a mask left out
   StringList ids;
   LabelCells labels;  // its `lines` are filled even without labels
 
-  size_t rows() const { return first.size(); }
+  size_t rows() const { return ids.size(); }
   std::vector<TextRow> texts() const;
 };
 
-// The requested columns of a table, in chunks of bounded size.
+// The rows of a table or of .npy files, in chunks of bounded size.
 class RowSource {
  public:
-  // Refuses a missing column, with a suggestion.
-  explicit RowSource(TableRequest request);
+  virtual ~RowSource() = default;
 
-  const TableRequest& request() const { return request_; }
-  bool has_labels() const { return !label_columns_.empty(); }
-  std::string id_name() const;
+  virtual const TableRequest& request() const = 0;
+  // Empty when the rows have no labels.
+  virtual std::vector<std::string> label_names() const = 0;
+  bool has_labels() const { return !label_names().empty(); }
+  virtual std::string id_name() const = 0;
+  virtual bool holds_token_ids() const = 0;
+  // For people: what the model's input is taken from.
+  virtual std::string description() const = 0;
+
   // Replaces `chunk` with up to `most_rows` more rows. False when none are left.
-  bool next(RowChunk& chunk, size_t most_rows);
-  LongestRow longest() const { return longest_; }
-  // On the rows read so far, or "". An empty text is a row like any other, but may be a sum line or a failed export.
-  std::string note_on_empty_texts() const;
-
- private:
-  size_t require_column(const std::string& name, std::string_view flag);
-  void find_labels();
-  void find_id();
-  std::string wordiest_column();
-
-  TableRequest request_;
-  TableReader table_;
-  std::vector<size_t> text_columns_;
-  std::vector<size_t> label_columns_;
-  std::optional<size_t> id_column_;
-  int64_t rows_read_ = 0;
-  LongestRow longest_;
-  int64_t empty_rows_ = 0;
-  int64_t first_empty_line_ = 0;
+  virtual bool next(RowChunk& chunk, size_t most_rows) = 0;
+  // Where a row of that chunk has its input, for messages.
+  virtual std::string place(const RowChunk& chunk, size_t row) const = 0;
+  // These two are about the rows read so far.
+  virtual LongestRow longest() const = 0;
+  virtual std::vector<std::string> notes() const { return {}; }
 };
+
+// Chooses the reader by the file. Refuses a request that does not suit it.
+std::unique_ptr<RowSource> open_rows(TableRequest request);
+
+// Refuses the flags that are about columns, for a job whose only input is .npy files.
+void refuse_columns_of_array(const TableRequest& request);
+
+// Refuses rows without labels, naming the flag that gives them.
+void require_labels(const RowSource& source);
 
 }  // namespace tightfit

@@ -8,6 +8,11 @@
 #include "data/dialect.h"
 
 namespace tightfit {
+namespace {
+
+constexpr size_t kMostBytesAhead = size_t{1} << 18U;
+
+}  // namespace
 
 TableReader::TableReader(const Path& path, bool header)
     : path_(path), reader_(path), dialect_(detect_dialect(path, reader_.head())), header_(header) {
@@ -18,6 +23,7 @@ TableReader::TableReader(const Path& path, bool header)
   if (header && !read_record()) {
     refuse("{}: the table has a header and no rows.\nCheck the step that wrote it.", path_.string());
   }
+  ahead_.push_back(std::exchange(record_, {}));
 }
 
 std::optional<size_t> TableReader::find_column(std::string_view name) const {
@@ -29,7 +35,20 @@ std::optional<size_t> TableReader::find_column(std::string_view name) const {
   return found - columns_.begin();
 }
 
-bool TableReader::next() { return std::exchange(at_start_, false) || read_record(); }
+const std::deque<Record>& TableReader::first_rows(int64_t count) {
+  size_t bytes = ahead_.front().fields.held_bytes();
+  while (std::ssize(ahead_) < count && bytes < kMostBytesAhead && read_record()) {
+    bytes += ahead_.emplace_back(std::exchange(record_, {})).fields.held_bytes();
+  }
+  return ahead_;
+}
+
+bool TableReader::next() {
+  if (ahead_.empty()) return read_record();
+  record_ = std::move(ahead_.front());
+  ahead_.pop_front();
+  return true;
+}
 
 bool TableReader::read_record() {
   while (reader_.next(dialect_, record_)) {

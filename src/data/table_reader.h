@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ class TableReader {
   // Refuses a name that two columns share.
   std::optional<size_t> find_column(std::string_view name) const;
 
+  // Up to `count` rows, or fewer if they are long, without using them up. Call it before `next`.
+  const std::deque<Record>& first_rows(int64_t count);
   // Moves to the next row; the first call moves to the first.
   bool next();
   std::string_view operator[](size_t column) const { return record_.fields[column]; }
@@ -37,7 +40,7 @@ class TableReader {
   bool header_;
   std::vector<std::string> columns_;
   Record record_;
-  bool at_start_ = true;
+  std::deque<Record> ahead_;
 };
 
 }  // namespace tightfit

@@ -24,9 +24,9 @@ void normalise(std::span<float> shares, const LabelCells& labels, size_t row) {
   const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
   if (std::abs(sum - 1) > kSumTolerance) {
     refuse(
-        "{}, line {}: the labels add up to {:.4g}, and the shares of a multiclass row must add up to 1.\n"
+        "{}: the labels add up to {:.4g}, and the shares of a multiclass row must add up to 1.\n"
         "Correct the row, or pass --task multilabel.",
-        labels.file, labels.lines[row], sum);
+        labels.row_place(row), sum);
   }
   for (float& share : shares) share = static_cast<float>(share / sum);
 }

@@ -14,16 +14,18 @@ Truncate truncation_named(std::string_view name) {
   refuse("{} is no way to truncate.\nPass --truncate head, tail or both.", in_quotes(name));
 }
 
-TextEncoder::TextEncoder(const Path& folder, EncodeOptions options, std::optional<ModelLimits> limits, int threads)
-    : tokenizer_(folder), options_(options), limits_(limits), threads_(threads) {
-  if (limits && options.max_length < 1) {
-    refuse("--max-length: a model needs a limit.\nPass a --max-length of up to {}.", limits->length);
-  }
-  if (limits && options.max_length > limits->length) {
+void check_length(int64_t max_length, ModelLimits limits) {
+  if (max_length < 1) refuse("--max-length: a model needs a limit.\nPass a --max-length of up to {}.", limits.length);
+  if (max_length > limits.length) {
     refuse(
         "--max-length: {} is impossible, as this model takes rows of up to {} tokens.\nPass --max-length {} or less.",
-        options.max_length, limits->length, limits->length);
+        max_length, limits.length, limits.length);
   }
+}
+
+TextEncoder::TextEncoder(const Path& folder, EncodeOptions options, std::optional<ModelLimits> limits, int threads)
+    : tokenizer_(folder), options_(options), limits_(limits), threads_(threads) {
+  if (limits) check_length(options.max_length, *limits);
   check_room(false);
 }
 

@@ -24,6 +24,9 @@ struct ModelLimits {
   int64_t vocabulary_size = 0;
 };
 
+// Refuses a --max-length that the model cannot take.
+void check_length(int64_t max_length, ModelLimits limits);
+
 // A tokenizer with a run's settings. With `limits`, whatever it returns can be given to that model.
 class TextEncoder {
  public:

@@ -3,23 +3,20 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <bit>
-#include <limits>
 
-#include "base/json.h"
+#include "data/npy_array.h"
 
 namespace tightfit {
 namespace {
 
-Json load_if_present(const Path& path) { return exists(path) ? Json::load(path) : Json(); }
-
-// A special token is the one id that it adds to an empty text.
-std::optional<int32_t> id_of_special_token(const Tokenizer& tokenizer, std::string_view token) {
-  const std::vector<int32_t> frame = tokenizer.encode(TextRow{""}, {}).ids;
-  const std::vector<int32_t> ids = tokenizer.encode(TextRow{token}, {}).ids;
-  if (ids.size() != frame.size() + 1) return std::nullopt;
-  return *std::ranges::mismatch(ids, frame).in1;
+void write_array_header(const TokenStore& tokens, std::string_view type, AtomicFile& file) {
+  static_assert(std::endian::native == std::endian::little);
+  file.write(kNpyMagic);
+  // Version 1.0, and the length of a header that makes the data start at byte 128.
+  file.write(std::string_view("\x01\x00\x76\x00", 4));
+  file.write(fmt::format("{:117}\n", fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}, {}), }}", type,
+                                                 tokens.rows(), tokens.longest_row())));
 }
 
 }  // namespace
@@ -34,11 +31,7 @@ void write_token_lines(const TokenStore& tokens, AtomicFile& file) {
 }
 
 void write_token_array(const TokenStore& tokens, int32_t pad_id, AtomicFile& file) {
-  static_assert(std::endian::native == std::endian::little);
-  // The magic, version 1.0, and the length of a header that makes the data start at byte 128.
-  file.write(std::string_view("\x93NUMPY\x01\x00\x76\x00", 10));
-  file.write(fmt::format("{:117}\n", fmt::format("{{'descr': '<i4', 'fortran_order': False, 'shape': ({}, {}), }}",
-                                                 tokens.rows(), tokens.longest_row())));
+  write_array_header(tokens, "<i4", file);
   std::vector<int32_t> ids;
   for (size_t row = 0; row < tokens.rows(); ++row) {
     ids.clear();
@@ -48,23 +41,14 @@ void write_token_array(const TokenStore& tokens, int32_t pad_id, AtomicFile& fil
   }
 }
 
-std::optional<int32_t> find_pad_id(const Tokenizer& tokenizer, const Path& folder) {
-  std::vector<std::string> names;
-  for (const char* file : {"tokenizer_config.json", "special_tokens_map.json"}) {
-    const Json token = load_if_present(folder / file)["pad_token"];
-    if (const auto* name = (token["content"].is_null() ? token : token["content"]).get_if<std::string>()) {
-      names.push_back(*name);
-    }
+void write_mask_array(const TokenStore& tokens, AtomicFile& file) {
+  write_array_header(tokens, "|i1", file);
+  std::string mask;
+  for (size_t row = 0; row < tokens.rows(); ++row) {
+    mask.assign(static_cast<size_t>(tokens.length(row)), '\1');
+    mask.resize(static_cast<size_t>(tokens.longest_row()), '\0');
+    file.write(mask);
   }
-  // Older folders leave the name to the tokenizer's class.
-  names.insert(names.end(), {"[PAD]", "<pad>"});
-  for (const std::string& name : names) {
-    if (const auto id = id_of_special_token(tokenizer, name)) return id;
-  }
-  const Json config = load_if_present(folder / "config.json");
-  const auto* id = config["pad_token_id"].get_if<int64_t>();
-  if (id == nullptr || *id < 0 || *id > std::numeric_limits<int32_t>::max()) return std::nullopt;
-  return static_cast<int32_t>(*id);
 }
 
 }  // namespace tightfit

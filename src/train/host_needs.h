@@ -14,6 +14,7 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
 struct StreamedTable {
   LongestRow longest;
   size_t scored_rows = 0;  // whose logits and targets are kept for the metrics
+  bool token_ids = false;  // in place of text
 };
 
 HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads);

@@ -24,11 +24,33 @@ std::string front_matter(const ModelRecord& record) {
                      base);
 }
 
+std::string input_of(const ModelRecord& record) {
+  if (record.token_ids) return "given as token ids";
+  // Whole, since whoever uses the model must make the same text.
+  return record.text_template.empty() ? quoted_list(record.text) : "the template " + Json(record.text_template).dump();
+}
+
 std::string usage(const ModelRecord& record, const TrainOptions& options) {
   const Task task = record.labels.task;
   std::string_view finish = task == Task::multiclass ? ".softmax(-1)" : ".sigmoid()";
   if (task == Task::regression) finish = "";
   const std::string_view own_code = options.pooling == "mean" ? ", trust_remote_code=True" : "";
+  if (record.token_ids) {
+    return fmt::format(R"(## Use
+
+```sh
+tightfit predict --model FOLDER --data ids.npy --mask mask.npy --out predictions.csv
+```
+
+```python
+from transformers import AutoModelForSequenceClassification
+
+model = AutoModelForSequenceClassification.from_pretrained(FOLDER{})
+scores = model(input_ids=ids, attention_mask=mask).logits{}  # padded on the right
+```
+)",
+                       own_code, finish);
+  }
   return fmt::format(R"(## Use
 
 ```sh
@@ -79,8 +101,8 @@ std::string validation(const Metrics& metrics) {
 
 std::string model_card(const ModelRecord& record, const TrainOptions& options, const TrainResult& result) {
   const std::string origin = record.base_model.empty() ? "" : " from " + printable(record.base_model);
-  const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin,
-                                        quoted_list(record.text), record.labels.description());
+  const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin, input_of(record),
+                                        record.labels.description());
   return fmt::format("{}\n# A {} model\n\n{}\n\n{}\n{}{}", front_matter(record), name_of(record.labels.task),
                      as_plain_text(about), usage(record, options), training(options, result),
                      validation(result.metrics));

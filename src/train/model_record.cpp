@@ -89,8 +89,12 @@ ModelRecord run_record(const JsonFields& fields) {
       .no_header = fields.flag("no_header", false),
       .max_length = fields.integer("max_length", 0),
       .truncate = fields.text("truncate", ""),
-      .base_model = fields.text("base_model", "")};
-  if (!task || !is_whole(record.labels) || record.text.empty() || record.text.size() > 2) {
+      .base_model = fields.text("base_model", ""),
+      .text_template = fields.text("template", ""),
+      .token_ids = fields.flag("token_ids", false)};
+  if (fields.has("pad_id")) record.pad_id = fields.integer("pad_id", 0);
+  const bool has_input = !record.text.empty() || !record.text_template.empty() || record.token_ids;
+  if (!task || !is_whole(record.labels) || !has_input || record.text.size() > 2) {
     refuse("{}: its task, columns and classes do not agree.\nCorrect it, or remove it.", fields.place());
   }
   return record;
@@ -114,7 +118,10 @@ Json::Object config_entries(const ModelRecord& record) {
                              {"no_header", record.no_header},
                              {"max_length", record.max_length.value_or(0)},
                              {"truncate", record.truncate},
-                             {"base_model", record.base_model}};
+                             {"base_model", record.base_model},
+                             {"template", record.text_template},
+                             {"token_ids", record.token_ids},
+                             {"pad_id", record.pad_id ? Json(*record.pad_id) : Json()}};
   return {{"id2label", id2label},
           {"label2id", label2id},
           {"problem_type", problem_type(record.labels.task)},

@@ -19,7 +19,10 @@ struct ModelRecord {
   bool no_header = false;
   std::optional<int64_t> max_length;
   std::string truncate;
-  std::string base_model;  // its name on the Hub, if it has one
+  std::string base_model;     // its name on the Hub, if it has one
+  std::string text_template;  // in place of `text`
+  bool token_ids = false;     // the training rows were not text; if they were an array, `text` may be empty
+  std::optional<int64_t> pad_id;
 };
 
 // Transformers' keys for the labels, and the record itself under "tightfit".

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <utility>
 
 #include "base/error.h"
 #include "base/stopwatch.h"
+#include "data/python_files.h"
 #include "data/task_inference.h"
 
 namespace tightfit {
@@ -15,39 +17,93 @@ TableRequest train_request(const TrainOptions& options) {
   return {.path = options.train,
           .header = !options.columns.no_header,
           .text = options.columns.text,
+          .text_template = options.columns.text_template,
           .labels = options.columns.label,
           .id = options.columns.id,
           // Ids matter only in a table that gets predictions, but one table at least must confirm the name.
           .id_optional = options.valid_fraction == 0.0 && !(options.valid.empty() && options.test.empty()),
-          .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max())};
+          .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max()),
+          .label_array = options.arrays.labels,
+          .mask_array = options.arrays.mask};
 }
 
-TableRequest held_out_request(const TrainOptions& options, const Path& path, const std::vector<std::string>& text,
-                              std::string_view text_flag) {
+TableRequest held_out_request(const TrainOptions& options, const RowSource& train, const Path& path,
+                              const std::vector<std::string>& text, const Arrays& arrays, std::string_view flag_start) {
   return {.path = path,
           .header = !options.columns.no_header,
           .text = text.empty() ? options.columns.text : text,
-          .text_flag = text_flag,
-          .labels = options.columns.label,
-          .id = options.columns.id};
+          .text_template = text.empty() ? options.columns.text_template : "",
+          .labels = train.label_names(),
+          .id = options.columns.id,
+          .label_array = arrays.labels,
+          .mask_array = arrays.mask,
+          .flag_start = flag_start};
 }
 
-Dataset read_with_progress(RowSource& source, const TextEncoder& encoder, LabelCells& labels, Observer& observer) {
-  const std::string activity = "reading " + source.request().path.filename().string();
+struct Sources {
+  std::unique_ptr<RowSource> train;
+  std::unique_ptr<RowSource> valid;
+  std::unique_ptr<RowSource> test;
+
+  template <class Test>
+  bool any(Test passes) const {
+    return passes(*train) || (valid && passes(*valid)) || (test && passes(*test));
+  }
+};
+
+// Every table is opened before any is read, so that a wrong name costs no time.
+Sources open_sources(const TrainOptions& options) {
+  Sources sources = {open_rows(train_request(options))};
+  const RowSource& train = *sources.train;
+  require_labels(train);
+  if (!options.valid.empty()) {
+    sources.valid = open_rows(
+        held_out_request(options, train, options.valid, options.valid_text, options.valid_arrays, "--valid-"));
+    require_labels(*sources.valid);
+  }
+  if (!options.test.empty()) {
+    TableRequest request =
+        held_out_request(options, train, options.test, options.test_text, options.test_arrays, "--test-");
+    request.labels_optional = true;
+    sources.test = open_rows(std::move(request));
+  }
+  if (!sources.any([](const RowSource& source) { return !is_npy_file(source.request().path); })) {
+    refuse_columns_of_array(train.request());
+  }
+  return sources;
+}
+
+// Each is there if some table needs it.
+struct Encoders {
+  std::optional<IdSettings> ids;
+  std::optional<TextEncoder> text;
+};
+
+Dataset read_with_progress(RowSource& source, const Encoders& encoders, LabelCells& labels, Observer& observer) {
+  const std::string name = source.request().path.filename().string();
+  const std::string activity = "reading " + name;
   const Stopwatch stopwatch;
-  Dataset data = read_dataset(source, encoder, labels, [&](const TokenStore& tokens) {
+  const auto on_chunk = [&](const TokenStore& tokens) {
     observer.progress({.activity = activity,
                        .done = static_cast<int64_t>(tokens.rows()),
                        .tokens = tokens.tokens(),
                        .seconds = stopwatch.seconds()});
-  });
-  if (const std::string note = source.note_on_empty_texts(); !note.empty()) observer.note(note);
+  };
+  if (!source.holds_token_ids()) {
+    Dataset data = read_dataset(source, *encoders.text, labels, on_chunk);
+    for (const std::string& note : source.notes()) observer.note(note);
+    return data;
+  }
+  IdEncoder encoder(*encoders.ids, source);
+  observer.fact("input", name + ": " + encoder.description());
+  Dataset data = read_dataset(source, encoder, labels, on_chunk);
+  for (const std::string& note : encoder.notes()) observer.note(note);
   return data;
 }
 
-Dataset read_train(RowSource& source, const TextEncoder& encoder, const TrainOptions& options, Observer& observer) {
+Dataset read_train(RowSource& source, const Encoders& encoders, const TrainOptions& options, Observer& observer) {
   LabelCells labels;
-  Dataset data = read_with_progress(source, encoder, labels, observer);
+  Dataset data = read_with_progress(source, encoders, labels, observer);
   InferredTask inferred = infer_task(labels, task_named(options.task), options.positive);
   data.targets = Targets(std::move(inferred.scheme));
   data.targets.append(labels);
@@ -56,9 +112,9 @@ Dataset read_train(RowSource& source, const TextEncoder& encoder, const TrainOpt
   return data;
 }
 
-Dataset read_held_out(RowSource& source, const TextEncoder& encoder, const LabelScheme& scheme, Observer& observer) {
+Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelScheme& scheme, Observer& observer) {
   LabelCells labels;
-  Dataset data = read_with_progress(source, encoder, labels, observer);
+  Dataset data = read_with_progress(source, encoders, labels, observer);
   data.targets = Targets(scheme);
   const bool optional = source.request().labels_optional;
   // A competition's test table may carry the label's column with nothing in it, or with placeholders.
@@ -78,34 +134,46 @@ int64_t TrainingData::longest_row() const {
   return std::max({train.tokens.longest_row(), valid().tokens.longest_row(), test ? test->tokens.longest_row() : 0});
 }
 
-TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, ModelLimits limits,
+TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, const ModelFolder& model,
                                 Observer& observer) {
-  // Open every table first, so that a wrong name costs no time.
-  RowSource train(train_request(options));
-  std::optional<RowSource> valid;
-  std::optional<RowSource> test;
-  if (!options.valid.empty())
-    valid.emplace(held_out_request(options, options.valid, options.valid_text, "--valid-text"));
-  if (!options.test.empty()) {
-    TableRequest request = held_out_request(options, options.test, options.test_text, "--test-text");
-    request.labels_optional = true;
-    test.emplace(std::move(request));
-  }
-
+  const Sources sources = open_sources(options);
+  const ModelLimits limits = {model.architecture->length_limit(), model.architecture->vocabulary_size()};
   const EncodeOptions encoding = {options.tokenizing.max_length.value_or(0),
                                   truncation_named(options.tokenizing.truncate)};
-  const TextEncoder encoder(tokenizer_folder, encoding, limits,
-                            static_cast<int>(options.resources.threads.value_or(1)));
-  TrainingData data{read_train(train, encoder, options, observer)};
-  if (valid) data.valid_table = read_held_out(*valid, encoder, data.labels(), observer);
-  if (test) data.test = read_held_out(*test, encoder, data.labels(), observer);
+  Encoders encoders;
+  if (sources.any([](const RowSource& source) { return source.holds_token_ids(); })) {
+    encoders.ids = {find_special_ids(tokenizer_folder, model.path, options.tokenizing.pad_id), encoding, limits};
+    if (const std::string& note = encoders.ids->special.note; !note.empty()) observer.note(note);
+  }
+  if (sources.any([](const RowSource& source) { return !source.holds_token_ids(); })) {
+    encoders.text.emplace(tokenizer_folder, encoding, limits, static_cast<int>(options.resources.threads.value_or(1)));
+  }
+
+  TrainingData data{.train = read_train(*sources.train, encoders, options, observer),
+                    .trained_on_ids = sources.train->holds_token_ids()};
+  if (sources.valid) data.valid_table = read_held_out(*sources.valid, encoders, data.labels(), observer);
+  if (sources.test) data.test = read_held_out(*sources.test, encoders, data.labels(), observer);
+  if (encoders.ids) data.special_ids = encoders.ids->special;
 
   if (const double fraction = options.valid_fraction.value_or(0); fraction > 0) {
     data.split = stratified_split(data.train.targets, fraction, static_cast<uint64_t>(options.optimisation.seed));
   } else {
-    data.split = {all_rows(data.train.tokens.rows()), all_rows(valid ? data.valid().tokens.rows() : 0)};
+    data.split = {all_rows(data.train.tokens.rows()), all_rows(sources.valid ? data.valid().tokens.rows() : 0)};
   }
   return data;
+}
+
+void save_tokenizer(const TrainingData& data, const Path& tokenizer_folder, const Path& destination) {
+  if (!data.special_ids || data.special_ids->from_tokenizer) {
+    export_tokenizer(tokenizer_folder, destination);
+    return;
+  }
+  for (const Path& file : tokenizer_files_in(tokenizer_folder)) {
+    const Path copy = destination / file.filename();
+    copy_file(file, copy);
+    // The files of the Hub's cache may be read-only.
+    permissions(copy, std::filesystem::perms::owner_write, std::filesystem::perm_options::add);
+  }
 }
 
 }  // namespace tightfit

@@ -8,6 +8,7 @@
 #include "data/dataset.h"
 #include "data/split.h"
 #include "tightfit/options.h"
+#include "train/model_folder.h"
 #include "train/observer.h"
 
 namespace tightfit {
@@ -17,7 +18,9 @@ struct TrainingData {
   Dataset train;
   std::optional<Dataset> valid_table;
   std::optional<Dataset> test;
-  RowSplit split;  // its `valid` numbers the rows of `valid()`
+  RowSplit split;                         // its `valid` numbers the rows of `valid()`
+  std::optional<SpecialIds> special_ids;  // when some table holds token ids
+  bool trained_on_ids = false;
 
   const Dataset& valid() const { return valid_table ? *valid_table : train; }
   const LabelScheme& labels() const { return train.targets.scheme(); }
@@ -25,7 +28,10 @@ struct TrainingData {
 };
 
 // `options` has its defaults filled in. The tokenizer, which is large, is gone when this returns.
-TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, ModelLimits limits,
+TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, const ModelFolder& model,
                                 Observer& observer);
+
+// Exports the tokenizer. A run on token ids may have none, or one that cannot be read here, whose files are copied.
+void save_tokenizer(const TrainingData& data, const Path& tokenizer_folder, const Path& destination);
 
 }  // namespace tightfit

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "data/python_files.h"
 #include "data/text_encoder.h"
 
 namespace tightfit {
@@ -16,10 +17,20 @@ void check_text_columns(const TrainOptions& options, std::string_view table_flag
                         const std::vector<std::string>& text) {
   if (text.empty()) return;
   if (table.empty()) refuse("{0}-text: there is no {0} table.\nPass {0} FILE, or leave {0}-text out.", table_flag);
-  if (text.size() != options.columns.text.size()) {
+  if (is_npy_file(table)) refuse("{}-text: {} is an array, and has no columns.\nLeave it out.", table_flag, table);
+  if (!options.columns.text_template.empty() && text.size() > 1) {
+    refuse("{}-text: names a pair, and --template makes one text.\nName one column.", table_flag);
+  }
+  if (!options.columns.text.empty() && text.size() != options.columns.text.size()) {
     refuse("{}-text: names {} of the columns, and --text names {}.\nName as many in both.", table_flag, text.size(),
            options.columns.text.size());
   }
+}
+
+void check_arrays(std::string_view table_flag, const std::string& table, const Arrays& arrays) {
+  if (!table.empty() || (arrays.labels.empty() && arrays.mask.empty())) return;
+  refuse("{0}-{1}: there is no {0} file of token ids.\nPass {0} FILE, or leave {0}-{1} out.", table_flag,
+         arrays.labels.empty() ? "mask" : "labels");
 }
 
 void check_agreement(const TrainOptions& options) {
@@ -31,6 +42,8 @@ void check_agreement(const TrainOptions& options) {
   }
   check_text_columns(options, "--valid", options.valid, options.valid_text);
   check_text_columns(options, "--test", options.test, options.test_text);
+  check_arrays("--valid", options.valid, options.valid_arrays);
+  check_arrays("--test", options.test, options.test_arrays);
 }
 
 int64_t rounded_up(double share, int64_t whole) {

@@ -108,12 +108,13 @@ TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Obse
     : model(model_folder_in(given.model)),
       tokenizer_folder(given.tokenizing.tokenizer.empty() ? model.path : model_folder_in(given.tokenizing.tokenizer)),
       options(with_defaults(given, *model.architecture, compute)),
-      data(read_training_data(options, tokenizer_folder,
-                              {model.architecture->length_limit(), model.architecture->vocabulary_size()}, observer)),
+      data(read_training_data(options, tokenizer_folder, model, observer)),
       order(data.split.train, options.optimisation.batch_size, shuffle_seed(options.optimisation)),
       schedule(schedule_of(options.optimisation, order.steps_per_epoch())),
       learner(learner_options(*this, compute)) {
   options.task = name_of(data.labels().task);
+  options.columns.label = data.labels().columns;
+  if (data.special_ids) options.tokenizing.pad_id = data.special_ids->pad;
   if (data.labels().task == Task::binary) options.positive = data.labels().classes[1];
   report_header(*this, observer);
   suggest_a_larger_batch(*this, compute.backend->traits().devices, observer);

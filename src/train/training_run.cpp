@@ -69,10 +69,13 @@ void TrainingRun::save_model(const TrainResult& result) {
                               .no_header = job_.options.columns.no_header,
                               .max_length = job_.options.tokenizing.max_length,
                               .truncate = job_.options.tokenizing.truncate,
-                              .base_model = job_.options.random_init ? "" : job_.options.model_name};
+                              .base_model = job_.options.random_init ? "" : job_.options.model_name,
+                              .text_template = job_.options.columns.text_template,
+                              .token_ids = job_.data.trained_on_ids,
+                              .pad_id = job_.options.tokenizing.pad_id};
   out_.save_model([&](const Path& folder) {
     learner_.save(folder, config_entries(record));
-    export_tokenizer(job_.tokenizer_folder, folder);
+    save_tokenizer(job_.data, job_.tokenizer_folder, folder);
     write_file(folder / "README.md", model_card(record, job_.options, result));
   });
 }

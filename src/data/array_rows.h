@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "data/npy_array.h"
+#include "data/row_source.h"
+
+namespace tightfit {
+
+// A .npy file of token ids, with those of its mask and labels if there are any. Rows are numbered from 0.
+class ArrayRows final : public RowSource {
+ public:
+  // Refuses arrays whose shapes do not agree.
+  explicit ArrayRows(TableRequest request);
+
+  const TableRequest& request() const override { return request_; }
+  std::vector<std::string> label_names() const override { return label_names_; }
+  std::string id_name() const override;
+  bool holds_token_ids() const override { return true; }
+  std::string description() const override;
+  bool next(RowChunk& chunk, size_t most_rows) override;
+  std::string place(const RowChunk& chunk, size_t row) const override;
+  LongestRow longest() const override;
+
+ private:
+  void check_ids() const;
+  void open_mask();
+  void open_labels();
+  std::string place_in(const NpyArray& array) const;
+  std::span<const double> without_masked(std::span<const double> row);
+  std::vector<int64_t> read_ids();
+  void read_labels(StringList& cells);
+
+  TableRequest request_;
+  NpyArray ids_;
+  std::optional<NpyArray> mask_;
+  std::optional<NpyArray> labels_;
+  std::vector<std::string> label_names_;
+  int64_t row_ = 0;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "data/row_source.h"
+#include "data/table_reader.h"
+#include "data/text_template.h"
+
+namespace tightfit {
+
+// The requested columns of a table. A text column holds token ids if its first rows are mostly lists of numbers.
+class TableRows final : public RowSource {
+ public:
+  // Refuses a missing column, with a suggestion.
+  explicit TableRows(TableRequest request);
+
+  const TableRequest& request() const override { return request_; }
+  std::vector<std::string> label_names() const override;
+  std::string id_name() const override;
+  bool holds_token_ids() const override { return token_ids_; }
+  std::string description() const override;
+  bool next(RowChunk& chunk, size_t most_rows) override;
+  std::string place(const RowChunk& chunk, size_t row) const override;
+  LongestRow longest() const override { return longest_; }
+  std::vector<std::string> notes() const override;
+
+ private:
+  // Of the rows that are read as any other, but may be mistakes.
+  struct Tally {
+    int64_t rows = 0;
+    int64_t first_line = 0;
+
+    void add(int64_t line) {
+      if (rows++ == 0) first_line = line;
+    }
+  };
+
+  const std::vector<std::string>& text_names() const { return template_ ? template_->columns() : request_.text; }
+  size_t require_column(const std::string& name, std::string_view flag);
+  void find_labels();
+  void find_id();
+  void detect_token_ids();
+  std::string wordiest_column();
+  // Returns the bytes that it adds.
+  size_t append_input(RowChunk& chunk);
+
+  TableRequest request_;
+  std::optional<TextTemplate> template_;
+  TableReader table_;
+  std::vector<size_t> text_columns_;
+  std::vector<size_t> label_columns_;
+  std::optional<size_t> id_column_;
+  bool token_ids_ = false;
+  int64_t rows_read_ = 0;
+  LongestRow longest_;
+  Tally empty_texts_;
+  Tally texts_like_lists_;
+  Tally bare_numbers_;
+};
+
+}  // namespace tightfit

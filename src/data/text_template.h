@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tightfit {
+
+// One text from several columns, as in "{title}: {body}". `{{` and `}}` are literal braces.
+class TextTemplate {
+ public:
+  // Refuses an unbalanced brace, and a pattern that names no column.
+  explicit TextTemplate(std::string_view pattern);
+
+  // In the pattern's order, with any repeats.
+  const std::vector<std::string>& columns() const { return columns_; }
+  // `cell` gives the row's value for a position in `columns()`.
+  std::string filled(const std::function<std::string_view(size_t)>& cell) const;
+
+ private:
+  std::vector<std::string> columns_;
+  std::vector<std::string> literals_ = {""};  // before, between and after the columns
+};
+
+}  // namespace tightfit
