@@ -1,8 +1,10 @@
 #include "text/tokenizer_source.h"
 
+#include <algorithm>
 #include <array>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "base/error.h"
 #include "text/sentencepiece.h"
@@ -105,7 +107,7 @@ std::optional<Path> tokenizer_file_of(const Path& folder) {
 }
 
 std::string describe_tokenizer(const Path& folder) {
-  const std::string used = text::find_source(folder).file.filename().string();
+  std::string used = text::find_source(folder).file.filename().string();
   for (const std::string_view name : text::kFiles) {
     if (name != used && text::holds(folder, name)) return fmt::format("{}, not the {} beside it", used, name);
   }
