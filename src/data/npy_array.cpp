@@ -42,7 +42,7 @@ std::string_view after_key(std::string_view header, std::string_view key, std::s
 }
 
 // Opening a named pipe would wait for its writer.
-const Path& seekable(const Path& path) {
+Path seekable(Path path) {
   if (std::error_code ignored; is_other(status(path, ignored))) {
     refuse("{}: a .npy array cannot come through a pipe.\nGive it as a file.", path.string());
   }
