@@ -7,6 +7,7 @@ import json
 import time
 from pathlib import Path
 
+import peft
 import torch
 import transformers
 from transformers.trainer_pt_utils import get_length_grouped_indices
@@ -14,7 +15,9 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 from bench.workloads import BATCH_SIZE, LABEL, MAX_LENGTH, RATE, TEXT
 
 
-def train_one_epoch(name: str, table: Path, row_count: int, bf16: bool, checkpointing: bool) -> dict[str, object]:
+def train_one_epoch(
+    name: str, table: Path, row_count: int, bf16: bool, checkpointing: bool, lora: int | None
+) -> dict[str, object]:
     with table.open(newline="", encoding="utf-8") as file:
         rows = list(itertools.islice(csv.DictReader(file), row_count))
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
@@ -26,10 +29,18 @@ def train_one_epoch(name: str, table: Path, row_count: int, bf16: bool, checkpoi
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         name, num_labels=1, problem_type="multi_label_classification", attn_implementation="sdpa", dtype=torch.float32
     ).train()
+    model.config.pad_token_id = tokenizer.pad_token_id
+    model.config.use_cache = False
+    in_blocks = [weight for key, weight in model.named_parameters() if ".layer" in key and weight.ndim == 2]
+    if lora:
+        # PEFT keeps its adapters in f32 beside frozen weights in bf16.
+        adapters = peft.LoraConfig(task_type="SEQ_CLS", r=lora, lora_alpha=2 * lora, target_modules="all-linear")
+        model = peft.get_peft_model(model.to(torch.bfloat16 if bf16 else torch.float32), adapters)
+    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     if checkpointing:
         model.gradient_checkpointing_enable()
-    matrices = [parameter for parameter in model.parameters() if parameter.ndim > 1]
-    vectors = [parameter for parameter in model.parameters() if parameter.ndim == 1]
+    matrices = [parameter for parameter in trained if parameter.ndim > 1]
+    vectors = [parameter for parameter in trained if parameter.ndim == 1]
     groups = [{"params": matrices, "weight_decay": 0.01}, {"params": vectors, "weight_decay": 0.0}]
     optimizer = torch.optim.AdamW(groups, lr=RATE, fused=True)
 
@@ -42,18 +53,17 @@ def train_one_epoch(name: str, table: Path, row_count: int, bf16: bool, checkpoi
         with torch.autocast("cpu", dtype=torch.bfloat16, enabled=bf16):
             loss = model(**batch, labels=labels).loss
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        torch.nn.utils.clip_grad_norm_(trained, 1.0)
         optimizer.step()
         optimizer.zero_grad()
         step_seconds.append(time.perf_counter() - began)
         step_tokens.append(sum(len(ids[i]) for i in chosen))
 
-    block_matrices = (weight for key, weight in model.named_parameters() if ".layer." in key and weight.ndim == 2)
     return {
         "tokens": sum(step_tokens),
         "timed_tokens": sum(step_tokens[1:]),
         "timed_seconds": sum(step_seconds[1:]),
-        "block_parameters": sum(weight.numel() for weight in block_matrices),
+        "block_parameters": sum(weight.numel() for weight in in_blocks),
         "name": f"PyTorch {torch.__version__}, Transformers {transformers.__version__}",
         "threads": torch.get_num_threads(),
     }
@@ -68,6 +78,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int)
     parser.add_argument("--checkpointing", action="store_true")
+    parser.add_argument("--lora", type=int)
     options = parser.parse_args()
 
     transformers.logging.set_verbosity_error()
@@ -76,7 +87,8 @@ def main() -> None:
     if options.threads:
         torch.set_num_threads(options.threads)
     bf16 = options.precision == "bf16"
-    print(json.dumps(train_one_epoch(options.model, options.train, options.rows, bf16, options.checkpointing)))
+    report = train_one_epoch(options.model, options.train, options.rows, bf16, options.checkpointing, options.lora)
+    print(json.dumps(report))
 
 
 if __name__ == "__main__":

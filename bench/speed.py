@@ -11,7 +11,7 @@ from tools.shell import TaskError, announce
 METHOD = """\
 Speed is real tokens (no padding) over the time in training steps. All of tightfit's steps are timed; the peer's first
 is left out, as its warm-up. Memory is the process's peak resident size. Useful FLOP/s is 6 x the parameters in the
-blocks' matrices x tokens/s."""
+blocks' matrices x tokens/s, or 4 x under LoRA."""
 
 
 def compare(name: str, options: Options) -> str:
@@ -19,7 +19,15 @@ def compare(name: str, options: Options) -> str:
     workload = SPEED[name]
     rows = options.rows or workload.rows
     table, source = speed_table(options, rows)
-    both = ["--model", workload.model, "--train", table, "--rows", rows]
+    both = [
+        "--model",
+        workload.model,
+        "--train",
+        table,
+        "--rows",
+        rows,
+        *(["--lora", workload.lora] if workload.lora else []),
+    ]
 
     announce(f"{name}: tightfit")
     data = ["--text", TEXT, "--label", LABEL, "--max-length", MAX_LENGTH, "--valid-fraction", 0]
@@ -32,7 +40,7 @@ def compare(name: str, options: Options) -> str:
         raise TaskError(f"tightfit trained on {tokens} tokens and the peer on {peer.report['tokens']}.")
 
     def line(side: str, speed: float, peak_bytes: int) -> str:
-        gigaflops = 6 * peer.report["block_parameters"] * speed / 1e9
+        gigaflops = (4 if workload.lora else 6) * peer.report["block_parameters"] * speed / 1e9
         return f"  {side:<10}{speed:>10,.0f}{gigaflops:>16.0f}{peak_bytes / 2**30:>10.2f}"
 
     our_speed = tokens / ours.report["train_seconds"]

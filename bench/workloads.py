@@ -12,12 +12,14 @@ LABEL = "toxic"
 MAX_LENGTH = 192
 BATCH_SIZE = 16
 RATE = 2e-5
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 @dataclass(frozen=True)
 class SpeedWorkload:
     model: str
     rows: int
+    lora: int | None = None  # the rank
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ SPEED = {
     "minilm": SpeedWorkload("sentence-transformers/all-MiniLM-L6-v2", rows=1600),
     "base": SpeedWorkload("FacebookAI/xlm-roberta-base", rows=640),
     "large": SpeedWorkload("FacebookAI/xlm-roberta-large", rows=320),
+    "llama": SpeedWorkload(SMOLLM2, rows=320),
+    "lora": SpeedWorkload(SMOLLM2, rows=320, lora=16),
 }
 
 
@@ -70,6 +74,9 @@ QUALITY = {
         _jigsaw("FacebookAI/xlm-roberta-large", rate=2e-5, floor=0.91, more_flags="--memory 5.5GiB"),
         rows=2000,
         valid_rows=2000,
+    ),
+    "jigsaw-lora": replace(
+        _jigsaw(SMOLLM2, rate=2e-4, floor=0.90, more_flags="--lora 16"), valid="jigsaw/en_val_1k.csv", rows=2000
     ),
     "banking": QualityWorkload(
         "sentence-transformers/all-MiniLM-L6-v2",

@@ -27,6 +27,10 @@ constexpr CommandHelp kTrain = {"train", "fine-tune a model on a labelled table"
       --test test.csv --text comment_text --test-text content --label toxic \
       --max-length 192 --epochs 1 --out runs/toxic
 
+  # LoRA on a decoder, in little memory.
+  tightfit train --model HuggingFaceTB/SmolLM2-135M-Instruct --train reviews.csv \
+      --text review --label sentiment --lora 16 --memory 1GiB --out runs/lora
+
   # Regress on pairs of texts, from a table with no header.
   tightfit train --model FacebookAI/roberta-base --train pairs.csv --no-header \
       --text 1 2 --label 3 --task regression --out runs/pairs
@@ -66,8 +70,8 @@ constexpr CommandHelp kDevices = {"devices", "list the devices that were found, 
 constexpr std::array kCommands = {kTrain, kPlan, kPredict, kEvaluate, kTokenize, kDevices};
 
 // The launcher turns a Hub name into a folder, and passes the name on here.
-std::string hub_name() {
-  const char* name = std::getenv("TIGHTFIT_MODEL_NAME");  // NOLINT(concurrency-mt-unsafe): no thread has started
+std::string hub_name(const char* variable = "TIGHTFIT_MODEL_NAME") {
+  const char* name = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no thread has started
   return name == nullptr ? "" : name;
 }
 
@@ -119,8 +123,9 @@ Answer run_command_line(Words words) {
   if (name == "--version") return {fmt::format("tightfit {}\n", version())};
 
   const Words flags = words.subspan(1);
-  if (name == kTrain.name) return run(kTrain, train, {.model_name = hub_name()}, flags);
-  if (name == kPlan.name) return run(kPlan, plan, {.model_name = hub_name()}, flags, plan_option_table);
+  const TrainOptions training{.model_name = hub_name(), .base_model_name = hub_name("TIGHTFIT_BASE_MODEL_NAME")};
+  if (name == kTrain.name) return run(kTrain, train, training, flags);
+  if (name == kPlan.name) return run(kPlan, plan, training, flags, plan_option_table);
   if (name == kPredict.name) return run(kPredict, predict, {.predictor = {.model_name = hub_name()}}, flags);
   if (name == kEvaluate.name) return run(kEvaluate, evaluate, {.predictor = {.model_name = hub_name()}}, flags);
   if (name == kTokenize.name) return run(kTokenize, tokenize, {}, flags);

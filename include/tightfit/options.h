@@ -60,9 +60,13 @@ struct Optimisation {
 struct TrainOptions {
   std::string model;       // a folder
   std::string model_name;  // its name on the Hub, if it came from there; shown and recorded in place of the folder
+  std::string base_model;  // a folder, if `model` is an adapter
+  std::string base_model_name;
   std::string pooling;
   bool random_init = false;
   std::optional<int64_t> freeze;
+  std::optional<int64_t> lora;
+  std::optional<double> lora_alpha;
 
   std::string train;
   std::string valid;
@@ -85,6 +89,8 @@ struct TrainOptions {
   std::string spill_dir;
 
   std::string out;
+  std::vector<std::string> exports;  // --export
+  std::string export_dtype;
   bool overwrite = false;
   bool quiet = false;
 };
@@ -92,6 +98,7 @@ struct TrainOptions {
 struct PredictorOptions {
   std::string model;  // a run's folder, its model/ folder, or a stock sequence classifier
   std::string model_name;
+  std::string base_model;
   std::string task;
   Tokenizing tokenizing;
   Resources resources;
@@ -118,6 +125,7 @@ struct EvaluateOptions {
 
 struct TokenizeOptions {
   std::string model;
+  std::string base_model;
   std::string data;
   Columns columns;
   std::optional<int64_t> rows;

@@ -68,6 +68,18 @@ Option task(std::string& field, std::string help) {
   return choice("task", field, {kTaskNames.begin(), kTaskNames.end()}, std::move(help));
 }
 
+Option base_model(std::string& field) {
+  return text("base-model", &field, "NAME", "if --model is an adapter, the model under it [the one that it names]");
+}
+
+Option exports(std::vector<std::string>& field) {
+  return {.name = "export",
+          .field = &field,
+          .placeholder = "model|adapter|none",
+          .help = "what to save [all that apply]",
+          .choices = {"model", "adapter", "none"}};
+}
+
 Option id(Columns& columns) {
   return text("id", &columns.id, "COL", "the column that identifies a row [id if there is one, else the row number]");
 }
@@ -125,7 +137,7 @@ OptionGroup optimisation_group(Optimisation& options) {
            number("max-steps", &options.max_steps, "N", kCount, "replaces the epochs, for the schedule too"),
            number("batch-size", &options.batch_size, "N", kCount, "rows in an optimizer step"),
            number("lr", &options.lr, "RATE", {},
-                  "the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings]"),
+                  "the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings; 2e-4 with LoRA]"),
            number("weight-decay", &options.weight_decay, "X", {}, "never on biases or norms"),
            number("betas", &options.betas, "B1 B2", kBelowOne, "AdamW's decay rates"),
            number("eps", &options.eps, "X", kPositive, "AdamW's epsilon"),
@@ -171,12 +183,17 @@ OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& 
 
 OptionTable training_table(TrainOptions& options, const std::string& device_help, Option out) {
   return {{"Model",
-           {required(text("model", &options.model, "NAME", "a Hub name or a folder")),
-            choice("pooling", options.pooling, {"first", "mean"},
+           {required(text("model", &options.model, "NAME", "a Hub name or a folder, of a model or a LoRA adapter")),
+            base_model(options.base_model),
+            choice("pooling", options.pooling, {"first", "mean", "last"},
                    "how a row's tokens become one vector [as the model's own classifier]"),
             flag("random-init", options.random_init,
                  "read only the config and the tokenizer, and start from random weights"),
-            number("freeze", &options.freeze, "N", {}, "train neither the embeddings nor the first N layers")}},
+            number("freeze", &options.freeze, "N", {}, "train neither the embeddings nor the first N layers"),
+            number("lora", &options.lora, "RANK", {.lowest = 1, .highest = 4096},
+                   "train only the head, and adapters of this rank on every linear layer"),
+            number("lora-alpha", &options.lora_alpha, "X", kPositive,
+                   "an adapter is scaled by this over the rank [twice the rank]")}},
           training_data_group(options),
           tokenizing_group(options.tokenizing, "the model's limit, at most 512", "head"),
           {"Task",
@@ -185,8 +202,11 @@ OptionTable training_table(TrainOptions& options, const std::string& device_help
           optimisation_group(options.optimisation),
           training_resources_group(options, device_help),
           {"Output",
-           {std::move(out), flag("overwrite", options.overwrite, "replace a run that is already there"),
-            quiet(options.quiet)}}};
+           {std::move(out), exports(options.exports),
+            choice("export-dtype", options.export_dtype, {"f32", "bf16", "f16"},
+                   "the saved model's type [f32; above 1B parameters the source's, unless that would round the "
+                   "training away]"),
+            flag("overwrite", options.overwrite, "replace a run that is already there"), quiet(options.quiet)}}};
 }
 
 }  // namespace
@@ -209,6 +229,7 @@ OptionTable option_table(PredictorOptions& options) {
       {"Model",
        {required(text("model", &options.model, "NAME",
                       "a run's folder, or the Hub name or folder of a sequence classifier")),
+        base_model(options.base_model),
         task(options.task, "what a stock classifier's outputs mean [as its config says]")}},
       tokenizing_group(options.tokenizing, "the run's, else the model's limit, at most 512", "the run's, else head"),
       resources_group(options.resources, kDeviceHelp)};
@@ -236,7 +257,9 @@ OptionTable option_table(EvaluateOptions& options) {
 }
 
 OptionTable option_table(TokenizeOptions& options) {
-  return {{"Model", {text("model", &options.model, "NAME", "a Hub name or a folder; only its tokenizer is needed")}},
+  return {{"Model",
+           {text("model", &options.model, "NAME", "a Hub name or a folder; only its tokenizer is needed"),
+            base_model(options.base_model)}},
           {"Data",
            {required(text("data", &options.data, "FILE", "a CSV or TSV table")),
             text_columns("text", options.columns.text, "the text column, or the two of a pair"),

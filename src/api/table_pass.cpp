@@ -43,7 +43,7 @@ IdSettings id_settings(const TablePass& pass) {
   const std::optional<int64_t>& pad_id = pass.options.tokenizing.pad_id;
   return {find_special_ids(model.tokenizer, model.folder.path, pad_id ? pad_id : model.record.pad_id),
           {model.max_length, truncation_named(model.truncate)},
-          {model.folder.architecture->length_limit(), model.folder.architecture->vocabulary_size()}};
+          model.folder.limits()};
 }
 
 // A short table may hold nothing but texts such as "[1]".
@@ -139,6 +139,7 @@ PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& ob
     note_ids_in_a_text_column(pass.model.record, request, observer);
   } else {
     observer.fact("text", source.description());
+    observer.fact("tokenizer", describe_tokenizer(pass.model.tokenizer));
   }
   if (total > 0) observer.fact("rows", with_commas(total));
 
@@ -168,7 +169,8 @@ void prepare_output(const Path& out, const TableRequest& data, const Path& model
     if (equivalent(out, input, ignored)) refuse("--out: {} is the table being read.\nName another file.", out.string());
   }
   const Path ending = out.extension();
-  const bool is_model_file = ending == ".json" || ending == ".safetensors" || ending == ".txt";
+  const bool is_model_file =
+      ending == ".json" || ending == ".safetensors" || ending == ".txt" || ending == ".bin" || ending == ".model";
   if (is_model_file && equivalent(out, model / out.filename(), ignored)) {
     refuse("--out: {} is one of the model's files.\nName another file.", out.string());
   }

@@ -15,10 +15,9 @@ std::string_view checked_text(std::string_view text, size_t index) {
 }
 
 std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int threads) {
-  const Architecture& architecture = *model.folder.architecture;
-  return std::make_unique<TextEncoder>(
-      model.tokenizer, EncodeOptions{model.max_length, truncation_named(model.truncate)},
-      ModelLimits{architecture.length_limit(), architecture.vocabulary_size()}, threads);
+  return std::make_unique<TextEncoder>(model.tokenizer,
+                                       EncodeOptions{model.max_length, truncation_named(model.truncate)},
+                                       model.folder.limits(), threads);
 }
 
 }  // namespace

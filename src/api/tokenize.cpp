@@ -19,9 +19,9 @@ namespace tightfit {
 namespace {
 
 // As `train` chooses it. For a model that cannot be trained here, the tokenizer's own limit stands in.
-int64_t default_length(const Path& model, const Path& tokenizer) {
+int64_t default_length(const Path& model, const Path& base, const Path& tokenizer) {
   try {
-    return std::min(ModelFolder(model).architecture->length_limit(), kLongestDefaultLength);
+    return std::min(ModelFolder(model, base).architecture->length_limit(), kLongestDefaultLength);
   } catch (const InputError&) {
     const Path config = tokenizer / "tokenizer_config.json";
     const double limit = exists(config) ? JsonFields::load(config).number("model_max_length", 0) : 0;
@@ -37,6 +37,13 @@ int32_t require_pad_id(const Tokenizing& options, const Tokenizer& tokenizer, co
            folder.string());
   }
   return *id;
+}
+
+Path tokenizer_folder(const TokenizeOptions& options) {
+  if (!options.tokenizing.tokenizer.empty()) return model_folder_in(options.tokenizing.tokenizer);
+  const Path folder = model_folder_in(options.model);
+  if (!is_adapter_folder(folder) || tokenizer_file_of(folder)) return folder;
+  return options.base_model.empty() ? Path(Adapter(folder).base_model) : model_folder_in(options.base_model);
 }
 
 std::string extension_of(const Path& path) { return ascii_lowercase(path.extension().string()); }
@@ -96,10 +103,10 @@ PassResult tokenize(const TokenizeOptions& options) {
     refuse("--model is missing.\nPass --model NAME, or --tokenizer NAME.");
   check_outputs(options);
   const bool as_array = extension_of(options.out) == ".npy";
-  const Path folder = model_folder_in(tokenizing.tokenizer.empty() ? options.model : tokenizing.tokenizer);
+  const Path folder = tokenizer_folder(options);
   const std::unique_ptr<RowSource> source = open_texts(options);
   const int64_t max_length = tokenizing.max_length.value_or(
-      default_length(options.model.empty() ? folder : model_folder_in(options.model), folder));
+      default_length(options.model.empty() ? folder : model_folder_in(options.model), options.base_model, folder));
   const TextEncoder encoder(folder, {max_length, truncation_named(tokenizing.truncate)}, std::nullopt,
                             thread_count(options.threads));
   const int32_t pad_id = as_array ? require_pad_id(tokenizing, encoder.tokenizer(), folder) : 0;
@@ -130,6 +137,7 @@ PassResult tokenize(const TokenizeOptions& options) {
   }
   file.commit();
 
+  console.fact("tokenizer", describe_tokenizer(folder));
   console.fact("rows", with_commas(result.rows));
   const std::string cut =
       max_length == 0 ? "" : fmt::format("; {} cut to {}", counted(result.truncated_rows, "row"), max_length);

@@ -15,6 +15,7 @@ TrainResult train(const TrainOptions& options) {
   TrainingRun run(options, compute, console);
   TrainOptions recorded = run.options();
   recorded.model = model;
+  if (!options.base_model_name.empty()) recorded.base_model = options.base_model_name;
   // These are about one invocation. Read back, `overwrite` would destroy a run unasked.
   recorded.overwrite = recorded.quiet = false;
   return run.run(options_json(option_table(recorded)));

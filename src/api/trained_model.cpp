@@ -8,9 +8,10 @@
 namespace tightfit {
 
 TrainedModel::TrainedModel(const PredictorOptions& options)
-    : folder(model_folder_in(options.model)),
+    : folder(model_folder_in(options.model), options.base_model),
       record(read_model_record(folder.config, task_named(options.task))),
-      tokenizer(options.tokenizing.tokenizer.empty() ? folder.path : model_folder_in(options.tokenizing.tokenizer)),
+      tokenizer(options.tokenizing.tokenizer.empty() ? folder.tokenizer()
+                                                     : model_folder_in(options.tokenizing.tokenizer)),
       max_length(options.tokenizing.max_length.value_or(
           record.max_length.value_or(std::min(folder.architecture->length_limit(), kLongestDefaultLength)))),
       truncate(options.tokenizing.truncate.empty() ? record.truncate : options.tokenizing.truncate) {}

@@ -48,6 +48,34 @@ float f16_to_float(uint16_t bits) {
   return std::bit_cast<float>(sign | wide_exponent << 23U | fraction << 13U);
 }
 
+uint16_t float_to_f16(float value) {
+  const uint32_t sign = (std::bit_cast<uint32_t>(value) >> 16U) & 0x8000U;
+  const float size = std::fabs(value);
+  const auto bits = std::bit_cast<uint32_t>(size);
+  uint32_t half = 0;
+  if (std::isnan(size)) {
+    half = 0x7e00U;
+  } else if (size >= kF16Overflow) {
+    half = 0x7c00U;
+  } else if (size < 0x1p-14F) {
+    // Floats near 0.5 are 2^-24 apart, as f16's subnormals are, so the sum does the rounding.
+    half = std::bit_cast<uint32_t>(size + 0.5F) - std::bit_cast<uint32_t>(0.5F);
+  } else {
+    half = (bits - (112U << 23U) + 0xfffU + ((bits >> 13U) & 1U)) >> 13U;
+  }
+  return static_cast<uint16_t>(sign | half);
+}
+
+void narrow(DType dtype, std::span<const float> values, std::span<std::byte> out) {
+  if (size_of(dtype) != 2 || out.size() != 2 * values.size()) {
+    fail("narrow: {} floats are not {} bytes of {}.", values.size(), out.size(), name_of(dtype));
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    const uint16_t bits = dtype == DType::bf16 ? float_to_bf16(values[i]) : float_to_f16(values[i]);
+    std::memcpy(&out[2 * i], &bits, sizeof bits);
+  }
+}
+
 void widen(DType dtype, std::span<const std::byte> bytes, std::span<float> out) {
   if (!is_float(dtype) || bytes.size() != out.size() * size_of(dtype)) {
     fail("widen: {} bytes of {} are not {} floats.", bytes.size(), name_of(dtype), out.size());

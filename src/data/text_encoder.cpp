@@ -44,9 +44,7 @@ std::vector<Encoding> TextEncoder::encode(std::span<const TextRow> rows,
   std::vector<Encoding> encodings = tokenizer_.encode(rows, options_, threads_);
   if (!limits_) return encodings;
   for (size_t row = 0; row < rows.size(); ++row) {
-    if (encodings[row].ids.empty()) {
-      refuse("{}: the text gives no tokens, and this tokenizer adds none.\nFill it in, or remove the row.", place(row));
-    }
+    if (encodings[row].ids.empty()) encodings[row] = {.ids = {limits_->blank_id}, .second_segment = 1};
     if (const int32_t id = std::ranges::max(encodings[row].ids); id >= limits_->vocabulary_size) {
       refuse(
           "{}: the tokenizer gives id {}, and the model has embeddings for only {} ids.\n"

@@ -22,6 +22,7 @@ Truncate truncation_named(std::string_view name);
 struct ModelLimits {
   int64_t length = 0;
   int64_t vocabulary_size = 0;
+  int32_t blank_id = 0;  // stands for a text that gives no tokens
 };
 
 // Refuses a --max-length that the model cannot take.

@@ -50,6 +50,8 @@ uint32_t Scope::next_dropout_site() const { return builder_->dropout_sites_++; }
 
 bool Scope::training() const { return builder_->training_; }
 
+Lora Scope::lora() const { return origin_ == Origin::pretrained ? builder_->lora_ : Lora{}; }
+
 Wire ModelBuilder::stage(const std::function<Value(const Scope&)>& body) {
   stage_ = {};
   dropout_sites_ = 0;

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "graph/lora.h"
 #include "graph/model.h"
 
 namespace tightfit {
@@ -39,6 +40,8 @@ class Scope {
   Value stage_number() const;
   uint32_t next_dropout_site() const;
   bool training() const;
+  // None for the head, which is trained whole.
+  Lora lora() const;
 
  private:
   ModelBuilder* builder_;
@@ -48,7 +51,7 @@ class Scope {
 
 class ModelBuilder {
  public:
-  explicit ModelBuilder(bool training) : training_(training) {}
+  explicit ModelBuilder(bool training, Lora lora = {}) : training_(training), lora_(lora) {}
 
   // `body` is given the root scope, and returns the stage's result.
   Wire stage(const std::function<Value(const Scope&)>& body);
@@ -63,6 +66,7 @@ class ModelBuilder {
   Stage stage_;
   uint32_t dropout_sites_ = 0;
   bool training_;
+  Lora lora_;
 };
 
 }  // namespace tightfit

@@ -28,11 +28,17 @@ enum class Port : uint8_t {
   squared_norm,
 };
 
-enum class Init : uint8_t { normal, zeros, ones };
+enum class Init : uint8_t {
+  normal,
+  zeros,
+  ones,
+  uniform  // within one over the root of the width, as PyTorch starts a linear layer
+};
 
 // What a checkpoint that lacks a parameter means.
 enum class Origin : uint8_t {
   pretrained,  // an error
+  adapter,     // it starts from its Init, with which it changes nothing
   head,        // it starts from its Init
   output       // likewise, and also when the checkpoint has it for another number of labels
 };

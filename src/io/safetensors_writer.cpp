@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -15,31 +14,11 @@ namespace tightfit {
 namespace {
 
 constexpr size_t kStagingElements = size_t{16} << 10U;
-// Halfway between the largest f16 and the next power of two.
-constexpr float kF16Overflow = 65520;
 
 const char* stored_name(DType dtype) {
   if (!is_float(dtype)) fail("safetensors: {} is not a type of weights.", name_of(dtype));
   if (dtype == DType::f32) return "F32";
   return dtype == DType::bf16 ? "BF16" : "F16";
-}
-
-uint16_t float_to_f16(float value) {
-  const uint32_t sign = (std::bit_cast<uint32_t>(value) >> 16U) & 0x8000U;
-  const float size = std::fabs(value);
-  const auto bits = std::bit_cast<uint32_t>(size);
-  uint32_t half = 0;
-  if (std::isnan(size)) {
-    half = 0x7e00U;
-  } else if (size >= kF16Overflow) {
-    half = 0x7c00U;
-  } else if (size < 0x1p-14F) {
-    // Floats near 0.5 are 2^-24 apart, as f16's subnormals are, so the sum does the rounding.
-    half = std::bit_cast<uint32_t>(size + 0.5F) - std::bit_cast<uint32_t>(0.5F);
-  } else {
-    half = (bits - (112U << 23U) + 0xfffU + ((bits >> 13U) & 1U)) >> 13U;
-  }
-  return static_cast<uint16_t>(sign | half);
 }
 
 bool overflows_f16(float value) { return std::fabs(value) >= kF16Overflow && std::isfinite(value); }
@@ -96,12 +75,9 @@ void SafetensorsWriter::append_halves(std::span<const float> values) {
   std::array<uint16_t, kStagingElements> staging;
   while (!values.empty()) {
     const auto block = values.first(std::min(values.size(), staging.size()));
-    if (dtype_ == DType::f16) {
-      std::ranges::transform(block, staging.begin(), float_to_f16);
-    } else {
-      std::ranges::transform(block, staging.begin(), float_to_bf16);
-    }
-    file_.write(std::as_bytes(std::span(staging).first(block.size())));
+    const auto bytes = std::as_writable_bytes(std::span(staging).first(block.size()));
+    narrow(dtype_, block, bytes);
+    file_.write(bytes);
     values = values.subspan(block.size());
   }
 }

@@ -69,8 +69,9 @@ struct WeightFiles::Index {
     const std::vector<TensorExtent> extents = read_extents(file);
     refuse_quantised(path, extents);
     for (const TensorExtent& extent : extents) {
-      const auto [place, added] =
-          entries.try_emplace(extent.name, Entry{{extent.name, extent.shape, path}, extent, &file});
+      const auto [place, added] = entries.try_emplace(
+          extent.name,
+          Entry{{extent.name, extent.shape, path, extent.float_dtype.value_or(DType::f32)}, extent, &file});
       if (!added) {
         refuse("{}: tensor {:?} is stored twice, here and in {}.\nDownload or save the model again.", path.string(),
                extent.name, place->second.tensor.file.string());

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/dtype.h"
 #include "base/files.h"
 
 namespace tightfit {
@@ -15,6 +16,7 @@ struct StoredTensor {
   std::string name;
   std::vector<int64_t> shape;
   Path file;
+  DType dtype = DType::f32;  // if it can be read
 };
 
 // The tensors of a model folder: `model.safetensors` or else `pytorch_model.bin`, each whole or in shards.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -8,20 +9,27 @@
 
 #include "base/dtype.h"
 #include "base/json.h"
+#include "graph/lora.h"
 
 namespace tightfit {
 
 struct Model;
 
-enum class Pooling : uint8_t { first, mean };
+enum class Pooling : uint8_t { first, mean, last };
+
+// As --pooling spells it.
+constexpr std::string_view name_of(Pooling pooling) {
+  return std::array{"first", "mean", "last"}.at(static_cast<size_t>(pooling));
+}
 
 struct ModelOptions {
   int64_t outputs = 1;
   Pooling pooling = Pooling::first;
   DType compute = DType::f32;
-  bool training = false;  // dropout is on, and every token has a line in the word table
-  // The sorted ids that have a line in the word table. Outside training, other tokens' lines come with the batch.
+  bool training = false;  // dropout is on, and every token has a line in the word table or none has
+  // The sorted ids that have a line in the word table. Other tokens' lines come with the batch.
   std::span<const int32_t> vocabulary;
+  Lora lora;
 };
 
 // The text files of an exported model, besides its weights.
@@ -42,6 +50,8 @@ class Architecture {
   // The most tokens in a row, special tokens included.
   virtual int64_t length_limit() const = 0;
   virtual int64_t parameters_outside_embeddings() const = 0;
+  // The token that stands for a row in Transformers' classifier: the first or the last.
+  virtual Pooling token_pooling() const = 0;
   // How the config's own classifier pools.
   virtual Pooling pooling() const = 0;
 

@@ -84,13 +84,17 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 
 class Bert final : public Architecture {
  public:
-  Bert(const JsonFields& json, const Variant& variant, Pooling pooling)
-      : json_(json.json()), variant_(variant), c_(json, variant), pooling_(pooling) {}
+  Bert(const JsonFields& json, const Variant& variant, bool pools_mean)
+      : json_(json.json()),
+        variant_(variant),
+        c_(json, variant),
+        pooling_(pools_mean ? Pooling::mean : Pooling::first) {}
 
   int64_t vocabulary_size() const override { return c_.vocabulary; }
   int64_t token_types() const override { return c_.token_types; }
   int64_t layers() const override { return c_.layers; }
   int64_t length_limit() const override { return c_.positions - c_.pad_position - 1; }
+  Pooling token_pooling() const override { return Pooling::first; }
   Pooling pooling() const override { return pooling_; }
   int64_t parameters_outside_embeddings() const override {
     return c_.layers * (c_.hidden * (4 * c_.hidden + 2 * c_.intermediate + 9) + c_.intermediate);
@@ -98,7 +102,7 @@ class Bert final : public Architecture {
 
   Model build(const ModelOptions& options) const override {
     const std::string_view body = variant_.names.body;
-    ModelBuilder builder(options.training);
+    ModelBuilder builder(options.training, options.lora);
     Wire x = builder.stage([&](const Scope& s) { return bert_embeddings(s / body / "embeddings", c_, options); });
     for (int64_t layer = 0; layer < c_.layers; ++layer) {
       // The head reads one token a row, so the last block needs the others only as keys and values.
@@ -139,7 +143,9 @@ class Bert final : public Architecture {
     return fmt::format("{}.encoder.layer.{}.output.dense.weight", variant_.names.body, c_.layers);
   }
 
-  ModelFiles files(Pooling pooling) const override { return classifier_files(json_, variant_.names, head(), pooling); }
+  ModelFiles files(Pooling pooling) const override {
+    return classifier_files(json_, variant_.names, mean_head_code(head()), pooling);
+  }
 
  private:
   TanhHead head() const {
@@ -155,16 +161,16 @@ class Bert final : public Architecture {
 
 }  // namespace
 
-std::unique_ptr<Architecture> read_bert(const JsonFields& config, Pooling pooling) {
-  return std::make_unique<Bert>(config, Variant{{"bert", "Bert", "bert"}, false, 30522}, pooling);
+std::unique_ptr<Architecture> read_bert(const JsonFields& config, bool pools_mean) {
+  return std::make_unique<Bert>(config, Variant{{"bert", "Bert", "bert"}, false, 30522}, pools_mean);
 }
 
-std::unique_ptr<Architecture> read_roberta(const JsonFields& config, Pooling pooling) {
-  return std::make_unique<Bert>(config, Variant{{"roberta", "Roberta", "roberta"}, true, 50265}, pooling);
+std::unique_ptr<Architecture> read_roberta(const JsonFields& config, bool pools_mean) {
+  return std::make_unique<Bert>(config, Variant{{"roberta", "Roberta", "roberta"}, true, 50265}, pools_mean);
 }
 
-std::unique_ptr<Architecture> read_xlm_roberta(const JsonFields& config, Pooling pooling) {
-  return std::make_unique<Bert>(config, Variant{{"xlm-roberta", "XLMRoberta", "roberta"}, true, 30522}, pooling);
+std::unique_ptr<Architecture> read_xlm_roberta(const JsonFields& config, bool pools_mean) {
+  return std::make_unique<Bert>(config, Variant{{"xlm-roberta", "XLMRoberta", "roberta"}, true, 30522}, pools_mean);
 }
 
 }  // namespace tightfit

@@ -13,12 +13,12 @@ namespace {
          wanted);
 }
 
-[[noreturn]] void refuse_option(const JsonFields& config, std::string_view key) {
+}  // namespace
+
+void refuse_option(const JsonFields& config, std::string_view key) {
   refuse("{}: \"{}\": {:.80} is not supported.\nChoose a model without that option.", config.place(), key,
          config.json()[key].dump());
 }
-
-}  // namespace
 
 int64_t read_size(const JsonFields& config, std::string_view key, int64_t fallback, int64_t most) {
   const int64_t size = config.integer(key, fallback);

@@ -15,6 +15,7 @@ float read_dropout(const JsonFields& config, std::string_view key, double fallba
 float read_positive(const JsonFields& config, std::string_view key, double fallback);
 Activation read_activation(const JsonFields& config, std::string_view key, std::string_view fallback);
 
+[[noreturn]] void refuse_option(const JsonFields& config, std::string_view key);
 // For an option that changes the mathematics: refuses any value but `implemented`, given as JSON text.
 void require_setting(const JsonFields& config, std::string_view key, std::string_view implemented);
 

@@ -1,6 +1,7 @@
 #include "models/heads.h"
 
-#include "base/error.h"
+#include <fmt/ranges.h>
+
 #include "models/layers.h"
 
 namespace tightfit {
@@ -23,11 +24,8 @@ class MeanPoolingClassifier({prefix}PreTrainedModel):
 
     def __init__(self, config):
         super().__init__(config)
-        self.{body} = {prefix}Model(config, add_pooling_layer=False)
-        self.input_dropout = nn.Dropout({input_dropout})
-        self.mean_dense = nn.Linear(config.hidden_size, config.hidden_size)
-        self.dropout = nn.Dropout({dropout})
-        self.mean_output = nn.Linear(config.hidden_size, config.num_labels)
+        self.{body} = {prefix}Model(config{body_arguments})
+        {layers}
         self.post_init()
 
     def forward(self, input_ids=None, attention_mask=None, token_type_ids=None, labels=None, **kwargs):
@@ -36,7 +34,7 @@ class MeanPoolingClassifier({prefix}PreTrainedModel):
         hidden = encoded.last_hidden_state
         mask = torch.ones_like(hidden[..., :1]) if attention_mask is None else attention_mask[..., None].to(hidden)
         mean = (hidden * mask).sum(1) / mask.sum(1)
-        logits = self.mean_output(self.dropout(torch.tanh(self.mean_dense(self.input_dropout(mean)))))
+        logits = {logits}
         loss = None if labels is None else self.row_loss(logits, labels)
         return SequenceClassifierOutput(loss, logits, encoded.hidden_states, encoded.attentions)
 
@@ -67,9 +65,18 @@ Value classify(const Scope& s, Value x, const TanhHead& head, const ModelOptions
   return linear(s.from(Origin::output) / named.output, dropout(s, x, head.dropout), options.outputs);
 }
 
-ModelFiles classifier_files(Json config, const StockNames& names, const TanhHead& head, Pooling pooling) {
+MeanHeadCode mean_head_code(const TanhHead& head) {
+  return {", add_pooling_layer=False",
+          {fmt::format("self.input_dropout = nn.Dropout({})", head.input_dropout),
+           "self.mean_dense = nn.Linear(config.hidden_size, config.hidden_size)",
+           fmt::format("self.dropout = nn.Dropout({})", head.dropout),
+           "self.mean_output = nn.Linear(config.hidden_size, config.num_labels)"},
+          "self.mean_output(self.dropout(torch.tanh(self.mean_dense(self.input_dropout(mean)))))"};
+}
+
+ModelFiles classifier_files(Json config, const StockNames& names, const MeanHeadCode& head, Pooling pooling) {
   config.erase("auto_map");
-  if (pooling == Pooling::first) {
+  if (pooling != Pooling::mean) {
     config.set("model_type", names.model_type);
     config.set("architectures", Json::Array{fmt::format("{}ForSequenceClassification", names.class_prefix)});
     return {.config = config};
@@ -81,7 +88,8 @@ ModelFiles classifier_files(Json config, const StockNames& names, const TanhHead
                                       {"AutoModelForSequenceClassification", "mean_pooling.MeanPoolingClassifier"}});
   const std::string code = fmt::format(
       kMeanPoolingModule, fmt::arg("prefix", names.class_prefix), fmt::arg("model_type", model_type),
-      fmt::arg("body", names.body), fmt::arg("input_dropout", head.input_dropout), fmt::arg("dropout", head.dropout));
+      fmt::arg("body", names.body), fmt::arg("body_arguments", head.body_arguments),
+      fmt::arg("layers", fmt::to_string(fmt::join(head.layers, "\n        "))), fmt::arg("logits", head.logits));
   return {.config = config, .code = {{"mean_pooling.py", code}}};
 }
 

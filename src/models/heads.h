@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "graph/builder.h"
 #include "models/architecture.h"
@@ -28,9 +29,17 @@ Value classify(const Scope& s, Value x, const TanhHead& head, const ModelOptions
 struct StockNames {
   std::string_view model_type;
   std::string_view class_prefix;  // of ...Config, ...Model and ...ForSequenceClassification
-  std::string_view body;          // the encoder's attribute, with which its weights' names start
+  std::string_view body;          // the body's attribute, with which its weights' names start
 };
 
-ModelFiles classifier_files(Json config, const StockNames& names, const TanhHead& head, Pooling pooling);
+// The Python that sets a family's mean-pooling module apart.
+struct MeanHeadCode {
+  std::string body_arguments;  // after the config
+  std::vector<std::string> layers;
+  std::string logits;  // from `mean`
+};
+MeanHeadCode mean_head_code(const TanhHead& head);
+
+ModelFiles classifier_files(Json config, const StockNames& names, const MeanHeadCode& head, Pooling pooling);
 
 }  // namespace tightfit

@@ -10,6 +10,23 @@ Value vector_parameter(const Scope& s, const char* name, int64_t size, Init init
       {.name = name, .shape = {size}, .type = Type::fixed(DType::f32, 1, size), .init = init, .decays = false});
 }
 
+// As a matmul in the type of `x` reads it.
+Value matrix_parameter(const Scope& s, const char* name, Value x, int64_t outputs, Init init) {
+  const Type type = x.type();
+  const Value weight = s.parameter({.name = name,
+                                    .shape = {outputs, type.width},
+                                    .type = Type::fixed(DType::f32, outputs, type.width),
+                                    .init = init});
+  return type.dtype == DType::f32 ? weight : emit(op::Pack{type.dtype, Layout::packed_for_forward}, {weight});
+}
+
+// The scale goes where the tensor is thinnest.
+Value plus_adapter(const Scope& s, Value x, Value y, Lora lora) {
+  const Value down = emit(op::Linear{}, {x, matrix_parameter(s, kLoraA, x, lora.rank, Init::uniform)});
+  const Value thin = emit(op::Scale{lora.scale()}, {down});
+  return emit(op::LinearAdd{}, {thin, matrix_parameter(s, kLoraB, thin, y.type().width, Init::zeros), y});
+}
+
 Value spans_of(const Scope& s, Value x) {
   return s.read(x.type().extent == Extent::tokens ? Port::row_spans : Port::pooled_spans, Type::per_row(DType::i32, 2));
 }
@@ -31,12 +48,16 @@ Value look_up(const Scope& s, Port port, const Table& stored, const Table& whole
 
 }  // namespace
 
-Value linear(const Scope& s, Value x, int64_t outputs) {
-  const Type type = x.type();
-  Value weight = s.parameter(
-      {.name = "weight", .shape = {outputs, type.width}, .type = Type::fixed(DType::f32, outputs, type.width)});
-  if (type.dtype != DType::f32) weight = emit(op::Pack{type.dtype, Layout::packed_for_forward}, {weight});
-  return emit(op::Linear{}, {x, weight, vector_parameter(s, "bias", outputs, Init::zeros)});
+Value linear(const Scope& s, Value x, int64_t outputs, Bias bias) {
+  const Value weight = matrix_parameter(s, "weight", x, outputs, Init::normal);
+  const Value y = bias == Bias::added
+                      ? emit(op::Linear{}, {x, weight, vector_parameter(s, "bias", outputs, Init::zeros)})
+                      : emit(op::Linear{}, {x, weight});
+  return s.lora() ? plus_adapter(s.from(Origin::adapter), x, y, s.lora()) : y;
+}
+
+Value rms_norm(const Scope& s, Value x, int64_t width, float epsilon) {
+  return emit(op::RmsNorm{epsilon}, {x, vector_parameter(s, "weight", width, Init::ones)});
 }
 
 Value layer_norm(const Scope& s, Value x, float epsilon) {
@@ -46,6 +67,8 @@ Value layer_norm(const Scope& s, Value x, float epsilon) {
 }
 
 Value activate(Value x, Activation kind) { return emit(op::Activate{kind}, {x}); }
+
+Value gate(Value gates, Value x, Activation kind) { return emit(op::Gate{kind}, {gates, x}); }
 
 Value dropout(const Scope& s, Value x, float rate) {
   return s.training() && rate > 0 ? emit(op::Dropout{rate}, {x, dropout_keys(s, x)}) : x;
@@ -58,7 +81,7 @@ Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t
   const Table compact{static_cast<int64_t>(vocabulary.size()), table.width,
                       padding == vocabulary.end() ? -1 : static_cast<int32_t>(padding - vocabulary.begin())};
   const Value words = look_up(s, Port::token_ids, compact, table);
-  return s.training() ? words : words + s.read(Port::outside_lines, words.type());
+  return s.training() && !vocabulary.empty() ? words : words + s.read(Port::outside_lines, words.type());
 }
 
 Value pooled_token(const Scope& s, Value x) {
@@ -67,12 +90,16 @@ Value pooled_token(const Scope& s, Value x) {
 
 Value row_mean(const Scope& s, Value x) { return emit(op::RowMean{}, {x, spans_of(s, x)}); }
 
-Value attention(const Scope& s, Value q, Value k, Value v, const AttentionOptions& options) {
-  if (!s.training() || options.dropout == 0) {
-    return emit(op::Attention{options.heads, 0}, {q, k, v, spans_of(s, q), spans_of(s, k)});
-  }
-  return emit(op::Attention{options.heads, options.dropout},
-              {q, k, v, spans_of(s, q), spans_of(s, k), dropout_keys(s, q)});
+Value rotary_angles(const Scope& s, const std::vector<float>& frequencies) {
+  return emit(op::Angles{frequencies}, {s.read(Port::positions, Type::per_token(DType::i32, 1))});
+}
+
+Value rotate(Value x, Value angles) { return emit(op::Rotate{}, {x, angles}); }
+
+Value attention(const Scope& s, Value q, Value k, Value v, op::Attention options) {
+  if (!s.training()) options.dropout = 0;
+  if (options.dropout == 0) return emit(options, {q, k, v, spans_of(s, q), spans_of(s, k)});
+  return emit(options, {q, k, v, spans_of(s, q), spans_of(s, k), dropout_keys(s, q)});
 }
 
 }  // namespace tightfit

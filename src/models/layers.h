@@ -3,15 +3,21 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "graph/builder.h"
 
 namespace tightfit {
 
-// Computes in the type of `x`.
-Value linear(const Scope& s, Value x, int64_t outputs);
+enum class Bias : uint8_t { none, added };
+
+// Computes in the type of `x`. Under LoRA it has an adapter.
+Value linear(const Scope& s, Value x, int64_t outputs, Bias bias = Bias::added);
+// Normalises each run of `width` columns.
+Value rms_norm(const Scope& s, Value x, int64_t width, float epsilon);
 Value layer_norm(const Scope& s, Value x, float epsilon);
 Value activate(Value x, Activation kind);
+Value gate(Value gates, Value x, Activation kind);
 // The identity outside training.
 Value dropout(const Scope& s, Value x, float rate);
 
@@ -30,12 +36,11 @@ Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t
 Value pooled_token(const Scope& s, Value x);
 Value row_mean(const Scope& s, Value x);
 
-struct AttentionOptions {
-  int64_t heads;
-  float dropout;
-};
+// Each token's angles for `rotate`, which turns each head of queries or keys by its position.
+Value rotary_angles(const Scope& s, const std::vector<float>& frequencies);
+Value rotate(Value x, Value angles);
 
 // `q` has a line for each token, or for each row's pooled token alone.
-Value attention(const Scope& s, Value q, Value k, Value v, const AttentionOptions& options);
+Value attention(const Scope& s, Value q, Value k, Value v, op::Attention options);
 
 }  // namespace tightfit

@@ -11,30 +11,35 @@ namespace {
 
 struct Family {
   std::string_view model_type;
-  std::unique_ptr<Architecture> (*read)(const JsonFields&, Pooling);
+  std::unique_ptr<Architecture> (*read)(const JsonFields&, bool pools_mean);
 };
 
 constexpr std::array kFamilies = {
-    Family{"bert", read_bert},
-    Family{"roberta", read_roberta},
-    Family{"xlm-roberta", read_xlm_roberta},
+    Family{"bert", read_bert},   Family{"roberta", read_roberta}, Family{"xlm-roberta", read_xlm_roberta},
+    Family{"llama", read_llama}, Family{"mistral", read_mistral}, Family{"qwen2", read_qwen2},
+    Family{"qwen3", read_qwen3},
 };
 
 }  // namespace
 
 std::unique_ptr<Architecture> read_architecture(const JsonFields& config) {
   std::string model_type = config.text("model_type", "");
-  const Pooling pooling = model_type.starts_with(kMeanPoolingPrefix) ? Pooling::mean : Pooling::first;
-  if (pooling == Pooling::mean) model_type.erase(0, kMeanPoolingPrefix.size());
+  const bool pools_mean = model_type.starts_with(kMeanPoolingPrefix);
+  if (pools_mean) model_type.erase(0, kMeanPoolingPrefix.size());
 
   std::string supported;
   for (const Family& family : kFamilies) {
     supported.append(supported.empty() ? "" : ", ").append(family.model_type);
     if (family.model_type != model_type) continue;
     // A folder's own code can compute anything under a known model type.
-    if (pooling == Pooling::first) require_setting(config, "auto_map", "{}");
-    require_setting(config, "quantization_config", "null");
-    return family.read(config, pooling);
+    if (!pools_mean) require_setting(config, "auto_map", "{}");
+    if (config.has("quantization_config")) {
+      refuse(
+          "{}: this model's weights are quantised (\"quantization_config\").\nUse the original model. With --lora, "
+          "weights that do not fit in memory are read from their files.",
+          config.place());
+    }
+    return family.read(config, pools_mean);
   }
   if (model_type.empty())
     refuse("{}: has no \"model_type\".\nAdd the model's family, one of: {}.", config.place(), supported);

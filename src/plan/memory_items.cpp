@@ -53,8 +53,9 @@ std::vector<bool> streamed_parameters(const Plan& plan, const Job& job) {
 
 struct StateBytes {
   std::array<size_t, kStateKinds> resident{};
-  size_t window = 0;   // the streamed state of two calls in a row
-  size_t largest = 0;  // of one whole tensor
+  size_t window = 0;          // the streamed state of two calls in a row
+  size_t largest = 0;         // of one whole tensor
+  size_t largest_factor = 0;  // of an adapter, in f32
 
   size_t of(StateKind kind) const { return resident.at(static_cast<size_t>(kind)); }
 };
@@ -76,6 +77,8 @@ StateBytes state_bytes(const Plan& plan, const Model& model, Backend& backend) {
           backend.buffer_bytes(piece_of(plan.recipe.layout.type_of(parameter, id.kind), id.piece).type, {});
       const auto kind = static_cast<size_t>(id.kind);
       bytes.largest = std::max(bytes.largest, parameter.type.plain_bytes({}));
+      if (parameter.origin == Origin::adapter)
+        bytes.largest_factor = std::max(bytes.largest_factor, parameter.type.elements({}) * sizeof(float));
       if (plan.streamed[id.parameter]) {
         streamed += size;
       } else if (!std::exchange(counted[id.parameter].at(kind), true)) {
@@ -139,7 +142,8 @@ void itemise(Plan& plan, const Job& job, Backend& backend, const Footprint& trai
   // A batch is laid out on the host first. On its way to a device the plugin copies it again, and a weight goes whole.
   const Traits traits = backend.traits();
   const size_t staging = traits.asynchronous ? 2 * (traits.devices * batches + state.largest) : batches;
-  plan.host_items = host_items(plan, job.host, traits, staging);
+  // An export holds both of an adapter's factors while it merges them.
+  plan.host_items = host_items(plan, job.host, traits, staging + 2 * state.largest_factor);
 }
 
 }  // namespace tightfit

@@ -57,7 +57,6 @@ void BatchRunner::predict(std::span<const Example> rows, std::span<float> logits
   while (const std::optional<MicroBatch> next = packer_.next()) {
     const Batch batch{*next, rows};
     feed_text(batch);
-    feed_outside_lines(batch);
     // Only now, so that the devices worked on the last micro-batch while this one was prepared.
     collect(logits);
     runner_.run(Phase::batch, batch.extents);
@@ -133,8 +132,11 @@ void BatchRunner::feed_text(const Batch& batch) {
 
   feed_spans(Port::row_spans, batch, [&](const Place& place) { return std::pair(place.first, lengths_[place.row]); });
   feed_spans(Port::pooled_spans, batch, [](const Place& place) { return std::pair(place.slot, 1); });
-  feed_each_row(Port::pooled_tokens, batch, integers_, 1, kFiller,
-                [](const Place& place, Out out) { out[0] = place.first; });
+  const bool pools_last = architecture_->token_pooling() == Pooling::last;
+  feed_each_row(Port::pooled_tokens, batch, integers_, 1, kFiller, [&](const Place& place, Out out) {
+    out[0] = place.first + (pools_last ? lengths_[place.row] - 1 : 0);
+  });
+  if (has_outside_lines) feed_outside_lines(batch);
 }
 
 void BatchRunner::feed_outside_lines(const Batch& batch) {

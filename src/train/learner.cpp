@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/system.h"
+#include "io/safetensors_writer.h"
 #include "train/learner_plan.h"
 #include "train/state_store.h"
 #include "train/stepper.h"
@@ -15,7 +16,7 @@ struct Learner::Parts {
   Parts(Backend& device, const ModelFolder& folder, LearnerOptions given)
       : backend(&device),
         architecture(folder.architecture),
-        options(with_vocabulary(std::move(given), *architecture)),
+        options(with_vocabulary(std::move(given), *architecture, device.traits())),
         model(model_of(*architecture, options, true)),
         source(folder, model, options.start, options.seed),
         words(model, source, options.vocabulary),
@@ -39,6 +40,26 @@ struct Learner::Parts {
 
   void require_idle() const {
     if (stepper && !stepper->idle()) fail("training: the model was read while a step was unfinished.");
+  }
+
+  CurrentWeights weights() {
+    require_idle();
+    return {&model, &*store, &source, &words, options.lora};
+  }
+
+  void write_config(const Path& file, const Json::Object& entries, DType dtype) const {
+    ModelFiles files = architecture->files(options.pooling);
+    // These describe the source's weights and task, not ours.
+    for (const char* key :
+         {"_name_or_path", "torch_dtype", "num_labels", "_num_labels", "id2label", "label2id", "problem_type",
+          "finetuning_task", "sbert_ce_default_activation_function", "sentence_transformers"}) {
+      files.config.erase(key);
+    }
+    files.config.set("dtype", dtype == DType::f32 ? "float32" : dtype == DType::f16 ? "float16" : "bfloat16");
+    for (const auto& [key, value] : entries) files.config.set(key, value);
+    if (files.config["id2label"].is_null()) files.config.set("num_labels", options.outputs);
+    for (const auto& [name, code] : files.code) write_file(file.parent_path() / name, code);
+    write_file(file, files.config.dump(2) + "\n");
   }
 
   Backend* backend;
@@ -89,26 +110,28 @@ void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
   parts_->predictor->predict(rows, logits);
 }
 
-void Learner::save(const Path& folder, const Json::Object& config_entries) {
-  ModelFiles files = parts_->architecture->files(parts_->options.pooling);
-  // These describe the source's weights and task, not ours.
-  for (const char* key :
-       {"_name_or_path", "torch_dtype", "num_labels", "_num_labels", "id2label", "label2id", "problem_type",
-        "finetuning_task", "sbert_ce_default_activation_function", "sentence_transformers"}) {
-    files.config.erase(key);
+DType Learner::export_dtype() {
+  constexpr int64_t kVeryLargeParameters = 1'000'000'000;
+  int64_t parameters = 0;
+  for (const Parameter& parameter : parts_->model.parameters) {
+    if (parameter.origin == Origin::pretrained) parameters += TensorHeading{"", parameter.shape}.elements();
   }
-  files.config.set("dtype", "float32");
-  for (const auto& [key, value] : config_entries) files.config.set(key, value);
-  if (files.config["id2label"].is_null()) files.config.set("num_labels", parts_->options.outputs);
-
-  save_state(folder / "model.safetensors", StateKind::weight);
-  for (const auto& [name, code] : files.code) write_file(folder / name, code);
-  write_file(folder / "config.json", files.config.dump(2) + "\n");
+  const DType source = parts_->source.stored_dtype();
+  const bool narrows = parameters > kVeryLargeParameters && source != DType::f32;
+  return narrows && rounding_keeps_training(parts_->weights(), source) ? source : DType::f32;
 }
 
-void Learner::save_state(const Path& file, StateKind kind) {
-  parts_->require_idle();
-  export_state(file, parts_->model, kind, *parts_->store, parts_->words);
+void Learner::save(const Path& folder, const Json::Object& config_entries, DType dtype) {
+  export_model(folder, parts_->weights(), dtype);
+  parts_->write_config(folder / "config.json", config_entries, dtype);
 }
+
+void Learner::save_adapter(const Path& folder, const Json::Object& config_entries, const std::string& base_model) {
+  const std::vector<Parameter> saved = export_adapter(folder / kAdapterWeights, parts_->weights());
+  write_file(folder / kAdapterConfig, adapter_config(saved, parts_->options.lora, base_model).dump(2) + "\n");
+  parts_->write_config(folder / kClassifierConfig, config_entries, DType::f32);
+}
+
+void Learner::save_state(const Path& file, StateKind kind) { export_state(file, parts_->weights(), kind); }
 
 }  // namespace tightfit

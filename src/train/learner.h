@@ -38,9 +38,13 @@ class Learner {
 
   // Fills `logits`, `outputs` for each row. Any number of rows may be given.
   void predict(std::span<const Example> rows, std::span<float> logits);
+  // f32, or for a very large model the source's type if that keeps what was learnt.
+  DType export_dtype();
   // Writes the config, the weights and any model code into an existing folder.
   // `config_entries` (labels, problem type, the run's record) go into `config.json`.
-  void save(const Path& folder, const Json::Object& config_entries);
+  void save(const Path& folder, const Json::Object& config_entries, DType dtype = DType::f32);
+  // Likewise under LoRA, for what `base_model` lacks.
+  void save_adapter(const Path& folder, const Json::Object& config_entries, const std::string& base_model);
   // Writes one kind of state as a safetensors file, under the parameters' names and in their full shapes.
   void save_state(const Path& file, StateKind kind);
 

@@ -21,11 +21,13 @@ struct LearnerOptions {
   DType compute = DType::f32;
   DType state = DType::f32;
   std::optional<size_t> frozen_layers;  // with the embeddings
-  double first_loss_scale = 0x1p16;     // under f16
+  Lora lora;
+  double first_loss_scale = 0x1p16;  // under f16
   Start start = Start::pretrained;
   uint64_t seed = 0;
   AdamWOptions optimizer;
-  // The sorted ids that occur in the training rows. Only their embeddings get state; empty means all.
+  // The sorted ids that occur in the training rows. Only their embeddings get state. Empty means all, unless they are
+  // frozen.
   std::vector<int32_t> vocabulary;
   Workload workload;
   Recipe recipe;

@@ -17,7 +17,7 @@ namespace {
 
 Plan plan_without_checks(Backend& backend, const Architecture& architecture, LearnerOptions options,
                          Plan (*make)(const Job&, Backend&) = make_plan) {
-  options = with_vocabulary(std::move(options), architecture);
+  options = with_vocabulary(std::move(options), architecture, backend.traits());
   const Model training = model_of(architecture, options, true);
   const Model prediction = model_of(architecture, options, false);
   options.recipe.spills = !options.spill_folder.empty();
@@ -55,6 +55,7 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
                        spill(changed);
                      })});
   }
+  if (!options.lora) found.push_back({"--lora 16", needs([](LearnerOptions& changed) { changed.lora = {16, 32}; })});
   const auto frozen_needs = [&](size_t layers) {
     return needs([&](LearnerOptions& changed) { changed.frozen_layers = layers; });
   };
@@ -67,8 +68,11 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
 
 }  // namespace
 
-LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture) {
-  if (options.vocabulary.empty()) {
+LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture, const Traits& traits) {
+  // Frozen embeddings come from the file with each batch, unless that would keep an accelerator waiting.
+  if ((options.lora || options.frozen_layers) && !traits.asynchronous) {
+    options.vocabulary.clear();
+  } else if (options.vocabulary.empty()) {
     options.vocabulary.resize(architecture.vocabulary_size());
     std::iota(options.vocabulary.begin(), options.vocabulary.end(), 0);
   }
@@ -76,15 +80,17 @@ LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& archi
 }
 
 Model model_of(const Architecture& architecture, const LearnerOptions& options, bool for_training) {
-  Model model =
-      architecture.build({options.outputs, options.pooling, options.compute, for_training, options.vocabulary});
+  Model model = architecture.build(
+      {options.outputs, options.pooling, options.compute, for_training, options.vocabulary, options.lora});
   if (options.frozen_layers) freeze(model, 1 + *options.frozen_layers);
+  if (options.lora) freeze_pretrained(model);
+  narrow_frozen(model);
   if (options.state == DType::bf16) narrow_state(model);
   return model;
 }
 
 Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options) {
-  options = with_vocabulary(std::move(options), architecture);
+  options = with_vocabulary(std::move(options), architecture, backend.traits());
   if (!options.spill_folder.empty())
     SpillFile::check(options.spill_folder, spill_bytes(model_of(architecture, options, true)));
   return plan_without_checks(backend, architecture, std::move(options));

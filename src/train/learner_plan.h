@@ -7,8 +7,8 @@
 
 namespace tightfit {
 
-// With every word in the vocabulary, if it is empty.
-LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture);
+// With the words that the table in memory will hold.
+LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture, const Traits& traits);
 Model model_of(const Architecture& architecture, const LearnerOptions& options, bool for_training);
 
 // Refuses a spill folder that would not do.

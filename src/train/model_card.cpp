@@ -73,7 +73,8 @@ scores = model(**batch).logits{}
 
 std::string training(const TrainOptions& options, const TrainResult& result) {
   const Optimisation& optimisation = options.optimisation;
-  return fmt::format(R"(## Training
+  return fmt::format(
+      R"(## Training
 
 | setting | value |
 |---|---|
@@ -82,12 +83,14 @@ std::string training(const TrainOptions& options, const TrainResult& result) {
 | learning rate | {}, {} schedule |
 | max length | {}; part kept of a longer text: {} |
 | pooling | {} |
+| LoRA | {} |
 | precision | {} |
 | seed | {} |
 )",
-                     result.steps, optimisation.batch_size, optimisation.lr.value_or(0), optimisation.schedule,
-                     options.tokenizing.max_length.value_or(0), options.tokenizing.truncate, options.pooling,
-                     options.resources.precision, optimisation.seed);
+      result.steps, optimisation.batch_size, optimisation.lr.value_or(0), optimisation.schedule,
+      options.tokenizing.max_length.value_or(0), options.tokenizing.truncate, options.pooling,
+      options.lora ? fmt::format("rank {}, alpha {}; merged", *options.lora, options.lora_alpha.value_or(0)) : "none",
+      options.resources.precision, optimisation.seed);
 }
 
 std::string validation(const Metrics& metrics) {

@@ -1,6 +1,12 @@
 #include "train/model_folder.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "base/wording.h"
+#include "io/other_formats.h"
+#include "models/config_checks.h"
+#include "train/run_folder.h"
 
 namespace tightfit {
 namespace {
@@ -9,14 +15,76 @@ JsonFields read_config(const Path& folder) {
   std::error_code ignored;
   if (!is_directory(folder, ignored)) refuse("{}: there is no such model folder.\nCheck the path.", folder.string());
   if (!exists(folder / "config.json", ignored)) {
+    refuse_other_formats(folder);
     refuse("{}: has no config.json.\nName a folder that Transformers' save_pretrained wrote.", folder.string());
   }
   return JsonFields::load(folder / "config.json");
 }
 
+bool holds(const Path& folder, std::string_view name) {
+  std::error_code ignored;
+  return exists(folder / name, ignored);
+}
+
+Path base_of(const Adapter& adapter, const Path& given) {
+  if (!given.empty()) return model_folder_in(given);
+  if (std::ranges::any_of(kWeightFileNames, [&](auto name) { return holds(adapter.path, name); })) return adapter.path;
+  if (adapter.base_model.empty() || !holds(adapter.base_model, "config.json")) {
+    refuse("{}: is an adapter for the model {}, which is not a folder here.\nPass that model as --base-model.",
+           adapter.path.string(), in_quotes(adapter.base_model));
+  }
+  return adapter.base_model;
+}
+
+// PEFT's own adapters tell the number of labels only by their head's shape.
+JsonFields classifier_config(const Adapter& adapter, const Path& base) {
+  const JsonFields config = read_config(base);
+  if (holds(adapter.path, kClassifierConfig)) {
+    require_setting(config, "quantization_config", "null");
+    return JsonFields::load(adapter.path / kClassifierConfig);
+  }
+  Json edited = config.json();
+  const auto* labels = edited["id2label"].get_if<Json::Object>();
+  for (const char* name : {"score.weight", "classifier.weight", "classifier.out_proj.weight"}) {
+    const StoredTensor* head = adapter.find(name);
+    if (head == nullptr || head->shape.empty() || (labels != nullptr && std::ssize(*labels) == head->shape[0]))
+      continue;
+    for (const char* key : {"id2label", "label2id", "problem_type"}) edited.erase(key);
+    edited.set("num_labels", head->shape[0]);
+    break;
+  }
+  return {edited, config.place()};
+}
+
 }  // namespace
 
-ModelFolder::ModelFolder(const Path& folder)
-    : path(folder), config(read_config(folder)), architecture(read_architecture(config)) {}
+ModelFolder::ModelFolder(const Path& folder, const Path& base)
+    : adapter(is_adapter_folder(folder) ? std::optional(Adapter(folder)) : std::nullopt),
+      path(adapter ? base_of(*adapter, base) : folder),
+      config(adapter ? classifier_config(*adapter, path) : read_config(folder)),
+      architecture(read_architecture(config)) {
+  if (!adapter && !base.empty())
+    refuse("--base-model: {} is a whole model, not an adapter.\nLeave it out.", folder.string());
+}
+
+std::vector<int64_t> ModelFolder::end_tokens() const {
+  const Json& value = config.json()["eos_token_id"];
+  std::vector<int64_t> ids;
+  for (const Json& item : value.get_if<Json::Array>() != nullptr ? *value.get_if<Json::Array>() : Json::Array{value}) {
+    const auto* id = item.get_if<int64_t>();
+    if (id != nullptr && *id >= 0 && *id < architecture->vocabulary_size()) ids.push_back(*id);
+  }
+  return ids;
+}
+
+ModelLimits ModelFolder::limits() const {
+  const std::vector<int64_t> ends = end_tokens();
+  return {architecture->length_limit(), architecture->vocabulary_size(),
+          static_cast<int32_t>(ends.empty() ? 0 : ends[0])};
+}
+
+Path ModelFolder::tokenizer() const {
+  return adapter && holds(adapter->path, "tokenizer_config.json") ? adapter->path : path;
+}
 
 }  // namespace tightfit

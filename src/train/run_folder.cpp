@@ -13,8 +13,6 @@ namespace fs = std::filesystem;
 // In `config.json`, this key marks the folder as ours.
 constexpr std::string_view kFormatKey = "tightfit_format";
 constexpr int kFormat = 1;
-constexpr std::string_view kNewModel = ".model.partial";
-constexpr std::string_view kOldModel = ".model.old";
 
 bool is_taken(const Path& path) {
   std::error_code ignored;
@@ -32,7 +30,7 @@ bool lies_in(const Path& inner, const Path& outer) {
 RunFolder::RunFolder(Path path, bool overwrite) : path_(std::move(path)), overwrite_(overwrite) { check_free(); }
 
 std::vector<Path> RunFolder::results() const {
-  return {summary(), valid_predictions(), test_predictions(), log(), plan(), model()};
+  return {summary(), valid_predictions(), test_predictions(), log(), plan(), model(), adapter()};
 }
 
 void RunFolder::check_free() const {
@@ -59,17 +57,18 @@ void RunFolder::begin(const Json::Object& options, std::span<const Path> sources
   AtomicFile file(config());
   file.write(Json(std::move(record)).dump(2) + '\n');
 
-  const bool model_is_source =
-      std::ranges::any_of(sources, [&](const Path& source) { return lies_in(source, model()); });
   for (const Path& result : results()) {
-    if (result != model() || !model_is_source) fs::remove_all(result);
+    if (std::ranges::none_of(sources, [&](const Path& source) { return lies_in(source, result); }))
+      fs::remove_all(result);
   }
   file.commit();
 }
 
-void RunFolder::save_model(const std::function<void(const Path&)>& fill) const {
-  const Path fresh = path_ / kNewModel;
-  const Path old = path_ / kOldModel;
+bool RunFolder::model_holds(const Path& folder) const { return lies_in(folder, model()); }
+
+void save_folder(const Path& folder, const std::function<void(const Path&)>& fill) {
+  const Path fresh = folder.parent_path() / ("." + folder.filename().string() + ".partial");
+  const Path old = folder.parent_path() / ("." + folder.filename().string() + ".old");
   fs::remove_all(fresh);
   fs::create_directory(fresh);
   try {
@@ -80,8 +79,8 @@ void RunFolder::save_model(const std::function<void(const Path&)>& fill) const {
     throw;
   }
   fs::remove_all(old);
-  if (is_taken(model())) fs::rename(model(), old);
-  fs::rename(fresh, model());
+  if (is_taken(folder)) fs::rename(folder, old);
+  fs::rename(fresh, folder);
   // On a network disk, files that are still open cannot go yet. The next save removes them.
   std::error_code ignored;
   fs::remove_all(old, ignored);
@@ -97,10 +96,11 @@ bool is_run_folder(const Path& folder) {
 
 Path model_folder_in(const Path& folder) {
   if (!is_run_folder(folder)) return folder;
-  if (!is_taken(folder / "model")) {
-    refuse("{}: this run has saved no model.\nWait for it to finish, or train it again.", folder.string());
+  for (const char* saved : {"model", "adapter"}) {
+    if (is_taken(folder / saved)) return folder / saved;
   }
-  return folder / "model";
+  refuse("{}: this run has saved no model.\nWait for it to finish, or train it again without --export none.",
+         folder.string());
 }
 
 void create_parent_folders(const Path& file) {

@@ -14,6 +14,7 @@ class RunFolder {
   RunFolder(Path path, bool overwrite);
 
   Path model() const { return path_ / "model"; }
+  Path adapter() const { return path_ / "adapter"; }
   Path config() const { return path_ / "config.json"; }
   Path plan() const { return path_ / "plan.json"; }
   Path log() const { return path_ / "log.jsonl"; }
@@ -21,11 +22,10 @@ class RunFolder {
   Path valid_predictions() const { return path_ / "valid_predictions.csv"; }
   Path test_predictions() const { return path_ / "test_predictions.csv"; }
 
-  // Removes an earlier run and records `options`. An earlier model that is one of the new run's `sources` stays until
-  // `save_model` replaces it.
+  // Removes an earlier run and records `options`. An earlier model or adapter that is one of the new run's `sources`
+  // stays until it is replaced.
   void begin(const Json::Object& options, std::span<const Path> sources) const;
-  // `fill` writes into an empty folder, which then becomes `model/` in one step.
-  void save_model(const std::function<void(const Path&)>& fill) const;
+  bool model_holds(const Path& folder) const;
 
  private:
   std::vector<Path> results() const;
@@ -35,9 +35,12 @@ class RunFolder {
   bool overwrite_;
 };
 
+// `fill` writes into an empty folder, which then becomes `folder` in one step.
+void save_folder(const Path& folder, const std::function<void(const Path&)>& fill);
+
 // Whether `folder` was some run's `--out`.
 bool is_run_folder(const Path& folder);
-// The folder with the model's own files: `folder`, or a run's `model/`.
+// The folder with the model's own files: `folder`, or a run's `model/`, or failing that its `adapter/`.
 Path model_folder_in(const Path& folder);
 
 // Creates the folders that lead to `file`.

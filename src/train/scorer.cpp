@@ -23,7 +23,8 @@ struct Scorer::Parts {
   Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
         const Wishes& wishes, const HostNeeds& host)
       : architecture(folder.architecture),
-        model(architecture->build({.outputs = outputs, .pooling = architecture->pooling(), .compute = compute})),
+        model(architecture->build(
+            {.outputs = outputs, .pooling = architecture->pooling(), .compute = compute, .lora = folder.lora()})),
         source(folder, model, Start::trained, 0),
         // No word has state: a batch's embeddings come from the file, so the table is never in memory.
         words(model, source, {}) {

@@ -145,13 +145,13 @@ void StateStore::load_weight(size_t parameter, const Piece& piece, Buffer& buffe
   const int64_t end = piece.first_line * type.width + type.elements({});
   const int64_t stride = compacted ? words_->width() : kChunkElements;
   std::vector<float> chunk;
-  std::vector<uint16_t> narrow;
+  std::vector<std::byte> bytes;
   for (int64_t first = piece.first_line * type.width; first < end; first += stride) {
     chunk.resize(static_cast<size_t>(std::min(stride, end - first)));
     source_->read(parameter, compacted ? words_->vocabulary()[first / stride] * stride : first, chunk);
-    narrow.resize(type.dtype == DType::bf16 ? chunk.size() : 0);
-    std::ranges::transform(std::span(chunk).first(narrow.size()), narrow.begin(), float_to_bf16);
-    buffer.write(narrow.empty() ? std::as_bytes(std::span(chunk)) : std::as_bytes(std::span(narrow)),
+    bytes.resize(type.dtype == DType::f32 ? 0 : chunk.size() * size_of(type.dtype));
+    if (!bytes.empty()) narrow(type.dtype, chunk, bytes);
+    buffer.write(bytes.empty() ? std::as_bytes(std::span(chunk)) : std::span<const std::byte>(bytes),
                  (first - first_line * type.width) * size_of(type.dtype));
   }
 }

@@ -137,7 +137,7 @@ int64_t TrainingData::longest_row() const {
 TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, const ModelFolder& model,
                                 Observer& observer) {
   const Sources sources = open_sources(options);
-  const ModelLimits limits = {model.architecture->length_limit(), model.architecture->vocabulary_size()};
+  const ModelLimits limits = model.limits();
   const EncodeOptions encoding = {options.tokenizing.max_length.value_or(0),
                                   truncation_named(options.tokenizing.truncate)};
   Encoders encoders;
@@ -147,6 +147,7 @@ TrainingData read_training_data(const TrainOptions& options, const Path& tokeniz
   }
   if (sources.any([](const RowSource& source) { return !source.holds_token_ids(); })) {
     encoders.text.emplace(tokenizer_folder, encoding, limits, static_cast<int>(options.resources.threads.value_or(1)));
+    observer.fact("tokenizer", describe_tokenizer(tokenizer_folder));
   }
 
   TrainingData data{.train = read_train(*sources.train, encoders, options, observer),

@@ -46,14 +46,55 @@ void check_agreement(const TrainOptions& options) {
   check_arrays("--test", options.test, options.test_arrays);
 }
 
+void resolve_lora(TrainOptions& options, const ModelFolder& folder) {
+  if (const Lora own = folder.lora()) {
+    if (options.lora.value_or(own.rank) != own.rank || options.lora_alpha.value_or(own.alpha) != own.alpha) {
+      refuse(
+          "--lora: training goes on with this adapter, which has rank {} and alpha {}.\nLeave --lora and --lora-alpha "
+          "out, or start from a merged model.",
+          own.rank, own.alpha);
+    }
+    options.lora = own.rank;
+    options.lora_alpha = own.alpha;
+  }
+  if (options.lora_alpha && !options.lora)
+    refuse("--lora-alpha: there are no adapters to scale.\nPass --lora RANK too.");
+  if (options.lora && !options.lora_alpha) options.lora_alpha = 2 * *options.lora;
+}
+
+void resolve_exports(TrainOptions& options) {
+  const bool has_adapter = options.lora && !options.random_init;
+  if (options.exports.empty())
+    options.exports = has_adapter ? std::vector<std::string>{"model", "adapter"} : std::vector<std::string>{"model"};
+  if (exports(options, "none") && options.exports.size() > 1)
+    refuse("--export none cannot go with another part.\nPass one or the other.");
+  if (exports(options, "adapter") && !has_adapter) {
+    refuse("--export adapter: {}.", options.lora
+                                        ? "with --random-init, no base model would go under it.\nExport the model"
+                                        : "this run trains no adapter.\nPass --lora RANK, or export the model");
+  }
+}
+
+void resolve_pooling(TrainOptions& options, const Architecture& model) {
+  if (options.pooling.empty()) options.pooling = name_of(model.pooling());
+  if (options.pooling != "mean" && options.pooling != name_of(model.token_pooling())) {
+    refuse("--pooling: this family's classifier cannot read the {} token.\nPass --pooling {} or mean.", options.pooling,
+           name_of(model.token_pooling()));
+  }
+}
+
 int64_t rounded_up(double share, int64_t whole) {
   return static_cast<int64_t>(std::ceil(share * static_cast<double>(whole)));
 }
 
 }  // namespace
 
-TrainOptions with_defaults(TrainOptions options, const Architecture& model, const Compute& compute) {
+TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, const Compute& compute) {
+  const Architecture& model = *folder.architecture;
   check_agreement(options);
+  resolve_lora(options, folder);
+  resolve_exports(options);
+  resolve_pooling(options, model);
   if (options.freeze > model.layers()) {
     refuse("--freeze: {} is more than the model's {} layers.\nPass --freeze {} to train only the head.",
            *options.freeze, model.layers(), model.layers());
@@ -64,7 +105,6 @@ TrainOptions with_defaults(TrainOptions options, const Architecture& model, cons
         "--device cpu.",
         compute.device);
   }
-  if (options.pooling.empty()) options.pooling = model.pooling() == Pooling::mean ? "mean" : "first";
   if (!options.valid_fraction) options.valid_fraction = options.valid.empty() ? 0.1 : 0;
 
   Tokenizing& tokenizing = options.tokenizing;
@@ -72,6 +112,7 @@ TrainOptions with_defaults(TrainOptions options, const Architecture& model, cons
   if (tokenizing.truncate.empty()) tokenizing.truncate = "head";
 
   Optimisation& optimisation = options.optimisation;
+  if (!optimisation.lr && options.lora) optimisation.lr = 2e-4;
   if (!optimisation.lr) optimisation.lr = model.parameters_outside_embeddings() < kLargeModelParameters ? 2e-5 : 1e-5;
   if (!optimisation.warmup && !optimisation.warmup_steps) optimisation.warmup = 0.1;
 
@@ -81,6 +122,10 @@ TrainOptions with_defaults(TrainOptions options, const Architecture& model, cons
   options.resources.precision = name_of(compute.precision);
   options.resources.threads = compute.threads;
   return options;
+}
+
+bool exports(const TrainOptions& options, std::string_view part) {
+  return std::ranges::count(options.exports, part) > 0;
 }
 
 RateSchedule schedule_of(const Optimisation& options, int64_t steps_per_epoch) {

@@ -2,15 +2,18 @@
 
 #include <cstdint>
 
-#include "models/architecture.h"
 #include "optim/rate_schedule.h"
 #include "tightfit/options.h"
 #include "train/compute.h"
+#include "train/model_folder.h"
 
 namespace tightfit {
 
 // Fills in what the user left to the model and the machine, and refuses options that contradict each other.
-TrainOptions with_defaults(TrainOptions options, const Architecture& model, const Compute& compute);
+TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, const Compute& compute);
+
+// Whether --export names this part.
+bool exports(const TrainOptions& options, std::string_view part);
 
 // `options` has its defaults filled in.
 RateSchedule schedule_of(const Optimisation& options, int64_t steps_per_epoch);

@@ -46,11 +46,12 @@ LearnerOptions learner_options(TrainingJob& job, const Compute& compute) {
   HostNeeds host = needs_of_training(job.data, workload, job.tokenizer_folder, compute.threads);
   const Resources& resources = job.options.resources;
   return {.outputs = static_cast<int64_t>(labels.outputs()),
-          .pooling = job.options.pooling == "mean" ? Pooling::mean : Pooling::first,
+          .pooling = job.options.pooling == "mean" ? Pooling::mean : job.model.architecture->token_pooling(),
           .loss = loss_of(labels.task),
           .compute = compute.precision,
           .state = job.options.state == "bf16" ? DType::bf16 : DType::f32,
           .frozen_layers = job.options.freeze,
+          .lora = {job.options.lora.value_or(0), job.options.lora_alpha.value_or(0)},
           .start = job.options.random_init ? Start::random : start_from(job.model, labels),
           .seed = static_cast<uint64_t>(optimisation.seed),
           .optimizer = {optimisation.betas[0], optimisation.betas[1], optimisation.eps, optimisation.weight_decay,
@@ -105,9 +106,10 @@ void suggest_a_larger_batch(const TrainingJob& job, int64_t devices, Observer& o
 }  // namespace
 
 TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Observer& observer)
-    : model(model_folder_in(given.model)),
-      tokenizer_folder(given.tokenizing.tokenizer.empty() ? model.path : model_folder_in(given.tokenizing.tokenizer)),
-      options(with_defaults(given, *model.architecture, compute)),
+    : model(model_folder_in(given.model), given.base_model),
+      tokenizer_folder(given.tokenizing.tokenizer.empty() ? model.tokenizer()
+                                                          : model_folder_in(given.tokenizing.tokenizer)),
+      options(with_defaults(given, model, compute)),
       data(read_training_data(options, tokenizer_folder, model, observer)),
       order(data.split.train, options.optimisation.batch_size, shuffle_seed(options.optimisation)),
       schedule(schedule_of(options.optimisation, order.steps_per_epoch())),

@@ -8,7 +8,6 @@
 #include "base/stop.h"
 #include "base/system.h"
 #include "train/metrics.h"
-#include "train/model_card.h"
 #include "train/plan_wording.h"
 #include "train/prediction_file.h"
 #include "train/training_plan.h"
@@ -20,6 +19,7 @@ TrainingRun::TrainingRun(const TrainOptions& options, const Compute& compute, Ob
       backend_(*compute.backend),
       out_(options.out, options.overwrite),
       job_(options, compute, observer),
+      export_(job_, out_),
       learner_(*compute.backend, job_.model, job_.learner) {
   const Plan& plan = learner_.plan();
   std::string memory = fmt::format("{} of {}", format_bytes(plan.host_bytes()), format_bytes(compute.host_memory));
@@ -36,13 +36,14 @@ TrainResult TrainingRun::run(const Json::Object& recorded_options) {
   learner_.load();
   // The last moment at which an earlier run is still whole.
   obey_stop_request("starting");
-  out_.begin(recorded_options, std::array{job_.model.path, job_.tokenizer_folder});
+  out_.begin(recorded_options, std::array{job_.model.path, job_.tokenizer_folder,
+                                          job_.model.adapter ? job_.model.adapter->path : job_.model.path});
   write_file(out_.plan(), to_json(result_of(learner_.plan(), job_, backend_)) + '\n');
   RunLog log(out_.log());
   auto [result, valid_logits] = run_training_loop(learner_, job_, log, observer_);
 
   // The model goes first, so that a later fault cannot cost the training.
-  save_model(result);
+  export_.save(learner_, result, observer_);
   if (!valid_logits.empty())
     write_predictions(out_.valid_predictions(), job_.data.valid(), job_.data.split.valid, valid_logits);
   if (const std::optional<Dataset>& test = job_.data.test) {
@@ -57,27 +58,7 @@ TrainResult TrainingRun::run(const Json::Object& recorded_options) {
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   result.finished = true;
   write_file(out_.summary(), to_json(result) + '\n');
-  observer_.fact("saved", out_.model().string());
   return result;
-}
-
-void TrainingRun::save_model(const TrainResult& result) {
-  const ModelRecord record = {.labels = job_.data.labels(),
-                              .from_run = true,
-                              .text = job_.options.columns.text,
-                              .id = job_.options.columns.id,
-                              .no_header = job_.options.columns.no_header,
-                              .max_length = job_.options.tokenizing.max_length,
-                              .truncate = job_.options.tokenizing.truncate,
-                              .base_model = job_.options.random_init ? "" : job_.options.model_name,
-                              .text_template = job_.options.columns.text_template,
-                              .token_ids = job_.data.trained_on_ids,
-                              .pad_id = job_.options.tokenizing.pad_id};
-  out_.save_model([&](const Path& folder) {
-    learner_.save(folder, config_entries(record));
-    save_tokenizer(job_.data, job_.tokenizer_folder, folder);
-    write_file(folder / "README.md", model_card(record, job_.options, result));
-  });
 }
 
 void TrainingRun::write_predictions(const Path& path, const Dataset& data, std::span<const uint32_t> rows,

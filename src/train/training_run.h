@@ -1,8 +1,7 @@
 #pragma once
 
 #include "train/compute.h"
-#include "train/model_record.h"
-#include "train/run_folder.h"
+#include "train/run_export.h"
 #include "train/training_loop.h"
 
 namespace tightfit {
@@ -19,7 +18,6 @@ class TrainingRun {
   TrainResult run(const Json::Object& recorded_options);
 
  private:
-  void save_model(const TrainResult& result);
   void write_predictions(const Path& path, const Dataset& data, std::span<const uint32_t> rows,
                          std::span<const float> logits) const;
 
@@ -27,6 +25,7 @@ class TrainingRun {
   Backend& backend_;
   RunFolder out_;
   TrainingJob job_;
+  RunExport export_;
   Learner learner_;
 };
 

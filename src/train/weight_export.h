@@ -1,11 +1,29 @@
+// Writes a model's weights as they are now, a tensor at a time.
 #pragma once
+
+#include <vector>
 
 #include "runtime/tensor_store.h"
 #include "train/word_table.h"
 
 namespace tightfit {
 
-// Streams one kind of state of every parameter into a safetensors file, with the word table whole again.
-void export_state(const Path& file, const Model& model, StateKind kind, TensorStore& store, const WordTable& words);
+struct CurrentWeights {
+  const Model* model;
+  TensorStore* store;
+  const WeightSource* source;
+  const WordTable* words;
+  Lora lora;
+};
+
+// In shards, with adapters merged and the word table whole again.
+void export_model(const Path& folder, const CurrentWeights& weights, DType dtype);
+// All that the base model lacks, under PEFT's names. Returns those parameters.
+std::vector<Parameter> export_adapter(const Path& file, const CurrentWeights& weights);
+// One kind of state of every parameter that has it.
+void export_state(const Path& file, const CurrentWeights& weights, StateKind kind);
+
+// Whether rounding to `dtype` is small beside what training changed, going by a sample.
+bool rounding_keeps_training(const CurrentWeights& weights, DType dtype);
 
 }  // namespace tightfit

@@ -3,8 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "base/error.h"
+#include "base/wording.h"
 
 namespace tightfit {
 namespace {
@@ -22,30 +25,76 @@ void refuse_further_layers(const ModelFolder& folder, const WeightFiles& files) 
 
 WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed)
     : files_(start == Start::random ? nullptr : std::make_unique<WeightFiles>(folder.path)),
+      adapter_(files_ && folder.adapter ? folder.adapter->files : nullptr),
       deviation_(model.init_deviation) {
   if (files_) refuse_further_layers(folder, *files_);
   const Key key = stream_key(seed, "init");
   for (const Parameter& parameter : model.parameters) {
-    entries_.push_back({parameter, files_ ? locate(folder, parameter, start) : nullptr, derive(key, parameter.name)});
+    entries_.push_back({parameter, files_ ? locate(folder, parameter, start) : Stored{}, derive(key, parameter.name)});
+  }
+  if (!adapter_) return;
+  for (Entry& entry : entries_) {
+    if (entry.parameter.origin == Origin::head ||
+        (entry.parameter.origin == Origin::output && entry.stored.tensor != nullptr))
+      entry.merged = read_update(folder, entry.parameter);
+  }
+  refuse_unused_adapter_tensors();
+}
+
+// An adapter may have been made for a layer that we train whole, such as BERT's pooler.
+std::optional<LowRankUpdate> WeightSource::read_update(const ModelFolder& folder, const Parameter& parameter) {
+  if (parameter.shape.size() != 2) return std::nullopt;
+  const Lora lora = folder.lora();
+  for (const std::string& name : folder.architecture->stored_names(parameter.name)) {
+    const StoredTensor* a = adapter_->find(kAdapterPrefix + factor_name(name, kLoraA));
+    const StoredTensor* b = adapter_->find(kAdapterPrefix + factor_name(name, kLoraB));
+    if (a == nullptr || b == nullptr || a->shape != std::vector{lora.rank, parameter.shape[1]} ||
+        b->shape != std::vector{parameter.shape[0], lora.rank})
+      continue;
+    LowRankUpdate update{lora, std::vector<float>(lora.rank * parameter.shape[1]),
+                         std::vector<float>(parameter.shape[0] * lora.rank)};
+    adapter_->read(*a, 0, update.a);
+    adapter_->read(*b, 0, update.b);
+    used_.insert({a, b});
+    return update;
+  }
+  return std::nullopt;
+}
+
+void WeightSource::refuse_unused_adapter_tensors() const {
+  for (const std::string& name : adapter_->names()) {
+    const StoredTensor* tensor = adapter_->find(name);
+    // A language model's head has no part in a classifier.
+    if (used_.contains(tensor) || name.find(".lm_head.") != std::string::npos) continue;
+    refuse(
+        "{}: tensor {} adapts no linear layer of this model.\nCheck its base model, or merge it in PEFT with "
+        "merge_and_unload().",
+        tensor->file.string(), in_quotes(name));
   }
 }
 
-const StoredTensor* WeightSource::locate(const ModelFolder& folder, const Parameter& parameter, Start start) const {
-  if (start == Start::relabelled && parameter.origin == Origin::output) return nullptr;
-  const bool may_be_new = start != Start::trained && parameter.origin != Origin::pretrained;
-  for (const std::string& name : folder.architecture->stored_names(parameter.name)) {
-    const StoredTensor* stored = files_->find(name);
-    if (stored == nullptr) continue;
-    if (stored->shape == parameter.shape) {
+WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Parameter& parameter, Start start) {
+  // An adapter need not cover every layer.
+  const bool may_be_new =
+      parameter.origin == Origin::adapter || (start != Start::trained && parameter.origin != Origin::pretrained);
+  for (const WeightFiles* files : std::initializer_list<const WeightFiles*>{adapter_.get(), files_.get()}) {
+    if (files == nullptr) continue;
+    for (const std::string& name : folder.architecture->stored_names(parameter.name)) {
+      const StoredTensor* stored = files->find(files == adapter_.get() ? kAdapterPrefix + name : name);
+      if (stored == nullptr) continue;
+      used_.insert(stored);
+      const bool fits = stored->shape == parameter.shape;
+      if (parameter.origin == Origin::output && (start == Start::relabelled || (may_be_new && !fits))) return {};
+      if (!fits) {
+        refuse("{}: tensor \"{}\" has the shape {}, and {} implies {}.\nUse the config that belongs to these weights.",
+               stored->file.string(), name, stored->shape, folder.config.place(), parameter.shape);
+      }
       // An empty read checks the tensor's type.
-      files_->read(*stored, 0, {});
-      return stored;
+      files->read(*stored, 0, {});
+      return {files, stored};
     }
-    if (may_be_new && parameter.origin == Origin::output) return nullptr;
-    refuse("{}: tensor \"{}\" has the shape {}, and {} implies {}.\nUse the config that belongs to these weights.",
-           stored->file.string(), name, stored->shape, folder.config.place(), parameter.shape);
   }
-  if (may_be_new) return nullptr;
+  if (may_be_new) return {};
   if (parameter.origin != Origin::pretrained) {
     refuse("{}: has no trained classifier (tensor \"{}\" is missing).\nFine-tune it first, with `tightfit train`.",
            folder.path.string(), parameter.name);
@@ -56,14 +105,31 @@ const StoredTensor* WeightSource::locate(const ModelFolder& folder, const Parame
 }
 
 bool WeightSource::has_trained_output() const {
-  return std::ranges::none_of(
-      entries_, [](const Entry& entry) { return entry.parameter.origin == Origin::output && entry.stored == nullptr; });
+  return std::ranges::none_of(entries_, [](const Entry& entry) {
+    return entry.parameter.origin == Origin::output && entry.stored.tensor == nullptr;
+  });
+}
+
+bool WeightSource::comes_from_adapter(size_t parameter) const {
+  return adapter_ && entries_.at(parameter).stored.files == adapter_.get();
+}
+
+DType WeightSource::stored_dtype() const {
+  std::map<DType, int64_t> elements = {{DType::f32, 0}};
+  for (const Entry& entry : entries_) {
+    if (entry.stored.tensor != nullptr) elements[entry.stored.tensor->dtype] += entry.parameter.type.elements({});
+  }
+  return std::ranges::max_element(elements, {}, &std::pair<const DType, int64_t>::second)->first;
 }
 
 void WeightSource::read(size_t parameter, int64_t first, std::span<float> out) const {
   const Entry& entry = entries_.at(parameter);
-  if (entry.stored != nullptr) {
-    files_->read(*entry.stored, first, out);
+  if (entry.stored.tensor != nullptr) {
+    entry.stored.files->read(*entry.stored.tensor, first, out);
+  } else if (entry.parameter.init == Init::uniform) {
+    const double bound = 1 / std::sqrt(static_cast<double>(entry.parameter.type.width));
+    for (size_t i = 0; i < out.size(); ++i)
+      out[i] = static_cast<float>(bound * (2 * uniform(entry.key, first + i) - 1));
   } else if (entry.parameter.init != Init::normal) {
     std::ranges::fill(out, entry.parameter.init == Init::ones ? 1.0F : 0.0F);
   } else {
@@ -73,6 +139,7 @@ void WeightSource::read(size_t parameter, int64_t first, std::span<float> out) c
     const auto inside = [&](int64_t at) { return out.begin() + std::clamp<int64_t>(at, 0, std::ssize(out)); };
     std::fill(inside(zeros), inside(zeros + width), 0.0F);
   }
+  if (entry.merged) entry.merged->add_to(first, out);
 }
 
 }  // namespace tightfit

@@ -2,12 +2,15 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
 #include "base/random.h"
 #include "graph/model.h"
 #include "io/weight_files.h"
+#include "train/low_rank.h"
 #include "train/model_folder.h"
 
 namespace tightfit {
@@ -27,19 +30,31 @@ class WeightSource {
 
   // Whether the output layer comes from the files.
   bool has_trained_output() const;
+  bool comes_from_adapter(size_t parameter) const;
+  // The type in which the files hold most of the weights.
+  DType stored_dtype() const;
   // Elements `first`, `first + 1`, ... of the parameter, as a checkpoint holds it.
   void read(size_t parameter, int64_t first, std::span<float> out) const;
 
  private:
+  struct Stored {
+    const WeightFiles* files = nullptr;
+    const StoredTensor* tensor = nullptr;
+  };
   struct Entry {
     Parameter parameter;
-    const StoredTensor* stored;  // null for a random one
+    Stored stored;  // nulls for a random one
     Key key;
+    std::optional<LowRankUpdate> merged;  // an adapter's, for a layer that has none in the model
   };
 
-  const StoredTensor* locate(const ModelFolder& folder, const Parameter& parameter, Start start) const;
+  Stored locate(const ModelFolder& folder, const Parameter& parameter, Start start);
+  std::optional<LowRankUpdate> read_update(const ModelFolder& folder, const Parameter& parameter);
+  void refuse_unused_adapter_tensors() const;
 
   std::unique_ptr<WeightFiles> files_;
+  std::shared_ptr<const WeightFiles> adapter_;
+  std::set<const StoredTensor*> used_;
   std::vector<Entry> entries_;
   float deviation_;
 };

@@ -11,6 +11,7 @@
 #include "train/batch_runner.h"
 #include "train/learner.h"
 #include "train/state_store.h"
+#include "xla_cpu.h"
 
 namespace tightfit {
 namespace {
@@ -26,8 +27,10 @@ class Probe {
  public:
   Probe(const Path& job, Path out)
       : job_(JsonFields::load(job)), out_(std::move(out)), folder_(job_.text("model", "")) {
-    const bool on_cpu = job_.text("backend", "cpu") == "cpu";
-    backend_ = on_cpu ? make_cpu_backend({.threads = 2, .poison_dead_memory = true}) : make_reference_backend();
+    const std::string backend = job_.text("backend", "cpu");
+    backend_ = backend == "reference" ? make_reference_backend()
+                                      : make_cpu_backend({.threads = 2, .poison_dead_memory = true});
+    if (backend == "xla") devices_ = xla_cpu(3);
     for (const Json& row : *job_.json()["rows"].get_if<Json::Array>()) {
       const auto& ids = ids_.emplace_back(numbers<int32_t, int64_t>(row["ids"]));
       const auto& targets = targets_.emplace_back(numbers<float, double>(row["targets"]));
@@ -41,14 +44,16 @@ class Probe {
     std::ranges::sort(options_.vocabulary);
     options_.vocabulary.erase(std::ranges::unique(options_.vocabulary).begin(), options_.vocabulary.end());
     options_.outputs = std::ssize(targets_.front());
-    options_.pooling = job_.text("pooling", "first") == "mean" ? Pooling::mean : Pooling::first;
+    options_.pooling = job_.text("pooling", "first") == "mean" ? Pooling::mean : folder_.architecture->token_pooling();
+    options_.lora = folder_.lora();
     options_.loss = static_cast<LossKind>(job_.integer("loss", 0));
     options_.compute = job_.flag("bf16", false) ? DType::bf16 : DType::f32;
   }
 
   // Each stage in turn stands in for the last one.
   void write_stage_outputs() {
-    Model model = folder_.architecture->build({.outputs = options_.outputs, .pooling = options_.pooling});
+    Model model =
+        folder_.architecture->build({.outputs = options_.outputs, .pooling = options_.pooling, .lora = options_.lora});
     const WeightSource source(folder_, model, Start::pretrained, 0);
     const WordTable words(model, source, {});
     StateStore store(*backend_, model, source, words, {});
@@ -76,7 +81,7 @@ class Probe {
   void write_gradients() {
     LearnerOptions options = options_;
     options.optimizer = {.beta1 = 0, .clip = 0};
-    Learner learner(*backend_, folder_, options);
+    Learner learner(devices_ ? *devices_ : *backend_, folder_, options);
     learner.step(rows_, 0, 0);
     learner.save_state(out_ / "gradients.safetensors", StateKind::first_moment);
   }
@@ -84,7 +89,7 @@ class Probe {
   void write_trained_model() {
     options_.optimizer.weight_decay = job_.number("weight_decay", 0);
     options_.optimizer.clip = job_.number("clip", 0);
-    Learner learner(*backend_, folder_, options_);
+    Learner learner(devices_ ? *devices_ : *backend_, folder_, options_);
     Json::Array steps;
     for (int64_t step = 0; step < job_.integer("steps", 0); ++step) {
       const StepResult result = learner.step(rows_, step, job_.number("rate", 0));
@@ -94,6 +99,10 @@ class Probe {
     learner.predict(rows_, logits);
     create_directories(out_ / "model");
     learner.save(out_ / "model", {});
+    if (options_.lora) {
+      create_directories(out_ / "adapter");
+      learner.save_adapter(out_ / "adapter", {}, folder_.path);
+    }
     const Json report = Json::Object{{"steps", steps}, {"logits", Json::Array(logits.begin(), logits.end())}};
     write_file(out_ / "report.json", report.dump());
   }
@@ -103,6 +112,7 @@ class Probe {
   Path out_;
   ModelFolder folder_;
   std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Backend> devices_;  // if there are any, they train
   std::vector<std::vector<int32_t>> ids_;
   std::vector<std::vector<float>> targets_;
   std::vector<Example> rows_;

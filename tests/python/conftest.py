@@ -77,3 +77,11 @@ def tiny_bert(tmp_path_factory):
 def cli(tightfit, tiny_bert, tmp_path):
     """The commands, with a tiny model and a small table as their defaults."""
     return Commands(tightfit, tiny_bert, tmp_path)
+
+
+@pytest.fixture
+def probe(engine, tmp_path_factory):
+    """Runs tests/probe on a model and a batch, and gives the folder that it wrote."""
+    from model_parity import run_probe
+
+    return lambda *given, **job: run_probe(engine, tmp_path_factory.mktemp("probe"), *given, **job)

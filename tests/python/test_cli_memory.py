@@ -66,7 +66,7 @@ def test_the_peak_is_within_the_plan_and_the_plan_within_the_budget(cli, measure
     draw = random.Random(seed)
     hidden, length = draw.choice([64, 256, 512, 768]), draw.choice([16, 64, 200, 500])
     sizes = {"hidden_size": hidden, "intermediate_size": draw.choice([2, 4]) * hidden, "max_position_embeddings": 514}
-    family = draw.choice(["bert", "roberta", "xlm-roberta"])
+    family = draw.choice(["bert", "roberta", "xlm-roberta", "llama", "qwen3"])
     model = make_tiny_model(
         cli.folder / "model", family, num_hidden_layers=draw.randint(1, 2560 // max(hidden, 256)), **sizes
     )
@@ -85,6 +85,7 @@ def test_the_peak_is_within_the_plan_and_the_plan_within_the_budget(cli, measure
         state=draw.choice(["f32", "bf16"]),
         freeze=draw.choice([None, None, 0, 1]),
         spill_dir=draw.choice([None, disk]),
+        lora=draw.choice([None, None, 8]),
     )
     roomy, _ = measured("plan", *options)
     least, most = roomy["minimum_host_bytes"], roomy["host_bytes"]
@@ -144,7 +145,7 @@ def test_a_refusal_is_itemised_and_each_of_its_options_fits(cli, medium, disk):
     assert "AdamW moments" in stderr
 
     offers = re.findall(r"^ +(--\S+) (\w+) \(", stderr.partition("It would fit with:")[2], re.MULTILINE)
-    assert [flag for flag, _ in offers] == ["--spill-dir", "--state", "--freeze"]
+    assert [flag for flag, _ in offers] == ["--spill-dir", "--state", "--lora", "--freeze"]
     for flag, value in offers:
         assert plan_of(cli, model=medium, memory=memory, **{flag[2:]: disk if value == "DIR" else value})["fits"]
     assert plan_of(cli, model=medium, memory=re.search(r"runs with --memory (\w+)", stderr)[1])["fits"]

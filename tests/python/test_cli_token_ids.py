@@ -78,13 +78,13 @@ def expected(classifier):
     return pytest.approx(logits_in_transformers(classifier, ROWS), abs=1e-5)
 
 
-@pytest.mark.parametrize("pooling", ["first", "mean"])
-@pytest.mark.parametrize("family", ["bert", "roberta"])
+@pytest.mark.parametrize("pooling", [None, "mean"])
+@pytest.mark.parametrize("family", ["bert", "roberta", "llama"])
 def test_padding_does_not_change_the_prediction(cli, family, pooling):
     model = make_tiny_model(cli.folder / "model", family)
     pad = read_json(model / "config.json")["pad_token_id"]
     cli.train(model=model, pooling=pooling)
-    short, long = [2, 14, pad, 15, 3], ROWS[1]
+    short, long = [4, 14, pad, 15, 3], ROWS[1]
     [alone] = logits(cli, data=save(cli, "alone.npy", [short]))
     assert [alone] == pytest.approx(logits_in_transformers(cli.out / "model", [short]), abs=1e-5)
     same = pytest.approx(alone, rel=1e-5, abs=1e-7)

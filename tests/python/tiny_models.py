@@ -7,6 +7,7 @@ import torch
 import transformers
 
 FAMILIES = ("bert", "roberta", "xlm-roberta")
+DECODERS = ("llama", "mistral", "qwen2", "qwen3")
 # Each is one token for every family's tokenizer. Other ASCII text is spelled letter by letter.
 WORDS = ("the", "film", "food", "day", "was", "very", "not", "good", "great", "fine", "bad", "awful", "red", "blue")
 LETTERS = string.ascii_lowercase + string.digits + string.punctuation
@@ -22,13 +23,19 @@ def _wordpiece():
     return transformers.BertTokenizer(vocab=_numbered([*specials, *WORDS, *LETTERS, *("##" + c for c in LETTERS)]))
 
 
-def _byte_level_bpe():
+def _byte_level_bpe(specials=ROBERTA_SPECIALS, kind=transformers.RobertaTokenizer, **options):
     from tokenizers.pre_tokenizers import ByteLevel
 
     spellings = ["\u0120" + word for word in WORDS] + list(WORDS)
     merges = list(dict.fromkeys((word[:end], word[end]) for word in spellings for end in range(1, len(word))))
-    vocab = _numbered([*ROBERTA_SPECIALS, *sorted(ByteLevel.alphabet()), *(left + right for left, right in merges)])
-    return transformers.RobertaTokenizer(vocab=vocab, merges=merges)
+    vocab = _numbered([*specials, *sorted(ByteLevel.alphabet()), *(left + right for left, right in merges)])
+    return kind(vocab=vocab, merges=merges, **options)
+
+
+def _decoders_bpe():
+    """It adds no token to a text, and pads with its end token."""
+    names = {"unk_token": "<unk>", "bos_token": "<s>", "eos_token": "</s>"}
+    return _byte_level_bpe(list(names.values()), transformers.GPT2Tokenizer, pad_token="</s>", **names)
 
 
 def _unigram():
@@ -43,7 +50,7 @@ def make_tiny_model(folder, family, head=False, seed=0, **config):
 
     With `head` it is a sequence classifier. `config` overrides entries of the Transformers config.
     """
-    tokenizer = {"bert": _wordpiece, "roberta": _byte_level_bpe, "xlm-roberta": _unigram}[family]()
+    tokenizer = {"bert": _wordpiece, "roberta": _byte_level_bpe, "xlm-roberta": _unigram}.get(family, _decoders_bpe)()
     settings = {
         "vocab_size": len(tokenizer),
         "hidden_size": 32,
@@ -55,6 +62,9 @@ def make_tiny_model(folder, family, head=False, seed=0, **config):
         "pad_token_id": tokenizer.pad_token_id,
         "initializer_range": 0.1,
     }
+    if family in DECODERS:
+        del settings["type_vocab_size"]
+        settings |= {"num_key_value_heads": 2, "head_dim": 8, "bos_token_id": 1, "eos_token_id": 2}
     torch.manual_seed(seed)
     auto_class = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel
     model = auto_class.from_config(transformers.AutoConfig.for_model(family, **(settings | config)))

@@ -1,0 +1,239 @@
+// Llama, Mistral, Qwen2 and Qwen3: one pre-norm decoder, which they give different biases, windows and defaults.
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "base/error.h"
+#include "models/config_checks.h"
+#include "models/families.h"
+#include "models/heads.h"
+#include "models/layers.h"
+#include "models/rotary_config.h"
+
+namespace tightfit {
+namespace {
+
+enum class Kind : uint8_t { llama, mistral, qwen2, qwen3 };
+
+// With the sizes that Transformers takes where a config has none. 0 is worked out from the others.
+struct Variant {
+  Kind kind;
+  StockNames names;
+  int64_t vocabulary, intermediate, positions, key_heads, head_size;
+};
+
+constexpr std::string_view kWords = "model.embed_tokens.weight";
+
+// Unlike a key that is absent, one that is null does not take the default.
+bool is_null(const JsonFields& json, std::string_view key) {
+  const auto& entries = *json.json().get_if<Json::Object>();
+  return !json.has(key) && std::ranges::any_of(entries, [&](const auto& entry) { return entry.first == key; });
+}
+
+Bias bias_if(bool added) { return added ? Bias::added : Bias::none; }
+
+// Each layer's window, or 0.
+std::vector<int64_t> read_windows(const JsonFields& json, Kind kind, int64_t layers) {
+  // Transformers reads a Mistral with these as another family.
+  if (kind == Kind::mistral) require_setting(json, "layer_types", "null");
+  const bool slides = kind == Kind::mistral || (kind != Kind::llama && json.flag("use_sliding_window", false));
+  const int64_t window = slides && !is_null(json, "sliding_window") ? read_size(json, "sliding_window", 4096) : 0;
+  std::vector<int64_t> windows(layers, window);
+  if (kind == Kind::llama || kind == Kind::mistral) return windows;
+
+  const auto* types = json.json()["layer_types"].get_if<Json::Array>();
+  if (json.has("layer_types") && (types == nullptr || std::ssize(*types) != layers))
+    refuse("{}: \"layer_types\" must list {} layers.\nCorrect the file.", json.place(), layers);
+  for (int64_t layer = 0; layer < layers; ++layer) {
+    if (types == nullptr ? layer < json.integer("max_window_layers", 28)
+                         : (*types)[layer].dump() == R"("full_attention")") {
+      windows[layer] = 0;
+    } else if (types != nullptr && ((*types)[layer].dump() != R"("sliding_attention")" || window == 0)) {
+      refuse_option(json, "layer_types");
+    }
+  }
+  return windows;
+}
+
+struct LlamaConfig {
+  LlamaConfig(const JsonFields& json, const Variant& variant)
+      : vocabulary(read_size(json, "vocab_size", variant.vocabulary)),
+        hidden(read_size(json, "hidden_size", 4096)),
+        intermediate(read_size(json, "intermediate_size", variant.intermediate)),
+        layers(read_size(json, "num_hidden_layers", 32, 1024)),
+        heads(read_size(json, "num_attention_heads", 32, 1024)),
+        key_heads(
+            read_size(json, "num_key_value_heads",
+                      variant.key_heads == 0 || is_null(json, "num_key_value_heads") ? heads : variant.key_heads)),
+        head_size(read_size(json, "head_dim", variant.head_size > 0 ? variant.head_size : hidden / heads, 4096)),
+        positions(read_size(json, "max_position_embeddings", variant.positions)),
+        activation(read_activation(json, "hidden_act", "silu")),
+        norm_epsilon(read_positive(json, "rms_norm_eps", 1e-6)),
+        init_deviation(read_positive(json, "initializer_range", 0.02)),
+        attention_dropout(read_dropout(json, "attention_dropout", 0)),
+        output_bias(bias_if((variant.kind == Kind::llama || variant.kind == Kind::qwen3) &&
+                            json.flag("attention_bias", false))),
+        input_bias(variant.kind == Kind::qwen2 ? Bias::added : output_bias),
+        mlp_bias(bias_if(variant.kind == Kind::llama && json.flag("mlp_bias", false))),
+        norms_heads(variant.kind == Kind::qwen3),
+        ties_words(json.flag("tie_word_embeddings", false)),
+        windows(read_windows(json, variant.kind, layers)),
+        rotary(read_rotary(json, head_size)) {
+    require_setting(json, "is_causal", "true");
+    require_setting(json, "use_bidirectional_attention", "false");
+    if (heads % key_heads != 0 || head_size % 2 != 0) {
+      refuse("{}: {} attention heads of size {} cannot share {} heads of keys and turn in pairs.\nCorrect the file.",
+             json.place(), heads, head_size, key_heads);
+    }
+    if (!json.has("pad_token_id")) return;
+    const int64_t pad_id = json.integer("pad_token_id", 0);
+    if (pad_id < -vocabulary || pad_id >= vocabulary)
+      refuse("{}: \"pad_token_id\" {} lies outside the model's tables.\nCorrect the file.", json.place(), pad_id);
+    // Early Llama configs have -1, which PyTorch counts from the end.
+    pad = static_cast<int32_t>((pad_id + vocabulary) % vocabulary);
+  }
+
+  int64_t vocabulary, hidden, intermediate, layers, heads, key_heads, head_size, positions;
+  Activation activation;
+  float norm_epsilon, init_deviation, attention_dropout;
+  Bias output_bias, input_bias, mlp_bias;
+  bool norms_heads, ties_words;
+  std::vector<int64_t> windows;
+  RotaryConfig rotary;
+  int32_t pad = -1;
+};
+
+struct BlockOptions {
+  int64_t window;
+  bool pooled;  // it gives a line for each row's last token alone
+  DType compute;
+};
+
+Value llama_attention(const Scope& s, const LlamaConfig& c, Value tokens, const BlockOptions& block) {
+  const auto asking = [&](Value x) { return block.pooled ? pooled_token(s, x) : x; };
+  Value q = linear(s / "q_proj", asking(tokens), c.heads * c.head_size, c.input_bias);
+  Value k = linear(s / "k_proj", tokens, c.key_heads * c.head_size, c.input_bias);
+  const Value v = linear(s / "v_proj", tokens, c.key_heads * c.head_size, c.input_bias);
+  if (c.norms_heads) {
+    q = rms_norm(s / "q_norm", q, c.head_size, c.norm_epsilon);
+    k = rms_norm(s / "k_norm", k, c.head_size, c.norm_epsilon);
+  }
+  const Value angles = rotary_angles(s, c.rotary.frequencies);
+  q = rotate(q, asking(angles));
+  k = rotate(k, angles);
+  const Value a =
+      attention(s, q, k, v, {.heads = c.heads, .dropout = c.attention_dropout, .causal = true, .window = block.window});
+  return linear(s / "o_proj", a, c.hidden, c.output_bias);
+}
+
+// The residual stays f32, since a few of its features grow to tens of thousands.
+Value llama_block(const Scope& s, const LlamaConfig& c, Value x, const BlockOptions& block) {
+  Value h = cast(rms_norm(s / "input_layernorm", x, c.hidden, c.norm_epsilon), block.compute);
+  h = llama_attention(s / "self_attn", c, h, block);
+  if (block.pooled) x = pooled_token(s, x);
+  x = x + cast(h, DType::f32);
+
+  h = cast(rms_norm(s / "post_attention_layernorm", x, c.hidden, c.norm_epsilon), block.compute);
+  const Value gates = linear(s / "mlp.gate_proj", h, c.intermediate, c.mlp_bias);
+  h = gate(gates, linear(s / "mlp.up_proj", h, c.intermediate, c.mlp_bias), c.activation);
+  return x + cast(linear(s / "mlp.down_proj", h, c.hidden, c.mlp_bias), DType::f32);
+}
+
+Value llama_head(const Scope& s, const LlamaConfig& c, Value x, const ModelOptions& options) {
+  const bool mean = options.pooling == Pooling::mean;
+  x = rms_norm(s / "model.norm", x, c.hidden, c.norm_epsilon);
+  return linear(s.from(Origin::output) / (mean ? "mean_output" : "score"), mean ? row_mean(s, x) : x, options.outputs,
+                Bias::none);
+}
+
+class Llama final : public Architecture {
+ public:
+  Llama(const JsonFields& json, const Variant& variant, bool pools_mean)
+      : json_(json.json()), names_(variant.names), c_(json, variant), pools_mean_(pools_mean) {}
+
+  int64_t vocabulary_size() const override { return c_.vocabulary; }
+  int64_t token_types() const override { return 1; }
+  int64_t layers() const override { return c_.layers; }
+  int64_t length_limit() const override {
+    return static_cast<int64_t>(
+        std::min<double>(static_cast<double>(c_.positions) * c_.rotary.stretch, op::kDropoutHeadStride));
+  }
+  Pooling token_pooling() const override { return Pooling::last; }
+  Pooling pooling() const override { return pools_mean_ ? Pooling::mean : Pooling::last; }
+  int64_t parameters_outside_embeddings() const override {
+    return c_.layers * c_.hidden * (2 * (c_.heads + c_.key_heads) * c_.head_size + 3 * c_.intermediate);
+  }
+
+  Model build(const ModelOptions& options) const override {
+    ModelBuilder builder(options.training, options.lora);
+    Wire x = builder.stage([&](const Scope& s) {
+      return word_embedding(s / "model.embed_tokens", {c_.vocabulary, c_.hidden, c_.pad}, options.vocabulary);
+    });
+    for (int64_t layer = 0; layer < c_.layers; ++layer) {
+      const BlockOptions block{c_.windows[layer], layer + 1 == c_.layers && options.pooling == Pooling::last,
+                               options.compute};
+      x = builder.stage([&](const Scope& s) {
+        return llama_block(s / "model.layers" / std::to_string(layer), c_, s.read(x), block);
+      });
+    }
+    x = builder.stage([&](const Scope& s) { return llama_head(s, c_, s.read(x), options); });
+
+    const ParameterId words = builder.find(kWords);
+    Model model = std::move(builder).finish(x);
+    model.word_table = words;
+    model.init_deviation = c_.init_deviation;
+    return model;
+  }
+
+  void positions(std::span<const int32_t> /*ids*/, std::span<int32_t> out) const override {
+    std::iota(out.begin(), out.end(), 0);
+  }
+
+  std::vector<std::string> stored_names(const std::string& parameter) const override {
+    constexpr std::string_view kBody = "model.";
+    std::vector names = {parameter, parameter.starts_with(kBody) ? parameter.substr(kBody.size()) : "score.weight"};
+    if (parameter == kWords && c_.ties_words) names.emplace_back("lm_head.weight");
+    return names;
+  }
+
+  std::string parameter_past_the_end() const override {
+    return fmt::format("model.layers.{}.mlp.down_proj.weight", c_.layers);
+  }
+
+  ModelFiles files(Pooling pooling) const override {
+    const MeanHeadCode head{
+        .layers = {"self.mean_output = nn.Linear(config.hidden_size, config.num_labels, bias=False)"},
+        .logits = "self.mean_output(mean)"};
+    return classifier_files(json_, names_, head, pooling);
+  }
+
+ private:
+  Json json_;
+  StockNames names_;
+  LlamaConfig c_;
+  bool pools_mean_;
+};
+
+}  // namespace
+
+std::unique_ptr<Architecture> read_llama(const JsonFields& config, bool pools_mean) {
+  constexpr Variant kVariant{Kind::llama, {"llama", "Llama", "model"}, 32'000, 11'008, 2048, 0, 0};
+  return std::make_unique<Llama>(config, kVariant, pools_mean);
+}
+
+std::unique_ptr<Architecture> read_mistral(const JsonFields& config, bool pools_mean) {
+  constexpr Variant kVariant{Kind::mistral, {"mistral", "Mistral", "model"}, 32'000, 14'336, 131'072, 8, 0};
+  return std::make_unique<Llama>(config, kVariant, pools_mean);
+}
+
+std::unique_ptr<Architecture> read_qwen2(const JsonFields& config, bool pools_mean) {
+  constexpr Variant kVariant{Kind::qwen2, {"qwen2", "Qwen2", "model"}, 151'936, 22'016, 32'768, 32, 0};
+  return std::make_unique<Llama>(config, kVariant, pools_mean);
+}
+
+std::unique_ptr<Architecture> read_qwen3(const JsonFields& config, bool pools_mean) {
+  constexpr Variant kVariant{Kind::qwen3, {"qwen3", "Qwen3", "model"}, 151'936, 22'016, 32'768, 32, 128};
+  return std::make_unique<Llama>(config, kVariant, pools_mean);
+}
+
+}  // namespace tightfit

@@ -1,0 +1,78 @@
+#include "train/adapter.h"
+
+#include <cmath>
+#include <set>
+
+#include "base/error.h"
+#include "models/config_checks.h"
+
+namespace tightfit {
+namespace {
+
+Lora read_lora(const JsonFields& config) {
+  require_setting(config, "peft_type", R"("LORA")");
+  for (const char* key : {"use_dora", "fan_in_fan_out", "lora_bias", "use_qalora"})
+    require_setting(config, key, "false");
+  for (const char* key : {"rank_pattern", "alpha_pattern"}) require_setting(config, key, "{}");
+  for (const char* key : {"layer_replication", "alora_invocation_tokens", "arrow_config"})
+    require_setting(config, key, "null");
+  // The other ways to start an adapter change the base's weights too.
+  const auto* start = config.json()["init_lora_weights"].get_if<std::string>();
+  if (start != nullptr && *start != "gaussian" && *start != "eva" && *start != "orthogonal")
+    refuse_option(config, "init_lora_weights");
+
+  Lora lora{read_size(config, "r", 8, 4096), read_positive(config, "lora_alpha", 8)};
+  if (config.flag("use_rslora", false)) lora.alpha *= std::sqrt(static_cast<double>(lora.rank));
+  return lora;
+}
+
+std::string without_last_part(const std::string& name) { return name.substr(0, name.rfind('.')); }
+
+// PEFT matches the ends of layers' names, so one entry serves every block.
+std::string name_within_block(const std::string& layer) {
+  const size_t number = layer.find_first_of("0123456789");
+  return layer.substr(layer.find('.', number) + 1);
+}
+
+}  // namespace
+
+bool is_adapter_folder(const Path& folder) {
+  std::error_code ignored;
+  return exists(folder / kAdapterConfig, ignored);
+}
+
+Adapter::Adapter(const Path& folder) : path(folder) {
+  const JsonFields config = JsonFields::load(folder / kAdapterConfig);
+  base_model = config.text("base_model_name_or_path", "");
+  lora = read_lora(config);
+  std::error_code ignored;
+  const bool pickled = !exists(folder / kAdapterWeights, ignored) && exists(folder / "adapter_model.bin", ignored);
+  files = WeightFiles::of_file(folder / (pickled ? "adapter_model.bin" : kAdapterWeights));
+}
+
+Json adapter_config(std::span<const Parameter> saved, Lora lora, const std::string& base_model) {
+  std::set<std::string> targets;
+  std::set<std::string> whole;
+  for (const Parameter& parameter : saved) {
+    const std::string layer = without_last_part(parameter.name);
+    if (parameter.origin == Origin::adapter) {
+      targets.insert(name_within_block(without_last_part(layer)));
+    } else {
+      // PEFT always saves a classifier as one module.
+      whole.insert(layer.starts_with("classifier.") ? "classifier" : layer);
+    }
+  }
+  return Json::Object{
+      {"peft_type", "LORA"},
+      {"task_type", "SEQ_CLS"},
+      {"base_model_name_or_path", base_model},
+      {"r", lora.rank},
+      {"lora_alpha", lora.alpha == std::floor(lora.alpha) ? Json(static_cast<int64_t>(lora.alpha)) : Json(lora.alpha)},
+      {"lora_dropout", 0.0},
+      {"bias", "none"},
+      {"inference_mode", true},
+      {"target_modules", Json::Array(targets.begin(), targets.end())},
+      {"modules_to_save", Json::Array(whole.begin(), whole.end())}};
+}
+
+}  // namespace tightfit

@@ -1,0 +1,39 @@
+// PEFT's folder for a LoRA adapter.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/json.h"
+#include "graph/lora.h"
+#include "graph/model.h"
+#include "io/weight_files.h"
+
+namespace tightfit {
+
+inline constexpr const char* kAdapterConfig = "adapter_config.json";
+inline constexpr const char* kAdapterWeights = "adapter_model.safetensors";
+// Ours: the labels and the pooling. Under the name config.json, Transformers would take the folder for a whole model.
+inline constexpr const char* kClassifierConfig = "classifier_config.json";
+// Of every tensor's name.
+inline constexpr const char* kAdapterPrefix = "base_model.model.";
+
+bool is_adapter_folder(const Path& folder);
+
+struct Adapter {
+  // Refuses, by name, any of PEFT's options that changes the mathematics and is not implemented.
+  explicit Adapter(const Path& folder);
+
+  // By its name in the model; null if there is none.
+  const StoredTensor* find(const std::string& name) const { return files->find(kAdapterPrefix + name); }
+
+  Path path;
+  std::string base_model;  // a Hub name or a folder
+  Lora lora;
+  std::shared_ptr<const WeightFiles> files;
+};
+
+// For an adapter that holds these parameters.
+Json adapter_config(std::span<const Parameter> saved, Lora lora, const std::string& base_model);
+
+}  // namespace tightfit

@@ -1,0 +1,83 @@
+#include "train/run_export.h"
+
+#include "base/error.h"
+#include "train/model_card.h"
+#include "train/training_defaults.h"
+
+namespace tightfit {
+namespace {
+
+DType dtype_of(const TrainOptions& options, Learner& learner) {
+  for (const DType dtype : {DType::f32, DType::bf16, DType::f16}) {
+    if (options.export_dtype == name_of(dtype)) return dtype;
+  }
+  return learner.export_dtype();
+}
+
+}  // namespace
+
+RunExport::RunExport(const TrainingJob& job, const RunFolder& out) : job_(&job), out_(&out) {
+  if (exports(job.options, "adapter") && out.model_holds(job.model.path)) {
+    refuse(
+        "--out: the adapter's base model lies in this run, which would be replaced.\nName another folder, or pass "
+        "--export model.");
+  }
+  if (job.model.architecture->token_pooling() == Pooling::last && !exports(job.options, "none")) pad_ = choose_pad(job);
+}
+
+void RunExport::save(Learner& learner, const TrainResult& result, Observer& observer) const {
+  const TrainOptions& options = job_->options;
+  Json::Object entries = config_entries(record());
+  if (pad_) entries.emplace_back("pad_token_id", pad_->id ? Json(*pad_->id) : Json());
+  if (pad_ && !pad_->id)
+    observer.note("No special token is free to pad with, so Transformers will take one row at a time.");
+
+  // The adapter goes first, since it is small and holds all that was learnt.
+  if (exports(options, "adapter")) {
+    save_folder(out_->adapter(), [&](const Path& folder) {
+      learner.save_adapter(folder, entries, base_model());
+      write_tokenizer(folder);
+    });
+    observer.fact("saved", out_->adapter().string());
+  }
+  if (exports(options, "model")) {
+    const DType dtype = dtype_of(options, learner);
+    save_folder(out_->model(), [&](const Path& folder) {
+      learner.save(folder, entries, dtype);
+      write_tokenizer(folder);
+      write_file(folder / "README.md", model_card(record(), options, result));
+    });
+    observer.fact("saved",
+                  out_->model().string() + (dtype == DType::f32 ? "" : fmt::format(", in {}", name_of(dtype))));
+  }
+}
+
+ModelRecord RunExport::record() const {
+  return {.labels = job_->data.labels(),
+          .from_run = true,
+          .text = job_->options.columns.text,
+          .id = job_->options.columns.id,
+          .no_header = job_->options.columns.no_header,
+          .max_length = job_->options.tokenizing.max_length,
+          .truncate = job_->options.tokenizing.truncate,
+          .base_model = job_->options.random_init ? "" : job_->options.model_name,
+          .text_template = job_->options.columns.text_template,
+          .token_ids = job_->data.trained_on_ids,
+          .pad_id = job_->options.tokenizing.pad_id};
+}
+
+// A Hub name where there is one, so that the adapter can be used on any machine.
+std::string RunExport::base_model() const {
+  const std::string& name = job_->model.adapter ? job_->options.base_model_name : job_->options.model_name;
+  return name.empty() ? weakly_canonical(absolute(job_->model.path)).string() : name;
+}
+
+void RunExport::write_tokenizer(const Path& folder) const {
+  if (pad_ && pad_->id && pad_->tokens) {
+    pad_->tokens->export_with(*pad_->id, folder);
+  } else {
+    save_tokenizer(job_->data, job_->tokenizer_folder, folder);
+  }
+}
+
+}  // namespace tightfit

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "tightfit/results.h"
+#include "train/learner.h"
+#include "train/model_record.h"
+#include "train/pad_choice.h"
+#include "train/run_folder.h"
+
+namespace tightfit {
+
+// Saves the parts that --export names, each with its tokenizer.
+class RunExport {
+ public:
+  // Refuses at once what could not be saved at the end.
+  RunExport(const TrainingJob& job, const RunFolder& out);
+
+  void save(Learner& learner, const TrainResult& result, Observer& observer) const;
+
+ private:
+  ModelRecord record() const;
+  std::string base_model() const;
+  void write_tokenizer(const Path& folder) const;
+
+  const TrainingJob* job_;
+  const RunFolder* out_;
+  std::optional<PadChoice> pad_;  // for a decoder
+};
+
+}  // namespace tightfit

@@ -1,0 +1,146 @@
+"""LoRA and what a run exports, through the commands."""
+
+import json
+import shutil
+
+import peft
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from cli_support import column, losses_of, names_in, read_json, read_table, reviews
+from model_parity import load
+from tiny_models import make_tiny_model
+
+TEXTS = [row["text"] for row in reviews(40)]
+
+
+@pytest.fixture(scope="module")
+def llama(tmp_path_factory):
+    return make_tiny_model(tmp_path_factory.mktemp("llama"), "llama")
+
+
+def probabilities(model, tokenizer_folder, texts=TEXTS):
+    batch = transformers.AutoTokenizer.from_pretrained(tokenizer_folder)(texts, padding=True, return_tensors="pt")
+    with torch.no_grad():
+        return model.eval()(**batch).logits.sigmoid().flatten().tolist()
+
+
+def check_both_exports(cli, ours, texts):
+    assert probabilities(load(cli.out / "model"), cli.out / "model", texts) == pytest.approx(ours, abs=1e-4)
+    pad_id = read_json(cli.out / "adapter/classifier_config.json")["pad_token_id"]
+    options = {"num_labels": 1, "pad_token_id": pad_id, "dtype": torch.float32}
+    adapted = peft.AutoPeftModelForSequenceClassification.from_pretrained(cli.out / "adapter", **options)
+    assert probabilities(adapted, cli.out / "adapter", texts) == pytest.approx(ours, abs=1e-4)
+
+
+@pytest.mark.parametrize("family", ["llama", "bert", "xlm-roberta"])
+def test_the_merged_model_and_the_adapter_give_the_runs_predictions_everywhere(cli, family):
+    cli.train(model=make_tiny_model(cli.folder / "base", family), lora=4, valid=cli.table, lr=1e-2)
+    ours = column(read_table(cli.out / "valid_predictions.csv"), "liked")
+    check_both_exports(cli, ours, TEXTS)
+    for folder in ("model", "adapter"):
+        assert column(cli.predict(model=cli.out / folder), "liked") == pytest.approx(ours, abs=1e-5)
+
+
+@pytest.mark.slow
+def test_smollm2s_exports_give_the_runs_predictions(cli, hub_model):
+    cli.train(model=hub_model("HuggingFaceTB/SmolLM2-135M-Instruct"), lora=16, valid=cli.table, lr=2e-4)
+    check_both_exports(cli, column(read_table(cli.out / "valid_predictions.csv"), "liked"), TEXTS)
+
+
+def test_only_adapters_and_the_head_are_trained_and_the_defaults_follow_the_rank(cli, llama):
+    cli.train(model=llama, lora=4, freeze=1, lr=None)
+    config = read_json(cli.out / "config.json")
+    assert (config["lr"], config["lora_alpha"], config["export"]) == (2e-4, 8, ["model", "adapter"])
+    before, after = load_file(llama / "model.safetensors"), load_file(cli.out / "model/model.safetensors")
+    changed = {name for name, weight in before.items() if not torch.equal(weight, after["model." + name])}
+    assert changed == {name for name in before if name.startswith("layers.1.") and "proj" in name}
+
+
+def test_training_goes_on_from_an_adapter_whose_base_has_moved(cli):
+    base = make_tiny_model(cli.folder / "base", "qwen3")
+    cli.train(model=base, lora=4, lora_alpha=6, export="adapter", valid=cli.table, lr=1e-2)
+    assert "model" not in names_in(cli.out)
+    first = column(cli.predict(), "liked")
+
+    moved = shutil.move(base, cli.folder / "moved")
+    assert "--base-model" in cli.run("evaluate", status=2).stderr
+    again = {"model": cli.out, "base_model": moved, "valid": cli.table, "out": cli.folder / "again"}
+    assert "rank 4" in cli.train(status=2, lora=8, **again).stderr
+    cli.train(lr=0, **again)
+    assert column(read_table(cli.folder / "again/valid_predictions.csv"), "liked") == pytest.approx(first, abs=1e-5)
+    assert read_json(cli.folder / "again/adapter/adapter_config.json")["lora_alpha"] == 6
+
+
+def peft_adapter(cli, family, **options):
+    base = make_tiny_model(cli.folder / "base", family, head=True, num_labels=1, pad_token_id=0)
+    config = peft.LoraConfig(task_type="SEQ_CLS", r=2, init_lora_weights=False, **options)
+    adapted = peft.get_peft_model(load(base), config)
+    adapted.save_pretrained(cli.folder / "adapter")
+    return adapted, cli.folder / "adapter"
+
+
+@pytest.mark.parametrize(
+    ("family", "options"),
+    [("llama", {"target_modules": ["q_proj", "v_proj"], "use_rslora": True}), ("bert", {"target_modules": ["dense"]})],
+)
+def test_pefts_own_adapters_are_read(cli, family, options):
+    adapted, folder = peft_adapter(cli, family, **options)
+    ours = column(cli.predict(model=folder, text="text", task="binary"), "LABEL_0")
+    expected = [probabilities(adapted, cli.folder / "base", [text])[0] for text in TEXTS]
+    assert ours == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target_modules": ["q_proj"], "use_dora": True}, "use_dora"),
+        ({"target_modules": ["q_proj"], "rank_pattern": {"q_proj": 3}}, "rank_pattern"),
+        ({"target_modules": ["embed_tokens"]}, "adapts no linear layer"),
+    ],
+)
+def test_an_adapter_of_another_kind_is_refused_by_name(cli, options, message):
+    assert message in cli.refusal(model=peft_adapter(cli, "llama", **options)[1])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"lora_alpha": 8}, "--lora-alpha"),
+        ({"export": "adapter"}, "--lora"),
+        ({"export": ["none", "model"]}, "--export none"),
+        ({"lora": 4, "random_init": True, "export": "adapter"}, "--random-init"),
+        ({"base_model": "."}, "not an adapter"),
+    ],
+)
+def test_options_that_contradict_each_other_are_refused(cli, options, message):
+    assert message in cli.refusal(**options)
+
+
+def test_an_adapter_never_replaces_its_own_base(cli):
+    cli.train()
+    assert "--export model" in cli.train(status=2, model=cli.out, lora=2, overwrite=True).stderr
+
+
+def test_the_export_has_the_type_and_the_parts_that_were_asked_for(cli, llama):
+    cli.train(model=llama, lora=2, export="model", export_dtype="bf16")
+    assert "adapter" not in names_in(cli.out)
+    assert load(cli.out / "model").dtype == torch.bfloat16
+    assert {weight.dtype for weight in load_file(cli.out / "model/model.safetensors").values()} == {torch.bfloat16}
+    cli.train(model=llama, export="none", overwrite=True)
+    assert {"model", "adapter"}.isdisjoint(names_in(cli.out))
+
+
+@pytest.mark.parametrize("precision", ["f32", "bf16"])
+def test_frozen_weights_that_stream_give_the_same_run(cli, precision):
+    sizes = {"hidden_size": 256, "intermediate_size": 1024, "num_hidden_layers": 24, "initializer_range": 0.02}
+    model = make_tiny_model(cli.folder / "base", "llama", **sizes)
+    options = {"model": model, "lora": 2, "batch_size": 1, "max_steps": 3, "precision": precision, "export": "none"}
+    cli.train(**options)
+    roomy = losses_of(cli.out)
+    least = json.loads(cli.tightfit("plan", *cli.train_words(json=True, **options)[1:]).stdout)["minimum_host_bytes"]
+    cli.train(**options, memory=least, overwrite=True)
+    assert "reads the frozen weights" in read_json(cli.out / "plan.json")["schedule"]
+    assert losses_of(cli.out) == pytest.approx(roomy, abs=1e-6)
