@@ -147,6 +147,17 @@ void append(Tensor& earlier, const Tensor& part, const Tile& tile) {
   earlier = tile.first_query == 0 ? part : concatenate(earlier, part, 2);
 }
 
+// XLA's CPU compiler ignores barriers when it schedules, so a tile's input also depends on the results of the tile
+// before. That changes it only where they are not finite.
+Tensor after(const Tensor& input, std::initializer_list<Tensor> results, const Tile& tile) {
+  Tensor sign = filled(*input.function, {Element::f32, {1, 1, 1, 1}}, 0);
+  for (Tensor result : results) {
+    for (const int64_t axis : {0, 1, 2, 3}) result = slice(result, axis, axis == 2 ? tile.first_query - 1 : 0, 1);
+    sign = sign + widened(result);
+  }
+  return select(is_finite(sign), input, convert(sign, input.element));
+}
+
 void add(Tensor& total, const Tensor& part, const Tile& tile) { total = tile.first_query == 0 ? part : total + part; }
 
 }  // namespace
@@ -159,7 +170,10 @@ Tensors lower(const op::Attention& op, const Operands& x) {
   Tensor y;
   Tensor log_sums;
   for (const Tile& tile : lines.tiles()) {
-    if (tile.first_query > 0) x.function->barrier({&q, &y, &log_sums});
+    if (tile.first_query > 0) {
+      x.function->barrier({&q, &y, &log_sums});
+      q = after(q, {y}, tile);
+    }
     const Tensor scores = lines.scores(q, k, tile);
     const Tensor peak = max(largest(scores, 3), kLeastPeak);
     const Tensor odds = exp(scores - peak);
@@ -184,7 +198,11 @@ Tensors lower(const op::AttentionGrad& op, const Operands& x) {
   // Where the forward pass is recomputed, this keeps the compiler from saving all its tiles' scores for use here.
   if (tiles.size() > 1) x.function->barrier({&q, &dy});
   for (const Tile& tile : tiles) {
-    if (tile.first_query > 0) x.function->barrier({&q, &dy, &dq, &dk, &dv});
+    if (tile.first_query > 0) {
+      x.function->barrier({&q, &dy, &dq, &dk, &dv});
+      q = after(q, {dq, dk, dv}, tile);
+      dy = after(dy, {dq, dk, dv}, tile);
+    }
     const Tensor probabilities = exp(lines.scores(q, k, tile) - lines.from_columns(x.in.back(), tile));
     const Tensor used = lines.dropped_out(probabilities, tile);
     const Tensor effects = used * Lines::pairs(dy, v, tile);
