@@ -5,6 +5,7 @@ from bench.measure import describe_machine
 from bench.options import parse_options
 from bench.quality import score
 from bench.speed import METHOD, compare
+from bench.streamed import stream
 from tools.shell import TaskError
 
 
@@ -19,13 +20,15 @@ def main() -> int:
         try:
             if options.budgets:
                 text, well = compare_budgets(options)
+            elif options.streamed:
+                text, well = stream(options)
             else:
                 text, well = score(name, options) if options.quality else (compare(name, options), True)
         except TaskError as error:
             text, well = f"{name}:\n{error}", False
         report.append(text)
         all_well &= well
-    if not options.quality:
+    if not options.quality and not options.streamed:
         report.append(METHOD)
     print("", *report, sep="\n\n")
     return 0 if all_well else 1

@@ -53,6 +53,9 @@ BUDGETS = [
     ("tightfit --spill-dir", "1GiB"),
 ]
 
+STREAMED_ROWS = 32
+STREAMED_MEMORY = "1.5GiB"
+
 
 def first_rows(table: Path, count: int, copy: Path) -> Path:
     copy.parent.mkdir(parents=True, exist_ok=True)

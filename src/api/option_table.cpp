@@ -110,6 +110,8 @@ OptionGroup resources_group(Resources& options, const std::string& device_help) 
           {text("device", &options.device, "D", device_help),
            text("memory", &options.memory, "SIZE",
                 "the most host memory to use, such as 6GiB [what is available, less a margin]"),
+           text("device-memory", &options.device_memory, "SIZE",
+                "the most to use on each device, such as 15GiB [what the device reports]"),
            choice("precision", options.precision, {"auto", "f32", "bf16", "f16"},
                   "auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU"),
            threads(options.threads),
@@ -123,8 +125,6 @@ OptionGroup training_resources_group(TrainOptions& training, const std::string& 
       group.options.begin() + 2,
       {choice("state", training.state, {"f32", "bf16"}, "the type in which weights, gradients and moments are kept"),
        text("spill-dir", &training.spill_dir, "DIR", "keep those in a file there, and stream them through memory"),
-       text("device-memory", &options.device_memory, "SIZE",
-            "the most to use on each device, such as 15GiB [what the device reports]"),
        choice("layout", options.layout, {"auto", "replicated", "sharded-optimizer", "fully-sharded"},
               "how several devices hold the weights and the optimizer's state; auto is chosen by the memory")});
   return group;

@@ -65,7 +65,7 @@ TEST(FrozenWeights, StreamFromTheirSourceWhenMemoryIsShortAndChangeNoBit) {
 
   const size_t least = minimum_host_bytes(*run.backend, *run.folder().architecture, run.options);
   const size_t block = sizeof(float) * 8 * 96 * 96;
-  for (const size_t memory : {plan().host_bytes() - block, least}) {
+  for (const size_t memory : {least + 3 * block / 2, least}) {
     run.options.wishes.host_memory = memory;
     EXPECT_GT(plan().recipe.streamed_blocks, 0);
     EXPECT_EQ(plan().recipe.reads_ahead, memory > least);

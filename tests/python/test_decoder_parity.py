@@ -13,8 +13,8 @@ from tiny_models import DECODERS, make_tiny_model
 OPTIONS = {
     "llama": {"attention_bias": True, "mlp_bias": True},
     "mistral": {"sliding_window": 5},
-    # Seed 0 gives one weight a gradient of 1e-9, where PyTorch's own f32 is as far from its f64 as the tolerance.
-    "qwen2": {"seed": 1, "use_sliding_window": True, "sliding_window": 9, "max_window_layers": 1},
+    # A key's bias has almost no gradient in features that barely turn, and Adam would magnify their rounding noise.
+    "qwen2": {"rope_theta": 20.0, "use_sliding_window": True, "sliding_window": 9, "max_window_layers": 1},
     "qwen3": {"head_dim": 12},
     "bert": {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0},
     "roberta": {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0},
