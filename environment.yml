@@ -16,6 +16,5 @@ dependencies:
   - cli11
   - fmt
   - xxhash
-  - libzip
   - libsentencepiece
   - gtest

@@ -13,7 +13,9 @@ class Base:
 
 
 def is_adapter(folder: Path) -> bool:
-    return _exists(folder / "adapter_config.json") and not _exists(folder / "config.json")
+    """As the engine has it: a whole model may carry an adapter's config that was left behind."""
+    has_weights = any(_exists(folder / name) for name in ("adapter_model.safetensors", "adapter_model.bin"))
+    return _exists(folder / "adapter_config.json") and (has_weights or not _exists(folder / "config.json"))
 
 
 def base_of(model: Path) -> Base | None:

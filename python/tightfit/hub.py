@@ -32,6 +32,7 @@ SMALL_FILES = [
     "merges.txt",
     "*.model",  # SentencePiece's, under any of its names
     "adapter_config.json",
+    "classifier_config.json",
 ]
 CONVERT = "With Transformers 4, load it by from_pretrained(name, {}=True), call save_pretrained, and pass that folder."
 OTHER_FORMATS = {

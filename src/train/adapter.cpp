@@ -1,9 +1,11 @@
 #include "train/adapter.h"
 
 #include <cmath>
+#include <cstring>
 #include <set>
 
 #include "base/error.h"
+#include "base/wording.h"
 #include "models/config_checks.h"
 
 namespace tightfit {
@@ -26,6 +28,8 @@ Lora read_lora(const JsonFields& config) {
   return lora;
 }
 
+constexpr const char* kPickledWeights = "adapter_model.bin";
+
 std::string without_last_part(const std::string& name) { return name.substr(0, name.rfind('.')); }
 
 // PEFT matches the ends of layers' names, so one entry serves every block.
@@ -38,7 +42,9 @@ std::string name_within_block(const std::string& layer) {
 
 bool is_adapter_folder(const Path& folder) {
   std::error_code ignored;
-  return exists(folder / kAdapterConfig, ignored);
+  const auto holds = [&](const char* name) { return exists(folder / name, ignored); };
+  // A whole model may carry an adapter's config that was left behind.
+  return holds(kAdapterConfig) && (holds(kAdapterWeights) || holds(kPickledWeights) || !holds("config.json"));
 }
 
 Adapter::Adapter(const Path& folder) : path(folder) {
@@ -46,8 +52,16 @@ Adapter::Adapter(const Path& folder) : path(folder) {
   base_model = config.text("base_model_name_or_path", "");
   lora = read_lora(config);
   std::error_code ignored;
-  const bool pickled = !exists(folder / kAdapterWeights, ignored) && exists(folder / "adapter_model.bin", ignored);
-  files = WeightFiles::of_file(folder / (pickled ? "adapter_model.bin" : kAdapterWeights));
+  const bool pickled = !exists(folder / kAdapterWeights, ignored) && exists(folder / kPickledWeights, ignored);
+  files = WeightFiles::of_file(folder / (pickled ? kPickledWeights : kAdapterWeights));
+  for (const std::string& name : files->names()) {
+    for (const auto& [one, other] : {std::pair(kLoraA, kLoraB), std::pair(kLoraB, kLoraA)}) {
+      if (!name.ends_with(one) || files->find(name.substr(0, name.size() - std::strlen(one)) + other) != nullptr)
+        continue;
+      refuse("{}: tensor {} has no {} beside it.\nSave or download the adapter again.", folder.string(),
+             in_quotes(name), other);
+    }
+  }
 }
 
 Json adapter_config(std::span<const Parameter> saved, Lora lora, const std::string& base_model) {

@@ -73,9 +73,11 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
                          {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(longest, threads)},
                          {"tables, while they are read", kGrowthFactor * (tables + labels)}};
   if (sum_of(reading) < kLauncherBytes) reading = {{"the Python step", kLauncherBytes}};
+  const bool is_converted = tokenizer_file_of(tokenizer_folder).value_or(Path()).extension() != ".json";
   return {.before = reading,
           .beside = {{"program", kProgramBytes},
                      {"tokens and labels", tables + steps},
+                     {"tokenizer, while it is exported", is_converted ? tokenizer_bytes(tokenizer_folder) : 0},
                      {"predictions and metrics",
                       scoring_bytes(data.split.valid.size() + (data.test ? data.test->tokens.rows() : 0), outputs)}}};
 }

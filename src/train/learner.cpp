@@ -110,14 +110,13 @@ void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
   parts_->predictor->predict(rows, logits);
 }
 
-DType Learner::export_dtype() {
-  constexpr int64_t kVeryLargeParameters = 1'000'000'000;
+DType Learner::export_dtype(int64_t most_in_f32) {
   int64_t parameters = 0;
   for (const Parameter& parameter : parts_->model.parameters) {
     if (parameter.origin == Origin::pretrained) parameters += TensorHeading{"", parameter.shape}.elements();
   }
   const DType source = parts_->source.stored_dtype();
-  const bool narrows = parameters > kVeryLargeParameters && source != DType::f32;
+  const bool narrows = parameters > most_in_f32 && source != DType::f32;
   return narrows && rounding_keeps_training(parts_->weights(), source) ? source : DType::f32;
 }
 

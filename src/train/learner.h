@@ -38,8 +38,8 @@ class Learner {
 
   // Fills `logits`, `outputs` for each row. Any number of rows may be given.
   void predict(std::span<const Example> rows, std::span<float> logits);
-  // f32, or for a very large model the source's type if that keeps what was learnt.
-  DType export_dtype();
+  // f32, or above so many parameters the source's type if that keeps what was learnt.
+  DType export_dtype(int64_t most_in_f32 = 1'000'000'000);
   // Writes the config, the weights and any model code into an existing folder.
   // `config_entries` (labels, problem type, the run's record) go into `config.json`.
   void save(const Path& folder, const Json::Object& config_entries, DType dtype = DType::f32);

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "io/other_formats.h"
-#include "models/config_checks.h"
+#include "models/heads.h"
 #include "train/run_folder.h"
 
 namespace tightfit {
@@ -36,13 +36,30 @@ Path base_of(const Adapter& adapter, const Path& given) {
   return adapter.base_model;
 }
 
+// The body is as the base's config says, and only the head as ours does.
+JsonFields with_own_head(const JsonFields& base, const JsonFields& own) {
+  const auto family = [](const JsonFields& config) {
+    const std::string type = config.text("model_type", "");
+    return type.substr(type.starts_with(kMeanPoolingPrefix) ? kMeanPoolingPrefix.size() : 0);
+  };
+  if (family(base) != family(own)) {
+    refuse("{}: is of the family {}, and the adapter is for {}.\nPass its own base as --base-model.", base.place(),
+           in_quotes(family(base)), in_quotes(family(own)));
+  }
+  Json edited = base.json();
+  for (const char* key :
+       {"model_type", "auto_map", "id2label", "label2id", "num_labels", "problem_type", "pad_token_id", "tightfit"}) {
+    edited.erase(key);
+    if (own.has(key)) edited.set(key, own.json()[key]);
+  }
+  return {edited, base.place()};
+}
+
 // PEFT's own adapters tell the number of labels only by their head's shape.
 JsonFields classifier_config(const Adapter& adapter, const Path& base) {
   const JsonFields config = read_config(base);
-  if (holds(adapter.path, kClassifierConfig)) {
-    require_setting(config, "quantization_config", "null");
-    return JsonFields::load(adapter.path / kClassifierConfig);
-  }
+  if (holds(adapter.path, kClassifierConfig))
+    return with_own_head(config, JsonFields::load(adapter.path / kClassifierConfig));
   Json edited = config.json();
   const auto* labels = edited["id2label"].get_if<Json::Object>();
   for (const char* name : {"score.weight", "classifier.weight", "classifier.out_proj.weight"}) {
@@ -83,8 +100,6 @@ ModelLimits ModelFolder::limits() const {
           static_cast<int32_t>(ends.empty() ? 0 : ends[0])};
 }
 
-Path ModelFolder::tokenizer() const {
-  return adapter && holds(adapter->path, "tokenizer_config.json") ? adapter->path : path;
-}
+Path ModelFolder::tokenizer() const { return adapter && tokenizer_file_of(adapter->path) ? adapter->path : path; }
 
 }  // namespace tightfit

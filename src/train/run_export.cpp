@@ -50,9 +50,16 @@ void RunExport::save(Learner& learner, const TrainResult& result, Observer& obse
     observer.fact("saved",
                   out_->model().string() + (dtype == DType::f32 ? "" : fmt::format(", in {}", name_of(dtype))));
   }
+  // An earlier run's part that this one read would otherwise answer for it.
+  for (const Path& part : {out_->model(), out_->adapter()}) {
+    if (!exports(options, part.filename().string())) remove_all(part);
+  }
 }
 
 ModelRecord RunExport::record() const {
+  // Ids that had no padding must not take the export's new pad id for it.
+  std::optional<int64_t> pad_id = job_->options.tokenizing.pad_id;
+  if (pad_ && job_->data.special_ids && !pad_id) pad_id = -1;
   return {.labels = job_->data.labels(),
           .from_run = true,
           .text = job_->options.columns.text,
@@ -63,7 +70,7 @@ ModelRecord RunExport::record() const {
           .base_model = job_->options.random_init ? "" : job_->options.model_name,
           .text_template = job_->options.columns.text_template,
           .token_ids = job_->data.trained_on_ids,
-          .pad_id = job_->options.tokenizing.pad_id};
+          .pad_id = pad_id};
 }
 
 // A Hub name where there is one, so that the adapter can be used on any machine.

@@ -14,6 +14,7 @@ struct Card {
   int shared_bytes;  // of a multiprocessor
   DType compute;
   Sharding layout;
+  bool decoder = false;  // with LoRA, bf16 state and long rows
 };
 
 std::string target_config(const Card& card) {
@@ -48,7 +49,23 @@ TEST_P(TwoGpus, CompileARunsPrograms) {
       make_xla_backend(pjrt::describe({pjrt::Platform::cuda, plugin->library, options}, "gpus", 0), {.threads = 2});
   run.options.compute = GetParam().compute;
   run.options.wishes.layout = GetParam().layout;
-  const Plan plan = plan_learner(*run.backend, *run.folder().architecture, run.options);
+  auto architecture = run.folder().architecture;
+  if (GetParam().decoder) {
+    architecture = read_architecture({Json::Object{{"model_type", "qwen3"},
+                                                   {"vocab_size", 200},
+                                                   {"hidden_size", 96},
+                                                   {"intermediate_size", 160},
+                                                   {"num_hidden_layers", 2},
+                                                   {"num_attention_heads", 4},
+                                                   {"num_key_value_heads", 2},
+                                                   {"head_dim", 20}},
+                                      "the decoder"});
+    run.options.pooling = Pooling::last;
+    run.options.lora = {4, 8};
+    run.options.state = DType::bf16;
+    run.options.workload = {.step_rows = 2, .step_tokens = 1200, .longest_row = 600};
+  }
+  const Plan plan = plan_learner(*run.backend, *architecture, run.options);
   EXPECT_TRUE(plan.fits);
   EXPECT_EQ(plan.recipe.layout.devices, 2);
   EXPECT_GE(run.backend->compilations(), std::ssize(plan.training.graphs));
@@ -57,7 +74,8 @@ TEST_P(TwoGpus, CompileARunsPrograms) {
 INSTANTIATE_TEST_SUITE_P(Cards, TwoGpus,
                          testing::Values(Card{"T4", 75, 65536, DType::f16, Sharding::optimizer},
                                          Card{"P100", 60, 49152, DType::f16, Sharding::replicated},
-                                         Card{"A100", 80, 166912, DType::bf16, Sharding::full}),
+                                         Card{"A100", 80, 166912, DType::bf16, Sharding::full},
+                                         Card{"T4Decoder", 75, 65536, DType::f16, Sharding::replicated, true}),
                          [](const auto& test) { return test.param.name; });
 
 }  // namespace

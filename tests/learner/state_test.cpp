@@ -2,6 +2,7 @@
 #include <set>
 
 #include "io/spill_file.h"
+#include "plan/schedule.h"
 #include "tiny_run.h"
 #include "train/scorer.h"
 
@@ -113,6 +114,40 @@ TEST(Bf16State, GradientsOfManyMicroBatchesAddUp) {
   const double exact = run.gradients().norms.front();
   run.options.state = DType::bf16;
   EXPECT_NEAR(run.gradients().norms.front() / exact, 1, 0.02);
+}
+
+TEST(Bf16State, GradientsSummedOverDevicesAreRoundedByAnotherKeyThanTheUpdate) {
+  TinyRun run;
+  run.options.state = DType::bf16;
+  const Model model =
+      model_of(*run.folder().architecture, with_vocabulary(run.options, *run.folder().architecture, {}), true);
+  const Program program = training_program(model, run.options.loss, {}, {.layout = {Sharding::replicated, 2}}, {});
+  const Graph& summing = program.graphs[program.calls(Phase::update).front().graph];
+  const auto rounding = std::ranges::find(summing.nodes, Op(op::RoundStochastically{}), &Node::op);
+  ASSERT_NE(rounding, summing.nodes.end());
+  EXPECT_EQ(std::ranges::count(summing.inputs, rounding->inputs[1]), 0);
+}
+
+TEST(Exports, OfALargeModelKeepTheSourcesTypeUnlessThatRoundsTheTrainingAway) {
+  TinyRun run;
+  Learner(*run.backend, run.folder(), run.options).save(run.scratch.path(), {}, DType::bf16);
+  run.options.start = Start::pretrained;
+  for (const double rate : {1e-2, 1e-5}) {
+    Learner learner(*run.backend, ModelFolder(run.scratch.path()), run.options);
+    learner.step(run.rows, 0, rate);
+    EXPECT_EQ(learner.export_dtype(), DType::f32);
+    EXPECT_EQ(learner.export_dtype(1000), rate > 1e-3 ? DType::bf16 : DType::f32);
+  }
+}
+
+TEST(Freezing, KeepsFrozenMatricesInTheComputeType) {
+  TinyRun run;
+  run.options.compute = DType::bf16;
+  run.options.lora = {2, 4};
+  for (const Parameter& parameter : model_of(*run.folder().architecture, run.options, true).parameters) {
+    const bool is_matrix = parameter.shape.size() == 2 && parameter.name.find(".layer.") != std::string::npos;
+    EXPECT_EQ(parameter.type.dtype, is_matrix && !parameter.trained ? DType::bf16 : DType::f32) << parameter.name;
+  }
 }
 
 TEST(Freezing, LeavesTheOtherGradientsAsTheyWereAndTheFrozenWeightsAlone) {

@@ -7,7 +7,7 @@ import peft
 import pytest
 import torch
 import transformers
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 from cli_support import column, losses_of, names_in, read_json, read_table, reviews
 from model_parity import load
@@ -117,6 +117,55 @@ def test_an_adapter_of_another_kind_is_refused_by_name(cli, options, message):
 )
 def test_options_that_contradict_each_other_are_refused(cli, options, message):
     assert message in cli.refusal(**options)
+
+
+def test_an_adapters_saved_language_head_is_not_taken_for_tied_embeddings(cli):
+    folder = peft_adapter(cli, "llama", target_modules=["q_proj"])[1]
+    config = read_json(cli.folder / "base/config.json") | {"tie_word_embeddings": True}
+    (cli.folder / "base/config.json").write_text(json.dumps(config))
+    expected = cli.predict(model=folder, text="text")
+    weights = load_file(folder / "adapter_model.safetensors")
+    head = {"base_model.model.lm_head.weight": torch.ones(config["vocab_size"], config["hidden_size"])}
+    save_file(weights | head, folder / "adapter_model.safetensors")
+    assert cli.predict(model=folder, text="text") == expected
+
+
+def test_half_an_adapter_is_refused(cli):
+    file = peft_adapter(cli, "llama", target_modules=["q_proj"])[1] / "adapter_model.safetensors"
+    save_file({name: weight for name, weight in load_file(file).items() if "lora_A" not in name}, file)
+    assert "has no lora_A.weight" in cli.refusal(model=file.parent)
+
+
+def test_an_adapter_follows_its_bases_config_and_refuses_another_family(cli, llama):
+    cli.train(model=llama, lora=2, export="adapter")
+    other = make_tiny_model(cli.folder / "other", "llama", rope_theta=5.0)
+    assert cli.predict(base_model=other) != cli.predict()
+    assert "of the family" in cli.run("evaluate", status=2, base_model=cli.model).stderr
+
+
+def test_a_model_with_an_adapters_config_left_behind_is_a_whole_model(cli):
+    model = make_tiny_model(cli.folder / "base", "llama")
+    (model / "adapter_config.json").write_text("{}")
+    cli.train(model=model)
+    assert "adapter" not in names_in(cli.out)
+
+
+def test_both_exports_of_a_run_on_unpadded_ids_read_them_as_it_did(cli):
+    model = make_tiny_model(cli.folder / "base", "llama", pad_token_id=None)
+    (model / "tokenizer.json").unlink()
+    (model / "tokenizer_config.json").write_text("{}")
+    cli.train(model=model, train=cli.write("a.csv", [{"text": [5, 6 + n], "liked": n % 2} for n in range(20)]), lora=2)
+    pad_id = read_json(cli.out / "model/config.json")["pad_token_id"]
+    table = cli.write("b.csv", [{"text": [5, 6]}, {"text": [5, 6, pad_id]}])
+    merged, adapted = (column(cli.predict(model=cli.out / part, data=table), "liked") for part in ("model", "adapter"))
+    assert merged == pytest.approx(adapted, abs=1e-5)
+    assert merged[0] != merged[1]
+
+
+def test_a_part_that_was_read_and_not_saved_again_is_removed(cli, llama):
+    cli.train(model=llama, lora=2)
+    cli.train(model=cli.out / "adapter", tokenizer=cli.out, export="adapter", overwrite=True)
+    assert "model" not in names_in(cli.out)
 
 
 def test_an_adapter_never_replaces_its_own_base(cli):

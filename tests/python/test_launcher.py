@@ -110,8 +110,9 @@ def test_without_safetensors_the_pickled_weights_are_downloaded_and_then_work_of
 def test_an_adapter_on_the_hub_brings_its_base(launch, hub, command, weights, base_weights):
     config = json.dumps({"base_model_name_or_path": "owner/model"})
     hub.models["owner/adapter"] = {"adapter_config.json": config, "adapter_model.bin": "old", weights: "new"}
+    hub.models["owner/adapter"]["classifier_config.json"] = "{}"
     *_, adapter, flag, base = launch(command, "--model", "owner/adapter").stdout.splitlines()
-    assert files_in(adapter) == {"adapter_config.json", weights}
+    assert files_in(adapter) == {"adapter_config.json", "classifier_config.json", weights}
     assert (flag, files_in(base)) == ("--base-model", {*SMALL_FILES, *base_weights})
 
 

@@ -6,6 +6,7 @@ import random
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from cli_support import flags, reviews, write_table
@@ -41,6 +42,7 @@ def plan(engine, without_network, tmp_path, monkeypatch):
         assert done.returncode == status, done.stderr
         # libtpu's own lines start with a letter and the date.
         assert not any(line[1:5].isdigit() for line in done.stderr.splitlines()), done.stderr
+        print(done.stdout)
         return json.loads(done.stdout)
 
     return run
@@ -61,7 +63,7 @@ def slow(*values):
         (NEWEST, "v5e-8", {"layout": "fully-sharded"}),
         slow(NEWEST, "v5e-8", {"layout": "sharded-optimizer", "pooling": "mean", "label": "subject"}),
         slow(NEWEST, "v6e-1", {"precision": "f32", "label": "score"}),
-        slow(NEWEST, "v3-8", {}),
+        slow(NEWEST, "v3-8", {"state": "bf16"}),
         slow(OLD, "v5e-8", {"layout": "sharded-optimizer", "pooling": "mean", "label": "subject"}),
         slow(OLD, "v3-8", {"layout": "fully-sharded"}),
     ],
@@ -97,3 +99,45 @@ def test_xlm_roberta_large_fits(plan, large, version, target, batch_size):
     result = plan(version, target, **large, batch_size=batch_size)
     assert result["fits"]
     assert 16 * 303e6 < result["device_bytes"] < 15.5 * GIB
+
+
+OPEN_LLAMA_3B = {"hidden_size": 3200, "intermediate_size": 8640, "num_hidden_layers": 26}
+
+
+@pytest.fixture
+def llama(tmp_path):
+    """The options for a Llama of any sizes, by default the 7B's, on full rows of token ids."""
+
+    def make(length, rows=256, **sizes):
+        (tmp_path / "config.json").write_text(json.dumps({"model_type": "llama", "pad_token_id": 0} | sizes))
+        np.save(tmp_path / "ids.npy", np.random.default_rng(0).integers(3, 32_000, (rows, length)))
+        np.save(tmp_path / "labels.npy", np.arange(rows) % 2)
+        arrays = {"train": tmp_path / "ids.npy", "labels": tmp_path / "labels.npy", "valid_fraction": 0}
+        return {"model": tmp_path, "max_length": length} | arrays
+
+    return make
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("version", "target"), [(OLD, "v3-8"), (NEWEST, "v5e-8")])
+def test_open_llama_3b_fits_whole(plan, llama, version, target):
+    result = plan(version, target, **llama(512, 1024, **OPEN_LLAMA_3B), batch_size=256, threads=2)
+    assert 16 * 3.2e9 / 8 < result["device_bytes"] < 15.5 * GIB
+    assert result["host_bytes"] < 8 * GIB
+
+
+@pytest.mark.slow
+def test_llama_7b_with_lora_fits_one_device_without_streaming(plan, llama):
+    result = plan(NEWEST, "v5e-1", **llama(512), lora=16, device_memory="15GiB")
+    assert 2 * 6.4e9 < result["device_bytes"] <= 15 * GIB
+
+
+@pytest.mark.slow
+def test_memory_grows_with_a_rows_length_and_not_its_square(plan, llama):
+    sizes = {"hidden_size": 256, "intermediate_size": 256, "num_hidden_layers": 2, "num_attention_heads": 16}
+    working = {}
+    for length in (1024, 4096):
+        options = llama(length, 2, max_position_embeddings=4096, **sizes)
+        items = plan(NEWEST, "v5e-1", **options, batch_size=1)["items"]
+        working[length] = next(item["bytes"] for item in items if item["name"].startswith("activations"))
+    assert working[4096] < 5 * working[1024]
