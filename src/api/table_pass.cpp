@@ -41,9 +41,14 @@ Survey check_rows(const TableRequest& request, const std::optional<IdSettings>& 
 IdSettings id_settings(const TablePass& pass) {
   const TrainedModel& model = pass.model;
   const std::optional<int64_t>& pad_id = pass.options.tokenizing.pad_id;
-  return {find_special_ids(model.tokenizer, model.folder.path, pad_id ? pad_id : model.record.pad_id),
-          {model.max_length, truncation_named(model.truncate)},
-          model.folder.limits()};
+  SpecialIds special = find_special_ids(model.tokenizer, model.folder.path, pad_id);
+  if (!pad_id && model.record.pad_id && model.record.pad_id != special.pad) {
+    // A decoder's export may pad with another token than its source, and the ids may come from either tokenizer.
+    if (special.from_tokenizer && model.folder.architecture->token_pooling() == Pooling::last)
+      special.other_pad = special.pad;
+    special.pad = model.record.pad_id;
+  }
+  return {special, {model.max_length, truncation_named(model.truncate)}, model.folder.limits()};
 }
 
 // A short table may hold nothing but texts such as "[1]".

@@ -41,7 +41,7 @@ int32_t require_pad_id(const Tokenizing& options, const Tokenizer& tokenizer, co
 
 Path tokenizer_folder(const TokenizeOptions& options) {
   if (!options.tokenizing.tokenizer.empty()) return model_folder_in(options.tokenizing.tokenizer);
-  const Path folder = model_folder_in(options.model);
+  Path folder = model_folder_in(options.model);
   if (!is_adapter_folder(folder) || tokenizer_file_of(folder)) return folder;
   return options.base_model.empty() ? Path(Adapter(folder).base_model) : model_folder_in(options.base_model);
 }

@@ -47,7 +47,9 @@ std::vector<Encoding> IdEncoder::encode(const RowChunk& chunk) {
 std::string IdEncoder::description() const {
   if (has_mask()) return source_.description();
   const std::optional<int64_t>& pad = settings_.special.pad;
-  return source_.description() + (pad ? fmt::format("; runs of {} at either end are padding", *pad)
+  const std::optional<int64_t>& other = settings_.special.other_pad;
+  return source_.description() + (pad ? fmt::format("; runs of {}{} at either end are padding", *pad,
+                                                    other ? fmt::format(" or {}", *other) : "")
                                       : "; no padding id is known, so all are kept");
 }
 
@@ -75,9 +77,9 @@ std::vector<std::string> IdEncoder::notes() const {
 bool IdEncoder::is_end(int64_t id) const { return std::ranges::count(settings_.special.ends, id) > 0; }
 
 std::span<const int64_t> IdEncoder::without_padding(std::span<const int64_t> ids) {
-  const std::optional<int64_t>& pad = settings_.special.pad;
-  while (!ids.empty() && ids.front() == pad) ids = ids.subspan(1);
-  while (!ids.empty() && ids.back() == pad) ids = ids.first(ids.size() - 1);
+  const auto is_pad = [&](int64_t id) { return id == settings_.special.pad || id == settings_.special.other_pad; };
+  while (!ids.empty() && is_pad(ids.front())) ids = ids.subspan(1);
+  while (!ids.empty() && is_pad(ids.back())) ids = ids.first(ids.size() - 1);
   if (ids.size() < kSuspectRun) return ids;
   const bool ends_in_run = is_run(ids.last(kSuspectRun));
   if (ends_in_run || is_run(ids.first(kSuspectRun))) ++rows_with_runs_[ends_in_run ? ids.back() : ids.front()];

@@ -15,7 +15,8 @@ struct SpecialIds {
   std::optional<int64_t> pad;
   std::vector<int64_t> ends;  // that open or close a row, such as bos, eos, [CLS] and [SEP]
   bool from_tokenizer = false;
-  std::string note;  // on a tokenizer that is there and cannot be read, or ""
+  std::string note;                  // on a tokenizer that is there and cannot be read, or ""
+  std::optional<int64_t> other_pad;  // an export's, where that is not the one its run had
 };
 
 // From the tokenizer if there is one, and from the model's config. Only a tokenizer that lies elsewhere, and so was

@@ -8,8 +8,6 @@ namespace {
 
 std::vector<bool> ids_at_the_ends(const TrainingJob& job) {
   std::vector<bool> taken(job.model.architecture->vocabulary_size());
-  for (const int64_t id : job.model.end_tokens()) taken[id] = true;
-  taken[job.model.limits().blank_id] = true;
   const TrainingData& data = job.data;
   std::vector<int32_t> ids;
   for (const Dataset* table :
@@ -26,7 +24,7 @@ std::vector<bool> ids_at_the_ends(const TrainingJob& job) {
 }  // namespace
 
 PadChoice choose_pad(const TrainingJob& job) {
-  const std::vector<bool> taken = ids_at_the_ends(job);
+  std::vector<bool> taken = ids_at_the_ends(job);
   PadChoice choice;
   std::vector<int32_t> candidates(taken.size());
   std::iota(candidates.begin(), candidates.end(), 0);
@@ -35,7 +33,10 @@ PadChoice choose_pad(const TrainingJob& job) {
   if (!job.data.special_ids || job.data.special_ids->from_tokenizer) {
     candidates = choice.tokens.emplace(job.tokenizer_folder).candidates();
     wanted.insert(wanted.begin(), choice.tokens->own().value_or(-1));
+    if (wanted[0] >= 0 && wanted[0] < std::ssize(taken) && !taken[wanted[0]]) choice.source = choice.tokens->own();
   }
+  for (const int64_t id : job.model.end_tokens()) taken[id] = true;
+  taken[job.model.limits().blank_id] = true;
   std::erase_if(candidates, [&](int32_t id) { return id >= std::ssize(taken) || taken[id]; });
   const auto own = std::ranges::find_first_of(wanted, candidates);
   if (!candidates.empty()) choice.id = own != wanted.end() ? static_cast<int32_t>(*own) : candidates.front();

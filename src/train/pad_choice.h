@@ -11,6 +11,7 @@ namespace tightfit {
 // end token nor one that a row starts or ends with.
 struct PadChoice {
   std::optional<int32_t> id;        // none, if every candidate is in use
+  std::optional<int32_t> source;    // the source tokenizer's, unless it is also a token at an end of some row
   std::optional<PadTokens> tokens;  // none without a tokenizer
 };
 

@@ -57,9 +57,9 @@ void RunExport::save(Learner& learner, const TrainResult& result, Observer& obse
 }
 
 ModelRecord RunExport::record() const {
-  // Ids that had no padding must not take the export's new pad id for it.
+  // The export's pad id may be new, so `predict` is told the run's own, or that it had none.
   std::optional<int64_t> pad_id = job_->options.tokenizing.pad_id;
-  if (pad_ && job_->data.special_ids && !pad_id) pad_id = -1;
+  if (pad_ && !pad_id) pad_id = job_->data.special_ids ? -1 : pad_->source;
   return {.labels = job_->data.labels(),
           .from_run = true,
           .text = job_->options.columns.text,

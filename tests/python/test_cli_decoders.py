@@ -21,7 +21,7 @@ def edited(folder, **changes):
 
 def id_rows(lengths, seed=0):
     draw = random.Random(seed)
-    return [{"text": [draw.randrange(3, 200) for _ in range(n)], "liked": i % 2} for i, n in enumerate(lengths)]
+    return [{"text": [draw.randrange(3, 150) for _ in range(n)], "liked": i % 2} for i, n in enumerate(lengths)]
 
 
 @pytest.mark.parametrize("pad_id", [None, 2, 7])

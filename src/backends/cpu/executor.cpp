@@ -5,6 +5,7 @@
 #include "backends/cpu/parallel.h"
 #include "backends/cpu/passes.h"
 #include "base/error.h"
+#include "base/system.h"
 
 namespace tightfit::cpu {
 namespace {
@@ -85,6 +86,8 @@ void CpuExecutor::prepare_node(const Graph& graph, const Node& node, Buckets buc
                      graph.values[node.outputs[0]].width});
     if (buckets == Buckets::all) prepare_at({std::min(size, most.tokens), std::min(size, most.rows)});
   }
+  // Making each matmul leaves holes in the heap, which over a program add up to a fifth of their code.
+  if (buckets == Buckets::all) release_free_memory();
 }
 
 void CpuExecutor::run(size_t index, std::span<Buffer* const> inputs, std::span<Buffer* const> outputs,
