@@ -42,6 +42,7 @@ def plan(engine, without_network, tmp_path, monkeypatch):
         assert done.returncode == status, done.stderr
         # libtpu's own lines start with a letter and the date.
         assert not any(line[1:5].isdigit() for line in done.stderr.splitlines()), done.stderr
+        # For docs/performance.md, through pytest -rP.
         print(done.stdout)
         return json.loads(done.stdout)
 
@@ -133,11 +134,8 @@ def test_llama_7b_with_lora_fits_one_device_without_streaming(plan, llama):
 
 
 @pytest.mark.slow
-def test_memory_grows_with_a_rows_length_and_not_its_square(plan, llama):
+def test_a_long_rows_scores_are_never_held_whole(plan, llama):
+    """Shorter rows are no measure to compare with, since their scores fit in the chip's own memory."""
     sizes = {"hidden_size": 256, "intermediate_size": 256, "num_hidden_layers": 2, "num_attention_heads": 16}
-    working = {}
-    for length in (1024, 4096):
-        options = llama(length, 2, max_position_embeddings=4096, **sizes)
-        items = plan(NEWEST, "v5e-1", **options, batch_size=1)["items"]
-        working[length] = next(item["bytes"] for item in items if item["name"].startswith("activations"))
-    assert working[4096] < 5 * working[1024]
+    items = plan(NEWEST, "v5e-1", **llama(4096, 2, max_position_embeddings=4096, **sizes), batch_size=1)["items"]
+    assert next(item["bytes"] for item in items if item["name"].startswith("activations")) < 16 * 4096**2 * 4
