@@ -78,7 +78,10 @@ def test_mean_pooling_matches_its_exported_module(probe, tmp_path):
 
 @pytest.mark.parametrize(
     ("backend", "family"),
-    [*(on("cpu", family) for family in OPTIONS), on("xla", "mistral"), on("xla", "bert", slow=True)],
+    [
+        *(on("cpu", family) for family in OPTIONS),
+        *(on("xla", family, slow=family != "mistral") for family in (*DECODERS, "bert")),
+    ],
 )
 def test_lora_matches(probe, tmp_path, backend, family):
     base = classifier(tmp_path / "base", family)
