@@ -15,7 +15,9 @@ struct Columns {
   std::vector<std::string> label;
   std::string id;
   bool no_header = false;
-  std::string text_template;  // --template
+  std::string text_template;      // --template
+  std::vector<std::string> keep;  // --keep-columns
+  std::string by;
 };
 
 // The .npy files that go with one of token ids.
@@ -55,6 +57,33 @@ struct Optimisation {
   double clip = 1;
   int64_t seed = 0;
   bool no_shuffle = false;
+  std::optional<double> head_lr;
+  std::optional<double> layer_decay;
+};
+
+struct Folding {
+  std::optional<int64_t> folds;
+  std::optional<int64_t> fold;
+  std::string fold_column;
+  std::string group;
+};
+
+// Which of the weights that a run passes through it keeps.
+struct Choosing {
+  std::string metric;
+  std::optional<int64_t> eval_every;
+  std::string keep;
+  std::optional<int64_t> patience;
+};
+
+struct Checkpointing {
+  std::optional<int64_t> save_every;
+  std::string checkpoint_dir;
+  bool no_checkpoint = false;
+  bool resume = false;
+  std::string resume_from;
+  std::string max_time;      // a duration, such as "8h30m"
+  double seconds_spent = 0;  // before the call, as on a download; they count toward `max_time`
 };
 
 struct TrainOptions {
@@ -67,6 +96,9 @@ struct TrainOptions {
   std::optional<int64_t> freeze;
   std::optional<int64_t> lora;
   std::optional<double> lora_alpha;
+  std::string head;
+  std::optional<double> dropout;
+  std::optional<double> head_dropout;
 
   std::string train;
   std::string valid;
@@ -80,10 +112,17 @@ struct TrainOptions {
   std::optional<double> valid_fraction;
   std::optional<int64_t> rows;
   Tokenizing tokenizing;
+  std::string weight;
 
   std::string task;
   std::string positive;
+  std::string loss;
+  std::string class_weight;
+  std::optional<double> label_smoothing;
   Optimisation optimisation;
+  Folding folding;
+  Choosing choosing;
+  Checkpointing checkpointing;
   Resources resources;
   std::string state = "f32";
   std::string spill_dir;
@@ -91,12 +130,15 @@ struct TrainOptions {
   std::string out;
   std::vector<std::string> exports;  // --export
   std::string export_dtype;
+  std::string sample_submission;
+  std::string submit;
   bool overwrite = false;
   bool quiet = false;
 };
 
 struct PredictorOptions {
-  std::string model;  // a run's folder, its model/ folder, or a stock sequence classifier
+  // --model: runs' folders, model/ folders or stock sequence classifiers, whose predictions are averaged.
+  std::vector<std::string> models;
   std::string model_name;
   std::string base_model;
   std::string task;
@@ -111,6 +153,9 @@ struct PredictOptions {
   Arrays arrays;
   std::string output = "probability";
   std::optional<double> threshold;
+  bool per_fold = false;
+  std::string sample_submission;
+  std::string submit;
   std::string out;
   bool quiet = false;
 };

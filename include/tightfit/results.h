@@ -11,21 +11,51 @@ namespace tightfit {
 // By name. A metric that does not apply, or that the rows leave undefined, is absent.
 using Metrics = std::map<std::string, double>;
 
-struct TrainResult {
-  Metrics metrics;       // on the validation rows, if there are any
-  Metrics test_metrics;  // if the test table has labels
+// For each value of the column --by.
+using MetricsByValue = std::map<std::string, Metrics>;
+
+// A run without folds has one of these.
+struct FoldResult {
+  int64_t fold = 0;
+  Metrics metrics;        // on its held-out rows
+  Metrics valid_metrics;  // on --valid, in a run that has folds as well
+  Metrics test_metrics;
   int64_t steps = 0;
+  int64_t kept_step = 0;  // after which it had the weights that were exported
+  int64_t skipped_steps = 0;
+  int64_t tokens = 0;
+  double train_seconds = 0;
+  int64_t peak_host_bytes = 0;  // the process's, up to the fold's end
+  int64_t compilations = 0;     // likewise
+  bool collapsed = false;
+  bool finished = false;
+  bool blended = true;  // it has a part in the mean of the folds
+  std::vector<std::string> warnings;
+};
+
+struct TrainResult {
+  Metrics metrics;        // on the validation rows, if there are any; with folds, on the out-of-fold predictions
+  Metrics valid_metrics;  // of the mean of the folds, on --valid
+  Metrics test_metrics;   // if the test table has labels
+  MetricsByValue metrics_by;
+  MetricsByValue valid_metrics_by;
+  MetricsByValue test_metrics_by;
+  int64_t steps = 0;  // over all the folds, as are the next three
+  int64_t skipped_steps = 0;
   int64_t tokens = 0;        // real tokens in training steps
   double train_seconds = 0;  // inside training steps
   int64_t planned_host_bytes = 0;
   int64_t peak_host_bytes = 0;
   int64_t compilations = 0;
   bool finished = false;
+  std::vector<FoldResult> folds;
+  std::vector<std::string> warnings;
 };
 
 // Of one pass over a table: predicting, evaluating or tokenising.
 struct PassResult {
   Metrics metrics;  // when evaluating
+  MetricsByValue metrics_by;
   int64_t rows = 0;
   int64_t tokens = 0;
   int64_t truncated_rows = 0;
@@ -41,7 +71,16 @@ struct PlanResult {
     int64_t bytes = 0;
   };
 
-  bool fits = true;
+  // The most that the run will have in one folder.
+  struct Place {
+    std::string flag;  // the one that names the folder, such as "--out"
+    std::string path;
+    int64_t bytes = 0;
+    int64_t free_bytes = 0;  // on its disk
+    std::vector<Item> items;
+  };
+
+  bool fits = true;     // in memory
   std::string refusal;  // when it does not fit: by how much, and what to change
   std::string layout;
   std::string micro_batch;  // in words
@@ -58,6 +97,7 @@ struct PlanResult {
   int64_t tokens = 0;                       // real tokens in training steps
   std::optional<int64_t> estimated_cycles;  // for a TPU: the compiler's estimate for all the steps, on one device
   int64_t compilations = 0;
+  std::vector<Place> disk;
 };
 
 // A few steps of a tiny model on a device, against the same steps in f32 on the CPU.

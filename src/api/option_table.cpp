@@ -84,6 +84,22 @@ Option id(Columns& columns) {
   return text("id", &columns.id, "COL", "the column that identifies a row [id if there is one, else the row number]");
 }
 
+Option keep_columns(Columns& columns) {
+  return text("keep-columns", &columns.keep, "COL...", "columns to copy to the predictions");
+}
+
+Option by(Columns& columns) {
+  return text("by", &columns.by, "COL", "also give the metrics for each value of this column");
+}
+
+Option sample_submission(std::string& field, const std::string& written) {
+  return text("sample-submission", &field, "FILE", "write " + written + " in this table's columns and order");
+}
+
+Option submit(std::string& field) {
+  return choice("submit", field, {"probability", "class"}, "what a submission holds [as the sample suggests]");
+}
+
 Option no_header(Columns& columns) {
   return flag("no-header", columns.no_header, "the first line is a row; columns are 1, 2, ...");
 }
@@ -138,6 +154,9 @@ OptionGroup optimisation_group(Optimisation& options) {
            number("batch-size", &options.batch_size, "N", kCount, "rows in an optimizer step"),
            number("lr", &options.lr, "RATE", {},
                   "the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings; 2e-4 with LoRA]"),
+           number("head-lr", &options.head_lr, "RATE", {}, "the peak rate of the head [as --lr]"),
+           number("layer-decay", &options.layer_decay, "X", {.highest = 1, .without_lowest = true},
+                  "each layer's rate is this times that of the layer after it [1]"),
            number("weight-decay", &options.weight_decay, "X", {}, "never on biases or norms"),
            number("betas", &options.betas, "B1 B2", kBelowOne, "AdamW's decay rates"),
            number("eps", &options.eps, "X", kPositive, "AdamW's epsilon"),
@@ -149,6 +168,52 @@ OptionGroup optimisation_group(Optimisation& options) {
            flag("no-shuffle", options.no_shuffle, "take the rows in the table's order")}};
 }
 
+OptionGroup task_group(TrainOptions& options) {
+  return {"Task",
+          {task(options.task, "what the labels mean [inferred from their values]"),
+           text("positive", &options.positive, "NAME", "a binary task's positive class [the later in sorted order]"),
+           choice("loss", options.loss, {"bce", "cross-entropy", "focal", "mse", "mae", "huber"},
+                  "what training lowers [by the task]"),
+           choice("class-weight", options.class_weight, {"balanced"}, "give each class the same weight in the loss"),
+           number("label-smoothing", &options.label_smoothing, "X", kBelowOne,
+                  "move this share of each target toward even odds [0]")}};
+}
+
+OptionGroup folding_group(Folding& options) {
+  return {
+      "Folds",
+      {number("folds", &options.folds, "K", {.lowest = 2, .highest = 1e6}, "cross-validate over K stratified folds"),
+       number("fold", &options.fold, "I", {.highest = 1e6},
+              "train only this fold, from 0, and add it to those in --out"),
+       text("fold-column", &options.fold_column, "COL",
+            "the column that gives each row's fold; -1 is always trained on"),
+       text("group", &options.group, "COL", "rows with the same value here are never split")}};
+}
+
+OptionGroup choosing_group(Choosing& options) {
+  return {"Choosing the model",
+          {text("metric", &options.metric, "NAME",
+                "what --keep and --patience go by [auc; accuracy for multiclass; mse for regression]"),
+           number("eval-every", &options.eval_every, "STEPS", kCount,
+                  "how often to evaluate [at each epoch's end; always after the last step]"),
+           choice("keep", options.keep, {"best", "last"}, "which weights to keep [best; last with folds]"),
+           number("patience", &options.patience, "N", kCount,
+                  "stop after this many evaluations in a row that are no better")}};
+}
+
+OptionGroup checkpointing_group(Checkpointing& options) {
+  return {
+      "Checkpoints",
+      {number("save-every", &options.save_every, "STEPS", kCount, "how often to save one [about every five minutes]"),
+       text("checkpoint-dir", &options.checkpoint_dir, "DIR",
+            "where they and the best weights wait [checkpoint/ in --out]"),
+       flag("no-checkpoint", options.no_checkpoint, "save none"),
+       flag("resume", options.resume, "go on with the run in --out, or start it if there is none"),
+       text("resume-from", &options.resume_from, "DIR", "go on with the run in this folder, which is only read"),
+       text("max-time", &options.max_time, "TIME",
+            "save, export and predict before so long has passed, such as 8h30m")}};
+}
+
 OptionGroup training_data_group(TrainOptions& options) {
   return {
       "Data",
@@ -157,15 +222,24 @@ OptionGroup training_data_group(TrainOptions& options) {
        text("valid", &options.valid, "FILE", "a labelled table to score after each epoch"),
        text("test", &options.test, "FILE", "a table to predict at the end"),
        text_columns("text", options.columns.text, "the column of texts or of lists of token ids, or the two of a pair"),
-       text_template(options.columns), text("label", &options.columns.label, "COL...", "the label columns"),
+       text_template(options.columns),
+       text("label", &options.columns.label, "COL...", "the label columns"),
        text_columns("valid-text", options.valid_text, "the text columns of --valid [as --text]"),
-       text_columns("test-text", options.test_text, "the text columns of --test [as --text]"), id(options.columns),
+       text_columns("test-text", options.test_text, "the text columns of --test [as --text]"),
+       id(options.columns),
+       text("weight", &options.weight, "COL", "the column of each training row's weight in the loss"),
+       keep_columns(options.columns),
+       by(options.columns),
        number("valid-fraction", &options.valid_fraction, "SHARE", kBelowOne,
-              "hold out this share of each class; 0 trains on everything [0.1 without --valid]"),
-       number("rows", &options.rows, "N", kCount, "use only the first N rows of --train"), no_header(options.columns),
-       labels("", options.arrays, "--train"), mask("", options.arrays, "--train"),
-       labels("valid-", options.valid_arrays, "--valid"), mask("valid-", options.valid_arrays, "--valid"),
-       labels("test-", options.test_arrays, "--test"), mask("test-", options.test_arrays, "--test")}};
+              "hold out this share of each class; 0 trains on everything [0.1 without --valid or folds]"),
+       number("rows", &options.rows, "N", kCount, "use only the first N rows of --train"),
+       no_header(options.columns),
+       labels("", options.arrays, "--train"),
+       mask("", options.arrays, "--train"),
+       labels("valid-", options.valid_arrays, "--valid"),
+       mask("valid-", options.valid_arrays, "--valid"),
+       labels("test-", options.test_arrays, "--test"),
+       mask("test-", options.test_arrays, "--test")}};
 }
 
 // A table for a trained model to read, between the model's own groups.
@@ -185,8 +259,12 @@ OptionTable training_table(TrainOptions& options, const std::string& device_help
   return {{"Model",
            {required(text("model", &options.model, "NAME", "a Hub name or a folder, of a model or a LoRA adapter")),
             base_model(options.base_model),
-            choice("pooling", options.pooling, {"first", "mean", "last"},
+            choice("pooling", options.pooling, {"first", "mean", "last", "attention"},
                    "how a row's tokens become one vector [as the model's own classifier]"),
+            text("head", &options.head, "stock|linear|mlp:N",
+                 "the layers after the pooling [as the model's own classifier]"),
+            number("dropout", &options.dropout, "P", kBelowOne, "the rate at every site [the config's]"),
+            number("head-dropout", &options.head_dropout, "P", kBelowOne, "the rate in the head [as --dropout]"),
             flag("random-init", options.random_init,
                  "read only the config and the tokenizer, and start from random weights"),
             number("freeze", &options.freeze, "N", {}, "train neither the embeddings nor the first N layers"),
@@ -196,16 +274,18 @@ OptionTable training_table(TrainOptions& options, const std::string& device_help
                    "an adapter is scaled by this over the rank [twice the rank]")}},
           training_data_group(options),
           tokenizing_group(options.tokenizing, "the model's limit, at most 512", "head"),
-          {"Task",
-           {task(options.task, "what the labels mean [inferred from their values]"),
-            text("positive", &options.positive, "NAME", "a binary task's positive class [the later in sorted order]")}},
+          task_group(options),
           optimisation_group(options.optimisation),
+          folding_group(options.folding),
+          choosing_group(options.choosing),
+          checkpointing_group(options.checkpointing),
           training_resources_group(options, device_help),
           {"Output",
            {std::move(out), exports(options.exports),
             choice("export-dtype", options.export_dtype, {"f32", "bf16", "f16"},
                    "the saved model's type [f32; above 1B parameters the source's, unless that would round the "
                    "training away]"),
+            sample_submission(options.sample_submission, "submission.csv from --test,"), submit(options.submit),
             flag("overwrite", options.overwrite, "replace a run that is already there"), quiet(options.quiet)}}};
 }
 
@@ -227,8 +307,8 @@ OptionTable plan_option_table(TrainOptions& options) {
 OptionTable option_table(PredictorOptions& options) {
   return {
       {"Model",
-       {required(text("model", &options.model, "NAME",
-                      "a run's folder, or the Hub name or folder of a sequence classifier")),
+       {required(text("model", &options.models, "NAME...",
+                      "a run's folder, or the Hub name or folder of a sequence classifier; several are averaged")),
         base_model(options.base_model),
         task(options.task, "what a stock classifier's outputs mean [as its config says]")}},
       tokenizing_group(options.tokenizing, "the run's, else the model's limit, at most 512", "the run's, else head"),
@@ -238,20 +318,23 @@ OptionTable option_table(PredictorOptions& options) {
 OptionTable option_table(PredictOptions& options) {
   OptionTable table = table_pass(options.predictor, options.data, options.columns, options.arrays,
                                  "names for the predicted columns [the run's labels]");
-  table[1].options.push_back(id(options.columns));
-  table.push_back({"Output",
-                   {required(text("out", &options.out, "FILE", "the CSV or TSV file to write")),
-                    choice("output", options.output, {"probability", "class", "logit"},
-                           "what to write; a regression gives its values"),
-                    number("threshold", &options.threshold, "P", kShare,
-                           "with --output class, the least probability of a positive [0.5]"),
-                    quiet(options.quiet)}});
+  table[1].options.insert(table[1].options.end(), {id(options.columns), keep_columns(options.columns)});
+  table.push_back(
+      {"Output",
+       {required(text("out", &options.out, "FILE", "the CSV or TSV file to write")),
+        choice("output", options.output, {"probability", "class", "logit"},
+               "what to write; a regression gives its values"),
+        number("threshold", &options.threshold, "P", kShare,
+               "with --output class, the least probability of a positive [0.5]"),
+        flag("per-fold", options.per_fold, "write each model's own columns after those of the mean"),
+        sample_submission(options.sample_submission, "--out"), submit(options.submit), quiet(options.quiet)}});
   return table;
 }
 
 OptionTable option_table(EvaluateOptions& options) {
   OptionTable table =
       table_pass(options.predictor, options.data, options.columns, options.arrays, "the label columns [the run's]");
+  table[1].options.push_back(by(options.columns));
   table.push_back({"Output", {quiet(options.quiet)}});
   return table;
 }

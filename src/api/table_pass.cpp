@@ -135,7 +135,7 @@ PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& ob
   const bool scored = !request.labels.empty();
   const auto [total, longest] =
       can_be_read_again(request.path) ? check_rows(request, ids, scored ? &pass.labels : nullptr) : Survey{};
-  observer.fact("model", pass.options.model_name.empty() ? pass.options.model : pass.options.model_name);
+  observer.fact("model", pass.options.model_name.empty() ? pass.options.models.front() : pass.options.model_name);
   const Compute compute = open_device(pass.options.resources, observer);
   observer.fact("task", pass.labels.description());
   if (encoder) {

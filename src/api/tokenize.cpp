@@ -123,7 +123,8 @@ PassResult tokenize(const TokenizeOptions& options) {
   PassResult result;
   LabelCells no_labels;
   const Dataset data = read_dataset(*source, encoder, no_labels, [&](const TokenStore& tokens) {
-    result = {{}, static_cast<int64_t>(tokens.rows()), tokens.tokens(), tokens.truncated_rows(), stopwatch.seconds()};
+    result = {
+        {}, {}, static_cast<int64_t>(tokens.rows()), tokens.tokens(), tokens.truncated_rows(), stopwatch.seconds()};
     console.progress({"tokenising", "row", result.rows, 0, result.tokens, result.seconds});
   });
   if (as_array) {

@@ -8,7 +8,7 @@
 namespace tightfit {
 
 TrainedModel::TrainedModel(const PredictorOptions& options)
-    : folder(model_folder_in(options.model), options.base_model),
+    : folder(model_folder_in(options.models.front()), options.base_model),
       record(read_model_record(folder.config, task_named(options.task))),
       tokenizer(options.tokenizing.tokenizer.empty() ? folder.tokenizer()
                                                      : model_folder_in(options.tokenizing.tokenizer)),

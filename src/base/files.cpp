@@ -97,6 +97,7 @@ void AtomicFile::commit() {
   flush();
   if (fsync(descriptor_) != 0 || rename(partial_.c_str(), path_.c_str()) != 0) cannot_write(path_);
   close(std::exchange(descriptor_, -1));
+  sync_folder(path_.parent_path());
 }
 
 void AtomicFile::flush() {
@@ -107,6 +108,23 @@ void AtomicFile::flush() {
 void AtomicFile::write_through(std::string_view bytes) {
   if (!writer_.write_at(descriptor_, written_, std::as_bytes(std::span(bytes)))) cannot_write(path_);
   written_ += bytes.size();
+}
+
+bool is_present(const Path& path) {
+  std::error_code ignored;
+  return exists(path, ignored);
+}
+
+bool is_taken(const Path& path) {
+  std::error_code ignored;
+  return exists(symlink_status(path, ignored));
+}
+
+void sync_folder(const Path& folder) {
+  const int descriptor = open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
 }
 
 std::string read_file(const Path& path) {

@@ -58,6 +58,14 @@ class AtomicFile {
   PacedWriter writer_;
 };
 
+// These never throw: what cannot be looked at is not there.
+bool is_present(const Path& path);
+// Also true of a link that leads nowhere.
+bool is_taken(const Path& path);
+
+// Makes the folder's new and renamed entries outlast a loss of power, where its disk can.
+void sync_folder(const Path& folder);
+
 std::string read_file(const Path& path);
 void write_file(const Path& path, std::string_view content);
 

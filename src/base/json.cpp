@@ -168,6 +168,26 @@ double JsonFields::number(std::string_view key, double fallback) const {
 
 bool JsonFields::flag(std::string_view key, bool fallback) const { return field(key, fallback, "true or false"); }
 
+std::span<const Json> JsonFields::list(std::string_view key) const {
+  const auto* items = object_[key].get_if<Json::Array>();
+  if (items == nullptr && has(key)) refuse("{}: \"{}\" must be a list.\nCorrect the file.", place_, key);
+  return items == nullptr ? std::span<const Json>() : *items;
+}
+
+std::vector<std::string> JsonFields::strings(std::string_view key) const {
+  std::vector<std::string> strings;
+  for (const Json& item : list(key)) {
+    const auto* text = item.get_if<std::string>();
+    if (text == nullptr) refuse("{}: \"{}\" must be a list of strings.\nCorrect the file.", place_, key);
+    strings.push_back(*text);
+  }
+  return strings;
+}
+
+JsonFields JsonFields::object(std::string_view key) const {
+  return {has(key) ? object_[key] : Json(Json::Object{}), fmt::format("{}, \"{}\"", place_, key)};
+}
+
 std::string JsonFields::text(std::string_view key, std::string_view fallback) const {
   return field(key, std::string(fallback), "a string");
 }

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -54,6 +55,8 @@ class Json {
   std::variant<std::monostate, bool, int64_t, double, std::string, Array, Object> value_;
 };
 
+inline Json list_of(std::span<const std::string> items) { return Json::Array(items.begin(), items.end()); }
+
 // Typed access to the keys of a user's JSON file, with errors that name the file and the key.
 // A key that is absent or null gives the fallback.
 class JsonFields {
@@ -68,6 +71,10 @@ class JsonFields {
   double number(std::string_view key, double fallback) const;
   bool flag(std::string_view key, bool fallback) const;
   std::string text(std::string_view key, std::string_view fallback) const;
+  // These give an empty list or object for a key that is absent.
+  std::span<const Json> list(std::string_view key) const;
+  std::vector<std::string> strings(std::string_view key) const;
+  JsonFields object(std::string_view key) const;
 
  private:
   template <class T>

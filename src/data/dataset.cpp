@@ -13,6 +13,8 @@ Dataset read_rows(RowSource& source, int64_t vocabulary_size,
                   const std::function<std::vector<Encoding>(const RowChunk&)>& encode, LabelCells& labels,
                   const std::function<void(const TokenStore&)>& on_chunk) {
   Dataset data{TokenStore(vocabulary_size), source.id_name()};
+  data.request = source.request();
+  data.others.resize(data.request.others.size());
   labels = {};
   for (RowChunk chunk; source.next(chunk, kChunkRows);) {
     if (labels.lines.empty()) {
@@ -23,6 +25,7 @@ Dataset read_rows(RowSource& source, int64_t vocabulary_size,
       refuse("{}: has more than 2^32 rows.\nTake a part of it with --rows.", source.request().path.string());
     }
     data.ids.append(chunk.ids);
+    for (size_t other = 0; other < chunk.others.size(); ++other) data.others[other].append(chunk.others[other]);
     labels.cells.append(chunk.labels.cells);
     labels.lines.insert(labels.lines.end(), chunk.labels.lines.begin(), chunk.labels.lines.end());
     on_chunk(data.tokens);
@@ -33,6 +36,13 @@ Dataset read_rows(RowSource& source, int64_t vocabulary_size,
 }
 
 }  // namespace
+
+const StringList* Dataset::other(std::string_view name) const {
+  for (size_t number = 0; number < others.size(); ++number) {
+    if (request.others[number].name == name && others[number].size() > 0) return &others[number];
+  }
+  return nullptr;
+}
 
 Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& labels,
                      const std::function<void(const TokenStore&)>& on_chunk) {
@@ -63,7 +73,8 @@ std::span<const Example> ExampleBuffer::gather(const Dataset& data, std::span<co
     examples_.push_back({.ids = std::span(ids_).subspan(start, length),
                          .second_segment = data.tokens.second_segment(row),
                          .number = row,
-                         .targets = std::span(targets_).subspan(examples_.size() * outputs, outputs)});
+                         .targets = std::span(targets_).subspan(examples_.size() * outputs, outputs),
+                         .weight = data.weights.empty() ? 1 : data.weights[row]});
     start += length;
   }
   return examples_;

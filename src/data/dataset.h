@@ -20,12 +20,18 @@ struct Dataset {
   TokenStore tokens;
   std::string id_name;
   StringList ids;
-  Targets targets;  // of no rows when the table is unlabelled
+  Targets targets;             // of no rows when the table is unlabelled
+  std::vector<float> weights;  // of each row in the loss; empty for all ones
+  // Where the rows came from. Its `others` are --keep-columns and --by, and are empty where the table lacks them.
+  TableRequest request;
+  std::vector<StringList> others;
   // Of what was held while it was read.
   LongestRow longest;
   size_t label_text_bytes = 0;
 
   bool has_targets() const { return targets.rows() > 0; }
+  // The cells of one of the other columns; null if it was not read.
+  const StringList* other(std::string_view name) const;
 };
 
 // Tokenises all of `source`, and leaves its labels in `labels` for the caller to turn into targets.

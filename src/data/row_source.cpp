@@ -25,7 +25,14 @@ std::unique_ptr<RowSource> open_rows(TableRequest request) {
   if (!request.text.empty() && !request.text_template.empty()) {
     refuse("--text and --template both choose the text.\nPass one of them.");
   }
-  if (is_npy_file(request.path)) return std::make_unique<ArrayRows>(std::move(request));
+  if (is_npy_file(request.path)) {
+    for (const OtherColumn& other : request.others) {
+      if (!other.optional)
+        refuse("{}: {} is an array of token ids, and has no columns.\nLeave it out.", other.flag,
+               request.path.string());
+    }
+    return std::make_unique<ArrayRows>(std::move(request));
+  }
 
   if (!request.label_array.empty()) {
     refuse("{}: goes with a .npy file of token ids, and {} is none.\nName a table's label columns with --label.",

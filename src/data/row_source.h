@@ -17,6 +17,13 @@ inline constexpr size_t kChunkBytes = size_t{1} << 20U;
 // What a given token id counts for in those bytes: about as much as the text of one token.
 inline constexpr size_t kBytesPerGivenId = 4;
 
+// A column that is neither input, label nor id.
+struct OtherColumn {
+  std::string name;
+  std::string flag;       // that names it, for messages
+  bool optional = false;  // a table that lacks it gives no cells
+};
+
 // Which parts of a table, or which .npy files, to read.
 struct TableRequest {
   Path path;
@@ -32,6 +39,7 @@ struct TableRequest {
   Path label_array;
   Path mask_array;
   std::string_view flag_start = "--";  // of its --text, --labels and --mask, for messages
+  std::vector<OtherColumn> others;
 
   std::string flag(std::string_view name) const { return std::string(flag_start).append(name); }
 };
@@ -48,7 +56,8 @@ struct RowChunk {
   StringList second;                            // empty without pairs
   std::vector<std::vector<int64_t>> token_ids;  // as they were given, less what a mask left out
   StringList ids;
-  LabelCells labels;  // its `lines` are filled even without labels
+  LabelCells labels;               // its `lines` are filled even without labels
+  std::vector<StringList> others;  // the cells of each of the request's
 
   size_t rows() const { return ids.size(); }
   std::vector<TextRow> texts() const;
@@ -64,6 +73,8 @@ class RowSource {
   virtual std::vector<std::string> label_names() const = 0;
   bool has_labels() const { return !label_names().empty(); }
   virtual std::string id_name() const = 0;
+  // Whether the request's other column of this number is there.
+  virtual bool has_other(size_t /*number*/) const { return false; }
   virtual bool holds_token_ids() const = 0;
   // For people: what the model's input is taken from.
   virtual std::string description() const = 0;

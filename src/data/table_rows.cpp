@@ -33,6 +33,9 @@ TableRows::TableRows(TableRequest request)
   }
   find_labels();
   find_id();
+  for (const OtherColumn& other : request_.others) {
+    other_columns_.push_back(other.optional ? table_.find_column(other.name) : require_column(other.name, other.flag));
+  }
   if (!template_) detect_token_ids();
 }
 
@@ -53,6 +56,7 @@ std::string TableRows::description() const {
 
 bool TableRows::next(RowChunk& chunk, size_t most_rows) {
   chunk = {.labels = {request_.path.string(), label_names()}};
+  chunk.others.resize(other_columns_.size());
   size_t bytes = 0;
   while (chunk.rows() < most_rows && bytes < kChunkBytes && rows_read_ < request_.most_rows && table_.next()) {
     chunk.labels.lines.push_back(table_.line());
@@ -63,6 +67,11 @@ bool TableRows::next(RowChunk& chunk, size_t most_rows) {
     longest_ = {std::max(longest_.texts, input_bytes), std::max(longest_.all_columns, record_bytes)};
     chunk.ids.push_back(id_column_ ? std::string(table_[*id_column_]) : std::to_string(rows_read_));
     for (const size_t column : label_columns_) chunk.labels.cells.push_back(trimmed(table_[column]));
+    for (size_t other = 0; other < other_columns_.size(); ++other) {
+      if (!other_columns_[other]) continue;
+      chunk.others[other].push_back(table_[*other_columns_[other]]);
+      bytes += table_[*other_columns_[other]].size();
+    }
     ++rows_read_;
   }
   return chunk.rows() > 0;

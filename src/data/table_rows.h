@@ -17,6 +17,7 @@ class TableRows final : public RowSource {
   const TableRequest& request() const override { return request_; }
   std::vector<std::string> label_names() const override;
   std::string id_name() const override;
+  bool has_other(size_t number) const override { return other_columns_.at(number).has_value(); }
   bool holds_token_ids() const override { return token_ids_; }
   std::string description() const override;
   bool next(RowChunk& chunk, size_t most_rows) override;
@@ -50,6 +51,7 @@ class TableRows final : public RowSource {
   std::vector<size_t> text_columns_;
   std::vector<size_t> label_columns_;
   std::optional<size_t> id_column_;
+  std::vector<std::optional<size_t>> other_columns_;
   bool token_ids_ = false;
   int64_t rows_read_ = 0;
   LongestRow longest_;

@@ -17,11 +17,6 @@
 namespace tightfit {
 namespace {
 
-bool is_present(const Path& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored);
-}
-
 // Judged by the name and not by where links lead, because the Hub's cache links out of the folder.
 bool stays_in_folder(const std::string& name) {
   const Path path(name);

@@ -43,6 +43,7 @@ struct Job {
   Recipe recipe;  // the first to try
   Wishes wishes;
   HostNeeds host;
+  std::optional<Recipe> precedent;  // of the run's earlier part, on the same devices; it is kept if it fits
 };
 
 struct Plan {

@@ -80,8 +80,9 @@ class Planner {
   // Training is fitted first, so that the size of the tables to be predicted cannot slow it.
   Plan for_training() {
     const auto seems_to_fit = [&](const Recipe& recipe) { return is_comfortable(draft(recipe)); };
-    const std::vector<Recipe> recipes =
+    std::vector<Recipe> recipes =
         traits_.compiles ? coarse_candidates(job_, traits_) : fine_candidates(job_, *backend_, seems_to_fit);
+    if (precedent_is_allowed()) recipes.insert(recipes.begin(), *job_.precedent);
     Experience experience;
     for (size_t tried = 0;; ++tried) {
       const bool last = tried + 1 == recipes.size();
@@ -101,6 +102,12 @@ class Planner {
   }
 
  private:
+  bool precedent_is_allowed() const {
+    return job_.precedent && job_.precedent->spills == job_.recipe.spills &&
+           job_.precedent->layout.devices == traits_.devices &&
+           job_.precedent->layout.sharding == job_.wishes.layout.value_or(job_.precedent->layout.sharding);
+  }
+
   // With `added` more bytes on each device.
   bool is_comfortable(const Plan& plan, size_t added = 0) const {
     const size_t on_host = traits_.computes_on_host ? added * traits_.devices : 0;
@@ -135,7 +142,9 @@ class Planner {
   }
 
   void fit_prediction(Plan& plan, const Footprint& training) {
-    for (int64_t tokens = job_.recipe.micro_batch_tokens;; tokens = plan.prediction_batches.limit.tokens / 2) {
+    int64_t& tokens = plan.recipe.prediction_tokens;
+    if (tokens == 0 || job_.training == nullptr) tokens = job_.recipe.micro_batch_tokens;
+    for (;; tokens = plan.prediction_batches.limit.tokens / 2) {
       schedule_prediction(plan, tokens, training);
       const bool last = plan.prediction_batches.limit.tokens <= least_tokens_;
       if (!last && !is_comfortable(plan)) continue;

@@ -34,6 +34,7 @@ struct Recipe {
   bool spills = false;      // all state is in a file, but for that of the running call and the next
   bool reads_ahead = true;  // else the next call's weights come only when the running call's have gone
   StateLayout layout;
+  int64_t prediction_tokens = 0;  // like `micro_batch_tokens`; a planner lowers it until prediction fits too
 
   Recompute recompute_of(size_t stage) const { return recompute.at(std::min(stage, recompute.size() - 1)); }
   Packing packing_of(size_t stage) const { return stage < resident_stages ? Packing::once : packing; }

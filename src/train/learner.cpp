@@ -36,6 +36,7 @@ struct Learner::Parts {
         std::make_unique<BatchRunner>(plan.prediction, plan.prediction_batches, *backend, *store, *architecture, words);
     store->load_for_training();
     stepper = std::make_unique<Stepper>(*trainer, *backend, words, options);
+    first_memory = stepper->memory();
   }
 
   void require_idle() const {
@@ -73,6 +74,7 @@ struct Learner::Parts {
   std::unique_ptr<BatchRunner> trainer;
   std::unique_ptr<BatchRunner> predictor;
   std::unique_ptr<Stepper> stepper;
+  StepperMemory first_memory;
 };
 
 Learner::Learner(Backend& backend, const ModelFolder& folder, LearnerOptions options)
@@ -108,6 +110,49 @@ void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
   parts_->require_idle();
   load();
   parts_->predictor->predict(rows, logits);
+}
+
+void Learner::restart(const ModelFolder& folder) {
+  Parts& parts = *parts_;
+  parts.require_idle();
+  parts.source = WeightSource(folder, parts.model, parts.options.start, parts.options.seed);
+  if (!parts.stepper) return;
+  parts.words.set_decay_so_far(1);
+  parts.stepper->memory() = parts.first_memory;
+  parts.store->restart();
+  parts.trainer->runner().run(Phase::setup);
+}
+
+void Learner::store(const Path& file, Json header, Saved what) {
+  Parts& parts = *parts_;
+  parts.require_idle();
+  load();
+  const StepperMemory& memory = parts.stepper->memory();
+  header.set("learner", Json::Object{{"word_decay", parts.words.decay_so_far()},
+                                     {"precision", name_of(parts.options.compute)},
+                                     {"loss_scale", memory.loss_scale},
+                                     {"steps_at_this_scale", memory.steps_at_this_scale},
+                                     {"skipped_steps", memory.skipped_steps},
+                                     {"tensors", list_tensors(parts.model, what)}});
+  StateWriter writer(file, header);
+  write_tensors(writer, parts.model, *parts.store, what);
+  writer.commit();
+}
+
+void Learner::restore(StateReader& file) {
+  Parts& parts = *parts_;
+  parts.require_idle();
+  load();
+  const JsonFields saved = file.header().object("learner");
+  read_tensors(file, saved.list("tensors"), parts.model, *parts.store);
+  parts.words.set_decay_so_far(saved.number("word_decay", 1));
+  StepperMemory& memory = parts.stepper->memory() = parts.first_memory;
+  memory.skipped_steps = saved.integer("skipped_steps", 0);
+  if (saved.text("precision", "") == name_of(parts.options.compute)) {
+    memory.loss_scale = saved.number("loss_scale", 1);
+    memory.steps_at_this_scale = saved.integer("steps_at_this_scale", 0);
+  }
+  parts.trainer->runner().run(Phase::setup);
 }
 
 DType Learner::export_dtype(int64_t most_in_f32) {

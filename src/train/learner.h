@@ -9,6 +9,7 @@
 #include "runtime/tensor_store.h"
 #include "train/learner_options.h"
 #include "train/model_folder.h"
+#include "train/saved_state.h"
 
 namespace tightfit {
 
@@ -38,6 +39,13 @@ class Learner {
 
   // Fills `logits`, `outputs` for each row. Any number of rows may be given.
   void predict(std::span<const Example> rows, std::span<float> logits);
+  // Forgets all training, and starts from `folder`, which has the first one's architecture. Nothing is allocated or
+  // compiled anew.
+  void restart(const ModelFolder& folder);
+  // Writes a state file, with the caller's own entries in its header.
+  void store(const Path& file, Json header, Saved what);
+  // Takes up what such a file holds, whatever plan or back end wrote it.
+  void restore(StateReader& file);
   // f32, or above so many parameters the source's type if that keeps what was learnt.
   DType export_dtype(int64_t most_in_f32 = 1'000'000'000);
   // Writes the config, the weights and any model code into an existing folder.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -34,6 +35,7 @@ struct LearnerOptions {
   Wishes wishes;
   HostNeeds host;
   Path spill_folder;  // empty keeps all state in memory
+  std::optional<Recipe> precedent;
 };
 
 // One optimizer step, however many micro-batches its rows need.
@@ -47,6 +49,9 @@ struct StepResult {
   double loss = 0;           // the weighted mean over the step's rows
   double gradient_norm = 0;  // before clipping
   double loss_scale = 1;
+
+  // Such a step changes nothing.
+  bool skipped() const { return !std::isfinite(gradient_norm); }
 };
 
 }  // namespace tightfit

@@ -22,7 +22,7 @@ Plan plan_without_checks(Backend& backend, const Architecture& architecture, Lea
   const Model prediction = model_of(architecture, options, false);
   options.recipe.spills = !options.spill_folder.empty();
   return make({&training, &prediction, options.loss, options.optimizer, options.compute, options.workload,
-               options.recipe, options.wishes, options.host},
+               options.recipe, options.wishes, options.host, options.precedent},
               backend);
 }
 

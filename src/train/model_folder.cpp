@@ -21,15 +21,11 @@ JsonFields read_config(const Path& folder) {
   return JsonFields::load(folder / "config.json");
 }
 
-bool holds(const Path& folder, std::string_view name) {
-  std::error_code ignored;
-  return exists(folder / name, ignored);
-}
-
 Path base_of(const Adapter& adapter, const Path& given) {
   if (!given.empty()) return model_folder_in(given);
-  if (std::ranges::any_of(kWeightFileNames, [&](auto name) { return holds(adapter.path, name); })) return adapter.path;
-  if (adapter.base_model.empty() || !holds(adapter.base_model, "config.json")) {
+  if (std::ranges::any_of(kWeightFileNames, [&](auto name) { return is_present(adapter.path / name); }))
+    return adapter.path;
+  if (adapter.base_model.empty() || !is_present(Path(adapter.base_model) / "config.json")) {
     refuse("{}: is an adapter for the model {}, which is not a folder here.\nPass that model as --base-model.",
            adapter.path.string(), in_quotes(adapter.base_model));
   }
@@ -58,7 +54,7 @@ JsonFields with_own_head(const JsonFields& base, const JsonFields& own) {
 // PEFT's own adapters tell the number of labels only by their head's shape.
 JsonFields classifier_config(const Adapter& adapter, const Path& base) {
   const JsonFields config = read_config(base);
-  if (holds(adapter.path, kClassifierConfig))
+  if (is_present(adapter.path / kClassifierConfig))
     return with_own_head(config, JsonFields::load(adapter.path / kClassifierConfig));
   Json edited = config.json();
   const auto* labels = edited["id2label"].get_if<Json::Object>();

@@ -10,22 +10,6 @@ namespace {
 constexpr int kFormat = 1;
 constexpr int64_t kMostLabels = int64_t{1} << 20U;
 
-Json list_of(const std::vector<std::string>& items) { return Json::Array(items.begin(), items.end()); }
-
-std::vector<std::string> strings_at(const JsonFields& fields, std::string_view key) {
-  const auto bad_list = [&] {
-    refuse("{}: \"{}\" must be a list of strings.\nCorrect the file.", fields.place(), key);
-  };
-  const auto* items = fields.json()[key].get_if<Json::Array>();
-  if (items == nullptr) bad_list();
-  std::vector<std::string> strings;
-  for (const Json& item : *items) {
-    if (item.get_if<std::string>() == nullptr) bad_list();
-    strings.push_back(*item.get_if<std::string>());
-  }
-  return strings;
-}
-
 // For one logit, Transformers applies a sigmoid and BCE only under the multilabel type.
 std::string_view problem_type(Task task) {
   if (task == Task::regression) return "regression";
@@ -81,17 +65,16 @@ ModelRecord run_record(const JsonFields& fields) {
     refuse("{}: was written by another version of tightfit.\nUpgrade tightfit.", fields.place());
   }
   const std::optional<Task> task = task_named(fields.text("task", ""));
-  ModelRecord record = {
-      .labels = {task.value_or(Task::binary), strings_at(fields, "label"), strings_at(fields, "classes")},
-      .from_run = true,
-      .text = strings_at(fields, "text"),
-      .id = fields.text("id", ""),
-      .no_header = fields.flag("no_header", false),
-      .max_length = fields.integer("max_length", 0),
-      .truncate = fields.text("truncate", ""),
-      .base_model = fields.text("base_model", ""),
-      .text_template = fields.text("template", ""),
-      .token_ids = fields.flag("token_ids", false)};
+  ModelRecord record = {.labels = {task.value_or(Task::binary), fields.strings("label"), fields.strings("classes")},
+                        .from_run = true,
+                        .text = fields.strings("text"),
+                        .id = fields.text("id", ""),
+                        .no_header = fields.flag("no_header", false),
+                        .max_length = fields.integer("max_length", 0),
+                        .truncate = fields.text("truncate", ""),
+                        .base_model = fields.text("base_model", ""),
+                        .text_template = fields.text("template", ""),
+                        .token_ids = fields.flag("token_ids", false)};
   if (fields.has("pad_id")) record.pad_id = fields.integer("pad_id", 0);
   const bool has_input = !record.text.empty() || !record.text_template.empty() || record.token_ids;
   if (!task || !is_whole(record.labels) || !has_input || record.text.size() > 2) {
@@ -130,7 +113,7 @@ Json::Object config_entries(const ModelRecord& record) {
 
 ModelRecord read_model_record(const JsonFields& config, std::optional<Task> task) {
   if (config.has("tightfit")) {
-    ModelRecord record = run_record({config.json()["tightfit"], config.place() + ", \"tightfit\""});
+    ModelRecord record = run_record(config.object("tightfit"));
     // Transformers keeps unknown keys, so a model that was trained further there carries a stale record.
     if (record.labels.output_names() == names_in_config(config)) {
       if (task.value_or(record.labels.task) == record.labels.task) return record;

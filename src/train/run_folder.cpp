@@ -14,11 +14,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view kFormatKey = "tightfit_format";
 constexpr int kFormat = 1;
 
-bool is_taken(const Path& path) {
-  std::error_code ignored;
-  return exists(symlink_status(path, ignored));
-}
-
 bool lies_in(const Path& inner, const Path& outer) {
   const Path inside = weakly_canonical(inner);
   const Path outside = weakly_canonical(outer);

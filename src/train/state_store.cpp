@@ -67,6 +67,39 @@ void StateStore::load_for_training() {
   }
 }
 
+void StateStore::restart() {
+  if (worker_) worker_->submit([] {}).get();
+  const std::vector<std::byte> zeros(kChunkElements * sizeof(float));
+  for (size_t parameter = 0; parameter < tensors_.size(); ++parameter) {
+    for (const StateKind kind : kAllStateKinds) {
+      Tensor& state = tensor({parameter, kind});
+      state.spilled.assign(state.spilled.size(), false);
+      // An update leaves each gradient as zeros.
+      if (!state.whole.buffer || kind == StateKind::gradient) continue;
+      Buffer& buffer = *state.whole.buffer;
+      if (kind == StateKind::weight) {
+        load_weight(parameter, {model_->parameters[parameter].type, 0}, buffer, 0);
+      } else {
+        const size_t bytes = model_->parameters[parameter].state_type().plain_bytes({});
+        for (size_t offset = 0; offset < bytes; offset += zeros.size())
+          buffer.write(std::span(zeros).first(std::min(zeros.size(), bytes - offset)), offset);
+      }
+      buffer.settle();
+    }
+  }
+}
+
+void StateStore::each_part(StateId id, Access access, const std::function<void(Buffer&, size_t)>& visit) {
+  const Type whole = StateLayout{}.type_of(model_->parameters[id.parameter], id.kind);
+  const bool in_pieces = is_streamed(id);
+  for (int32_t piece = 0; piece < (in_pieces ? count_pieces(whole) : 1); ++piece) {
+    if (in_pieces) id.piece = piece;
+    visit(fetch(id), piece_of(whole, id.piece).type.plain_bytes({}));
+    if (access == Access::change) write_back(id);
+    release(id);
+  }
+}
+
 void StateStore::prefetch(StateId id) {
   if (storage_.reads_ahead) request(id);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <future>
 #include <memory>
 #include <optional>
@@ -35,6 +36,14 @@ class StateStore final : public TensorStore {
 
   // Makes all the state that is not streamed resident now, so that no step has to.
   void load_for_training();
+
+  // Back to the source's weights and no moments, in the same buffers.
+  void restart();
+
+  enum class Access : uint8_t { read, change };
+  // Gives `visit` a trained parameter's tensor in parts that the plan has room for, each as a buffer and the length of
+  // its start that counts. Joined, these are the tensor's plain bytes, whatever the layout.
+  void each_part(StateId id, Access access, const std::function<void(Buffer&, size_t bytes)>& visit);
 
   void prefetch(StateId id) override;
   Buffer& fetch(StateId id) override;

@@ -10,7 +10,7 @@
 namespace tightfit {
 namespace {
 
-// So at most one step in this many is taken twice to find out that the scale cannot grow.
+// So few steps are taken again to find out that the scale cannot grow.
 constexpr int64_t kStepsBeforeDoubling = 500;
 // Beyond these, scaling helps no gradient that f16 can hold.
 constexpr double kLeastLossScale = 0x1p-24;
@@ -36,7 +36,7 @@ Stepper::Stepper(BatchRunner& batches, Backend& backend, WordTable& words, const
       optimizer_(options.optimizer),
       dropout_key_(stream_key(options.seed, "dropout")),
       scales_loss_(options.compute == DType::f16),
-      loss_scale_(scales_loss_ ? options.first_loss_scale : 1),
+      memory_{scales_loss_ ? options.first_loss_scale : 1},
       loss_(scalar(backend)),
       squared_norm_(scalar(backend)) {}
 
@@ -49,7 +49,10 @@ void Stepper::start(const Step& step) {
     const bool again = overflowed(result);
     if (again) discard_gradients();
     finished_ = complete(result);
-    if (again) accumulate(step);
+    // A scale that has just doubled applies at once, as it would had the steps not overlapped.
+    const bool rescaled = !again && memory_.loss_scale != accumulated_scale_;
+    if (rescaled) discard_gradients();
+    if (again || rescaled) accumulate(step);
   }
   update(step);
 }
@@ -62,14 +65,15 @@ StepResult Stepper::finish() {
 
 void Stepper::accumulate(const Step& step) {
   set(batches_->runner(), Port::loss, 0);
-  accumulated_scale_ = loss_scale_;
+  accumulated_scale_ = memory_.loss_scale;
   batches_->accumulate(step.rows, key_of(step), accumulated_scale_);
 }
 
 void Stepper::update(const Step& step) {
   Runner& runner = batches_->runner();
   set(runner, Port::squared_norm, 0);
-  runner.write<float>(Port::rates, adamw_rates(optimizer_, step.number, step.rate, accumulated_scale_));
+  runner.write<float>(Port::rates,
+                      adamw_rates(optimizer_, step.number - memory_.skipped_steps, step.rate, accumulated_scale_));
   runner.write<Key>(Port::rounding_key, std::array{derive(key_of(step), "update")});
   runner.run(Phase::update);
   runner.run(Phase::setup);
@@ -98,18 +102,26 @@ bool Stepper::overflowed(const StepResult& result) const {
 // Takes the running step again until it holds, given the result of its first try.
 StepResult Stepper::complete(StepResult result) {
   const Step step = *running_;
+  const StepperMemory before = memory_;
   while (overflowed(result)) {
-    loss_scale_ = result.loss_scale / 2;
-    steps_at_this_scale_ = 0;
+    memory_.loss_scale = result.loss_scale / 2;
+    memory_.steps_at_this_scale = 0;
     accumulate(step);
     update(step);
     result = read_result();
   }
   running_.reset();
+  if (result.skipped()) {
+    // The scale was not the cause.
+    memory_ = before;
+    ++memory_.skipped_steps;
+    return result;
+  }
   words_->decay(adamw_rates(optimizer_, step.number, step.rate)[op::kDecay]);
-  if (scales_loss_ && ++steps_at_this_scale_ == kStepsBeforeDoubling && loss_scale_ < kGreatestLossScale) {
-    loss_scale_ *= 2;
-    steps_at_this_scale_ = 0;
+  if (scales_loss_ && ++memory_.steps_at_this_scale == kStepsBeforeDoubling &&
+      memory_.loss_scale < kGreatestLossScale) {
+    memory_.loss_scale *= 2;
+    memory_.steps_at_this_scale = 0;
   }
   return result;
 }

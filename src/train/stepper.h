@@ -10,6 +10,13 @@
 
 namespace tightfit {
 
+// What a Stepper carries from step to step.
+struct StepperMemory {
+  double loss_scale = 1;
+  int64_t steps_at_this_scale = 0;
+  int64_t skipped_steps = 0;  // which Adam's bias correction does not count
+};
+
 // Takes optimizer steps, and reads each one's result only after the next has been given to the devices.
 //
 // Under f16 the loss is scaled, to keep small gradients from vanishing. A step whose gradients then overflow changes
@@ -23,6 +30,8 @@ class Stepper {
   // Waits for the oldest unfinished step.
   StepResult finish();
   bool idle() const { return !running_ && !finished_; }
+  // While idle.
+  StepperMemory& memory() { return memory_; }
 
  private:
   Key key_of(const Step& step) const { return derive(dropout_key_, static_cast<uint64_t>(step.number)); }
@@ -38,8 +47,7 @@ class Stepper {
   AdamWOptions optimizer_;
   Key dropout_key_;
   bool scales_loss_;
-  double loss_scale_;
-  int64_t steps_at_this_scale_ = 0;
+  StepperMemory memory_;
 
   std::optional<Step> running_;
   std::optional<StepResult> finished_;

@@ -9,7 +9,7 @@
 
 #include "base/wording.h"
 #include "train/host_needs.h"
-#include "train/model_record.h"
+#include "train/learner_setup.h"
 #include "train/run_folder.h"
 #include "train/training_defaults.h"
 #include "train/workload_survey.h"
@@ -20,48 +20,16 @@ namespace {
 // With fewer tokens a step than this, an accelerator spends more time on moving weights than on using them.
 constexpr double kWellFedTokens = 512;
 
-LossKind loss_of(Task task) {
-  if (task == Task::regression) return LossKind::squared_error;
-  return task == Task::multiclass ? LossKind::cross_entropy : LossKind::binary_cross_entropy;
-}
-
 std::optional<uint64_t> shuffle_seed(const Optimisation& options) {
   if (options.no_shuffle) return std::nullopt;
   return static_cast<uint64_t>(options.seed);
 }
 
-// An earlier run's output layer is worse than a new one when its logits stood for something else.
-Start start_from(const ModelFolder& model, const LabelScheme& labels) {
-  if (!model.config.has("tightfit")) return Start::pretrained;
-  const ModelRecord earlier = read_model_record(model.config, std::nullopt);
-  const bool alike = earlier.labels.task == labels.task && earlier.labels.classes == labels.classes &&
-                     (labels.columns.size() == 1 || earlier.labels.columns == labels.columns);
-  return alike || !earlier.from_run ? Start::pretrained : Start::relabelled;
-}
-
-LearnerOptions learner_options(TrainingJob& job, const Compute& compute) {
-  const Optimisation& optimisation = job.options.optimisation;
-  const LabelScheme& labels = job.data.labels();
-  Workload workload = workload_of(job.data, job.order, job.schedule.total_steps);
-  HostNeeds host = needs_of_training(job.data, workload, job.tokenizer_folder, compute.threads);
-  const Resources& resources = job.options.resources;
-  return {.outputs = static_cast<int64_t>(labels.outputs()),
-          .pooling = job.options.pooling == "mean" ? Pooling::mean : job.model.architecture->token_pooling(),
-          .loss = loss_of(labels.task),
-          .compute = compute.precision,
-          .state = job.options.state == "bf16" ? DType::bf16 : DType::f32,
-          .frozen_layers = job.options.freeze,
-          .lora = {job.options.lora.value_or(0), job.options.lora_alpha.value_or(0)},
-          .start = job.options.random_init ? Start::random : start_from(job.model, labels),
-          .seed = static_cast<uint64_t>(optimisation.seed),
-          .optimizer = {optimisation.betas[0], optimisation.betas[1], optimisation.eps, optimisation.weight_decay,
-                        optimisation.clip},
-          .vocabulary = job.data.train.tokens.ids_used_by(job.data.split.train),
-          .workload = std::move(workload),
-          .wishes = {compute.device_memory, sharding_named(resources.layout), resources.device_memory.empty(),
-                     compute.host_memory, compute.host_memory_is_all},
-          .host = std::move(host),
-          .spill_folder = job.options.spill_dir};
+LearnerOptions with_rows(LearnerOptions options, TrainingJob& job, int threads) {
+  options.vocabulary = job.data.train.tokens.ids_used_by(job.data.split.train);
+  options.workload = workload_of(job.data, job.order, job.schedule.total_steps);
+  options.host = needs_of_training(job.data, options.workload, job.tokenizer_folder, threads);
+  return options;
 }
 
 double tokens_per_row(const TokenStore& tokens) {
@@ -113,7 +81,7 @@ TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Obse
       data(read_training_data(options, tokenizer_folder, model, observer)),
       order(data.split.train, options.optimisation.batch_size, shuffle_seed(options.optimisation)),
       schedule(schedule_of(options.optimisation, order.steps_per_epoch())),
-      learner(learner_options(*this, compute)) {
+      learner(with_rows(learner_options(options, model, data.labels(), compute), *this, compute.threads)) {
   options.task = name_of(data.labels().task);
   options.columns.label = data.labels().columns;
   if (data.special_ids) options.tokenizing.pad_id = data.special_ids->pad;

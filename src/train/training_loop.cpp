@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/stopwatch.h"
 #include "train/metrics.h"
+#include "train/objective.h"
 #include "train/scores.h"
 #include "train/workload_survey.h"
 
@@ -60,11 +61,11 @@ LoopResult run_training_loop(Learner& learner, TrainingJob& job, RunLog& log, Ob
         {"training", "step", totals.steps, total_steps, totals.tokens, totals.train_seconds, recent_loss});
   };
 
-  std::array<ExampleBuffer, 2> buffers;  // one may still hold an unfinished step's rows
+  Objective objective(job.options, data.train, data.split.train);
   for (int64_t step = 0; step < total_steps; ++step) {
     const std::span<const uint32_t> rows = job.order.rows_of(step);
     unfinished.push_back({.step = step + 1, .rate = job.schedule.at(step), .tokens = tokens_in(data.train, rows)});
-    learner.start_step({buffers.at(step % 2).gather(data.train, rows), step, unfinished.back().rate});
+    learner.start_step({objective.examples(rows), step, unfinished.back().rate});
 
     const bool due = (step + 1) % job.order.steps_per_epoch() == 0 || step + 1 == total_steps;
     while (unfinished.size() > (due ? 0 : learner.steps_ahead())) finish_step();

@@ -22,6 +22,8 @@ class WordTable {
   int32_t line_of(int32_t id) const;
 
   void decay(double factor) { decay_ *= decays_ ? factor : 1; }
+  double decay_so_far() const { return decay_; }
+  void set_decay_so_far(double decay) { decay_ = decay; }
   // The lines from `first_id` on, as they would be now had none of them been seen.
   void read_unseen(int64_t first_id, std::span<float> out) const;
 

@@ -46,7 +46,7 @@ TEST(Options, TheLibraryChecksThemAsTheCommandDoes) {
   TrainOptions options = {.model = "m", .train = "t.csv", .columns = {.text = {"x"}, .label = {"y"}}, .out = "o"};
   options.optimisation.lr = std::nan("");
   EXPECT_TRUE(refusal_of([&] { train(options); }).starts_with("--lr"));
-  const PredictorOptions half = {.model = "m", .resources = {.device = "cpu", .precision = "f16"}};
+  const PredictorOptions half = {.models = {"m"}, .resources = {.device = "cpu", .precision = "f16"}};
   EXPECT_TRUE(refusal_of([&] { return Predictor(half); }).starts_with("--precision"));
 }
 

@@ -1,4 +1,3 @@
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 tightfit_layer(pjrt USES base LIBRARIES pjrt_c_api ${CMAKE_DL_LIBS})
 target_include_directories(tightfit_pjrt SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
