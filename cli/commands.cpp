@@ -82,7 +82,7 @@ std::string listed(const Metrics& metrics, std::string_view prefix) {
 }
 
 std::string to_text(const TrainResult& result) {
-  return listed(result.metrics, "") + listed(result.test_metrics, "test_");
+  return listed(result.metrics, "") + listed(result.valid_metrics, "valid_") + listed(result.test_metrics, "test_");
 }
 std::string to_text(const PassResult& result) { return listed(result.metrics, ""); }
 

@@ -1,24 +1,39 @@
 #include "api/devices.h"
 #include "api/job_console.h"
 #include "api/option_values.h"
+#include "report/run_pages.h"
 #include "tightfit/tightfit.h"
 #include "train/training_run.h"
 
 namespace tightfit {
+namespace {
+
+const std::string& name_of_model(const TrainOptions& options) {
+  return options.model_name.empty() ? options.model : options.model_name;
+}
+
+TrainOptions as_recorded(TrainOptions options) {
+  options.model = name_of_model(options);
+  if (!options.base_model_name.empty()) options.base_model = options.base_model_name;
+  // These are about one invocation. Read back, `overwrite` would destroy a run unasked.
+  options.overwrite = options.quiet = options.checkpointing.resume = false;
+  options.checkpointing.resume_from.clear();
+  return options;
+}
+
+}  // namespace
 
 TrainResult train(const TrainOptions& options) {
   check(options);
-  const std::string& model = options.model_name.empty() ? options.model : options.model_name;
+  TimeLimit time_limit(options.checkpointing);
+  RunStart start(options);
   JobConsole console(options.quiet);
-  console.fact("model", options.random_init ? model + ", with random weights" : model);
+  console.fact("model", name_of_model(options) + (options.random_init ? ", with random weights" : ""));
   const Compute compute = open_device(options.resources, console);
-  TrainingRun run(options, compute, console);
-  TrainOptions recorded = run.options();
-  recorded.model = model;
-  if (!options.base_model_name.empty()) recorded.base_model = options.base_model_name;
-  // These are about one invocation. Read back, `overwrite` would destroy a run unasked.
-  recorded.overwrite = recorded.quiet = false;
-  return run.run(options_json(option_table(recorded)));
+  const TrainingJob job(options, compute, console);
+  TrainOptions recorded = as_recorded(job.options);
+  RunPages pages("");
+  return carry_out({job, compute, options_json(option_table(recorded)), start, time_limit, console, pages});
 }
 
 }  // namespace tightfit

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 
 #include "base/wording.h"
 
@@ -39,6 +40,34 @@ std::optional<size_t> parse_size(std::string_view text) {
   const std::optional<double> unit = bytes_in_unit(without_spaces_around(text.substr(length)));
   if (!unit || (*unit == 1 && number != std::floor(number)) || number * *unit >= 0x1p63) return std::nullopt;
   return static_cast<size_t>(std::llround(number * *unit));
+}
+
+std::optional<double> parse_duration(std::string_view text) {
+  static const std::map<std::string, double> kUnits = {{"s", 1},     {"sec", 1},     {"second", 1},  {"seconds", 1},
+                                                       {"m", 60},    {"min", 60},    {"minute", 60}, {"minutes", 60},
+                                                       {"h", 3600},  {"hr", 3600},   {"hour", 3600}, {"hours", 3600},
+                                                       {"d", 86400}, {"day", 86400}, {"days", 86400}};
+  std::string rest = ascii_lowercase(text);
+  std::erase(rest, ' ');
+  // With one colon it could be minutes or hours.
+  if (std::ranges::count(rest, ':') == 2) {
+    rest[rest.find(':')] = 'h';
+    rest[rest.find(':')] = 'm';
+    rest += 's';
+  }
+  if (rest.find_first_not_of("0123456789.") == std::string::npos) rest += 's';
+  double seconds = 0;
+  while (!rest.empty()) {
+    double count = 0;
+    const auto [stop, error] =
+        std::from_chars(rest.data(), std::to_address(rest.end()), count, std::chars_format::fixed);
+    rest.erase(0, stop - rest.data());
+    const auto unit = kUnits.find(rest.substr(0, rest.find_first_of("0123456789.")));
+    if (error != std::errc{} || !(count >= 0) || unit == kUnits.end()) return std::nullopt;
+    seconds += count * unit->second;
+    rest.erase(0, unit->first.size());
+  }
+  return seconds;
 }
 
 std::string format_bytes(size_t bytes) {

@@ -1,4 +1,4 @@
-// Amounts of memory, as people write and read them.
+// Amounts of memory and of time, as people write and read them.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +13,10 @@ inline constexpr size_t kMebibyte = size_t{1} << 20U;
 // Reads "6GiB", "6.5 GB" or "900M", in either case. KB, MB, GB and TB are decimal, K, M, G and T are binary, and a
 // whole number alone is bytes. Nothing for any other text.
 std::optional<size_t> parse_size(std::string_view text);
+
+// In seconds. Reads "90s", "45m", "8.5h", "1h30m", "2d" or "1:30:00"; a number alone is seconds. Nothing for any other
+// text.
+std::optional<double> parse_duration(std::string_view text);
 
 // "312 MiB", "4.83 GiB"
 std::string format_bytes(size_t bytes);

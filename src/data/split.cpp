@@ -42,6 +42,8 @@ std::vector<size_t> rarest_labels(const Targets& targets) {
   return rarest;
 }
 
+}  // namespace
+
 std::vector<size_t> strata_of(const Targets& targets) {
   if (targets.scheme().task == Task::regression) return bins_of_first_target(targets);
   if (targets.scheme().task != Task::multiclass) return rarest_labels(targets);
@@ -49,8 +51,6 @@ std::vector<size_t> strata_of(const Targets& targets) {
   for (size_t row = 0; row < classes.size(); ++row) classes[row] = targets.largest(row);
   return classes;
 }
-
-}  // namespace
 
 std::vector<uint32_t> all_rows(size_t count) {
   std::vector<uint32_t> rows(count);

@@ -1,8 +1,6 @@
 #include "io/spill_file.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/disks.h"
 #include "base/error.h"
 #include "base/sizes.h"
 
@@ -36,22 +35,18 @@ int open_nameless(const Path& folder) {
 }  // namespace
 
 void SpillFile::check(const Path& folder, uint64_t bytes) {
-  std::error_code error;
-  Path existing = absolute(folder, error);
-  while (!exists(existing, error) && existing.has_relative_path()) existing = existing.parent_path();
-  if (!is_directory(existing, error)) refuse_folder(folder, existing.string() + " is a file");
-  struct statfs disk{};
-  if (statfs(existing.c_str(), &disk) != 0) refuse_folder(folder, in_words(errno));
-  if (disk.f_type == TMPFS_MAGIC || disk.f_type == RAMFS_MAGIC) {
+  const Disk disk(folder);
+  std::error_code ignored;
+  if (!is_directory(disk.nearest, ignored)) refuse_folder(folder, disk.nearest.string() + " is a file");
+  if (disk.is_memory) {
     refuse("--spill-dir: {} is kept in memory (tmpfs), so spilling there would save none.\nName a folder on a disk.",
            folder.string());
   }
-  const uint64_t free = disk.f_bavail * static_cast<uint64_t>(disk.f_bsize);
-  if (free < bytes) {
+  if (disk.free_bytes < bytes) {
     refuse(
         "--spill-dir: this run needs {} in {}, and that disk has {} free.\nFree some space, name a folder on another "
         "disk, or pass --state bf16 to halve it.",
-        format_bytes(bytes), folder.string(), format_bytes(free));
+        format_bytes(bytes), folder.string(), format_bytes(disk.free_bytes));
   }
 }
 

@@ -46,9 +46,19 @@ void StateWriter::commit() {
 StateReader::StateReader(const Path& path) : file_(path), header_(read_header()) {}
 
 void StateReader::read(std::span<std::byte> out) {
-  if (out.size() > file_.size() - sizeof(uint64_t) - position_) report_damage(path(), "it holds less than it declares");
-  file_.read_at(position_, out);
-  position_ += out.size();
+  skip(out.size());
+  file_.read_at(position_ - out.size(), out);
+}
+
+std::vector<float> StateReader::read_floats(uint64_t count) {
+  std::vector<float> values(std::min(count, file_.size()));
+  read(std::as_writable_bytes(std::span(values)));
+  return values;
+}
+
+void StateReader::skip(uint64_t bytes) {
+  if (bytes > file_.size() - sizeof(uint64_t) - position_) report_damage(path(), "it holds less than it declares");
+  position_ += bytes;
 }
 
 void StateReader::check_digest() const {

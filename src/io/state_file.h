@@ -6,7 +6,7 @@
 
 #include <cstdint>
 #include <span>
-#include <string_view>
+#include <vector>
 
 #include "base/digest.h"
 #include "base/json.h"
@@ -42,6 +42,8 @@ class StateReader {
   const JsonFields& header() const { return header_; }
   // The next bytes after the header.
   void read(std::span<std::byte> out);
+  std::vector<float> read_floats(uint64_t count);
+  void skip(uint64_t bytes);
 
  private:
   void check_digest() const;

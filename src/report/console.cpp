@@ -42,6 +42,11 @@ void Console::fact(std::string_view name, std::string_view value) { print_line(f
 
 void Console::note(std::string_view text) { fact("note", text); }
 
+void Console::warning(std::string_view text) {
+  erase_progress();
+  warn(text);
+}
+
 void Console::evaluated(std::string_view what, const Metrics& metrics) {
   print_line(fmt::format("{}  {}", what, format_metrics(metrics)));
 }

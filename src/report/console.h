@@ -21,6 +21,7 @@ class Console : public Observer {
 
   void fact(std::string_view name, std::string_view value) override;
   void note(std::string_view text) override;
+  void warning(std::string_view text) override;
   void progress(const Progress& progress) override;
   void evaluated(std::string_view what, const Metrics& metrics) override;
 

@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "data/row_source.h"
 #include "text/tokenizer.h"
+#include "train/blend.h"
 
 namespace tightfit {
 namespace {
@@ -55,16 +56,17 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
   size_t tables = 0;
   size_t labels = 0;
   LongestRow longest;
-  for (const Dataset* table :
-       {&data.train, data.valid_table ? &*data.valid_table : nullptr, data.test ? &*data.test : nullptr}) {
-    if (table == nullptr) continue;
+  for (const Dataset* table : data.tables()) {
     tables += bytes_of(*table);
     labels = std::max(labels, table->label_text_bytes);
     longest = {std::max(longest.texts, table->longest.texts),
                std::max(longest.all_columns, table->longest.all_columns)};
   }
-  // The split, and the order of the rows in the run and in an epoch.
-  tables += (3 * data.split.train.size() + data.split.valid.size()) * sizeof(uint32_t);
+  // Each row's fold, a fold's split, and the order of its rows in the run and in an epoch.
+  const size_t held_out = data.cross_validates ? data.train.tokens.rows() : data.split(0).valid.size();
+  tables += (4 * data.train.tokens.rows() + held_out) * sizeof(uint32_t);
+  size_t predicted = 0;
+  for (const Dataset* table : data.predicted_tables()) predicted += table->tokens.rows();
 
   const size_t outputs = data.labels().outputs();
   const size_t steps = 2 * kGrowthFactor * (workload.step_tokens + workload.step_rows * outputs) * sizeof(float) +
@@ -79,7 +81,9 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
                      {"tokens and labels", tables + steps},
                      {"tokenizer, while it is exported", is_converted ? tokenizer_bytes(tokenizer_folder) : 0},
                      {"predictions and metrics",
-                      scoring_bytes(data.split.valid.size() + (data.test ? data.test->tokens.rows() : 0), outputs)}}};
+                      scoring_bytes(held_out + predicted, outputs) +
+                          (data.cross_validates ? Blend::bytes(predicted * outputs) + held_out * outputs * sizeof(float)
+                                                : 0)}}};
 }
 
 HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads) {

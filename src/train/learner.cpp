@@ -123,7 +123,7 @@ void Learner::restart(const ModelFolder& folder) {
   parts.trainer->runner().run(Phase::setup);
 }
 
-void Learner::store(const Path& file, Json header, Saved what) {
+void Learner::store(const Path& file, Json header, Saved what, std::span<const float> after) {
   Parts& parts = *parts_;
   parts.require_idle();
   load();
@@ -136,6 +136,7 @@ void Learner::store(const Path& file, Json header, Saved what) {
                                      {"tensors", list_tensors(parts.model, what)}});
   StateWriter writer(file, header);
   write_tensors(writer, parts.model, *parts.store, what);
+  writer.append(std::as_bytes(after));
   writer.commit();
 }
 

@@ -42,8 +42,8 @@ class Learner {
   // Forgets all training, and starts from `folder`, which has the first one's architecture. Nothing is allocated or
   // compiled anew.
   void restart(const ModelFolder& folder);
-  // Writes a state file, with the caller's own entries in its header.
-  void store(const Path& file, Json header, Saved what);
+  // Writes a state file, with the caller's own entries in its header and own numbers at its end.
+  void store(const Path& file, Json header, Saved what, std::span<const float> after = {});
   // Takes up what such a file holds, whatever plan or back end wrote it.
   void restore(StateReader& file);
   // f32, or above so many parameters the source's type if that keeps what was learnt.

@@ -90,9 +90,8 @@ Model model_of(const Architecture& architecture, const LearnerOptions& options, 
 }
 
 Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options) {
-  options = with_vocabulary(std::move(options), architecture, backend.traits());
-  if (!options.spill_folder.empty())
-    SpillFile::check(options.spill_folder, spill_bytes(model_of(architecture, options, true)));
+  // The room is checked when the file is made, since a plan only reports it.
+  if (!options.spill_folder.empty()) SpillFile::check(options.spill_folder, 0);
   return plan_without_checks(backend, architecture, std::move(options));
 }
 

@@ -161,4 +161,18 @@ Metrics compute_metrics(const Targets& targets, std::span<const uint32_t> rows, 
   return metrics;
 }
 
+MetricsByValue compute_metrics_by(const Dataset& /*data*/, std::string_view /*by*/, std::span<const uint32_t> /*rows*/,
+                                  std::span<const float> /*logits*/) {
+  return {};
+}
+
+std::string resolve_metric(const std::string& name, const LabelScheme& labels) {
+  if (!name.empty()) return name;
+  return labels.task == Task::regression ? "mse" : labels.task == Task::multiclass ? "accuracy" : "auc";
+}
+
+bool higher_is_better(std::string_view metric) {
+  return metric != "loss" && metric != "mse" && metric != "rmse" && metric != "mcrmse" && metric != "mae";
+}
+
 }  // namespace tightfit

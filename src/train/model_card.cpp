@@ -71,7 +71,7 @@ scores = model(**batch).logits{}
                      record.max_length.value_or(0), finish);
 }
 
-std::string training(const TrainOptions& options, const TrainResult& result) {
+std::string training(const TrainOptions& options, const FoldResult& result) {
   const Optimisation& optimisation = options.optimisation;
   return fmt::format(
       R"(## Training
@@ -87,7 +87,7 @@ std::string training(const TrainOptions& options, const TrainResult& result) {
 | precision | {} |
 | seed | {} |
 )",
-      result.steps, optimisation.batch_size, optimisation.lr.value_or(0), optimisation.schedule,
+      result.kept_step, optimisation.batch_size, optimisation.lr.value_or(0), optimisation.schedule,
       options.tokenizing.max_length.value_or(0), options.tokenizing.truncate, options.pooling,
       options.lora ? fmt::format("rank {}, alpha {}; merged", *options.lora, options.lora_alpha.value_or(0)) : "none",
       options.resources.precision, optimisation.seed);
@@ -102,7 +102,7 @@ std::string validation(const Metrics& metrics) {
 
 }  // namespace
 
-std::string model_card(const ModelRecord& record, const TrainOptions& options, const TrainResult& result) {
+std::string model_card(const ModelRecord& record, const TrainOptions& options, const FoldResult& result) {
   const std::string origin = record.base_model.empty() ? "" : " from " + printable(record.base_model);
   const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin, input_of(record),
                                         record.labels.description());

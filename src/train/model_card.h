@@ -10,6 +10,6 @@ namespace tightfit {
 
 // The `README.md` of a trained model, from the run's resolved options. It is meant to be published, so it holds no
 // local path.
-std::string model_card(const ModelRecord& record, const TrainOptions& options, const TrainResult& result);
+std::string model_card(const ModelRecord& record, const TrainOptions& options, const FoldResult& result);
 
 }  // namespace tightfit

@@ -74,7 +74,8 @@ ModelRecord run_record(const JsonFields& fields) {
                         .truncate = fields.text("truncate", ""),
                         .base_model = fields.text("base_model", ""),
                         .text_template = fields.text("template", ""),
-                        .token_ids = fields.flag("token_ids", false)};
+                        .token_ids = fields.flag("token_ids", false),
+                        .standing = {fields.flag("finished", true), fields.flag("collapsed", false)}};
   if (fields.has("pad_id")) record.pad_id = fields.integer("pad_id", 0);
   const bool has_input = !record.text.empty() || !record.text_template.empty() || record.token_ids;
   if (!task || !is_whole(record.labels) || !has_input || record.text.size() > 2) {
@@ -104,7 +105,9 @@ Json::Object config_entries(const ModelRecord& record) {
                              {"base_model", record.base_model},
                              {"template", record.text_template},
                              {"token_ids", record.token_ids},
-                             {"pad_id", record.pad_id ? Json(*record.pad_id) : Json()}};
+                             {"pad_id", record.pad_id ? Json(*record.pad_id) : Json()},
+                             {"finished", record.standing.finished},
+                             {"collapsed", record.standing.collapsed}};
   return {{"id2label", id2label},
           {"label2id", label2id},
           {"problem_type", problem_type(record.labels.task)},

@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "data/task.h"
+#include "train/blend.h"
 
 namespace tightfit {
 
@@ -23,6 +24,7 @@ struct ModelRecord {
   std::string text_template;  // in place of `text`
   bool token_ids = false;     // the training rows were not text; if they were an array, `text` may be empty
   std::optional<int64_t> pad_id;
+  Standing standing;
 };
 
 // Transformers' keys for the labels, and the record itself under "tightfit".

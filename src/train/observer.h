@@ -26,6 +26,8 @@ class Observer {
   // A line of the header.
   virtual void fact(std::string_view name, std::string_view value) = 0;
   virtual void note(std::string_view text) = 0;
+  // Shown even by a quiet job. A second line gives the remedy.
+  virtual void warning(std::string_view text) = 0;
   virtual void progress(const Progress& progress) = 0;
   virtual void evaluated(std::string_view what, const Metrics& metrics) = 0;
 };

@@ -8,11 +8,9 @@ namespace {
 
 std::vector<bool> ids_at_the_ends(const TrainingJob& job) {
   std::vector<bool> taken(job.model.architecture->vocabulary_size());
-  const TrainingData& data = job.data;
   std::vector<int32_t> ids;
-  for (const Dataset* table :
-       {&data.train, data.valid_table ? &*data.valid_table : nullptr, data.test ? &*data.test : nullptr}) {
-    for (size_t row = 0; table != nullptr && row < table->tokens.rows(); ++row) {
+  for (const Dataset* table : job.data.tables()) {
+    for (size_t row = 0; row < table->tokens.rows(); ++row) {
       ids.clear();
       table->tokens.read(row, ids);
       taken[ids.front()] = taken[ids.back()] = true;

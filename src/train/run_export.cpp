@@ -1,6 +1,7 @@
 #include "train/run_export.h"
 
-#include "base/error.h"
+#include <fmt/format.h>
+
 #include "train/model_card.h"
 #include "train/training_defaults.h"
 
@@ -17,41 +18,39 @@ DType dtype_of(const TrainOptions& options, Learner& learner) {
 }  // namespace
 
 RunExport::RunExport(const TrainingJob& job, const RunFolder& out) : job_(&job), out_(&out) {
-  if (exports(job.options, "adapter") && out.model_holds(job.model.path)) {
-    refuse(
-        "--out: the adapter's base model lies in this run, which would be replaced.\nName another folder, or pass "
-        "--export model.");
-  }
   if (job.model.architecture->token_pooling() == Pooling::last && !exports(job.options, "none")) pad_ = choose_pad(job);
 }
 
-void RunExport::save(Learner& learner, const TrainResult& result, Observer& observer) const {
+void RunExport::save(Learner& learner, const FoldResult& result, Observer& observer) const {
   const TrainOptions& options = job_->options;
-  Json::Object entries = config_entries(record());
+  const std::optional<int32_t> fold = job_->folder_number(static_cast<int32_t>(result.fold));
+  ModelRecord described = record();
+  described.standing = {result.finished, result.collapsed};
+  Json::Object entries = config_entries(described);
   if (pad_) entries.emplace_back("pad_token_id", pad_->id ? Json(*pad_->id) : Json());
   if (pad_ && !pad_->id)
     observer.note("No special token is free to pad with, so Transformers will take one row at a time.");
 
   // The adapter goes first, since it is small and holds all that was learnt.
   if (exports(options, "adapter")) {
-    save_folder(out_->adapter(), [&](const Path& folder) {
+    save_folder(out_->adapter(fold), [&](const Path& folder) {
       learner.save_adapter(folder, entries, base_model());
       write_tokenizer(folder);
     });
-    observer.fact("saved", out_->adapter().string());
+    observer.fact("saved", out_->adapter(fold).string());
   }
   if (exports(options, "model")) {
     const DType dtype = dtype_of(options, learner);
-    save_folder(out_->model(), [&](const Path& folder) {
+    save_folder(out_->model(fold), [&](const Path& folder) {
       learner.save(folder, entries, dtype);
       write_tokenizer(folder);
-      write_file(folder / "README.md", model_card(record(), options, result));
+      write_file(folder / "README.md", model_card(described, options, result));
     });
     observer.fact("saved",
-                  out_->model().string() + (dtype == DType::f32 ? "" : fmt::format(", in {}", name_of(dtype))));
+                  out_->model(fold).string() + (dtype == DType::f32 ? "" : fmt::format(", in {}", name_of(dtype))));
   }
   // An earlier run's part that this one read would otherwise answer for it.
-  for (const Path& part : {out_->model(), out_->adapter()}) {
+  for (const Path& part : {out_->model(fold), out_->adapter(fold)}) {
     if (!exports(options, part.filename().string())) remove_all(part);
   }
 }

@@ -13,10 +13,10 @@ namespace tightfit {
 // Saves the parts that --export names, each with its tokenizer.
 class RunExport {
  public:
-  // Refuses at once what could not be saved at the end.
+  // May read the tokenizer, and so comes before any weight is loaded.
   RunExport(const TrainingJob& job, const RunFolder& out);
 
-  void save(Learner& learner, const TrainResult& result, Observer& observer) const;
+  void save(Learner& learner, const FoldResult& result, Observer& observer) const;
 
  private:
   ModelRecord record() const;

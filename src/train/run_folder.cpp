@@ -1,7 +1,7 @@
 #include "train/run_folder.h"
 
 #include <algorithm>
-#include <utility>
+#include <charconv>
 
 #include "base/error.h"
 
@@ -14,58 +14,56 @@ namespace fs = std::filesystem;
 constexpr std::string_view kFormatKey = "tightfit_format";
 constexpr int kFormat = 1;
 
-bool lies_in(const Path& inner, const Path& outer) {
-  const Path inside = weakly_canonical(inner);
-  const Path outside = weakly_canonical(outer);
-  return std::ranges::mismatch(outside, inside).in1 == outside.end();
+std::optional<Path> export_in(const Path& folder) {
+  for (const char* saved : {"model", "adapter"}) {
+    if (is_taken(folder / saved)) return folder / saved;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-RunFolder::RunFolder(Path path, bool overwrite) : path_(std::move(path)), overwrite_(overwrite) { check_free(); }
-
-std::vector<Path> RunFolder::results() const {
-  return {summary(), valid_predictions(), test_predictions(), log(), plan(), model(), adapter()};
+Path RunFolder::exports(std::optional<int32_t> fold) const {
+  return fold ? path_ / fmt::format("fold-{}", *fold) : path_;
 }
 
-void RunFolder::check_free() const {
+Path RunFolder::outcome(int32_t fold) const { return records() / fmt::format("fold-{}.state", fold); }
+
+std::vector<int32_t> RunFolder::fold_folders() const {
+  std::vector<int32_t> folds;
   std::error_code ignored;
-  if (is_taken(path_) && !is_directory(path_, ignored)) refuse("--out: {} is a file.\nName a folder.", path_.string());
-  if (is_run_folder(path_)) {
-    if (overwrite_) return;
-    refuse("--out: {} already holds a run{}.\nName another folder, or pass --overwrite to replace that run.",
-           path_.string(), is_taken(summary()) ? "" : ", which has not finished");
+  for (const auto& entry : fs::directory_iterator(path_, ignored)) {
+    const std::string name = entry.path().filename();
+    int32_t fold = 0;
+    std::from_chars(std::to_address(name.begin()) + (name.find('-') + 1), std::to_address(name.end()), fold);
+    if (fold >= 0 && exports(fold).filename() == name) folds.push_back(fold);
   }
-  std::vector<Path> needed = results();
-  needed.push_back(config());
-  if (const auto taken = std::ranges::find_if(needed, is_taken); taken != needed.end()) {
-    refuse("--out: {} is in the way, and is not from a tightfit run.\nName another folder, or move it away.",
-           taken->string());
-  }
+  std::ranges::sort(folds);
+  return folds;
 }
 
-void RunFolder::begin(const Json::Object& options, std::span<const Path> sources) const {
-  check_free();
-  create_parent_folders(config());
+std::vector<Path> RunFolder::conclusions() const {
+  return {summary(), report(), submission(), test_predictions(), valid_predictions(), out_of_fold()};
+}
+
+std::vector<Path> RunFolder::contents() const {
+  std::vector<Path> paths = conclusions();
+  paths.insert(paths.end(), {records(), checkpoints(), events(), log(), plan(), model({}), adapter({})});
+  for (const int32_t fold : fold_folders()) paths.insert(paths.end(), {model(fold), adapter(fold)});
+  return paths;
+}
+
+void RunFolder::write_config(const Json::Object& options) const {
   Json::Object record = {{std::string(kFormatKey), kFormat}};
   record.insert(record.end(), options.begin(), options.end());
-  AtomicFile file(config());
-  file.write(Json(std::move(record)).dump(2) + '\n');
-
-  for (const Path& result : results()) {
-    if (std::ranges::none_of(sources, [&](const Path& source) { return lies_in(source, result); }))
-      fs::remove_all(result);
-  }
-  file.commit();
+  write_file(config(), Json(std::move(record)).dump(2) + '\n');
 }
-
-bool RunFolder::model_holds(const Path& folder) const { return lies_in(folder, model()); }
 
 void save_folder(const Path& folder, const std::function<void(const Path&)>& fill) {
   const Path fresh = folder.parent_path() / ("." + folder.filename().string() + ".partial");
   const Path old = folder.parent_path() / ("." + folder.filename().string() + ".old");
   fs::remove_all(fresh);
-  fs::create_directory(fresh);
+  fs::create_directories(fresh);
   try {
     fill(fresh);
   } catch (...) {
@@ -76,6 +74,7 @@ void save_folder(const Path& folder, const std::function<void(const Path&)>& fil
   fs::remove_all(old);
   if (is_taken(folder)) fs::rename(folder, old);
   fs::rename(fresh, folder);
+  sync_folder(folder.parent_path());
   // On a network disk, files that are still open cannot go yet. The next save removes them.
   std::error_code ignored;
   fs::remove_all(old, ignored);
@@ -89,21 +88,38 @@ bool is_run_folder(const Path& folder) {
   }
 }
 
-Path model_folder_in(const Path& folder) {
-  if (!is_run_folder(folder)) return folder;
-  for (const char* saved : {"model", "adapter"}) {
-    if (is_taken(folder / saved)) return folder / saved;
+bool has_folds(const Path& folder) {
+  return is_run_folder(folder) && !export_in(folder) && !RunFolder(folder).fold_folders().empty();
+}
+
+std::vector<Path> model_folders_in(const Path& folder) {
+  if (!is_run_folder(folder)) {
+    const bool is_a_fold = !is_present(folder / "config.json") && is_run_folder(folder / "..");
+    return {is_a_fold ? export_in(folder).value_or(folder) : folder};
   }
+  if (const std::optional<Path> own = export_in(folder)) return {*own};
+  const RunFolder run(folder);
+  std::vector<Path> folders;
+  for (const int32_t fold : run.fold_folders()) {
+    if (const std::optional<Path> saved = export_in(run.exports(fold))) folders.push_back(*saved);
+  }
+  if (!folders.empty()) return folders;
   refuse("{}: this run has saved no model.\nWait for it to finish, or train it again without --export none.",
          folder.string());
 }
 
-void create_parent_folders(const Path& file) {
+bool lies_in(const Path& inner, const Path& outer) {
+  const Path inside = weakly_canonical(absolute(inner));
+  const Path outside = weakly_canonical(absolute(outer));
+  return std::ranges::mismatch(outside, inside).in1 == outside.end();
+}
+
+void create_parent_folders(const Path& file, std::string_view flag) {
   std::error_code error;
   if (file.has_parent_path()) create_directories(file.parent_path(), error);
   if (error) {
-    refuse("{}: the folder cannot be created ({}).\nChoose another --out.", file.parent_path().string(),
-           error.message());
+    refuse("{}: the folder cannot be created ({}).\nChoose another {}.", file.parent_path().string(), error.message(),
+           flag);
   }
 }
 

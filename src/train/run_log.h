@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <fstream>
+#include <functional>
 #include <optional>
 
 #include "base/json.h"
@@ -10,27 +11,39 @@
 namespace tightfit {
 
 struct StepEntry {
-  int64_t step = 0;  // from 1
+  int64_t step = 0;  // from 1 in each fold
   double loss = 0;
   double rate = 0;
   double gradient_norm = 0;
   int64_t tokens = 0;
   double seconds = 0;
   std::optional<double> loss_scale;  // under f16
+  bool skipped = false;
 };
 
-// `log.jsonl`. Each line is written at once, so the file can be followed and outlives a crash.
-class RunLog {
- public:
-  explicit RunLog(Path path);
+// Gives `visit` each whole line of a log, with its text.
+void read_log(const Path& log, const std::function<void(const JsonFields& line, const std::string& text)>& visit);
+// Replaces the fold's lines in `log` by its first `count` in `source`, which may be the same file.
+void take_fold_lines(const Path& log, int32_t fold, const Path& source, int64_t count);
 
+// One fold's part of `log.jsonl`. Each line is written at once, so the file can be followed and outlives a crash.
+class FoldLog {
+ public:
+  using Listener = std::function<void(const JsonFields& line)>;
+  // The file already has `lines` of this fold.
+  FoldLog(Path path, int32_t fold, int64_t lines, Listener listener);
+
+  int64_t lines() const { return lines_; }
   void add_step(const StepEntry& entry);
   void add_evaluation(int64_t step, const Metrics& metrics);
 
  private:
-  void add(const Json& line);
+  void add(int64_t step, Json::Object fields);
 
   Path path_;
+  int32_t fold_;
+  int64_t lines_;
+  Listener listener_;
   std::ofstream file_;
 };
 

@@ -1,3 +1,4 @@
+// Results as JSON, and back.
 #pragma once
 
 #include "base/json.h"
@@ -6,5 +7,9 @@
 namespace tightfit {
 
 Json metrics_json(const Metrics& metrics);
+Json fold_json(const FoldResult& result);
+
+FoldResult read_fold_result(const JsonFields& fields);
+TrainResult read_train_result(const JsonFields& fields);
 
 }  // namespace tightfit

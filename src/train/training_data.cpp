@@ -9,6 +9,7 @@
 #include "base/stopwatch.h"
 #include "data/python_files.h"
 #include "data/task_inference.h"
+#include "train/training_defaults.h"
 
 namespace tightfit {
 namespace {
@@ -21,7 +22,8 @@ TableRequest train_request(const TrainOptions& options) {
           .labels = options.columns.label,
           .id = options.columns.id,
           // Ids matter only in a table that gets predictions, but one table at least must confirm the name.
-          .id_optional = options.valid_fraction == 0.0 && !(options.valid.empty() && options.test.empty()),
+          .id_optional = options.valid_fraction == 0.0 && !cross_validates(options) &&
+                         !(options.valid.empty() && options.test.empty()),
           .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max()),
           .label_array = options.arrays.labels,
           .mask_array = options.arrays.mask};
@@ -130,8 +132,30 @@ Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelSc
 
 }  // namespace
 
+RowSplit TrainingData::split(int32_t fold) const {
+  RowSplit split = folds.split(fold);
+  if (&held_out_table() != &train) split.valid = all_rows(held_out_table().tokens.rows());
+  return split;
+}
+
+std::vector<const Dataset*> TrainingData::tables() const {
+  std::vector tables = {&train};
+  if (valid_table) tables.push_back(&*valid_table);
+  if (test) tables.push_back(&*test);
+  return tables;
+}
+
+std::vector<const Dataset*> TrainingData::predicted_tables() const {
+  std::vector<const Dataset*> tables;
+  if (further_valid() != nullptr) tables.push_back(further_valid());
+  if (test) tables.push_back(&*test);
+  return tables;
+}
+
 int64_t TrainingData::longest_row() const {
-  return std::max({train.tokens.longest_row(), valid().tokens.longest_row(), test ? test->tokens.longest_row() : 0});
+  int64_t longest = 0;
+  for (const Dataset* table : tables()) longest = std::max(longest, table->tokens.longest_row());
+  return longest;
 }
 
 TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, const ModelFolder& model,
@@ -156,10 +180,13 @@ TrainingData read_training_data(const TrainOptions& options, const Path& tokeniz
   if (sources.test) data.test = read_held_out(*sources.test, encoders, data.labels(), observer);
   if (encoders.ids) data.special_ids = encoders.ids->special;
 
-  if (const double fraction = options.valid_fraction.value_or(0); fraction > 0) {
-    data.split = stratified_split(data.train.targets, fraction, static_cast<uint64_t>(options.optimisation.seed));
-  } else {
-    data.split = {all_rows(data.train.tokens.rows()), all_rows(sources.valid ? data.valid().tokens.rows() : 0)};
+  const auto seed = static_cast<uint64_t>(options.optimisation.seed);
+  data.cross_validates = cross_validates(options);
+  data.folds.of_row.assign(data.train.tokens.rows(), Folds::kAlwaysTrained);
+  if (options.folding.folds) {
+    data.folds = stratified_folds(data.train.targets, *options.folding.folds, seed);
+  } else if (const double fraction = options.valid_fraction.value_or(0); fraction > 0) {
+    for (const uint32_t row : stratified_split(data.train.targets, fraction, seed).valid) data.folds.of_row[row] = 0;
   }
   return data;
 }

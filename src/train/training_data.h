@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "data/dataset.h"
-#include "data/split.h"
+#include "data/folds.h"
 #include "tightfit/options.h"
 #include "train/model_folder.h"
 #include "train/observer.h"
@@ -18,11 +18,20 @@ struct TrainingData {
   Dataset train;
   std::optional<Dataset> valid_table;
   std::optional<Dataset> test;
-  RowSplit split;                         // its `valid` numbers the rows of `valid()`
+  Folds folds;                            // of the rows of `train`
+  bool cross_validates = false;           // else `folds` is one split, which may hold out nothing
   std::optional<SpecialIds> special_ids;  // when some table holds token ids
   bool trained_on_ids = false;
 
-  const Dataset& valid() const { return valid_table ? *valid_table : train; }
+  // The table whose rows choose the model.
+  const Dataset& held_out_table() const { return valid_table && !cross_validates ? *valid_table : train; }
+  // Its `valid` numbers the rows of that table.
+  RowSplit split(int32_t fold) const;
+  // The --valid of a run that has folds too, else null.
+  const Dataset* further_valid() const { return valid_table && cross_validates ? &*valid_table : nullptr; }
+  std::vector<const Dataset*> tables() const;
+  // Those that every fold predicts whole.
+  std::vector<const Dataset*> predicted_tables() const;
   const LabelScheme& labels() const { return train.targets.scheme(); }
   int64_t longest_row() const;
 };

@@ -46,6 +46,30 @@ void check_agreement(const TrainOptions& options) {
   check_arrays("--test", options.test, options.test_arrays);
 }
 
+void check_checkpointing(const TrainOptions& options) {
+  const Checkpointing& given = options.checkpointing;
+  if (given.no_checkpoint && given.save_every)
+    refuse("--no-checkpoint and --save-every contradict each other.\nPass one of them.");
+}
+
+void resolve_splitting(TrainOptions& options) {
+  if (options.folding.fold && !cross_validates(options))
+    refuse("--fold: the run has no folds.\nPass --folds K or --fold-column COL too.");
+  if (cross_validates(options) && options.valid_fraction > 0.0)
+    refuse("--valid-fraction: each fold has its own held-out rows.\nLeave it out.");
+  if (!options.valid_fraction) options.valid_fraction = options.valid.empty() && !cross_validates(options) ? 0.1 : 0;
+
+  Choosing& choosing = options.choosing;
+  const bool one_split = !cross_validates(options) && (!options.valid.empty() || options.valid_fraction > 0.0);
+  const auto needs_validation = [&](bool given, std::string_view flag) {
+    if (!given || one_split || cross_validates(options)) return;
+    refuse("{}: there are no validation rows to go by.\nPass --valid FILE or --valid-fraction, or leave it out.", flag);
+  };
+  needs_validation(choosing.keep == "best", "--keep best");
+  needs_validation(choosing.patience.has_value(), "--patience");
+  if (choosing.keep.empty()) choosing.keep = one_split ? "best" : "last";
+}
+
 void resolve_lora(TrainOptions& options, const ModelFolder& folder) {
   if (const Lora own = folder.lora()) {
     if (options.lora.value_or(own.rank) != own.rank || options.lora_alpha.value_or(own.alpha) != own.alpha) {
@@ -92,6 +116,8 @@ int64_t rounded_up(double share, int64_t whole) {
 TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, const Compute& compute) {
   const Architecture& model = *folder.architecture;
   check_agreement(options);
+  check_checkpointing(options);
+  resolve_splitting(options);
   resolve_lora(options, folder);
   resolve_exports(options);
   resolve_pooling(options, model);
@@ -105,7 +131,6 @@ TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, cons
         "--device cpu.",
         compute.device);
   }
-  if (!options.valid_fraction) options.valid_fraction = options.valid.empty() ? 0.1 : 0;
 
   Tokenizing& tokenizing = options.tokenizing;
   if (!tokenizing.max_length) tokenizing.max_length = std::min(model.length_limit(), kLongestDefaultLength);
@@ -122,6 +147,10 @@ TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, cons
   options.resources.precision = name_of(compute.precision);
   options.resources.threads = compute.threads;
   return options;
+}
+
+bool cross_validates(const TrainOptions& options) {
+  return options.folding.folds || !options.folding.fold_column.empty();
 }
 
 bool exports(const TrainOptions& options, std::string_view part) {

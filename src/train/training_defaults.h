@@ -12,6 +12,7 @@ namespace tightfit {
 // Fills in what the user left to the model and the machine, and refuses options that contradict each other.
 TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, const Compute& compute);
 
+bool cross_validates(const TrainOptions& options);
 // Whether --export names this part.
 bool exports(const TrainOptions& options, std::string_view part);
 

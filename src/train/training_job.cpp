@@ -5,11 +5,15 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
+#include "base/error.h"
 #include "base/wording.h"
+#include "train/data_warnings.h"
 #include "train/host_needs.h"
 #include "train/learner_setup.h"
+#include "train/metrics.h"
 #include "train/run_folder.h"
 #include "train/training_defaults.h"
 #include "train/workload_survey.h"
@@ -20,26 +24,46 @@ namespace {
 // With fewer tokens a step than this, an accelerator spends more time on moving weights than on using them.
 constexpr double kWellFedTokens = 512;
 
-std::optional<uint64_t> shuffle_seed(const Optimisation& options) {
-  if (options.no_shuffle) return std::nullopt;
-  return static_cast<uint64_t>(options.seed);
+// The folds share one plan, whichever of them are trained, so that a fold alone gives the same bits.
+LearnerOptions with_rows(LearnerOptions options, const TrainingJob& job, int threads) {
+  const TrainingData& data = job.data;
+  options.vocabulary =
+      data.train.tokens.ids_used_by(data.cross_validates ? all_rows(data.train.tokens.rows()) : data.split(0).train);
+  options.workload = workload_of(job.options, data);
+  options.host = needs_of_training(data, options.workload, job.tokenizer_folder, threads);
+  return options;
 }
 
-LearnerOptions with_rows(LearnerOptions options, TrainingJob& job, int threads) {
-  options.vocabulary = job.data.train.tokens.ids_used_by(job.data.split.train);
-  options.workload = workload_of(job.data, job.order, job.schedule.total_steps);
-  options.host = needs_of_training(job.data, options.workload, job.tokenizer_folder, threads);
-  return options;
+void check_folds(const TrainingJob& job) {
+  const int32_t count = job.data.folds.count;
+  if (job.options.folding.fold >= count) {
+    refuse("--fold: there are {} folds, numbered from 0.\nPass one of 0 to {}.", count, count - 1);
+  }
+  const Path source = job.options.model;
+  if (!has_folds(source) || (job.data.cross_validates && job.sources.size() == static_cast<size_t>(count) &&
+                             job.sources.back().parent_path() == RunFolder(source).exports(count - 1)))
+    return;
+  refuse(
+      "--model: {} has {}, and each fold here would start from the one of its own number.\nTrain as many folds as that "
+      "run has finished, or name one of them, such as {}.",
+      source.string(), counted(std::ssize(job.sources), "fold"), job.sources.front().string());
 }
 
 double tokens_per_row(const TokenStore& tokens) {
   return static_cast<double>(tokens.tokens()) / static_cast<double>(tokens.rows());
 }
 
-void report_header(const TrainingJob& job, Observer& observer) {
+void report_header(const TrainingJob& job, const FoldJob& fold, Observer& observer) {
   const TrainingData& data = job.data;
-  std::string rows = with_commas(std::ssize(data.split.train)) + " training";
-  if (!data.split.valid.empty()) rows += fmt::format(", {} validation", with_commas(std::ssize(data.split.valid)));
+  std::string rows = with_commas(std::ssize(fold.split.train)) + " training";
+  if (data.cross_validates) {
+    rows += fmt::format(" and {} held out in fold {} of {}", with_commas(std::ssize(fold.split.valid)), fold.number,
+                        counted(data.folds.count, "fold"));
+  }
+  const size_t valid = data.valid_table       ? data.valid_table->tokens.rows()
+                       : data.cross_validates ? 0
+                                              : fold.split.valid.size();
+  if (valid > 0) rows += fmt::format(", {} validation", with_commas(static_cast<int64_t>(valid)));
   if (data.test) rows += fmt::format(", {} test", with_commas(static_cast<int64_t>(data.test->tokens.rows())));
   observer.fact("rows", rows);
 
@@ -47,7 +71,7 @@ void report_header(const TrainingJob& job, Observer& observer) {
   observer.fact("tokens",
                 fmt::format("{}, {:.0f} a row; {} cut to {}", with_commas(tokens.tokens()), tokens_per_row(tokens),
                             counted(tokens.truncated_rows(), "row"), job.options.tokenizing.max_length.value_or(0)));
-  const RateSchedule& schedule = job.schedule;
+  const RateSchedule& schedule = fold.schedule;
   observer.fact("steps",
                 fmt::format("{} of {}; learning rate {} after {} of warm-up", with_commas(schedule.total_steps),
                             counted(job.options.optimisation.batch_size, "row"), schedule.peak,
@@ -58,37 +82,58 @@ void report_header(const TrainingJob& job, Observer& observer) {
 }
 
 // Adam's rate goes with the square root of the batch size.
-void suggest_a_larger_batch(const TrainingJob& job, int64_t devices, Observer& observer) {
+void suggest_a_larger_batch(const TrainingJob& job, const FoldJob& fold, int64_t devices, Observer& observer) {
   const int64_t batch_size = job.options.optimisation.batch_size;
   const double tokens =
       static_cast<double>(batch_size) * tokens_per_row(job.data.train.tokens) / static_cast<double>(devices);
   if (devices == 1 || tokens >= kWellFedTokens) return;
   const auto factor = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::ceil(kWellFedTokens / tokens))));
-  if (batch_size * factor > std::ssize(job.data.split.train)) return;
+  if (batch_size * factor > std::ssize(fold.split.train)) return;
   observer.note(
       fmt::format("Each device gets only about {:.0f} tokens a step. --batch-size {} --lr {:.2g} would keep them busy, "
                   "in fewer steps.",
-                  tokens, batch_size * factor, job.schedule.peak * std::sqrt(static_cast<double>(factor))));
+                  tokens, batch_size * factor, fold.schedule.peak * std::sqrt(static_cast<double>(factor))));
 }
 
 }  // namespace
 
 TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Observer& observer)
-    : model(model_folder_in(given.model), given.base_model),
+    : sources(model_folders_in(given.model)),
+      model(sources.front(), given.base_model),
       tokenizer_folder(given.tokenizing.tokenizer.empty() ? model.tokenizer()
                                                           : model_folder_in(given.tokenizing.tokenizer)),
       options(with_defaults(given, model, compute)),
       data(read_training_data(options, tokenizer_folder, model, observer)),
-      order(data.split.train, options.optimisation.batch_size, shuffle_seed(options.optimisation)),
-      schedule(schedule_of(options.optimisation, order.steps_per_epoch())),
       learner(with_rows(learner_options(options, model, data.labels(), compute), *this, compute.threads)) {
   options.task = name_of(data.labels().task);
   options.columns.label = data.labels().columns;
   if (data.special_ids) options.tokenizing.pad_id = data.special_ids->pad;
   if (data.labels().task == Task::binary) options.positive = data.labels().classes[1];
-  report_header(*this, observer);
-  suggest_a_larger_batch(*this, compute.backend->traits().devices, observer);
-  if (compute.backend->traits().compiles) observer.fact("compiling", "what the cache lacks; that can take minutes");
+  options.choosing.metric = resolve_metric(options.choosing.metric, data.labels());
+  check_folds(*this);
+  const FoldJob first = fold(wanted_folds().front());
+  report_header(*this, first, observer);
+  suggest_a_larger_batch(*this, first, compute.backend->traits().devices, observer);
+  warnings = data_warnings(options, data);
+  for (const std::string& warning : warnings) observer.warning(warning);
+}
+
+std::vector<int32_t> TrainingJob::wanted_folds() const {
+  std::vector<int32_t> folds(options.folding.fold ? 1 : data.folds.count);
+  std::iota(folds.begin(), folds.end(), static_cast<int32_t>(options.folding.fold.value_or(0)));
+  return folds;
+}
+
+ModelFolder TrainingJob::source_of(int32_t fold) const {
+  return sources.size() == 1 ? model : ModelFolder(sources.at(fold), options.base_model);
+}
+
+std::optional<int32_t> TrainingJob::folder_number(int32_t fold) const {
+  return data.cross_validates ? std::optional(fold) : std::nullopt;
+}
+
+std::string TrainingJob::about(int32_t fold, std::string_view text) const {
+  return data.cross_validates ? fmt::format("fold {}: {}", fold, text) : std::string(text);
 }
 
 }  // namespace tightfit

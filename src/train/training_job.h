@@ -1,8 +1,7 @@
 #pragma once
 
-#include "data/step_order.h"
-#include "optim/rate_schedule.h"
 #include "train/compute.h"
+#include "train/fold_job.h"
 #include "train/learner_options.h"
 #include "train/model_folder.h"
 #include "train/training_data.h"
@@ -14,13 +13,23 @@ struct TrainingJob {
   // Reports the header's lines on the data and the steps.
   TrainingJob(const TrainOptions& given, const Compute& compute, Observer& observer);
 
-  ModelFolder model;
+  // --fold, or else all.
+  std::vector<int32_t> wanted_folds() const;
+  FoldJob fold(int32_t number) const { return {options, data, number}; }
+  // The model that a fold starts from.
+  ModelFolder source_of(int32_t fold) const;
+  // Nothing in a run without folds, whose models lie in --out itself.
+  std::optional<int32_t> folder_number(int32_t fold) const;
+  // A message, which names the fold if there are folds.
+  std::string about(int32_t fold, std::string_view text) const;
+
+  std::vector<Path> sources;  // one, or an earlier run's folds
+  ModelFolder model;          // the first of them
   Path tokenizer_folder;
   TrainOptions options;
   TrainingData data;
-  StepOrder order;
-  RateSchedule schedule;
   LearnerOptions learner;
+  std::vector<std::string> warnings;  // about the data
 };
 
 }  // namespace tightfit

@@ -1,106 +1,243 @@
 #include "train/training_loop.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <deque>
 #include <utility>
 
 #include "base/error.h"
-#include "base/stopwatch.h"
+#include "base/wording.h"
 #include "train/metrics.h"
-#include "train/objective.h"
-#include "train/scores.h"
 #include "train/workload_survey.h"
 
 namespace tightfit {
 namespace {
 
-// Several, so that few are short, and yet a few seconds' work at most between reports.
-constexpr int64_t kMicroBatchesPerChunk = 4;
 // The loss on show is a mean over about this many steps.
 constexpr int64_t kLossWindow = 20;
-
-void require_finite_step(const StepEntry& entry) {
-  if (std::isfinite(entry.loss) && std::isfinite(entry.gradient_norm)) return;
-  const bool in_loss = !std::isfinite(entry.loss);
-  fail(
-      "step {}: the {} is {}, so training has stopped.\nTry {}a lower --lr, a longer --warmup, or labels on a smaller "
-      "scale.",
-      entry.step, in_loss ? "loss" : "gradient norm",
-      std::isnan(in_loss ? entry.loss : entry.gradient_norm) ? "NaN" : "infinite",
-      entry.loss_scale ? "--precision f32 (some models overflow f16), " : "");
-}
+constexpr int64_t kMostSkippedInARow = 5;
+// Left to itself, a run saves this often, unless that would take more than one part in so many of its time.
+constexpr double kSecondsBetweenCheckpoints = 300;
+constexpr double kTrainingPerSaving = 10;
 
 }  // namespace
 
-LoopResult run_training_loop(Learner& learner, TrainingJob& job, RunLog& log, Observer& observer) {
-  const TrainingData& data = job.data;
-  const int64_t total_steps = job.schedule.total_steps;
-  LoopResult result;
-  TrainResult& totals = result.totals;
-  std::deque<StepEntry> unfinished;
-  double recent_loss = 0;
-  Stopwatch since_last_step;
+TrainingLoop::TrainingLoop(const RunParts& run, FoldJob& fold)
+    : run_(run),
+      options_(run.job.options),
+      fold_(fold),
+      checkpoints_(run.checkpoint_folder, fold.number),
+      objective_(options_, run.job.data.train, fold.split.train),
+      activity_(run.job.data.cross_validates ? fmt::format("training fold {}", fold.number) : "training"),
+      progress_{.totals = {.fold = fold.number}} {
+  if (run.continues) resume();
+  run.reporter.fold_begins(run.out, fold.number);
+  log_.emplace(run.out.log(), fold.number, progress_.log_lines,
+               [&run](const JsonFields& line) { run.reporter.logged(line); });
+}
 
-  const auto finish_step = [&] {
-    const StepResult step = learner.finish_step();
-    StepEntry entry = unfinished.front();
-    unfinished.pop_front();
-    entry.loss = step.loss;
-    entry.gradient_norm = step.gradient_norm;
-    entry.seconds = std::exchange(since_last_step, {}).seconds();
-    if (job.learner.compute == DType::f16) entry.loss_scale = step.loss_scale;
-    log.add_step(entry);
-    require_finite_step(entry);
+void TrainingLoop::resume() {
+  std::vector<CheckpointName> kept;
+  if (const std::optional<SoundCheckpoint> checkpoint = checkpoints_.newest_sound(run_.observer)) {
+    progress_ = read_progress(checkpoint->file->header().object("progress"));
+    run_.learner.restore(*checkpoint->file);
+    saved_step_ = steps();
+    kept = checkpoints_.names();
+    std::erase_if(kept, [&](CheckpointName name) { return name > checkpoint->name; });
+    run_.observer.fact("resuming", run_.job.about(fold_.number, fmt::format("after step {} of {}", with_commas(steps()),
+                                                                            with_commas(fold_.schedule.total_steps))));
+  }
+  checkpoints_.keep_only(kept, 0);
+  take_fold_lines(run_.out.log(), fold_.number, run_.out.log(), progress_.log_lines);
+}
+
+bool TrainingLoop::is_over() const {
+  const std::optional<int64_t>& patience = options_.choosing.patience;
+  return steps() == fold_.schedule.total_steps || (patience && progress_.best.evaluations_since_gain >= *patience);
+}
+
+// The last weights never wait, since they are still in the Learner.
+int64_t TrainingLoop::waiting_step() const {
+  const int64_t best = progress_.best.step;
+  return options_.choosing.keep != "best" || (best == steps() && is_over()) ? 0 : best;
+}
+
+bool TrainingLoop::train() {
+  const int64_t held_out_tokens = tokens_in(run_.job.data.held_out_table(), fold_.split.valid);
+  const auto evaluate_if_due = [&] {
+    if (fold_.evaluates_after(steps()) && progress_.evaluated_step < steps()) evaluate(false);
+  };
+  evaluate_if_due();
+  since_last_step_ = since_last_save_ = {};
+  while (!is_over()) {
+    start_step();
+    finish_steps(run_.learner.steps_ahead());
+    const int64_t step = steps() + std::ssize(unfinished_);
+    const bool saves = checkpoint_is_due(step);
+    const bool late = run_.is_out_of_time(held_out_tokens);
+    if (!saves && !late && !fold_.evaluates_after(step) && step < fold_.schedule.total_steps) continue;
+
+    finish_steps(0);
+    evaluate_if_due();
+    // Weights that have stopped giving finite gradients must not replace a checkpoint from before that.
+    if (saves && progress_.skipped_in_a_row == 0) save_checkpoint();
+    if (!is_over() && (late || run_.is_out_of_time(held_out_tokens))) {
+      save_checkpoint();
+      return false;
+    }
+    since_last_step_ = {};
+  }
+  return true;
+}
+
+void TrainingLoop::start_step() {
+  const int64_t number = steps() + std::ssize(unfinished_);
+  const std::span<const uint32_t> rows = fold_.order.rows_of(number);
+  const std::span<const Example> examples = objective_.examples(rows);
+  const double rate = fold_.schedule.at(number);
+  held_out_logits_ = std::vector<float>();
+  unfinished_.push_back({{.step = number + 1, .rate = rate, .tokens = tokens_in(run_.job.data.train, rows)},
+                         objective_.prior_loss(examples)});
+  run_.learner.start_step({examples, number, rate});
+}
+
+void TrainingLoop::finish_steps(size_t left_unfinished) {
+  FoldResult& totals = progress_.totals;
+  while (unfinished_.size() > left_unfinished) {
+    const StepResult result = run_.learner.finish_step();
+    Unfinished step = unfinished_.front();
+    unfinished_.pop_front();
+    StepEntry& entry = step.entry;
+    entry.loss = result.loss;
+    entry.gradient_norm = result.gradient_norm;
+    entry.skipped = result.skipped();
+    entry.seconds = std::exchange(since_last_step_, {}).seconds();
+    if (run_.job.learner.compute == DType::f16) entry.loss_scale = result.loss_scale;
+    log_->add_step(entry);
+    run_.time_limit.saw_step(entry.tokens, entry.seconds);
     totals.steps = entry.step;
     totals.tokens += entry.tokens;
     totals.train_seconds += entry.seconds;
-    recent_loss += (step.loss - recent_loss) / static_cast<double>(std::min(totals.steps, kLossWindow));
-    observer.progress(
-        {"training", "step", totals.steps, total_steps, totals.tokens, totals.train_seconds, recent_loss});
-  };
-
-  Objective objective(job.options, data.train, data.split.train);
-  for (int64_t step = 0; step < total_steps; ++step) {
-    const std::span<const uint32_t> rows = job.order.rows_of(step);
-    unfinished.push_back({.step = step + 1, .rate = job.schedule.at(step), .tokens = tokens_in(data.train, rows)});
-    learner.start_step({objective.examples(rows), step, unfinished.back().rate});
-
-    const bool due = (step + 1) % job.order.steps_per_epoch() == 0 || step + 1 == total_steps;
-    while (unfinished.size() > (due ? 0 : learner.steps_ahead())) finish_step();
-    if (!due || data.split.valid.empty()) continue;
-    result.valid_logits = std::vector<float>();  // so that two tables are never held at once
-    result.valid_logits = predict_rows(learner, data.valid(), data.split.valid, "evaluating", observer);
-    totals.metrics = compute_metrics(data.valid().targets, data.split.valid, result.valid_logits);
-    log.add_evaluation(totals.steps, totals.metrics);
-    observer.evaluated(fmt::format("validation after step {}", totals.steps), totals.metrics);
-    since_last_step = {};
+    count_skipped(entry);
+    if (std::isfinite(entry.loss)) watch_loss(step);
+    run_.observer.progress({activity_, "step", totals.steps, fold_.schedule.total_steps, totals.tokens,
+                            totals.train_seconds, progress_.recent_loss});
   }
-  return result;
 }
 
-std::vector<float> predict_rows(Learner& learner, const Dataset& data, std::span<const uint32_t> rows,
-                                std::string_view activity, Observer& observer) {
-  const size_t outputs = data.targets.outputs();
-  std::vector<float> logits(rows.size() * outputs);
-  ExampleBuffer buffer;
-  const Stopwatch stopwatch;
-  const Plan& plan = learner.plan();
-  const int64_t chunk_tokens =
-      kMicroBatchesPerChunk * plan.recipe.layout.devices * plan.prediction_batches.limit.tokens;
-  int64_t tokens = 0;
-  for (size_t start = 0, end = 0; start < rows.size(); start = end) {
-    const int64_t limit = tokens + chunk_tokens;
-    do {
-      tokens += data.tokens.length(rows[end++]);
-    } while (end < rows.size() && tokens + data.tokens.length(rows[end]) <= limit);
-    const std::span<float> chunk = std::span(logits).subspan(start * outputs, (end - start) * outputs);
-    learner.predict(buffer.gather(data, rows.subspan(start, end - start), false), chunk);
-    require_finite(chunk);
-    observer.progress({activity, "row", static_cast<int64_t>(end), std::ssize(rows), tokens, stopwatch.seconds()});
+void TrainingLoop::count_skipped(const StepEntry& entry) {
+  progress_.skipped_in_a_row = entry.skipped ? progress_.skipped_in_a_row + 1 : 0;
+  if (!entry.skipped) return;
+  const std::string remedy = fmt::format("Try {}a lower --lr, a longer --warmup, or labels on a smaller scale.",
+                                         entry.loss_scale ? "--precision f32 (some models overflow f16), " : "");
+  if (progress_.skipped_in_a_row >= std::min(kMostSkippedInARow, fold_.schedule.total_steps)) {
+    fail("{}: the gradient was NaN or infinite in {} in a row, so training has stopped.{}\n{}",
+         run_.job.about(fold_.number, fmt::format("step {}", entry.step)), counted(progress_.skipped_in_a_row, "step"),
+         saved_step_ > 0 ? fmt::format(" The checkpoint after step {} is intact.", saved_step_) : "", remedy);
   }
-  return logits;
+  if (++progress_.totals.skipped_steps == 1) {
+    warn(fmt::format("step {} was skipped, since its gradient is NaN or infinite. The summary counts such steps.\n{}",
+                     entry.step, remedy));
+  }
+}
+
+void TrainingLoop::watch_loss(const Unfinished& step) {
+  const StepEntry& entry = step.entry;
+  progress_.recent_loss +=
+      (entry.loss - progress_.recent_loss) / static_cast<double>(std::min(entry.step, kLossWindow));
+  PriorWatch& watch = progress_.prior;
+  if (!step.prior_loss || !watch.add(entry.step, entry.loss, *step.prior_loss, fold_.schedule)) return;
+  warn(fmt::format(
+      "at step {}, the training loss ({:.4g}) is no better than that of the labels' prior ({:.4g}), which ignores "
+      "the text.\nIf that lasts, check the text and label columns, or try another --lr or a longer --warmup.",
+      entry.step, watch.loss, watch.prior_loss));
+}
+
+void TrainingLoop::warn(std::string_view text) {
+  const std::string message = run_.job.about(fold_.number, text);
+  run_.observer.warning(message);
+  // A checkpoint from after the last step may hold it already.
+  std::vector<std::string>& warnings = progress_.totals.warnings;
+  if (std::ranges::count(warnings, message) == 0) warnings.push_back(message);
+}
+
+void TrainingLoop::evaluate(bool is_last) {
+  const Dataset& table = run_.job.data.held_out_table();
+  held_out_logits_ = run_.predict(table, fold_.split.valid, "evaluating");
+  const Metrics metrics = compute_metrics(table.targets, fold_.split.valid, held_out_logits_);
+  log_->add_evaluation(steps(), metrics);
+  run_.observer.evaluated(run_.job.about(fold_.number, fmt::format("validation after step {}", steps())), metrics);
+  progress_.evaluated_step = steps();
+  const bool is_best = progress_.best.consider(steps(), metrics, options_.choosing.metric);
+  if (is_last || !is_best || waiting_step() == 0) return;
+  store(checkpoints_.best_weights(steps()), Saved::weights, run_.sizes.best_weights, held_out_logits_);
+}
+
+std::vector<float> TrainingLoop::choose_weights() {
+  FoldResult& totals = progress_.totals;
+  totals.kept_step = steps();
+  if (fold_.split.valid.empty()) return {};
+  const Dataset& table = run_.job.data.held_out_table();
+  if (progress_.evaluated_step < steps()) evaluate(true);
+  if (is_over() && steps() < fold_.schedule.total_steps) {
+    run_.observer.note(
+        run_.job.about(fold_.number, fmt::format("--patience has ended training after step {}.", steps())));
+  }
+  const int64_t best = progress_.best.step;
+  if (options_.choosing.keep == "best" && best == 0) {
+    warn(fmt::format(
+        "the validation rows leave {} undefined, so the last weights are kept.\nPass another --metric, such as loss.",
+        options_.choosing.metric));
+  } else if (options_.choosing.keep == "best" && best < steps()) {
+    held_out_logits_ = std::vector<float>();
+    StateReader file(checkpoints_.best_weights(best));
+    run_.learner.restore(file);
+    held_out_logits_ = file.read_floats(fold_.split.valid.size() * table.targets.outputs());
+    totals.kept_step = best;
+    run_.observer.fact(
+        "kept", run_.job.about(fold_.number, fmt::format("the weights after step {}, which have the best {}", best,
+                                                         options_.choosing.metric)));
+  }
+  if (held_out_logits_.empty()) held_out_logits_ = run_.predict(table, fold_.split.valid, "evaluating");
+  totals.metrics = compute_metrics(table.targets, fold_.split.valid, held_out_logits_);
+  return std::move(held_out_logits_);
+}
+
+bool TrainingLoop::checkpoint_is_due(int64_t step) const {
+  if (options_.checkpointing.no_checkpoint) return false;
+  if (const std::optional<int64_t>& every = options_.checkpointing.save_every) return step % *every == 0;
+  return since_last_save_.seconds() >= std::max(kSecondsBetweenCheckpoints, kTrainingPerSaving * last_save_seconds_);
+}
+
+// At most once for a step. So a fold that --max-time has stopped keeps the state from before its weights were chosen.
+void TrainingLoop::save_checkpoint() {
+  if (options_.checkpointing.no_checkpoint || saved_step_ == steps()) return;
+  const Stopwatch stopwatch;
+  progress_.log_lines = log_->lines();
+  store(checkpoints_.path_of({steps(), waiting_step()}), Saved::weights_and_moments, run_.sizes.checkpoint, {});
+  saved_step_ = steps();
+  last_save_seconds_ = stopwatch.seconds();
+  since_last_save_ = {};
+}
+
+void TrainingLoop::store(const Path& file, Saved what, uint64_t bytes, std::span<const float> after) {
+  const Stopwatch stopwatch;
+  try {
+    create_directories(run_.checkpoint_folder);
+    make_room(bytes);
+    run_.learner.store(file, Json::Object{{"progress", progress_json(progress_)}}, what, after);
+  } catch (const std::exception& error) {
+    fail("{}{}", error.what(),
+         saved_step_ > 0 ? fmt::format(" Then --resume goes on after step {}.", saved_step_) : "");
+  }
+  checkpoints_.prune(waiting_step());
+  run_.time_limit.saw_writing(bytes, stopwatch.seconds());
+}
+
+std::string TrainingLoop::save_on_request() {
+  if (options_.checkpointing.no_checkpoint) return "With --no-checkpoint, the steps so far are not saved.";
+  finish_steps(0);
+  save_checkpoint();
+  return fmt::format("A checkpoint is saved, and the same command with --resume goes on after step {}.", steps());
 }
 
 }  // namespace tightfit

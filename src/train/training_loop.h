@@ -1,27 +1,69 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
-#include <string_view>
+#include <deque>
+#include <optional>
+#include <string>
 #include <vector>
 
-#include "train/learner.h"
-#include "train/observer.h"
+#include "train/checkpoints.h"
+#include "train/fold_progress.h"
+#include "train/objective.h"
 #include "train/run_log.h"
-#include "train/training_job.h"
+#include "train/run_parts.h"
 
 namespace tightfit {
 
-struct LoopResult {
-  TrainResult totals;
-  std::vector<float> valid_logits;  // after the last step
+// One fold's steps, evaluations and checkpoints.
+class TrainingLoop {
+ public:
+  // Goes back to the fold's newest sound checkpoint, or else to its start. The Learner holds the fold's first weights.
+  TrainingLoop(const RunParts& run, FoldJob& fold);
+
+  // False if --max-time stopped it, with a checkpoint saved.
+  bool train();
+  // Leaves the Learner with the weights that --keep names, and gives their logits for the held-out rows.
+  std::vector<float> choose_weights();
+  // For a stop on request, wherever it came. Says what can be resumed.
+  std::string save_on_request();
+
+  FoldProgress& progress() { return progress_; }
+  void warn(std::string_view text);
+  void make_room(uint64_t bytes) const { checkpoints_.make_room(bytes, waiting_step()); }
+
+ private:
+  struct Unfinished {
+    StepEntry entry;
+    std::optional<double> prior_loss;
+  };
+
+  int64_t steps() const { return progress_.totals.steps; }
+  bool is_over() const;
+  int64_t waiting_step() const;
+  void resume();
+  void start_step();
+  void finish_steps(size_t left_unfinished);
+  void count_skipped(const StepEntry& entry);
+  void watch_loss(const Unfinished& step);
+  void evaluate(bool is_last);
+  bool checkpoint_is_due(int64_t step) const;
+  void save_checkpoint();
+  void store(const Path& file, Saved what, uint64_t bytes, std::span<const float> after);
+
+  const RunParts& run_;
+  const TrainOptions& options_;
+  FoldJob& fold_;
+  Checkpoints checkpoints_;
+  Objective objective_;
+  std::string activity_;
+  FoldProgress progress_;
+  std::optional<FoldLog> log_;
+  std::deque<Unfinished> unfinished_;
+  std::vector<float> held_out_logits_;  // of the present weights, or empty
+  int64_t saved_step_ = 0;
+  double last_save_seconds_ = 0;
+  Stopwatch since_last_step_;
+  Stopwatch since_last_save_;
 };
-
-// Takes the schedule's steps, and evaluates at each epoch's end and after the last.
-LoopResult run_training_loop(Learner& learner, TrainingJob& job, RunLog& log, Observer& observer);
-
-// The logits of `rows`, computed a bounded number of tokens at a time.
-std::vector<float> predict_rows(Learner& learner, const Dataset& data, std::span<const uint32_t> rows,
-                                std::string_view activity, Observer& observer);
 
 }  // namespace tightfit

@@ -6,8 +6,8 @@
 namespace tightfit {
 
 // The plan, with what the job's steps will cost.
-PlanResult result_of(const Plan& plan, TrainingJob& job, Backend& backend);
+PlanResult result_of(const Plan& plan, const TrainingJob& job, Backend& backend);
 // Plans the job as a run would, and finds the least memory that would do.
-PlanResult plan_training(TrainingJob& job, Backend& backend);
+PlanResult plan_training(const TrainingJob& job, Backend& backend);
 
 }  // namespace tightfit

@@ -30,6 +30,7 @@ class WeightSource {
 
   // Whether the output layer comes from the files.
   bool has_trained_output() const;
+  bool is_stored(size_t parameter) const { return entries_.at(parameter).stored.tensor != nullptr; }
   bool comes_from_adapter(size_t parameter) const;
   // The type in which the files hold most of the weights.
   DType stored_dtype() const;

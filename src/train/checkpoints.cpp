@@ -1,0 +1,115 @@
+#include "train/checkpoints.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+
+#include "base/disks.h"
+
+namespace tightfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+int64_t number_after(std::string_view mark, std::string_view name) {
+  int64_t number = 0;
+  if (const size_t at = name.find(mark); at != std::string_view::npos) {
+    std::from_chars(std::to_address(name.begin()) + at + mark.size(), std::to_address(name.end()), number);
+  }
+  return number;
+}
+
+std::span<const CheckpointName> newest(const std::vector<CheckpointName>& names, size_t count) {
+  return std::span(names).first(std::min(count, names.size()));
+}
+
+}  // namespace
+
+Path Checkpoints::path_of(CheckpointName name) const {
+  return folder_ / fmt::format("fold-{}-step-{}{}.checkpoint", fold_, name.step,
+                               name.best_step > 0 ? fmt::format("-best-{}", name.best_step) : "");
+}
+
+Path Checkpoints::best_weights(int64_t step) const {
+  return folder_ / fmt::format("fold-{}-step-{}.weights", fold_, step);
+}
+
+// With those that a writer left half done.
+std::vector<Path> Checkpoints::files() const {
+  const std::string start = fmt::format("fold-{}-step-", fold_);
+  std::vector<Path> files;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder_, ignored)) {
+    if (entry.path().filename().string().starts_with(start)) files.push_back(entry.path());
+  }
+  return files;
+}
+
+std::vector<CheckpointName> Checkpoints::names() const {
+  std::vector<CheckpointName> names;
+  for (const Path& file : files()) {
+    const std::string text = file.filename();
+    const CheckpointName name = {number_after("-step-", text), number_after("-best-", text)};
+    if (path_of(name) == file) names.push_back(name);
+  }
+  std::ranges::sort(names, std::greater());
+  return names;
+}
+
+std::optional<SoundCheckpoint> Checkpoints::newest_sound(Observer& observer) const {
+  const std::vector<CheckpointName> all = names();
+  for (const CheckpointName name : all) {
+    try {
+      if (name.best_step > 0) {
+        const Path weights = best_weights(name.best_step);
+        if (!is_present(weights))
+          throw DamagedFile(fmt::format("{} lacks {}.", path_of(name).string(), weights.filename().string()));
+        const StateReader checked(weights);
+      }
+      return SoundCheckpoint{name, std::make_unique<StateReader>(path_of(name))};
+    } catch (const DamagedFile& damage) {
+      observer.warning(fmt::format("{}\n{}", damage.what(),
+                                   name == all.back()
+                                       ? "There is no earlier checkpoint, so those steps are taken again."
+                                       : "The checkpoint before it is tried."));
+    }
+  }
+  return std::nullopt;
+}
+
+void Checkpoints::adopt(const Checkpoints& other, CheckpointName name) const {
+  create_directories(folder_);
+  if (name.best_step > 0) copy_whole(other.best_weights(name.best_step), best_weights(name.best_step));
+  copy_whole(other.path_of(name), path_of(name));
+}
+
+std::vector<Path> Checkpoints::files_not_needed_by(std::span<const CheckpointName> kept, int64_t best_step) const {
+  std::vector<Path> spare = files();
+  std::erase(spare, best_weights(best_step));
+  for (const CheckpointName name : kept) {
+    std::erase(spare, path_of(name));
+    std::erase(spare, best_weights(name.best_step));
+  }
+  // A checkpoint goes before the weights that it needs.
+  std::ranges::partition(spare, [](const Path& file) { return file.extension() == ".checkpoint"; });
+  return spare;
+}
+
+void Checkpoints::keep_only(std::span<const CheckpointName> kept, int64_t best_step) const {
+  for (const Path& file : files_not_needed_by(kept, best_step)) fs::remove(file);
+}
+
+void Checkpoints::prune(int64_t best_step) const { keep_only(newest(names(), 2), best_step); }
+
+void Checkpoints::make_room(uint64_t bytes, int64_t best_step) const {
+  const uint64_t free = Disk(folder_).free_bytes;
+  if (free >= bytes) return;
+  const std::vector<CheckpointName> all = names();
+  uint64_t gained = 0;
+  for (const Path& file : files_not_needed_by(newest(all, 1), best_step)) gained += bytes_under(file);
+  if (free + gained >= bytes) keep_only(newest(all, 1), best_step);
+}
+
+}  // namespace tightfit

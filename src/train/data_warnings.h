@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "train/training_data.h"
+
+namespace tightfit {
+
+// What in the tables is likely to spoil the run or flatter its score. Each is a sentence or two, with the remedy on a
+// second line.
+std::vector<std::string> data_warnings(const TrainOptions& options, const TrainingData& data);
+
+}  // namespace tightfit

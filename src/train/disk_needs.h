@@ -1,0 +1,29 @@
+// What a run will write, and where.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tightfit/results.h"
+#include "train/training_job.h"
+
+namespace tightfit {
+
+// Bounds, for one fold.
+struct FileSizes {
+  uint64_t exports = 0;
+  uint64_t checkpoint = 0;    // 0 if none is saved
+  uint64_t best_weights = 0;  // 0 if they never have to wait
+  uint64_t spill = 0;
+};
+
+FileSizes file_sizes(const TrainingJob& job, const Traits& traits);
+std::vector<PlanResult::Place> disk_needs(const TrainingJob& job, const FileSizes& sizes);
+
+// Throws `DoesNotFit` if some disk lacks the room for its places. `replaced` are files that count as free.
+void require_disk(std::span<const PlanResult::Place> places, std::span<const Path> replaced);
+// "1.2 GiB in --out, 300 MiB in --spill-dir"
+std::string disk_in_words(std::span<const PlanResult::Place> places);
+
+}  // namespace tightfit

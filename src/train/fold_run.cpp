@@ -1,0 +1,92 @@
+#include "train/fold_run.h"
+
+#include <algorithm>
+
+#include "base/system.h"
+#include "tightfit/tightfit.h"
+#include "train/collapse.h"
+#include "train/fold_outcome.h"
+#include "train/metrics.h"
+#include "train/training_loop.h"
+
+namespace tightfit {
+namespace {
+
+// Training rows stand in where the held-out ones cannot show a collapse.
+constexpr size_t kStandInRows = 32;
+
+bool another_has_finished(const RunParts& run) {
+  for (int32_t fold = 0; fold < run.job.data.folds.count; ++fold) {
+    if (holds_finished_outcome(run.out.outcome(fold))) return true;
+  }
+  return false;
+}
+
+bool collapses(const RunParts& run, FoldJob& fold, std::span<const float> held_out_logits) {
+  const Targets& held_out = run.job.data.held_out_table().targets;
+  if (can_show_collapse(held_out, fold.split.valid)) return has_collapsed(held_out, fold.split.valid, held_out_logits);
+  const Dataset& train = run.job.data.train;
+  std::vector<uint32_t> rows;
+  // A run of a few steps is a trial, which this would only slow.
+  const size_t seen =
+      std::min<size_t>(fold.split.train.size(), fold.schedule.total_steps * fold.order.rows_of(0).size() / 2);
+  const size_t count = std::min(kStandInRows, seen);
+  for (size_t i = 0; i < count; ++i) rows.push_back(fold.split.train[i * fold.split.train.size() / count]);
+  return can_show_collapse(train.targets, rows) &&
+         has_collapsed(train.targets, rows, run.predict(train, rows, "checking"));
+}
+
+// The export goes before the other tables, so that a fault in them cannot cost the training.
+std::vector<std::vector<float>> export_and_predict(const RunParts& run, const RunExport& exporter, FoldJob& fold,
+                                                   TrainingLoop& loop, FoldResult& result) {
+  std::vector<std::vector<float>> logits;
+  logits.push_back(loop.choose_weights());
+  const bool collapsed = collapses(run, fold, logits[0]);
+  if (collapsed) {
+    loop.warn(
+        "the predictions have collapsed to a constant.\nTry another --lr (a lower one for a large model), a longer "
+        "--warmup, more steps or another --seed.");
+  }
+  const bool finished = result.finished;
+  result = loop.progress().totals;
+  result.finished = finished;
+  result.collapsed = collapsed;
+  loop.make_room(run.sizes.exports);
+  exporter.save(run.learner, result, run.observer);
+
+  for (const Dataset* table : run.job.data.predicted_tables()) {
+    const std::vector<uint32_t> rows = all_rows(table->tokens.rows());
+    logits.push_back(run.predict(*table, rows, "predicting"));
+    if (!table->has_targets()) continue;
+    (table == run.job.data.further_valid() ? result.valid_metrics : result.test_metrics) =
+        compute_metrics(table->targets, rows, logits.back());
+  }
+  if (!result.valid_metrics.empty())
+    run.observer.evaluated(run.job.about(fold.number, "--valid"), result.valid_metrics);
+  return logits;
+}
+
+}  // namespace
+
+bool run_fold(const RunParts& run, const RunExport& exporter, int32_t number, const Backend& backend) {
+  FoldJob fold = run.job.fold(number);
+  TrainingLoop loop(run, fold);
+  FoldOutcome outcome;
+  FoldResult& result = outcome.result;
+  try {
+    const bool finished = loop.train();
+    result = loop.progress().totals;
+    result.finished = finished;
+    if (finished || !another_has_finished(run)) outcome.logits = export_and_predict(run, exporter, fold, loop, result);
+  } catch (const Stopped& stop) {
+    throw Stopped(std::string(stop.what()) + '\n' + loop.save_on_request());
+  }
+  result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
+  result.compilations = backend.compilations();
+  write_outcome(run.out.outcome(number), outcome);
+  if (result.finished || run.job.options.checkpointing.no_checkpoint)
+    Checkpoints(run.checkpoint_folder, number).remove_all();
+  return result.finished;
+}
+
+}  // namespace tightfit

@@ -1,0 +1,45 @@
+#include "train/run_parts.h"
+
+#include "train/scores.h"
+
+namespace tightfit {
+namespace {
+
+// Several, so that few are short, and yet a few seconds' work at most between reports.
+constexpr int64_t kMicroBatchesPerChunk = 4;
+
+}  // namespace
+
+std::vector<float> RunParts::predict(const Dataset& data, std::span<const uint32_t> rows,
+                                     std::string_view activity) const {
+  const size_t outputs = data.targets.outputs();
+  std::vector<float> logits(rows.size() * outputs);
+  ExampleBuffer buffer;
+  const Stopwatch stopwatch;
+  const Plan& plan = learner.plan();
+  const int64_t chunk_tokens =
+      kMicroBatchesPerChunk * plan.recipe.layout.devices * plan.prediction_batches.limit.tokens;
+  int64_t tokens = 0;
+  for (size_t start = 0, end = 0; start < rows.size(); start = end) {
+    const int64_t limit = tokens + chunk_tokens;
+    do {
+      tokens += data.tokens.length(rows[end++]);
+    } while (end < rows.size() && tokens + data.tokens.length(rows[end]) <= limit);
+    const std::span<float> chunk = std::span(logits).subspan(start * outputs, (end - start) * outputs);
+    learner.predict(buffer.gather(data, rows.subspan(start, end - start), false), chunk);
+    require_finite(chunk);
+    observer.progress({activity, "row", static_cast<int64_t>(end), std::ssize(rows), tokens, stopwatch.seconds()});
+  }
+  time_limit.saw_prediction(tokens, stopwatch.seconds());
+  return logits;
+}
+
+bool RunParts::is_out_of_time(int64_t held_out_tokens) const {
+  // A backward pass costs at least as much as the forward one, unless it stops at frozen layers.
+  ClosingWork work = {held_out_tokens, sizes.checkpoint + sizes.best_weights + sizes.exports,
+                      job.options.freeze ? 1 : 0.5};
+  for (const Dataset* table : job.data.predicted_tables()) work.predicted_tokens += table->tokens.tokens();
+  return time_limit.is_near(work);
+}
+
+}  // namespace tightfit

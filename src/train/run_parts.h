@@ -1,0 +1,28 @@
+#pragma once
+
+#include "train/disk_needs.h"
+#include "train/learner.h"
+#include "train/run_reporter.h"
+#include "train/time_limit.h"
+
+namespace tightfit {
+
+// What a run's folds share.
+struct RunParts {
+  const TrainingJob& job;
+  const RunFolder& out;
+  Path checkpoint_folder;
+  FileSizes sizes;
+  bool continues = false;  // --out may hold something of these folds already
+  Learner& learner;
+  TimeLimit& time_limit;
+  Observer& observer;
+  RunReporter& reporter;
+
+  // The logits of `rows`, computed a bounded number of tokens at a time.
+  std::vector<float> predict(const Dataset& data, std::span<const uint32_t> rows, std::string_view activity) const;
+  // Whether --max-time is near, in a fold with so many held-out tokens.
+  bool is_out_of_time(int64_t held_out_tokens) const;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,188 @@
+#include "train/run_record.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/wording.h"
+#include "io/safetensors_writer.h"
+#include "io/state_file.h"
+#include "train/learner_plan.h"
+#include "train/run_folder.h"
+
+namespace tightfit {
+namespace {
+
+// Any other option has to stay as it was.
+constexpr auto kFreeOptions = std::to_array<std::string_view>(
+    {// Files, which are compared by what they hold.
+     "model", "base_model", "tokenizer", "train", "valid", "test", "labels", "mask", "valid_labels", "valid_mask",
+     "test_labels", "test_mask",
+     // Where and how it computes.
+     "device", "memory", "device_memory", "precision", "threads", "layout", "spill_dir", "dump_stablehlo",
+     // Which part it does now, and what it writes.
+     "fold", "save_every", "checkpoint_dir", "no_checkpoint", "resume", "resume_from", "max_time", "out", "export",
+     "export_dtype", "sample_submission", "submit", "keep_columns", "by", "overwrite", "quiet"});
+
+constexpr std::array<std::string_view, 3> kRecomputeNames = {"nothing", "cheap", "everything"};
+
+// Reading every weight of a large model could take minutes. Training changes nearly all of them, so a sample tells.
+constexpr int64_t kMostSampledWeights = int64_t{1} << 25U;
+constexpr int64_t kSampleRun = int64_t{1} << 14U;
+
+void add_model(const ModelFolder& folder, const LearnerOptions& options, Digest& digest) {
+  Json config = folder.config.json();
+  for (const char* key : {"_name_or_path", "transformers_version"}) config.erase(key);
+  digest.add(config.dump());
+  const Model model = model_of(*folder.architecture, options, false);
+  const WeightSource source(folder, model, options.start, options.seed);
+  if (options.start == Start::random) return;
+  const auto size_of = [](const Parameter& parameter) { return TensorHeading{"", parameter.shape}.elements(); };
+  int64_t total = 0;
+  for (const Parameter& parameter : model.parameters) total += size_of(parameter);
+  std::vector<float> run;
+  for (size_t index = 0; index < model.parameters.size(); ++index) {
+    const int64_t size = size_of(model.parameters[index]);
+    for (int64_t first = 0; first < size && source.is_stored(index);
+         first += kSampleRun * (1 + total / kMostSampledWeights)) {
+      run.resize(std::min(kSampleRun, size - first));
+      source.read(index, first, run);
+      digest.add<float>(run);
+    }
+  }
+}
+
+std::string digest_of_models(const TrainingJob& job) {
+  Digest digest;
+  for (int32_t fold = 0; fold < std::ssize(job.sources); ++fold) add_model(job.source_of(fold), job.learner, digest);
+  return digest.hex();
+}
+
+// A table's digests by part, so that a refusal can say which has changed.
+void add_table(const std::string& flag, const Dataset* table, Json::Object& contents) {
+  contents.emplace_back(flag, table != nullptr ? Json(table->tokens.rows()) : Json());
+  if (table == nullptr) return;
+  Digest tokens;
+  Digest labels;
+  Digest ids;
+  std::vector<int32_t> row_ids;
+  std::vector<float> targets;
+  for (size_t row = 0; row < table->tokens.rows(); ++row) {
+    row_ids = {table->tokens.second_segment(row)};
+    table->tokens.read(row, row_ids);
+    tokens.add<int32_t>(row_ids);
+    targets.resize(table->has_targets() ? table->targets.outputs() : 0);
+    for (size_t output = 0; output < targets.size(); ++output) targets[output] = table->targets.at(row, output);
+    labels.add<float>(targets);
+    ids.add(table->ids[row]);
+  }
+  for (const std::string& name : table->targets.scheme().classes) labels.add(name);
+  labels.add<float>(table->weights);
+  contents.insert(contents.end(), {{"the texts of " + flag + ", or their tokenizer,", tokens.hex()},
+                                   {"the labels or weights of " + flag, labels.hex()},
+                                   {"the ids of " + flag, ids.hex()}});
+}
+
+Json recipe_json(const Recipe& recipe) {
+  Json::Array recompute;
+  for (const Recompute policy : recipe.recompute)
+    recompute.emplace_back(kRecomputeNames.at(static_cast<size_t>(policy)));
+  return Json::Object{{"micro_batch_tokens", recipe.micro_batch_tokens},
+                      {"prediction_tokens", recipe.prediction_tokens},
+                      {"recompute", recompute},
+                      {"fuses_packing", recipe.packing == Packing::fused},
+                      {"resident_stages", recipe.resident_stages},
+                      {"streamed_blocks", recipe.streamed_blocks},
+                      {"spills", recipe.spills},
+                      {"reads_ahead", recipe.reads_ahead},
+                      {"layout", name_of(recipe.layout.sharding)},
+                      {"devices", recipe.layout.devices}};
+}
+
+Recipe read_recipe(const JsonFields& fields) {
+  const auto count = [&](std::string_view key, int64_t least) { return std::max(least, fields.integer(key, least)); };
+  Recipe recipe{
+      .micro_batch_tokens = count("micro_batch_tokens", 1),
+      .packing = fields.flag("fuses_packing", false) ? Packing::fused : Packing::each_batch,
+      .resident_stages = static_cast<size_t>(count("resident_stages", 0)),
+      .streamed_blocks = static_cast<size_t>(count("streamed_blocks", 0)),
+      .spills = fields.flag("spills", false),
+      .reads_ahead = fields.flag("reads_ahead", true),
+      .layout = {sharding_named(fields.text("layout", "")).value_or(Sharding::replicated), count("devices", 1)},
+      .prediction_tokens = count("prediction_tokens", 0)};
+  const std::vector<std::string> policies = fields.strings("recompute");
+  if (!policies.empty()) recipe.recompute.clear();
+  for (const std::string& name : policies) {
+    recipe.recompute.push_back(static_cast<Recompute>(
+        std::find(kRecomputeNames.begin(), kRecomputeNames.end() - 1, name) - kRecomputeNames.begin()));
+  }
+  return recipe;
+}
+
+std::string spelled(const Json& value) { return value.is_null() ? "not given" : printable(value.dump()); }
+
+}  // namespace
+
+RunRecord record_of(const TrainingJob& job, const Json::Object& options) {
+  RunRecord record{.options = options,
+                   .planned_for = job.options.resources.device + " " + job.options.resources.precision};
+  std::erase_if(record.options, [](const auto& option) { return std::ranges::count(kFreeOptions, option.first) > 0; });
+  const TrainingData& data = job.data;
+  record.contents = {{"the weights or config of --model", digest_of_models(job)}};
+  add_table("--train", &data.train, record.contents);
+  add_table("--valid", data.valid_table ? &*data.valid_table : nullptr, record.contents);
+  add_table("--test", data.test ? &*data.test : nullptr, record.contents);
+  Digest folds;
+  folds.add<int32_t>(data.folds.of_row);
+  record.contents.emplace_back("the held-out rows", folds.hex());
+  return record;
+}
+
+std::vector<std::string> differences(const RunRecord& earlier, const RunRecord& now) {
+  std::vector<std::string> found;
+  // An option that the earlier version lacked is not compared.
+  const Json options = now.options;
+  for (const auto& [key, value] : earlier.options) {
+    if (value.dump() == options[key].dump()) continue;
+    std::string flag = key;
+    std::ranges::replace(flag, '_', '-');
+    found.push_back(fmt::format("--{} was {}, and is {}", printable(flag), spelled(value), spelled(options[key])));
+  }
+  // A changed option changes what is read, and is then the better explanation.
+  if (!found.empty()) return found;
+  const Json contents = now.contents;
+  const auto rows = [](const Json& count) { return count.is_null() ? "not given" : count.dump() + " rows long"; };
+  for (const auto& [what, digest] : earlier.contents) {
+    if (digest.dump() == contents[what].dump()) continue;
+    if (what.starts_with("--")) {
+      found.push_back(fmt::format("{} was {}, and is {}", printable(what), rows(digest), rows(contents[what])));
+      break;
+    }
+    found.push_back(printable(what) + " have changed");
+  }
+  return found;
+}
+
+void write_record(const Path& file, const RunRecord& record) {
+  create_parent_folders(file);
+  StateWriter(file, Json::Object{{"options", record.options},
+                                 {"contents", record.contents},
+                                 {"checkpoint_folder", record.checkpoint_folder.string()},
+                                 {"planned_for", record.planned_for},
+                                 {"recipe", recipe_json(record.recipe)}})
+      .commit();
+}
+
+std::optional<RunRecord> read_record(const Path& file) try {
+  if (!is_present(file)) return std::nullopt;
+  const StateReader reader(file);
+  const JsonFields& header = reader.header();
+  return RunRecord{*header.object("options").json().get_if<Json::Object>(),
+                   *header.object("contents").json().get_if<Json::Object>(), header.text("checkpoint_folder", ""),
+                   header.text("planned_for", ""), read_recipe(header.object("recipe"))};
+} catch (const DamagedFile& damage) {
+  refuse("{}\nCopy the run's folder again, or pass --overwrite alone to start anew.", damage.what());
+}
+
+}  // namespace tightfit

@@ -1,0 +1,29 @@
+// What makes a run the same run, and how it was planned.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/json.h"
+#include "train/training_job.h"
+
+namespace tightfit {
+
+struct RunRecord {
+  Json::Object options;     // those that change the result and name no file
+  Json::Object contents;    // a digest of what each file holds, under its flag
+  Path checkpoint_folder;   // absolute; empty for the run's own checkpoint/
+  std::string planned_for;  // the device and the precision
+  Recipe recipe;
+};
+
+// Without a plan yet. `options` are all of them, as `config.json` has them. Reads a sample of the weights.
+RunRecord record_of(const TrainingJob& job, const Json::Object& options);
+
+// Each in words, such as "--lr was 2e-05, and is 0.001". Empty for the same run.
+std::vector<std::string> differences(const RunRecord& earlier, const RunRecord& now);
+
+void write_record(const Path& file, const RunRecord& record);
+std::optional<RunRecord> read_record(const Path& file);
+
+}  // namespace tightfit

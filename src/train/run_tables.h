@@ -1,0 +1,23 @@
+// The tables of predictions in --out.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "train/run_folder.h"
+#include "train/training_job.h"
+
+namespace tightfit {
+
+// Some rows of a table, in ascending order, and their logits.
+struct PredictedRows {
+  const Dataset& table;
+  std::span<const uint32_t> rows;
+  std::span<const float> logits;
+};
+
+// `oof.csv` for the rows of --train under folds, `test_predictions.csv` and any submission for those of --test, and
+// else `valid_predictions.csv`.
+void write_run_table(const RunFolder& out, const TrainingJob& job, const PredictedRows& predicted, Observer& observer);
+
+}  // namespace tightfit
