@@ -1,6 +1,7 @@
 import sys
 
 from bench.budgets import compare_budgets
+from bench.folds import cross_validate
 from bench.measure import describe_machine
 from bench.options import parse_options
 from bench.quality import score
@@ -22,13 +23,15 @@ def main() -> int:
                 text, well = compare_budgets(options)
             elif options.streamed:
                 text, well = stream(options)
+            elif options.folds:
+                text, well = cross_validate(options)
             else:
                 text, well = score(name, options) if options.quality else (compare(name, options), True)
         except TaskError as error:
             text, well = f"{name}:\n{error}", False
         report.append(text)
         all_well &= well
-    if not options.quality and not options.streamed:
+    if not (options.quality or options.streamed or options.folds):
         report.append(METHOD)
     print("", *report, sep="\n\n")
     return 0 if all_well else 1

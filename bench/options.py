@@ -16,6 +16,7 @@ class Options:
     quality: bool
     budgets: bool
     streamed: bool
+    folds: bool
     data: Path
     out: Path
     seed: int
@@ -32,6 +33,7 @@ def parse_options(arguments: list[str]) -> Options:
     add("--quality", action="store_true", help="instead, train tightfit alone and compare its scores with their floors")
     add("--budgets", action="store_true", help="instead, plot the speed of `large` against its memory")
     add("--streamed", action="store_true", help="instead, LoRA on 3B random weights in 1.5 GiB; needs 20 GB of disk")
+    add("--folds", action="store_true", help="instead, five folds of `large` in 5.5 GiB; needs 20 GB of disk")
     add("--data", type=Path, default=DEFAULT_DATA, help="the folder of jigsaw/ and banking77/ [../shared/data]")
     add("--out", type=Path, default=ROOT / "runs/bench", help="where each run's folder is kept [runs/bench]")
     add("--seed", type=int, default=0, help="[0]")
@@ -54,8 +56,9 @@ def parse_options(arguments: list[str]) -> Options:
         parser.error("--threads must be at least 1.")
     if options.device != "cpu" and not options.quality:
         parser.error("--device needs --quality, since the peer runs on the CPU.")
-    own = [name for name, chosen in ((BUDGET_WORKLOAD, options.budgets), ("streamed", options.streamed)) if chosen]
+    modes = {BUDGET_WORKLOAD: options.budgets, "streamed": options.streamed, "folds": options.folds}
+    own = [name for name, chosen in modes.items() if chosen]
     if len(own) > 1 or (own and (options.quality or options.names)):
-        parser.error("--budgets and --streamed have workloads of their own, and take no name and no other mode.")
+        parser.error("--budgets, --streamed and --folds have workloads of their own, and take no name and no other mode.")
     options.names = options.names or own or known
     return Options(**vars(options))

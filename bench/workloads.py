@@ -53,6 +53,10 @@ BUDGETS = [
     ("tightfit --spill-dir", "1GiB"),
 ]
 
+FOLDS = 5
+FOLDS_ROWS = 400
+FOLDS_MEMORY = "5.5GiB"
+
 STREAMED_ROWS = 32
 STREAMED_MEMORY = "1.5GiB"
 
