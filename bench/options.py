@@ -59,6 +59,8 @@ def parse_options(arguments: list[str]) -> Options:
     modes = {BUDGET_WORKLOAD: options.budgets, "streamed": options.streamed, "folds": options.folds}
     own = [name for name, chosen in modes.items() if chosen]
     if len(own) > 1 or (own and (options.quality or options.names)):
-        parser.error("--budgets, --streamed and --folds have workloads of their own, and take no name and no other mode.")
+        parser.error(
+            "--budgets, --streamed and --folds have workloads of their own, and take no name and no other mode."
+        )
     options.names = options.names or own or known
     return Options(**vars(options))

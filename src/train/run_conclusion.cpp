@@ -136,7 +136,6 @@ class Conclusion {
 TrainResult conclude_run(const TrainingJob& job, const RunFolder& out, TrainResult result, Observer& observer,
                          RunReporter& reporter) {
   result.warnings = job.warnings;
-  for (const Path& stale : out.conclusions()) remove(stale);
   Conclusion conclusion(job, out, result, observer);
   conclusion.gather_folds();
   conclusion.say_what_is_blended();

@@ -42,13 +42,10 @@ std::vector<int32_t> RunFolder::fold_folders() const {
   return folds;
 }
 
-std::vector<Path> RunFolder::conclusions() const {
-  return {summary(), report(), submission(), test_predictions(), valid_predictions(), out_of_fold()};
-}
-
 std::vector<Path> RunFolder::contents() const {
-  std::vector<Path> paths = conclusions();
-  paths.insert(paths.end(), {records(), checkpoints(), events(), log(), plan(), model({}), adapter({})});
+  std::vector paths = {summary(),     report(),  submission(),  test_predictions(), valid_predictions(),
+                       out_of_fold(), records(), checkpoints(), events(),           log(),
+                       plan(),        model({}), adapter({})};
   for (const int32_t fold : fold_folders()) paths.insert(paths.end(), {model(fold), adapter(fold)});
   return paths;
 }
@@ -59,8 +56,12 @@ void RunFolder::write_config(const Json::Object& options) const {
   write_file(config(), Json(std::move(record)).dump(2) + '\n');
 }
 
+Path partial_folder(const Path& folder) {
+  return folder.parent_path() / ("." + folder.filename().string() + ".partial");
+}
+
 void save_folder(const Path& folder, const std::function<void(const Path&)>& fill) {
-  const Path fresh = folder.parent_path() / ("." + folder.filename().string() + ".partial");
+  const Path fresh = partial_folder(folder);
   const Path old = folder.parent_path() / ("." + folder.filename().string() + ".old");
   fs::remove_all(fresh);
   fs::create_directories(fresh);
@@ -109,9 +110,11 @@ std::vector<Path> model_folders_in(const Path& folder) {
 }
 
 bool lies_in(const Path& inner, const Path& outer) {
-  const Path inside = weakly_canonical(absolute(inner));
-  const Path outside = weakly_canonical(absolute(outer));
-  return std::ranges::mismatch(outside, inside).in1 == outside.end();
+  // A pipe's name leads nowhere.
+  std::error_code unresolved;
+  const Path inside = weakly_canonical(absolute(inner), unresolved);
+  const Path outside = weakly_canonical(absolute(outer), unresolved);
+  return !outside.empty() && std::ranges::mismatch(outside, inside).in1 == outside.end();
 }
 
 void create_parent_folders(const Path& file, std::string_view flag) {

@@ -37,8 +37,6 @@ class RunFolder {
 
   // The folds that have a folder, in order.
   std::vector<int32_t> fold_folders() const;
-  // What is made anew from the folds' outcomes, the summary first.
-  std::vector<Path> conclusions() const;
   // All but the config, in the order in which they can be removed without leaving what looks like a whole run.
   std::vector<Path> contents() const;
   void write_config(const Json::Object& options) const;
@@ -49,6 +47,7 @@ class RunFolder {
 
 // `fill` writes into an empty folder, which then becomes `folder` in one step.
 void save_folder(const Path& folder, const std::function<void(const Path&)>& fill);
+Path partial_folder(const Path& folder);
 
 // Whether `folder` was some run's `--out`.
 bool is_run_folder(const Path& folder);

@@ -33,10 +33,15 @@ void read_log(const Path& log, const std::function<void(const JsonFields&, const
   }
 }
 
-void take_fold_lines(const Path& log, int32_t fold, const Path& source, int64_t count) {
+int64_t take_fold_lines(const Path& log, int32_t fold, const Path& source, int64_t count) {
   AtomicFile fresh(log);
+  int64_t had = 0;
   read_log(log, [&](const JsonFields& line, const std::string& text) {
-    if (line.integer("fold", 0) != fold) fresh.write(text + '\n');
+    if (line.integer("fold", 0) == fold) {
+      ++had;
+    } else {
+      fresh.write(text + '\n');
+    }
   });
   if (count > 0) {
     read_log(source, [&](const JsonFields& line, const std::string& text) {
@@ -44,6 +49,7 @@ void take_fold_lines(const Path& log, int32_t fold, const Path& source, int64_t 
     });
   }
   fresh.commit();
+  return had;
 }
 
 FoldLog::FoldLog(Path path, int32_t fold, int64_t lines, Listener listener)

@@ -155,9 +155,14 @@ bool RunStart::is_source(const Path& folder) const {
 void RunStart::check_sources() const {
   const TrainOptions& options = job_->options;
   const bool is_replaced = !job_->data.cross_validates && !exports(options, "none");
+  std::vector<Path> tables = {options.sample_submission};
+  for (const Dataset* table : job_->data.tables())
+    tables.insert(tables.end(), {table->request.path, table->request.label_array, table->request.mask_array});
+  std::erase(tables, Path());
   for (const Path& part : out_.contents()) {
-    if (!is_source(part)) continue;
-    if (!is_replaced || (part != out_.model({}) && part != out_.adapter({}))) {
+    const bool holds_a_table = std::ranges::any_of(tables, [&](const Path& table) { return lies_in(table, part); });
+    if (!holds_a_table && !is_source(part)) continue;
+    if (holds_a_table || !is_replaced || (part != out_.model({}) && part != out_.adapter({}))) {
       refuse("--out: this run reads {}, which it would remove.\nName another folder.", part.string());
     }
     if (exports(options, "adapter") && lies_in(job_->model.path, out_.model({}))) {
@@ -207,7 +212,12 @@ void RunStart::begin(const Json::Object& options, const std::optional<Recipe>& r
   fs::remove(out_.summary());
   if (!own_) clear_run();
   if (own_ && overwrite_) clear_fold(*only_fold_);
+  // It would not be brought up to date. Where the run never wrote one, it is the user's.
+  if (own_ && job_->options.sample_submission.empty() && JsonFields::load(out_.config()).has("sample_submission"))
+    fs::remove(out_.submission());
   out_.write_config(options);
+  if (const Path plan = RunFolder(wishes_.resume_from).plan(); donor_ && !own_ && is_present(plan))
+    copy_whole(plan, out_.plan());
 
   const Path moved_from = own_ ? checkpoints_of(*own_, out_) : checkpoint_folder_;
   const bool moves = moved_from != checkpoint_folder_ && !is_same_folder(moved_from, checkpoint_folder_);
@@ -232,7 +242,10 @@ void RunStart::clear_run() const {
   for (const Path& part : out_.contents()) {
     if (!is_source(part)) fs::remove_all(part);
   }
-  for (const int32_t fold : out_.fold_folders()) remove_if_empty(out_.exports(fold));
+  for (const int32_t fold : out_.fold_folders()) {
+    for (const Path& part : {out_.model(fold), out_.adapter(fold)}) fs::remove_all(partial_folder(part));
+    remove_if_empty(out_.exports(fold));
+  }
   std::error_code absent;
   for (const auto& file : fs::directory_iterator(checkpoint_folder_, absent)) fs::remove(file);
 }

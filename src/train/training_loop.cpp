@@ -47,7 +47,9 @@ void TrainingLoop::resume() {
                                                                             with_commas(fold_.schedule.total_steps))));
   }
   checkpoints_.keep_only(kept, 0);
-  take_fold_lines(run_.out.log(), fold_.number, run_.out.log(), progress_.log_lines);
+  const int64_t had_lines = take_fold_lines(run_.out.log(), fold_.number, run_.out.log(), progress_.log_lines);
+  if (had_lines > 0 && steps() == 0 && !options_.overwrite)
+    run_.observer.note(run_.job.about(fold_.number, "There is no checkpoint, so training starts again from step 1."));
 }
 
 bool TrainingLoop::is_over() const {
@@ -68,9 +70,10 @@ bool TrainingLoop::train() {
   };
   evaluate_if_due();
   since_last_step_ = since_last_save_ = {};
-  while (!is_over()) {
+  for (bool first = true; !is_over(); first = false) {
     start_step();
-    finish_steps(run_.learner.steps_ahead());
+    // The time limit knows nothing of this machine until a step has ended.
+    finish_steps(first ? 0 : run_.learner.steps_ahead());
     const int64_t step = steps() + std::ssize(unfinished_);
     const bool saves = checkpoint_is_due(step);
     const bool late = run_.is_out_of_time(held_out_tokens);

@@ -3,6 +3,9 @@
 import csv
 import json
 import random
+import signal
+import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 GOOD = ("good", "great", "fine")
@@ -39,6 +42,10 @@ def steps_of(run):
     return [line for line in read_lines(run / "log.jsonl") if "loss" in line]
 
 
+def evaluations_of(run):
+    return [line for line in read_lines(run / "log.jsonl") if "metrics" in line]
+
+
 def losses_of(run):
     return [line["loss"] for line in steps_of(run)]
 
@@ -53,6 +60,27 @@ def names_in(folder):
 
 def files_in(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def results_in(run):
+    """The weights and the predictions."""
+    return {name: content for name, content in files_in(run).items() if name.endswith((".safetensors", ".csv"))}
+
+
+@contextmanager
+def started(*words, stderr=subprocess.PIPE):
+    """A running process, which is killed on the way out."""
+
+    def restore():
+        # A shell's background job inherits an ignored SIGINT.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [str(word) for word in words]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=stderr, text=True, preexec_fn=restore) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def reviews(count, seed=0):

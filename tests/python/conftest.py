@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,15 @@ def tiny_bert(tmp_path_factory):
 def cli(tightfit, tiny_bert, tmp_path):
     """The commands, with a tiny model and a small table as their defaults."""
     return Commands(tightfit, tiny_bert, tmp_path)
+
+
+@pytest.fixture
+def disk(engine):
+    """A folder that is not in memory, as the temporary one may be."""
+    if subprocess.check_output(["stat", "-f", "-c", "%T", engine.parent], text=True).strip() in ("tmpfs", "ramfs"):
+        pytest.skip("the build is not on a disk")
+    with tempfile.TemporaryDirectory(dir=engine.parent) as folder:
+        yield Path(folder)
 
 
 @pytest.fixture

@@ -6,12 +6,11 @@ import re
 import resource
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 
-from cli_support import column, flags, losses_of, names_in, read_json, read_table, reviews, steps_of
+from cli_support import column, flags, losses_of, names_in, read_json, read_table, results_in, reviews, steps_of
 from tiny_models import WORDS, make_tiny_model
 
 MIB = 2**20
@@ -33,15 +32,6 @@ def measured(engine):
         return json.loads(done.stdout), int(done.stderr.split()[-1])
 
     return run
-
-
-@pytest.fixture
-def disk(engine):
-    """A folder that is not in memory, as the temporary one may be."""
-    if subprocess.check_output(["stat", "-f", "-c", "%T", engine.parent], text=True).strip() in ("tmpfs", "ramfs"):
-        pytest.skip("the build is not on a disk")
-    with tempfile.TemporaryDirectory(dir=engine.parent) as folder:
-        yield Path(folder)
 
 
 @pytest.fixture(scope="module")
@@ -241,3 +231,30 @@ def test_evaluating_many_rows_costs_only_their_predictions(cli, measured):
         assert peaks[count] <= summary["planned_host_bytes"]
     # A row's logit and target, and while the AUC is computed its score, truth and rank.
     assert peaks[100_000] - peaks[1000] < 100_000 * 40 + 0.05 * peaks[1000]
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("device", ["cpu", "xla-cpu:8"])
+def test_ten_folds_neither_grow_nor_compile_again_and_each_stands_alone(cli, measured, device):
+    model = make_tiny_model(cli.folder / "model", "bert", hidden_size=256, intermediate_size=1024)
+    table = cli.write("texts.csv", texts(random.Random(0), 53, 30))
+    options = {"model": model, "train": table, "test": table, "folds": 10, "device": device, "save_every": 2}
+    options |= {"keep": "best", "eval_every": 2}
+    # This fills the cache, so that the compiler's own peak hides nothing.
+    cli.train(fold=3, out=cli.folder / "alone", **options)
+    summary, peak = measured(*cli.train_words(**options))
+    first, last = summary["folds"][0], summary["folds"][9]
+    assert last["peak_host_bytes"] <= 1.02 * first["peak_host_bytes"]
+    assert peak <= summary["planned_host_bytes"]
+    assert first["compilations"] == summary["compilations"]
+    assert results_in(cli.folder / "alone/fold-3") == results_in(cli.out / "fold-3")
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("spills", [False, True])
+def test_checkpoints_are_written_and_read_inside_the_plan(cli, measured, medium, disk, spills):
+    options = {"model": medium, "eval_every": 1, "save_every": 1, "spill_dir": disk if spills else None}
+    options["memory"] = plan_of(cli, **options)["minimum_host_bytes"]
+    for limit in ("0.001s", None):
+        summary, peak = measured(*cli.train_words(resume=True, max_time=limit, **options))
+        assert peak <= summary["planned_host_bytes"]

@@ -1,11 +1,8 @@
 """What may and may not happen to the files in --out."""
 
-import signal
-import subprocess
-
 import pytest
 
-from cli_support import column, files_in, names_in, read_table
+from cli_support import column, files_in, read_table
 
 
 def test_a_run_is_untouched_without_overwrite(cli):
@@ -67,20 +64,16 @@ def test_an_out_that_cannot_be_a_folder_is_refused(cli):
     assert "cannot be created" in cli.refusal(out=cli.table / "run")
 
 
-@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_a_signal_stops_the_run_with_its_status(cli, engine, sent, status):
-    command = [str(word) for word in (engine, *cli.train_words(max_steps=10**9))]
+@pytest.mark.parametrize("options", [{"export": "none"}, {"folds": 2}])
+def test_a_model_is_never_removed_by_a_run_that_reads_it_and_would_not_replace_it(cli, options):
+    cli.train()
+    before = files_in(cli.out)
+    assert "which it would remove" in cli.train(model=cli.out, overwrite=True, status=2, **options).stderr
+    assert files_in(cli.out) == before
 
-    def restore():
-        # A shell's background job inherits an ignored SIGINT.
-        signal.signal(sent, signal.SIG_DFL)
 
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=restore) as process:
-        try:
-            next(line for line in process.stderr if line.startswith("training"))
-            process.send_signal(sent)
-            assert "stopped on request" in process.communicate(timeout=60)[1]
-        finally:
-            process.kill()
-    assert process.returncode == status
-    assert names_in(cli.out) == ["config.json", "log.jsonl", "plan.json"]
+def test_a_table_that_the_run_reads_is_never_removed(cli):
+    cli.train(test=cli.table)
+    table = cli.table.replace(cli.out / "test_predictions.csv")
+    assert "which it would remove" in cli.train(train=table, overwrite=True, status=2).stderr
+    assert table.exists()
