@@ -1,23 +1,32 @@
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <string>
 
+#include "report/event_file.h"
+#include "train/observer.h"
 #include "train/run_reporter.h"
 
 namespace tightfit {
 
-// `report.html`, and the events that TensorBoard reads.
+// `report.html`, and the events that TensorBoard reads. A fault in them is only a warning: the run matters more.
 class RunPages final : public RunReporter {
  public:
-  // `command` reproduces the run.
-  explicit RunPages(std::string command) : command_(std::move(command)) {}
+  // `command` reproduces the run. Its tables have just been read: one that changes from now on is not quoted.
+  RunPages(std::string command, Observer& observer) : command_(std::move(command)), observer_(observer) {}
 
-  void fold_begins(const RunFolder& /*out*/, int32_t /*fold*/) override {}
-  void logged(const JsonFields& /*line*/) override {}
-  void conclude(const RunFolder& /*out*/, const RunFindings& /*findings*/) override {}
+  void fold_begins(const RunFolder& out, int32_t fold) override;
+  void logged(const JsonFields& line) override;
+  void conclude(const RunFolder& out, const RunFindings& findings) override;
 
  private:
+  void give_up_events(const std::exception& fault);
+
   std::string command_;
+  Observer& observer_;
+  std::chrono::system_clock::time_point read_at_ = std::chrono::system_clock::now();
+  std::optional<EventFile> events_;
 };
 
 }  // namespace tightfit

@@ -1,0 +1,100 @@
+#include "report/event_file.h"
+
+#include <bit>
+#include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string>
+
+#include "base/error.h"
+#include "base/sizes.h"
+
+namespace tightfit {
+namespace {
+
+constexpr std::string_view kNameStart = "events.out.tfevents.";
+constexpr std::string_view kNameEnd = ".tightfit";
+
+// The fields of TensorFlow's protocol buffers Event, Summary and Summary.Value: number << 3 | wire type.
+constexpr char kWallTime = 0x09;
+constexpr char kStep = 0x10;
+constexpr char kFileVersion = 0x1a;
+constexpr char kSummary = 0x2a;
+constexpr char kValue = 0x0a;
+constexpr char kTag = 0x0a;
+constexpr char kSimpleValue = 0x15;
+
+template <class Number>
+std::string bytes_of(Number number) {
+  static_assert(std::endian::native == std::endian::little);
+  return {reinterpret_cast<const char*>(&number), sizeof(number)};
+}
+
+std::string varint(uint64_t number) {
+  std::string bytes;
+  for (; number >= 0x80; number >>= 7U) bytes += static_cast<char>(number | 0x80U);
+  return bytes + static_cast<char>(number);
+}
+
+std::string nested(char field, std::string_view content) { return field + varint(content.size()).append(content); }
+
+// CRC-32C, rotated and offset as TFRecord files have it.
+uint32_t masked_checksum(std::string_view bytes) {
+  uint32_t sum = ~0U;
+  for (const char byte : bytes) {
+    sum ^= static_cast<unsigned char>(byte);
+    for (int bit = 0; bit < 8; ++bit) sum = (sum >> 1U) ^ ((sum & 1U) * 0x82f63b78U);
+  }
+  return std::rotr(~sum, 15) + 0xa282ead8U;
+}
+
+// Nothing for what is not finite, which the log does not keep either.
+std::string scalar(std::string_view tag, double value) {
+  if (std::isnan(value) || std::abs(value) > std::numeric_limits<float>::max()) return "";
+  return nested(kValue, nested(kTag, tag) + kSimpleValue + bytes_of(static_cast<float>(value)));
+}
+
+std::string scalars_of(const JsonFields& line) {
+  const auto* named = line.json()["metrics"].get_if<Json::Object>();
+  std::string scalars;
+  if (named != nullptr) {
+    const JsonFields metrics = line.object("metrics");
+    for (const auto& [name, value] : *named) scalars += scalar("valid/" + name, metrics.number(name, NAN));
+    return scalars;
+  }
+  for (const char* name : {"loss", "lr", "grad_norm", "loss_scale"}) {
+    scalars += scalar(std::string("train/") + name, line.number(name, NAN));
+  }
+  return scalars + scalar("memory/host_mib", line.number("host_bytes", NAN) / kMebibyte);
+}
+
+}  // namespace
+
+EventFile::EventFile(const Path& folder) {
+  create_directories(folder);
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    if (name.starts_with(kNameStart) && name.ends_with(kNameEnd)) remove(entry.path());
+  }
+  const double now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  path_ = folder / fmt::format("{}{:.3f}{}", kNameStart, now, kNameEnd);
+  file_.open(path_, std::ios::binary);
+  add_record(kWallTime + bytes_of(now) + nested(kFileVersion, "brain.Event:2"));
+}
+
+void EventFile::add(const JsonFields& line) {
+  add_record(kWallTime + bytes_of(line.number("time", 0)) + kStep + varint(line.integer("step", 0)) +
+             nested(kSummary, scalars_of(line)));
+}
+
+void EventFile::flush() {
+  if (!file_.flush()) fail("{}: cannot be written.", path_.string());
+}
+
+void EventFile::add_record(std::string_view event) {
+  const std::string length = bytes_of<uint64_t>(event.size());
+  file_ << length << bytes_of(masked_checksum(length)) << event << bytes_of(masked_checksum(event));
+}
+
+}  // namespace tightfit

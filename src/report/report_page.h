@@ -1,0 +1,15 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "train/run_reporter.h"
+
+namespace tightfit {
+
+// The whole of report.html. `read_at` is when the run had read its tables.
+std::string report_page(const RunFolder& out, const RunFindings& findings, std::string_view command,
+                        std::chrono::system_clock::time_point read_at);
+
+}  // namespace tightfit

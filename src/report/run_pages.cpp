@@ -1,0 +1,56 @@
+#include "report/run_pages.h"
+
+#include <fmt/format.h>
+
+#include "report/report_page.h"
+#include "train/run_log.h"
+
+namespace tightfit {
+namespace {
+
+// Without its remedy, which is for a fault that ends a run.
+std::string_view cause_of(const std::exception& fault) {
+  const std::string_view message = fault.what();
+  return message.substr(0, message.find('\n'));
+}
+
+}  // namespace
+
+void RunPages::fold_begins(const RunFolder& out, int32_t fold) {
+  try {
+    events_.emplace(out.events() / out.exports(fold).filename());
+    read_log(out.log(), [&](const JsonFields& line, const std::string& /*text*/) {
+      if (line.integer("fold", 0) == fold) events_->add(line);
+    });
+    events_->flush();
+  } catch (const std::exception& fault) {
+    give_up_events(fault);
+  }
+}
+
+void RunPages::logged(const JsonFields& line) {
+  if (!events_) return;
+  try {
+    events_->add(line);
+    events_->flush();
+  } catch (const std::exception& fault) {
+    give_up_events(fault);
+  }
+}
+
+void RunPages::conclude(const RunFolder& out, const RunFindings& findings) {
+  events_.reset();
+  try {
+    write_file(out.report(), report_page(out, findings, command_, read_at_));
+  } catch (const std::exception& fault) {
+    observer_.warning(fmt::format("there is no report: {}\nThe run's other files are not affected.", cause_of(fault)));
+  }
+}
+
+void RunPages::give_up_events(const std::exception& fault) {
+  events_.reset();
+  observer_.warning(fmt::format("TensorBoard's events stop here for this fold: {}\nThe same figures are in log.jsonl.",
+                                cause_of(fault)));
+}
+
+}  // namespace tightfit

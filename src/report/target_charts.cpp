@@ -1,0 +1,115 @@
+#include "report/target_charts.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/wording.h"
+#include "data/split.h"
+#include "report/confusion.h"
+#include "report/html.h"
+#include "train/statistics.h"
+
+namespace tightfit {
+namespace {
+
+constexpr size_t kMostTargets = 48;
+// A point of a ROC curve is kept when both rates together have moved this far.
+constexpr double kRocResolution = 0.008;
+
+// One output, in the rows that have its label.
+struct Labelled {
+  std::vector<double> truths;
+  std::vector<double> logits;
+};
+
+Labelled labelled_in(const HeldOutRows& set, size_t output) {
+  Labelled column;
+  column.truths.reserve(set.rows.size());
+  column.logits.reserve(set.rows.size());
+  for (size_t index = 0; index < set.rows.size(); ++index) {
+    const double truth = set.target(index, output);
+    const double logit = set.logits_of(index)[output];
+    if (std::isnan(truth) || std::isnan(logit)) continue;
+    column.truths.push_back(truth);
+    column.logits.push_back(logit);
+  }
+  return column;
+}
+
+bool is_positive(double target) { return target >= 0.5; }
+
+std::string roc_card(const std::string& name, const Labelled& column) {
+  const std::vector<Point> curve = roc_curve(column.truths, column.logits);
+  if (curve.empty()) return card(name, "", remark("No ROC curve: these rows are all of one class."));
+  Chart chart({"false positive rate", 0, 1}, {"true positive rate", 0, 1}, Chart::Shape::square);
+  chart.add_area(curve, "c0");
+  chart.add_diagonal();
+  chart.add_line(curve, "c0");
+  return card(name,
+              fmt::format("AUC {} · {} of {} positive", shown_number(area_under_roc(column.truths, column.logits)),
+                          with_commas(std::ranges::count_if(column.truths, is_positive)),
+                          with_commas(std::ssize(column.truths))),
+              chart.svg("ROC curve of " + name));
+}
+
+std::string scatter_card(const std::string& name, const Labelled& column, size_t charts) {
+  Axis truths{"true"};
+  double squares = 0;
+  for (size_t i = 0; i < column.truths.size(); ++i) {
+    truths.include(column.truths[i]);
+    truths.include(column.logits[i]);
+    squares += std::pow(column.logits[i] - column.truths[i], 2);
+  }
+  Chart chart(truths, {"predicted", truths.low, truths.high}, Chart::Shape::square);
+  chart.add_diagonal();
+  // All the charts together then have about as many dots as one could.
+  chart.add_cloud(column.truths, column.logits, std::clamp(2 * std::sqrt(static_cast<double>(charts)), 3.0, 10.0));
+  return card(
+      name,
+      fmt::format("RMSE {} · Pearson {}", shown_number(std::sqrt(squares / static_cast<double>(column.truths.size()))),
+                  shown_number(pearson(column.truths, column.logits))),
+      chart.svg("predicted against true " + name));
+}
+
+}  // namespace
+
+std::vector<Point> roc_curve(std::span<const double> targets, std::span<const double> scores) {
+  const auto positives = static_cast<double>(std::ranges::count_if(targets, is_positive));
+  const double negatives = static_cast<double>(targets.size()) - positives;
+  if (positives == 0 || negatives == 0) return {};
+  std::vector<uint32_t> order = all_rows(scores.size());
+  std::ranges::sort(order, std::greater{}, [&](uint32_t index) { return scores[index]; });
+  std::vector<Point> curve(1);
+  Point counts;
+  for (size_t i = 0; i < order.size(); ++i) {
+    ++(is_positive(targets[order[i]]) ? counts.y : counts.x);
+    const bool is_last = i + 1 == order.size();
+    // No threshold lies between equal scores.
+    if (!is_last && scores[order[i + 1]] == scores[order[i]]) continue;
+    const Point rates{counts.x / negatives, counts.y / positives};
+    if (is_last || rates.x + rates.y - curve.back().x - curve.back().y >= kRocResolution) curve.push_back(rates);
+  }
+  return curve;
+}
+
+std::string target_charts(const HeldOutRows& set) {
+  const LabelScheme& scheme = set.scheme();
+  if (scheme.task == Task::multiclass) return confusion_card(set) + class_table(set);
+  const size_t shown = std::min(scheme.outputs(), kMostTargets);
+  std::string cards;
+  for (size_t output = 0; output < shown; ++output) {
+    const std::string name = escaped(scheme.columns[output]);
+    const Labelled column = labelled_in(set, output);
+    if (column.truths.empty()) {
+      cards += card(name, "", remark("None of these rows has this label."));
+    } else {
+      cards += scheme.task == Task::regression ? scatter_card(name, column, shown) : roc_card(name, column);
+    }
+  }
+  if (scheme.task == Task::binary) cards += confusion_card(set);
+  return element("div", cards, "cards") + remark_on_rest(shown, scheme.outputs(), "targets");
+}
+
+}  // namespace tightfit
