@@ -32,7 +32,7 @@ TrainResult train(const TrainOptions& options) {
   const Compute compute = open_device(options.resources, console);
   const TrainingJob job(options, compute, console);
   TrainOptions recorded = as_recorded(job.options);
-  RunPages pages("");
+  RunPages pages("", console);
   return carry_out({job, compute, options_json(option_table(recorded)), start, time_limit, console, pages});
 }
 
