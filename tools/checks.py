@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from tools.browser import provide_browser
 from tools.engine import build, build_folder, engine_path
 from tools.environments import BUILD, TEST
-from tools.plugins import LIBTPU, OLD_LIBTPU
+from tools.plugins import LIBTPU, OLD_LIBTPU, TENSORBOARD
 from tools.shell import CORES, TaskError, announce, call, git_paths
 from tools.tidy import tidy
 
@@ -22,8 +23,10 @@ def test(full: bool) -> None:
     """Goes on after a failed check, so that one run shows everything that is wrong."""
     TEST.provide()
     LIBTPU.provide()
+    TENSORBOARD.provide()
     if full:
         OLD_LIBTPU.provide()
+        provide_browser()
     build("release")
     checks: dict[str, Callable[[], object]] = {
         "clang-format": partial(call, TEST.program("clang-format"), "--dry-run", "--Werror", *_cpp_files()),

@@ -1,4 +1,4 @@
-"""Installs the PJRT plugins that the build and the tests need, each from its wheel into a folder of its own."""
+"""Installs the wheels that the build and the tests need, PJRT plugins mostly, each into a folder of its own."""
 
 import tempfile
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Plugin:
         with tempfile.TemporaryDirectory() as scratch:
             call(COMMAND.program("python"), "-m", "venv", scratch)
             options = ["--quiet", "--disable-pip-version-check", "--no-deps", "--target", str(self.folder)]
-            call(f"{scratch}/bin/python", "-m", "pip", "install", *options, self.requirement)
+            call(f"{scratch}/bin/python", "-m", "pip", "install", *options, *self.requirement.split())
 
 
 # Every build takes the C API's header from this one.
@@ -31,3 +31,5 @@ XLA_CPU = Plugin("xla-cpu-pjrt==0.0.1", TOOLS / "plugins/xla-cpu")
 LIBTPU = Plugin("libtpu", TOOLS / "plugins/libtpu")
 # The version in Kaggle's image.
 OLD_LIBTPU = Plugin("libtpu==0.0.17", TOOLS / "plugins/libtpu-0.0.17")
+# Enough for its reader of event files, without the gRPC and the servers that the whole package would bring.
+TENSORBOARD = Plugin("tensorboard absl-py", TOOLS / "plugins/tensorboard")

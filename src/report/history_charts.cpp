@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/sizes.h"
@@ -22,7 +23,7 @@ using FoldCurves = std::map<int64_t, std::vector<Point>>;
 
 std::string colour_of(int64_t fold) { return fmt::format("c{}", fold % kColours); }
 
-Chart chart_of(const FoldCurves& curves) {
+Chart chart_of(const FoldCurves& curves, const std::map<int64_t, Point>& rings = {}) {
   Axis steps{.title = "step", .low = 0, .whole = true};
   Axis values;
   for (const auto& [fold, points] : curves) {
@@ -31,8 +32,13 @@ Chart chart_of(const FoldCurves& curves) {
       values.include(point.y);
     }
   }
+  for (const auto& [fold, ring] : rings) {
+    steps.include(ring.x);
+    values.include(ring.y);
+  }
   Chart chart(steps, values);
   for (const auto& [fold, points] : curves) chart.add_line(points, colour_of(fold));
+  for (const auto& [fold, ring] : rings) chart.add_ring(ring, colour_of(fold));
   return chart;
 }
 
@@ -59,25 +65,27 @@ std::string metric_card(const RunHistory& history, const RunFindings& findings, 
     stride = std::max(stride, found->second.stride());
   }
   if (curves.empty()) return "";
-  Chart chart = chart_of(curves);
+  std::map<int64_t, Point> kept;
   for (const FoldResult& fold : findings.result.folds) {
-    if (!curves.contains(fold.fold) || !fold.metrics.contains(name)) continue;
-    chart.add_ring({static_cast<double>(fold.kept_step), fold.metrics.at(name)}, colour_of(fold.fold));
+    if (!curves.contains(fold.fold) || !fold.metrics.contains(name) || !std::isfinite(fold.metrics.at(name))) continue;
+    kept[fold.fold] = {static_cast<double>(fold.kept_step), fold.metrics.at(name)};
   }
   const std::string title = "Validation " + escaped(name);
   const char* direction = higher_is_better(name) ? "higher is better" : "lower is better";
-  return card(title, stride > 1 ? mean_of(stride, "evaluation") : direction, chart.svg(title + " by step"));
+  return card(title, stride > 1 ? mean_of(stride, "evaluation") : direction,
+              chart_of(curves, kept).svg(title + " by step"));
 }
 
-// The one that chooses the weights comes first, then the loss.
+// The one that chooses the weights comes first, then the loss, unless that is the same curve.
 std::vector<std::string> metric_names(const RunHistory& history, const std::string& chosen) {
   std::set<std::string> logged;
   for (const auto& [number, fold] : history.folds) {
     for (const auto& [name, curve] : fold.metrics) logged.insert(name);
   }
   std::vector<std::string> names(logged.begin(), logged.end());
+  const char* second = chosen == "mse" ? "pearson" : "loss";
   std::ranges::stable_sort(names, {}, [&](const std::string& name) {
-    return name == chosen ? 0 : name == "loss" ? 1 : 2;
+    return name == chosen ? 0 : name == second ? 1 : 2;
   });
   names.resize(std::min(names.size(), kMostMetricCharts));
   return names;

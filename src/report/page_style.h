@@ -53,6 +53,7 @@ figcaption { display: flex; flex-wrap: wrap; justify-content: space-between; ali
 .legend { display: flex; flex-wrap: wrap; gap: 2px 16px; margin: 0 0 10px; font-size: 13px }
 .key::before { content: ""; display: inline-block; width: 10px; height: 10px; margin-right: 6px; border-radius: 50%;
   box-sizing: border-box; background: var(--c) }
+figcaption .key { margin-left: 10px }
 .kept { color: var(--dim) } .kept::before { border: 1.5px solid }
 
 svg { display: block; width: 100%; height: auto; overflow: visible }
@@ -70,8 +71,10 @@ table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-nu
 .sheet th { position: sticky; top: 0; background: var(--card); color: var(--dim); font-size: 13px; white-space: nowrap }
 .sheet td { border-top: 1px solid var(--edge) }
 .sheet .number { text-align: right; white-space: nowrap } .value, .name { white-space: nowrap }
+.wrong { color: var(--bad) }
+.value div:has(small) { display: flex; justify-content: space-between; align-items: baseline; gap: 12px }
 .text { width: 100%; min-width: 280px } .text div + div { margin-top: 4px; border-top: 1px dashed var(--edge) }
-.classes { margin-top: 12px } .classes .sheet { max-height: 400px }
+.pair .confusion { flex: 1 1 auto } .classes { flex: 1 1 420px; min-width: 0 } .classes .sheet { max-height: 400px }
 .matrix { width: auto; margin: 12px auto 4px; border-collapse: separate; border-spacing: 3px; font-size: 13px }
 .matrix th { padding: 2px 8px; font-weight: 500; overflow-wrap: normal }
 .matrix tbody th { text-align: right; white-space: nowrap }
@@ -83,6 +86,10 @@ table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-nu
 .dense { border-spacing: 2px; font-size: 12px } .dense td { width: 30px; min-width: 26px; height: 26px }
 .dense thead th { padding: 4px 0; vertical-align: bottom }
 .dense thead span { writing-mode: vertical-rl; rotate: 180deg; white-space: nowrap }
+@media (max-width: 520px) {
+  #memory text { font-size: 15px } .matrix th { padding: 2px 3px; font-size: 11px }
+  .sheet th, .sheet td { padding: 6px 9px }
+}
 )css";
 
 }  // namespace tightfit

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/wording.h"
 #include "report/formats.h"
 #include "report/history_charts.h"
@@ -36,6 +38,9 @@ std::string state_of(const RunFindings& findings) {
   const int64_t done = std::ranges::count_if(findings.result.folds, &FoldResult::finished);
   const int64_t all = findings.job.data.folds.count;
   if (done < all) return element("span", fmt::format("{} of {} folds finished", done, all), "badge warn");
+  if (std::ranges::any_of(findings.result.folds, &FoldResult::collapsed)) {
+    return element("span", "finished, with collapsed predictions", "badge bad");
+  }
   return element("span", "finished", "badge good");
 }
 

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "base/wording.h"
 #include "data/split.h"
@@ -15,6 +17,7 @@ namespace tightfit {
 namespace {
 
 constexpr size_t kMostTargets = 48;
+constexpr size_t kBins = 20;
 // A point of a ROC curve is kept when both rates together have moved this far.
 constexpr double kRocResolution = 0.008;
 
@@ -52,6 +55,35 @@ std::string roc_card(const std::string& name, const Labelled& column) {
                           with_commas(std::ranges::count_if(column.truths, is_positive)),
                           with_commas(std::ssize(column.truths))),
               chart.svg("ROC curve of " + name));
+}
+
+// How each class's rows spread over the probabilities, which shows where a threshold could go.
+std::string histogram_card(const LabelScheme& scheme, const Labelled& column) {
+  std::array<std::array<double, kBins>, 2> counts{};
+  for (size_t i = 0; i < column.truths.size(); ++i) {
+    const auto bin = static_cast<size_t>(kBins / (1 + std::exp(-column.logits[i])));
+    ++counts.at(is_positive(column.truths[i]) ? 1 : 0).at(std::min(bin, kBins - 1));
+  }
+  Axis shares{"% of the class", 0, 0};
+  std::array<std::vector<Point>, 2> outlines;
+  for (size_t one = 0; one < 2; ++one) {
+    const double rows = std::accumulate(counts[one].begin(), counts[one].end(), 0.0);
+    for (size_t bin = 0; rows > 0 && bin < kBins; ++bin) {
+      const double share = 100 * counts[one][bin] / rows;
+      const auto left = static_cast<double>(bin);
+      outlines[one].insert(outlines[one].end(), {{left / kBins, share}, {(left + 1) / kBins, share}});
+      shares.include(share);
+    }
+  }
+  Chart chart({"predicted probability", 0, 1}, shares, Chart::Shape::square);
+  std::string legend;
+  for (size_t one = 0; one < 2; ++one) {
+    const std::string colour = fmt::format("c{}", one);
+    chart.add_area(outlines[one], colour);
+    chart.add_line(outlines[one], colour);
+    legend += element("span", escaped(scheme.classes[one]), "key " + colour);
+  }
+  return card("Scores by true class", legend, chart.svg("predicted probabilities of each class"));
 }
 
 std::string scatter_card(const std::string& name, const Labelled& column, size_t charts) {
@@ -96,7 +128,7 @@ std::vector<Point> roc_curve(std::span<const double> targets, std::span<const do
 
 std::string target_charts(const HeldOutRows& set) {
   const LabelScheme& scheme = set.scheme();
-  if (scheme.task == Task::multiclass) return confusion_card(set) + class_table(set);
+  if (scheme.task == Task::multiclass) return element("div", confusion_card(set) + class_table(set), "pair");
   const size_t shown = std::min(scheme.outputs(), kMostTargets);
   std::string cards;
   for (size_t output = 0; output < shown; ++output) {
@@ -108,7 +140,7 @@ std::string target_charts(const HeldOutRows& set) {
       cards += scheme.task == Task::regression ? scatter_card(name, column, shown) : roc_card(name, column);
     }
   }
-  if (scheme.task == Task::binary) cards += confusion_card(set);
+  if (scheme.task == Task::binary) cards += histogram_card(scheme, labelled_in(set, 0)) + confusion_card(set);
   return element("div", cards, "cards") + remark_on_rest(shown, scheme.outputs(), "targets");
 }
 

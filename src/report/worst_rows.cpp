@@ -69,9 +69,10 @@ Comparison compare_classes(const HeldOutRows& set, size_t index, std::span<const
   const size_t predicted = set.predicted_class(index);
   const double target = binary ? share_of(actual, set.target(index, 0)) : set.target(index, actual);
   const double score = binary ? share_of(predicted, scores[0]) : scores[predicted];
-  const auto percent = [](double share) { return ' ' + element("small", fmt::format("{:.1f}%", 100 * share)); };
+  const auto percent = [](double share) { return ' ' + element("small", fmt::format("({:.1f}%)", 100 * share)); };
   const std::vector<std::string>& classes = set.scheme().classes;
-  return {escaped(classes[actual]) + (target < 1 ? percent(target) : ""), escaped(classes[predicted]) + percent(score)};
+  return {escaped(classes[actual]) + (target < 1 ? percent(target) : ""),
+          element("span", escaped(classes[predicted]), predicted == actual ? "" : "wrong") + percent(score)};
 }
 
 // Of several targets, those that it got most wrong.
