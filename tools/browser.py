@@ -46,7 +46,7 @@ def _unpack_from_debian(folder: Path) -> None:
     fonts = folder / "fonts.conf"
     places = f"<dir>{folder}/usr/share/fonts</dir><dir>/usr/share/fonts</dir><cachedir>{folder}/cache</cachedir>"
     fonts.write_text(f"<fontconfig>{places}</fontconfig>\n")
-    libraries = ":".join(str(folder / part) for part in ("usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu"))
+    libraries = ":".join(sorted({str(library.parent) for library in folder.rglob("lib*.so*")}))
     program = folder / "usr/lib/chromium/chromium-headless-shell"
     command = ["env", f"LD_LIBRARY_PATH={libraries}", f"FONTCONFIG_FILE={fonts}", str(program)]
     launcher = folder / "chromium"

@@ -114,7 +114,7 @@ std::string class_table(const HeldOutRows& set) {
   std::vector<uint32_t> classes = all_rows(counts.size());
   std::erase_if(classes, [&](uint32_t one) { return counts[one].rows + counts[one].predicted == 0; });
   std::ranges::stable_sort(classes, {}, [&](uint32_t one) { return counts[one].f1(); });
-  HtmlTable table({{"class, the weakest first", "name"}, {"rows"}, {"precision"}, {"recall"}, {"f1"}});
+  HtmlTable table({{"class, weakest first", "name"}, {"rows"}, {"precision"}, {"recall"}, {"f1"}});
   const size_t shown = std::min(classes.size(), kMostInTable);
   for (const uint32_t number : std::span(classes).first(shown)) {
     const ClassCounts& one = counts[number];

@@ -28,7 +28,8 @@ header p { margin: 2px 0; color: var(--dim) }
 small, .remark, summary, figcaption span, dd span, dt { color: var(--dim); font-size: 13px }
 .remark { margin: 8px 0 }
 summary { margin: 12px 0; cursor: pointer }
-figure, .sheet, .tile, pre, dl { margin: 0; background: var(--card); border: 1px solid var(--edge); border-radius: 10px }
+figure, .sheet, .tile, pre, dl { margin: 0; background: var(--card); border: 1px solid var(--edge);
+  border-radius: 10px }
 pre { padding: 14px 16px; white-space: pre-wrap; user-select: all; font: 13px/1.6 ui-monospace, Menlo, monospace }
 .badge { margin-right: 6px; padding: 2px 9px; border-radius: 99px; font-size: 12px; font-weight: 600; color: var(--c);
   white-space: nowrap; background: color-mix(in srgb, var(--c) 14%, transparent) }
@@ -74,7 +75,8 @@ table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-nu
 .wrong { color: var(--bad) }
 .value div:has(small) { display: flex; justify-content: space-between; align-items: baseline; gap: 12px }
 .text { width: 100%; min-width: 280px } .text div + div { margin-top: 4px; border-top: 1px dashed var(--edge) }
-.pair .confusion { flex: 1 1 auto } .classes { flex: 1 1 420px; min-width: 0 } .classes .sheet { max-height: 400px }
+.pair .confusion { flex: 1 1 auto } .classes { flex: 1 1 auto; min-width: 0; display: grid }
+.classes .sheet { max-height: 440px }
 .matrix { width: auto; margin: 12px auto 4px; border-collapse: separate; border-spacing: 3px; font-size: 13px }
 .matrix th { padding: 2px 8px; font-weight: 500; overflow-wrap: normal }
 .matrix tbody th { text-align: right; white-space: nowrap }

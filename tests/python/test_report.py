@@ -40,7 +40,7 @@ def test_a_binary_run_has_its_metrics_roc_curve_and_worst_rows(cli):
     tiles = {tile.children[0].text: float(tile.children[1].text) for tile in page.all(style="tile")}
     assert tiles == pytest.approx(read_json(cli.out / "summary.json")["metrics"], **SHOWN)
     assert next(iter(tiles)) == "auc"
-    assert page.all("header")[0].all(style="badge")[0].text == "finished"
+    assert page.all("header")[0].all(style="badge")[0].text.startswith("finished")
 
     truth, scores = np.array(column(rows, "liked")), np.array(column(predictions, "liked"))
     auc = metrics.roc_auc_score(truth, scores)
@@ -66,7 +66,7 @@ def test_a_multiclass_run_has_its_confusion_matrix_and_each_classes_scores(cli):
     assert counts == metrics.confusion_matrix(truth, predicted, labels=names).tolist()
     expected = metrics.classification_report(truth, predicted, output_dict=True, zero_division=0)
     for shown in page.section("targets").records():
-        own = expected[shown["class, the weakest first"]]
+        own = expected[shown["class, weakest first"]]
         assert [float(shown["recall"]), float(shown["f1"])] == pytest.approx([own["recall"], own["f1-score"]], **SHOWN)
 
 
@@ -207,3 +207,29 @@ def test_a_damaged_log_costs_only_the_curves(cli):
     assert "must be a number" in page.section("curves").text
     assert len(page.section("worst").records()) == 20
     assert read_json(cli.out / "summary.json")["finished"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "name", "oracle"),
+    [
+        (["liked", "strong"], "AUC", metrics.roc_auc_score),
+        (["score", "length"], "RMSE", metrics.root_mean_squared_error),
+    ],
+)
+def test_missing_labels_are_left_out(cli, labels, name, oracle):
+    rows = [row | ({labels[0]: ""} if number % 3 == 0 else {}) for number, row in enumerate(reviews(60, seed=1))]
+    page, predictions = train_and_read(cli, rows, label=labels)
+    known = [number for number in range(60) if number % 3]
+    expected = oracle(*(column([table[number] for number in known], labels[0]) for table in (rows, predictions)))
+    assert figure_after(name, page.section("targets")) == pytest.approx(expected, **SHOWN)
+    for shown in page.section("worst").records():
+        assert (labels[0] in shown["label"]) == (int(shown["id"][1:]) in known)
+
+
+def test_each_value_of_by_has_its_metrics(cli):
+    rows = [row | {"subject": HOSTILE[number % 3]} for number, row in enumerate(reviews(60, seed=1))]
+    page, predictions = train_and_read(cli, rows, by="subject")
+    shown = {row["subject"]: float(row["auc"]) for row in page.section("by").records()}
+    for start, value in enumerate(HOSTILE[:3]):
+        expected = metrics.roc_auc_score(column(rows[start::3], "liked"), column(predictions[start::3], "liked"))
+        assert shown[value] == pytest.approx(expected, **SHOWN)
