@@ -36,18 +36,6 @@ std::optional<int32_t> id_of_role(const Tokenizer& tokenizer, const Path& folder
   return std::nullopt;
 }
 
-// A config gives one id, a list of them, or none.
-std::vector<int32_t> ids_at(const Json& config, std::string_view key) {
-  const auto* list = config[key].get_if<Json::Array>();
-  std::vector<int32_t> ids;
-  for (const Json& item : list != nullptr ? *list : Json::Array{config[key]}) {
-    const auto* id = item.get_if<int64_t>();
-    if (id != nullptr && *id >= 0 && *id <= std::numeric_limits<int32_t>::max())
-      ids.push_back(static_cast<int32_t>(*id));
-  }
-  return ids;
-}
-
 std::optional<int32_t> pad_id_in(const Json& config) {
   const std::vector<int32_t> ids = ids_at(config, "pad_token_id");
   return ids.empty() ? std::nullopt : std::optional(ids.front());
@@ -95,6 +83,17 @@ std::optional<int32_t> find_pad_id(const Tokenizer& tokenizer, const Path& folde
     if (const auto id = id_of_special_token(tokenizer, name)) return id;
   }
   return pad_id_in(load_if_present(folder / "config.json"));
+}
+
+std::vector<int32_t> ids_at(const Json& config, std::string_view key) {
+  const auto* list = config[key].get_if<Json::Array>();
+  std::vector<int32_t> ids;
+  for (const Json& item : list != nullptr ? *list : Json::Array{config[key]}) {
+    const auto* id = item.get_if<int64_t>();
+    if (id != nullptr && *id >= 0 && *id <= std::numeric_limits<int32_t>::max())
+      ids.push_back(static_cast<int32_t>(*id));
+  }
+  return ids;
 }
 
 std::vector<Path> tokenizer_files_in(const Path& folder) {

@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
@@ -25,6 +27,9 @@ SpecialIds find_special_ids(const Path& tokenizer_folder, const Path& model_fold
 
 // The id of the padding token of the tokenizer in `folder`, else that of the config there.
 std::optional<int32_t> find_pad_id(const Tokenizer& tokenizer, const Path& folder);
+
+// A config gives one id, a list of them, or none.
+std::vector<int32_t> ids_at(const Json& config, std::string_view key);
 
 // The files of a tokenizer in any of Transformers' formats.
 std::vector<Path> tokenizer_files_in(const Path& folder);

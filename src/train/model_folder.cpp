@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/special_ids.h"
 #include "io/other_formats.h"
 #include "models/heads.h"
 #include "train/run_folder.h"
@@ -81,13 +82,9 @@ ModelFolder::ModelFolder(const Path& folder, const Path& base)
 }
 
 std::vector<int64_t> ModelFolder::end_tokens() const {
-  const Json& value = config.json()["eos_token_id"];
-  std::vector<int64_t> ids;
-  for (const Json& item : value.get_if<Json::Array>() != nullptr ? *value.get_if<Json::Array>() : Json::Array{value}) {
-    const auto* id = item.get_if<int64_t>();
-    if (id != nullptr && *id >= 0 && *id < architecture->vocabulary_size()) ids.push_back(*id);
-  }
-  return ids;
+  std::vector<int32_t> ids = ids_at(config.json(), "eos_token_id");
+  std::erase_if(ids, [&](int32_t id) { return id >= architecture->vocabulary_size(); });
+  return {ids.begin(), ids.end()};
 }
 
 ModelLimits ModelFolder::limits() const {
