@@ -111,6 +111,8 @@ class Bpe final : public Model {
     }
   }
 
+  int32_t unknown_id() const override { return unknown_; }
+
   void tokenize(std::string_view word, Ids& ids) const override {
     if (const int32_t whole = ignore_merges_ ? vocabulary_.find(word) : kNoToken; whole != kNoToken) {
       ids.push_back(whole);

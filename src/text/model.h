@@ -42,6 +42,8 @@ class Model {
 
   // Appends the tokens of a word that is not empty. Safe from several threads.
   virtual void tokenize(std::string_view word, Ids& ids) const = 0;
+  // kNoToken if it has none.
+  virtual int32_t unknown_id() const = 0;
 };
 
 // A model keeps a reference to the vocabulary, and none to the tables.

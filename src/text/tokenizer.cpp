@@ -89,6 +89,11 @@ int64_t Tokenizer::vocabulary_size() const {
                  {pipeline_->vocabulary.largest_id(), pipeline_->added.largest_id(), pipeline_->frame.largest_id()})};
 }
 
+std::optional<int32_t> Tokenizer::unknown_id() const {
+  const int32_t id = pipeline_->model->unknown_id();
+  return id == text::kNoToken ? std::nullopt : std::optional(id);
+}
+
 int64_t Tokenizer::special_tokens(bool pair) const { return pipeline_->frame.special_tokens(pair); }
 
 }  // namespace tightfit

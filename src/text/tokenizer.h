@@ -46,6 +46,8 @@ class Tokenizer {
 
   // One more than the largest id.
   int64_t vocabulary_size() const;
+  // The id that stands for text which the vocabulary cannot spell, if there is one.
+  std::optional<int32_t> unknown_id() const;
   // How many special tokens frame one text, or a pair.
   int64_t special_tokens(bool pair) const;
 

@@ -28,6 +28,8 @@ class Unigram final : public Model {
     unknown_score_ = std::ranges::min(scores_) - kUnknownPenalty;
   }
 
+  int32_t unknown_id() const override { return unknown_; }
+
   void tokenize(std::string_view word, Ids& ids) const override {
     const std::vector<Ending> best = best_endings(word);
     const auto first = std::ssize(ids);

@@ -22,6 +22,8 @@ class WordPiece final : public Model {
     }
   }
 
+  int32_t unknown_id() const override { return unknown_; }
+
   void tokenize(std::string_view word, Ids& ids) const override {
     const size_t before = ids.size();
     if (std::ssize(word) - std::ranges::count_if(word, is_continuation) <= max_characters_) {
