@@ -125,6 +125,10 @@ std::vector<int64_t> ArrayRows::read_ids() {
 // As text, so that they mean just what they would in a table.
 void ArrayRows::read_labels(StringList& cells) {
   for (const double value : labels_->row(row_)) {
+    if (std::isnan(value) && labels_->width() > 1) {
+      cells.push_back("");
+      continue;
+    }
     if (!std::isfinite(value)) {
       refuse("{}: the label is {}.\nFill it in, or remove the row from each array.", place_in(*labels_), value);
     }

@@ -1,5 +1,6 @@
 #include "data/dataset.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "base/error.h"
@@ -31,7 +32,7 @@ Dataset read_rows(RowSource& source, int64_t vocabulary_size,
     on_chunk(data.tokens);
   }
   data.longest = source.longest();
-  data.label_text_bytes = labels.cells.held_bytes() + labels.lines.size() * sizeof(int64_t);
+  data.dropped_text_bytes = labels.cells.held_bytes() + labels.lines.size() * sizeof(int64_t);
   return data;
 }
 
@@ -46,10 +47,16 @@ const StringList* Dataset::other(std::string_view name) const {
 
 Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& labels,
                      const std::function<void(const TokenStore&)>& on_chunk) {
+  const std::optional<int32_t> unknown_id = encoder.tokenizer().unknown_id();
+  int64_t unknown_tokens = 0;
   const auto encode = [&](const RowChunk& chunk) {
-    return encoder.encode(chunk.texts(), [&](size_t row) { return source.place(chunk, row); });
+    std::vector<Encoding> rows = encoder.encode(chunk.texts(), [&](size_t row) { return source.place(chunk, row); });
+    for (const Encoding& row : rows) unknown_tokens += unknown_id ? std::ranges::count(row.ids, *unknown_id) : 0;
+    return rows;
   };
-  return read_rows(source, encoder.tokenizer().vocabulary_size(), encode, labels, on_chunk);
+  Dataset data = read_rows(source, encoder.tokenizer().vocabulary_size(), encode, labels, on_chunk);
+  data.unknown_tokens = unknown_tokens;
+  return data;
 }
 
 Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelCells& labels,

@@ -25,9 +25,10 @@ struct Dataset {
   // Where the rows came from. Its `others` are --keep-columns and --by, and are empty where the table lacks them.
   TableRequest request;
   std::vector<StringList> others;
+  int64_t unknown_tokens = 0;  // counted only in text
   // Of what was held while it was read.
   LongestRow longest;
-  size_t label_text_bytes = 0;
+  size_t dropped_text_bytes = 0;  // labels, weights, groups and folds, as they were written
 
   bool has_targets() const { return targets.rows() > 0; }
   // The cells of one of the other columns; null if it was not read.

@@ -17,6 +17,8 @@ struct Folds {
   RowSplit split(int32_t fold) const;
 };
 
+// Their sizes differ by one row at most, and so do their counts of each stratum. With several labels a row, each
+// label is spread as evenly as those that are rarer allow.
 Folds stratified_folds(const Targets& targets, int64_t count, uint64_t seed);
 
 }  // namespace tightfit

@@ -1,5 +1,7 @@
 #include "data/label_cells.h"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -7,6 +9,14 @@
 #include "base/wording.h"
 
 namespace tightfit {
+
+bool LabelCells::is_missing(size_t cell) const {
+  // As pandas, NumPy, R, Python, SQL and Excel write them.
+  constexpr auto kWords = std::to_array<std::string_view>({"", "<na>", "nan", "na", "none", "null", "n/a", "#n/a"});
+  constexpr size_t kLongestWord = 4;
+  if (columns.size() == 1 || cells[cell].size() > kLongestWord) return false;
+  return std::ranges::count(kWords, ascii_lowercase(cells[cell])) > 0;
+}
 
 std::string_view LabelCells::text(size_t cell) const {
   if (cells[cell].empty()) refuse("{}: the label is empty.\nFill it in, or remove the row.", place(cell));

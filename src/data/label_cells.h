@@ -18,6 +18,8 @@ struct LabelCells {
   std::vector<int64_t> lines;  // of each row
   bool in_array = false;       // `lines` then holds row numbers, from 0
 
+  // Whether the cell is empty, or is a word such as NA or nan. Only a label among several columns can be missing.
+  bool is_missing(size_t cell) const;
   // Refuses an empty cell.
   std::string_view text(size_t cell) const;
   // Among several columns, true and false count as 1 and 0. In a single column they are names.

@@ -73,6 +73,8 @@ class RowSource {
   virtual std::vector<std::string> label_names() const = 0;
   bool has_labels() const { return !label_names().empty(); }
   virtual std::string id_name() const = 0;
+  // All of a table's. An array has none.
+  virtual std::vector<std::string> columns() const { return {}; }
   // Whether the request's other column of this number is there.
   virtual bool has_other(size_t /*number*/) const { return false; }
   virtual bool holds_token_ids() const = 0;

@@ -15,10 +15,8 @@ struct RowSplit {
 
 std::vector<uint32_t> all_rows(size_t count);
 
-std::vector<size_t> strata_of(const Targets& targets);
-
-// Holds out `fraction` of the rows, and at least one, in equal shares of each class (multilabel: of each row's rarest
-// label; regression: of each tenth of the first target). A class's only row stays in training.
+// Holds out `fraction` of the rows, and at least one, in equal shares of each stratum. A class's only row stays in
+// training.
 RowSplit stratified_split(const Targets& targets, double fraction, uint64_t seed);
 
 }  // namespace tightfit

@@ -17,6 +17,7 @@ class TableRows final : public RowSource {
   const TableRequest& request() const override { return request_; }
   std::vector<std::string> label_names() const override;
   std::string id_name() const override;
+  std::vector<std::string> columns() const override { return table_.columns(); }
   bool has_other(size_t number) const override { return other_columns_.at(number).has_value(); }
   bool holds_token_ids() const override { return token_ids_; }
   std::string description() const override;

@@ -33,7 +33,7 @@ void normalise(std::span<float> shares, const LabelCells& labels, size_t row) {
 
 }  // namespace
 
-Targets::Targets(LabelScheme scheme) : scheme_(std::move(scheme)) {}
+Targets::Targets(LabelScheme scheme) : scheme_(std::move(scheme)), columns_(scheme_.columns.size()) {}
 
 void Targets::append(const LabelCells& labels) {
   if (holds_class_numbers() || (scheme_.task == Task::binary && !is_zero_and_one(scheme_.classes))) {
@@ -48,10 +48,34 @@ float Targets::at(size_t row, size_t output) const {
   return values_[row * outputs() + output];
 }
 
+bool Targets::has_a_label(size_t row) const {
+  const auto cells = std::span(values_).subspan(row * columns_.size(), columns_.size());
+  return !std::ranges::all_of(cells, [](float value) { return std::isnan(value); });
+}
+
 size_t Targets::largest(size_t row) const {
   if (holds_class_numbers()) return static_cast<size_t>(values_[row]);
   const auto values = std::span(values_).subspan(row * outputs(), outputs());
   return static_cast<size_t>(std::ranges::max_element(values) - values.begin());
+}
+
+bool Targets::are_whole_numbers() const { return std::ranges::all_of(columns_, &Column::whole); }
+
+int64_t Targets::missing_labels() const {
+  int64_t missing = 0;
+  for (const Column& one : columns_) missing += one.missing;
+  return missing;
+}
+
+std::string Targets::note_on_missing(std::string_view file) const {
+  if (missing_labels() == 0) return "";
+  int64_t unlabelled = 0;
+  for (size_t row = 0; row < rows(); ++row) unlabelled += has_a_label(row) ? 0 : 1;
+  const auto most = std::ranges::max_element(columns_, {}, &Column::missing);
+  return fmt::format("{}: the loss and the metrics leave out {} of {}, with {} in {}.{}", file,
+                     counted(missing_labels(), "missing label"), with_commas(std::ssize(values_)),
+                     with_commas(most->missing), in_quotes(scheme_.columns[most - columns_.begin()]),
+                     unlabelled == 0 ? "" : fmt::format(" All are missing in {}.", counted(unlabelled, "row")));
 }
 
 void Targets::append_classes(const LabelCells& labels) {
@@ -81,6 +105,18 @@ void Targets::append_numbers(const LabelCells& labels) {
   const bool zero_is_positive = scheme_.task == Task::binary && scheme_.classes[1] == "0";
   const size_t width = labels.columns.size();
   for (size_t cell = 0; cell < labels.cells.size(); ++cell) {
+    Column& seen = columns_[cell % width];
+    if (labels.is_missing(cell)) {
+      if (scheme_.task == Task::multiclass) {
+        refuse(
+            "{}: the label is missing, and a multiclass row needs the share of every class.\nFill it in, or pass "
+            "--task multilabel.",
+            labels.place(cell));
+      }
+      values_.push_back(std::numeric_limits<float>::quiet_NaN());
+      ++seen.missing;
+      continue;
+    }
     const std::optional<double> value = labels.number(cell);
     if (!value) {
       refuse("{}: {} is not a number, and this {} task needs one.\nCorrect the row.", labels.place(cell),
@@ -97,6 +133,9 @@ void Targets::append_numbers(const LabelCells& labels) {
              in_quotes(labels.text(cell)));
     }
     values_.push_back(static_cast<float>(zero_is_positive ? 1 - *value : *value));
+    seen.lowest = std::min(seen.lowest, values_.back());
+    seen.highest = std::max(seen.highest, values_.back());
+    seen.whole &= *value == std::floor(*value);
     if (scheme_.task == Task::multiclass && (cell + 1) % width == 0) {
       normalise(std::span(values_).last(width), labels, cell / width);
     }

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <limits>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "data/label_cells.h"
@@ -9,9 +12,20 @@
 
 namespace tightfit {
 
+// A target of this or more counts as positive.
+inline constexpr double kLeastPositive = 0.5;
+
 // What each row's logits should be. A class is stored as its number, and spread out to one-hot on demand.
 class Targets {
  public:
+  // Of the labels in one column of numbers.
+  struct Column {
+    int64_t missing = 0;
+    float lowest = std::numeric_limits<float>::infinity();
+    float highest = -std::numeric_limits<float>::infinity();
+    bool whole = true;
+  };
+
   Targets() = default;
   explicit Targets(LabelScheme scheme);
 
@@ -22,9 +36,17 @@ class Targets {
   size_t rows() const { return values_.empty() ? 0 : values_.size() / scheme_.columns.size(); }
   size_t outputs() const { return scheme_.outputs(); }
   size_t bytes() const { return values_.size() * sizeof(float); }
+  // NaN for a missing label, which only a multilabel or regression task with several columns can have.
   float at(size_t row, size_t output) const;
+  bool has_a_label(size_t row) const;
   // The output with the largest target; the first of equals.
   size_t largest(size_t row) const;
+
+  const Column& column(size_t number) const { return columns_[number]; }
+  bool are_whole_numbers() const;
+  int64_t missing_labels() const;
+  // For people: how many labels are missing, or "".
+  std::string note_on_missing(std::string_view file) const;
 
  private:
   bool holds_class_numbers() const { return scheme_.task == Task::multiclass && scheme_.columns.size() == 1; }
@@ -33,6 +55,7 @@ class Targets {
 
   LabelScheme scheme_;
   std::vector<float> values_;  // one for each cell
+  std::vector<Column> columns_;
 };
 
 }  // namespace tightfit

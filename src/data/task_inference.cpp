@@ -32,6 +32,7 @@ struct Survey {
 Survey survey(const LabelCells& labels, bool keep_all_values) {
   Survey found;
   for (size_t cell = 0; cell < labels.cells.size(); ++cell) {
+    if (labels.is_missing(cell)) continue;
     const std::optional<double> value = labels.number(cell);
     std::optional<size_t>& first = value ? found.first_number : found.first_name;
     if (!first) first = cell;
@@ -181,13 +182,29 @@ bool is_one_hot(const LabelCells& labels) {
   const size_t width = labels.columns.size();
   for (size_t start = 0; start < labels.cells.size(); start += width) {
     double sum = 0;
-    for (size_t i = 0; i < width; ++i) sum += labels.number(start + i).value_or(0);
+    for (size_t cell = start; cell < start + width; ++cell) {
+      if (labels.is_missing(cell)) return false;
+      sum += labels.number(cell).value_or(0);
+    }
     if (sum != 1) return false;
   }
   return true;
 }
 
+void refuse_unlabelled_columns(const LabelCells& labels) {
+  const size_t width = labels.columns.size();
+  for (size_t column = 0; column < width; ++column) {
+    size_t cell = column;
+    while (cell < labels.cells.size() && labels.is_missing(cell)) cell += width;
+    if (cell < labels.cells.size()) continue;
+    refuse(
+        "{}, column {}: every label is missing, so there is nothing to learn.\nFill some in, or leave that column out.",
+        labels.file, in_quotes(labels.columns[column]));
+  }
+}
+
 InferredTask from_several_columns(const LabelCells& labels, std::optional<Task> task) {
+  refuse_unlabelled_columns(labels);
   if (task == Task::binary) refuse_column(labels, "--task binary takes one label column", "Pass --task multilabel");
   if (task == Task::multiclass) return {{Task::multiclass, labels.columns, labels.columns}};
   if (task) return {{*task, labels.columns}};

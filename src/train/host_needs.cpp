@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "base/sizes.h"
+#include "data/categories.h"
 #include "data/row_source.h"
 #include "text/tokenizer.h"
 #include "train/blend.h"
+#include "train/data_warnings.h"
 
 namespace tightfit {
 namespace {
@@ -24,6 +26,9 @@ constexpr size_t kChunkFactor = 8;
 constexpr size_t kGrowthFactor = 3;
 // Scores, truths and ranks in double precision, for one output at a time.
 constexpr size_t kMetricBytesPerRow = 56;
+// One value of --by with its metrics: in the result, as JSON and as text.
+constexpr size_t kBytesPerValue = 4096;
+constexpr size_t kCopiesOfValue = 8;
 // Whose logits and scores a Predictor holds at once, on the CPU.
 constexpr size_t kRowsPerCall = 128;
 // A step's row as an Example with its places, in the two steps that may be unfinished.
@@ -45,7 +50,21 @@ size_t reading_bytes(LongestRow longest, int threads) {
          kTokenizingFactor * std::min(chunk, longest.texts * threads);
 }
 
-size_t bytes_of(const Dataset& data) { return data.tokens.bytes() + data.ids.held_bytes() + data.targets.bytes(); }
+size_t bytes_of(const Dataset& data) {
+  size_t bytes =
+      data.tokens.bytes() + data.ids.held_bytes() + data.targets.bytes() + data.weights.size() * sizeof(float);
+  for (const StringList& column : data.others) bytes += column.held_bytes();
+  return bytes;
+}
+
+size_t bytes_of_metrics_by(const Dataset& data) {
+  const auto by = std::ranges::find(data.request.others, "--by", &OtherColumn::flag);
+  const StringList* cells = by == data.request.others.end() ? nullptr : data.other(by->name);
+  if (cells == nullptr || !data.has_targets()) return 0;
+  return kGrowthFactor * cells->size() * sizeof(uint32_t) +
+         std::min(cells->size(), Categories::kMostValues) * kBytesPerValue +
+         kCopiesOfValue * std::min(cells->bytes(), Categories::kMostBytes);
+}
 
 size_t scoring_bytes(size_t rows, size_t outputs) { return rows * (outputs * sizeof(float) + kMetricBytesPerRow); }
 
@@ -54,11 +73,13 @@ size_t scoring_bytes(size_t rows, size_t outputs) { return rows * (outputs * siz
 HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, const Path& tokenizer_folder,
                             int threads) {
   size_t tables = 0;
-  size_t labels = 0;
+  size_t dropped_text = 0;
+  size_t metrics_by = 0;
   LongestRow longest;
   for (const Dataset* table : data.tables()) {
     tables += bytes_of(*table);
-    labels = std::max(labels, table->label_text_bytes);
+    dropped_text = std::max(dropped_text, table->dropped_text_bytes);
+    metrics_by += bytes_of_metrics_by(*table);
     longest = {std::max(longest.texts, table->longest.texts),
                std::max(longest.all_columns, table->longest.all_columns)};
   }
@@ -71,9 +92,11 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
   const size_t outputs = data.labels().outputs();
   const size_t steps = 2 * kGrowthFactor * (workload.step_tokens + workload.step_rows * outputs) * sizeof(float) +
                        workload.step_rows * kStepBytesPerRow;
-  MemoryItems reading = {{"program", kProgramBytes},
-                         {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(longest, threads)},
-                         {"tables, while they are read", kGrowthFactor * (tables + labels)}};
+  MemoryItems reading = {
+      {"program", kProgramBytes},
+      {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(longest, threads)},
+      {"tables, while they are read", kGrowthFactor * (tables + dropped_text)},
+      {"splitting and checking the rows", std::max(data.splitting_bytes, bytes_to_find_warnings(data))}};
   if (sum_of(reading) < kLauncherBytes) reading = {{"the Python step", kLauncherBytes}};
   const bool is_converted = tokenizer_file_of(tokenizer_folder).value_or(Path()).extension() != ".json";
   return {.before = reading,
@@ -81,7 +104,7 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
                      {"tokens and labels", tables + steps},
                      {"tokenizer, while it is exported", is_converted ? tokenizer_bytes(tokenizer_folder) : 0},
                      {"predictions and metrics",
-                      scoring_bytes(held_out + predicted, outputs) +
+                      scoring_bytes(held_out + predicted, outputs) + metrics_by +
                           (data.cross_validates ? Blend::bytes(predicted * outputs) + held_out * outputs * sizeof(float)
                                                 : 0)}}};
 }

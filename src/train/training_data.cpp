@@ -1,6 +1,7 @@
 #include "train/training_data.h"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <memory>
 #include <utility>
@@ -9,12 +10,20 @@
 #include "base/stopwatch.h"
 #include "data/python_files.h"
 #include "data/task_inference.h"
+#include "train/carried_columns.h"
+#include "train/row_roles.h"
 #include "train/training_defaults.h"
 
 namespace tightfit {
 namespace {
 
+bool holds_out_training_rows(const TrainOptions& options) {
+  return cross_validates(options) || options.valid_fraction > 0.0;
+}
+
 TableRequest train_request(const TrainOptions& options) {
+  std::vector<OtherColumn> others = role_columns(options);
+  if (holds_out_training_rows(options)) std::ranges::copy(carried_columns(options.columns), std::back_inserter(others));
   return {.path = options.train,
           .header = !options.columns.no_header,
           .text = options.columns.text,
@@ -22,11 +31,11 @@ TableRequest train_request(const TrainOptions& options) {
           .labels = options.columns.label,
           .id = options.columns.id,
           // Ids matter only in a table that gets predictions, but one table at least must confirm the name.
-          .id_optional = options.valid_fraction == 0.0 && !cross_validates(options) &&
-                         !(options.valid.empty() && options.test.empty()),
+          .id_optional = !holds_out_training_rows(options) && !(options.valid.empty() && options.test.empty()),
           .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max()),
           .label_array = options.arrays.labels,
-          .mask_array = options.arrays.mask};
+          .mask_array = options.arrays.mask,
+          .others = std::move(others)};
 }
 
 TableRequest held_out_request(const TrainOptions& options, const RowSource& train, const Path& path,
@@ -39,7 +48,8 @@ TableRequest held_out_request(const TrainOptions& options, const RowSource& trai
           .id = options.columns.id,
           .label_array = arrays.labels,
           .mask_array = arrays.mask,
-          .flag_start = flag_start};
+          .flag_start = flag_start,
+          .others = carried_columns(options.columns)};
 }
 
 struct Sources {
@@ -75,6 +85,14 @@ Sources open_sources(const TrainOptions& options) {
   return sources;
 }
 
+std::vector<const RowSource*> predicted_sources(const TrainOptions& options, const Sources& sources) {
+  std::vector<const RowSource*> predicted;
+  if (holds_out_training_rows(options)) predicted.push_back(sources.train.get());
+  if (sources.valid) predicted.push_back(sources.valid.get());
+  if (sources.test) predicted.push_back(sources.test.get());
+  return predicted;
+}
+
 // Each is there if some table needs it.
 struct Encoders {
   std::optional<IdSettings> ids;
@@ -103,15 +121,31 @@ Dataset read_with_progress(RowSource& source, const Encoders& encoders, LabelCel
   return data;
 }
 
-Dataset read_train(RowSource& source, const Encoders& encoders, const TrainOptions& options, Observer& observer) {
+void note_missing_labels(const Targets& targets, const LabelCells& labels, Observer& observer) {
+  if (targets.missing_labels() > 0) observer.note(targets.note_on_missing(labels.file));
+}
+
+TrainingData read_train(RowSource& source, const Encoders& encoders, const TrainOptions& options, Observer& observer) {
   LabelCells labels;
-  Dataset data = read_with_progress(source, encoders, labels, observer);
+  TrainingData data{.train = read_with_progress(source, encoders, labels, observer),
+                    .cross_validates = cross_validates(options),
+                    .trained_on_ids = source.holds_token_ids()};
   InferredTask inferred = infer_task(labels, task_named(options.task), options.positive);
-  data.targets = Targets(std::move(inferred.scheme));
-  data.targets.append(labels);
-  observer.fact("task", data.targets.scheme().description());
+  Targets& targets = data.train.targets;
+  targets = Targets(std::move(inferred.scheme));
+  targets.append(labels);
+  observer.fact("task", targets.scheme().description());
   if (!inferred.note.empty()) observer.note(inferred.note);
+  note_missing_labels(targets, labels, observer);
+  assign_roles(options, labels, data, observer);
   return data;
+}
+
+bool holds_no_label(const LabelCells& labels) {
+  for (size_t cell = 0; cell < labels.cells.size(); ++cell) {
+    if (!labels.cells[cell].empty() && !labels.is_missing(cell)) return false;
+  }
+  return true;
 }
 
 Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelScheme& scheme, Observer& observer) {
@@ -120,13 +154,18 @@ Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelSc
   data.targets = Targets(scheme);
   const bool optional = source.request().labels_optional;
   // A competition's test table may carry the label's column with nothing in it, or with placeholders.
-  if (optional && labels.cells.bytes() == 0) return data;
+  if (optional && holds_no_label(labels)) return data;
   try {
     data.targets.append(labels);
   } catch (const InputError& error) {
     if (!optional) throw;
     refuse("{}\nTo predict this table without scoring it, remove its labels.", error.what());
   }
+  if (holds_no_label(labels)) {
+    refuse("{}: every label is missing, so there is nothing to score.\nFill some in, or pass that table as --test.",
+           labels.file);
+  }
+  note_missing_labels(data.targets, labels, observer);
   return data;
 }
 
@@ -161,6 +200,7 @@ int64_t TrainingData::longest_row() const {
 TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, const ModelFolder& model,
                                 Observer& observer) {
   const Sources sources = open_sources(options);
+  check_carried_columns(options.columns, predicted_sources(options, sources), observer);
   const ModelLimits limits = model.limits();
   const EncodeOptions encoding = {options.tokenizing.max_length.value_or(0),
                                   truncation_named(options.tokenizing.truncate)};
@@ -174,20 +214,11 @@ TrainingData read_training_data(const TrainOptions& options, const Path& tokeniz
     observer.fact("tokenizer", describe_tokenizer(tokenizer_folder));
   }
 
-  TrainingData data{.train = read_train(*sources.train, encoders, options, observer),
-                    .trained_on_ids = sources.train->holds_token_ids()};
+  TrainingData data = read_train(*sources.train, encoders, options, observer);
   if (sources.valid) data.valid_table = read_held_out(*sources.valid, encoders, data.labels(), observer);
   if (sources.test) data.test = read_held_out(*sources.test, encoders, data.labels(), observer);
   if (encoders.ids) data.special_ids = encoders.ids->special;
-
-  const auto seed = static_cast<uint64_t>(options.optimisation.seed);
-  data.cross_validates = cross_validates(options);
-  data.folds.of_row.assign(data.train.tokens.rows(), Folds::kAlwaysTrained);
-  if (options.folding.folds) {
-    data.folds = stratified_folds(data.train.targets, *options.folding.folds, seed);
-  } else if (const double fraction = options.valid_fraction.value_or(0); fraction > 0) {
-    for (const uint32_t row : stratified_split(data.train.targets, fraction, seed).valid) data.folds.of_row[row] = 0;
-  }
+  for (const Dataset* table : data.tables()) check_values_of_by(options.columns, *table);
   return data;
 }
 

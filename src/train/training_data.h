@@ -22,6 +22,7 @@ struct TrainingData {
   bool cross_validates = false;           // else `folds` is one split, which may hold out nothing
   std::optional<SpecialIds> special_ids;  // when some table holds token ids
   bool trained_on_ids = false;
+  size_t splitting_bytes = 0;  // held while `folds` was made
 
   // The table whose rows choose the model.
   const Dataset& held_out_table() const { return valid_table && !cross_validates ? *valid_table : train; }

@@ -88,7 +88,7 @@ TEST(Labels, ABadCellIsNamed) {
   EXPECT_TRUE(labels_refused({"0", "1", "yes"}, "t.csv, line 4, column \"y0\": \"yes\" is not a number"));
   EXPECT_TRUE(labels_refused({"1.5", "nan", "2"}, "line 3, column \"y0\": \"nan\" is not a number"));
   EXPECT_TRUE(labels_refused({"a", "7", "b"}, "line 3, column \"y0\": \"7\" is a number"));
-  EXPECT_TRUE(labels_refused({"0", "1", "1", ""}, "line 3, column \"y1\": the label is empty", {}, 2));
+  EXPECT_TRUE(labels_refused({"0", "1", ""}, "line 4, column \"y0\": the label is empty"));
   EXPECT_TRUE(labels_refused({"0", "1", "x", "1"}, "line 3, column \"y0\": \"x\" is not a number", {}, 2));
   EXPECT_TRUE(labels_refused({"0.5", "54.7"}, "line 3, column \"y0\": \"54.7\" is outside 0 to 1", Task::binary));
   EXPECT_TRUE(labels_refused({"a", "b", "c"}, "line 4, column \"y0\": \"c\" is a third class", Task::binary));

@@ -1,0 +1,66 @@
+#include "data/strata.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace tightfit {
+namespace {
+
+constexpr size_t kRegressionBins = 10;
+constexpr uint32_t kUnassigned = std::numeric_limits<uint32_t>::max();
+
+// Each target that is some row's first has bins of its own. Rows with no label come after them all.
+std::vector<uint32_t> regression_bins(const Targets& targets) {
+  std::vector<uint32_t> bins(targets.rows(), kUnassigned);
+  std::vector<float> sorted;
+  sorted.reserve(bins.size());
+  uint32_t first_bin = 0;
+  for (size_t output = 0; output < targets.outputs(); ++output) {
+    const auto belongs = [&](size_t row) { return bins[row] == kUnassigned && !std::isnan(targets.at(row, output)); };
+    sorted.clear();
+    for (size_t row = 0; row < bins.size(); ++row) {
+      if (belongs(row)) sorted.push_back(targets.at(row, output));
+    }
+    if (sorted.empty()) continue;
+    std::ranges::sort(sorted);
+    for (size_t row = 0; row < bins.size(); ++row) {
+      if (!belongs(row)) continue;
+      const auto rank = static_cast<size_t>(std::ranges::lower_bound(sorted, targets.at(row, output)) - sorted.begin());
+      bins[row] = first_bin + static_cast<uint32_t>(rank * kRegressionBins / sorted.size());
+    }
+    first_bin += kRegressionBins;
+  }
+  std::ranges::replace(bins, kUnassigned, first_bin);
+  return bins;
+}
+
+std::vector<uint32_t> rarest_labels(const Targets& targets) {
+  const std::vector<uint32_t> counts = positive_label_counts(targets);
+  std::vector<uint32_t> rarest(targets.rows(), kUnassigned);
+  for (size_t row = 0; row < rarest.size(); ++row) {
+    visit_positive_labels(targets, row, [&](uint32_t label) {
+      if (rarest[row] == kUnassigned || counts[label] < counts[rarest[row]]) rarest[row] = label;
+    });
+  }
+  return rarest;
+}
+
+}  // namespace
+
+std::vector<uint32_t> strata_of(const Targets& targets) {
+  if (targets.scheme().task == Task::regression) return regression_bins(targets);
+  if (targets.scheme().task != Task::multiclass) return rarest_labels(targets);
+  std::vector<uint32_t> classes(targets.rows());
+  for (size_t row = 0; row < classes.size(); ++row) classes[row] = static_cast<uint32_t>(targets.largest(row));
+  return classes;
+}
+
+std::vector<uint32_t> positive_label_counts(const Targets& targets) {
+  std::vector<uint32_t> counts(targets.outputs() + 1);
+  for (size_t row = 0; row < targets.rows(); ++row)
+    visit_positive_labels(targets, row, [&](uint32_t label) { ++counts[label]; });
+  return counts;
+}
+
+}  // namespace tightfit
