@@ -28,9 +28,16 @@ std::string format_duration(double seconds) {
 }
 
 std::string format_metrics(const Metrics& metrics) {
+  if (!metrics.contains("loss")) return "no row has a label";
+  const auto repeats = [&](double value, const char* twin) {
+    return metrics.contains(twin) && metrics.at(twin) == value;
+  };
   std::string text = fmt::format("loss {:.4f}", metrics.at("loss"));
   for (const auto& [name, value] : metrics) {
-    if (name != "loss") text += fmt::format("  {} {:.4f}", name, value);
+    if (name == "loss" || (name == "f1_micro" && repeats(value, "accuracy")) ||
+        (name == "mcrmse" && repeats(value, "rmse")))
+      continue;
+    text += fmt::format("  {} {:.4f}", name == "average_precision" ? "ap" : name.c_str(), value);
   }
   return text;
 }
