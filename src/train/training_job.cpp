@@ -109,7 +109,7 @@ TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Obse
   options.columns.label = data.labels().columns;
   if (data.special_ids) options.tokenizing.pad_id = data.special_ids->pad;
   if (data.labels().task == Task::binary) options.positive = data.labels().classes[1];
-  options.choosing.metric = resolve_metric(options.choosing.metric, data.labels());
+  options.choosing.metric = resolve_metric(options.choosing.metric, data.train.targets);
   check_folds(*this);
   const FoldJob first = fold(wanted_folds().front());
   report_header(*this, first, observer);
