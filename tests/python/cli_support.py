@@ -105,6 +105,11 @@ def reviews(count, seed=0):
     return rows
 
 
+def distinct_reviews(count, start=0):
+    """The same with no text twice, so that a run has nothing to warn of."""
+    return [row | {"text": f"{row['text']} {start + number}"} for number, row in enumerate(reviews(count))]
+
+
 def flags(**options):
     """Keywords as flags: True is a switch, a list is several words, and None leaves the flag out."""
     words = []

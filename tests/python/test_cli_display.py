@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from cli_support import reviews
+from cli_support import distinct_reviews, reviews
 
 COMMANDS = ["train", "predict", "evaluate", "tokenize"]
 PROGRESS = r"training  step 1/3  loss \d\.\d{4}  [\d,]+ tokens/s  [\d.]+ [MG]iB  \d+s left"
@@ -65,7 +65,7 @@ def test_empty_texts_are_pointed_out(cli):
 
 
 def test_quiet_prints_no_progress(cli):
-    assert cli.train(quiet=True).stderr == ""
+    assert cli.train(train=cli.write("distinct.csv", distinct_reviews(40)), quiet=True).stderr == ""
 
 
 def test_control_characters_never_reach_the_terminal(cli):

@@ -40,6 +40,9 @@ def test_binary(cli):
         "auc": metrics.roc_auc_score(truth, logits),
         "accuracy": metrics.accuracy_score(truth, logits >= 0),
         "f1": metrics.f1_score(truth, logits >= 0),
+        "average_precision": metrics.average_precision_score(truth, logits),
+        "mcc": metrics.matthews_corrcoef(truth, logits >= 0),
+        "qwk": metrics.cohen_kappa_score(truth, logits >= 0, weights="quadratic"),
     }
     assert reported == pytest.approx(expected, abs=1e-6)
 
@@ -55,6 +58,9 @@ def test_multiclass(cli):
         "accuracy": metrics.accuracy_score(truth, chosen),
         "f1_macro": metrics.f1_score(truth, chosen, average="macro"),
         "f1_micro": metrics.f1_score(truth, chosen, average="micro"),
+        "average_precision": metrics.average_precision_score(truth, special.softmax(logits, 1)),
+        "mcc": metrics.matthews_corrcoef(truth, chosen),
+        "qwk": metrics.cohen_kappa_score(truth, chosen, weights="quadratic"),
     }
     assert reported == pytest.approx(expected, abs=1e-6)
 
@@ -69,6 +75,8 @@ def test_multilabel(cli):
         "accuracy": metrics.accuracy_score(truth, logits >= 0),
         "f1_macro": metrics.f1_score(truth, logits >= 0, average="macro"),
         "f1_micro": metrics.f1_score(truth, logits >= 0, average="micro"),
+        "average_precision": metrics.average_precision_score(truth, logits),
+        "mcc": np.mean([metrics.matthews_corrcoef(*pair) for pair in zip(truth.T, logits.T >= 0, strict=True)]),
     }
     assert reported == pytest.approx(expected, abs=1e-6)
 
@@ -83,6 +91,7 @@ def test_regression(cli, names):
         "loss": mse,
         "mse": mse,
         "rmse": math.sqrt(mse),
+        "mcrmse": metrics.root_mean_squared_error(truth, values),
         "mae": metrics.mean_absolute_error(truth, values),
         "r2": metrics.r2_score(truth, values),
         "pearson": np.mean([stats.pearsonr(*pair).statistic for pair in zip(truth.T, values.T, strict=True)]),
