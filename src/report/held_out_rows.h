@@ -23,7 +23,7 @@ struct HeldOutRows {
 
   // These two are for binary and multiclass tasks, and give places in the scheme's classes.
   size_t true_class(size_t index) const {
-    if (scheme().task == Task::binary) return target(index, 0) >= 0.5 ? 1 : 0;
+    if (scheme().task == Task::binary) return target(index, 0) >= kLeastPositive ? 1 : 0;
     return targets.largest(rows[index]);
   }
   size_t predicted_class(size_t index) const {

@@ -41,7 +41,7 @@ Labelled labelled_in(const HeldOutRows& set, size_t output) {
   return column;
 }
 
-bool is_positive(double target) { return target >= 0.5; }
+bool is_positive(double target) { return target >= kLeastPositive; }
 
 std::string roc_card(const std::string& name, const Labelled& column) {
   const std::vector<Point> curve = roc_curve(column.truths, column.logits);

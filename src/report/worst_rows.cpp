@@ -35,7 +35,7 @@ double loss_of_output(const HeldOutRows& set, size_t index, size_t output) {
   const double target = set.target(index, output);
   const double logit = set.logits_of(index)[output];
   if (set.scheme().task == Task::regression) return (logit - target) * (logit - target);
-  return std::max(logit, 0.0) - logit * target + std::log1p(std::exp(-std::abs(logit)));
+  return yes_or_no_loss(logit, target);
 }
 
 double loss_of_row(const HeldOutRows& set, size_t index) {

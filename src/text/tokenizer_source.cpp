@@ -21,15 +21,10 @@ constexpr std::string_view kFairseqFile = "sentencepiece.bpe.model";
 // In order of preference.
 constexpr auto kFiles = std::to_array<std::string_view>({kJsonFile, "tokenizer.model", kFairseqFile});
 
-bool holds(const Path& folder, std::string_view name) {
-  std::error_code ignored;
-  return std::filesystem::exists(folder / name, ignored);
-}
-
 // Reads in blocks, since an export asks this while the training state fills the memory.
 bool is_byte_level(const Path& folder) {
   constexpr std::string_view kComponent = R"("ByteLevel")";
-  if (!holds(folder, kJsonFile)) return false;
+  if (!is_present(folder / kJsonFile)) return false;
   InputFile file(folder / kJsonFile);
   std::vector<char> block(size_t{1} << 16U);
   std::string window;
@@ -101,7 +96,7 @@ LoadedTokenizer load_tokenizer(const Path& folder) {
 
 std::optional<Path> tokenizer_file_of(const Path& folder) {
   for (const std::string_view name : text::kFiles) {
-    if (text::holds(folder, name)) return folder / name;
+    if (is_present(folder / name)) return folder / name;
   }
   return std::nullopt;
 }
@@ -109,7 +104,7 @@ std::optional<Path> tokenizer_file_of(const Path& folder) {
 std::string describe_tokenizer(const Path& folder) {
   std::string used = text::find_source(folder).file.filename().string();
   for (const std::string_view name : text::kFiles) {
-    if (name != used && text::holds(folder, name)) return fmt::format("{}, not the {} beside it", used, name);
+    if (name != used && is_present(folder / name)) return fmt::format("{}, not the {} beside it", used, name);
   }
   return used;
 }

@@ -19,10 +19,12 @@ using Place = PlanResult::Place;
 
 // A heading in a file, for each tensor.
 constexpr uint64_t kHeadingBytes = 256;
-// Configs, the model card and the report.
+// An export's configs and model card.
 constexpr uint64_t kSmallFileBytes = kMebibyte / 4;
-// A step's line in the log and its events. A run that would pass the cap is one that --max-time is meant to end.
+constexpr uint64_t kReportBytes = kMebibyte;
+// A line in the log with its events. A run that would pass the cap is one that --max-time is meant to end.
 constexpr uint64_t kStepBytes = 512;
+constexpr uint64_t kEvaluationBytes = 1024;
 constexpr uint64_t kMostLogBytes = 256 * kMebibyte;
 // A number in a table.
 constexpr uint64_t kCellBytes = 16;
@@ -97,13 +99,14 @@ std::vector<Place> disk_needs(const TrainingJob& job, const FileSizes& sizes) {
   const TrainOptions& options = job.options;
   const std::vector<int32_t> wanted = job.wanted_folds();
   const uint64_t folds = options.checkpointing.resume_from.empty() ? wanted.size() : job.data.folds.count;
-  const auto steps = static_cast<uint64_t>(job.fold(wanted.front()).schedule.total_steps);
+  const FoldJob fold = job.fold(wanted.front());
+  const auto steps = static_cast<uint64_t>(fold.schedule.total_steps);
+  const uint64_t log = std::min(kMostLogBytes, steps * kStepBytes + (steps / fold.steps_between_evaluations + 1) * kEvaluationBytes);
   std::vector<Place> places;
   add(places, "--out", options.out, folds == 1 ? "the export" : fmt::format("{} exports", folds),
       folds * sizes.exports);
   add(places, "--out", options.out, "predictions, log and report",
-      kSmallFileBytes + prediction_bytes(job) +
-          std::min(kMostLogBytes, std::min(kMostLogBytes, steps * kStepBytes) * folds));
+      kReportBytes + prediction_bytes(job) + std::min(kMostLogBytes, log * folds));
 
   const std::string& elsewhere = options.checkpointing.checkpoint_dir;
   const std::string flag = elsewhere.empty() ? "--out" : "--checkpoint-dir";

@@ -126,7 +126,7 @@ Metrics yes_or_no_metrics(const ScoredRows& set) {
       if (std::isnan(target)) continue;
       const double logit = set.logit(row, output);
       ++cells;
-      loss += std::max(logit, 0.0) - logit * target + std::log1p(std::exp(-std::abs(logit)));
+      loss += yes_or_no_loss(logit, target);
       labels[output].add(target >= kLeastPositive, logit >= 0);
       right &= (target >= kLeastPositive) == (logit >= 0);
     }

@@ -14,6 +14,10 @@ double log_sum_exp(std::span<const float> logits) {
   return largest + std::log(sum);
 }
 
+double yes_or_no_loss(double logit, double target) {
+ return std::max(logit, 0.0) - logit * target + std::log1p(std::exp(-std::abs(logit)));
+}
+
 void scores_from_logits(Task task, std::span<const float> logits, std::span<float> scores) {
   const double normaliser = task == Task::multiclass ? log_sum_exp(logits) : 0;
   std::ranges::transform(logits, scores.begin(), [&](double logit) {

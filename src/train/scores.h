@@ -7,6 +7,8 @@
 namespace tightfit {
 
 double log_sum_exp(std::span<const float> logits);
+// The binary cross-entropy.
+double yes_or_no_loss(double logit, double target);
 
 // Turns one row's logits into probabilities. A regression's values stay as they are.
 void scores_from_logits(Task task, std::span<const float> logits, std::span<float> scores);

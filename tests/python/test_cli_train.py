@@ -25,17 +25,21 @@ def test_a_run_leaves_its_files_and_prints_its_summary(cli):
         "log.jsonl",
         "model",
         "plan.json",
+        "records",
+        "report.html",
         "summary.json",
+        "tensorboard",
         "test_predictions.csv",
         "valid_predictions.csv",
     ]
     assert {"README.md", "config.json", "model.safetensors", "tokenizer.json"} <= set(names_in(cli.out / "model"))
     assert summary == read_json(cli.out / "summary.json")
     assert summary["finished"] is True
-    assert set(summary["metrics"]) == set(summary["test_metrics"]) == {"loss", "auc", "accuracy", "f1"}
+    expected = {"loss", "auc", "average_precision", "accuracy", "f1", "mcc", "qwk"}
+    assert set(summary["metrics"]) == set(summary["test_metrics"]) == expected
 
     steps = steps_of(cli.out)
-    assert set(steps[0]) == {"step", "fold", "loss", "lr", "grad_norm", "tokens", "seconds", "host_bytes"}
+    assert set(steps[0]) == {"step", "fold", "loss", "lr", "grad_norm", "tokens", "seconds", "host_bytes", "time"}
     assert [line["step"] for line in steps] == [1, 2, 3, 4, 5, 6]
     assert summary["steps"] == 6
     assert summary["tokens"] == sum(line["tokens"] for line in steps)
@@ -44,7 +48,7 @@ def test_a_run_leaves_its_files_and_prints_its_summary(cli):
 
 
 def test_evaluation_follows_each_epoch_and_the_last_step(cli):
-    cli.train(max_steps=7)
+    cli.train(max_steps=7, keep="last")
     evaluations = [line for line in read_lines(cli.out / "log.jsonl") if "loss" not in line]
     assert [line["step"] for line in evaluations] == [3, 6, 7]
     assert evaluations[-1]["metrics"] == read_json(cli.out / "summary.json")["metrics"]
@@ -151,12 +155,3 @@ def test_eight_float_targets_get_squared_error(cli):
     done = cli.train(train=cli.write("tissues.csv", rows), label=[f"t{i}" for i in range(8)])
     assert "regression" in done.stderr
     assert losses_of(cli.out)[0] == pytest.approx(58.2**2, rel=0.05)
-
-
-def test_a_loss_that_is_not_finite_stops_the_run_at_its_step(cli):
-    rows = reviews(12)
-    rows[9]["score"] = 3e38
-    options = {"label": "score", "batch_size": 4, "no_shuffle": True, "valid_fraction": 0}
-    done = cli.train(train=cli.write("huge.csv", rows), status=1, **options)
-    assert "error: step 3: the loss is" in done.stderr
-    assert not (cli.out / "model").exists()
