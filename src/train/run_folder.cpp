@@ -10,10 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// In `config.json`, this key marks the folder as ours.
-constexpr std::string_view kFormatKey = "tightfit_format";
-constexpr int kFormat = 1;
-
 std::optional<Path> export_in(const Path& folder) {
   for (const char* saved : {"model", "adapter"}) {
     if (is_taken(folder / saved)) return folder / saved;
@@ -51,7 +47,7 @@ std::vector<Path> RunFolder::contents() const {
 }
 
 void RunFolder::write_config(const Json::Object& options) const {
-  Json::Object record = {{std::string(kFormatKey), kFormat}};
+  Json::Object record = {{std::string(kConfigFormatKey), kConfigFormat}};
   record.insert(record.end(), options.begin(), options.end());
   write_file(config(), Json(std::move(record)).dump(2) + '\n');
 }
@@ -83,7 +79,7 @@ void save_folder(const Path& folder, const std::function<void(const Path&)>& fil
 
 bool is_run_folder(const Path& folder) {
   try {
-    return !Json::load(folder / "config.json")[kFormatKey].is_null();
+    return !Json::load(folder / "config.json")[kConfigFormatKey].is_null();
   } catch (const InputError&) {
     return false;
   }

@@ -9,6 +9,10 @@
 
 namespace tightfit {
 
+// In `config.json`, this key marks the folder as ours.
+inline constexpr std::string_view kConfigFormatKey = "tightfit_format";
+inline constexpr int kConfigFormat = 1;
+
 // The names in a run's folder. Nothing else in it is ever written or removed.
 class RunFolder {
  public:
