@@ -115,8 +115,8 @@ HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const 
   return {.before = {{"the Python step", kLauncherBytes}},
           .beside = {{"program", kProgramBytes},
                      {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(table.longest, threads)},
-                     {"predictions and metrics",
-                      scoring_bytes(table.scored_rows, outputs) + 2 * kGrowthFactor * targets + call}}};
+                     {"predictions and metrics", scoring_bytes(table.scored_rows, outputs) +
+                                                     2 * kGrowthFactor * targets + call + table.held_bytes}}};
 }
 
 }  // namespace tightfit

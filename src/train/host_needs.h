@@ -15,6 +15,7 @@ struct StreamedTable {
   LongestRow longest;
   size_t scored_rows = 0;  // whose logits and targets are kept for the metrics
   bool token_ids = false;  // in place of text
+  size_t held_bytes = 0;   // of a mean of several models, and of a submission
 };
 
 HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads);
