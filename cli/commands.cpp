@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdlib>
+#include <type_traits>
 #include <utility>
 
 #include "flags.h"
 #include "help.h"
+#include "tightfit/config.h"
 #include "tightfit/messages.h"
 #include "tightfit/tightfit.h"
 
@@ -34,6 +37,9 @@ constexpr CommandHelp kTrain = {"train", "fine-tune a model on a labelled table"
   # Regress on pairs of texts, from a table with no header.
   tightfit train --model FacebookAI/roberta-base --train pairs.csv --no-header \
       --text 1 2 --label 3 --task regression --out runs/pairs
+
+  # An earlier run again, with another seed.
+  tightfit train --config runs/toxic/config.json --seed 1 --out runs/toxic-1
 )"};
 
 constexpr CommandHelp kPlan = {"plan", "say what a training run would need, without training", R"(
@@ -49,6 +55,10 @@ constexpr CommandHelp kPredict = {"predict", "write one prediction for each row 
   # Classes, from a table that names its text differently.
   tightfit predict --model runs/toxic --data test.csv --text content \
       --output class --threshold 0.8 --out classes.csv
+
+  # A competition's submission, from the mean of two runs and their folds.
+  tightfit predict --model runs/base runs/large --data test.csv \
+      --sample-submission sample_submission.csv --out submission.csv
 )"};
 
 constexpr CommandHelp kEvaluate = {"evaluate", "compute metrics on a labelled table", R"(
@@ -69,10 +79,19 @@ constexpr CommandHelp kDevices = {"devices", "list the devices that were found, 
 
 constexpr std::array kCommands = {kTrain, kPlan, kPredict, kEvaluate, kTokenize, kDevices};
 
+std::string from_launcher(const char* variable) {
+  const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no thread has started
+  return value == nullptr ? "" : value;
+}
+
 // The launcher turns a Hub name into a folder, and passes the name on here.
-std::string hub_name(const char* variable = "TIGHTFIT_MODEL_NAME") {
-  const char* name = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no thread has started
-  return name == nullptr ? "" : name;
+std::string hub_name(const char* variable = "TIGHTFIT_MODEL_NAME") { return from_launcher(variable); }
+
+double seconds_in_launcher() {
+  const std::string text = from_launcher("TIGHTFIT_SECONDS_SPENT");
+  double seconds = 0;
+  std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), seconds);
+  return seconds > 0 ? seconds : 0;
 }
 
 std::string listed(const Metrics& metrics, std::string_view prefix) {
@@ -114,9 +133,22 @@ Answer run(const CommandHelp& command, Result (*job)(const Options&), Options de
   Options options = std::move(defaults);
   bool json = false;
   OptionTable table = table_of(options);
+  std::string config;
+  if constexpr (std::is_same_v<Options, TrainOptions>) {
+    table.back().options.push_back(
+        {"config", &config, "FILE", "take options from a JSON file, such as a run's config.json; flags win"});
+  }
   table.back().options.push_back({"json", &json, "", "print the result as one JSON object"});
   if (std::ranges::any_of(words, asks_for_help)) return {command_help(command, table)};
-  parse_flags(command.name, table, words);
+  const std::vector<std::string> given = parse_flags(command.name, table, words);
+  if constexpr (std::is_same_v<Options, TrainOptions>) {
+    if (!config.empty()) options = read_config(config, options, given);
+  } else if constexpr (std::is_same_v<Options, PredictOptions>) {
+    // The struct cannot tell this choice from its default, which leaves the matter to the sample.
+    const bool chose_probability = options.output == "probability" && std::ranges::count(given, "output") > 0;
+    if (chose_probability && !options.sample_submission.empty() && options.submit.empty())
+      options.submit = "probability";
+  }
   const Result result = job(options);
   Answer answer = verdict_on(result);
   answer.output = json ? to_json(result) + '\n' : to_text(result);
@@ -132,7 +164,9 @@ Answer run_command_line(Words words) {
   if (name == "--version") return {fmt::format("tightfit {}\n", version())};
 
   const Words flags = words.subspan(1);
-  const TrainOptions training{.model_name = hub_name(), .base_model_name = hub_name("TIGHTFIT_BASE_MODEL_NAME")};
+  const TrainOptions training{.model_name = hub_name(),
+                              .base_model_name = hub_name("TIGHTFIT_BASE_MODEL_NAME"),
+                              .checkpointing = {.seconds_spent = seconds_in_launcher()}};
   if (name == kTrain.name) return run(kTrain, train, training, flags);
   if (name == kPlan.name) return run(kPlan, plan, training, flags, plan_option_table);
   if (name == kPredict.name) return run(kPredict, predict, {.predictor = {.model_name = hub_name()}}, flags);

@@ -46,7 +46,8 @@ void declare(CLI::App& app, const Option& option) {
 
 }  // namespace
 
-void parse_flags(std::string_view command, const OptionTable& table, std::span<const std::string> words) {
+std::vector<std::string> parse_flags(std::string_view command, const OptionTable& table,
+                                     std::span<const std::string> words) {
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
@@ -58,6 +59,7 @@ void parse_flags(std::string_view command, const OptionTable& table, std::span<c
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}.\nSee tightfit {} --help.", error.what(), command));
   }
+  std::vector<std::string> names;
   for (const OptionGroup& group : table) {
     for (const Option& option : group.options) {
       const CLI::Option* given = app.get_option("--" + option.name);
@@ -65,10 +67,12 @@ void parse_flags(std::string_view command, const OptionTable& table, std::span<c
       // CLI11 takes whatever follows as the value, even the next flag.
       const bool lacks_value = given->results().back().starts_with("--") || given->results().front().starts_with("--");
       option.assign(lacks_value ? std::span<const std::string>() : given->results());
+      names.push_back(option.name);
     }
   }
   if (const std::vector<std::string> extras = app.remaining(); !extras.empty())
     refuse_word(command, table, extras.front());
+  return names;
 }
 
 }  // namespace tightfit::cli

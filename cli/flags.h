@@ -3,12 +3,15 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tightfit/option_table.h"
 
 namespace tightfit::cli {
 
-// Sets the table's fields from the words after the command's name. An unknown flag is refused with a suggestion.
-void parse_flags(std::string_view command, const OptionTable& table, std::span<const std::string> words);
+// Sets the table's fields from the words after the command's name, and gives the names of those that it set.
+// An unknown flag is refused with a suggestion.
+std::vector<std::string> parse_flags(std::string_view command, const OptionTable& table,
+                                     std::span<const std::string> words);
 
 }  // namespace tightfit::cli

@@ -63,4 +63,7 @@ OptionTable option_table(DevicesOptions& options);
 // Refuses a required option that is missing, and a value outside its choices or range.
 void check_options(const OptionTable& table);
 
+// The `tightfit train` command for a table of its options, quoted for a shell, without those that are at their default.
+std::string command_line(const OptionTable& table);
+
 }  // namespace tightfit

@@ -70,10 +70,72 @@ Json value_of(const Option& option) {
 }
 
 // A list's items, a single value alone, or nothing.
-Json::Array items_of(const Option& option) {
-  const Json value = value_of(option);
+Json::Array items_in(const Json& value) {
   if (const auto* items = value.get_if<Json::Array>()) return *items;
   return value.is_null() ? Json::Array{} : Json::Array{value};
+}
+
+Json::Array items_of(const Option& option) { return items_in(value_of(option)); }
+
+// A switch has none.
+std::vector<std::string> words_of(const Json::Array& items) {
+  std::vector<std::string> words;
+  for (const Json& item : items) {
+    if (const auto* whole = item.get_if<int64_t>()) words.push_back(std::to_string(*whole));
+    if (const auto* number = item.get_if<double>()) words.push_back(fmt::format("{}", *number));
+    if (const auto* text = item.get_if<std::string>()) words.push_back(*text);
+  }
+  return words;
+}
+
+std::string for_a_shell(const std::string& word) {
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
+  std::string quoted = "'";
+  for (const char byte : word) quoted += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
+  return quoted + "'";
+}
+
+template <class T>
+const T& typed(const Option& option, const Json& value, std::string_view wanted) {
+  if (const T* held = value.get_if<T>()) return *held;
+  constexpr size_t kMostShown = 60;
+  refuse("--{}: {} is of the wrong type.\nWrite {}.", option.name, printable(value.dump().substr(0, kMostShown)),
+         wanted);
+}
+
+void read(const Option& option, const Json& value, bool& field) { field = typed<bool>(option, value, "true or false"); }
+
+void read(const Option& option, const Json& value, int64_t& field) {
+  field = typed<int64_t>(option, value, "a whole number, in digits alone and without quotes");
+}
+
+void read(const Option& option, const Json& value, double& field) {
+  const auto* whole = value.get_if<int64_t>();
+  field = whole != nullptr ? static_cast<double>(*whole) : typed<double>(option, value, "a number, without quotes");
+}
+
+void read(const Option& option, const Json& value, std::string& field) {
+  parse(option, std::array{typed<std::string>(option, value, "a string, in double quotes")}, field);
+}
+
+void read(const Option& option, const Json& value, std::vector<std::string>& field) {
+  const Json::Array items = items_in(value);
+  field.resize(items.size());
+  for (size_t i = 0; i < items.size(); ++i)
+    field[i] = typed<std::string>(option, items[i], "a string in double quotes, or a list of them");
+}
+
+void read(const Option& option, const Json& value, std::array<double, 2>& field) {
+  const Json::Array items = items_in(value);
+  if (items.size() != 2) refuse("--{}: takes two numbers.\nWrite a list of them, like [0.9, 0.999].", option.name);
+  read(option, items[0], field[0]);
+  read(option, items[1], field[1]);
+}
+
+template <class T>
+void read(const Option& option, const Json& value, std::optional<T>& field) {
+  read(option, value, field.emplace());
 }
 
 void check_range(const Option& option, double value) {
@@ -120,14 +182,32 @@ void Option::assign(std::span<const std::string> words) const {
   std::visit([&](auto* target) { parse(*this, words, *target); }, field);
 }
 
-std::string Option::spelled() const {
-  std::vector<std::string> words;
-  for (const Json& item : items_of(*this)) {
-    if (const auto* whole = item.get_if<int64_t>()) words.push_back(std::to_string(*whole));
-    if (const auto* number = item.get_if<double>()) words.push_back(fmt::format("{}", *number));
-    if (const auto* text = item.get_if<std::string>()) words.push_back(*text);
+std::string Option::spelled() const { return fmt::format("{}", fmt::join(words_of(items_of(*this)), " ")); }
+
+std::string key_of(const Option& option) {
+  std::string key = option.name;
+  std::ranges::replace(key, '-', '_');
+  return key;
+}
+
+void assign_json(const Option& option, const Json& value) {
+  if (value.is_null()) return;
+  std::visit([&](auto* field) { read(option, value, *field); }, option.field);
+  check_option(option);
+}
+
+std::string command_line(const OptionTable& table) {
+  TrainOptions untouched;
+  const Json defaults = options_json(option_table(untouched));
+  std::string line = "tightfit train";
+  for (const OptionGroup& group : table) {
+    for (const Option& option : group.options) {
+      if (value_of(option).dump() == defaults[key_of(option)].dump()) continue;
+      line += " --" + option.name;
+      for (const std::string& word : words_of(items_of(option))) line += " " + for_a_shell(word);
+    }
   }
-  return fmt::format("{}", fmt::join(words, " "));
+  return line;
 }
 
 void check_options(const OptionTable& table) {
@@ -137,11 +217,7 @@ void check_options(const OptionTable& table) {
 Json::Object options_json(const OptionTable& table) {
   Json::Object values;
   for (const OptionGroup& group : table) {
-    for (const Option& option : group.options) {
-      std::string key = option.name;
-      std::ranges::replace(key, '-', '_');
-      values.emplace_back(std::move(key), value_of(option));
-    }
+    for (const Option& option : group.options) values.emplace_back(key_of(option), value_of(option));
   }
   return values;
 }

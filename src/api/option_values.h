@@ -8,6 +8,12 @@ namespace tightfit {
 // Each option under its name with underscores; null when unset.
 Json::Object options_json(const OptionTable& table);
 
+// The option's name as a key of config.json.
+std::string key_of(const Option& option);
+// Sets the field from a value such as `options_json` gives. Refuses one of another type, or outside the option's
+// choices or range. A null changes nothing.
+void assign_json(const Option& option, const Json& value);
+
 template <class Options>
 void check(Options options) {
   check_options(option_table(options));
