@@ -20,6 +20,8 @@ struct Predictions {
 };
 
 // A trained model with its tokenizer, loaded once and called on any number of batches, from one thread at a time.
+// Several models, such as a run's folds, give their mean. Each call then loads them one after another, so it should
+// bring many texts.
 class Predictor {
  public:
   explicit Predictor(const PredictorOptions& options);

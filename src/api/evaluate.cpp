@@ -15,7 +15,7 @@ namespace tightfit {
 PassResult evaluate(const EvaluateOptions& options) {
   check(options);
   check_resources(options.predictor.resources);
-  const TrainedModel model(options.predictor);
+  const Ensemble model(options.predictor);
   const LabelScheme labels = labels_for(model.record, options.columns, options.arrays);
   TableRequest request = request_for(model.record, options.data, options.columns, options.arrays);
   request.labels = labels.columns;
@@ -32,7 +32,7 @@ PassResult evaluate(const EvaluateOptions& options) {
     if (!chunk.others.empty()) categories.append(chunk.others.front());
     logits.insert(logits.end(), chunk_logits.begin(), chunk_logits.end());
   };
-  PassResult result = run_table_pass({options.predictor, model, labels, "evaluating"}, *source, console, keep_rows);
+  PassResult result = run_table_pass({options.predictor, model, options.columns, labels, "evaluating"}, *source, console, keep_rows);
   const std::vector<uint32_t> rows = all_rows(targets.rows());
   result.metrics = compute_metrics(targets, rows, logits);
   const std::string& label_file = options.arrays.labels.empty() ? options.data : options.arrays.labels;

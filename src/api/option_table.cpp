@@ -324,8 +324,7 @@ OptionTable option_table(PredictOptions& options) {
        {required(text("out", &options.out, "FILE", "the CSV or TSV file to write")),
         choice("output", options.output, {"probability", "class", "logit"},
                "what to write; a regression gives its values"),
-        number("threshold", &options.threshold, "P", kShare,
-               "with --output class, the least probability of a positive [0.5]"),
+        number("threshold", &options.threshold, "P", kShare, "for classes, the least probability of a positive [0.5]"),
         flag("per-fold", options.per_fold, "write each model's own columns after those of the mean"),
         sample_submission(options.sample_submission, "--out"), submit(options.submit), quiet(options.quiet)}});
   return table;

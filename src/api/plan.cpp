@@ -2,12 +2,14 @@
 #include "api/job_console.h"
 #include "api/option_values.h"
 #include "tightfit/tightfit.h"
+#include "train/run_tables.h"
 #include "train/training_plan.h"
 
 namespace tightfit {
 
 PlanResult plan(const TrainOptions& options) {
   check_for_plan(options);
+  check_submission_flags(options);
   JobConsole console(options.quiet);
   console.fact("model", options.model_name.empty() ? options.model : options.model_name);
   const Compute compute = open_device_for_plan(options.resources, console);

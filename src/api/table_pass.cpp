@@ -1,68 +1,148 @@
 #include "api/table_pass.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "api/devices.h"
-#include "api/text_predictor.h"
 #include "base/error.h"
-#include "base/stopwatch.h"
 #include "base/system.h"
 #include "base/wording.h"
 #include "data/dialect.h"
-#include "data/id_encoder.h"
 #include "data/npy_array.h"
 #include "data/python_files.h"
-#include "data/targets.h"
 #include "train/run_folder.h"
 
 namespace tightfit {
 namespace {
 
-constexpr size_t kCheckedChunkRows = 1024;
+using Member = Ensemble::Member;
 
-struct Survey {
-  int64_t rows = 0;
-  LongestRow longest;
+Compute open_with_header(const TablePass& pass, int64_t rows, Observer& observer) {
+  observer.fact("model", pass.models.description());
+  for (const std::string& warning : pass.models.warnings()) observer.warning(warning);
+  Compute compute = open_device(pass.options.resources, observer);
+  observer.fact("task", pass.labels.description());
+  if (rows > 0) observer.fact("rows", with_commas(rows));
+  return compute;
+}
+
+StreamedTable streamed(const TablePass& pass, const TableRequest& request, const TableSurvey& survey) {
+  return {.longest = survey.longest,
+          .scored_rows = request.labels.empty() ? 0 : static_cast<size_t>(survey.rows),
+          .held_bytes = pass.held_bytes};
+}
+
+PassResult run_one_model(const TablePass& pass, RowSource& source, Observer& observer, const RowConsumer& consume) {
+  ModelPass model(pass.models.first(), source, pass.options.tokenizing.pad_id);
+  const TableSurvey survey = can_be_read_again(source.request().path) ? model.survey(pass.labels) : TableSurvey{};
+  const Compute compute = open_with_header(pass, survey.rows, observer);
+  model.describe(observer);
+  const PassResult result =
+      model.run(compute, streamed(pass, source.request(), survey), survey.rows, pass.activity, observer, consume);
+  model.conclude(result, observer);
+  return result;
+}
+
+// Each model in turn reads the whole table, by its own columns. A last reading gives the rows to the consumer.
+class MeanPass {
+ public:
+  MeanPass(const TablePass& pass, RowSource& source, Observer& observer)
+      : pass_(pass), source_(source), observer_(observer), outputs_(pass.labels.outputs()) {}
+
+  PassResult run(const RowConsumer& consume) {
+    require_a_file(source_.request().path, pass_.each_model ? "--per-fold" : "a mean of several models");
+    survey();
+    Compute compute = open_with_header(pass_, survey_.rows, observer_);
+    const std::vector<float> mean =
+        pass_.models.mean(compute, [&](const Member& member) { return logits_of(member, compute); });
+    hand_over(mean, consume);
+    return total_;
+  }
+
+ private:
+  size_t rows() const { return static_cast<size_t>(survey_.rows); }
+
+  std::unique_ptr<RowSource> source_for(const Member& member) const {
+    const TableRequest& first = source_.request();
+    return open_rows(
+        request_for(member.model.record, first.path, pass_.columns, {first.label_array, first.mask_array}));
+  }
+
+  void survey() {
+    const std::optional<int64_t> pad_id = pass_.options.tokenizing.pad_id;
+    survey_ = ModelPass(pass_.models.first(), source_, pad_id).survey(pass_.labels);
+    for (const Ensemble::Run& run : std::span(pass_.models.runs).subspan(1)) {
+      const std::unique_ptr<RowSource> source = source_for(run.members.front());
+      const TableSurvey own = ModelPass(run.members.front().model, *source, pad_id).survey(pass_.labels);
+      if (own.rows != survey_.rows) {
+        refuse("--model: {} and {} do not agree on whether the table has a header.\nName its columns with --text.",
+               pass_.models.runs.front().name, run.name);
+      }
+      survey_.longest.texts = std::max(survey_.longest.texts, own.longest.texts);
+    }
+  }
+
+  std::vector<float> logits_of(const Member& member, const Compute& compute) {
+    const std::unique_ptr<RowSource> source = source_for(member);
+    ModelPass model(member.model, *source, pass_.options.tokenizing.pad_id);
+    const auto is_first = [&](const Ensemble::Run& run) { return &run.members.front() == &member; };
+    const bool begins_a_run = std::ranges::any_of(pass_.models.runs, is_first);
+    observer_.fact("using", member.name);
+    if (begins_a_run) model.describe(observer_);
+
+    StreamedTable table = streamed(pass_, source_.request(), survey_);
+    const size_t kept_models = pass_.each_model ? pass_.models.members().size() : 0;
+    table.held_bytes +=
+        pass_.models.mean_bytes(rows()) +
+        (kept_models * rows() + (1 + kept_models) * std::min(rows(), kRowsWithoutAModel)) * outputs_ * sizeof(float);
+    std::vector<float> logits;
+    logits.reserve(rows() * outputs_);
+    const auto keep = [&](const RowChunk& /*chunk*/, std::span<const float> more) {
+      logits.insert(logits.end(), more.begin(), more.end());
+    };
+    const PassResult result = model.run(compute, table, survey_.rows, pass_.activity, observer_, keep);
+    require_unchanged(result.rows == survey_.rows);
+    if (begins_a_run) model.conclude(result, observer_);
+
+    total_.rows = result.rows;
+    total_.tokens += result.tokens;
+    total_.seconds += result.seconds;
+    total_.truncated_rows = std::max(total_.truncated_rows, result.truncated_rows);
+    total_.planned_host_bytes = std::max(total_.planned_host_bytes, result.planned_host_bytes);
+    if (pass_.each_model) own_logits_.push_back(logits);
+    return logits;
+  }
+
+  void hand_over(std::span<const float> mean, const RowConsumer& consume) {
+    std::vector<std::span<const float>> parts = {mean};
+    parts.insert(parts.end(), own_logits_.begin(), own_logits_.end());
+    std::vector<float> logits;
+    logits.reserve(std::min(rows(), kRowsWithoutAModel) * parts.size() * outputs_);
+    size_t row = 0;
+    for (RowChunk chunk; source_.next(chunk, kRowsWithoutAModel); logits.clear()) {
+      const size_t end = row + chunk.rows();
+      require_unchanged(end <= rows());
+      for (; row < end; ++row) {
+        for (const std::span<const float> part : parts)
+          std::ranges::copy(part.subspan(row * outputs_, outputs_), std::back_inserter(logits));
+      }
+      consume(chunk, logits);
+    }
+    require_unchanged(row == rows());
+  }
+
+  void require_unchanged(bool unchanged) const {
+    if (!unchanged) fail("{}: has changed while it was read.", source_.request().path.string());
+  }
+
+  const TablePass& pass_;
+  RowSource& source_;
+  Observer& observer_;
+  size_t outputs_;
+  TableSurvey survey_;
+  std::vector<std::vector<float>> own_logits_;
+  PassResult total_;
 };
-
-Survey check_rows(const TableRequest& request, const std::optional<IdSettings>& ids, const LabelScheme* labels) {
-  const std::unique_ptr<RowSource> source = open_rows(request);
-  std::optional<IdEncoder> encoder;
-  if (ids) encoder.emplace(*ids, *source);
-  int64_t rows = 0;
-  for (RowChunk chunk; source->next(chunk, kCheckedChunkRows);) {
-    if (encoder) encoder->encode(chunk);
-    if (labels != nullptr) Targets(*labels).append(chunk.labels);
-    rows += static_cast<int64_t>(chunk.rows());
-  }
-  return {rows, source->longest()};
-}
-
-IdSettings id_settings(const TablePass& pass) {
-  const TrainedModel& model = pass.model;
-  const std::optional<int64_t>& pad_id = pass.options.tokenizing.pad_id;
-  SpecialIds special = find_special_ids(model.tokenizer, model.folder.path, pad_id);
-  if (!pad_id && model.record.pad_id && model.record.pad_id != special.pad) {
-    // A decoder's export may pad with another token than its source, and the ids may come from either tokenizer.
-    if (special.from_tokenizer && model.folder.architecture->token_pooling() == Pooling::last)
-      special.other_pad = special.pad;
-    special.pad = model.record.pad_id;
-  }
-  return {special, {model.max_length, truncation_named(model.truncate)}, model.folder.limits()};
-}
-
-// A short table may hold nothing but texts such as "[1]".
-void note_ids_in_a_text_column(const ModelRecord& record, const TableRequest& request, Observer& observer) {
-  if (!record.from_run || record.token_ids || request.text.empty() || request.text != record.text) return;
-  observer.note(fmt::format("The run had text in this column. If these lists are text too, pass --template \"{{{}}}\".",
-                            request.text.front()));
-}
-
-std::vector<std::string_view> views_of(const StringList& strings) {
-  std::vector<std::string_view> views(strings.size());
-  for (size_t i = 0; i < views.size(); ++i) views[i] = strings[i];
-  return views;
-}
 
 }  // namespace
 
@@ -126,46 +206,18 @@ LabelScheme labels_for(const ModelRecord& record, const Columns& columns, const 
   return labels;
 }
 
-PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer,
-                          const std::function<void(const RowChunk&, std::span<const float>)>& consume) {
-  const TableRequest& request = source.request();
-  const std::optional<IdSettings> ids = source.holds_token_ids() ? std::optional(id_settings(pass)) : std::nullopt;
-  std::optional<IdEncoder> encoder;
-  if (ids) encoder.emplace(*ids, source);
-  const bool scored = !request.labels.empty();
-  const auto [total, longest] =
-      can_be_read_again(request.path) ? check_rows(request, ids, scored ? &pass.labels : nullptr) : Survey{};
-  observer.fact("model", pass.options.model_name.empty() ? pass.options.models.front() : pass.options.model_name);
-  const Compute compute = open_device(pass.options.resources, observer);
-  observer.fact("task", pass.labels.description());
-  if (encoder) {
-    observer.fact("input", encoder->description());
-    if (!ids->special.note.empty()) observer.note(ids->special.note);
-    note_ids_in_a_text_column(pass.model.record, request, observer);
-  } else {
-    observer.fact("text", source.description());
-    observer.fact("tokenizer", describe_tokenizer(pass.model.tokenizer));
-  }
-  if (total > 0) observer.fact("rows", with_commas(total));
-
-  TextPredictor predictor(pass.model, compute, {longest, scored ? static_cast<size_t>(total) : 0, ids.has_value()});
-  PassResult result{.planned_host_bytes = static_cast<int64_t>(predictor.planned_host_bytes())};
-  const Stopwatch stopwatch;
-  for (RowChunk chunk; source.next(chunk, predictor.rows_per_call());) {
-    const Predictions predictions = encoder ? predictor.predict(encoder->encode(chunk))
-                                            : predictor.predict(views_of(chunk.first), views_of(chunk.second));
-    consume(chunk, predictions.logits);
-    result.rows += static_cast<int64_t>(chunk.rows());
-    result.tokens += predictions.tokens;
-    result.truncated_rows += predictions.truncated_rows;
-    result.seconds = stopwatch.seconds();
-    observer.progress({pass.activity, "row", result.rows, total, result.tokens, result.seconds});
-  }
-  observer.fact("tokens", fmt::format("{}; {} cut to {}", with_commas(result.tokens),
-                                      counted(result.truncated_rows, "row"), pass.model.max_length));
-  for (const std::string& note : encoder ? encoder->notes() : source.notes()) observer.note(note);
+PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer, const RowConsumer& consume) {
+  PassResult result = pass.models.members().size() == 1 && !pass.each_model
+                          ? run_one_model(pass, source, observer, consume)
+                          : MeanPass(pass, source, observer).run(consume);
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   return result;
+}
+
+void require_a_file(const Path& table, std::string_view reader) {
+  if (can_be_read_again(table)) return;
+  refuse("--data: {} can be read only once, and {} reads it several times.\nSave it as a file, and pass that.",
+         table.string(), reader);
 }
 
 void prepare_output(const Path& out, const TableRequest& data, const Path& model) {

@@ -1,12 +1,11 @@
-// What `predict` and `evaluate` share: streaming a table through a trained model.
+// What `predict` and `evaluate` share: streaming a table through trained models.
 #pragma once
 
-#include <functional>
-#include <span>
 #include <string>
 #include <string_view>
 
-#include "api/trained_model.h"
+#include "api/ensemble.h"
+#include "api/model_pass.h"
 #include "data/row_source.h"
 #include "train/observer.h"
 
@@ -21,15 +20,21 @@ LabelScheme labels_for(const ModelRecord& record, const Columns& columns, const 
 
 struct TablePass {
   const PredictorOptions& options;
-  const TrainedModel& model;
+  const Ensemble& models;
+  const Columns& columns;
   const LabelScheme& labels;
   std::string_view activity;
+  bool each_model = false;  // a row's logits are those of the mean, then each model's own
+  size_t held_bytes = 0;    // by the caller
 };
 
 // Calls `consume` with each chunk of rows and its logits. A table that can be read twice is first checked to its end,
-// so that a bad row costs no computing.
-PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer,
-                          const std::function<void(const RowChunk&, std::span<const float>)>& consume);
+// so that a bad row costs no computing. One model streams the rows. Several are loaded one at a time, and only their
+// logits are held.
+PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer, const RowConsumer& consume);
+
+// Refuses a pipe. `reader` is what needs the file.
+void require_a_file(const Path& table, std::string_view reader);
 
 // Refuses an output file that is one of the inputs or part of the model, and creates the folders that lead to it.
 void prepare_output(const Path& out, const TableRequest& data, const Path& model);

@@ -22,6 +22,15 @@ std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int thr
 
 }  // namespace
 
+void add_scores(const LabelScheme& labels, Predictions& predictions) {
+  require_finite(predictions.logits);
+  predictions.scores.resize(predictions.logits.size());
+  for (size_t start = 0; start < predictions.logits.size(); start += labels.outputs()) {
+    scores_from_logits(labels.task, std::span(predictions.logits).subspan(start, labels.outputs()),
+                       std::span(predictions.scores).subspan(start, labels.outputs()));
+  }
+}
+
 TextPredictor::TextPredictor(const TrainedModel& model, const Compute& compute, const StreamedTable& table)
     : labels_(model.record.labels),
       encoder_(table.token_ids ? nullptr : encoder_of(model, compute.threads)),
@@ -46,24 +55,15 @@ Predictions TextPredictor::predict(std::span<const std::string_view> texts, std:
     append_logits(encoder_->encode(rows, [&](size_t row) { return "the text " + in_quotes(rows[row].first); }),
                   predictions);
   }
-  add_scores(predictions);
+  add_scores(labels_, predictions);
   return predictions;
 }
 
 Predictions TextPredictor::predict(std::span<const Encoding> rows) {
   Predictions predictions;
   append_logits(rows, predictions);
-  add_scores(predictions);
+  add_scores(labels_, predictions);
   return predictions;
-}
-
-void TextPredictor::add_scores(Predictions& predictions) const {
-  require_finite(predictions.logits);
-  predictions.scores.resize(predictions.logits.size());
-  for (size_t start = 0; start < predictions.logits.size(); start += labels_.outputs()) {
-    scores_from_logits(labels_.task, std::span(predictions.logits).subspan(start, labels_.outputs()),
-                       std::span(predictions.scores).subspan(start, labels_.outputs()));
-  }
 }
 
 void TextPredictor::append_logits(std::span<const Encoding> rows, Predictions& predictions) {

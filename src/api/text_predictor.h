@@ -13,6 +13,9 @@
 
 namespace tightfit {
 
+// Fills in the scores from the logits, which must be finite.
+void add_scores(const LabelScheme& labels, Predictions& predictions);
+
 // From texts or token ids to predictions, on a device that is already open. The model and the device outlive it.
 class TextPredictor {
  public:
@@ -29,7 +32,6 @@ class TextPredictor {
 
  private:
   void append_logits(std::span<const Encoding> rows, Predictions& predictions);
-  void add_scores(Predictions& predictions) const;
 
   const LabelScheme& labels_;
   std::unique_ptr<const TextEncoder> encoder_;

@@ -1,8 +1,10 @@
 #include "api/devices.h"
+#include "api/hub_names.h"
 #include "api/job_console.h"
 #include "api/option_values.h"
 #include "report/run_pages.h"
 #include "tightfit/tightfit.h"
+#include "train/run_tables.h"
 #include "train/training_run.h"
 
 namespace tightfit {
@@ -15,6 +17,7 @@ const std::string& name_of_model(const TrainOptions& options) {
 TrainOptions as_recorded(TrainOptions options) {
   options.model = name_of_model(options);
   if (!options.base_model_name.empty()) options.base_model = options.base_model_name;
+  options.tokenizing.tokenizer = hub_name_of(options.tokenizing.tokenizer);
   // These are about one invocation. Read back, `overwrite` would destroy a run unasked.
   options.overwrite = options.quiet = options.checkpointing.resume = false;
   options.checkpointing.resume_from.clear();
@@ -25,6 +28,7 @@ TrainOptions as_recorded(TrainOptions options) {
 
 TrainResult train(const TrainOptions& options) {
   check(options);
+  check_submission_flags(options);
   TimeLimit time_limit(options.checkpointing);
   RunStart start(options);
   JobConsole console(options.quiet);
@@ -32,7 +36,8 @@ TrainResult train(const TrainOptions& options) {
   const Compute compute = open_device(options.resources, console);
   const TrainingJob job(options, compute, console);
   TrainOptions recorded = as_recorded(job.options);
-  RunPages pages("", console);
+  TrainOptions given = as_recorded(options);
+  RunPages pages(command_line(option_table(given)), console);
   return carry_out({job, compute, options_json(option_table(recorded)), start, time_limit, console, pages});
 }
 

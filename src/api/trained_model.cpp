@@ -7,8 +7,8 @@
 
 namespace tightfit {
 
-TrainedModel::TrainedModel(const PredictorOptions& options)
-    : folder(model_folder_in(options.models.front()), options.base_model),
+TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, const Path& base)
+    : folder(path, base),
       record(read_model_record(folder.config, task_named(options.task))),
       tokenizer(options.tokenizing.tokenizer.empty() ? folder.tokenizer()
                                                      : model_folder_in(options.tokenizing.tokenizer)),

@@ -8,7 +8,8 @@ namespace tightfit {
 
 // A trained model as its config describes it. Opening it loads nothing large.
 struct TrainedModel {
-  explicit TrainedModel(const PredictorOptions& options);
+  // `path` holds the model's own files. `base` is the model under it if it is an adapter, and may be empty.
+  TrainedModel(const PredictorOptions& options, const Path& path, const Path& base);
 
   ModelFolder folder;
   ModelRecord record;

@@ -6,8 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/files.h"
+#include "data/row_source.h"
 #include "data/task.h"
+#include "train/table_writer.h"
 
 namespace tightfit {
 
@@ -17,21 +18,33 @@ struct PredictionFormat {
   double threshold = 0.5;  // the least probability of a positive class
 };
 
-// A table of ids and predictions, written a row at a time: CSV, or TSV if the name ends in .tsv.
+// The columns after the id and the predictions, in their order.
+struct FurtherColumns {
+  std::vector<std::string> models;  // what the names of each model's own columns end in
+  bool fold = false;
+  std::vector<std::string> kept;
+};
+
+// --keep-columns without repeats, and without the table's id column, which is written anyway.
+std::vector<std::string> kept_columns(std::span<const std::string> wanted, const TableRequest& table,
+                                      std::string_view id_name);
+
+// A table of ids and predictions, written a row at a time. A kept column whose name is taken has "_input" added to it.
 class PredictionFile {
  public:
-  PredictionFile(const Path& path, std::string_view id_name, LabelScheme scheme, PredictionFormat format);
+  PredictionFile(const Path& path, std::string_view id_name, LabelScheme scheme, PredictionFormat format,
+                 const FurtherColumns& further);
 
-  void append(std::string_view id, std::span<const float> logits);
-  void commit() { file_.commit(); }
+  // `logits` are those of the mean, then each model's own. `cells` are the fold and the kept columns.
+  void append(std::string_view id, std::span<const float> logits, std::span<const std::string_view> cells);
+  void commit() { table_.commit(); }
 
  private:
-  void write_header(std::string_view id_name);
-  void write_text(std::string_view text);
-  void write_next(std::string_view text);
+  std::vector<std::string> predicted_columns() const;
+  void write_header(std::string_view id_name, const FurtherColumns& further);
+  void write_prediction(std::span<const float> logits);
 
-  AtomicFile file_;
-  char delimiter_;
+  TableWriter table_;
   LabelScheme scheme_;
   PredictionFormat format_;
   std::vector<float> scores_;

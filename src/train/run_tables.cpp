@@ -1,22 +1,63 @@
 #include "train/run_tables.h"
 
+#include "base/error.h"
 #include "train/prediction_file.h"
 
 namespace tightfit {
+namespace {
 
-void write_run_table(const RunFolder& out, const TrainingJob& job, const PredictedRows& predicted,
-                     Observer& /*observer*/) {
+void write_predictions(const Path& path, const TrainingJob& job, const PredictedRows& predicted, bool with_folds) {
+  const Dataset& table = predicted.table;
+  FurtherColumns further = {.fold = with_folds,
+                            .kept = kept_columns(job.options.columns.keep, table.request, table.id_name)};
+  std::erase_if(further.kept, [&](const std::string& name) { return table.other(name) == nullptr; });
+  PredictionFile file(path, table.id_name, job.data.labels(), {}, further);
+  const size_t outputs = job.data.labels().outputs();
+  std::vector<std::string_view> cells;
+  cells.reserve(1 + further.kept.size());
+  for (size_t i = 0; i < predicted.rows.size(); ++i) {
+    const uint32_t row = predicted.rows[i];
+    const std::string fold = with_folds ? std::to_string(job.data.folds.of_row[row]) : "";
+    cells.assign(with_folds ? 1 : 0, fold);
+    for (const std::string& name : further.kept) cells.push_back((*table.other(name))[row]);
+    file.append(table.ids[row], predicted.logits.subspan(i * outputs, outputs), cells);
+  }
+  file.commit();
+}
+
+}  // namespace
+
+void check_submission_flags(const TrainOptions& options) {
+  check_submit(options.submit, options.sample_submission);
+  if (!options.sample_submission.empty() && options.test.empty())
+    refuse("--sample-submission: there is no table to predict.\nPass --test FILE too.");
+}
+
+void prepare_submission(TrainingJob& job, Observer& observer) {
+  const TrainOptions& options = job.options;
+  if (options.sample_submission.empty()) return;
+  const Dataset& test = job.data.test.value();
+  const SubmissionWishes wishes = {
+      .sample = options.sample_submission, .kind = submitted_kind(options.submit), .metric = options.choosing.metric};
+  const Submission& submission =
+      job.submission.emplace(wishes, job.data.labels(), SubmittedTable{test.request, test.id_name, test.ids});
+  for (MemoryItems* items : {&job.learner.host.before, &job.learner.host.beside})
+    items->push_back({"the submission", submission.bytes()});
+  submission.report(observer);
+  job.warnings.insert(job.warnings.end(), submission.warnings().begin(), submission.warnings().end());
+}
+
+void write_run_table(const RunFolder& out, const TrainingJob& job, const PredictedRows& predicted, Observer& observer) {
   const TrainingData& data = job.data;
   const bool is_test = data.test && &predicted.table == &*data.test;
   const bool out_of_fold = data.cross_validates && &predicted.table == &data.train;
-  const size_t outputs = data.labels().outputs();
-  PredictionFile file(is_test       ? out.test_predictions()
-                      : out_of_fold ? out.out_of_fold()
-                                    : out.valid_predictions(),
-                      predicted.table.id_name, data.labels(), {});
-  for (size_t i = 0; i < predicted.rows.size(); ++i)
-    file.append(predicted.table.ids[predicted.rows[i]], predicted.logits.subspan(i * outputs, outputs));
-  file.commit();
+  write_predictions(is_test       ? out.test_predictions()
+                    : out_of_fold ? out.out_of_fold()
+                                  : out.valid_predictions(),
+                    job, predicted, out_of_fold);
+  if (!is_test || !job.submission) return;
+  TableWriter file(out.submission());
+  job.submission->write(file, predicted.logits, observer);
 }
 
 }  // namespace tightfit

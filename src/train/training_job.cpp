@@ -15,6 +15,7 @@
 #include "train/learner_setup.h"
 #include "train/metrics.h"
 #include "train/run_folder.h"
+#include "train/run_tables.h"
 #include "train/training_defaults.h"
 #include "train/workload_survey.h"
 
@@ -116,6 +117,7 @@ TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Obse
   suggest_a_larger_batch(*this, first, compute.backend->traits().devices, observer);
   warnings = data_warnings(options, data);
   for (const std::string& warning : warnings) observer.warning(warning);
+  prepare_submission(*this, observer);
 }
 
 std::vector<int32_t> TrainingJob::wanted_folds() const {

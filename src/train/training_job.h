@@ -4,6 +4,7 @@
 #include "train/fold_job.h"
 #include "train/learner_options.h"
 #include "train/model_folder.h"
+#include "train/submission.h"
 #include "train/training_data.h"
 
 namespace tightfit {
@@ -29,6 +30,7 @@ struct TrainingJob {
   TrainOptions options;
   TrainingData data;
   LearnerOptions learner;
+  std::optional<Submission> submission;
   std::vector<std::string> warnings;  // about the data
 };
 

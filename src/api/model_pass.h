@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "api/trained_model.h"
+#include "data/id_encoder.h"
+#include "data/row_source.h"
+#include "train/compute.h"
+#include "train/host_needs.h"
+#include "train/observer.h"
+
+namespace tightfit {
+
+// In a chunk that is only checked or copied.
+inline constexpr size_t kRowsWithoutAModel = 1024;
+
+// Takes a chunk of rows, and each row's logits in turn.
+using RowConsumer = std::function<void(const RowChunk&, std::span<const float>)>;
+
+struct TableSurvey {
+  int64_t rows = 0;  // 0 when unknown
+  LongestRow longest;
+};
+
+// Streams one table through one model, both of which outlive it.
+class ModelPass {
+ public:
+  // `pad_id` is --pad-id.
+  ModelPass(const TrainedModel& model, RowSource& source, std::optional<int64_t> pad_id);
+
+  // Reads the table to its end beside the source, and refuses a bad row. The labels are checked if there are any.
+  TableSurvey survey(const LabelScheme& labels) const;
+  // The header's lines on the input.
+  void describe(Observer& observer) const;
+  // The model is in memory only during this call. `table` is what the plan must know, and `rows` may be 0.
+  PassResult run(const Compute& compute, StreamedTable table, int64_t rows, std::string_view activity,
+                 Observer& observer, const RowConsumer& consume);
+  // What it found in the rows.
+  void conclude(const PassResult& result, Observer& observer) const;
+
+ private:
+  const TrainedModel& model_;
+  RowSource& source_;
+  std::optional<IdSettings> ids_;
+  std::optional<IdEncoder> encoder_;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,95 @@
+#include "train/sample_columns.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/error.h"
+#include "base/wording.h"
+#include "data/label_cells.h"
+
+namespace tightfit {
+namespace {
+
+using Role = SampleColumn::Role;
+using Meaning = std::pair<Role, size_t>;
+
+// As in "class_3" or "winner_model_a". The longest class that fits is the one meant.
+std::optional<size_t> class_at_the_end(std::span<const std::string> classes, std::string_view name) {
+  for (size_t start = 1; start < name.size(); ++start) {
+    if (std::string_view("_-. ").find(name[start - 1]) == std::string_view::npos) continue;
+    if (const std::optional<size_t> found = find_name(classes, name.substr(start))) return found;
+  }
+  return std::nullopt;
+}
+
+std::optional<Meaning> meaning_by_name(std::string_view name, const LabelScheme& labels, size_t predicted_columns) {
+  if (labels.task != Task::multiclass || labels.columns.size() == 1) {
+    if (const auto label = find_name(labels.columns, name)) return Meaning{Role::label, *label};
+  }
+  std::optional<size_t> found = find_name(labels.classes, name);
+  if (!found && ascii_lowercase(name).starts_with("p_")) found = find_name(labels.classes, name.substr(2));
+  if (!found && predicted_columns == labels.classes.size()) found = class_at_the_end(labels.classes, name);
+  return found ? std::optional(Meaning{Role::one_class, *found}) : std::nullopt;
+}
+
+// A binary task's two classes have no order that a sample could be trusted to share.
+std::optional<Meaning> meaning_by_position(size_t position, const LabelScheme& labels, size_t predicted_columns) {
+  if (labels.task == Task::multiclass && predicted_columns == 1) return Meaning{Role::label, 0};
+  if (predicted_columns != labels.outputs()) return std::nullopt;
+  return Meaning{labels.task == Task::multiclass ? Role::one_class : Role::label, position};
+}
+
+std::string expected_columns(const LabelScheme& labels) {
+  if (labels.classes.empty()) return "a column for each label that it wants, of " + quoted_list(labels.columns);
+  return fmt::format("one column{}, or one for each of the classes {}",
+                     labels.columns.size() == 1 ? " for " + in_quotes(labels.columns[0]) : "",
+                     quoted_list(labels.classes));
+}
+
+size_t id_column(std::span<const std::string> names, std::string_view id_name, const LabelScheme& labels) {
+  if (const std::optional<size_t> named = find_name(names, id_name)) return *named;
+  const auto is_free = [&](const std::string& name) { return !meaning_by_name(name, labels, names.size() - 1); };
+  return static_cast<size_t>(std::ranges::find_if(names, is_free) - names.begin());
+}
+
+}  // namespace
+
+std::optional<size_t> find_name(std::span<const std::string> names, std::string_view name) {
+  if (const auto exact = std::ranges::find(names, name); exact != names.end()) return exact - names.begin();
+  const std::string wanted = ascii_lowercase(trimmed(name));
+  const auto is_alike = [&](const std::string& other) { return ascii_lowercase(trimmed(other)) == wanted; };
+  if (std::ranges::count_if(names, is_alike) != 1) return std::nullopt;
+  return std::ranges::find_if(names, is_alike) - names.begin();
+}
+
+std::vector<SampleColumn> match_columns(const Path& sample, std::span<const std::string> names,
+                                        std::string_view id_name, const LabelScheme& labels) {
+  const auto refuse_columns = [&] {
+    refuse("{}: its columns, {}, do not match the predictions.\nExpected an id column, then {}.", sample.string(),
+           quoted_list(names), expected_columns(labels));
+  };
+  const size_t id = id_column(names, id_name, labels);
+  const size_t count = names.size() - 1;
+  if (count == 0 || id == names.size()) refuse_columns();
+
+  std::vector<SampleColumn> columns(names.size());
+  std::set<Meaning> meanings;
+  bool needs_positions = false;
+  bool positions_agree = true;
+  for (size_t i = 0; i < names.size(); ++i) {
+    columns[i].name = names[i];
+    if (i == id) continue;
+    const std::optional<Meaning> named = meaning_by_name(names[i], labels, count);
+    const std::optional<Meaning> placed = meaning_by_position(i < id ? i : i - 1, labels, count);
+    const std::optional<Meaning> meaning = named ? named : placed;
+    if (!meaning || !meanings.insert(*meaning).second) refuse_columns();
+    columns[i] = {names[i], meaning->first, meaning->second, !named};
+    needs_positions |= !named;
+    positions_agree &= meaning == placed;
+  }
+  if (needs_positions && !positions_agree) refuse_columns();
+  return columns;
+}
+
+}  // namespace tightfit

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/row_source.h"
+#include "train/observer.h"
+#include "train/prediction_file.h"
+#include "train/sample_columns.h"
+
+namespace tightfit {
+
+struct SubmissionWishes {
+  Path sample;
+  std::optional<PredictionFormat::Kind> kind;  // else as the sample suggests
+  double threshold = 0.5;
+  std::string metric;  // the run's, which decides when the sample does not
+};
+
+// Refuses --submit without a sample.
+void check_submit(std::string_view submit, std::string_view sample);
+// Nothing when --submit is empty.
+std::optional<PredictionFormat::Kind> submitted_kind(std::string_view submit);
+
+// The table whose rows a submission answers.
+struct SubmittedTable {
+  const TableRequest& request;
+  std::string_view id_name;
+  const StringList& ids;
+};
+
+// A table's predictions, in the columns and the order of a competition's sample.
+class Submission {
+ public:
+  // Reads the sample, and refuses one whose columns or ids do not match.
+  Submission(const SubmissionWishes& wishes, LabelScheme labels, const SubmittedTable& table);
+
+  size_t rows() const { return ids_.size(); }
+  // The most that it holds, while it is made too.
+  size_t bytes() const { return bytes_; }
+  // About the guesses that it had to make.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  // Says whether it will hold classes or probabilities, and gives those warnings.
+  void report(Observer& observer) const;
+  // Fills and commits `table`. `logits` are those of all the table's rows, in the table's order.
+  void write(TableWriter& table, std::span<const float> logits, Observer& observer) const;
+
+ private:
+  struct Placeholders;
+
+  Placeholders read_sample(std::string_view id_name);
+  const SampleColumn& id_column() const;
+  bool has_role(SampleColumn::Role role) const;
+  void choose_kind(const SubmissionWishes& wishes, const Placeholders& placeholders);
+  PredictionFormat::Kind suggested_kind(const Placeholders& placeholders, std::string_view metric);
+  void match_rows(const SubmittedTable& table);
+  void match_ids(const StringList& table_ids, const Path& table, std::string_view origin);
+  std::string position_matches() const;
+  std::string contents() const;
+  std::string cell(const SampleColumn& column, std::span<const float> logits, std::span<const float> scores) const;
+
+  Path sample_;
+  LabelScheme labels_;
+  PredictionFormat format_;
+  std::vector<SampleColumn> columns_;
+  StringList ids_;
+  std::vector<size_t> table_rows_;  // for each of the sample's
+  size_t bytes_ = 0;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace tightfit
