@@ -19,7 +19,15 @@ def is_adapter(folder: Path) -> bool:
 
 
 def base_of(model: Path) -> Base | None:
-    """The base of an adapter, or of a run that kept only its adapter. A faulty config is left for the engine."""
+    """The base of an adapter, or of a run or its folds that kept only theirs. A faulty config is the engine's."""
+    try:
+        folds = sorted(model.glob("fold-*"))
+    except OSError:
+        folds = []
+    return next(filter(None, map(_own_base, [model, *folds])), None)
+
+
+def _own_base(model: Path) -> Base | None:
     if not any(_exists(model / name) for name in ("adapter_config.json", "model")):
         model = model / "adapter"
     if not is_adapter(model):

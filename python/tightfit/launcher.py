@@ -1,41 +1,32 @@
 """The `tightfit` command: turns Hub names into folders, then becomes the engine, which defines every option."""
 
 import difflib
+import json
 import os
 import re
 import signal
 import sys
-from dataclasses import dataclass
+import time
 from pathlib import Path
 from typing import NoReturn
 
-from tightfit.adapters import base_of, is_adapter
+from tightfit.adapters import Base, base_of, is_adapter
+from tightfit.arguments import Arguments
 from tightfit.engine import check_config, engine_path
 from tightfit.errors import InputError
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
 
-@dataclass(frozen=True)
-class FlagValue:
-    flag: str
-    text: str
-    index: int  # of the argument that holds it, alone or as --flag=value
-
-    def replace(self, arguments: list[str], folder: Path) -> None:
-        arguments[self.index] = arguments[self.index].removesuffix(self.text) + str(folder)
-
-
 def main() -> NoReturn:
-    arguments = sys.argv[1:]
+    started = time.monotonic()
+    arguments = Arguments(sys.argv[1:])
     engine = engine_path()
     if not os.access(engine, os.X_OK):
         _stop(f"the engine is not at {engine}.\nInstall tightfit again, or set TIGHTFIT_ENGINE to a built one.", 1)
-    if (model := _find(arguments, "--model")) and not _is_local(model.text):
-        os.environ["TIGHTFIT_MODEL_NAME"] = model.text
     try:
-        if not {"--help", "-h", "--version"} & set(arguments):
-            _resolve_hub_names(arguments)
+        if not {"--help", "-h", "--version"} & set(arguments.words):
+            os.environ["TIGHTFIT_HUB_FOLDERS"] = json.dumps(_resolve_hub_names(arguments))
     except InputError as error:
         _stop(str(error), 2)
     except KeyboardInterrupt:
@@ -45,7 +36,9 @@ def main() -> NoReturn:
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     os.environ["TIGHTFIT_PACKAGE_PATH"] = _package_path()
-    os.execv(engine, [str(engine), *arguments])
+    # Downloads count toward --max-time.
+    os.environ["TIGHTFIT_SECONDS_SPENT"] = f"{time.monotonic() - started:.3f}"
+    os.execv(engine, [str(engine), *arguments.words])
 
 
 def _package_path() -> str:
@@ -53,42 +46,65 @@ def _package_path() -> str:
     return os.pathsep.join(folder for folder in [os.environ.get("TIGHTFIT_PACKAGE_PATH"), *sys.path] if folder)
 
 
-def _resolve_hub_names(arguments: list[str]) -> None:
-    tokenizer, model, base = (_find(arguments, flag) for flag in ("--tokenizer", "--model", "--base-model"))
-    remote = [value for value in (tokenizer, model, base) if value and not _is_local(value.text)]
+def _resolve_hub_names(arguments: Arguments) -> dict[str, str]:
+    """Puts folders in their place, and gives the folder of each name."""
+    for flag in ("--model", "--tokenizer"):
+        if not arguments.has(flag) and (text := arguments.in_config(flag)):
+            arguments.words += [flag, text]
+    models = arguments.models()
+    if len(models) == 1 and not _is_local(models[0].text):
+        os.environ["TIGHTFIT_MODEL_NAME"] = models[0].text
+    named = [arguments.value("--tokenizer"), *models, arguments.value("--base-model")]
+    remote = [value for value in named if value and not _is_local(value.text)]
     for value in remote:
         if not HUB_NAME.fullmatch(value.text):
             remedy = _suggest_folder(value.text) or "\nPass a model's folder, or a Hub name such as owner/model."
             raise InputError(f"{value.flag}: there is no folder {value.text}.{remedy}")
+    folders = {}
     for value in remote:
         try:
-            value.replace(arguments, _download(arguments, value.flag, value.text))
+            folder = _download(arguments, value.flag, value.text)
         except InputError as error:
             raise InputError(f"{value.flag}: {error}{_suggest_folder(value.text)}") from error
-    if not any(argument.partition("=")[0] == "--base-model" for argument in arguments):
-        _add_base_model(arguments)
+        arguments.replace(value, folder)
+        folders[value.text] = str(folder)
+    if models and not arguments.has("--base-model"):
+        # The config's base goes with the config's model.
+        is_configs_model = arguments.in_config("--model") in (None, models[0].text)
+        bases = _download_bases(arguments, arguments.in_config("--base-model") if is_configs_model else None)
+        if len(models) == 1 and bases:
+            arguments.words += ["--base-model", *bases.values()]
+        folders |= bases
+    return folders
 
 
-def _add_base_model(arguments: list[str]) -> None:
+def _download_bases(arguments: Arguments, chosen: str | None) -> dict[str, str]:
     """A base that is a folder, or no Hub name, is left for the engine to open or refuse."""
-    model = _find(arguments, "--model")
-    base = base_of(Path(model.text)) if model else None
-    if base is None or _is_local(base.name) or not HUB_NAME.fullmatch(base.name):
-        return
-    try:
-        arguments += ["--base-model", str(_download(arguments, "--base-model", base.name, base.revision))]
-    except InputError as error:
-        raise InputError(f"--model: the adapter's base: {error}\n--base-model names another copy of it.") from error
+    folders: dict[str, str] = {}
+    for model in arguments.models():
+        base = base_of(Path(model.text))
+        if base and chosen and chosen != base.name:
+            base = Base(chosen, None)
+        if base is None or _is_local(base.name) or not HUB_NAME.fullmatch(base.name):
+            continue
+        try:
+            folder = str(_download(arguments, "--base-model", base.name, base.revision))
+        except InputError as error:
+            raise InputError(f"--model: the adapter's base: {error}\n--base-model names another copy of it.") from error
+        if folders.setdefault(base.name, folder) != folder:
+            raise InputError(f"--model: the adapters are for different revisions of {base.name}.\nUse them one by one.")
+    return folders
 
 
-def _download(arguments: list[str], flag: str, name: str, revision: str | None = None) -> Path:
+def _download(arguments: Arguments, flag: str, name: str, revision: str | None = None) -> Path:
     # The client's faster downloader takes as much memory as it likes.
-    if _find(arguments, "--memory"):
+    if arguments.asks_for("--memory"):
         os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
     # Importing the Hub's client takes longer than the engine takes to start.
     from tightfit import hub
 
-    if "--quiet" in arguments or not sys.stderr.isatty():
+    quiet = arguments.asks_for("--quiet")
+    if quiet or not sys.stderr.isatty():
         hub.silence()
     folder = hub.fetch_small_files(name, revision)
     if flag == "--base-model":
@@ -96,30 +112,17 @@ def _download(arguments: list[str], flag: str, name: str, revision: str | None =
     if flag != "--tokenizer" and _reads_weights(arguments, folder) and not hub.has_weights(folder):
         if not is_adapter(folder):
             check_config(name, folder)
-        if "--quiet" not in arguments:
+        if not quiet:
             print(f"downloading {name}", file=sys.stderr)
         hub.fetch_weights(name, folder)
     return folder
 
 
-def _reads_weights(arguments: list[str], folder: Path) -> bool:
-    if arguments[0] == "tokenize":
+def _reads_weights(arguments: Arguments, folder: Path) -> bool:
+    if arguments.command == "tokenize":
         return False
     # Only an adapter's weights tell the shape of its head, and they are small.
-    return is_adapter(folder) or (arguments[0] != "plan" and "--random-init" not in arguments)
-
-
-def _find(arguments: list[str], flag: str) -> FlagValue | None:
-    """A flag without a value gives None, and is left for the engine to refuse."""
-    for index, argument in enumerate(arguments):
-        if argument.startswith(f"{flag}="):
-            value = FlagValue(flag, argument.partition("=")[2], index)
-        elif index > 0 and arguments[index - 1] == flag:
-            value = FlagValue(flag, argument, index)
-        else:
-            continue
-        return value if value.text and not value.text.startswith("-") else None
-    return None
+    return is_adapter(folder) or (arguments.command != "plan" and not arguments.asks_for("--random-init"))
 
 
 def _is_local(text: str) -> bool:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -250,3 +251,54 @@ def test_the_engine_is_told_where_packages_are_without_any_being_imported(launch
 
 def test_a_missing_engine_is_named(launch):
     assert "the engine is not at absent" in launch("train", status=1, TIGHTFIT_ENGINE="absent").stderr
+
+
+def test_the_engine_is_told_how_long_the_command_took(launch, tmp_path):
+    (tmp_path / "engine").write_text('#!/bin/sh\necho "$TIGHTFIT_SECONDS_SPENT"\n')
+    started = time.monotonic()
+    spent = float(launch("train", "--model", "owner/model").stdout.splitlines()[-1])
+    assert 0 < spent < time.monotonic() - started
+
+
+def test_a_run_whose_folds_are_adapters_brings_their_base(launch, tmp_path):
+    for fold in (1, 2):
+        write_adapter(tmp_path / f"run/fold-{fold}/adapter", "owner/model")
+    *given, base = launch("predict", "--model", "run").stdout.splitlines()
+    assert given[1:] == ["predict", "--model", "run", "--base-model"]
+    assert "model.safetensors" in files_in(base)
+
+
+def test_several_models_may_mix_hub_names_and_folders_each_with_its_own_base(launch, hub, tmp_path):
+    hub.models["owner/base"] = hub.models["owner/other"] = hub.models["owner/model"]
+    write_adapter(tmp_path / "run/fold-0/adapter", "owner/base")
+    (tmp_path / "engine").write_text('#!/bin/sh\nprintf "%s\\n" "$TIGHTFIT_HUB_FOLDERS" "$@"\n')
+    done = launch("predict", "--model", "run", "owner/model", "--text", "a", "--model=owner/other")
+    listed, *given = done.stdout.splitlines()
+    folders = json.loads(listed)
+    assert set(folders) == {"owner/base", "owner/model", "owner/other"}
+    assert all("model.safetensors" in files_in(folder) for folder in folders.values())
+    assert given[2:] == ["run", folders["owner/model"], "--text", "a", f"--model={folders['owner/other']}"]
+
+
+def test_hub_names_in_a_config_are_downloaded_unless_a_flag_replaces_them(launch, tmp_path):
+    config = {"model": "owner/model", "tokenizer": "owner/model", "random-init": True}
+    (tmp_path / "own.json").write_text(json.dumps(config))
+    name, *_, model_flag, model, tokenizer_flag, tokenizer = launch("train", "--config=own.json").stdout.splitlines()
+    assert (name, model_flag, tokenizer_flag, tokenizer) == ("owner/model", "--model", "--tokenizer", model)
+    assert files_in(model) == set(SMALL_FILES)
+    (tmp_path / "own.json").write_text(json.dumps({"model": "owner/unknown", "base_model": "owner/unknown"}))
+    arguments = ["train", "--config", "own.json", "--model", "."]
+    assert launch(*arguments).stdout.splitlines() == ["", *arguments]
+
+
+def test_a_configs_base_replaces_its_adapters(launch, tmp_path):
+    write_adapter(tmp_path / "adapter", "owner/unknown")
+    (tmp_path / "own.json").write_text(json.dumps({"model": "adapter", "base_model": "owner/model"}))
+    *_, flag, base = launch("train", "--config", "own.json").stdout.splitlines()
+    assert (flag, files_in(base)) == ("--base-model", {*SMALL_FILES, "model.safetensors"})
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"model": 3}'])
+def test_a_faulty_config_is_left_for_the_engine(launch, tmp_path, text):
+    (tmp_path / "own.json").write_text(text)
+    assert launch("train", "--config", "own.json").stdout.splitlines()[1:] == ["train", "--config", "own.json"]
