@@ -12,6 +12,7 @@ struct Example {
   uint32_t number = 0;             // the row's number in the data, which keys its dropout
   std::span<const float> targets;  // one for each logit (a class is one-hot); unused in prediction
   float weight = 1;
+  std::span<const float> target_weights;  // a further factor for each target; empty for all ones
 };
 
 }  // namespace tightfit

@@ -20,9 +20,9 @@ enum class Port : uint8_t {
   pooled_tokens,  // the token that stands for each row; -1 for filler
   pooled_spans,   // the row spans of a tensor that has one line a row
   targets,
-  row_weights,  // each row's share of the whole step's weight
-  rates,
-  rounding_key,  // new for each micro-batch and update
+  target_weights,  // over the whole step's weight
+  rates,           // a line for each stage, then one for the head
+  rounding_key,    // new for each micro-batch and update
   logits,
   loss,
   squared_norm,
@@ -54,6 +54,7 @@ struct Parameter {
   Origin origin = Origin::pretrained;
   int32_t zero_line = -1;  // starts as zeros whatever the Init: a table's padding line
 
+  bool in_head() const { return origin == Origin::head || origin == Origin::output; }
   Type state_type() const { return type.with(state, type.width); }
 };
 

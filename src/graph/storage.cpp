@@ -37,8 +37,7 @@ void narrow_frozen(Model& model) {
 
 void narrow_state(Model& model) {
   for (Parameter& parameter : model.parameters) {
-    const bool in_body = parameter.origin == Origin::pretrained || parameter.origin == Origin::adapter;
-    if (!parameter.trained || !in_body || parameter.shape.size() < 2) continue;
+    if (!parameter.trained || parameter.in_head() || parameter.shape.size() < 2) continue;
     parameter.type.dtype = parameter.state = DType::bf16;
   }
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,17 +10,17 @@
 #include "base/dtype.h"
 #include "base/json.h"
 #include "graph/lora.h"
+#include "models/classifier.h"
 
 namespace tightfit {
 
 struct Model;
 
-enum class Pooling : uint8_t { first, mean, last };
-
-// As --pooling spells it.
-constexpr std::string_view name_of(Pooling pooling) {
-  return std::array{"first", "mean", "last"}.at(static_cast<size_t>(pooling));
-}
+// Rates that replace the config's.
+struct DropoutRates {
+  std::optional<double> body;
+  std::optional<double> head;
+};
 
 struct ModelOptions {
   int64_t outputs = 1;
@@ -30,6 +30,8 @@ struct ModelOptions {
   // The sorted ids that have a line in the word table. Other tokens' lines come with the batch.
   std::span<const int32_t> vocabulary;
   Lora lora;
+  Head head;
+  DropoutRates dropout;
 };
 
 // The text files of an exported model, besides its weights.
@@ -52,8 +54,10 @@ class Architecture {
   virtual int64_t parameters_outside_embeddings() const = 0;
   // The token that stands for a row in Transformers' classifier: the first or the last.
   virtual Pooling token_pooling() const = 0;
-  // How the config's own classifier pools.
-  virtual Pooling pooling() const = 0;
+  // The config's own.
+  virtual Classifier classifier() const = 0;
+  // Where no token sees a later one, the first cannot stand for its row.
+  bool can_pool(Pooling pooling) const { return pooling != Pooling::first || token_pooling() == Pooling::first; }
 
   virtual Model build(const ModelOptions& options) const = 0;
   virtual void positions(std::span<const int32_t> ids, std::span<int32_t> out) const = 0;
@@ -61,7 +65,7 @@ class Architecture {
   virtual std::vector<std::string> stored_names(const std::string& parameter) const = 0;
   // A parameter of the layer after the last, which only a deeper model's checkpoint holds.
   virtual std::string parameter_past_the_end() const = 0;
-  virtual ModelFiles files(Pooling pooling) const = 0;
+  virtual ModelFiles files(const ModelOptions& options) const = 0;
 };
 
 // Refuses a family that is not supported, or an option of its config that is not, by name.

@@ -6,11 +6,13 @@
 #include "base/error.h"
 #include "models/config_checks.h"
 #include "models/families.h"
-#include "models/heads.h"
+#include "models/head_export.h"
 #include "models/layers.h"
 
 namespace tightfit {
 namespace {
+
+constexpr std::string_view kNoPooler = ", add_pooling_layer=False";
 
 struct Variant {
   StockNames names;
@@ -49,6 +51,13 @@ struct BertConfig {
     pad_position = variant.roberta_style ? pad : -1;
   }
 
+  BertConfig with(const DropoutRates& rates) const {
+    BertConfig changed = *this;
+    if (rates.body) changed.hidden_dropout = changed.attention_dropout = static_cast<float>(*rates.body);
+    if (rates.head) changed.head_dropout = static_cast<float>(*rates.head);
+    return changed;
+  }
+
   int64_t vocabulary, hidden, intermediate, layers, heads, positions, token_types;
   Activation activation;
   float norm_epsilon, init_deviation, hidden_dropout, attention_dropout, head_dropout;
@@ -84,36 +93,36 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 
 class Bert final : public Architecture {
  public:
-  Bert(const JsonFields& json, const Variant& variant, bool pools_mean)
+  Bert(const JsonFields& json, const Variant& variant, const std::optional<Classifier>& own)
       : json_(json.json()),
         variant_(variant),
         c_(json, variant),
-        pooling_(pools_mean ? Pooling::mean : Pooling::first) {}
+        classifier_(own.value_or(Classifier{Pooling::first})) {}
 
   int64_t vocabulary_size() const override { return c_.vocabulary; }
   int64_t token_types() const override { return c_.token_types; }
   int64_t layers() const override { return c_.layers; }
   int64_t length_limit() const override { return c_.positions - c_.pad_position - 1; }
   Pooling token_pooling() const override { return Pooling::first; }
-  Pooling pooling() const override { return pooling_; }
+  Classifier classifier() const override { return classifier_; }
   int64_t parameters_outside_embeddings() const override {
     return c_.layers * (c_.hidden * (4 * c_.hidden + 2 * c_.intermediate + 9) + c_.intermediate);
   }
 
   Model build(const ModelOptions& options) const override {
     const std::string_view body = variant_.names.body;
+    const BertConfig c = c_.with(options.dropout);
     ModelBuilder builder(options.training, options.lora);
-    Wire x = builder.stage([&](const Scope& s) { return bert_embeddings(s / body / "embeddings", c_, options); });
+    Wire x = builder.stage([&](const Scope& s) { return bert_embeddings(s / body / "embeddings", c, options); });
     for (int64_t layer = 0; layer < c_.layers; ++layer) {
-      // The head reads one token a row, so the last block needs the others only as keys and values.
-      const bool pooled = layer + 1 == c_.layers && options.pooling == Pooling::first;
+      const bool pooled = layer + 1 == c_.layers && picks_a_token(options.pooling);
       x = builder.stage([&](const Scope& s) {
         const Value tokens = s.read(x);
-        return bert_block(s / body / "encoder.layer" / std::to_string(layer), c_,
+        return bert_block(s / body / "encoder.layer" / std::to_string(layer), c,
                           pooled ? pooled_token(s, tokens) : tokens, tokens);
       });
     }
-    x = builder.stage([&](const Scope& s) { return classify(s, s.read(x), head(), options); });
+    x = builder.stage([&](const Scope& s) { return classify(s, s.read(x), stock(c), options); });
 
     const ParameterId words = builder.find(fmt::format("{}.embeddings.word_embeddings.weight", body));
     Model model = std::move(builder).finish(x);
@@ -130,47 +139,54 @@ class Bert final : public Architecture {
   }
 
   std::vector<std::string> stored_names(const std::string& parameter) const override {
-    const TanhHead stock = head();
-    const TanhHead mean = named_for(Pooling::mean, stock);
-    const std::string name = replaced(replaced(parameter, mean.dense, stock.dense), mean.output, stock.output);
-    // Checkpoints from TensorFlow's time call a norm's weight and bias gamma and beta.
-    const std::string old = replaced(replaced(name, "Norm.weight", "Norm.gamma"), "Norm.bias", "Norm.beta");
     const std::string body = fmt::format("{}.", variant_.names.body);
-    return {parameter, name, old, replaced(name, body, ""), replaced(old, body, "")};
+    std::vector<std::string> names;
+    for (const std::string& name : names_under_any_pooling(parameter, stock(c_))) {
+      // Checkpoints from TensorFlow's time call a norm's weight and bias gamma and beta.
+      const std::string old = replaced(replaced(name, "Norm.weight", "Norm.gamma"), "Norm.bias", "Norm.beta");
+      names.insert(names.end(), {name, old, replaced(name, body, ""), replaced(old, body, "")});
+    }
+    return names;
   }
 
   std::string parameter_past_the_end() const override {
     return fmt::format("{}.encoder.layer.{}.output.dense.weight", variant_.names.body, c_.layers);
   }
 
-  ModelFiles files(Pooling pooling) const override {
-    return classifier_files(json_, variant_.names, mean_head_code(head()), pooling);
+  ModelFiles files(const ModelOptions& options) const override {
+    Json config = json_;
+    if (options.dropout.body) {
+      for (const char* key : {"hidden_dropout_prob", "attention_probs_dropout_prob"})
+        config.set(key, *options.dropout.body);
+    }
+    if (options.dropout.head) config.set("classifier_dropout", *options.dropout.head);
+    return classifier_files(std::move(config), variant_.names, stock(c_.with(options.dropout)), options);
   }
 
  private:
-  TanhHead head() const {
-    if (variant_.roberta_style) return {"classifier.dense", "classifier.out_proj", c_.head_dropout, c_.head_dropout};
-    return {"bert.pooler.dense", "classifier", 0, c_.head_dropout};
+  StockClassifier stock(const BertConfig& c) const {
+    if (!variant_.roberta_style) return {Pooling::first, {"bert.pooler.dense", "classifier", 0, c.head_dropout}};
+    return {Pooling::first, {"classifier.dense", "classifier.out_proj", c.head_dropout, c.head_dropout}};
   }
 
   Json json_;
   Variant variant_;
   BertConfig c_;
-  Pooling pooling_;
+  Classifier classifier_;
 };
 
 }  // namespace
 
-std::unique_ptr<Architecture> read_bert(const JsonFields& config, bool pools_mean) {
-  return std::make_unique<Bert>(config, Variant{{"bert", "Bert", "bert"}, false, 30522}, pools_mean);
+std::unique_ptr<Architecture> read_bert(const JsonFields& config, const std::optional<Classifier>& own) {
+  return std::make_unique<Bert>(config, Variant{{"bert", "Bert", "bert", kNoPooler}, false, 30522}, own);
 }
 
-std::unique_ptr<Architecture> read_roberta(const JsonFields& config, bool pools_mean) {
-  return std::make_unique<Bert>(config, Variant{{"roberta", "Roberta", "roberta"}, true, 50265}, pools_mean);
+std::unique_ptr<Architecture> read_roberta(const JsonFields& config, const std::optional<Classifier>& own) {
+  return std::make_unique<Bert>(config, Variant{{"roberta", "Roberta", "roberta", kNoPooler}, true, 50265}, own);
 }
 
-std::unique_ptr<Architecture> read_xlm_roberta(const JsonFields& config, bool pools_mean) {
-  return std::make_unique<Bert>(config, Variant{{"xlm-roberta", "XLMRoberta", "roberta"}, true, 30522}, pools_mean);
+std::unique_ptr<Architecture> read_xlm_roberta(const JsonFields& config, const std::optional<Classifier>& own) {
+  return std::make_unique<Bert>(config, Variant{{"xlm-roberta", "XLMRoberta", "roberta", kNoPooler}, true, 30522}, own);
 }
 
 }  // namespace tightfit

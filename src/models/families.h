@@ -6,13 +6,13 @@
 
 namespace tightfit {
 
-// Each takes the config, and whether its model type is that of an export which pools by the mean.
-std::unique_ptr<Architecture> read_bert(const JsonFields& config, bool pools_mean);
-std::unique_ptr<Architecture> read_roberta(const JsonFields& config, bool pools_mean);
-std::unique_ptr<Architecture> read_xlm_roberta(const JsonFields& config, bool pools_mean);
-std::unique_ptr<Architecture> read_llama(const JsonFields& config, bool pools_mean);
-std::unique_ptr<Architecture> read_mistral(const JsonFields& config, bool pools_mean);
-std::unique_ptr<Architecture> read_qwen2(const JsonFields& config, bool pools_mean);
-std::unique_ptr<Architecture> read_qwen3(const JsonFields& config, bool pools_mean);
+// Each takes the config, and its classifier if that is not Transformers'.
+std::unique_ptr<Architecture> read_bert(const JsonFields& config, const std::optional<Classifier>& own);
+std::unique_ptr<Architecture> read_roberta(const JsonFields& config, const std::optional<Classifier>& own);
+std::unique_ptr<Architecture> read_xlm_roberta(const JsonFields& config, const std::optional<Classifier>& own);
+std::unique_ptr<Architecture> read_llama(const JsonFields& config, const std::optional<Classifier>& own);
+std::unique_ptr<Architecture> read_mistral(const JsonFields& config, const std::optional<Classifier>& own);
+std::unique_ptr<Architecture> read_qwen2(const JsonFields& config, const std::optional<Classifier>& own);
+std::unique_ptr<Architecture> read_qwen3(const JsonFields& config, const std::optional<Classifier>& own);
 
 }  // namespace tightfit

@@ -1,96 +1,68 @@
 #include "models/heads.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
-#include "models/layers.h"
+#include <algorithm>
+#include <array>
+#include <utility>
 
 namespace tightfit {
 namespace {
 
-constexpr std::string_view kMeanPoolingModule = R"("""A {prefix} classifier that reads the mean of its tokens."""
+constexpr std::string_view kOwnDense = "_dense";
+constexpr std::string_view kOwnOutput = "_output";
 
-import torch
-from torch import nn
-from transformers import {prefix}Config, {prefix}Model, {prefix}PreTrainedModel
-from transformers.modeling_outputs import SequenceClassifierOutput
-
-
-class MeanPoolingConfig({prefix}Config):
-    model_type = "{model_type}"
-
-
-class MeanPoolingClassifier({prefix}PreTrainedModel):
-    config_class = MeanPoolingConfig
-
-    def __init__(self, config):
-        super().__init__(config)
-        self.{body} = {prefix}Model(config{body_arguments})
-        {layers}
-        self.post_init()
-
-    def forward(self, input_ids=None, attention_mask=None, token_type_ids=None, labels=None, **kwargs):
-        kwargs["return_dict"] = True
-        encoded = self.{body}(input_ids, attention_mask=attention_mask, token_type_ids=token_type_ids, **kwargs)
-        hidden = encoded.last_hidden_state
-        mask = torch.ones_like(hidden[..., :1]) if attention_mask is None else attention_mask[..., None].to(hidden)
-        mean = (hidden * mask).sum(1) / mask.sum(1)
-        logits = {logits}
-        loss = None if labels is None else self.row_loss(logits, labels)
-        return SequenceClassifierOutput(loss, logits, encoded.hidden_states, encoded.attentions)
-
-    def row_loss(self, logits, labels):
-        if self.config.problem_type == "single_label_classification":
-            return nn.functional.cross_entropy(logits, labels)
-        if self.config.problem_type == "regression":
-            return nn.functional.mse_loss(logits, labels.view_as(logits).to(logits))
-        return nn.functional.binary_cross_entropy_with_logits(logits, labels.view_as(logits).to(logits))
-)";
+HeadLayers renamed(HeadLayers layers, std::string_view prefix) {
+  if (!layers.dense.empty()) layers.dense = fmt::format("{}{}", prefix, kOwnDense);
+  layers.output = fmt::format("{}{}", prefix, kOwnOutput);
+  return layers;
+}
 
 }  // namespace
 
-TanhHead named_for(Pooling pooling, TanhHead head) {
-  if (pooling == Pooling::mean) {
-    head.dense = "mean_dense";
-    head.output = "mean_output";
-  }
-  return head;
+// Each shape of head has names of its own, so a further run never takes another's weights for its own.
+HeadLayers layers_of(const StockClassifier& stock, const ModelOptions& options) {
+  if (stock.computes(options)) return stock.layers;
+  const Head& head = options.head;
+  const float rate = stock.layers.dropout;
+  if (head.kind == Head::Kind::stock) return renamed(stock.layers, name_of(options.pooling));
+  if (head.kind == Head::Kind::linear) return renamed({.dropout = rate}, "linear");
+  const HeadLayers mlp{
+      .dense = "dense", .input_dropout = rate, .dropout = rate, .units = head.units, .activation = Activation::gelu};
+  return renamed(mlp, fmt::format("mlp{}", head.units));
 }
 
-Value classify(const Scope& s, Value x, const TanhHead& head, const ModelOptions& options) {
-  const TanhHead named = named_for(options.pooling, head);
+Value classify(const Scope& s, Value x, const StockClassifier& stock, const ModelOptions& options) {
+  const HeadLayers head = layers_of(stock, options);
   x = cast(x, DType::f32);
   if (options.pooling == Pooling::mean) x = row_mean(s, x);
-  x = dropout(s, x, head.input_dropout);
-  x = activate(linear(s.from(Origin::head) / named.dense, x, x.type().width), Activation::tanh);
-  return linear(s.from(Origin::output) / named.output, dropout(s, x, head.dropout), options.outputs);
-}
-
-MeanHeadCode mean_head_code(const TanhHead& head) {
-  return {", add_pooling_layer=False",
-          {fmt::format("self.input_dropout = nn.Dropout({})", head.input_dropout),
-           "self.mean_dense = nn.Linear(config.hidden_size, config.hidden_size)",
-           fmt::format("self.dropout = nn.Dropout({})", head.dropout),
-           "self.mean_output = nn.Linear(config.hidden_size, config.num_labels)"},
-          "self.mean_output(self.dropout(torch.tanh(self.mean_dense(self.input_dropout(mean)))))"};
-}
-
-ModelFiles classifier_files(Json config, const StockNames& names, const MeanHeadCode& head, Pooling pooling) {
-  config.erase("auto_map");
-  if (pooling != Pooling::mean) {
-    config.set("model_type", names.model_type);
-    config.set("architectures", Json::Array{fmt::format("{}ForSequenceClassification", names.class_prefix)});
-    return {.config = config};
+  if (options.pooling == Pooling::attention) x = scored_mean(s.from(Origin::head) / kPoolingScores, x);
+  if (!head.dense.empty()) {
+    x = dropout(s, x, head.input_dropout);
+    x = linear(s.from(Origin::head) / head.dense, x, head.units > 0 ? head.units : x.type().width);
+    x = activate(x, head.activation);
   }
-  const std::string model_type = fmt::format("{}{}", kMeanPoolingPrefix, names.model_type);
-  config.set("model_type", model_type);
-  config.set("architectures", Json::Array{"MeanPoolingClassifier"});
-  config.set("auto_map", Json::Object{{"AutoConfig", "mean_pooling.MeanPoolingConfig"},
-                                      {"AutoModelForSequenceClassification", "mean_pooling.MeanPoolingClassifier"}});
-  const std::string code = fmt::format(
-      kMeanPoolingModule, fmt::arg("prefix", names.class_prefix), fmt::arg("model_type", model_type),
-      fmt::arg("body", names.body), fmt::arg("body_arguments", head.body_arguments),
-      fmt::arg("layers", fmt::to_string(fmt::join(head.layers, "\n        "))), fmt::arg("logits", head.logits));
-  return {.config = config, .code = {{"mean_pooling.py", code}}};
+  return linear(s.from(Origin::output) / head.output, dropout(s, x, head.dropout), options.outputs, head.output_bias);
+}
+
+std::vector<std::string> names_under_any_pooling(const std::string& parameter, const StockClassifier& stock) {
+  std::vector<HeadLayers> forms = {stock.layers};
+  forms.reserve(1 + kPoolingNames.size());
+  for (const std::string_view pooling : kPoolingNames) forms.push_back(renamed(stock.layers, pooling));
+  const size_t dot = parameter.rfind('.');
+  std::vector names = {parameter};
+  for (const auto layer : {&HeadLayers::dense, &HeadLayers::output}) {
+    if (std::ranges::count(forms, parameter.substr(0, dot), layer) == 0) continue;
+    for (const HeadLayers& form : forms) names.push_back(form.*layer + parameter.substr(dot));
+  }
+  return names;
+}
+
+bool is_of_a_head(std::string_view tensor) {
+  constexpr auto kLayerEnds =
+      std::to_array<std::string_view>({".classifier", ".pooler", ".score", kPoolingScores, kOwnDense, kOwnOutput});
+  return std::ranges::any_of(
+      kLayerEnds, [&](std::string_view end) { return tensor.find(fmt::format("{}.", end)) != std::string_view::npos; });
 }
 
 }  // namespace tightfit

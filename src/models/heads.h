@@ -6,40 +6,42 @@
 
 #include "graph/builder.h"
 #include "models/architecture.h"
+#include "models/layers.h"
 
 namespace tightfit {
 
-// The classifier of BERT and its kin: dense, tanh, dropout, dense.
-struct TanhHead {
-  std::string dense;   // the first layer's name
-  std::string output;  // the second's
+// Dropout, dense and activation, if there is a dense layer; then dropout and the output layer.
+struct HeadLayers {
+  std::string dense;  // its name; empty for none
+  std::string output;
   float input_dropout = 0;
   float dropout = 0;
+  Bias output_bias = Bias::added;
+  int64_t units = 0;  // of the dense layer; 0 is as many as it reads
+  Activation activation = Activation::tanh;
 };
 
-// Transformers' classes cannot pool by the mean. Such a model is exported under a model type and weight names of its
-// own, so that no stock class loads it in silence, with a module that `trust_remote_code=True` loads.
-inline constexpr std::string_view kMeanPoolingPrefix = "tightfit-mean-";
-TanhHead named_for(Pooling pooling, TanhHead head);
+// A family's classifier in Transformers.
+struct StockClassifier {
+  Pooling pooling;
+  HeadLayers layers;
 
-// Computes in f32. With first-token pooling, `x` already has one line a row.
-Value classify(const Scope& s, Value x, const TanhHead& head, const ModelOptions& options);
-
-// The names by which Transformers knows a family.
-struct StockNames {
-  std::string_view model_type;
-  std::string_view class_prefix;  // of ...Config, ...Model and ...ForSequenceClassification
-  std::string_view body;          // the body's attribute, with which its weights' names start
+  bool computes(const ModelOptions& options) const {
+    return options.pooling == pooling && options.head.kind == Head::Kind::stock;
+  }
 };
 
-// The Python that sets a family's mean-pooling module apart.
-struct MeanHeadCode {
-  std::string body_arguments;  // after the config
-  std::vector<std::string> layers;
-  std::string logits;  // from `mean`
-};
-MeanHeadCode mean_head_code(const TanhHead& head);
+inline constexpr const char* kPoolingScores = "pooling_scores";
 
-ModelFiles classifier_files(Json config, const StockNames& names, const MeanHeadCode& head, Pooling pooling);
+HeadLayers layers_of(const StockClassifier& stock, const ModelOptions& options);
+
+// Computes in f32. Where the pooling picks a token, `x` already has one line a row.
+Value classify(const Scope& s, Value x, const StockClassifier& stock, const ModelOptions& options);
+
+// The parameter's own name, and for one of the stock head, those that it has under the other poolings.
+std::vector<std::string> names_under_any_pooling(const std::string& parameter, const StockClassifier& stock);
+
+// Whether a tensor's full name is that of some head's layer, in any family.
+bool is_of_a_head(std::string_view tensor);
 
 }  // namespace tightfit

@@ -1,6 +1,7 @@
 #include "models/layers.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tightfit {
 namespace {
@@ -89,6 +90,15 @@ Value pooled_token(const Scope& s, Value x) {
 }
 
 Value row_mean(const Scope& s, Value x) { return emit(op::RowMean{}, {x, spans_of(s, x)}); }
+
+// That is attention with one head, whose query is the same for every row. Scaling the query undoes attention's own
+// scale.
+Value scored_mean(const Scope& s, Value x) {
+  const Value weight = matrix_parameter(s, "weight", x, 1, Init::zeros);
+  const Value query = emit(op::Scale{std::sqrt(static_cast<float>(x.type().width))}, {weight});
+  const Value first_line{x.graph, x.graph->apply(op::Zeros{Type::per_row(DType::i32, 1)}, {})[0]};
+  return attention(s, emit(op::Gather{}, {query, first_line}), x, x, {.heads = 1});
+}
 
 Value rotary_angles(const Scope& s, const std::vector<float>& frequencies) {
   return emit(op::Angles{frequencies}, {s.read(Port::positions, Type::per_token(DType::i32, 1))});

@@ -35,6 +35,8 @@ Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t
 // One line a row: that of its pooled token, or the mean over its tokens.
 Value pooled_token(const Scope& s, Value x);
 Value row_mean(const Scope& s, Value x);
+// Likewise, weighted by the softmax of a learned score for each token. It starts as the plain mean.
+Value scored_mean(const Scope& s, Value x);
 
 // Each token's angles for `rotate`, which turns each head of queries or keys by its position.
 Value rotary_angles(const Scope& s, const std::vector<float>& frequencies);

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "models/config_checks.h"
 #include "models/families.h"
-#include "models/heads.h"
+#include "models/head_export.h"
 #include "models/layers.h"
 #include "models/rotary_config.h"
 
@@ -107,6 +107,7 @@ struct BlockOptions {
   int64_t window;
   bool pooled;  // it gives a line for each row's last token alone
   DType compute;
+  float attention_dropout;
 };
 
 Value llama_attention(const Scope& s, const LlamaConfig& c, Value tokens, const BlockOptions& block) {
@@ -121,8 +122,8 @@ Value llama_attention(const Scope& s, const LlamaConfig& c, Value tokens, const 
   const Value angles = rotary_angles(s, c.rotary.frequencies);
   q = rotate(q, asking(angles));
   k = rotate(k, angles);
-  const Value a =
-      attention(s, q, k, v, {.heads = c.heads, .dropout = c.attention_dropout, .causal = true, .window = block.window});
+  const Value a = attention(
+      s, q, k, v, {.heads = c.heads, .dropout = block.attention_dropout, .causal = true, .window = block.window});
   return linear(s / "o_proj", a, c.hidden, c.output_bias);
 }
 
@@ -139,17 +140,24 @@ Value llama_block(const Scope& s, const LlamaConfig& c, Value x, const BlockOpti
   return x + cast(linear(s / "mlp.down_proj", h, c.hidden, c.mlp_bias), DType::f32);
 }
 
+// Transformers has no dropout here, and no key for it.
+StockClassifier llama_classifier(const DropoutRates& rates = {}) {
+  return {Pooling::last,
+          {.output = "score", .dropout = static_cast<float>(rates.head.value_or(0)), .output_bias = Bias::none}};
+}
+
 Value llama_head(const Scope& s, const LlamaConfig& c, Value x, const ModelOptions& options) {
-  const bool mean = options.pooling == Pooling::mean;
-  x = rms_norm(s / "model.norm", x, c.hidden, c.norm_epsilon);
-  return linear(s.from(Origin::output) / (mean ? "mean_output" : "score"), mean ? row_mean(s, x) : x, options.outputs,
-                Bias::none);
+  return classify(s, rms_norm(s / "model.norm", x, c.hidden, c.norm_epsilon), llama_classifier(options.dropout),
+                  options);
 }
 
 class Llama final : public Architecture {
  public:
-  Llama(const JsonFields& json, const Variant& variant, bool pools_mean)
-      : json_(json.json()), names_(variant.names), c_(json, variant), pools_mean_(pools_mean) {}
+  Llama(const JsonFields& json, const Variant& variant, const std::optional<Classifier>& own)
+      : json_(json.json()),
+        names_(variant.names),
+        c_(json, variant),
+        classifier_(own.value_or(Classifier{Pooling::last})) {}
 
   int64_t vocabulary_size() const override { return c_.vocabulary; }
   int64_t token_types() const override { return 1; }
@@ -159,7 +167,7 @@ class Llama final : public Architecture {
         std::min<double>(static_cast<double>(c_.positions) * c_.rotary.stretch, op::kDropoutHeadStride));
   }
   Pooling token_pooling() const override { return Pooling::last; }
-  Pooling pooling() const override { return pools_mean_ ? Pooling::mean : Pooling::last; }
+  Classifier classifier() const override { return classifier_; }
   int64_t parameters_outside_embeddings() const override {
     return c_.layers * c_.hidden * (2 * (c_.heads + c_.key_heads) * c_.head_size + 3 * c_.intermediate);
   }
@@ -170,8 +178,9 @@ class Llama final : public Architecture {
       return word_embedding(s / "model.embed_tokens", {c_.vocabulary, c_.hidden, c_.pad}, options.vocabulary);
     });
     for (int64_t layer = 0; layer < c_.layers; ++layer) {
-      const BlockOptions block{c_.windows[layer], layer + 1 == c_.layers && options.pooling == Pooling::last,
-                               options.compute};
+      const BlockOptions block{c_.windows[layer], layer + 1 == c_.layers && picks_a_token(options.pooling),
+                               options.compute,
+                               static_cast<float>(options.dropout.body.value_or(c_.attention_dropout))};
       x = builder.stage([&](const Scope& s) {
         return llama_block(s / "model.layers" / std::to_string(layer), c_, s.read(x), block);
       });
@@ -191,7 +200,8 @@ class Llama final : public Architecture {
 
   std::vector<std::string> stored_names(const std::string& parameter) const override {
     constexpr std::string_view kBody = "model.";
-    std::vector names = {parameter, parameter.starts_with(kBody) ? parameter.substr(kBody.size()) : "score.weight"};
+    std::vector<std::string> names = names_under_any_pooling(parameter, llama_classifier());
+    if (parameter.starts_with(kBody)) names.push_back(parameter.substr(kBody.size()));
     if (parameter == kWords && c_.ties_words) names.emplace_back("lm_head.weight");
     return names;
   }
@@ -200,40 +210,39 @@ class Llama final : public Architecture {
     return fmt::format("model.layers.{}.mlp.down_proj.weight", c_.layers);
   }
 
-  ModelFiles files(Pooling pooling) const override {
-    const MeanHeadCode head{
-        .layers = {"self.mean_output = nn.Linear(config.hidden_size, config.num_labels, bias=False)"},
-        .logits = "self.mean_output(mean)"};
-    return classifier_files(json_, names_, head, pooling);
+  ModelFiles files(const ModelOptions& options) const override {
+    Json config = json_;
+    if (options.dropout.body) config.set("attention_dropout", *options.dropout.body);
+    return classifier_files(std::move(config), names_, llama_classifier(options.dropout), options);
   }
 
  private:
   Json json_;
   StockNames names_;
   LlamaConfig c_;
-  bool pools_mean_;
+  Classifier classifier_;
 };
 
 }  // namespace
 
-std::unique_ptr<Architecture> read_llama(const JsonFields& config, bool pools_mean) {
+std::unique_ptr<Architecture> read_llama(const JsonFields& config, const std::optional<Classifier>& own) {
   constexpr Variant kVariant{Kind::llama, {"llama", "Llama", "model"}, 32'000, 11'008, 2048, 0, 0};
-  return std::make_unique<Llama>(config, kVariant, pools_mean);
+  return std::make_unique<Llama>(config, kVariant, own);
 }
 
-std::unique_ptr<Architecture> read_mistral(const JsonFields& config, bool pools_mean) {
+std::unique_ptr<Architecture> read_mistral(const JsonFields& config, const std::optional<Classifier>& own) {
   constexpr Variant kVariant{Kind::mistral, {"mistral", "Mistral", "model"}, 32'000, 14'336, 131'072, 8, 0};
-  return std::make_unique<Llama>(config, kVariant, pools_mean);
+  return std::make_unique<Llama>(config, kVariant, own);
 }
 
-std::unique_ptr<Architecture> read_qwen2(const JsonFields& config, bool pools_mean) {
+std::unique_ptr<Architecture> read_qwen2(const JsonFields& config, const std::optional<Classifier>& own) {
   constexpr Variant kVariant{Kind::qwen2, {"qwen2", "Qwen2", "model"}, 151'936, 22'016, 32'768, 32, 0};
-  return std::make_unique<Llama>(config, kVariant, pools_mean);
+  return std::make_unique<Llama>(config, kVariant, own);
 }
 
-std::unique_ptr<Architecture> read_qwen3(const JsonFields& config, bool pools_mean) {
+std::unique_ptr<Architecture> read_qwen3(const JsonFields& config, const std::optional<Classifier>& own) {
   constexpr Variant kVariant{Kind::qwen3, {"qwen3", "Qwen3", "model"}, 151'936, 22'016, 32'768, 32, 128};
-  return std::make_unique<Llama>(config, kVariant, pools_mean);
+  return std::make_unique<Llama>(config, kVariant, own);
 }
 
 }  // namespace tightfit

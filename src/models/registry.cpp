@@ -4,14 +4,13 @@
 #include "base/error.h"
 #include "models/config_checks.h"
 #include "models/families.h"
-#include "models/heads.h"
 
 namespace tightfit {
 namespace {
 
 struct Family {
   std::string_view model_type;
-  std::unique_ptr<Architecture> (*read)(const JsonFields&, bool pools_mean);
+  std::unique_ptr<Architecture> (*read)(const JsonFields&, const std::optional<Classifier>& own);
 };
 
 constexpr std::array kFamilies = {
@@ -23,23 +22,24 @@ constexpr std::array kFamilies = {
 }  // namespace
 
 std::unique_ptr<Architecture> read_architecture(const JsonFields& config) {
-  std::string model_type = config.text("model_type", "");
-  const bool pools_mean = model_type.starts_with(kMeanPoolingPrefix);
-  if (pools_mean) model_type.erase(0, kMeanPoolingPrefix.size());
+  const ModelType type(config);
+  const std::string& model_type = type.family;
 
   std::string supported;
   for (const Family& family : kFamilies) {
     supported.append(supported.empty() ? "" : ", ").append(family.model_type);
     if (family.model_type != model_type) continue;
     // A folder's own code can compute anything under a known model type.
-    if (!pools_mean) require_setting(config, "auto_map", "{}");
+    if (!type.own) require_setting(config, "auto_map", "{}");
     if (config.has("quantization_config")) {
       refuse(
           "{}: this model's weights are quantised (\"quantization_config\").\nUse the original model. With --lora, "
           "weights that do not fit in memory are read from their files.",
           config.place());
     }
-    return family.read(config, pools_mean);
+    std::unique_ptr<Architecture> architecture = family.read(config, type.own);
+    if (!architecture->can_pool(architecture->classifier().pooling)) refuse_option(config, "model_type");
+    return architecture;
   }
   if (model_type.empty())
     refuse("{}: has no \"model_type\".\nAdd the model's family, one of: {}.", config.place(), supported);

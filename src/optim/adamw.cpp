@@ -24,9 +24,11 @@ Graph squared_norm_graph(std::span<const Parameter> parameters) {
   return graph;
 }
 
-Graph adamw_graph(const AdamWOptions& options, std::span<const Parameter> parameters) {
+Graph adamw_graph(const AdamWOptions& options, const Type& rates, std::span<const Parameter> parameters) {
   Graph graph;
-  const ValueId rates = graph.add_input(kRatesType);
+  const ValueId table = graph.add_input(rates);
+  const ValueId of_stage = graph.apply(op::Gather{}, {table, graph.add_input(kRatesLineType)})[0];
+  const ValueId of_head = graph.apply(op::Gather{}, {table, graph.add_input(kRatesLineType)})[0];
   const ValueId squared_norm = graph.add_input(Type::fixed(DType::f32, 1, 1));
   const ValueId key = graph.add_input(kKeyType);
   for (const Parameter& parameter : parameters) {
@@ -34,7 +36,7 @@ Graph adamw_graph(const AdamWOptions& options, std::span<const Parameter> parame
     const Type state = parameter.state_type();
     const auto updated =
         graph.apply(update, {graph.add_input(parameter.type), graph.add_input(state), graph.add_input(state),
-                             graph.add_input(state), rates, squared_norm, key});
+                             graph.add_input(state), parameter.in_head() ? of_head : of_stage, squared_norm, key});
     graph.outputs.insert(graph.outputs.end(), updated.begin(), updated.end());
   }
   return graph;

@@ -14,7 +14,9 @@ struct RateSchedule {
   Decay decay = Decay::linear;
 
   // `step` counts from 0.
-  double at(int64_t step) const;
+  double at(int64_t step) const { return peak * factor(step); }
+  // The rate as a share of the peak.
+  double factor(int64_t step) const;
 };
 
 }  // namespace tightfit

@@ -116,9 +116,9 @@ void schedule_loss(ProgramBuilder& builder, LossKind kind, const Type& logits, S
     inputs.emplace_back(builder.port(port, type));
     return graph.add_input(type);
   };
-  graph.outputs = graph.apply(op::Loss{kind}, {read(Port::logits, logits), read(Port::targets, logits),
-                                               read(Port::row_weights, logits.with(DType::f32, 1)),
-                                               read(Port::loss, Type::fixed(DType::f32, 1, 1))});
+  graph.outputs = graph.apply(
+      op::Loss{kind}, {read(Port::logits, logits), read(Port::targets, logits), read(Port::target_weights, logits),
+                       read(Port::loss, Type::fixed(DType::f32, 1, 1))});
   builder.call(Phase::batch, graph, inputs, {inputs.back(), logits_gradient});
 }
 

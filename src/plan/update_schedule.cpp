@@ -11,16 +11,17 @@ const Type kScalar = Type::fixed(DType::f32, 1, 1);
 
 // The parameters that one call updates.
 struct Group {
+  size_t stage = 0;
   std::vector<size_t> indices;
   std::vector<Parameter> parts;  // each with the type of what one device updates
   int32_t piece = StateId::kWhole;
 };
 
 // A call has all its state in memory, so a spilled parameter goes alone, and a large one in pieces.
-void add_spilled(size_t index, const Parameter& whole, std::vector<Group>& groups) {
+void add_spilled(size_t stage, size_t index, const Parameter& whole, std::vector<Group>& groups) {
   const int32_t pieces = count_pieces(whole.type);
   for (int32_t piece = 0; piece < pieces; ++piece) {
-    groups.push_back({{index}, {whole}, pieces > 1 ? piece : StateId::kWhole});
+    groups.push_back({stage, {index}, {whole}, pieces > 1 ? piece : StateId::kWhole});
     groups.back().parts[0].type = piece_of(whole.type, piece).type;
   }
 }
@@ -29,17 +30,17 @@ void add_spilled(size_t index, const Parameter& whole, std::vector<Group>& group
 std::vector<Group> update_groups(const Model& model, const Recipe& recipe) {
   std::vector<Group> groups;
   std::vector<bool> taken(model.parameters.size());
-  for (const Stage& stage : model.stages) {
+  for (size_t stage = 0; stage < model.stages.size(); ++stage) {
     const size_t earlier = groups.size();
-    for (const Source& source : stage.inputs) {
+    for (const Source& source : model.stages[stage].inputs) {
       const auto* id = std::get_if<ParameterId>(&source);
       if (id == nullptr || taken[id->index] || !model.parameters[id->index].trained) continue;
       taken[id->index] = true;
       if (recipe.spills) {
-        add_spilled(id->index, model.parameters[id->index], groups);
+        add_spilled(stage, id->index, model.parameters[id->index], groups);
         continue;
       }
-      if (groups.size() == earlier) groups.emplace_back();
+      if (groups.size() == earlier) groups.push_back({stage});
       groups.back().indices.push_back(id->index);
       Parameter& part = groups.back().parts.emplace_back(model.parameters[id->index]);
       if (recipe.layout.shards(StateKind::gradient)) part.type = shard_of(part.type, recipe.layout.devices);
@@ -66,9 +67,22 @@ Draft sums_over_devices(const StateLayout& layout, ProgramBuilder& builder) {
   return {graph, partial, partial};
 }
 
-Draft adamw_of(const Group& group, const AdamWOptions& optimizer, ProgramBuilder& builder) {
-  Draft draft{adamw_graph(optimizer, group.parts),
-              {builder.port(Port::rates, kRatesType), builder.port(Port::squared_norm, kScalar),
+// The port of the rates, and the constant that numbers each of its lines.
+struct Rates {
+  Rates(const Model& model, ProgramBuilder& builder) : type(rates_type(model)), port(builder.port(Port::rates, type)) {
+    lines.reserve(type.fixed_height);
+    for (uint32_t line = 0; line < type.fixed_height; ++line)
+      lines.push_back(builder.slot({.type = kRatesLineType, .held = true, .constant = line}));
+  }
+
+  Type type;
+  SlotId port;
+  std::vector<SlotId> lines;
+};
+
+Draft adamw_of(const Group& group, const AdamWOptions& optimizer, const Rates& rates, ProgramBuilder& builder) {
+  Draft draft{adamw_graph(optimizer, rates.type, group.parts),
+              {rates.port, rates.lines[group.stage], rates.lines.back(), builder.port(Port::squared_norm, kScalar),
                builder.port(Port::rounding_key, kKeyType)}};
   for (const size_t index : group.indices) {
     for (const StateKind kind : kAllStateKinds) draft.outputs.emplace_back(StateId{index, kind, group.piece});
@@ -92,8 +106,9 @@ void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOpt
     call(sums_gradients ? stored.for_summed_gradients(norm) : norm);
   }
   if (layout.devices > 1) call(sums_over_devices(layout, builder));
+  const Rates rates(model, builder);
   for (const Group& group : groups) {
-    const Draft adamw = adamw_of(group, optimizer, builder);
+    const Draft adamw = adamw_of(group, optimizer, rates, builder);
     call(layout.sharding == Sharding::optimizer ? stored.for_whole_weights(adamw) : adamw);
   }
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "train/target_weights.h"
 
 namespace tightfit {
 namespace {
@@ -15,8 +16,9 @@ constexpr int32_t kFiller = -1;
 }  // namespace
 
 BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
-                         const Architecture& architecture, const WordTable& words)
+                         const Architecture& architecture, Pooling pooling, const WordTable& words)
     : architecture_(&architecture),
+      pooling_(pooling),
       words_(&words),
       devices_(backend.traits().devices),
       packer_(batching, backend),
@@ -34,8 +36,7 @@ BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& bac
 }
 
 void BatchRunner::accumulate(std::span<const Example> rows, Key step_key, double loss_scale) {
-  double step_weight = 0;
-  for (const Example& row : rows) step_weight += row.weight;
+  const double step_weight = weight_of(rows);
   start(rows);
   Key rounding_key = derive(step_key, "gradients");
   while (const std::optional<MicroBatch> next = packer_.next()) {
@@ -132,7 +133,7 @@ void BatchRunner::feed_text(const Batch& batch) {
 
   feed_spans(Port::row_spans, batch, [&](const Place& place) { return std::pair(place.first, lengths_[place.row]); });
   feed_spans(Port::pooled_spans, batch, [](const Place& place) { return std::pair(place.slot, 1); });
-  const bool pools_last = architecture_->token_pooling() == Pooling::last;
+  const bool pools_last = pooling_ == Pooling::last;
   feed_each_row(Port::pooled_tokens, batch, integers_, 1, kFiller, [&](const Place& place, Out out) {
     out[0] = place.first + (pools_last ? lengths_[place.row] - 1 : 0);
   });
@@ -149,14 +150,11 @@ void BatchRunner::feed_outside_lines(const Batch& batch) {
 }
 
 void BatchRunner::feed_labels(const Batch& batch, double weight_factor) {
-  feed_each_row(Port::targets, batch, floats_, outputs_, 0.0F, [&](const Place& place, std::span<float> out) {
-    const std::span<const float> targets = batch.rows[place.row].targets;
-    if (targets.size() != out.size()) fail("A row has {} targets for {} logits.", targets.size(), out.size());
-    std::ranges::copy(targets, out.begin());
-  });
-  feed_each_row(Port::row_weights, batch, floats_, 1, 0.0F, [&](const Place& place, std::span<float> out) {
-    out[0] = static_cast<float>(batch.rows[place.row].weight * weight_factor);
-  });
+  using Out = std::span<float>;
+  feed_each_row(Port::targets, batch, floats_, outputs_, 0.0F,
+                [&](const Place& place, Out out) { write_targets(batch.rows[place.row], out); });
+  feed_each_row(Port::target_weights, batch, floats_, outputs_, 0.0F,
+                [&](const Place& place, Out out) { write_weights(batch.rows[place.row], weight_factor, out); });
 }
 
 void BatchRunner::feed_keys(const Batch& batch, Key step_key) {

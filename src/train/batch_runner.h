@@ -17,10 +17,10 @@ namespace tightfit {
 class BatchRunner {
  public:
   BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
-              const Architecture& architecture, const WordTable& words);
+              const Architecture& architecture, Pooling pooling, const WordTable& words);
 
   Runner& runner() { return runner_; }
-  // Adds the gradient of the rows' weighted mean loss, times `loss_scale`, to the state.
+  // Adds the gradient of the weighted mean loss over the rows' targets, times `loss_scale`, to the state.
   void accumulate(std::span<const Example> rows, Key step_key, double loss_scale);
   void predict(std::span<const Example> rows, std::span<float> logits);
 
@@ -43,6 +43,7 @@ class BatchRunner {
   void collect(std::span<float> logits);
 
   const Architecture* architecture_;
+  Pooling pooling_;
   const WordTable* words_;
   int64_t devices_;
   RowPacker packer_;

@@ -35,7 +35,7 @@ bool PriorWatch::add(int64_t step, double step_loss, double step_prior_loss, con
   const auto window = static_cast<double>(std::min(step, kWatchedSteps));
   loss += (step_loss - loss) / window;
   prior_loss += (step_prior_loss - prior_loss) / window;
-  full_rate_steps += schedule.peak > 0 ? schedule.at(step - 1) / schedule.peak : 0;
+  full_rate_steps += schedule.factor(step - 1);
   const bool had_time = full_rate_steps >= kStepsToLearn || (2 * step >= schedule.total_steps && step >= kWatchedSteps);
   if (has_warned || !had_time || prior_loss <= 0 || loss < kNoBetter * prior_loss) return false;
   has_warned = true;

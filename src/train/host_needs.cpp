@@ -90,7 +90,8 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
   for (const Dataset* table : data.predicted_tables()) predicted += table->tokens.rows();
 
   const size_t outputs = data.labels().outputs();
-  const size_t steps = 2 * kGrowthFactor * (workload.step_tokens + workload.step_rows * outputs) * sizeof(float) +
+  // A row has its targets as given and as the loss takes them, and their weights.
+  const size_t steps = 2 * kGrowthFactor * (workload.step_tokens + 3 * workload.step_rows * outputs) * sizeof(float) +
                        workload.step_rows * kStepBytesPerRow;
   MemoryItems reading = {
       {"program", kProgramBytes},

@@ -30,10 +30,10 @@ struct Learner::Parts {
     if (stepper) return;
     // Planning leaves freed pages behind.
     release_free_memory();
-    trainer =
-        std::make_unique<BatchRunner>(plan.training, plan.training_batches, *backend, *store, *architecture, words);
-    predictor =
-        std::make_unique<BatchRunner>(plan.prediction, plan.prediction_batches, *backend, *store, *architecture, words);
+    trainer = std::make_unique<BatchRunner>(plan.training, plan.training_batches, *backend, *store, *architecture,
+                                            options.pooling, words);
+    predictor = std::make_unique<BatchRunner>(plan.prediction, plan.prediction_batches, *backend, *store, *architecture,
+                                              options.pooling, words);
     store->load_for_training();
     stepper = std::make_unique<Stepper>(*trainer, *backend, words, options);
     first_memory = stepper->memory();
@@ -48,8 +48,12 @@ struct Learner::Parts {
     return {&model, &*store, &source, &words, options.lora};
   }
 
+  ModelFiles model_files() const {
+    return architecture->files({.pooling = options.pooling, .head = options.head, .dropout = options.dropout});
+  }
+
   void write_config(const Path& file, const Json::Object& entries, DType dtype) const {
-    ModelFiles files = architecture->files(options.pooling);
+    ModelFiles files = model_files();
     // These describe the source's weights and task, not ours.
     for (const char* key :
          {"_name_or_path", "torch_dtype", "num_labels", "_num_labels", "id2label", "label2id", "problem_type",
@@ -85,6 +89,8 @@ Learner::~Learner() = default;
 const Plan& Learner::plan() const { return parts_->plan; }
 
 bool Learner::has_trained_output() const { return parts_->source.has_trained_output(); }
+
+bool Learner::has_own_code() const { return !parts_->model_files().code.empty(); }
 
 void Learner::load() { parts_->load(); }
 

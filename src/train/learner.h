@@ -24,6 +24,8 @@ class Learner {
 
   const Plan& plan() const;
   bool has_trained_output() const;
+  // Whether no stock class of Transformers computes this classifier.
+  bool has_own_code() const;
   void load();
 
   // How many steps are best left unfinished when the next is started: 1 where devices work beside the host, else 0.

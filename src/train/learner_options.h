@@ -18,6 +18,8 @@ namespace tightfit {
 struct LearnerOptions {
   int64_t outputs = 1;  // logits a row
   Pooling pooling = Pooling::first;
+  Head head;
+  DropoutRates dropout;
   LossKind loss = LossKind::binary_cross_entropy;
   DType compute = DType::f32;
   DType state = DType::f32;
@@ -27,6 +29,8 @@ struct LearnerOptions {
   Start start = Start::pretrained;
   uint64_t seed = 0;
   AdamWOptions optimizer;
+  double layer_decay = 1;           // each stage's rate over that of the layer after it
+  std::optional<double> head_rate;  // at the schedule's peak; without one, the head has the step's rate
   // The sorted ids that occur in the training rows. Only their embeddings get state. Empty means all, unless they are
   // frozen.
   std::vector<int32_t> vocabulary;
@@ -41,8 +45,9 @@ struct LearnerOptions {
 // One optimizer step, however many micro-batches its rows need.
 struct Step {
   std::span<const Example> rows;
-  int64_t number = 0;  // from 0
-  double rate = 0;
+  int64_t number = 0;          // from 0
+  double rate = 0;             // of the last layer
+  double schedule_factor = 1;  // what `head_rate` is multiplied by
 };
 
 struct StepResult {

@@ -80,8 +80,8 @@ LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& archi
 }
 
 Model model_of(const Architecture& architecture, const LearnerOptions& options, bool for_training) {
-  Model model = architecture.build(
-      {options.outputs, options.pooling, options.compute, for_training, options.vocabulary, options.lora});
+  Model model = architecture.build({options.outputs, options.pooling, options.compute, for_training, options.vocabulary,
+                                    options.lora, options.head, options.dropout});
   if (options.frozen_layers) freeze(model, 1 + *options.frozen_layers);
   if (options.lora) freeze_pretrained(model);
   narrow_frozen(model);

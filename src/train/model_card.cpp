@@ -30,11 +30,11 @@ std::string input_of(const ModelRecord& record) {
   return record.text_template.empty() ? quoted_list(record.text) : "the template " + Json(record.text_template).dump();
 }
 
-std::string usage(const ModelRecord& record, const TrainOptions& options) {
+std::string usage(const ModelRecord& record, bool has_own_code) {
   const Task task = record.labels.task;
   std::string_view finish = task == Task::multiclass ? ".softmax(-1)" : ".sigmoid()";
   if (task == Task::regression) finish = "";
-  const std::string_view own_code = options.pooling == "mean" ? ", trust_remote_code=True" : "";
+  const std::string_view own_code = has_own_code ? ", trust_remote_code=True" : "";
   if (record.token_ids) {
     return fmt::format(R"(## Use
 
@@ -83,12 +83,15 @@ std::string training(const TrainOptions& options, const FoldResult& result) {
 | learning rate | {}, {} schedule |
 | max length | {}; part kept of a longer text: {} |
 | pooling | {} |
+| head | {} |
+| loss | {} |
 | LoRA | {} |
 | precision | {} |
 | seed | {} |
 )",
       result.kept_step, optimisation.batch_size, optimisation.lr.value_or(0), optimisation.schedule,
-      options.tokenizing.max_length.value_or(0), options.tokenizing.truncate, options.pooling,
+      options.tokenizing.max_length.value_or(0), options.tokenizing.truncate, options.pooling, options.head,
+      options.loss,
       options.lora ? fmt::format("rank {}, alpha {}; merged", *options.lora, options.lora_alpha.value_or(0)) : "none",
       options.resources.precision, optimisation.seed);
 }
@@ -102,12 +105,13 @@ std::string validation(const Metrics& metrics) {
 
 }  // namespace
 
-std::string model_card(const ModelRecord& record, const TrainOptions& options, const FoldResult& result) {
+std::string model_card(const ModelRecord& record, const TrainOptions& options, const FoldResult& result,
+                       bool has_own_code) {
   const std::string origin = record.base_model.empty() ? "" : " from " + printable(record.base_model);
   const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin, input_of(record),
                                         record.labels.description());
   return fmt::format("{}\n# A {} model\n\n{}\n\n{}\n{}{}", front_matter(record), name_of(record.labels.task),
-                     as_plain_text(about), usage(record, options), training(options, result),
+                     as_plain_text(about), usage(record, has_own_code), training(options, result),
                      validation(result.metrics));
 }
 

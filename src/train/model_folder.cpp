@@ -6,7 +6,6 @@
 #include "base/wording.h"
 #include "data/special_ids.h"
 #include "io/other_formats.h"
-#include "models/heads.h"
 #include "train/run_folder.h"
 
 namespace tightfit {
@@ -35,17 +34,14 @@ Path base_of(const Adapter& adapter, const Path& given) {
 
 // The body is as the base's config says, and only the head as ours does.
 JsonFields with_own_head(const JsonFields& base, const JsonFields& own) {
-  const auto family = [](const JsonFields& config) {
-    const std::string type = config.text("model_type", "");
-    return type.substr(type.starts_with(kMeanPoolingPrefix) ? kMeanPoolingPrefix.size() : 0);
-  };
+  const auto family = [](const JsonFields& config) { return ModelType(config).family; };
   if (family(base) != family(own)) {
     refuse("{}: is of the family {}, and the adapter is for {}.\nPass its own base as --base-model.", base.place(),
            in_quotes(family(base)), in_quotes(family(own)));
   }
   Json edited = base.json();
-  for (const char* key :
-       {"model_type", "auto_map", "id2label", "label2id", "num_labels", "problem_type", "pad_token_id", "tightfit"}) {
+  for (const char* key : {"model_type", "auto_map", kHeadKey, "id2label", "label2id", "num_labels", "problem_type",
+                          "pad_token_id", "tightfit"}) {
     edited.erase(key);
     if (own.has(key)) edited.set(key, own.json()[key]);
   }

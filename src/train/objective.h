@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "data/dataset.h"
+#include "graph/ops/loss.h"
 #include "tightfit/options.h"
 
 namespace tightfit {
@@ -17,12 +19,28 @@ class Objective {
 
   // A step's rows with their targets and weights. Valid until the call after the next, since a step may be unfinished.
   std::span<const Example> examples(std::span<const uint32_t> rows);
-  // The loss that such a step would have from the best prediction that ignores the text.
+  // The loss that such a step would have from the best prediction that ignores the text; none if it has no weight.
   std::optional<double> prior_loss(std::span<const Example> step) const;
 
  private:
+  // One step's rows, and the values that they point to where those are not the data's.
+  struct Buffer {
+    ExampleBuffer given;
+    std::vector<Example> examples;
+    std::vector<float> targets;
+    std::vector<float> target_weights;
+  };
+
+  Example shaped(Example row, std::span<float> targets, std::span<float> target_weights) const;
+
   const Dataset* data_;
-  std::array<ExampleBuffer, 2> buffers_;
+  LossKind loss_;
+  double smoothing_;
+  std::vector<double>
+      class_weights_;  // one for each logit of a softmax; otherwise two, of no and of yes; empty for ones
+  std::vector<float> prior_logits_;
+  mutable std::vector<float> scratch_;  // so that a step allocates nothing
+  std::array<Buffer, 2> buffers_;
   size_t calls_ = 0;
 };
 

@@ -44,7 +44,7 @@ void RunExport::save(Learner& learner, const FoldResult& result, Observer& obser
     save_folder(out_->model(fold), [&](const Path& folder) {
       learner.save(folder, entries, dtype);
       write_tokenizer(folder);
-      write_file(folder / "README.md", model_card(described, options, result));
+      write_file(folder / "README.md", model_card(described, options, result, learner.has_own_code()));
     });
     observer.fact("saved",
                   out_->model(fold).string() + (dtype == DType::f32 ? "" : fmt::format(", in {}", name_of(dtype))));

@@ -23,8 +23,11 @@ struct Scorer::Parts {
   Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
         const Wishes& wishes, const HostNeeds& host)
       : architecture(folder.architecture),
-        model(architecture->build(
-            {.outputs = outputs, .pooling = architecture->pooling(), .compute = compute, .lora = folder.lora()})),
+        model(architecture->build({.outputs = outputs,
+                                   .pooling = architecture->classifier().pooling,
+                                   .compute = compute,
+                                   .lora = folder.lora(),
+                                   .head = architecture->classifier().head})),
         source(folder, model, Start::trained, 0),
         // No word has state: a batch's embeddings come from the file, so the table is never in memory.
         words(model, source, {}) {
@@ -42,7 +45,7 @@ struct Scorer::Parts {
     rows_per_call = std::max<size_t>(kLeastRowsPerCall, tokens / kTokensPerRowOfACall);
     store.emplace(backend, model, source, words, Storage{.streamed = plan.streamed});
     predictor = std::make_unique<BatchRunner>(std::move(plan.prediction), plan.prediction_batches, backend, *store,
-                                              *architecture, words);
+                                              *architecture, architecture->classifier().pooling, words);
   }
 
   std::shared_ptr<const Architecture> architecture;

@@ -1,5 +1,6 @@
 #include "train/stepper.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -28,12 +29,19 @@ std::unique_ptr<Buffer> scalar(Backend& backend) {
   return backend.allocate(Type::fixed(DType::f32, 1, 1), {}, Spread::same);
 }
 
+size_t lines_of_rates(const Program& program) {
+  return program.slots[program.ports.at(Port::rates).index].type.fixed_height;
+}
+
 }  // namespace
 
 Stepper::Stepper(BatchRunner& batches, Backend& backend, WordTable& words, const LearnerOptions& options)
     : batches_(&batches),
       words_(&words),
       optimizer_(options.optimizer),
+      layer_decay_(options.layer_decay),
+      head_rate_(options.head_rate),
+      rates_(lines_of_rates(batches.runner().program())),
       dropout_key_(stream_key(options.seed, "dropout")),
       scales_loss_(options.compute == DType::f16),
       memory_{scales_loss_ ? options.first_loss_scale : 1},
@@ -63,6 +71,13 @@ StepResult Stepper::finish() {
   return complete(read_result());
 }
 
+// The lines are those of the embeddings, of each layer, of what follows the last layer in the body, and of the head.
+double Stepper::rate_of(const Step& step, size_t line) const {
+  if (line + 1 == rates_.size()) return head_rate_ ? *head_rate_ * step.schedule_factor : step.rate;
+  const size_t last_layer = rates_.size() - 3;
+  return step.rate * std::pow(layer_decay_, static_cast<double>(last_layer - std::min(line, last_layer)));
+}
+
 void Stepper::accumulate(const Step& step) {
   set(batches_->runner(), Port::loss, 0);
   accumulated_scale_ = memory_.loss_scale;
@@ -72,8 +87,10 @@ void Stepper::accumulate(const Step& step) {
 void Stepper::update(const Step& step) {
   Runner& runner = batches_->runner();
   set(runner, Port::squared_norm, 0);
-  runner.write<float>(Port::rates,
-                      adamw_rates(optimizer_, step.number - memory_.skipped_steps, step.rate, accumulated_scale_));
+  for (size_t line = 0; line < rates_.size(); ++line)
+    rates_[line] =
+        adamw_rates(optimizer_, step.number - memory_.skipped_steps, rate_of(step, line), accumulated_scale_);
+  runner.write<AdamWRates>(Port::rates, rates_);
   runner.write<Key>(Port::rounding_key, std::array{derive(key_of(step), "update")});
   runner.run(Phase::update);
   runner.run(Phase::setup);
@@ -117,7 +134,7 @@ StepResult Stepper::complete(StepResult result) {
     ++memory_.skipped_steps;
     return result;
   }
-  words_->decay(adamw_rates(optimizer_, step.number, step.rate)[op::kDecay]);
+  words_->decay(adamw_rates(optimizer_, step.number, rate_of(step, 0))[op::kDecay]);
   if (scales_loss_ && ++memory_.steps_at_this_scale == kStepsBeforeDoubling &&
       memory_.loss_scale < kGreatestLossScale) {
     memory_.loss_scale *= 2;

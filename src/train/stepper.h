@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "train/batch_runner.h"
 #include "train/learner_options.h"
@@ -35,6 +36,7 @@ class Stepper {
 
  private:
   Key key_of(const Step& step) const { return derive(dropout_key_, static_cast<uint64_t>(step.number)); }
+  double rate_of(const Step& step, size_t line) const;
   void accumulate(const Step& step);
   void update(const Step& step);
   void discard_gradients();
@@ -45,6 +47,9 @@ class Stepper {
   BatchRunner* batches_;
   WordTable* words_;
   AdamWOptions optimizer_;
+  double layer_decay_;
+  std::optional<double> head_rate_;
+  std::vector<AdamWRates> rates_;  // the lines of their port
   Key dropout_key_;
   bool scales_loss_;
   StepperMemory memory_;

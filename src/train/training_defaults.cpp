@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "data/python_files.h"
 #include "data/text_encoder.h"
+#include "train/classifier_options.h"
 
 namespace tightfit {
 namespace {
@@ -99,14 +100,6 @@ void resolve_exports(TrainOptions& options) {
   }
 }
 
-void resolve_pooling(TrainOptions& options, const Architecture& model) {
-  if (options.pooling.empty()) options.pooling = name_of(model.pooling());
-  if (options.pooling != "mean" && options.pooling != name_of(model.token_pooling())) {
-    refuse("--pooling: this family's classifier cannot read the {} token.\nPass --pooling {} or mean.", options.pooling,
-           name_of(model.token_pooling()));
-  }
-}
-
 int64_t rounded_up(double share, int64_t whole) {
   return static_cast<int64_t>(std::ceil(share * static_cast<double>(whole)));
 }
@@ -121,6 +114,7 @@ TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, cons
   resolve_lora(options, folder);
   resolve_exports(options);
   resolve_pooling(options, model);
+  resolve_head(options, model);
   if (options.freeze > model.layers()) {
     refuse("--freeze: {} is more than the model's {} layers.\nPass --freeze {} to train only the head.",
            *options.freeze, model.layers(), model.layers());

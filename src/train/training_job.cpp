@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "train/classifier_options.h"
 #include "train/data_warnings.h"
 #include "train/host_needs.h"
 #include "train/learner_setup.h"
@@ -106,11 +107,13 @@ TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Obse
       options(with_defaults(given, model, compute)),
       data(read_training_data(options, tokenizer_folder, model, observer)),
       learner(with_rows(learner_options(options, model, data.labels(), compute), *this, compute.threads)) {
+  resolve_loss(options, data.labels().task);
   options.task = name_of(data.labels().task);
   options.columns.label = data.labels().columns;
   if (data.special_ids) options.tokenizing.pad_id = data.special_ids->pad;
   if (data.labels().task == Task::binary) options.positive = data.labels().classes[1];
   options.choosing.metric = resolve_metric(options.choosing.metric, data.train.targets);
+  if (data.cross_validates) options.folding.folds = data.folds.count;
   check_folds(*this);
   const FoldJob first = fold(wanted_folds().front());
   report_header(*this, first, observer);

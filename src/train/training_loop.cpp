@@ -100,7 +100,7 @@ void TrainingLoop::start_step() {
   held_out_logits_ = std::vector<float>();
   unfinished_.push_back({{.step = number + 1, .rate = rate, .tokens = tokens_in(run_.job.data.train, rows)},
                          objective_.prior_loss(examples)});
-  run_.learner.start_step({examples, number, rate});
+  run_.learner.start_step({examples, number, rate, fold_.schedule.factor(number)});
 }
 
 void TrainingLoop::finish_steps(size_t left_unfinished) {

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "models/heads.h"
 
 namespace tightfit {
 namespace {
@@ -38,7 +39,7 @@ WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start 
         (entry.parameter.origin == Origin::output && entry.stored.tensor != nullptr))
       entry.merged = read_update(folder, entry.parameter);
   }
-  refuse_unused_adapter_tensors();
+  refuse_unused_adapter_tensors(start);
 }
 
 // An adapter may have been made for a layer that we train whole, such as BERT's pooler.
@@ -61,11 +62,13 @@ std::optional<LowRankUpdate> WeightSource::read_update(const ModelFolder& folder
   return std::nullopt;
 }
 
-void WeightSource::refuse_unused_adapter_tensors() const {
+void WeightSource::refuse_unused_adapter_tensors(Start start) const {
   for (const std::string& name : adapter_->names()) {
     const StoredTensor* tensor = adapter_->find(name);
     // A language model's head has no part in a classifier.
     if (used_.contains(tensor) || name.find(".lm_head.") != std::string::npos) continue;
+    // Training may replace the adapter's head with one of another shape.
+    if (start != Start::trained && is_of_a_head(name)) continue;
     refuse(
         "{}: tensor {} adapts no linear layer of this model.\nCheck its base model, or merge it in PEFT with "
         "merge_and_unload().",

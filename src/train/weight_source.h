@@ -51,7 +51,7 @@ class WeightSource {
 
   Stored locate(const ModelFolder& folder, const Parameter& parameter, Start start);
   std::optional<LowRankUpdate> read_update(const ModelFolder& folder, const Parameter& parameter);
-  void refuse_unused_adapter_tensors() const;
+  void refuse_unused_adapter_tensors(Start start) const;
 
   std::unique_ptr<WeightFiles> files_;
   std::shared_ptr<const WeightFiles> adapter_;

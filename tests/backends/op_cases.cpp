@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "all_losses.h"
 #include "base/error.h"
 #include "base/random.h"
 #include "graph/autodiff.h"
@@ -147,13 +148,13 @@ void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
 }
 
 void add_loss_cases(std::vector<OpCase>& cases) {
-  for (const LossKind kind : {LossKind::binary_cross_entropy, LossKind::cross_entropy, LossKind::squared_error}) {
+  for (const LossKind kind : kAllLosses) {
     Case c(fmt::format("loss{}", static_cast<int>(kind)));
     const Type logits = Type::per_row(DType::f32, 5);
     const auto target = [](int64_t i, int64_t j) { return static_cast<double>((i + j) % 3) / 4; };
-    const auto weight = [](int64_t i, int64_t /*column*/) { return static_cast<double>(i % 4) / 64; };
-    cases.push_back(c.returning_all(op::Loss{kind}, {c.random(logits, 6), c.input(logits, target),
-                                                     c.input(Type::per_row(DType::f32, 1), weight), c.constants({2})}));
+    const auto weight = [](int64_t i, int64_t j) { return static_cast<double>((i + 3 * j) % 4) / 64; };
+    cases.push_back(c.returning_all(
+        op::Loss{kind}, {c.random(logits, 6), c.input(logits, target), c.input(logits, weight), c.constants({2})}));
   }
 }
 

@@ -16,13 +16,14 @@ namespace {
 class SmallUpdates : public testing::TestWithParam<std::tuple<bool, DType>> {
  protected:
   SmallUpdates() {
-    Graph graph = adamw_graph(optimizer_, std::vector{Parameter{.type = type_, .state = type_.dtype}});
+    Graph graph = adamw_graph(optimizer_, rates_type({}), std::vector{Parameter{.type = type_, .state = type_.dtype}});
     for (size_t kind = 0; kind < kStateKinds; ++kind) graph.donations.push_back({kState + kind, kind});
     executor_ = backend_->load({.graphs = {graph}});
     for (const ValueId input : graph.inputs) {
       owned_.push_back(backend_->allocate(graph.values[input], {}, Spread::same));
       buffers_.push_back(owned_.back().get());
     }
+    for (const size_t line : {1, 2}) buffers_[line]->write(std::array<std::byte, sizeof(int32_t)>{}, 0);
   }
 
   std::vector<std::byte> all_of(double value) const {
@@ -46,14 +47,14 @@ class SmallUpdates : public testing::TestWithParam<std::tuple<bool, DType>> {
       const AdamWRates rates = adamw_rates(optimizer_, step, 1e-5);
       const std::array key = {derive(Key{3, 4}, static_cast<uint64_t>(step))};
       buffers_[0]->write(std::as_bytes(std::span(rates)), 0);
-      buffers_[2]->write(std::as_bytes(std::span(key)), 0);
+      buffers_[kState - 1]->write(std::as_bytes(std::span(key)), 0);
       state(StateKind::gradient).write(gradients, 0);
       executor_->run(0, buffers_, std::span(buffers_).subspan(kState), {});
     }
   }
 
  private:
-  static constexpr size_t kState = 3;  // after the rates, the norm and the key
+  static constexpr size_t kState = 5;  // after the rates, their two lines, the norm and the key
   Type type_ = Type::fixed(std::get<DType>(GetParam()), 256, 256);
   AdamWOptions optimizer_{.weight_decay = 0, .clip = 0};
   std::unique_ptr<Backend> backend_ = std::get<bool>(GetParam()) ? xla_cpu(1) : make_cpu_backend({1});

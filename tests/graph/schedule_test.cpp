@@ -83,7 +83,8 @@ class SharedParameters : public testing::TestWithParam<bool> {
       fill_normal({2, static_cast<uint32_t>(port)}, 0, 1, values);
       runner.write<float>(port, values);
     }
-    runner.write<float>(Port::row_weights, std::vector(kCapacity.extents.rows, 1.0F / 48));
+    runner.write<float>(Port::target_weights,
+                        std::vector(model.wires[model.logits.index].elements(kCapacity.extents), 1.0F / 48));
   }
 
   double batch_loss() {
@@ -121,7 +122,7 @@ TEST_P(SharedParameters, GetTheGradientOfEveryUse) {
 TEST_P(SharedParameters, AreUpdatedOnce) {
   batch_loss();
   const std::vector<float> before = store.values({0, StateKind::weight});
-  runner.write<float>(Port::rates, adamw_rates(optimizer, 0, 0.01));
+  runner.write<AdamWRates>(Port::rates, std::vector(rates_type(model).fixed_height, adamw_rates(optimizer, 0, 0.01)));
   runner.run(Phase::update);
   // Adam's first step moves each weight by the rate.
   for (size_t i = 0; i < before.size(); ++i)

@@ -4,6 +4,7 @@
 #include "backends/reference/reference_backend.h"
 #include "tiny_run.h"
 #include "train/scorer.h"
+#include "weighing.h"
 
 namespace tightfit {
 namespace {
@@ -44,11 +45,11 @@ TEST(Invariance, DropoutDiffersByStepAndRowNumberOnly) {
 }
 
 TEST(Invariance, MicroBatchesDoNotScaleTheGradient) {
-  for (const LossKind loss : {LossKind::binary_cross_entropy, LossKind::cross_entropy, LossKind::squared_error}) {
-    for (const bool weighted : {false, true}) {
+  for (const LossKind loss : kAllLosses) {
+    for (const Weighing weighing : weighings_for(loss)) {
       TinyRun run({4, 4, 4, 4, 4, 10, 10, 12});
       run.options.loss = loss;
-      for (Example& row : run.rows) row.weight = weighted ? static_cast<float>(row.number % 4) : 1;
+      weigh(run, weighing);
       const Outcome whole = run.gradients();
       // These cut the rows [7, 1], [5, 2, 1] and [3, 2, 1, 1, 1].
       for (const int tokens : {40, 20, 12}) {
@@ -75,7 +76,7 @@ TEST(Invariance, ThreadsChangeOnlyRounding) {
 }
 
 TEST(Invariance, TheCpuTrainsAsTheReferenceDoes) {
-  for (const Pooling pooling : {Pooling::first, Pooling::mean}) {
+  for (const Pooling pooling : {Pooling::first, Pooling::mean, Pooling::last, Pooling::attention}) {
     TinyRun run;
     run.options.pooling = pooling;
     const Outcome cpu = run.train(3);
@@ -85,7 +86,7 @@ TEST(Invariance, TheCpuTrainsAsTheReferenceDoes) {
 }
 
 TEST(Invariance, Bf16FollowsF32) {
-  for (const Pooling pooling : {Pooling::first, Pooling::mean}) {
+  for (const Pooling pooling : {Pooling::first, Pooling::mean, Pooling::last, Pooling::attention}) {
     TinyRun run;
     run.options.pooling = pooling;
     const Outcome exact = run.gradients();
@@ -99,6 +100,7 @@ TEST(Invariance, Bf16FollowsF32) {
 TEST(Invariance, ACompactVocabularyTrainsAsTheWholeOne) {
   TinyRun run;
   run.options.optimizer.weight_decay = 20;
+  run.options.layer_decay = 0.8;
   const Outcome whole = run.train(5, StateKind::weight, 3);
 
   // The rows that are only predicted have words that training never saw.
@@ -110,7 +112,7 @@ TEST(Invariance, ACompactVocabularyTrainsAsTheWholeOne) {
 }
 
 TEST(Invariance, ARowsPredictionDoesNotDependOnItsNeighbours) {
-  for (const Pooling pooling : {Pooling::first, Pooling::mean}) {
+  for (const Pooling pooling : {Pooling::first, Pooling::mean, Pooling::last, Pooling::attention}) {
     for (const DType compute : {DType::f32, DType::bf16}) {
       TinyRun run;
       run.options.pooling = pooling;
@@ -127,6 +129,20 @@ TEST(Invariance, ARowsPredictionDoesNotDependOnItsNeighbours) {
         scorer.predict(std::span(run.rows).subspan(row, 1), std::span(alone).subspan(3 * row, 3));
       }
       EXPECT_TRUE(close(alone, packed, compute == DType::f32 ? 1e-5 : 0x1p-7));
+    }
+  }
+}
+
+TEST(Batches, AShortOneAndAWeightlessOneAreFiniteAndAsInTheReference) {
+  for (const LossKind loss : kAllLosses) {
+    for (const Weighing weighing : weighings_for(loss)) {
+      TinyRun run(std::vector(17, 3));
+      run.layers = 1;
+      run.options.loss = loss;
+      weigh(run, weighing);
+      const Outcome cpu = short_and_weightless_steps(run);
+      run.backend = make_reference_backend();
+      expect_close(cpu, short_and_weightless_steps(run));
     }
   }
 }

@@ -44,7 +44,8 @@ class Probe {
     std::ranges::sort(options_.vocabulary);
     options_.vocabulary.erase(std::ranges::unique(options_.vocabulary).begin(), options_.vocabulary.end());
     options_.outputs = std::ssize(targets_.front());
-    options_.pooling = job_.text("pooling", "first") == "mean" ? Pooling::mean : folder_.architecture->token_pooling();
+    options_.pooling = pooling_named(job_.text("pooling", "")).value_or(folder_.architecture->classifier().pooling);
+    options_.head = head_named(job_.text("head", "")).value_or(folder_.architecture->classifier().head);
     options_.lora = folder_.lora();
     options_.loss = static_cast<LossKind>(job_.integer("loss", 0));
     options_.compute = job_.flag("bf16", false) ? DType::bf16 : DType::f32;
@@ -52,8 +53,8 @@ class Probe {
 
   // Each stage in turn stands in for the last one.
   void write_stage_outputs() {
-    Model model =
-        folder_.architecture->build({.outputs = options_.outputs, .pooling = options_.pooling, .lora = options_.lora});
+    Model model = folder_.architecture->build(
+        {.outputs = options_.outputs, .pooling = options_.pooling, .lora = options_.lora, .head = options_.head});
     const WeightSource source(folder_, model, Start::pretrained, 0);
     const WordTable words(model, source, {});
     StateStore store(*backend_, model, source, words, {});
@@ -65,7 +66,7 @@ class Probe {
       model.logits = {wire};
       const Type& type = model.wires[wire];
       BatchRunner runner(prediction_program(model, {}, batching.capacity(*backend_)), batching, *backend_, store,
-                         *folder_.architecture, words);
+                         *folder_.architecture, options_.pooling, words);
       std::vector<float> output(type.elements(all));
       runner.predict(rows_, std::span(output).first(all.rows * type.width));
       runner.runner().read(Port::logits, output);

@@ -84,8 +84,9 @@ def check_stages(model, inputs, out, pooling):
         assert_close(ours[str(len(result.hidden_states))], result.logits, "logits")
         return
     expected = [hidden[inputs["attention_mask"].bool()] for hidden in result.hidden_states]
-    if pooling == "first":
-        expected[-1] = result.hidden_states[-1][:, 0]
+    if pooling in (None, "first", "last"):
+        picked = [length - 1 if pooling == "last" else 0 for length in LENGTHS]
+        expected[-1] = result.hidden_states[-1][range(len(LENGTHS)), picked]
     assert len(ours) == len(expected) + 1
     for stage, values in enumerate([*expected, result.logits]):
         assert_close(ours[str(stage)], values, f"stage {stage}")
@@ -128,7 +129,7 @@ def check_steps(model, inputs, targets, problem, out, load_export):
         assert_close(torch.tensor(report["logits"]), export(**inputs).logits.flatten(), "exported logits")
 
 
-def check_everything(probe, folder, problem, pooling="first", backend="cpu", loader=None):
+def check_everything(probe, folder, problem, pooling=None, backend="cpu", loader=None):
     """`loader` opens an adapter's folder for training."""
     model = loader(folder) if loader else load(folder, trust_remote_code=True)
     inputs, targets = make_batch(model.config, problem)

@@ -84,7 +84,6 @@ def test_an_option_that_is_not_implemented_is_refused_by_name(cli, family, chang
 
 
 def test_a_pooling_that_the_family_lacks_is_refused(cli):
-    assert "--pooling first" in cli.refusal(pooling="last")
     assert "--pooling last" in cli.refusal(model=make_tiny_model(cli.folder / "model", "llama"), pooling="first")
 
 

@@ -78,7 +78,7 @@ def expected(classifier):
     return pytest.approx(logits_in_transformers(classifier, ROWS), abs=1e-5)
 
 
-@pytest.mark.parametrize("pooling", [None, "mean"])
+@pytest.mark.parametrize("pooling", [None, "mean", "last", "attention"])
 @pytest.mark.parametrize("family", ["bert", "roberta", "llama"])
 def test_padding_does_not_change_the_prediction(cli, family, pooling):
     model = make_tiny_model(cli.folder / "model", family)

@@ -64,6 +64,7 @@ def slow(*values):
         (NEWEST, "v5e-8", {"layout": "fully-sharded"}),
         slow(NEWEST, "v5e-8", {"layout": "sharded-optimizer", "pooling": "mean", "label": "subject"}),
         slow(NEWEST, "v6e-1", {"precision": "f32", "label": "score"}),
+        slow(NEWEST, "v5e-1", {"pooling": "attention", "head": "mlp:16", "loss": "focal", "layer_decay": 0.9}),
         slow(NEWEST, "v3-8", {"state": "bf16"}),
         slow(OLD, "v5e-8", {"layout": "sharded-optimizer", "pooling": "mean", "label": "subject"}),
         slow(OLD, "v3-8", {"layout": "fully-sharded"}),

@@ -67,9 +67,10 @@ struct TinyRun {
 
     learner.save_state(scratch.path() / "model.safetensors", kind);
     const WeightFiles files(scratch.path());
-    for (const char* name :
-         {"roberta.embeddings.word_embeddings.weight", "roberta.encoder.layer.0.intermediate.dense.weight",
-          options.pooling == Pooling::mean ? "mean_output.weight" : "classifier.out_proj.weight"}) {
+    const Model model = model_of(*folder().architecture, options, true);
+    const std::string& output = std::ranges::find(model.parameters, Origin::output, &Parameter::origin)->name;
+    for (const char* name : {"roberta.embeddings.word_embeddings.weight",
+                             "roberta.encoder.layer.0.intermediate.dense.weight", output.c_str()}) {
       const StoredTensor& tensor = *files.find(name);
       const size_t size = tensor.shape[0] * tensor.shape[1];
       outcome.state.resize(outcome.state.size() + size);

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "train/scorer.h"
+#include "weighing.h"
 #include "xla_run.h"
 
 namespace tightfit {
@@ -42,12 +43,12 @@ TEST(Devices, SharesAndMicroBatchesDoNotScaleTheGradient) {
                                  {3, Sharding::full, std::vector(8, 40), 64}};
   for (const Cut& cut : cuts) {
     const std::shared_ptr<Backend> devices = xla_cpu(cut.devices, compile_cache());
-    for (const LossKind loss : {LossKind::binary_cross_entropy, LossKind::cross_entropy, LossKind::squared_error}) {
-      for (const bool weighted : {false, true}) {
+    for (const LossKind loss : kAllLosses) {
+      for (const Weighing weighing : weighings_for(loss)) {
         TinyRun run(cut.lengths);
         run.layers = 1;
         run.options.loss = loss;
-        for (Example& row : run.rows) row.weight = weighted ? static_cast<float>(row.number % 4) : 1;
+        weigh(run, weighing);
         const Outcome whole = run.gradients();
         run.backend = devices;
         run.options.recipe.micro_batch_tokens = cut.micro_batch_tokens;
@@ -59,28 +60,34 @@ TEST(Devices, SharesAndMicroBatchesDoNotScaleTheGradient) {
 }
 
 TEST(Devices, AShortBatchAndAWeightlessOneAreFiniteAndAsOnOne) {
-  TinyRun run(kFiveLines);
-  run.layers = 2;
-  std::vector<Example> weightless = run.rows;
-  for (Example& row : weightless) row.weight = 0;
-  const auto three_steps = [&] {
-    Learner learner(*run.backend, run.folder(), run.options);
-    Outcome outcome{.logits = std::vector<float>(2 * run.options.outputs)};
-    const std::span<const Example> rows = run.rows;
-    for (const auto step : {rows.first(16), rows.last(1), std::span<const Example>(weightless)}) {
-      const StepResult result = learner.step(step, std::ssize(outcome.losses), 1e-3);
-      outcome.losses.push_back(static_cast<float>(result.loss));
-      outcome.norms.push_back(static_cast<float>(result.gradient_norm));
+  const std::shared_ptr<Backend> eight = xla_cpu(8, compile_cache());
+  for (const LossKind loss : kAllLosses) {
+    for (const Weighing weighing : weighings_for(loss)) {
+      TinyRun run(kFiveLines);
+      run.layers = 1;
+      run.options.loss = loss;
+      weigh(run, weighing);
+      const Outcome one = short_and_weightless_steps(run);
+      run.backend = eight;
+      expect_close(short_and_weightless_steps(run), one);
     }
-    learner.predict(rows.first(2), outcome.logits);
-    return outcome;
-  };
-  const Outcome one = three_steps();
-  use_xla(run, 8);
-  const Outcome eight = three_steps();
-  expect_close(eight, one);
-  EXPECT_EQ(eight.losses.back(), 0);
-  EXPECT_EQ(eight.norms.back(), 0);
+  }
+}
+
+TEST(Devices, OtherHeadsAndEachGroupsRateAreAsOnTheCpu) {
+  for (const auto& [pooling, layout] :
+       {std::pair(Pooling::attention, Sharding::full), std::pair(Pooling::last, Sharding::optimizer)}) {
+    TinyRun run(kFiveLines);
+    run.layers = 2;
+    run.options.pooling = pooling;
+    run.options.head = {Head::Kind::mlp, 7};
+    run.options.layer_decay = 0.5;
+    run.options.head_rate = 1e-2;
+    const Outcome cpu = run.train(3);
+    use_xla(run, 3);
+    run.options.wishes.layout = layout;
+    expect_close(run.train(3), cpu);
+  }
 }
 
 TEST(Devices, MeanPoolingAndUnseenWordsWorkInEveryProgram) {

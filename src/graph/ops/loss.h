@@ -7,12 +7,23 @@
 
 namespace tightfit {
 
-// A row's loss is the mean over its logits, except for `cross_entropy`, which is one softmax.
-enum class LossKind : uint8_t { binary_cross_entropy, cross_entropy, squared_error };
+// The focal losses have a gamma of 2, and Huber's has a delta of 1.
+enum class LossKind : uint8_t {
+  binary_cross_entropy,
+  cross_entropy,
+  squared_error,
+  binary_focal,
+  softmax_focal,
+  absolute_error,
+  huber
+};
+
+// Such a loss is the sum of a row's terms, one for each logit. Any other is their mean.
+constexpr bool is_softmax(LossKind kind) { return kind == LossKind::cross_entropy || kind == LossKind::softmax_focal; }
 
 namespace op {
 
-// (logits, targets, row weights, total) -> (total + the weighted sum of the rows' losses, its gradient by the logits)
+// (logits, targets, each term's weight, total) -> (total + the rows' weighted losses, its gradient by the logits)
 struct Loss {
   static constexpr const char* name = "loss";
   static constexpr std::array updates = {Update{3, 0}};

@@ -1,0 +1,115 @@
+#include "models/head_export.h"
+
+#include <fmt/ranges.h>
+
+#include <utility>
+
+namespace tightfit {
+namespace {
+
+constexpr std::string_view kModule = R"("""A {prefix} classifier. Pooling: {pooling}. Head: {head}."""
+
+import torch
+from torch import nn
+from transformers import {prefix}Config, {prefix}Model, {prefix}PreTrainedModel
+from transformers.modeling_outputs import SequenceClassifierOutput
+
+
+class PooledClassifierConfig({prefix}Config):
+    model_type = "{model_type}"
+
+
+class PooledClassifier({prefix}PreTrainedModel):
+    config_class = PooledClassifierConfig
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.{body} = {prefix}Model(config{body_arguments})
+        {layers}
+        self.post_init()
+
+    def forward(self, input_ids=None, attention_mask=None, token_type_ids=None, labels=None, **kwargs):
+        kwargs["return_dict"] = True
+        encoded = self.{body}(input_ids, attention_mask=attention_mask, token_type_ids=token_type_ids, **kwargs)
+        hidden = encoded.last_hidden_state
+        mask = torch.ones_like(hidden[..., :1]) if attention_mask is None else attention_mask[..., None]
+        mask = mask.bool()
+        {steps}
+        loss = None if labels is None else self.row_loss(logits, labels)
+        return SequenceClassifierOutput(loss, logits, encoded.hidden_states, encoded.attentions)
+
+    def row_loss(self, logits, labels):
+        if self.config.problem_type == "single_label_classification":
+            return nn.functional.cross_entropy(logits, labels)
+        if self.config.problem_type == "regression":
+            return nn.functional.mse_loss(logits, labels.view_as(logits).to(logits))
+        return nn.functional.binary_cross_entropy_with_logits(logits, labels.view_as(logits).to(logits))
+)";
+
+// Lines of Python: those that make the layers, and those that lead from `hidden` and `mask` to `logits`.
+struct HeadCode {
+  std::vector<std::string> layers;
+  std::vector<std::string> steps;
+};
+
+// Each holds for padding on either side.
+void add_pooling(HeadCode& code, Pooling pooling) {
+  if (pooling == Pooling::mean) {
+    code.steps.emplace_back("x = (hidden * mask).sum(1) / mask.sum(1)");
+  } else if (pooling == Pooling::attention) {
+    code.layers.push_back(fmt::format("self.{} = nn.Linear(config.hidden_size, 1, bias=False)", kPoolingScores));
+    code.steps.push_back(fmt::format("scores = self.{}(hidden).masked_fill(~mask, -torch.inf)", kPoolingScores));
+    code.steps.emplace_back("x = (hidden * scores.softmax(1)).sum(1)");
+  } else {
+    code.steps.push_back(fmt::format("picked = mask & (mask.cumsum(1) == {})",
+                                     pooling == Pooling::first ? "1" : "mask.sum(1, keepdim=True)"));
+    code.steps.emplace_back("x = (hidden * picked).sum(1)");
+  }
+}
+
+void add_layers(HeadCode& code, const HeadLayers& head) {
+  const std::string units = head.units > 0 ? std::to_string(head.units) : "config.hidden_size";
+  if (!head.dense.empty()) {
+    code.layers.push_back(fmt::format("self.input_dropout = nn.Dropout({})", head.input_dropout));
+    code.layers.push_back(fmt::format("self.{} = nn.Linear(config.hidden_size, {})", head.dense, units));
+    code.steps.push_back(fmt::format("x = {}(self.{}(self.input_dropout(x)))",
+                                     head.activation == Activation::tanh ? "torch.tanh" : "nn.functional.gelu",
+                                     head.dense));
+  }
+  code.layers.push_back(fmt::format("self.dropout = nn.Dropout({})", head.dropout));
+  code.layers.push_back(fmt::format("self.{} = nn.Linear({}, config.num_labels{})", head.output, units,
+                                    head.output_bias == Bias::none ? ", bias=False" : ""));
+  code.steps.push_back(fmt::format("logits = self.{}(self.dropout(x))", head.output));
+}
+
+std::string indented(const std::vector<std::string>& lines) { return fmt::to_string(fmt::join(lines, "\n        ")); }
+
+}  // namespace
+
+ModelFiles classifier_files(Json config, const StockNames& names, const StockClassifier& stock,
+                            const ModelOptions& options) {
+  config.erase("auto_map");
+  config.erase(kHeadKey);
+  if (stock.computes(options)) {
+    config.set("model_type", names.model_type);
+    config.set("architectures", Json::Array{fmt::format("{}ForSequenceClassification", names.class_prefix)});
+    return {.config = std::move(config)};
+  }
+  const std::string model_type = own_model_type(options.pooling, names.model_type);
+  config.set("model_type", model_type);
+  config.set(kHeadKey, name_of(options.head));
+  config.set("architectures", Json::Array{"PooledClassifier"});
+  config.set("auto_map", Json::Object{{"AutoConfig", "pooled_classifier.PooledClassifierConfig"},
+                                      {"AutoModelForSequenceClassification", "pooled_classifier.PooledClassifier"}});
+  HeadCode code;
+  add_pooling(code, options.pooling);
+  add_layers(code, layers_of(stock, options));
+  const std::string text =
+      fmt::format(kModule, fmt::arg("prefix", names.class_prefix), fmt::arg("pooling", name_of(options.pooling)),
+                  fmt::arg("head", name_of(options.head)), fmt::arg("model_type", model_type),
+                  fmt::arg("body", names.body), fmt::arg("body_arguments", names.body_arguments),
+                  fmt::arg("layers", indented(code.layers)), fmt::arg("steps", indented(code.steps)));
+  return {.config = std::move(config), .code = {{"pooled_classifier.py", text}}};
+}
+
+}  // namespace tightfit

@@ -1,0 +1,109 @@
+#include "train/best_constant.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "graph/loss_values.h"
+#include "train/target_weights.h"
+
+namespace tightfit {
+namespace {
+
+constexpr int kHalvings = 32;
+// A probability this far from even is as good as 0 or 1.
+constexpr double kFarLogit = 25;
+
+// Where a rising function passes zero.
+template <class Function>
+double root_of(double low, double high, const Function& function) {
+  for (int halving = 0; halving < kHalvings; ++halving) {
+    const double middle = std::midpoint(low, high);
+    (function(middle) < 0 ? low : high) = middle;
+  }
+  return std::midpoint(low, high);
+}
+
+// Calls `visit(output, target, weight)` for each target that counts.
+template <class Visit>
+void each_target(size_t outputs, const EachRow& each_row, const Visit& visit) {
+  std::vector<float> weights(outputs);
+  each_row([&](const Example& row) {
+    write_weights(row, 1, weights);
+    for (size_t output = 0; output < outputs; ++output) {
+      if (weights[output] > 0) visit(output, double{row.targets[output]}, double{weights[output]});
+    }
+  });
+}
+
+struct Summary {
+  double sum = 0;
+  double weight = 0;
+  double low = std::numeric_limits<float>::max();
+  double high = std::numeric_limits<float>::lowest();
+
+  double mean() const { return weight > 0 ? sum / weight : 0; }
+};
+
+// No summary gives these losses' slopes, so each halving of all the outputs' ranges takes a pass over the rows.
+void narrow_ranges(LossKind loss, std::vector<Summary>& targets, const EachRow& each_row) {
+  for (int halving = 0; halving < kHalvings; ++halving) {
+    std::vector<double> slopes(targets.size());
+    const auto middle = [&](size_t output) { return std::midpoint(targets[output].low, targets[output].high); };
+    each_target(targets.size(), each_row, [&](size_t output, double target, double weight) {
+      slopes[output] += weight * loss_term(loss, middle(output), target).slope;
+    });
+    for (size_t output = 0; output < targets.size(); ++output) {
+      (slopes[output] < 0 ? targets[output].low : targets[output].high) = middle(output);
+    }
+  }
+}
+
+// At the best probabilities, a little more would gain each class as much. A class's term is that of a yes/no loss.
+std::vector<float> best_softmax(LossKind loss, const std::vector<Summary>& targets) {
+  const LossKind term = loss == LossKind::softmax_focal ? LossKind::binary_focal : LossKind::binary_cross_entropy;
+  const auto sigmoid = [](double z) { return 1 / (1 + std::exp(-z)); };
+  double total = 0;
+  for (const Summary& target : targets) total += target.sum;
+  const auto probability = [&](const Summary& target, double log_gain) {
+    const double share = total > 0 ? target.sum / total : 0;
+    return sigmoid(root_of(-kFarLogit, kFarLogit, [&](double z) {
+      return std::exp(log_gain) + share * loss_term(term, z, 1).slope / (sigmoid(z) * sigmoid(-z));
+    }));
+  };
+  const double log_gain = root_of(-kFarLogit, kFarLogit, [&](double tried) {
+    double left = 1;
+    for (const Summary& target : targets) left -= probability(target, tried);
+    return left;
+  });
+  std::vector<float> logits(targets.size());
+  std::ranges::transform(targets, logits.begin(), [&](const Summary& target) {
+    return static_cast<float>(std::log(probability(target, log_gain)));
+  });
+  return logits;
+}
+
+}  // namespace
+
+std::vector<float> best_constant(LossKind loss, size_t outputs, const EachRow& each_row) {
+  std::vector<Summary> targets(outputs);
+  each_target(outputs, each_row, [&](size_t output, double target, double weight) {
+    Summary& seen = targets[output];
+    seen = {seen.sum + weight * target, seen.weight + weight, std::min(seen.low, target), std::max(seen.high, target)};
+  });
+  if (is_softmax(loss)) return best_softmax(loss, targets);
+  const bool needs_rows = loss == LossKind::absolute_error || loss == LossKind::huber;
+  if (needs_rows) narrow_ranges(loss, targets, each_row);
+  std::vector<float> logits(outputs);
+  std::ranges::transform(targets, logits.begin(), [&](const Summary& target) {
+    if (needs_rows) return static_cast<float>(std::midpoint(target.low, target.high));
+    if (loss == LossKind::squared_error) return static_cast<float>(target.mean());
+    // The yes/no losses are linear in the target.
+    return static_cast<float>(
+        root_of(-kFarLogit, kFarLogit, [&](double z) { return loss_term(loss, z, target.mean()).slope; }));
+  });
+  return logits;
+}
+
+}  // namespace tightfit

@@ -1,0 +1,21 @@
+// The options that choose the classifier and its loss, checked against the model and the task.
+#pragma once
+
+#include "data/task.h"
+#include "graph/ops/loss.h"
+#include "models/architecture.h"
+#include "tightfit/options.h"
+
+namespace tightfit {
+
+// Both are the model's own by default.
+void resolve_pooling(TrainOptions& options, const Architecture& model);
+void resolve_head(TrainOptions& options, const Architecture& model);
+// Of options that have been through those two.
+Classifier classifier_of(const TrainOptions& options);
+
+// Refuses a loss, a smoothing or class weights that do not suit the task.
+LossKind loss_of(const TrainOptions& options, Task task);
+void resolve_loss(TrainOptions& options, Task task);
+
+}  // namespace tightfit

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <array>
+
+#include "graph/ops/loss.h"
+
+namespace tightfit {
+
+inline constexpr std::array kAllLosses = {
+    LossKind::binary_cross_entropy, LossKind::cross_entropy,  LossKind::squared_error, LossKind::binary_focal,
+    LossKind::softmax_focal,        LossKind::absolute_error, LossKind::huber};
+
+}  // namespace tightfit
