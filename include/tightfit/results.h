@@ -71,7 +71,7 @@ struct PlanResult {
     int64_t bytes = 0;
   };
 
-  // The most that the run will have in one folder.
+  // The room that the run needs in one folder.
   struct Place {
     std::string flag;  // the one that names the folder, such as "--out"
     std::string path;

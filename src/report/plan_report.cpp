@@ -44,7 +44,7 @@ std::string to_text(const PlanResult& result) {
                         fmt::format("{} MiB", divide_up(*result.minimum_host_bytes, kMebibyte)));
   }
   for (const PlanResult::Place& place : result.disk) {
-    text += fmt::format("\nDisk in {}, at most:\n", place.flag);
+    text += fmt::format("\nDisk needed in {}:\n", place.flag);
     for (const PlanResult::Item& item : place.items) add_bytes(item.name, item.bytes);
     add_bytes("total", place.bytes);
     add_bytes(place.bytes > place.free_bytes ? "free there, which is too little" : "free there", place.free_bytes);

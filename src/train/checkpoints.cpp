@@ -13,6 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// For the log and whatever else grows meanwhile.
+constexpr uint64_t kSpareBytes = uint64_t{64} << 20U;
+
 int64_t number_after(std::string_view mark, std::string_view name) {
   int64_t number = 0;
   if (const size_t at = name.find(mark); at != std::string_view::npos) {
@@ -105,7 +108,7 @@ void Checkpoints::prune(int64_t best_step) const { keep_only(newest(names(), 2),
 
 void Checkpoints::make_room(uint64_t bytes, int64_t best_step) const {
   const uint64_t free = Disk(folder_).free_bytes;
-  if (free >= bytes) return;
+  if (free >= bytes + kSpareBytes) return;
   const std::vector<CheckpointName> all = names();
   uint64_t gained = 0;
   for (const Path& file : files_not_needed_by(newest(all, 1), best_step)) gained += bytes_under(file);

@@ -42,7 +42,7 @@ class Checkpoints {
   void keep_only(std::span<const CheckpointName> kept, int64_t best_step) const;
   // Leaves the newest two, and likewise.
   void prune(int64_t best_step) const;
-  // If only that makes room for so many bytes on this disk, gives up all but the newest.
+  // Gives up all but the newest, if the disk is short of so many bytes and that makes room for them.
   void make_room(uint64_t bytes, int64_t best_step) const;
   void remove_all() const { keep_only({}, 0); }
 

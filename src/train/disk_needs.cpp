@@ -101,7 +101,8 @@ std::vector<Place> disk_needs(const TrainingJob& job, const FileSizes& sizes) {
   const uint64_t folds = options.checkpointing.resume_from.empty() ? wanted.size() : job.data.folds.count;
   const FoldJob fold = job.fold(wanted.front());
   const auto steps = static_cast<uint64_t>(fold.schedule.total_steps);
-  const uint64_t log = std::min(kMostLogBytes, steps * kStepBytes + (steps / fold.steps_between_evaluations + 1) * kEvaluationBytes);
+  const uint64_t log =
+      std::min(kMostLogBytes, steps * kStepBytes + (steps / fold.steps_between_evaluations + 1) * kEvaluationBytes);
   std::vector<Place> places;
   add(places, "--out", options.out, folds == 1 ? "the export" : fmt::format("{} exports", folds),
       folds * sizes.exports);
@@ -143,7 +144,7 @@ void require_disk(std::span<const Place> places, std::span<const Path> replaced)
 std::string disk_in_words(std::span<const Place> places) {
   std::vector<std::string> parts;
   for (const Place& place : places) parts.push_back(fmt::format("{} in {}", format_bytes(place.bytes), place.flag));
-  return fmt::format("at most {}", fmt::join(parts, ", "));
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 }  // namespace tightfit

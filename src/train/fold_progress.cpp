@@ -1,6 +1,7 @@
 #include "train/fold_progress.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "train/metrics.h"
 #include "train/summary.h"
@@ -8,10 +9,13 @@
 namespace tightfit {
 namespace {
 
-constexpr int64_t kWatchedSteps = 20;
+constexpr int64_t kLeastWatchedSteps = 20;
+constexpr int64_t kMostWatchedSteps = 500;
 // A model that can learn has begun to after so many steps at the peak rate, or after half of a shorter run.
 constexpr double kStepsToLearn = 100;
 constexpr double kNoBetter = 0.98;
+// Standard errors. With rare classes, a model that has learnt is often no better for many steps by chance.
+constexpr double kDoubt = 3;
 
 }  // namespace
 
@@ -32,12 +36,16 @@ bool BestSoFar::consider(int64_t after_step, const Metrics& metrics, const std::
 }
 
 bool PriorWatch::add(int64_t step, double step_loss, double step_prior_loss, const RateSchedule& schedule) {
-  const auto window = static_cast<double>(std::min(step, kWatchedSteps));
+  const auto window = static_cast<double>(std::min(step, std::clamp(step / 2, kLeastWatchedSteps, kMostWatchedSteps)));
   loss += (step_loss - loss) / window;
   prior_loss += (step_prior_loss - prior_loss) / window;
+  const double surprise = (step_prior_loss - step_loss) - (prior_loss - loss);
+  gain_variance += (surprise * surprise - gain_variance) / window;
   full_rate_steps += schedule.factor(step - 1);
-  const bool had_time = full_rate_steps >= kStepsToLearn || (2 * step >= schedule.total_steps && step >= kWatchedSteps);
-  if (has_warned || !had_time || prior_loss <= 0 || loss < kNoBetter * prior_loss) return false;
+  const bool had_time =
+      full_rate_steps >= kStepsToLearn || (2 * step >= schedule.total_steps && step >= kLeastWatchedSteps);
+  const double least_loss = loss - kDoubt * std::sqrt(gain_variance / window);
+  if (has_warned || !had_time || prior_loss <= 0 || least_loss < kNoBetter * prior_loss) return false;
   has_warned = true;
   return true;
 }
@@ -56,6 +64,7 @@ Json progress_json(const FoldProgress& progress) {
                                             {"evaluations_since_gain", best.evaluations_since_gain}}},
                       {"prior", Json::Object{{"loss", prior.loss},
                                              {"prior_loss", prior.prior_loss},
+                                             {"gain_variance", prior.gain_variance},
                                              {"full_rate_steps", prior.full_rate_steps},
                                              {"has_warned", prior.has_warned}}}};
 }
@@ -70,8 +79,8 @@ FoldProgress read_progress(const JsonFields& fields) {
           .recent_loss = fields.number("recent_loss", 0),
           .best = {best.integer("step", 0), best.number("score", 0), best.number("loss", 0),
                    best.integer("evaluations_since_gain", 0)},
-          .prior = {prior.number("loss", 0), prior.number("prior_loss", 0), prior.number("full_rate_steps", 0),
-                    prior.flag("has_warned", false)}};
+          .prior = {prior.number("loss", 0), prior.number("prior_loss", 0), prior.number("gain_variance", 0),
+                    prior.number("full_rate_steps", 0), prior.flag("has_warned", false)}};
 }
 
 }  // namespace tightfit

@@ -26,6 +26,7 @@ struct BestSoFar {
 struct PriorWatch {
   double loss = 0;  // a mean over recent steps, as is the next
   double prior_loss = 0;
+  double gain_variance = 0;    // of their difference in one step
   double full_rate_steps = 0;  // the steps so far, each counted by its share of the peak rate
   bool has_warned = false;
 

@@ -17,7 +17,7 @@ constexpr size_t kStandInRows = 32;
 
 bool another_has_finished(const RunParts& run) {
   for (int32_t fold = 0; fold < run.job.data.folds.count; ++fold) {
-    if (holds_finished_outcome(run.out.outcome(fold))) return true;
+    if (holds_finished_outcome(run.start.out().outcome(fold))) return true;
   }
   return false;
 }
@@ -52,7 +52,9 @@ std::vector<std::vector<float>> export_and_predict(const RunParts& run, const Ru
   result.finished = finished;
   result.collapsed = collapsed;
   loop.make_room(run.sizes.exports);
-  exporter.save(run.learner, result, run.observer);
+  // A run cannot be resumed without its source, so that is replaced only when nothing else is left to do.
+  const bool in_place = run.start.replaces_its_source();
+  if (!in_place) exporter.save(run.learner, result, run.observer);
 
   for (const Dataset* table : run.job.data.predicted_tables()) {
     const std::vector<uint32_t> rows = all_rows(table->tokens.rows());
@@ -63,6 +65,9 @@ std::vector<std::vector<float>> export_and_predict(const RunParts& run, const Ru
   }
   if (!result.valid_metrics.empty())
     run.observer.evaluated(run.job.about(fold.number, "--valid"), result.valid_metrics);
+  if (in_place && finished) exporter.save(run.learner, result, run.observer);
+  if (in_place && !finished)
+    run.observer.warning("the model is not exported yet, since it would replace the one that --resume needs.");
   return logits;
 }
 
@@ -83,9 +88,13 @@ bool run_fold(const RunParts& run, const RunExport& exporter, int32_t number, co
   }
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   result.compilations = backend.compilations();
-  write_outcome(run.out.outcome(number), outcome);
-  if (result.finished || run.job.options.checkpointing.no_checkpoint)
-    Checkpoints(run.checkpoint_folder, number).remove_all();
+  write_outcome(run.start.out().outcome(number), outcome);
+  const Checkpoints checkpoints(run.start.checkpoint_folder(), number);
+  if (result.finished) {
+    checkpoints.remove_all();
+  } else {
+    checkpoints.prune(0);
+  }
   return result.finished;
 }
 

@@ -50,12 +50,13 @@ class Conclusion {
     observer_.fact("folds", fmt::format("the mean is of {} of the {}: {}", blended.size(), job_.data.folds.count,
                                         fmt::join(blended, ", ")));
     if (collapsed.empty()) return;
-    result_.warnings.push_back(collapsed == blended
-                                   ? "every fold has collapsed, so their mean is a constant too.\nDo not submit it."
-                                   : fmt::format("the mean of the folds leaves out those that have collapsed: {}. "
-                                                 "Their rows are still in oof.csv and in its "
-                                                 "metrics.\nTrain again with a lower --lr or a longer --warmup.",
-                                                 fmt::join(collapsed, ", ")));
+    result_.warnings.push_back(
+        collapsed == blended
+            ? "every fold has collapsed, so their mean is a constant too.\nDo not submit it."
+            : fmt::format("the mean of the folds leaves out those that have collapsed: {}. "
+                          "Their rows are still in oof.csv and in its "
+                          "metrics.\nTrain those into another --out with a lower --lr, and give predict both folders.",
+                          fmt::join(collapsed, ", ")));
     observer_.warning(result_.warnings.back());
   }
 
@@ -144,9 +145,12 @@ TrainResult conclude_run(const TrainingJob& job, const RunFolder& out, TrainResu
   std::vector<float> logits;
   conclusion.join_held_out(rows, logits);
 
-  result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
+  const auto note_peak = [&] {
+    result.peak_host_bytes = std::max<int64_t>(result.peak_host_bytes, peak_resident_bytes());
+  };
+  note_peak();
   reporter.conclude(out, {job, result, rows, logits});
-  result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
+  note_peak();
   write_file(out.summary(), to_json(result) + '\n');
   return result;
 }

@@ -33,15 +33,18 @@ void read_log(const Path& log, const std::function<void(const JsonFields&, const
   }
 }
 
-int64_t take_fold_lines(const Path& log, int32_t fold, const Path& source, int64_t count) {
+int64_t count_fold_lines(const Path& log, int32_t fold) {
+  int64_t count = 0;
+  read_log(log, [&](const JsonFields& line, const std::string& /*text*/) {
+    count += line.integer("fold", 0) == fold ? 1 : 0;
+  });
+  return count;
+}
+
+void take_fold_lines(const Path& log, int32_t fold, const Path& source, int64_t count) {
   AtomicFile fresh(log);
-  int64_t had = 0;
   read_log(log, [&](const JsonFields& line, const std::string& text) {
-    if (line.integer("fold", 0) == fold) {
-      ++had;
-    } else {
-      fresh.write(text + '\n');
-    }
+    if (line.integer("fold", 0) != fold) fresh.write(text + '\n');
   });
   if (count > 0) {
     read_log(source, [&](const JsonFields& line, const std::string& text) {
@@ -49,7 +52,6 @@ int64_t take_fold_lines(const Path& log, int32_t fold, const Path& source, int64
     });
   }
   fresh.commit();
-  return had;
 }
 
 FoldLog::FoldLog(Path path, int32_t fold, int64_t lines, Listener listener)

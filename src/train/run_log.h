@@ -23,9 +23,9 @@ struct StepEntry {
 
 // Gives `visit` each whole line of a log, with its text.
 void read_log(const Path& log, const std::function<void(const JsonFields& line, const std::string& text)>& visit);
-// Replaces the fold's lines in `log` by its first `count` in `source`, which may be the same file. Returns how many
-// it had.
-int64_t take_fold_lines(const Path& log, int32_t fold, const Path& source, int64_t count);
+int64_t count_fold_lines(const Path& log, int32_t fold);
+// Replaces the fold's lines in `log` by its first `count` in `source`, which may be the same file.
+void take_fold_lines(const Path& log, int32_t fold, const Path& source, int64_t count);
 
 // One fold's part of `log.jsonl`. Each line is written at once, so the file can be followed and outlives a crash.
 class FoldLog {

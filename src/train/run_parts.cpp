@@ -20,13 +20,13 @@ std::vector<float> RunParts::predict(const Dataset& data, std::span<const uint32
   const int64_t chunk_tokens =
       kMicroBatchesPerChunk * plan.recipe.layout.devices * plan.prediction_batches.limit.tokens;
   int64_t tokens = 0;
-  for (size_t start = 0, end = 0; start < rows.size(); start = end) {
+  for (size_t first = 0, end = 0; first < rows.size(); first = end) {
     const int64_t limit = tokens + chunk_tokens;
     do {
       tokens += data.tokens.length(rows[end++]);
     } while (end < rows.size() && tokens + data.tokens.length(rows[end]) <= limit);
-    const std::span<float> chunk = std::span(logits).subspan(start * outputs, (end - start) * outputs);
-    learner.predict(buffer.gather(data, rows.subspan(start, end - start), false), chunk);
+    const std::span<float> chunk = std::span(logits).subspan(first * outputs, (end - first) * outputs);
+    learner.predict(buffer.gather(data, rows.subspan(first, end - first), false), chunk);
     require_finite(chunk);
     observer.progress({activity, "row", static_cast<int64_t>(end), std::ssize(rows), tokens, stopwatch.seconds()});
   }

@@ -2,7 +2,7 @@
 
 #include "train/disk_needs.h"
 #include "train/learner.h"
-#include "train/run_reporter.h"
+#include "train/run_start.h"
 #include "train/time_limit.h"
 
 namespace tightfit {
@@ -10,10 +10,8 @@ namespace tightfit {
 // What a run's folds share.
 struct RunParts {
   const TrainingJob& job;
-  const RunFolder& out;
-  Path checkpoint_folder;
+  const RunStart& start;
   FileSizes sizes;
-  bool continues = false;  // --out may hold something of these folds already
   Learner& learner;
   TimeLimit& time_limit;
   Observer& observer;

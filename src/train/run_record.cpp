@@ -136,6 +136,9 @@ RunRecord record_of(const TrainingJob& job, const Json::Object& options) {
   Digest folds;
   folds.add<int32_t>(data.folds.of_row);
   record.contents.emplace_back("the held-out rows", folds.hex());
+  Digest whole;
+  whole.add(Json(Json::Array{record.options, record.contents}).dump());
+  record.id = whole.hex();
   return record;
 }
 
@@ -166,7 +169,8 @@ std::vector<std::string> differences(const RunRecord& earlier, const RunRecord& 
 
 void write_record(const Path& file, const RunRecord& record) {
   create_parent_folders(file);
-  StateWriter(file, Json::Object{{"options", record.options},
+  StateWriter(file, Json::Object{{"id", record.id},
+                                 {"options", record.options},
                                  {"contents", record.contents},
                                  {"checkpoint_folder", record.checkpoint_folder.string()},
                                  {"planned_for", record.planned_for},
@@ -178,9 +182,12 @@ std::optional<RunRecord> read_record(const Path& file) try {
   if (!is_present(file)) return std::nullopt;
   const StateReader reader(file);
   const JsonFields& header = reader.header();
-  return RunRecord{*header.object("options").json().get_if<Json::Object>(),
-                   *header.object("contents").json().get_if<Json::Object>(), header.text("checkpoint_folder", ""),
-                   header.text("planned_for", ""), read_recipe(header.object("recipe"))};
+  return RunRecord{header.text("id", ""),
+                   *header.object("options").json().get_if<Json::Object>(),
+                   *header.object("contents").json().get_if<Json::Object>(),
+                   header.text("checkpoint_folder", ""),
+                   header.text("planned_for", ""),
+                   read_recipe(header.object("recipe"))};
 } catch (const DamagedFile& damage) {
   refuse("{}\nCopy the run's folder again, or pass --overwrite alone to start anew.", damage.what());
 }

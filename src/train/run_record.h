@@ -10,6 +10,7 @@
 namespace tightfit {
 
 struct RunRecord {
+  std::string id;           // a digest of the next two, as they were first recorded
   Json::Object options;     // those that change the result and name no file
   Json::Object contents;    // a digest of what each file holds, under its flag
   Path checkpoint_folder;   // absolute; empty for the run's own checkpoint/

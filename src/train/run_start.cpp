@@ -7,8 +7,8 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "train/checkpoints.h"
+#include "train/fold_import.h"
 #include "train/fold_outcome.h"
-#include "train/run_log.h"
 #include "train/training_defaults.h"
 
 namespace tightfit {
@@ -17,10 +17,17 @@ namespace {
 namespace fs = std::filesystem;
 
 // Within --checkpoint-dir each run has a folder of its own, so that runs can share it.
-Path checkpoints_elsewhere(const Path& shared, const Path& out) {
+Path checkpoints_elsewhere(const Path& shared, const RunRecord& record, const RunFolder& out) {
   Digest digest;
-  digest.add((weakly_canonical(absolute(out)) / "").string());
+  digest.add(record.id);
+  digest.add((weakly_canonical(absolute(out.path())) / "").string());
   return absolute(shared) / ("tightfit-" + digest.hex());
+}
+
+// A folder elsewhere may be that of the run that this one was copied from.
+bool owns_checkpoints(const RunRecord& record, const RunFolder& out) {
+  const Path& folder = record.checkpoint_folder;
+  return folder.empty() || folder == checkpoints_elsewhere(folder.parent_path(), record, out);
 }
 
 Path checkpoints_of(const RunRecord& record, const RunFolder& run) {
@@ -37,16 +44,10 @@ void remove_if_empty(const Path& folder) {
   fs::remove(folder, ignored);
 }
 
-// `first` is called before a checkpoint is taken, if `from` has a newer one.
-void take_newer(
-    const Checkpoints& to, const Checkpoints& from, Observer& observer, const std::function<void()>& first = [] {}) {
-  const std::vector<CheckpointName> held = to.names();
-  const std::vector<CheckpointName> offered = from.names();
-  if (offered.empty() || (!held.empty() && offered.front() <= held.front())) return;
-  const std::optional<SoundCheckpoint> sound = from.newest_sound(observer);
-  if (!sound || (!held.empty() && sound->name <= held.front())) return;
-  first();
-  to.adopt(from, sound->name);
+std::optional<RunRecord> record_if_sound(const RunFolder& run) try {
+  return read_record(run.record());
+} catch (const InputError&) {
+  return std::nullopt;
 }
 
 }  // namespace
@@ -64,6 +65,7 @@ RunStart::RunStart(const TrainOptions& options)
     refuse("--resume keeps the run in --out, and --overwrite replaces it.\nPass one of them.");
   wishes_.resume |= !wishes_.resume_from.empty() && !overwrite_;
   hold_out();
+  held_a_run_ = is_run_folder(out_.path());
   read_earlier_records();
 }
 
@@ -104,7 +106,7 @@ void RunStart::read_earlier_records() {
           wishes_.resume_from);
     }
   }
-  if (!is_run_folder(out_.path()) || (overwrite_ && !only_fold_)) return;
+  if (!held_a_run_ || (overwrite_ && !only_fold_)) return;
   own_ = read_record(out_.record());
   // Without one, a run was either killed as it began or has lost it.
   const bool has_results = is_taken(out_.summary()) || is_taken(out_.model({})) || is_taken(out_.adapter({})) ||
@@ -120,27 +122,41 @@ void RunStart::read_earlier_records() {
 void RunStart::compare(const TrainingJob& job, RunRecord record) {
   job_ = &job;
   record_ = std::move(record);
-  if (!wishes_.checkpoint_dir.empty())
-    record_.checkpoint_folder = checkpoints_elsewhere(wishes_.checkpoint_dir, out_.path());
-  checkpoint_folder_ = checkpoints_of(record_, out_);
-  if (own_ && overwrite_ && !differences(*own_, record_).empty()) own_.reset();
+  if (own_ && overwrite_ && !differences(*own_, record_).empty() && !holds_other_folds()) own_.reset();
   if (own_) require_same(*own_, out_.path());
   if (donor_) require_same(*donor_, wishes_.resume_from);
   if (own_ && !wishes_.resume && !overwrite_) check_fold_is_free();
+  if (earlier() != nullptr) record_.id = earlier()->id;
+  if (!wishes_.checkpoint_dir.empty())
+    record_.checkpoint_folder = checkpoints_elsewhere(wishes_.checkpoint_dir, record_, out_);
+  checkpoint_folder_ = checkpoints_of(record_, out_);
   check_sources();
 }
 
 void RunStart::require_same(const RunRecord& earlier, const Path& folder) const {
   const std::vector<std::string> changes = differences(earlier, record_);
   if (changes.empty()) return;
+  std::string_view remedy = "start anew with another --out or with --overwrite";
+  if (only_fold_) remedy = "name another --out. Its other folds are replaced only by --overwrite without --fold";
+  if (folder != out_.path()) remedy = "leave --resume-from out";
   refuse("this is not the run in {}: {}.\nPut that back to go on with it, or {}.", folder.string(),
-         fmt::join(changes, "; "),
-         folder == out_.path() ? "start anew with another --out or with --overwrite" : "leave --resume-from out");
+         fmt::join(changes, "; "), remedy);
+}
+
+bool RunStart::holds_other_folds() const {
+  const int64_t folds = JsonFields(own_->options, "").integer("folds", 0);
+  for (int32_t fold = 0; fold < folds; ++fold) {
+    if (fold != *only_fold_ && holds_fold(fold)) return true;
+  }
+  return false;
+}
+
+bool RunStart::holds_fold(int32_t fold) const {
+  return is_present(out_.outcome(fold)) || !Checkpoints(checkpoints_of(*own_, out_), fold).names().empty();
 }
 
 void RunStart::check_fold_is_free() const {
-  if (!is_present(out_.outcome(*only_fold_)) && Checkpoints(checkpoints_of(*own_, out_), *only_fold_).names().empty())
-    return;
+  if (!holds_fold(*only_fold_)) return;
   refuse("--out: {} already holds fold {}.\nPass --resume to go on with it, or --overwrite to train it again.",
          out_.path().string(), *only_fold_);
 }
@@ -173,15 +189,16 @@ void RunStart::check_sources() const {
   }
 }
 
+bool RunStart::replaces_its_source() const { return is_source(out_.model({})) || is_source(out_.adapter({})); }
+
 bool RunStart::is_finished(int32_t fold) const {
   if (own_ && !overwrite_ && holds_finished_outcome(out_.outcome(fold))) return true;
   return donor_ && holds_finished_outcome(RunFolder(wishes_.resume_from).outcome(fold));
 }
 
 std::optional<Recipe> RunStart::recorded_recipe() const {
-  const std::optional<RunRecord>& earlier = own_ ? own_ : donor_;
-  if (!earlier || earlier->planned_for != record_.planned_for) return std::nullopt;
-  return earlier->recipe;
+  if (earlier() == nullptr || earlier()->planned_for != record_.planned_for) return std::nullopt;
+  return earlier()->recipe;
 }
 
 std::vector<Path> RunStart::replaced() const {
@@ -193,8 +210,10 @@ std::vector<Path> RunStart::replaced() const {
   }
   std::vector paths = {checkpoint_folder_};
   for (const int32_t fold : job_->wanted_folds()) {
-    if (!overwrite_ && !is_finished(fold)) continue;
-    paths.insert(paths.end(), {out_.model(job_->folder_number(fold)), out_.adapter(job_->folder_number(fold))});
+    for (const Path& part : {out_.model(job_->folder_number(fold)), out_.adapter(job_->folder_number(fold))}) {
+      paths.push_back(partial_folder(part));
+      if (overwrite_ || is_finished(fold)) paths.push_back(part);
+    }
   }
   return paths;
 }
@@ -202,19 +221,14 @@ std::vector<Path> RunStart::replaced() const {
 void RunStart::begin(const Json::Object& options, const std::optional<Recipe>& recipe, Observer& observer,
                      RunReporter& reporter) {
   create_parent_folders(out_.config());
-  if (!lock_.is_held()) hold_out();
+  if (!lock_.is_held()) {
+    hold_out();
+    if (!held_a_run_ && is_run_folder(out_.path()))
+      refuse("--out: another tightfit process has begun to use {} meanwhile.\nRun this command again.",
+             out_.path().string());
+  }
   if (!record_.checkpoint_folder.empty()) create_parent_folders(checkpoint_folder_ / "", "--checkpoint-dir");
-  const std::vector<Path> ours = out_.contents();
-  remove_partial_files(out_.path(), [&](const std::string& name) {
-    return out_.path() / name == out_.config() || std::ranges::count(ours, out_.path() / name) > 0;
-  });
-  remove_partial_files(out_.records(), [](const std::string& /*name*/) { return true; });
-  fs::remove(out_.summary());
-  if (!own_) clear_run();
-  if (own_ && overwrite_) clear_fold(*only_fold_);
-  // It would not be brought up to date. Where the run never wrote one, it is the user's.
-  if (own_ && job_->options.sample_submission.empty() && JsonFields::load(out_.config()).has("sample_submission"))
-    fs::remove(out_.submission());
+  clear_what_is_stale();
   out_.write_config(options);
   if (const Path plan = RunFolder(wishes_.resume_from).plan(); donor_ && !own_ && is_present(plan))
     copy_whole(plan, out_.plan());
@@ -222,61 +236,55 @@ void RunStart::begin(const Json::Object& options, const std::optional<Recipe>& r
   const Path moved_from = own_ ? checkpoints_of(*own_, out_) : checkpoint_folder_;
   const bool moves = moved_from != checkpoint_folder_ && !is_same_folder(moved_from, checkpoint_folder_);
   for (int32_t fold = 0; moves && fold < job_->data.folds.count; ++fold)
-    take_newer({checkpoint_folder_, fold}, {moved_from, fold}, observer);
-  const std::optional<RunRecord>& earlier = own_ ? own_ : donor_;
-  record_.recipe = recipe ? *recipe : earlier->recipe;
-  if (!recipe) record_.planned_for = earlier->planned_for;
+    take_newer_checkpoint({checkpoint_folder_, fold}, {moved_from, fold}, observer);
+  record_.recipe = recipe ? *recipe : earlier()->recipe;
+  if (!recipe) record_.planned_for = earlier()->planned_for;
   write_record(out_.record(), record_);
+  if (moves && owns_checkpoints(*own_, out_)) fs::remove_all(moved_from);
 
   for (int32_t fold = 0; fold < job_->data.folds.count; ++fold) {
-    // A folder elsewhere may still be that of the run that this one was copied from.
-    if (moves && moved_from == out_.checkpoints()) Checkpoints(moved_from, fold).remove_all();
-    if (donor_) bring_fold(fold, observer, reporter);
+    if (donor_) {
+      const RunFolder donor(wishes_.resume_from);
+      import_fold(*job_, fold, {donor, checkpoints_of(*donor_, donor)}, {out_, checkpoint_folder_}, observer, reporter);
+    }
     if (holds_finished_outcome(out_.outcome(fold))) Checkpoints(checkpoint_folder_, fold).remove_all();
   }
-  if (moves) remove_if_empty(moved_from);
+}
+
+void RunStart::clear_what_is_stale() const {
+  const std::vector<Path> ours = out_.contents();
+  remove_partial_files(out_.path(), [&](const std::string& name) {
+    return out_.path() / name == out_.config() || std::ranges::count(ours, out_.path() / name) > 0;
+  });
+  remove_partial_files(out_.records(), [](const std::string& /*name*/) { return true; });
+  fs::remove(out_.summary());
+  // Where no run wrote one, it is the user's.
+  const bool wrote_submission = held_a_run_ && JsonFields::load(out_.config()).has("sample_submission");
+  if (wrote_submission && (!own_ || job_->options.sample_submission.empty())) fs::remove(out_.submission());
+  if (!own_) clear_run();
+  if (own_ && overwrite_) clear_fold(*only_fold_);
 }
 
 void RunStart::clear_run() const {
+  const std::optional<RunRecord> old = record_if_sound(out_);
   fs::remove(out_.record());
+  if (old && !donor_ && owns_checkpoints(*old, out_)) fs::remove_all(checkpoints_of(*old, out_));
   for (const Path& part : out_.contents()) {
-    if (!is_source(part)) fs::remove_all(part);
+    if (!is_source(part) && part != out_.submission()) fs::remove_all(part);
   }
   for (const int32_t fold : out_.fold_folders()) {
     for (const Path& part : {out_.model(fold), out_.adapter(fold)}) fs::remove_all(partial_folder(part));
     remove_if_empty(out_.exports(fold));
   }
-  std::error_code absent;
-  for (const auto& file : fs::directory_iterator(checkpoint_folder_, absent)) fs::remove(file);
+  // Elsewhere, the same command may have left some, for an --out that has since gone.
+  for (const int32_t fold : continues() ? std::vector<int32_t>{} : job_->wanted_folds())
+    Checkpoints(checkpoint_folder_, fold).remove_all();
 }
 
 void RunStart::clear_fold(int32_t fold) const {
   Checkpoints(checkpoints_of(*own_, out_), fold).remove_all();
   Checkpoints(checkpoint_folder_, fold).remove_all();
   for (const Path& part : {out_.outcome(fold), out_.model(fold), out_.adapter(fold)}) fs::remove_all(part);
-}
-
-// The outcome or the checkpoint comes last, so a copy that is cut short is simply made again.
-void RunStart::bring_fold(int32_t fold, Observer& observer, RunReporter& reporter) const {
-  if (holds_finished_outcome(out_.outcome(fold))) return;
-  const RunFolder donor(wishes_.resume_from);
-  const auto bring_log = [&] { take_fold_lines(out_.log(), fold, donor.log(), std::numeric_limits<int64_t>::max()); };
-  if (!holds_finished_outcome(donor.outcome(fold))) {
-    take_newer({checkpoint_folder_, fold}, {checkpoints_of(*donor_, donor), fold}, observer, bring_log);
-    return;
-  }
-  const std::optional<int32_t> number = job_->folder_number(fold);
-  for (const Path& part : {donor.model(number), donor.adapter(number)}) {
-    if (!is_present(part)) continue;
-    save_folder(out_.exports(number) / part.filename(), [&](const Path& copy) {
-      for (const auto& file : fs::directory_iterator(part)) {
-        if (file.is_regular_file()) copy_whole(file, copy / file.path().filename());
-      }
-    });
-  }
-  bring_log();
-  reporter.fold_begins(out_, fold);
-  copy_whole(donor.outcome(fold), out_.outcome(fold));
 }
 
 void RunStart::end() const { remove_if_empty(checkpoint_folder_); }

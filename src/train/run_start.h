@@ -23,7 +23,9 @@ class RunStart {
 
   // The rest come after `compare`.
 
-  bool continues() const { return own_ || donor_; }
+  bool continues() const { return own_ || donor_ || wishes_.resume; }
+  const std::string& id() const { return record_.id; }
+  bool replaces_its_source() const;
   // Whether the fold needs no more training.
   bool is_finished(int32_t fold) const;
   std::optional<Recipe> recorded_recipe() const;
@@ -38,22 +40,26 @@ class RunStart {
   void end() const;
 
  private:
+  const RunRecord* earlier() const { return own_ ? &*own_ : donor_ ? &*donor_ : nullptr; }
   void hold_out();
   void check_free() const;
   void read_earlier_records();
   void require_same(const RunRecord& earlier, const Path& folder) const;
+  bool holds_fold(int32_t fold) const;
+  bool holds_other_folds() const;
   void check_sources() const;
   void check_fold_is_free() const;
   bool is_source(const Path& folder) const;
+  void clear_what_is_stale() const;
   void clear_run() const;
   void clear_fold(int32_t fold) const;
-  void bring_fold(int32_t fold, Observer& observer, RunReporter& reporter) const;
 
   Checkpointing wishes_;
   bool overwrite_;
   std::optional<int32_t> only_fold_;
   RunFolder out_;
   FolderLock lock_;
+  bool held_a_run_ = false;
   const TrainingJob* job_ = nullptr;
   RunRecord record_;
   std::optional<RunRecord> own_;    // of the run in --out, if this one goes on with it

@@ -25,19 +25,22 @@ TrainingLoop::TrainingLoop(const RunParts& run, FoldJob& fold)
     : run_(run),
       options_(run.job.options),
       fold_(fold),
-      checkpoints_(run.checkpoint_folder, fold.number),
+      checkpoints_(run.start.checkpoint_folder(), fold.number),
       objective_(options_, run.job.data.train, fold.split.train),
       activity_(run.job.data.cross_validates ? fmt::format("training fold {}", fold.number) : "training"),
       progress_{.totals = {.fold = fold.number}} {
-  if (run.continues) resume();
-  run.reporter.fold_begins(run.out, fold.number);
-  log_.emplace(run.out.log(), fold.number, progress_.log_lines,
+  if (run.start.continues()) resume();
+  run.reporter.fold_begins(run.start.out(), fold.number);
+  log_.emplace(run.start.out().log(), fold.number, progress_.log_lines,
                [&run](const JsonFields& line) { run.reporter.logged(line); });
 }
 
 void TrainingLoop::resume() {
   std::vector<CheckpointName> kept;
   if (const std::optional<SoundCheckpoint> checkpoint = checkpoints_.newest_sound(run_.observer)) {
+    if (checkpoint->file->header().text("run", "") != run_.start.id()) {
+      refuse("{}: is from another run.\nMove it away.", checkpoint->file->path().string());
+    }
     progress_ = read_progress(checkpoint->file->header().object("progress"));
     run_.learner.restore(*checkpoint->file);
     saved_step_ = steps();
@@ -47,7 +50,11 @@ void TrainingLoop::resume() {
                                                                             with_commas(fold_.schedule.total_steps))));
   }
   checkpoints_.keep_only(kept, 0);
-  const int64_t had_lines = take_fold_lines(run_.out.log(), fold_.number, run_.out.log(), progress_.log_lines);
+  const Path log = run_.start.out().log();
+  const int64_t had_lines = count_fold_lines(log, fold_.number);
+  // A loss of power may have cost the log some.
+  progress_.log_lines = std::min(progress_.log_lines, had_lines);
+  take_fold_lines(log, fold_.number, log, progress_.log_lines);
   if (had_lines > 0 && steps() == 0 && !options_.overwrite)
     run_.observer.note(run_.job.about(fold_.number, "There is no checkpoint, so training starts again from step 1."));
 }
@@ -103,7 +110,7 @@ void TrainingLoop::start_step() {
   run_.learner.start_step({examples, number, rate, fold_.schedule.factor(number)});
 }
 
-void TrainingLoop::finish_steps(size_t left_unfinished) {
+void TrainingLoop::finish_steps(size_t left_unfinished, bool shows_progress) {
   FoldResult& totals = progress_.totals;
   while (unfinished_.size() > left_unfinished) {
     const StepResult result = run_.learner.finish_step();
@@ -122,6 +129,7 @@ void TrainingLoop::finish_steps(size_t left_unfinished) {
     totals.train_seconds += entry.seconds;
     count_skipped(entry);
     if (std::isfinite(entry.loss)) watch_loss(step);
+    if (!shows_progress) continue;
     run_.observer.progress({activity_, "step", totals.steps, fold_.schedule.total_steps, totals.tokens,
                             totals.train_seconds, progress_.recent_loss});
   }
@@ -225,9 +233,10 @@ void TrainingLoop::save_checkpoint() {
 void TrainingLoop::store(const Path& file, Saved what, uint64_t bytes, std::span<const float> after) {
   const Stopwatch stopwatch;
   try {
-    create_directories(run_.checkpoint_folder);
+    create_directories(run_.start.checkpoint_folder());
     make_room(bytes);
-    run_.learner.store(file, Json::Object{{"progress", progress_json(progress_)}}, what, after);
+    run_.learner.store(file, Json::Object{{"run", run_.start.id()}, {"progress", progress_json(progress_)}}, what,
+                       after);
   } catch (const std::exception& error) {
     fail("{}{}", error.what(),
          saved_step_ > 0 ? fmt::format(" Then --resume goes on after step {}.", saved_step_) : "");
@@ -238,7 +247,8 @@ void TrainingLoop::store(const Path& file, Saved what, uint64_t bytes, std::span
 
 std::string TrainingLoop::save_on_request() {
   if (options_.checkpointing.no_checkpoint) return "With --no-checkpoint, the steps so far are not saved.";
-  finish_steps(0);
+  // Showing progress would obey a further request, before the save.
+  finish_steps(0, false);
   save_checkpoint();
   return fmt::format("A checkpoint is saved, and the same command with --resume goes on after step {}.", steps());
 }

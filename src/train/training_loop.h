@@ -42,7 +42,7 @@ class TrainingLoop {
   int64_t waiting_step() const;
   void resume();
   void start_step();
-  void finish_steps(size_t left_unfinished);
+  void finish_steps(size_t left_unfinished, bool shows_progress = true);
   void count_skipped(const StepEntry& entry);
   void watch_loss(const Unfinished& step);
   void evaluate(bool is_last);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/sizes.h"
 #include "base/stop.h"
@@ -17,6 +18,8 @@
 namespace tightfit {
 namespace {
 
+constexpr int64_t kNoticeableBytes = 256 * kMebibyte;
+
 void report_plan(const TrainingRun& run, const Learner& learner, const PlanResult& result) {
   const Plan& plan = learner.plan();
   std::string memory = fmt::format("{} of {}", format_bytes(plan.host_bytes()), format_bytes(run.compute.host_memory));
@@ -27,31 +30,55 @@ void report_plan(const TrainingRun& run, const Learner& learner, const PlanResul
   run.observer.fact("plan", memory);
   run.observer.fact("schedule", schedule_in_words(plan));
   run.observer.fact("disk", disk_in_words(result.disk));
+  for (const PlanResult::Place& place : result.disk) {
+    if (place.bytes < kNoticeableBytes || !Disk(place.path).is_memory) continue;
+    run.observer.warning(
+        fmt::format("{} is kept in memory (tmpfs), so its {} come on top of the plan.\nName a folder on a disk.",
+                    place.flag, format_bytes(place.bytes)));
+  }
   if (learner.has_trained_output()) run.observer.note("Training continues from the model's own classifier.");
 }
 
-// The summary of a finished run that has written all that is now asked of it.
-std::optional<TrainResult> standing_summary(const TrainingRun& run) {
-  const RunFolder& out = run.start.out();
-  if (!is_present(out.summary()) || !run.job.options.checkpointing.resume_from.empty()) return std::nullopt;
-  const Json earlier = Json::load(out.config());
+// Whether the files of a finished run are those that are now asked of it. A sample submission may have changed in
+// place.
+bool has_written_all(const TrainingRun& run) {
+  const TrainOptions& options = run.job.options;
+  if (!options.checkpointing.resume_from.empty() || !options.sample_submission.empty()) return false;
+  const Json earlier = Json::load(run.start.out().config());
   const Json now = run.recorded_options;
-  for (const char* key : {"by", "keep_columns", "sample_submission", "submit"}) {
-    if (earlier[key].dump() != now[key].dump()) return std::nullopt;
-  }
-  TrainResult result = read_train_result(JsonFields::load(out.summary()));
-  return result.finished ? std::optional(std::move(result)) : std::nullopt;
+  return std::ranges::all_of(std::array{"by", "keep_columns", "sample_submission"},
+                             [&](const char* key) { return earlier[key].dump() == now[key].dump(); });
 }
 
 TrainResult conclude_without_training(const TrainingRun& run) {
   run.observer.note("There is nothing left to train.");
-  if (std::optional<TrainResult> summary = standing_summary(run)) return *summary;
+  const RunFolder& out = run.start.out();
+  const bool has_summary = is_present(out.summary()) && !run.job.options.overwrite;
+  TrainResult earlier = has_summary ? read_train_result(JsonFields::load(out.summary())) : TrainResult{};
+  if (earlier.finished && has_written_all(run)) return earlier;
   run.start.begin(run.recorded_options, std::nullopt, run.observer, run.reporter);
   run.start.end();
-  const Path& plan = run.start.out().plan();
-  const int64_t planned = is_present(plan) ? JsonFields::load(plan).integer("host_bytes", 0) : 0;
-  return conclude_run(run.job, run.start.out(), {.planned_host_bytes = planned, .finished = true}, run.observer,
-                      run.reporter);
+  return conclude_run(
+      run.job, out,
+      {.planned_host_bytes = is_present(out.plan()) ? JsonFields::load(out.plan()).integer("host_bytes", 0) : 0,
+       .peak_host_bytes = earlier.peak_host_bytes,
+       .compilations = earlier.compilations,
+       .finished = true},
+      run.observer, run.reporter);
+}
+
+void warn_of_missing_exports(const TrainingRun& run, const TrainResult& result) {
+  for (const FoldResult& fold : result.folds) {
+    const auto number = static_cast<int32_t>(fold.fold);
+    for (const std::string& part : run.job.options.exports) {
+      const Path folder = run.start.out().exports(run.job.folder_number(number)) / part;
+      if (!fold.finished || part == "none" || is_present(folder)) continue;
+      run.observer.warning(
+          fmt::format("{} is not there, and the weights of a finished run or fold are not kept anywhere else.\nTo have "
+                      "it, train that again with --overwrite.",
+                      folder.string()));
+    }
+  }
 }
 
 // False if --max-time stopped them.
@@ -70,17 +97,10 @@ bool run_folds(const RunParts& parts, const RunExport& exporter, std::span<const
   return true;
 }
 
-}  // namespace
-
-TrainResult carry_out(const TrainingRun& run) {
+TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) {
   const TrainingJob& job = run.job;
   Backend& backend = *run.compute.backend;
   RunStart& start = run.start;
-  start.compare(job, record_of(job, run.recorded_options));
-  std::vector<int32_t> folds = job.wanted_folds();
-  std::erase_if(folds, [&](int32_t fold) { return start.is_finished(fold); });
-  if (folds.empty()) return conclude_without_training(run);
-
   const FileSizes sizes = file_sizes(job, backend.traits());
   const std::vector<PlanResult::Place> disk = disk_needs(job, sizes);
   if (sizes.spill > 0) SpillFile::check(job.options.spill_dir, sizes.spill);
@@ -99,9 +119,7 @@ TrainResult carry_out(const TrainingRun& run) {
   obey_stop_request("starting");
   start.begin(run.recorded_options, learner.plan().recipe, run.observer, run.reporter);
   write_file(start.out().plan(), to_json(plan) + '\n');
-  const RunParts parts{
-      job,          start.out(), start.checkpoint_folder(), sizes, start.continues(), learner, run.time_limit,
-      run.observer, run.reporter};
+  const RunParts parts{job, start, sizes, learner, run.time_limit, run.observer, run.reporter};
   const bool finished = run_folds(parts, exporter, folds, backend);
   start.end();
   if (!finished) {
@@ -114,6 +132,17 @@ TrainResult carry_out(const TrainingRun& run) {
       job, start.out(),
       {.planned_host_bytes = plan.host_bytes, .compilations = backend.compilations(), .finished = finished},
       run.observer, run.reporter);
+}
+
+}  // namespace
+
+TrainResult carry_out(const TrainingRun& run) {
+  run.start.compare(run.job, record_of(run.job, run.recorded_options));
+  std::vector<int32_t> folds = run.job.wanted_folds();
+  std::erase_if(folds, [&](int32_t fold) { return run.start.is_finished(fold); });
+  TrainResult result = folds.empty() ? conclude_without_training(run) : train_folds(run, folds);
+  warn_of_missing_exports(run, result);
+  return result;
 }
 
 }  // namespace tightfit

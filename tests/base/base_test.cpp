@@ -6,6 +6,7 @@
 #include "base/dtype.h"
 #include "base/json.h"
 #include "base/random.h"
+#include "base/sizes.h"
 #include "helpers.h"
 
 namespace tightfit {
@@ -84,6 +85,16 @@ TEST(Files, AnUnfinishedWriteLeavesTheOldFileAndNothingElse) {
   AtomicFile(path).write("new");
   EXPECT_EQ(read_file(path), "old");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST(Durations, AreReadAsPeopleWriteThem) {
+  EXPECT_EQ(parse_duration("90"), 90);
+  EXPECT_EQ(parse_duration("8.5 H"), 30600);
+  EXPECT_EQ(parse_duration("8h30m"), 30600);
+  EXPECT_EQ(parse_duration("8:30:00"), 30600);
+  EXPECT_EQ(parse_duration("2 days"), 172800);
+  for (const char* text : {"", "h", "-1s", "1:30", "8h30", "nan", "1e3", "5 weeks"})
+    EXPECT_FALSE(parse_duration(text)) << text;
 }
 
 }  // namespace

@@ -67,8 +67,10 @@ def test_a_fold_that_is_there_is_replaced_only_on_request_and_alone(cli):
     cli.train(folds=3, fold=0, overwrite=True)
     assert results_in(cli.out) == results
     assert sorted(line["fold"] for line in steps_of(cli.out)) == [0, 0, 1, 1]
-    cli.train(folds=3, fold=2, seed=1, overwrite=True)
-    assert [name for name in names_in(cli.out) if name.startswith("fold-")] == ["fold-2"]
+    assert "--overwrite without --fold" in cli.train(folds=3, fold=1, seed=1, overwrite=True, status=2).stderr
+    assert results_in(cli.out) == results
+    cli.train(seed=1, overwrite=True)
+    assert not [name for name in names_in(cli.out) if name.startswith("fold-")]
 
 
 def test_folds_from_different_folders_are_joined(cli):

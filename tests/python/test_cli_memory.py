@@ -89,6 +89,15 @@ def test_the_peak_is_within_the_plan_and_the_plan_within_the_budget(cli, measure
 
 
 @pytest.mark.release_only
+def test_bf16_matmuls_of_odd_widths_are_within_the_plan(cli, measured):
+    model = make_tiny_model(cli.folder / "model", "bert", hidden_size=1028, num_hidden_layers=1)
+    table = cli.write("texts.csv", texts(random.Random(0), 40, 62))
+    options = {"batch_size": 36, "max_steps": 1, "pooling": "mean", "precision": "bf16"}
+    summary, peak = measured(*cli.train_words(model=model, train=table, **options))
+    assert peak <= summary["planned_host_bytes"]
+
+
+@pytest.mark.release_only
 @pytest.mark.parametrize("oddity", ["many classes", "a huge cell in another column", "long texts"])
 def test_odd_tables_are_within_the_plan(cli, measured, oddity):
     rows = reviews(40)

@@ -22,14 +22,15 @@ def test_overwrite_waits_until_the_input_is_checked(cli):
 def test_saving_over_an_older_save_reloads_the_new_weights(cli):
     cli.train(pooling="mean")
     old = column(cli.predict(), "liked")
-    (cli.out / "notes.txt").write_text("mine")
+    for name in ("notes.txt", "submission.csv"):
+        (cli.out / name).write_text("mine")
     cli.train(overwrite=True, seed=1, valid_fraction=0, test=cli.table)
     new = column(cli.predict(), "liked")
     assert new == pytest.approx(column(read_table(cli.out / "test_predictions.csv"), "liked"), abs=1e-6)
     assert new != pytest.approx(old, abs=1e-3)
     assert not list((cli.out / "model").glob("*.py"))
     assert not (cli.out / "valid_predictions.csv").exists()
-    assert (cli.out / "notes.txt").read_text() == "mine"
+    assert (cli.out / "notes.txt").read_text() == (cli.out / "submission.csv").read_text() == "mine"
 
 
 @pytest.mark.parametrize("place", [".", "model"])

@@ -128,15 +128,20 @@ def test_twenty_kills_change_no_bit(cli, engine, unbroken):
 
 
 @pytest.mark.parametrize(
-    ("sent", "status", "device"), [(signal.SIGINT, 130, "cpu"), (signal.SIGTERM, 143, "xla-cpu:2")]
+    ("sent", "statuses", "device"),
+    [(signal.SIGINT, [130], "cpu"), (signal.SIGTERM, [143], "cpu"), (signal.SIGTERM, [130, 143], "xla-cpu:2")],
 )
-def test_a_signal_saves_a_checkpoint(cli, engine, unbroken, sent, status, device):
+def test_a_signal_saves_a_checkpoint(cli, engine, unbroken, sent, statuses, device):
     options = {"max_steps": 400, "eval_every": 50, "batch_size": 4, "device": device}
     with started(engine, *cli.train_words(**options)) as process:
         next(line for line in process.stderr if line.startswith("training"))
         process.send_signal(sent)
+        if device != "cpu":
+            # A wrapper may pass on its own signal too.
+            time.sleep(0.002)
+            process.send_signal(signal.SIGINT)
         assert "A checkpoint is saved" in process.communicate(timeout=60)[1]
-    assert process.returncode == status
+    assert process.returncode in statuses
     taken = len(losses_of(cli.out))
     assert f"after step {taken} of 400" in cli.train(resume=True, **options).stderr
     assert_same_run(cli.out, unbroken(**options))
@@ -209,6 +214,55 @@ def test_checkpoints_may_lie_elsewhere_and_be_moved(cli, unbroken):
     assert "after step 2" in cli.train(epochs=2, resume=True, checkpoint_dir=shared).stderr
     assert len(names_in(shared)) == 1
     assert_same_run(cli.out, unbroken(epochs=2))
+
+
+def test_runs_that_had_the_same_out_keep_their_own_checkpoints(cli, unbroken):
+    options = {"epochs": 2, "checkpoint_dir": cli.folder / "scratch"}
+    take_steps(cli, 1, **options)
+    earlier = cli.out.rename(cli.folder / "earlier")
+    take_steps(cli, 2, seed=1, **options)
+    cli.train(overwrite=True, seed=2, **options)
+    assert len(names_in(cli.folder / "scratch")) == 1
+    shutil.rmtree(cli.out)
+    assert "after step 1 of" in cli.train(resume_from=earlier, **options).stderr
+    assert_same_run(cli.out, unbroken(epochs=2))
+
+
+def test_a_checkpoint_from_another_run_is_refused(cli):
+    take_steps(cli, 1)
+    take_steps(cli, 2, seed=1, out=cli.folder / "another")
+    shutil.copy(cli.folder / "another/checkpoint/fold-0-step-2.checkpoint", cli.out / "checkpoint")
+    assert "is from another run" in cli.train(resume=True, status=2).stderr
+
+
+def test_a_run_that_replaces_its_source_can_be_resumed(cli, unbroken):
+    cli.train()
+    expected = unbroken(model=cli.out)
+    assert "not exported yet" in cli.train(model=cli.out, overwrite=True, max_time=ONE_STEP).stderr
+    cli.train(model=cli.out, resume=True)
+    assert results_in(cli.out) == results_in(expected)
+
+
+def test_a_run_that_appears_while_another_starts_is_left_alone(cli, engine):
+    os.mkfifo(cli.folder / "slow.csv")
+    with started(engine, *cli.train_words(train=cli.folder / "slow.csv", folds=2, fold=1)) as process:
+        with (cli.folder / "slow.csv").open("wb") as pipe:
+            cli.train(folds=2, fold=0)
+            before = files_in(cli.out)
+            pipe.write(cli.table.read_bytes())
+        assert "another tightfit process" in process.communicate(timeout=60)[1]
+    assert files_in(cli.out) == before
+
+
+def test_an_export_that_a_finished_run_lacks_is_pointed_out(cli):
+    cli.train(export="none")
+    assert "model is not there" in cli.train(resume=True).stderr
+
+
+def test_no_checkpoint_keeps_an_earlier_one(cli):
+    take_steps(cli, 1, epochs=2)
+    take_steps(cli, 1, epochs=2, no_checkpoint=True)
+    assert names_in(cli.out / "checkpoint") == ["fold-0-step-1.checkpoint"]
 
 
 def test_no_checkpoint_leaves_none(cli):

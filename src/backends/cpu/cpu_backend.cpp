@@ -77,7 +77,7 @@ class CpuBackend final : public Backend {
  private:
   Footprint measure(const Program& program, CpuExecutor::Buckets buckets) {
     const CpuExecutor executor(machine_, program, buckets);
-    return {executor.arena_bytes(), executor.fixed_shape_matmuls() * matmul_bytes()};
+    return {executor.arena_bytes(), (executor.fixed_shape_matmuls() + executor.ragged_matmuls() / 2) * matmul_bytes()};
   }
 
   Machine machine_;

@@ -71,6 +71,12 @@ CpuExecutor::CpuExecutor(Machine& machine, const Program& program, Buckets bucke
   }
 }
 
+size_t CpuExecutor::ragged_matmuls() const {
+  constexpr int64_t kBlock = 64;
+  return std::ranges::count_if(matmuls_,
+                               [](const auto& shape) { return shape[3] % kBlock != 0 || shape[4] % kBlock != 0; });
+}
+
 void CpuExecutor::prepare_node(const Graph& graph, const Node& node, Buckets buckets) {
   const auto prepare_at = [&](Extents extents) {
     const Operands x = operands(graph, node, extents, [](ValueId /*value*/) { return nullptr; });

@@ -39,6 +39,8 @@ class CpuExecutor final : public Executor {
   size_t arena_bytes() const { return layout_.slot_bytes + layout_.graph_bytes + scratch_bytes_; }
   // The matmuls made for fixed shapes, for all the buckets.
   size_t fixed_shape_matmuls() const { return matmuls_.size(); }
+  // Those of them that need further kernels, for widths that end inside a block.
+  size_t ragged_matmuls() const;
 
   Buffer& temporary(size_t slot) override { return temporaries_.at(slot); }
   void run(size_t index, std::span<Buffer* const> inputs, std::span<Buffer* const> outputs, Extents extents) override;
