@@ -11,6 +11,11 @@ from tools.plugins import LIBTPU, OLD_LIBTPU, TENSORBOARD
 from tools.shell import CORES, TaskError, announce, call, git_paths
 from tools.tidy import tidy
 
+# Programs that run side by side would take each other's cores while OpenMP spins.
+SIDE_BY_SIDE = {"OMP_WAIT_POLICY": "passive"}
+# Each may hold a few GiB.
+MOST_TEST_WORKERS = 2
+
 
 def format_code() -> None:
     TEST.provide()
@@ -61,13 +66,14 @@ def _cpp_files() -> list[Path]:
 
 def _ctest(preset: str) -> None:
     options = ["--output-on-failure", "--no-tests=error", "-j", str(CORES)]
-    # Programs that run side by side would take each other's cores while OpenMP spins.
-    call(BUILD.program("ctest"), "--test-dir", build_folder(preset), *options, variables={"OMP_WAIT_POLICY": "passive"})
+    call(BUILD.program("ctest"), "--test-dir", build_folder(preset), *options, variables=SIDE_BY_SIDE)
 
 
 def _pytest(preset: str, markers: str) -> None:
-    variables = {"TIGHTFIT_ENGINE": str(engine_path(preset)), "PYTHONNOUSERSITE": "1"}
-    call(TEST.program("python"), "-m", "pytest", "-m", markers, variables=variables)
+    variables = {"TIGHTFIT_ENGINE": str(engine_path(preset)), "PYTHONNOUSERSITE": "1", **SIDE_BY_SIDE}
+    # A file's tests share fixtures, and so stay together.
+    workers = ["--numprocesses", str(min(CORES, MOST_TEST_WORKERS)), "--dist", "loadfile"]
+    call(TEST.program("python"), "-m", "pytest", "-m", markers, *workers, variables=variables)
 
 
 def _test_sanitized() -> None:

@@ -15,6 +15,7 @@ dependencies:
   - matplotlib-base
   - pyarrow
   - pytest
+  - pytest-xdist
   - hypothesis
   - ruff
   - mypy

@@ -35,6 +35,9 @@ def main() -> NoReturn:
     # taken from the thread that it waits for.
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    # Its many threads would each fill a cache of freed blocks, and so grow the process by a few MiB over many steps.
+    if (device := arguments.value("--device")) and device.text.startswith("xla-cpu"):
+        os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
     os.environ["TIGHTFIT_PACKAGE_PATH"] = _package_path()
     # Downloads count toward --max-time.
     os.environ["TIGHTFIT_SECONDS_SPENT"] = f"{time.monotonic() - started:.3f}"

@@ -46,9 +46,10 @@ class Precedence {
 
     if (folds || has("valid")) file_.valid_fraction.reset();
     if (has("folds")) file_.folding.fold_column.clear();
-    if (has("fold-column")) file_.folding.folds.reset();
+    // Under a column, a recorded count is only what that table had.
+    if (has("fold-column") || (recorded_ && !file_.folding.fold_column.empty())) file_.folding.folds.reset();
+    if (has("valid-fraction") && !folds) file_.folding = {.group = file_.folding.group};
     if (fraction) {
-      file_.folding = {.group = file_.folding.group};
       file_.valid.clear();
       file_.valid_text.clear();
       file_.valid_arrays = {};

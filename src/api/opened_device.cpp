@@ -20,6 +20,7 @@ OpenedDevice::OpenedDevice(const DeviceName& wanted, const XlaOptions& options, 
     has_bf16 = cpu_has_bf16();
     return;
   }
+  if (platform == Platform::cpu) share_one_heap();
   std::unique_ptr<pjrt::Devices> devices = open_devices(wanted, gpu_memory);
   const pjrt::Description& description = devices->description();
   name = resolved_name(wanted, description);

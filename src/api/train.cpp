@@ -21,6 +21,7 @@ TrainOptions as_recorded(TrainOptions options) {
   // These are about one invocation. Read back, `overwrite` would destroy a run unasked.
   options.overwrite = options.quiet = options.checkpointing.resume = false;
   options.checkpointing.resume_from.clear();
+  options.folding.fold.reset();
   return options;
 }
 

@@ -73,4 +73,12 @@ size_t peak_resident_bytes() { return status_bytes("VmHWM:"); }
 
 void release_free_memory() { malloc_trim(0); }
 
+void share_one_heap() { mallopt(M_ARENA_MAX, 1); }
+
+void keep_large_blocks_off_the_heap() {
+  constexpr int kLargeBytes = 32 << 10;
+  mallopt(M_MMAP_THRESHOLD, kLargeBytes);
+  mallopt(M_TRIM_THRESHOLD, 4 * kLargeBytes);
+}
+
 }  // namespace tightfit

@@ -19,5 +19,9 @@ size_t peak_resident_bytes();
 
 // Hands freed heap pages back to the system, after a phase that made many small allocations.
 void release_free_memory();
+// Threads that start from now on use the first one's heap, so that what one frees another can take.
+void share_one_heap();
+// From now on, in the whole process, a large block comes from the system and returns to it when it is freed.
+void keep_large_blocks_off_the_heap();
 
 }  // namespace tightfit

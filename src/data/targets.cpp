@@ -43,6 +43,12 @@ void Targets::append(const LabelCells& labels) {
   }
 }
 
+void Targets::record_grades() {
+  if (scheme_.task != Task::regression || !are_whole_numbers()) return;
+  for (size_t output = 0; output < outputs(); ++output)
+    scheme_.grades.push_back({column(output).lowest, column(output).highest});
+}
+
 float Targets::at(size_t row, size_t output) const {
   if (holds_class_numbers()) return largest(row) == output ? 1 : 0;
   return values_[row * outputs() + output];

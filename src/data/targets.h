@@ -32,6 +32,9 @@ class Targets {
   // Refuses a label that the scheme cannot take, naming its place.
   void append(const LabelCells& labels);
 
+  // Puts the range of the labels so far into the scheme, if they are grades.
+  void record_grades();
+
   const LabelScheme& scheme() const { return scheme_; }
   size_t rows() const { return values_.empty() ? 0 : values_.size() / scheme_.columns.size(); }
   size_t outputs() const { return scheme_.outputs(); }

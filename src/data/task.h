@@ -25,6 +25,9 @@ struct LabelScheme {
   // A label may also give a class by its position, as the data sets of stock classifiers do.
   bool accepts_positions = false;
 
+  // Of a regression on whole numbers, such as grades: each label's lowest and highest. Otherwise empty.
+  std::vector<std::array<double, 2>> grades;
+
   size_t outputs() const { return task == Task::multiclass ? classes.size() : columns.size(); }
   // What each logit stands for.
   std::vector<std::string> output_names() const;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::array kMagic = {'T', 'F', 'S', 'T', 'A', 'T', 'E', '\n'};
 constexpr uint64_t kFormat = 1;
-constexpr size_t kBlockBytes = size_t{1} << 20U;
+constexpr size_t kBlockBytes = size_t{1} << 18U;
 
 struct Start {
   std::array<char, kMagic.size()> magic = kMagic;

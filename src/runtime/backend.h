@@ -90,6 +90,9 @@ class Backend {
   // Lets go of the code of programs that were measured and will not be loaded.
   virtual void forget_unloaded() {}
 
+  // For a job that repeats itself, before it loads: later rounds are to take no more of the host's memory than the
+  // first.
+  virtual void hold_memory_steady() {}
   virtual std::unique_ptr<Executor> load(const Program& program) = 0;
   // Waits until no more than this many calls are unfinished, and so hold on to their inputs.
   virtual void limit_unfinished_calls(size_t /*calls*/) {}

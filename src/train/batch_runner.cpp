@@ -30,7 +30,8 @@ BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& bac
   lengths_.reserve(rows);
   uncollected_.reserve(rows);
   integers_.reserve(std::max(tokens, 2 * rows));
-  floats_.reserve(std::max(has_outside_lines ? tokens * words.width() : 0, rows * outputs_));
+  // Touched now, so that the process does not grow later.
+  floats_.resize(std::max(has_outside_lines ? tokens * words.width() : 0, rows * outputs_));
   keys_.reserve(tokens);
   runner_.run(Phase::setup);
 }

@@ -28,10 +28,12 @@ double deviation(std::span<const double> values) {
   return std::sqrt(sum / count);
 }
 
+size_t stride_over(std::span<const uint32_t> rows) { return 1 + rows.size() / kMostRowsJudged; }
+
 // An even sample of the places in `rows` that have a label for this output.
 std::vector<size_t> labelled_places(const Targets& targets, std::span<const uint32_t> rows, size_t output) {
   std::vector<size_t> places;
-  for (size_t place = 0; place < rows.size(); place += 1 + rows.size() / kMostRowsJudged) {
+  for (size_t place = 0; place < rows.size(); place += stride_over(rows)) {
     if (!std::isnan(targets.at(rows[place], output))) places.push_back(place);
   }
   return places;
@@ -40,14 +42,14 @@ std::vector<size_t> labelled_places(const Targets& targets, std::span<const uint
 std::vector<double> labels_at(const Targets& targets, std::span<const uint32_t> rows, std::span<const size_t> places,
                               size_t output) {
   std::vector<double> labels;
+  labels.reserve(places.size());
   for (const size_t place : places) labels.push_back(targets.at(rows[place], output));
   return labels;
 }
 
-double score_of(Task task, std::span<const float> logits, size_t output) {
-  if (task == Task::regression) return logits[output];
-  return task == Task::multiclass ? std::exp(logits[output] - log_sum_exp(logits))
-                                  : 1 / (1 + std::exp(-double{logits[output]}));
+double score_of(Task task, double logit, double normaliser) {
+  if (task == Task::regression) return logit;
+  return task == Task::multiclass ? std::exp(logit - normaliser) : 1 / (1 + std::exp(-logit));
 }
 
 }  // namespace
@@ -61,13 +63,19 @@ bool can_show_collapse(const Targets& targets, std::span<const uint32_t> rows) {
 
 bool has_collapsed(const Targets& targets, std::span<const uint32_t> rows, std::span<const float> logits) {
   const size_t outputs = targets.outputs();
+  const Task task = targets.scheme().task;
+  const size_t stride = stride_over(rows);
+  std::vector<double> normalisers;
+  for (size_t place = 0; place < rows.size(); place += stride)
+    normalisers.push_back(log_sum_exp(logits.subspan(place * outputs, outputs)));
   for (size_t output = 0; output < outputs; ++output) {
     const std::vector<size_t> places = labelled_places(targets, rows, output);
     const std::vector<double> labels = labels_at(targets, rows, places, output);
     if (deviation(labels) == 0) continue;
     std::vector<double> scores;
+    scores.reserve(places.size());
     for (const size_t place : places)
-      scores.push_back(score_of(targets.scheme().task, logits.subspan(place * outputs, outputs), output));
+      scores.push_back(score_of(task, logits[place * outputs + output], normalisers[place / stride]));
     const double spread = deviation(scores) / deviation(labels);
     const bool follows = spearman(labels, scores) * std::sqrt(static_cast<double>(places.size())) > kSignificance;
     if (spread >= kFaintSpread || (spread >= kConstantSpread && follows)) return false;

@@ -13,6 +13,7 @@ constexpr int64_t kLeastWatchedSteps = 20;
 constexpr int64_t kMostWatchedSteps = 500;
 // A model that can learn has begun to after so many steps at the peak rate, or after half of a shorter run.
 constexpr double kStepsToLearn = 100;
+constexpr int64_t kFewestStepsToJudge = 40;
 constexpr double kNoBetter = 0.98;
 // Standard errors. With rare classes, a model that has learnt is often no better for many steps by chance.
 constexpr double kDoubt = 3;
@@ -43,7 +44,7 @@ bool PriorWatch::add(int64_t step, double step_loss, double step_prior_loss, con
   gain_variance += (surprise * surprise - gain_variance) / window;
   full_rate_steps += schedule.factor(step - 1);
   const bool had_time =
-      full_rate_steps >= kStepsToLearn || (2 * step >= schedule.total_steps && step >= kLeastWatchedSteps);
+      full_rate_steps >= kStepsToLearn || (2 * step >= schedule.total_steps && step >= kFewestStepsToJudge);
   const double least_loss = loss - kDoubt * std::sqrt(gain_variance / window);
   if (has_warned || !had_time || prior_loss <= 0 || least_loss < kNoBetter * prior_loss) return false;
   has_warned = true;

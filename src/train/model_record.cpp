@@ -55,6 +55,7 @@ LabelScheme stock_labels(const JsonFields& config, std::optional<Task> chosen) {
 }
 
 bool is_whole(const LabelScheme& labels) {
+  if (!labels.grades.empty() && labels.grades.size() != labels.outputs()) return false;
   if (labels.task == Task::binary) return labels.columns.size() == 1 && labels.classes.size() == 2;
   if (labels.task == Task::multiclass && labels.columns.size() > 1) return labels.classes == labels.columns;
   return !labels.columns.empty();
@@ -76,6 +77,10 @@ ModelRecord run_record(const JsonFields& fields) {
                         .text_template = fields.text("template", ""),
                         .token_ids = fields.flag("token_ids", false),
                         .standing = {fields.flag("finished", true), fields.flag("collapsed", false)}};
+  for (const Json& entry : fields.list("grades")) {
+    const JsonFields range(entry, fields.place());
+    record.labels.grades.push_back({range.number("lowest", 0), range.number("highest", 0)});
+  }
   if (fields.has("pad_id")) record.pad_id = fields.integer("pad_id", 0);
   const bool has_input = !record.text.empty() || !record.text_template.empty() || record.token_ids;
   if (!task || !is_whole(record.labels) || !has_input || record.text.size() > 2) {
@@ -93,10 +98,14 @@ Json::Object config_entries(const ModelRecord& record) {
     label2id.emplace_back(name, id2label.size());
     id2label.emplace_back(std::to_string(id2label.size()), name);
   }
+  Json::Array grades;
+  for (const auto& [lowest, highest] : record.labels.grades)
+    grades.emplace_back(Json::Object{{"lowest", lowest}, {"highest", highest}});
   const Json::Object ours = {{"format", kFormat},
                              {"task", name_of(record.labels.task)},
                              {"label", list_of(record.labels.columns)},
                              {"classes", list_of(record.labels.classes)},
+                             {"grades", grades},
                              {"text", list_of(record.text)},
                              {"id", record.id},
                              {"no_header", record.no_header},

@@ -50,13 +50,13 @@ class Conclusion {
     observer_.fact("folds", fmt::format("the mean is of {} of the {}: {}", blended.size(), job_.data.folds.count,
                                         fmt::join(blended, ", ")));
     if (collapsed.empty()) return;
-    result_.warnings.push_back(
-        collapsed == blended
-            ? "every fold has collapsed, so their mean is a constant too.\nDo not submit it."
-            : fmt::format("the mean of the folds leaves out those that have collapsed: {}. "
-                          "Their rows are still in oof.csv and in its "
-                          "metrics.\nTrain those into another --out with a lower --lr, and give predict both folders.",
-                          fmt::join(collapsed, ", ")));
+    result_.warnings.push_back(collapsed == blended
+                                   ? "every fold has collapsed, so their mean is a constant too.\nDo not submit it."
+                                   : fmt::format("the mean of the folds leaves out those that have collapsed: {}. "
+                                                 "Their rows are still in oof.csv and in its "
+                                                 "metrics.\nTrain those into another --out with a lower --lr, and give "
+                                                 "predict the folders of all the sound folds.",
+                                                 fmt::join(collapsed, ", ")));
     observer_.warning(result_.warnings.back());
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/system.h"
 #include "train/model_card.h"
 #include "train/training_defaults.h"
 
@@ -22,6 +23,8 @@ RunExport::RunExport(const TrainingJob& job, const RunFolder& out) : job_(&job),
 }
 
 void RunExport::save(Learner& learner, const FoldResult& result, Observer& observer) const {
+  // What evaluations and checkpoints have left in the heap would lie under the export's own buffers.
+  release_free_memory();
   const TrainOptions& options = job_->options;
   const std::optional<int32_t> fold = job_->folder_number(static_cast<int32_t>(result.fold));
   ModelRecord described = record();
@@ -34,7 +37,7 @@ void RunExport::save(Learner& learner, const FoldResult& result, Observer& obser
   // The adapter goes first, since it is small and holds all that was learnt.
   if (exports(options, "adapter")) {
     save_folder(out_->adapter(fold), [&](const Path& folder) {
-      learner.save_adapter(folder, entries, base_model());
+      learner.save_adapter(folder, entries, base_model(static_cast<int32_t>(result.fold)));
       write_tokenizer(folder);
     });
     observer.fact("saved", out_->adapter(fold).string());
@@ -73,9 +76,9 @@ ModelRecord RunExport::record() const {
 }
 
 // A Hub name where there is one, so that the adapter can be used on any machine.
-std::string RunExport::base_model() const {
+std::string RunExport::base_model(int32_t fold) const {
   const std::string& name = job_->model.adapter ? job_->options.base_model_name : job_->options.model_name;
-  return name.empty() ? weakly_canonical(absolute(job_->model.path)).string() : name;
+  return name.empty() ? weakly_canonical(absolute(job_->source_of(fold).path)).string() : name;
 }
 
 void RunExport::write_tokenizer(const Path& folder) const {

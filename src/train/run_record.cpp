@@ -10,6 +10,7 @@
 #include "io/state_file.h"
 #include "train/learner_plan.h"
 #include "train/run_folder.h"
+#include "train/source_folds.h"
 
 namespace tightfit {
 namespace {
@@ -31,13 +32,14 @@ constexpr std::array<std::string_view, 3> kRecomputeNames = {"nothing", "cheap",
 constexpr int64_t kMostSampledWeights = int64_t{1} << 25U;
 constexpr int64_t kSampleRun = int64_t{1} << 14U;
 
-void add_model(const ModelFolder& folder, const LearnerOptions& options, Digest& digest) {
+std::string digest_of(const ModelFolder& folder, const LearnerOptions& options) {
+  Digest digest;
   Json config = folder.config.json();
   for (const char* key : {"_name_or_path", "transformers_version"}) config.erase(key);
   digest.add(config.dump());
   const Model model = model_of(*folder.architecture, options, false);
   const WeightSource source(folder, model, options.start, options.seed);
-  if (options.start == Start::random) return;
+  if (options.start == Start::random) return digest.hex();
   const auto size_of = [](const Parameter& parameter) { return TensorHeading{"", parameter.shape}.elements(); };
   int64_t total = 0;
   for (const Parameter& parameter : model.parameters) total += size_of(parameter);
@@ -51,12 +53,19 @@ void add_model(const ModelFolder& folder, const LearnerOptions& options, Digest&
       digest.add<float>(run);
     }
   }
+  return digest.hex();
 }
 
-std::string digest_of_models(const TrainingJob& job) {
-  Digest digest;
-  for (int32_t fold = 0; fold < std::ssize(job.sources); ++fold) add_model(job.source_of(fold), job.learner, digest);
-  return digest.hex();
+Json::Object digests_of_sources(const TrainingJob& job) {
+  const bool by_fold = has_folds(job.options.model);
+  Json::Object digests;
+  for (int32_t fold = 0; fold < (by_fold ? job.data.folds.count : 1); ++fold) {
+    if (by_fold && !has_source_fold(job, fold)) continue;
+    digests.emplace_back(
+        fmt::format("the weights or config of {}--model", by_fold ? fmt::format("fold {} of ", fold) : ""),
+        digest_of(job.source_of(fold), job.learner));
+  }
+  return digests;
 }
 
 // A table's digests by part, so that a refusal can say which has changed.
@@ -129,7 +138,7 @@ RunRecord record_of(const TrainingJob& job, const Json::Object& options) {
                    .planned_for = job.options.resources.device + " " + job.options.resources.precision};
   std::erase_if(record.options, [](const auto& option) { return std::ranges::count(kFreeOptions, option.first) > 0; });
   const TrainingData& data = job.data;
-  record.contents = {{"the weights or config of --model", digest_of_models(job)}};
+  record.contents = digests_of_sources(job);
   add_table("--train", &data.train, record.contents);
   add_table("--valid", data.valid_table ? &*data.valid_table : nullptr, record.contents);
   add_table("--test", data.test ? &*data.test : nullptr, record.contents);

@@ -24,7 +24,9 @@ std::optional<size_t> class_at_the_end(std::span<const std::string> classes, std
 }
 
 std::optional<Meaning> meaning_by_name(std::string_view name, const LabelScheme& labels, size_t predicted_columns) {
-  if (labels.task != Task::multiclass || labels.columns.size() == 1) {
+  // With a column for each class, one that is named as both the label and a class is the class's.
+  const bool is_a_class = predicted_columns == labels.classes.size() && find_name(labels.classes, name);
+  if (!is_a_class && (labels.task != Task::multiclass || labels.columns.size() == 1)) {
     if (const auto label = find_name(labels.columns, name)) return Meaning{Role::label, *label};
   }
   std::optional<size_t> found = find_name(labels.classes, name);

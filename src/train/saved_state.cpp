@@ -11,7 +11,7 @@
 namespace tightfit {
 namespace {
 
-constexpr size_t kBlockBytes = size_t{1} << 20U;
+constexpr size_t kBlockBytes = size_t{1} << 18U;
 constexpr std::array<std::string_view, kStateKinds> kKindNames = {"weight", "gradient", "first_moment",
                                                                   "second_moment"};
 

@@ -10,7 +10,7 @@
 namespace tightfit {
 namespace {
 
-constexpr int64_t kChunkElements = int64_t{1} << 18U;
+constexpr int64_t kChunkElements = int64_t{1} << 16U;
 // Tensors start on pages of their own, so that writing one never has to read its neighbour.
 constexpr int64_t kPageBytes = 4096;
 
@@ -69,7 +69,7 @@ void StateStore::load_for_training() {
 
 void StateStore::restart() {
   if (worker_) worker_->submit([] {}).get();
-  const std::vector<std::byte> zeros(kChunkElements * sizeof(float));
+  const std::vector<std::byte> zeros(kPageBytes);
   for (size_t parameter = 0; parameter < tensors_.size(); ++parameter) {
     for (const StateKind kind : kAllStateKinds) {
       Tensor& state = tensor({parameter, kind});

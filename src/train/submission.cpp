@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -107,8 +108,10 @@ bool Submission::has_role(Role role) const { return std::ranges::count(columns_,
 void Submission::choose_kind(const SubmissionWishes& wishes, const Placeholders& placeholders) {
   format_.kind = wishes.kind ? *wishes.kind : suggested_kind(placeholders, wishes.metric);
   const bool classes = format_.kind == Kind::predicted_class;
-  if (classes && labels_.task == Task::regression)
-    refuse("--submit class: a regression has no classes.\nLeave --submit out to get its values.");
+  if (classes && labels_.task == Task::regression && labels_.grades.empty())
+    refuse(
+        "--submit class: a regression has no classes, unless its labels are whole numbers.\nLeave --submit out to get "
+        "its values.");
   if (!classes && labels_.classes.size() > 2 && !has_role(Role::one_class)) {
     refuse(
         "{}: has one column for {} classes, which can hold only the class.\nPass --submit class, or a sample with a "
@@ -124,10 +127,11 @@ void Submission::choose_kind(const SubmissionWishes& wishes, const Placeholders&
 }
 
 Kind Submission::suggested_kind(const Placeholders& placeholders, std::string_view metric) {
+  if (!labels_.grades.empty() && metric == "qwk") return Kind::predicted_class;
   if (labels_.task == Task::regression || has_role(Role::one_class)) return Kind::probability;
   if (labels_.classes.size() > 2 || placeholders.other_classes) return Kind::predicted_class;
   if (placeholders.fractions) return Kind::probability;
-  if (labels_.task == Task::multiclass || (placeholders.zeros && placeholders.ones)) return Kind::predicted_class;
+  if (placeholders.zeros && placeholders.ones) return Kind::predicted_class;
   // A column of zeros comes with competitions of both kinds.
   if (std::ranges::any_of(kMetricsOfClasses, [&](std::string_view start) { return metric.starts_with(start); }))
     return Kind::predicted_class;
@@ -213,6 +217,10 @@ std::string Submission::cell(const SampleColumn& column, std::span<const float> 
     return fmt::format("{}", format_.kind == Kind::logit ? logits[output] : scores[output]);
   };
   const auto yes_or_no = [](bool yes) { return yes ? "1" : "0"; };
+  if (classes && labels_.task == Task::regression) {
+    const auto [lowest, highest] = labels_.grades[column.number];
+    return class_name(std::max(lowest, std::min<double>(highest, std::nearbyint(scores[column.number]))) + 0.0);
+  }
   if (labels_.classes.empty())
     return classes ? yes_or_no(scores[column.number] >= format_.threshold) : number(column.number);
 

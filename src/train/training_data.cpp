@@ -134,6 +134,7 @@ TrainingData read_train(RowSource& source, const Encoders& encoders, const Train
   Targets& targets = data.train.targets;
   targets = Targets(std::move(inferred.scheme));
   targets.append(labels);
+  targets.record_grades();
   observer.fact("task", targets.scheme().description());
   if (!inferred.note.empty()) observer.note(inferred.note);
   note_missing_labels(targets, labels, observer);

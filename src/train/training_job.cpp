@@ -17,6 +17,7 @@
 #include "train/metrics.h"
 #include "train/run_folder.h"
 #include "train/run_tables.h"
+#include "train/source_folds.h"
 #include "train/training_defaults.h"
 #include "train/workload_survey.h"
 
@@ -41,14 +42,6 @@ void check_folds(const TrainingJob& job) {
   if (job.options.folding.fold >= count) {
     refuse("--fold: there are {} folds, numbered from 0.\nPass one of 0 to {}.", count, count - 1);
   }
-  const Path source = job.options.model;
-  if (!has_folds(source) || (job.data.cross_validates && job.sources.size() == static_cast<size_t>(count) &&
-                             job.sources.back().parent_path() == RunFolder(source).exports(count - 1)))
-    return;
-  refuse(
-      "--model: {} has {}, and each fold here would start from the one of its own number.\nTrain as many folds as that "
-      "run has finished, or name one of them, such as {}.",
-      source.string(), counted(std::ssize(job.sources), "fold"), job.sources.front().string());
 }
 
 double tokens_per_row(const TokenStore& tokens) {
@@ -115,10 +108,12 @@ TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Obse
   options.choosing.metric = resolve_metric(options.choosing.metric, data.train.targets);
   if (data.cross_validates) options.folding.folds = data.folds.count;
   check_folds(*this);
+  check_source_folds(*this);
   const FoldJob first = fold(wanted_folds().front());
   report_header(*this, first, observer);
   suggest_a_larger_batch(*this, first, compute.backend->traits().devices, observer);
   warnings = data_warnings(options, data);
+  if (std::optional<std::string> leak = warning_of_leak(*this)) warnings.push_back(std::move(*leak));
   for (const std::string& warning : warnings) observer.warning(warning);
   prepare_submission(*this, observer);
 }
@@ -130,7 +125,8 @@ std::vector<int32_t> TrainingJob::wanted_folds() const {
 }
 
 ModelFolder TrainingJob::source_of(int32_t fold) const {
-  return sources.size() == 1 ? model : ModelFolder(sources.at(fold), options.base_model);
+  if (!has_folds(options.model)) return model;
+  return ModelFolder(model_folder_in(RunFolder(options.model).exports(fold)), options.base_model);
 }
 
 std::optional<int32_t> TrainingJob::folder_number(int32_t fold) const {

@@ -90,9 +90,9 @@ bool run_folds(const RunParts& parts, const RunExport& exporter, std::span<const
       obey_stop_request(fmt::format("starting fold {}", fold));
       if (parts.is_out_of_time(tokens_in(job.data.train, job.data.split(fold).valid))) return false;
       parts.learner.restart(job.source_of(fold));
+      release_free_memory();
     }
     if (!run_fold(parts, exporter, fold, backend)) return false;
-    release_free_memory();
   }
   return true;
 }
@@ -113,6 +113,7 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
   PlanResult plan = result_of(learner.plan(), job, backend);
   plan.disk = disk;
   report_plan(run, learner, plan);
+  if (job.data.cross_validates) backend.hold_memory_steady();
   learner.load();
 
   // The last moment at which an earlier run is still whole.

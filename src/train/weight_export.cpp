@@ -11,7 +11,7 @@
 namespace tightfit {
 namespace {
 
-constexpr int64_t kChunkElements = int64_t{1} << 18U;
+constexpr int64_t kChunkElements = int64_t{1} << 16U;
 
 // Elements `first`, `first + 1`, ... of a tensor of `dtype`.
 void read_widened(const Buffer& buffer, DType dtype, int64_t first, std::span<float> out) {

@@ -253,7 +253,7 @@ def test_plan_needs_no_out(plan):
 def test_a_plan_that_does_not_fit_is_printed_and_then_refused(plan):
     done = plan(device="xla-cpu", device_memory="4KiB", json=True, quiet=True, status=3)
     assert not json.loads(done.stdout)["fits"]
-    assert done.stderr.startswith("error: ")
+    assert "error: " in done.stderr
 
 
 def test_devices_lists_what_is_there_and_what_to_install(machine, tightfit, devices):

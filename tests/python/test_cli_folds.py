@@ -91,6 +91,33 @@ def test_a_second_stage_starts_each_fold_from_the_same_fold_of_the_first(cli):
         assert "fold-0/model" in cli.train(model=first, folds=folds, out=cli.folder / "x", status=2).stderr
 
 
+def test_a_second_stage_follows_the_first_fold_by_fold_and_its_adapters_name_their_own_bases(cli):
+    first = cli.folder / "first"
+    options = {"model": first, "folds": 2, "lora": 2, "export": "adapter", "test": cli.table}
+    cli.train(folds=2, fold=1, out=first)
+    assert "has not saved fold 0" in cli.refusal(**options)
+    cli.train(fold=1, **options)
+    cli.train(folds=2, fold=0, out=first)
+    assert "are not those of" not in cli.train(fold=0, **options).stderr
+    written = column(read_table(cli.out / "test_predictions.csv"), "liked")
+    assert column(cli.predict(), "liked") == pytest.approx(written, abs=1e-5)
+    assert read_json(cli.out / "config.json")["fold"] is None
+
+
+def test_a_second_stage_with_other_folds_is_warned_of(cli):
+    first = cli.folder / "first"
+    cli.train(folds=2, out=first)
+    stderr = cli.train(model=first, folds=2, seed=1).stderr
+    pairs = zip(read_table(first / "oof.csv"), read_table(cli.out / "oof.csv"), strict=True)
+    assert f"have trained on {sum(one['fold'] != other['fold'] for one, other in pairs)} rows" in stderr
+
+
+def test_the_config_of_a_run_with_folds_can_train_on_everything(cli, tightfit):
+    cli.train(folds=2)
+    tightfit("train", "--config", cli.out / "config.json", "--valid-fraction", 0, "--out", cli.folder / "all")
+    assert "model" in names_in(cli.folder / "all")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -209,7 +209,7 @@ def test_a_spilled_run_that_ends_badly_leaves_no_file_and_no_model(cli, engine, 
         finally:
             process.kill()
     assert names_in(disk) == []
-    assert names_in(cli.out) == ["config.json", "log.jsonl", "plan.json"]
+    assert names_in(cli.out) == ["config.json", "log.jsonl", "plan.json", "records", "tensorboard"]
 
 
 def test_a_spill_folder_that_is_removed_costs_the_run_nothing(cli, engine, medium, disk):

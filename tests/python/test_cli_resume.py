@@ -38,7 +38,9 @@ def history(run):
 def assert_same_run(run, unbroken):
     assert results_in(run) == results_in(unbroken)
     assert history(run) == history(unbroken)
-    assert sorted(files_in(run)) == sorted(files_in(unbroken))
+    # An event file is named for its time.
+    names = [sorted(name.partition("tfevents")[0] for name in files_in(folder)) for folder in (run, unbroken)]
+    assert names[0] == names[1]
     summary, expected = read_json(run / "summary.json"), read_json(unbroken / "summary.json")
     for key in ("metrics", "test_metrics", "steps", "tokens", "finished", "warnings"):
         assert summary.get(key) == expected.get(key)

@@ -225,3 +225,25 @@ def test_the_plan_counts_the_submission(cli):
         for more in ([], ["--sample-submission", sample])
     ]
     assert plans[1] - plans[0] > 200 * len(many)
+
+
+def test_a_class_that_is_named_as_the_label_gets_its_probability(cli):
+    table = cli.write("mail.csv", [row | {"spam": ["ham", "spam"][row["liked"]]} for row in reviews(40)])
+    cli.train(train=table, label="spam", test=table, sample_submission=sample_of(cli, {"ham": 0.5, "spam": 0.5}))
+    rows = read_table(cli.out / "submission.csv")
+    assert column(rows, "spam") == column(in_the_samples_order(cli.out), "spam")
+
+
+def test_a_regression_that_is_scored_by_qwk_submits_whole_grades(cli):
+    table = cli.write("essays.csv", [row | {"grade": 2 + 3 * row["liked"]} for row in reviews(40)])
+    sample = sample_of(cli, {"grade": 3})
+    options = {"label": "grade", "task": "regression", "metric": "qwk", "lr": 1e-2, "epochs": 10}
+    cli.train(train=table, test=table, sample_submission=sample, **options)
+    expected = [str(min(5, max(2, round(value)))) for value in column(in_the_samples_order(cli.out), "grade")]
+    assert [row["grade"] for row in read_table(cli.out / "submission.csv")] == expected
+    assert [row["grade"] for row in submit(cli, cli.out, sample)[0]] == expected
+
+
+def test_two_logits_that_are_scored_by_auc_submit_probabilities(cli):
+    cli.train(task="multiclass", metric="auc", test=cli.table, sample_submission=sample_of(cli, {"liked": 0}))
+    assert column(read_table(cli.out / "submission.csv"), "liked") == column(in_the_samples_order(cli.out), "p_1")

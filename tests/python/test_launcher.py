@@ -249,6 +249,12 @@ def test_the_engine_is_told_where_packages_are_without_any_being_imported(launch
     assert {str(tmp_path / "site"), sysconfig.get_path("purelib")} <= set(folders)
 
 
+def test_only_xla_cpu_does_without_the_threads_caches_of_freed_blocks(launch, tmp_path):
+    (tmp_path / "engine").write_text('#!/bin/sh\necho "$GLIBC_TUNABLES"\n')
+    assert "tcache_count=0" in launch("devices", "--device", "xla-cpu:8").stdout
+    assert "tcache_count=0" not in launch("devices", "--device", "cpu").stdout
+
+
 def test_a_missing_engine_is_named(launch):
     assert "the engine is not at absent" in launch("train", status=1, TIGHTFIT_ENGINE="absent").stderr
 

@@ -47,7 +47,10 @@ class CpuBackend final : public Backend {
   }
 
   std::unique_ptr<Buffer> allocate(const Type& type, Extents capacity, Spread /*spread*/) override {
-    return std::make_unique<OwnBuffer>(buffer_bytes(type, capacity));
+    auto buffer = std::make_unique<OwnBuffer>(buffer_bytes(type, capacity));
+    // Otherwise only as much is resident as the fullest batch so far has touched.
+    if (is_steady_ && type.extent != Extent::fixed) std::ranges::fill(buffer->memory(), std::byte{0});
+    return buffer;
   }
 
   Footprint least_footprint(const Program& program) override { return measure(program, CpuExecutor::Buckets::largest); }
@@ -60,12 +63,15 @@ class CpuBackend final : public Backend {
     if (loaded_graphs_ == 0) machine_.gemm.clear();
   }
 
+  void hold_memory_steady() override { is_steady_ = true; }
+
   std::unique_ptr<Executor> load(const Program& program) override {
     auto executor = std::make_unique<CpuExecutor>(machine_, program, CpuExecutor::Buckets::all);
     if (!machine_.arena || machine_.arena->size() < executor->arena_bytes()) {
       machine_.arena.reset();
       machine_.arena = std::make_unique<Block>(executor->arena_bytes());
     }
+    if (is_steady_) std::fill_n(machine_.arena->data(), machine_.arena->size(), std::byte{0});
     if (machine_.options.poison_dead_memory)
       std::fill_n(machine_.arena->data(), machine_.arena->size(), std::byte{0xff});
     loaded_graphs_ += std::ssize(program.graphs);
@@ -82,6 +88,7 @@ class CpuBackend final : public Backend {
 
   Machine machine_;
   int64_t loaded_graphs_ = 0;
+  bool is_steady_ = false;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "backends/xla/executor.h"
 #include "backends/xla/memory.h"
+#include "base/system.h"
 
 namespace tightfit {
 namespace xla {
@@ -74,6 +75,11 @@ class XlaBackend final : public Backend {
   }
 
   void forget_unloaded() override { devices_->forget_unloaded(); }
+
+  // Each call frees its inputs and takes new outputs, which leaves a heap ever more holes.
+  void hold_memory_steady() override {
+    if (traits().computes_on_host) keep_large_blocks_off_the_heap();
+  }
 
   std::unique_ptr<Executor> load(const Program& program) override {
     return std::make_unique<XlaExecutor>(program, *devices_, compiler_, queue_);
