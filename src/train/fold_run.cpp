@@ -31,6 +31,7 @@ bool collapses(const RunParts& run, FoldJob& fold, std::span<const float> held_o
   const size_t seen =
       std::min<size_t>(fold.split.train.size(), fold.schedule.total_steps * fold.order.rows_of(0).size() / 2);
   const size_t count = std::min(kStandInRows, seen);
+  rows.reserve(count);
   for (size_t i = 0; i < count; ++i) rows.push_back(fold.split.train[i * fold.split.train.size() / count]);
   return can_show_collapse(train.targets, rows) &&
          has_collapsed(train.targets, rows, run.predict(train, rows, "checking"));
