@@ -32,7 +32,8 @@ PassResult evaluate(const EvaluateOptions& options) {
     if (!chunk.others.empty()) categories.append(chunk.others.front());
     logits.insert(logits.end(), chunk_logits.begin(), chunk_logits.end());
   };
-  PassResult result = run_table_pass({options.predictor, model, options.columns, labels, "evaluating"}, *source, console, keep_rows);
+  PassResult result =
+      run_table_pass({options.predictor, model, options.columns, labels, "evaluating"}, *source, console, keep_rows);
   const std::vector<uint32_t> rows = all_rows(targets.rows());
   result.metrics = compute_metrics(targets, rows, logits);
   const std::string& label_file = options.arrays.labels.empty() ? options.data : options.arrays.labels;

@@ -15,7 +15,7 @@ double log_sum_exp(std::span<const float> logits) {
 }
 
 double yes_or_no_loss(double logit, double target) {
- return std::max(logit, 0.0) - logit * target + std::log1p(std::exp(-std::abs(logit)));
+  return std::max(logit, 0.0) - logit * target + std::log1p(std::exp(-std::abs(logit)));
 }
 
 void scores_from_logits(Task task, std::span<const float> logits, std::span<float> scores) {
