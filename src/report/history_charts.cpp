@@ -130,6 +130,8 @@ std::string learning_charts(const RunHistory& history, const RunFindings& findin
 std::string memory_chart(const RunHistory& history, const TrainResult& result, int64_t budget) {
   std::vector<Point> points = history.memory.peaks();
   if (points.empty()) return "";
+  // The first reading comes at the end of a step, which may be much of a short run.
+  points.insert(points.begin(), {0, points.front().y});
   const int64_t planned = result.planned_host_bytes;
   int64_t peak = std::max(result.peak_host_bytes, static_cast<int64_t>(std::ranges::max(points, {}, &Point::y).y));
   for (const FoldResult& fold : result.folds) peak = std::max(peak, fold.peak_host_bytes);

@@ -135,8 +135,10 @@ def test_flags_that_the_cpu_ignored_are_not_recorded(cli):
 
 @pytest.mark.release_only
 @pytest.mark.parametrize(("layout", "copies_on_devices"), [("replicated", 8 * 4), ("fully-sharded", 4)])
-def test_the_host_holds_no_copy_of_the_model(cli, tmp_path, layout, copies_on_devices):
+def test_the_host_holds_no_copy_of_the_model(cli, tmp_path, monkeypatch, layout, copies_on_devices):
     """A deeper model runs the same programs, so all that it adds to the peak is its state on the devices."""
+    # Otherwise the heap keeps freed tensors, as many as the threads' timing makes it, and they would pass for a copy.
+    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", str(2**15))
 
     def peak_and_size(layers):
         sizes = {"hidden_size": 256, "intermediate_size": 1024, "num_hidden_layers": layers}
