@@ -37,7 +37,7 @@ pre { padding: 14px 16px; white-space: pre-wrap; user-select: all; font: 13px/1.
 .warnings li { margin: 8px 0; padding: 9px 14px; white-space: pre-line; font-size: 14px; border-radius: 6px;
   border-left: 4px solid var(--warn); background: color-mix(in srgb, var(--warn) 10%, var(--card)) }
 
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(125px, 1fr)); gap: 12px }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(152px, 1fr)); gap: 12px }
 .tiles + .sheet { margin-top: 12px }
 .tile { padding: 10px 14px }
 .tile span { display: block; color: var(--dim); font-size: 13px }
