@@ -8,6 +8,8 @@
 #include "graph/loss_values.h"
 #include "train/target_weights.h"
 
+#include "train/scores.h"
+
 namespace tightfit {
 namespace {
 
@@ -63,7 +65,6 @@ void narrow_ranges(LossKind loss, std::vector<Summary>& targets, const EachRow& 
 // At the best probabilities, a little more would gain each class as much. A class's term is that of a yes/no loss.
 std::vector<float> best_softmax(LossKind loss, const std::vector<Summary>& targets) {
   const LossKind term = loss == LossKind::softmax_focal ? LossKind::binary_focal : LossKind::binary_cross_entropy;
-  const auto sigmoid = [](double z) { return 1 / (1 + std::exp(-z)); };
   double total = 0;
   for (const Summary& target : targets) total += target.sum;
   const auto probability = [&](const Summary& target, double log_gain) {

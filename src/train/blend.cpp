@@ -30,16 +30,9 @@ void Blend::accumulate(std::span<const float> logits) {
   if (task_ == Task::binary || task_ == Task::multilabel) complements_.resize(logits.size());
   double normaliser = 0;
   for (size_t i = 0; i < logits.size(); ++i) {
-    const double logit = logits[i];
-    if (task_ == Task::regression) {
-      sums_[i] += logit;
-    } else if (task_ == Task::multiclass) {
-      if (i % outputs_ == 0) normaliser = log_sum_exp(logits.subspan(i, outputs_));
-      sums_[i] += std::exp(logit - normaliser);
-    } else {
-      sums_[i] += 1 / (1 + std::exp(-logit));
-      complements_[i] += 1 / (1 + std::exp(logit));
-    }
+    if (task_ == Task::multiclass && i % outputs_ == 0) normaliser = log_sum_exp(logits.subspan(i, outputs_));
+    sums_[i] += score_of(task_, logits[i], normaliser);
+    if (!complements_.empty()) complements_[i] += sigmoid(-logits[i]);
   }
 }
 

@@ -47,11 +47,6 @@ std::vector<double> labels_at(const Targets& targets, std::span<const uint32_t> 
   return labels;
 }
 
-double score_of(Task task, double logit, double normaliser) {
-  if (task == Task::regression) return logit;
-  return task == Task::multiclass ? std::exp(logit - normaliser) : 1 / (1 + std::exp(-logit));
-}
-
 }  // namespace
 
 bool can_show_collapse(const Targets& targets, std::span<const uint32_t> rows) {

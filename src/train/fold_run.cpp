@@ -1,6 +1,7 @@
 #include "train/fold_run.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/system.h"
 #include "tightfit/tightfit.h"
@@ -39,19 +40,16 @@ bool collapses(const RunParts& run, FoldJob& fold, std::span<const float> held_o
 
 // The export goes before the other tables, so that a fault in them cannot cost the training.
 std::vector<std::vector<float>> export_and_predict(const RunParts& run, const RunExport& exporter, FoldJob& fold,
-                                                   TrainingLoop& loop, FoldResult& result) {
+                                                   TrainingLoop& loop) {
+  FoldResult& result = loop.progress().totals;
   std::vector<std::vector<float>> logits;
   logits.push_back(loop.choose_weights());
-  const bool collapsed = collapses(run, fold, logits[0]);
-  if (collapsed) {
+  result.collapsed = collapses(run, fold, logits[0]);
+  if (result.collapsed) {
     loop.warn(
         "the predictions have collapsed to a constant.\nTry another --lr (a lower one for a large model), a longer "
         "--warmup, more steps or another --seed.");
   }
-  const bool finished = result.finished;
-  result = loop.progress().totals;
-  result.finished = finished;
-  result.collapsed = collapsed;
   loop.make_room(run.sizes.exports);
   // A run cannot be resumed without its source, so that is replaced only when nothing else is left to do.
   const bool in_place = run.start.replaces_its_source();
@@ -66,8 +64,8 @@ std::vector<std::vector<float>> export_and_predict(const RunParts& run, const Ru
   }
   if (!result.valid_metrics.empty())
     run.observer.evaluated(run.job.about(fold.number, "--valid"), result.valid_metrics);
-  if (in_place && finished) exporter.save(run.learner, result, run.observer);
-  if (in_place && !finished)
+  if (in_place && result.finished) exporter.save(run.learner, result, run.observer);
+  if (in_place && !result.finished)
     run.observer.warning("the model is not exported yet, since it would replace the one that --resume needs.");
   return logits;
 }
@@ -77,19 +75,17 @@ std::vector<std::vector<float>> export_and_predict(const RunParts& run, const Ru
 bool run_fold(const RunParts& run, const RunExport& exporter, int32_t number, const Backend& backend) {
   FoldJob fold = run.job.fold(number);
   TrainingLoop loop(run, fold);
-  FoldOutcome outcome;
-  FoldResult& result = outcome.result;
+  FoldResult& result = loop.progress().totals;
+  std::vector<std::vector<float>> logits;
   try {
-    const bool finished = loop.train();
-    result = loop.progress().totals;
-    result.finished = finished;
-    if (finished || !another_has_finished(run)) outcome.logits = export_and_predict(run, exporter, fold, loop, result);
+    result.finished = loop.train();
+    if (result.finished || !another_has_finished(run)) logits = export_and_predict(run, exporter, fold, loop);
   } catch (const Stopped& stop) {
     throw Stopped(std::string(stop.what()) + '\n' + loop.save_on_request());
   }
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   result.compilations = backend.compilations();
-  write_outcome(run.start.out().outcome(number), outcome);
+  write_outcome(run.start.out().outcome(number), {result, std::move(logits)});
   const Checkpoints checkpoints(run.start.checkpoint_folder(), number);
   if (result.finished) {
     checkpoints.remove_all();

@@ -14,16 +14,21 @@ double log_sum_exp(std::span<const float> logits) {
   return largest + std::log(sum);
 }
 
+double sigmoid(double logit) { return 1 / (1 + std::exp(-logit)); }
+
 double yes_or_no_loss(double logit, double target) {
   return std::max(logit, 0.0) - logit * target + std::log1p(std::exp(-std::abs(logit)));
 }
 
+double score_of(Task task, double logit, double normaliser) {
+  if (task == Task::regression) return logit;
+  return task == Task::multiclass ? std::exp(logit - normaliser) : sigmoid(logit);
+}
+
 void scores_from_logits(Task task, std::span<const float> logits, std::span<float> scores) {
   const double normaliser = task == Task::multiclass ? log_sum_exp(logits) : 0;
-  std::ranges::transform(logits, scores.begin(), [&](double logit) {
-    if (task == Task::regression) return static_cast<float>(logit);
-    return static_cast<float>(task == Task::multiclass ? std::exp(logit - normaliser) : 1 / (1 + std::exp(-logit)));
-  });
+  std::ranges::transform(logits, scores.begin(),
+                         [&](double logit) { return static_cast<float>(score_of(task, logit, normaliser)); });
 }
 
 void require_finite(std::span<const float> logits) {

@@ -7,9 +7,12 @@
 namespace tightfit {
 
 double log_sum_exp(std::span<const float> logits);
+double sigmoid(double logit);
 // The binary cross-entropy.
 double yes_or_no_loss(double logit, double target);
 
+// `normaliser` is the row's `log_sum_exp`, which only a multiclass task reads.
+double score_of(Task task, double logit, double normaliser);
 // Turns one row's logits into probabilities. A regression's values stay as they are.
 void scores_from_logits(Task task, std::span<const float> logits, std::span<float> scores);
 
