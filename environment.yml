@@ -16,5 +16,6 @@ dependencies:
   - cli11
   - fmt
   - xxhash
+  - zlib
   - libsentencepiece
   - gtest

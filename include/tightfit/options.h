@@ -18,6 +18,7 @@ struct Columns {
   std::string text_template;      // --template
   std::vector<std::string> keep;  // --keep-columns
   std::string by;
+  std::vector<std::string> label_names;  // of the numbers in a label that is a list
 };
 
 // The .npy files that go with one of token ids.
@@ -31,6 +32,7 @@ struct Tokenizing {
   std::optional<int64_t> max_length;
   std::string truncate;
   std::optional<int64_t> pad_id;
+  bool uppercase = false;
 };
 
 struct Resources {
@@ -59,6 +61,7 @@ struct Optimisation {
   bool no_shuffle = false;
   std::optional<double> head_lr;
   std::optional<double> layer_decay;
+  std::string optimizer = "adamw";
 };
 
 struct Folding {
@@ -84,6 +87,13 @@ struct Checkpointing {
   std::string resume_from;
   std::string max_time;      // a duration, such as "8h30m"
   double seconds_spent = 0;  // before the call, as on a download; they count toward `max_time`
+};
+
+// Masked-LM training, which takes no labels and makes no classifier.
+struct Pretraining {
+  bool enabled = false;  // `pretrain` sets it; for `plan` it is --pretrain
+  double mask_rate = 0.15;
+  std::optional<int64_t> train_tokenizer;
 };
 
 struct TrainOptions {
@@ -119,6 +129,8 @@ struct TrainOptions {
   std::string loss;
   std::string class_weight;
   std::optional<double> label_smoothing;
+  std::string label_transform;
+  Pretraining pretraining;
   Optimisation optimisation;
   Folding folding;
   Choosing choosing;

@@ -11,7 +11,7 @@ namespace tightfit {
 // By name. A metric that does not apply, or that the rows leave undefined, is absent.
 using Metrics = std::map<std::string, double>;
 
-// For each value of the column --by.
+// For each value of the column --by, or for each target.
 using MetricsByValue = std::map<std::string, Metrics>;
 
 // A run without folds has one of these.
@@ -40,10 +40,14 @@ struct TrainResult {
   MetricsByValue metrics_by;
   MetricsByValue valid_metrics_by;
   MetricsByValue test_metrics_by;
+  MetricsByValue metrics_by_target;  // of a regression on several, as are the next two
+  MetricsByValue valid_metrics_by_target;
+  MetricsByValue test_metrics_by_target;
   int64_t steps = 0;  // over all the folds, as are the next three
   int64_t skipped_steps = 0;
-  int64_t tokens = 0;        // real tokens in training steps
-  double train_seconds = 0;  // inside training steps
+  int64_t tokens = 0;                      // real tokens in training steps
+  double train_seconds = 0;                // inside training steps
+  std::optional<double> expected_seconds;  // of the whole command, as it was foretold early in training
   int64_t planned_host_bytes = 0;
   int64_t peak_host_bytes = 0;
   int64_t compilations = 0;
@@ -56,6 +60,7 @@ struct TrainResult {
 struct PassResult {
   Metrics metrics;  // when evaluating
   MetricsByValue metrics_by;
+  MetricsByValue metrics_by_target;
   int64_t rows = 0;
   int64_t tokens = 0;
   int64_t truncated_rows = 0;

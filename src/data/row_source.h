@@ -40,6 +40,11 @@ struct TableRequest {
   Path mask_array;
   std::string_view flag_start = "--";  // of its --text, --labels and --mask, for messages
   std::vector<OtherColumn> others;
+  std::vector<std::string> list_names;  // --label-names
+  bool uppercase = false;               // of the texts
+  // A long text becomes several rows, each with its own special tokens, and none of it is lost. For rows without
+  // labels.
+  bool in_windows = false;
 
   std::string flag(std::string_view name) const { return std::string(flag_start).append(name); }
 };

@@ -58,6 +58,15 @@ int32_t AddedTokens::find(const std::string& content) const {
   return place == index_of_.end() ? kNoToken : tokens_[place->second].id;
 }
 
+std::vector<int32_t> AddedTokens::special_ids() const {
+  std::vector<int32_t> ids;
+  for (const Numbered& one : tokens_) {
+    if (one.token.special) ids.push_back(one.id);
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
 int32_t AddedTokens::largest_id() const {
   return tokens_.empty() ? kNoToken : std::ranges::max_element(tokens_, {}, &Numbered::id)->id;
 }

@@ -37,6 +37,8 @@ class AddedTokens {
 
   int32_t find(const std::string& content) const;
   int32_t largest_id() const;
+  // Sorted.
+  std::vector<int32_t> special_ids() const;
 
   // In the order of the text, appends the added tokens to `ids` and passes the normalised rest to `emit`.
   void extract(std::string_view text, Ids& ids, const PieceSink& emit) const;

@@ -22,7 +22,8 @@ struct Tokenizer::Pipeline {
         added(resolved.added_tokens, resolved.match_special_tokens, vocabulary, normalizer),
         pre_tokenizer(resolved.components),
         model(text::make_model(text::object_at(resolved.components, "model"), vocabulary, tables)),
-        frame(resolved.components, added, resolved.token_types) {}
+        frame(resolved.components, added, resolved.token_types),
+        special(resolved.special) {}
 
   text::Ids tokenize(std::string_view text) const {
     // The stages read characters without checking them.
@@ -38,6 +39,7 @@ struct Tokenizer::Pipeline {
   text::PreTokenizer pre_tokenizer;
   std::unique_ptr<const text::Model> model;
   text::Frame frame;
+  text::SpecialTokens special;
 };
 
 Tokenizer::Tokenizer(const Path& folder) {
@@ -93,6 +95,13 @@ std::optional<int32_t> Tokenizer::unknown_id() const {
   const int32_t id = pipeline_->model->unknown_id();
   return id == text::kNoToken ? std::nullopt : std::optional(id);
 }
+
+std::optional<int32_t> Tokenizer::id_of_role(std::string_view role) const {
+  const int32_t id = pipeline_->added.find(pipeline_->special.content(role));
+  return id == text::kNoToken ? std::nullopt : std::optional(id);
+}
+
+std::vector<int32_t> Tokenizer::special_ids() const { return pipeline_->added.special_ids(); }
 
 int64_t Tokenizer::special_tokens(bool pair) const { return pipeline_->frame.special_tokens(pair); }
 

@@ -48,6 +48,10 @@ class Tokenizer {
   int64_t vocabulary_size() const;
   // The id that stands for text which the vocabulary cannot spell, if there is one.
   std::optional<int32_t> unknown_id() const;
+  // The id of the token that has a role, such as "mask_token".
+  std::optional<int32_t> id_of_role(std::string_view role) const;
+  // Sorted.
+  std::vector<int32_t> special_ids() const;
   // How many special tokens frame one text, or a pair.
   int64_t special_tokens(bool pair) const;
 
