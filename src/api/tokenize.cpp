@@ -124,7 +124,7 @@ PassResult tokenize(const TokenizeOptions& options) {
   LabelCells no_labels;
   const Dataset data = read_dataset(*source, encoder, no_labels, [&](const TokenStore& tokens) {
     result = {
-        {}, {}, static_cast<int64_t>(tokens.rows()), tokens.tokens(), tokens.truncated_rows(), stopwatch.seconds()};
+        {}, {}, {}, static_cast<int64_t>(tokens.rows()), tokens.tokens(), tokens.truncated_rows(), stopwatch.seconds()};
     console.progress({"tokenising", "row", result.rows, 0, result.tokens, result.seconds});
   });
   if (as_array) {
