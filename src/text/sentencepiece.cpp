@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "text/charsmap.h"
 #include "text/component.h"
+#include "text/configured_frame.h"
 #include "text/sentencepiece_file.h"
 #include "text/special_tokens.h"
 
@@ -119,27 +120,6 @@ Json model_of(const SentencePieceFile& file, bool has_spaced_symbols) {
                 {"ignore_merges", has_spaced_symbols}};
 }
 
-// Each text of a pair has its own `bos` and `eos`. An empty one is left out.
-Json post_processor_of(const std::string& bos, const std::string& eos, const AddedTokens& added) {
-  Json tokens = Object{};
-  Array layout;
-  const auto place = [&](const std::string& token, int type) {
-    if (token.empty()) return;
-    tokens.set(token, Object{{"id", token}, {"ids", Array(1, added.find(token))}, {"tokens", Array(1, token)}});
-    layout.emplace_back(Object{{"SpecialToken", Object{{"id", token}, {"type_id", type}}}});
-  };
-  const auto with_text = [&](std::string_view name, int type) {
-    place(bos, type);
-    layout.emplace_back(Object{{"Sequence", Object{{"id", name}, {"type_id", type}}}});
-    place(eos, type);
-    return layout;
-  };
-  return Object{{"type", "TemplateProcessing"},
-                {"single", with_text("A", 0)},
-                {"pair", with_text("B", 1)},
-                {"special_tokens", tokens}};
-}
-
 // Only for the readers of an export.
 Json decoder_of(bool prefix) {
   Array steps{replacing("String", kSpace, " "), Object{{"type", "ByteFallback"}}, Object{{"type", "Fuse"}}};
@@ -199,15 +179,9 @@ LoadedTokenizer load_sentencepiece(const Path& folder, const Path& path) {
   const Normalizer normalizer(stored);
   for (AddedToken& token : pipeline.added_tokens) token.normalized = normalizer(token.content) == token.content;
 
-  const AddedTokens added(pipeline.added_tokens, true, Vocabulary(file.tables), normalizer);
-  const auto if_wanted = [&](std::string_view flag, std::string_view role) {
-    return config.flag(flag, false) ? pipeline.special.content(role) : "";
-  };
-  Json components = stored.json();
-  components.set("post_processor", post_processor_of(if_wanted("add_bos_token", "bos_token"),
-                                                     if_wanted("add_eos_token", "eos_token"), added));
-  pipeline.components = JsonFields(std::move(components), file.place);
-  return {std::move(pipeline), std::move(file.tables)};
+  LoadedTokenizer loaded{std::move(pipeline), std::move(file.tables)};
+  frame_as_configured(config, loaded);
+  return loaded;
 }
 
 }  // namespace tightfit::text

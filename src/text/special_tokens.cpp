@@ -63,17 +63,22 @@ void SpecialTokens::add_missing_to(std::vector<AddedToken>& tokens) const {
   std::ranges::for_each(extras_, add);
 }
 
-void SpecialTokens::clear_flags_in(std::vector<AddedToken>& tokens) const {
+std::set<std::string> SpecialTokens::contents() const {
   std::set<std::string> named;
   for (const auto& role : by_role_) named.insert(role.second.content);
   for (const AddedToken& token : extras_) named.insert(token.content);
+  return named;
+}
+
+void SpecialTokens::clear_flags_in(std::vector<AddedToken>& tokens) const {
+  const std::set<std::string> named = contents();
   for (AddedToken& token : tokens) {
     if (named.contains(token.content)) token = {.content = token.content, .special = true};
   }
 }
 
 void add_configured_tokens(const Path& folder, const JsonFields& config, const JsonFields& stored,
-                           std::vector<AddedToken>& tokens) {
+                           const SpecialTokens& special, std::vector<AddedToken>& tokens) {
   // The ids in the files only give the order. The tokens are numbered afresh.
   std::map<int64_t, AddedToken> by_id;
   if (config.has("added_tokens_decoder")) {
@@ -88,8 +93,10 @@ void add_configured_tokens(const Path& folder, const JsonFields& config, const J
     }
   } else {
     const JsonFields oldest = load_optional(folder / "added_tokens.json");
+    const std::set<std::string> named = special.contents();
     for (const auto& [content, id] : members_of(oldest)) {
-      by_id[token_id(id, oldest.place())] = {.content = content, .normalized = true};
+      const bool is_special = named.contains(content);
+      by_id[token_id(id, oldest.place())] = {.content = content, .special = is_special, .normalized = !is_special};
     }
     for (const JsonFields& token : objects_at(stored, "added_tokens")) {
       by_id[token_id(token.json()["id"], token.place())] = read_added_token(token);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,6 +27,7 @@ class SpecialTokens {
   // Empty when no token has the role.
   std::string content(std::string_view role) const;
   const std::vector<std::pair<std::string, AddedToken>>& by_role() const { return by_role_; }
+  std::set<std::string> contents() const;
   void add_missing_to(std::vector<AddedToken>& tokens) const;
   // Makes each of these tokens special and no more: it strips nothing, and is sought in the raw text.
   void clear_flags_in(std::vector<AddedToken>& tokens) const;
@@ -39,6 +41,6 @@ class SpecialTokens {
 
 // Appends the config's "added_tokens_decoder" or, without one, the tokens of added_tokens.json and tokenizer.json.
 void add_configured_tokens(const Path& folder, const JsonFields& config, const JsonFields& stored,
-                           std::vector<AddedToken>& tokens);
+                           const SpecialTokens& special, std::vector<AddedToken>& tokens);
 
 }  // namespace tightfit::text

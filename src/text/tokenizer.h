@@ -32,7 +32,7 @@ struct Encoding {
   bool truncated = false;
 };
 
-// The pipeline of a `tokenizer.json` or a SentencePiece model, giving the ids of Transformers' AutoTokenizer.
+// The pipeline of a `tokenizer.json`, a SentencePiece model or vocabulary files, giving AutoTokenizer's ids.
 class Tokenizer {
  public:
   // `folder` holds one of those, and maybe `tokenizer_config.json` and the model's `config.json`.
@@ -60,7 +60,7 @@ class Tokenizer {
   std::unique_ptr<const Pipeline> pipeline_;
 };
 
-// The file that a Tokenizer reads: `tokenizer.json` if it is there, else a SentencePiece model.
+// The file that a Tokenizer reads: `tokenizer.json` if it is there, else a SentencePiece model, else a vocabulary.
 std::optional<Path> tokenizer_file_of(const Path& folder);
 // That file's name for a run's header, with the one that was passed over.
 std::string describe_tokenizer(const Path& folder);

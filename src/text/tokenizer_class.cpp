@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "text/component.h"
 #include "text/tokenizer_source.h"
+#include "text/vocabulary_files.h"
 
 namespace tightfit::text {
 namespace {
@@ -96,6 +97,7 @@ constexpr DefaultTokens kRobertaTokens{"<s>", "</s>", "<unk>", "</s>", "<pad>", 
 struct TokenizerClass {
   std::string_view name;
   Json (*build)(const Sources&);
+  std::string_view vocabulary_file;
   DefaultTokens default_tokens;
   bool token_types;
   bool plain_special_tokens = false;
@@ -103,14 +105,14 @@ struct TokenizerClass {
 
 // Any other class reads tokenizer.json as it is written.
 constexpr auto kClasses = std::to_array<TokenizerClass>({
-    {"BertTokenizer", build_bert, kBertTokens, true},
-    {"DistilBertTokenizer", build_bert, kBertTokens, false},
-    {"ElectraTokenizer", build_bert, kBertTokens, true},
-    {"GPT2Tokenizer", build_gpt2, {kEndOfText, kEndOfText, kEndOfText}, false},
-    {"LlamaTokenizer", build_llama, {"<s>", "</s>", "<unk>"}, false},
-    {"Qwen2Tokenizer", build_qwen2, {"", kEndOfText, kEndOfText, "", kEndOfText}, false, true},
-    {"RobertaTokenizer", build_roberta, kRobertaTokens, false},
-    {"XLMRobertaTokenizer", build_xlm_roberta, kRobertaTokens, false},
+    {"BertTokenizer", build_bert, kWordPieceFile, kBertTokens, true},
+    {"DistilBertTokenizer", build_bert, kWordPieceFile, kBertTokens, false},
+    {"ElectraTokenizer", build_bert, kWordPieceFile, kBertTokens, true},
+    {"GPT2Tokenizer", build_gpt2, kBpeVocabularyFile, {kEndOfText, kEndOfText, kEndOfText}, false},
+    {"LlamaTokenizer", build_llama, "", {"<s>", "</s>", "<unk>"}, false},
+    {"Qwen2Tokenizer", build_qwen2, kBpeVocabularyFile, {"", kEndOfText, kEndOfText, "", kEndOfText}, false, true},
+    {"RobertaTokenizer", build_roberta, kBpeVocabularyFile, kRobertaTokens, false},
+    {"XLMRobertaTokenizer", build_xlm_roberta, "", kRobertaTokens, false},
 });
 
 const TokenizerClass* find_class(std::string_view name) {
@@ -135,7 +137,7 @@ ResolvedPipeline resolve_tokens(const Path& folder, const JsonFields& config, co
                             .added_tokens = std::move(kept),
                             .match_special_tokens = !config.flag("split_special_tokens", false),
                             .token_types = lists_token_types(config)};
-  add_configured_tokens(folder, config, stored, resolved.added_tokens);
+  add_configured_tokens(folder, config, stored, resolved.special, resolved.added_tokens);
   resolved.special.add_missing_to(resolved.added_tokens);
   return resolved;
 }
@@ -150,6 +152,11 @@ JsonFields load_optional(const Path& path) {
 bool is_class(std::string_view name, std::string_view wanted) {
   if (name.ends_with("Fast")) name.remove_suffix(4);
   return name == wanted;
+}
+
+std::string_view vocabulary_file_of_class(std::string_view name) {
+  const TokenizerClass* found = find_class(name);
+  return found == nullptr ? "" : found->vocabulary_file;
 }
 
 std::string_view prepend_scheme(const JsonFields& config, bool add_prefix_space) {

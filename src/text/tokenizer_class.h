@@ -21,6 +21,9 @@ inline constexpr std::string_view kPlainClass = "PreTrainedTokenizerFast";
 // Whether `name` is that class, or its older "Fast" twin.
 bool is_class(std::string_view name, std::string_view wanted);
 
+// "vocab.json" or "vocab.txt" for a class that needs no tokenizer.json, else "".
+std::string_view vocabulary_file_of_class(std::string_view name);
+
 // Where Llama's Metaspace puts a space: in legacy mode after every added token too.
 std::string_view prepend_scheme(const JsonFields& config, bool add_prefix_space);
 

@@ -15,16 +15,17 @@ namespace ondemand = simdjson::ondemand;
 // The largest published files have about 35 MB.
 constexpr uint64_t kMaxFileBytes = uint64_t{512} << 20U;
 
-void read_vocabulary(ondemand::value vocabulary, ModelTables& tables) {
-  if (vocabulary.type() == ondemand::json_type::object) {
-    for (ondemand::field entry : vocabulary.get_object()) {
-      tables.tokens.push_back(entry.unescaped_key());
-      const uint64_t id = entry.value().get_uint64();
-      if (id > kMaxTokenId) throw simdjson::simdjson_error(simdjson::NUMBER_OUT_OF_RANGE);
-      tables.ids.push_back(static_cast<int32_t>(id));
-    }
-    return;
+void read_numbered_tokens(ondemand::object vocabulary, ModelTables& tables) {
+  for (ondemand::field entry : vocabulary) {
+    tables.tokens.push_back(entry.unescaped_key());
+    const uint64_t id = entry.value().get_uint64();
+    if (id > kMaxTokenId) throw simdjson::simdjson_error(simdjson::NUMBER_OUT_OF_RANGE);
+    tables.ids.push_back(static_cast<int32_t>(id));
   }
+}
+
+void read_vocabulary(ondemand::value vocabulary, ModelTables& tables) {
+  if (vocabulary.type() == ondemand::json_type::object) return read_numbered_tokens(vocabulary.get_object(), tables);
   for (ondemand::array entry : vocabulary.get_array()) {
     size_t fields = 0;
     for (ondemand::value field : entry) {
@@ -117,16 +118,36 @@ class Reader {
   ModelTables tables_;
 };
 
-}  // namespace
-
-TokenizerFile read_tokenizer_file(const Path& path) {
+simdjson::padded_string content_of(const Path& path) {
   const InputFile file(path);
-  if (file.size() > kMaxFileBytes) {
-    refuse_damaged(path.string(), fmt::format("has {} bytes, and the limit is {}", file.size(), kMaxFileBytes));
-  }
+  check_file_size(file);
   simdjson::padded_string content(file.size());
   file.read_at(0, std::as_writable_bytes(std::span(content.data(), content.size())));
-  return Reader(path.string()).read(content);
+  return content;
+}
+
+}  // namespace
+
+void check_file_size(const InputFile& file) {
+  if (file.size() <= kMaxFileBytes) return;
+  refuse_damaged(file.path().string(), fmt::format("has {} bytes, and the limit is {}", file.size(), kMaxFileBytes));
+}
+
+TokenizerFile read_tokenizer_file(const Path& path) { return Reader(path.string()).read(content_of(path)); }
+
+ModelTables read_vocabulary_file(const Path& path) {
+  const simdjson::padded_string content = content_of(path);
+  ModelTables tables;
+  try {
+    ondemand::parser parser;
+    ondemand::document document = parser.iterate(content);
+    read_numbered_tokens(document.get_object(), tables);
+    if (!document.at_end()) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
+  } catch (const simdjson::simdjson_error& error) {
+    refuse_damaged(path.string(), fmt::format("is not a JSON object of tokens and their ids ({})", error.what()));
+  }
+  if (tables.ids.empty()) refuse_damaged(path.string(), "has no vocabulary");
+  return tables;
 }
 
 }  // namespace tightfit::text

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "text/sentencepiece.h"
 #include "text/tokenizer.h"
+#include "text/vocabulary_files.h"
 
 namespace tightfit {
 namespace text {
@@ -19,7 +20,8 @@ using Format = TokenizerSource::Format;
 constexpr std::string_view kJsonFile = "tokenizer.json";
 constexpr std::string_view kFairseqFile = "sentencepiece.bpe.model";
 // In order of preference.
-constexpr auto kFiles = std::to_array<std::string_view>({kJsonFile, "tokenizer.model", kFairseqFile});
+constexpr auto kFiles =
+    std::to_array<std::string_view>({kJsonFile, "tokenizer.model", kFairseqFile, kBpeVocabularyFile, kWordPieceFile});
 
 // Reads in blocks, since an export asks this while the training state fills the memory.
 bool is_byte_level(const Path& folder) {
@@ -45,21 +47,59 @@ std::string_view class_of_model_type(std::string_view type) {
   return kPlainClass;
 }
 
+std::string named_class(const Path& folder, const JsonFields& model) {
+  std::string name = load_optional(folder / "tokenizer_config.json").text("tokenizer_class", "");
+  return name.empty() ? model.text("tokenizer_class", "") : name;
+}
+
+bool is_vocabulary_file(const Path& file) {
+  return file.filename() == kBpeVocabularyFile || file.filename() == kWordPieceFile;
+}
+
+// The file from which a class can build its whole pipeline, if the folder has it.
+std::optional<Path> vocabulary_for(std::string_view name, const Path& folder) {
+  const std::string_view file = vocabulary_file_of_class(name);
+  return !file.empty() && is_present(folder / file) ? std::optional(folder / file) : std::nullopt;
+}
+
+std::string class_of_vocabulary_folder(const Path& file, const JsonFields& model) {
+  const Path folder = file.parent_path();
+  const std::string type = model.text("model_type", "");
+  const std::string_view of_type = class_of_model_type(type);
+  const bool suits_type = vocabulary_for(of_type, folder).has_value();
+  std::string name = named_class(folder, model);
+  // Transformers overrules the name beside a qwen2 model.
+  if (suits_type && (name.empty() || type == "qwen2")) return std::string(of_type);
+  return name.empty() ? std::string(class_of_vocabulary(file)) : name;
+}
+
+TokenizerSource find_vocabulary(const Path& folder, const Path& first) {
+  const std::string name = tokenizer_class_of(folder);
+  if (const std::optional<Path> file = vocabulary_for(name, folder)) return {*file, Format::vocabulary};
+  refuse(
+      "{}: the folder's configuration asks for {}, and this file is read only for {}.\nCorrect \"tokenizer_class\", "
+      "or load this tokenizer in Transformers and call save_pretrained(), which writes a tokenizer.json.",
+      first.string(), name,
+      first.filename() == kWordPieceFile ? "BertTokenizer, DistilBertTokenizer and ElectraTokenizer"
+                                         : "RobertaTokenizer, GPT2Tokenizer and Qwen2Tokenizer");
+}
+
 }  // namespace
 
 std::string tokenizer_class_of(const Path& folder) {
   const JsonFields model = load_optional(folder / "config.json");
+  const Path file = tokenizer_file_of(folder).value_or(Path());
+  if (is_vocabulary_file(file)) return class_of_vocabulary_folder(file, model);
   const std::string type = model.text("model_type", "");
   // For these two types Transformers overrules the class that the files name.
   if (type == "mistral") return std::string(kPlainClass);
   if (type == "qwen2" && is_byte_level(folder)) return "Qwen2Tokenizer";
 
-  std::string name = load_optional(folder / "tokenizer_config.json").text("tokenizer_class", "");
-  if (name.empty()) name = model.text("tokenizer_class", "");
+  std::string name = named_class(folder, model);
   // DeepSeek's folders name a class that would drop every space. Transformers knows them by their Hub names.
   if (is_class(name, "LlamaTokenizer") && is_byte_level(folder)) return std::string(kPlainClass);
   if (!name.empty()) return name;
-  const bool bare_fairseq = type.empty() && tokenizer_file_of(folder) == folder / kFairseqFile;
+  const bool bare_fairseq = type.empty() && file.filename() == kFairseqFile;
   return std::string(class_of_model_type(bare_fairseq ? "xlm-roberta" : type));
 }
 
@@ -67,11 +107,13 @@ TokenizerSource find_source(const Path& folder) {
   const std::optional<Path> file = tokenizer_file_of(folder);
   if (!file) {
     refuse(
-        "{}: has no tokenizer.json, tokenizer.model or sentencepiece.bpe.model.\nName a model that has one with "
+        "{}: has no tokenizer.json, tokenizer.model, sentencepiece.bpe.model, vocab.json or vocab.txt.\nName a model "
+        "that has one with "
         "--tokenizer, or load this tokenizer in Transformers and call save_pretrained().",
         folder.string());
   }
   if (file->filename() == kJsonFile) return {*file, Format::json};
+  if (is_vocabulary_file(*file)) return find_vocabulary(folder, *file);
 
   // Classes number the pieces of one file in different ways: CamemBERT's ids are not XLM-R's.
   const std::string name = tokenizer_class_of(folder);
@@ -88,6 +130,7 @@ LoadedTokenizer load_tokenizer(const Path& folder) {
   const auto [path, format] = find_source(folder);
   if (format == Format::sentencepiece) return load_sentencepiece(folder, path);
   if (format == Format::fairseq_sentencepiece) return load_fairseq_sentencepiece(folder, path);
+  if (format == Format::vocabulary) return load_vocabulary_files(folder, path);
   TokenizerFile file = read_tokenizer_file(path);
   return {resolve_pipeline(folder, file.pipeline), std::move(file.tables)};
 }
@@ -103,8 +146,11 @@ std::optional<Path> tokenizer_file_of(const Path& folder) {
 
 std::string describe_tokenizer(const Path& folder) {
   std::string used = text::find_source(folder).file.filename().string();
+  if (used == text::kBpeVocabularyFile) return fmt::format("{} and {}", used, text::kMergesFile);
   for (const std::string_view name : text::kFiles) {
-    if (name != used && is_present(folder / name)) return fmt::format("{}, not the {} beside it", used, name);
+    // The vocabulary files that lie beside most tokenizer.json say nothing else.
+    if (name != used && !text::is_vocabulary_file(name) && is_present(folder / name))
+      return fmt::format("{}, not the {} beside it", used, name);
   }
   return used;
 }

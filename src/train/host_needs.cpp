@@ -37,10 +37,18 @@ constexpr size_t kStepBytesPerRow = 256;
 size_t tokenizer_bytes(const Path& folder) {
   // A SentencePiece model is denser, and its merges are derived from it.
   constexpr size_t kSentencePieceFactor = 16;
-  const Path file = tokenizer_file_of(folder).value_or(Path());
-  std::error_code error;
-  const size_t size = file_size(file, error);
-  return error ? 0 : (file.extension() == ".json" ? kTokenizerFactor : kSentencePieceFactor) * size;
+  // So are vocab.json with merges.txt, and vocab.txt may have a token in every three bytes.
+  constexpr size_t kBpeFilesFactor = 16;
+  constexpr size_t kWordListFactor = 32;
+  const auto size_of = [&](const Path& name) {
+    std::error_code error;
+    const size_t size = file_size(folder / name, error);
+    return error ? 0 : size;
+  };
+  const Path name = tokenizer_file_of(folder).value_or(Path()).filename();
+  if (name == "tokenizer.json") return kTokenizerFactor * size_of(name);
+  if (name.extension() == ".model") return kSentencePieceFactor * size_of(name);
+  return kBpeFilesFactor * (size_of("vocab.json") + size_of("merges.txt")) + kWordListFactor * size_of("vocab.txt");
 }
 
 size_t reading_bytes(LongestRow longest, int threads) {
@@ -99,7 +107,7 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
       {"tables, while they are read", kGrowthFactor * (tables + dropped_text)},
       {"splitting and checking the rows", std::max(data.splitting_bytes, bytes_to_find_warnings(data))}};
   if (sum_of(reading) < kLauncherBytes) reading = {{"the Python step", kLauncherBytes}};
-  const bool is_converted = tokenizer_file_of(tokenizer_folder).value_or(Path()).extension() != ".json";
+  const bool is_converted = tokenizer_file_of(tokenizer_folder).value_or(Path()).filename() != "tokenizer.json";
   return {.before = reading,
           .beside = {{"program", kProgramBytes},
                      {"tokens and labels", tables + steps},

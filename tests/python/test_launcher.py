@@ -104,6 +104,13 @@ def test_without_safetensors_the_pickled_weights_are_downloaded_and_then_work_of
     assert launch("train", "--model", "owner/old", HF_HUB_OFFLINE="1").stdout == online
 
 
+@pytest.mark.parametrize("files", [{"vocab.json": "{}", "merges.txt": "a b"}, {"vocab.txt": "a"}])
+def test_a_tokenizer_of_vocabulary_files_alone_is_downloaded(launch, hub, tmp_path, files):
+    hub.models["owner/words"] = {**files, "README.md": "card", "pytorch_model.bin": "bin"}
+    launch("train", "--model", str(tmp_path), "--tokenizer", "owner/words")
+    assert sorted(hub.downloads) == sorted(files)
+
+
 @pytest.mark.parametrize(
     ("command", "weights", "base_weights"),
     [("predict", "adapter_model.safetensors", {"model.safetensors"}), ("plan", "adapter_model.bin", set())],
