@@ -16,6 +16,7 @@ class CallQueue {
   void add(std::shared_ptr<pjrt::Launch> launch, size_t bytes);
   // Waits until no more than this many are left.
   void limit(size_t calls);
+  void stop_running_ahead() { one_at_a_time_ = true; }
   // Waits for all of them, or for the first that failed.
   void drain() noexcept;
 
@@ -29,6 +30,7 @@ class CallQueue {
 
   std::deque<Entry> entries_;
   size_t bytes_ = 0;
+  bool one_at_a_time_ = false;
 };
 
 }  // namespace tightfit::xla

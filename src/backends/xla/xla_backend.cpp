@@ -76,9 +76,12 @@ class XlaBackend final : public Backend {
 
   void forget_unloaded() override { devices_->forget_unloaded(); }
 
-  // Each call frees its inputs and takes new outputs, which leaves a heap ever more holes.
   void hold_memory_steady() override {
-    if (traits().computes_on_host) keep_large_blocks_off_the_heap();
+    if (!traits().computes_on_host) return;
+    // Each call frees its inputs and takes new outputs, which leaves a heap ever more holes.
+    keep_large_blocks_off_the_heap();
+    // How far calls overlap is up to the scheduler, so the longer the run, the higher its worst moment would be.
+    queue_.stop_running_ahead();
   }
 
   std::unique_ptr<Executor> load(const Program& program) override {
