@@ -42,6 +42,16 @@ constexpr CommandHelp kTrain = {"train", "fine-tune a model on a labelled table"
   tightfit train --config runs/toxic/config.json --seed 1 --out runs/toxic-1
 )"};
 
+constexpr CommandHelp kPretrain = {"pretrain", "train a masked language model on unlabelled text", R"(
+  # Adapt a model to a field's texts, then fine-tune it.
+  tightfit pretrain --model FacebookAI/roberta-base --train abstracts.txt --out runs/adapted
+  tightfit train --model runs/adapted --train train.csv --text text --label y --out runs/tuned
+
+  # A DNA model from nothing but a folder with a config.json.
+  tightfit pretrain --model small-dna --random-init --train-tokenizer 5000 \
+      --train promoters.fa.gz --uppercase --lr 5e-4 --batch-size 64 --out runs/dna
+)"};
+
 constexpr CommandHelp kPlan = {"plan", "say what a training run would need, without training", R"(
   # Will it fit on Kaggle's TPU? This needs libtpu, and no TPU.
   tightfit plan --model FacebookAI/xlm-roberta-large --train train.csv --text comment_text \
@@ -77,7 +87,7 @@ constexpr CommandHelp kDevices = {"devices", "list the devices that were found, 
   tightfit devices --check --device tpu
 )"};
 
-constexpr std::array kCommands = {kTrain, kPlan, kPredict, kEvaluate, kTokenize, kDevices};
+constexpr std::array kCommands = {kTrain, kPretrain, kPlan, kPredict, kEvaluate, kTokenize, kDevices};
 
 std::string from_launcher(const char* variable) {
   const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no thread has started
@@ -164,10 +174,14 @@ Answer run_command_line(Words words) {
   if (name == "--version") return {fmt::format("tightfit {}\n", version())};
 
   const Words flags = words.subspan(1);
+  // It decides which flags there are, so it is looked for before they are parsed.
+  const bool pretrains = name == kPretrain.name || (name == kPlan.name && std::ranges::count(flags, "--pretrain") > 0);
   const TrainOptions training{.model_name = hub_name(),
                               .base_model_name = hub_name("TIGHTFIT_BASE_MODEL_NAME"),
+                              .pretraining = {.enabled = pretrains},
                               .checkpointing = {.seconds_spent = seconds_in_launcher()}};
   if (name == kTrain.name) return run(kTrain, train, training, flags);
+  if (name == kPretrain.name) return run(kPretrain, pretrain, training, flags);
   if (name == kPlan.name) return run(kPlan, plan, training, flags, plan_option_table);
   if (name == kPredict.name) return run(kPredict, predict, {.predictor = {.model_name = hub_name()}}, flags);
   if (name == kEvaluate.name) return run(kEvaluate, evaluate, {.predictor = {.model_name = hub_name()}}, flags);

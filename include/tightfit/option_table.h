@@ -51,6 +51,7 @@ struct OptionGroup {
 
 using OptionTable = std::vector<OptionGroup>;
 
+// Those of `train`, or of `pretrain` if `options.pretraining` is enabled.
 OptionTable option_table(TrainOptions& options);
 // The same options, with `out` not required.
 OptionTable plan_option_table(TrainOptions& options);
@@ -63,7 +64,7 @@ OptionTable option_table(DevicesOptions& options);
 // Refuses a required option that is missing, and a value outside its choices or range.
 void check_options(const OptionTable& table);
 
-// The `tightfit train` command for a table of its options, quoted for a shell, without those that are at their default.
-std::string command_line(const OptionTable& table);
+// The `tightfit train` or `pretrain` command, quoted for a shell, without the options that are at their default.
+std::string command_line(TrainOptions options);
 
 }  // namespace tightfit

@@ -11,7 +11,9 @@
 namespace tightfit {
 
 TrainResult train(const TrainOptions& options);
-// Takes the options of `train`, and needs no `out`. A run that would not fit is a result, not an error.
+// Masked-LM training. It refuses the options that are about labels or a classifier.
+TrainResult pretrain(const TrainOptions& options);
+// Takes the options of `train` or `pretrain`, and needs no `out`. A run that would not fit is a result, not an error.
 PlanResult plan(const TrainOptions& options);
 PassResult predict(const PredictOptions& options);
 PassResult evaluate(const EvaluateOptions& options);

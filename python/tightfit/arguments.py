@@ -18,7 +18,7 @@ class Arguments:
     def __init__(self, words: list[str]) -> None:
         self.words = words
         self.command = words[0] if words else ""
-        config = self.value("--config") if self.command in ("train", "plan") else None
+        config = self.value("--config") if self.command in ("train", "pretrain", "plan") else None
         self._config = _read_config(Path(config.text)) if config else {}
 
     def has(self, flag: str) -> bool:

@@ -27,9 +27,13 @@ std::map<std::string, Option> options_by_key(TrainOptions& options) {
 }
 
 [[noreturn]] void refuse_key(const JsonFields& config, const std::string& key,
-                             const std::map<std::string, Option>& options) {
+                             const std::map<std::string, Option>& options, bool pretrains) {
   if (config.has("model_type") || config.has("architectures"))
     refuse("{}: is a model's config, not a run's.\nPass the config.json at the top of a run's folder.", config.place());
+  if (TrainOptions other{.pretraining = {.enabled = !pretrains}}; options_by_key(other).contains(key)) {
+    refuse("{}: {} is an option of {}.\nUse that command, or remove the key.", config.place(), in_quotes(key),
+           pretrains ? "train, not of pretrain" : "pretrain (or plan --pretrain), not of train");
+  }
   std::vector<std::string> known;
   known.reserve(options.size());
   for (const auto& entry : options) known.push_back(entry.first);
@@ -39,12 +43,12 @@ std::map<std::string, Option> options_by_key(TrainOptions& options) {
          suggestion(meant, known, "The keys are the flags that tightfit train --help lists."));
 }
 
-TrainOptions options_in(const JsonFields& config) {
+TrainOptions options_in(const JsonFields& config, bool pretrains) {
   if (config.integer(kConfigFormatKey, kConfigFormat) > kConfigFormat) {
     refuse("{}: its {} is {}, from a later version of tightfit.\nUpgrade tightfit.", config.place(), kConfigFormatKey,
            config.integer(kConfigFormatKey, 0));
   }
-  TrainOptions result;
+  TrainOptions result{.pretraining = {.enabled = pretrains}};
   const std::map<std::string, Option> options = options_by_key(result);
   std::set<std::string> seen;
   for (const auto& [written, value] : *config.json().get_if<Json::Object>()) {
@@ -52,7 +56,7 @@ TrainOptions options_in(const JsonFields& config) {
     std::string key = written;
     std::ranges::replace(key, '-', '_');
     const auto option = options.find(key);
-    if (option == options.end()) refuse_key(config, written, options);
+    if (option == options.end()) refuse_key(config, written, options, pretrains);
     if (!seen.insert(key).second) refuse("{}: has {} twice.\nKeep one.", config.place(), in_quotes(key));
     try {
       assign_json(option->second, value);
@@ -68,7 +72,7 @@ TrainOptions options_in(const JsonFields& config) {
 
 TrainOptions read_config(const std::string& file, TrainOptions flags, std::span<const std::string> given) {
   const JsonFields config = JsonFields::load(file);
-  TrainOptions in_file = options_in(config);
+  TrainOptions in_file = options_in(config, flags.pretraining.enabled);
   give_way(in_file, config.has(kConfigFormatKey), flags, given);
   const std::map<std::string, Option> values = options_by_key(in_file);
   for (const auto& [key, option] : options_by_key(flags)) {

@@ -18,6 +18,8 @@ class Precedence {
     const bool other_model = has("model") && flags_.model != file_.model && flags_.model_name != file_.model;
     const bool other_tokenizer =
         has("tokenizer") && hub_name_of(flags_.tokenizing.tokenizer) != file_.tokenizing.tokenizer;
+    if (has("tokenizer")) file_.pretraining.train_tokenizer.reset();
+    if (has("train-tokenizer")) file_.tokenizing.tokenizer.clear();
     if (other_model && !file_.model.empty()) file_.base_model.clear();
     if (flags_.random_init && has("random-init") && exports(file_, "adapter")) file_.exports.clear();
     if (!recorded_) return;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/pretraining_options.h"
 #include "data/task.h"
 
 namespace tightfit {
@@ -261,7 +262,7 @@ OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& 
   return table;
 }
 
-OptionTable training_table(TrainOptions& options, const std::string& device_help, Option out) {
+OptionTable classifier_table(TrainOptions& options, const std::string& device_help, Option out) {
   return {{"Model",
            {required(text("model", &options.model, "NAME", "a Hub name or a folder, of a model or a LoRA adapter")),
             base_model(options.base_model),
@@ -295,6 +296,12 @@ OptionTable training_table(TrainOptions& options, const std::string& device_help
             flag("overwrite", options.overwrite, "replace a run that is already there"), quiet(options.quiet)}}};
 }
 
+OptionTable training_table(TrainOptions& options, const std::string& device_help, Option out) {
+  OptionTable table = classifier_table(options, device_help, std::move(out));
+  if (options.pretraining.enabled) adapt_to_pretraining(table, options.pretraining);
+  return table;
+}
+
 }  // namespace
 
 OptionTable option_table(TrainOptions& options) {
@@ -304,10 +311,13 @@ OptionTable option_table(TrainOptions& options) {
 }
 
 OptionTable plan_option_table(TrainOptions& options) {
-  return training_table(
+  OptionTable table = training_table(
       options,
       kDeviceHelp + std::string("; or a TPU that is not attached: tpu:v5e-8, tpu:v5e-1, tpu:v6e-1 or tpu:v3-8"),
       text("out", &options.out, "DIR", "taken so that train's flags can be passed unchanged; nothing is written"));
+  table.front().options.push_back(
+      flag("pretrain", options.pretraining.enabled, "take pretrain's flags, and plan that"));
+  return table;
 }
 
 OptionTable option_table(PredictorOptions& options) {

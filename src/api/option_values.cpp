@@ -196,11 +196,11 @@ void assign_json(const Option& option, const Json& value) {
   check_option(option);
 }
 
-std::string command_line(const OptionTable& table) {
-  TrainOptions untouched;
+std::string command_line(TrainOptions options) {
+  TrainOptions untouched{.pretraining = {.enabled = options.pretraining.enabled}};
   const Json defaults = options_json(option_table(untouched));
-  std::string line = "tightfit train";
-  for (const OptionGroup& group : table) {
+  std::string line = options.pretraining.enabled ? "tightfit pretrain" : "tightfit train";
+  for (const OptionGroup& group : option_table(options)) {
     for (const Option& option : group.options) {
       if (value_of(option).dump() == defaults[key_of(option)].dump()) continue;
       line += " --" + option.name;

@@ -1,6 +1,7 @@
 #include "api/devices.h"
 #include "api/job_console.h"
 #include "api/option_values.h"
+#include "api/pretraining_options.h"
 #include "tightfit/tightfit.h"
 #include "train/run_tables.h"
 #include "train/training_plan.h"
@@ -9,6 +10,7 @@ namespace tightfit {
 
 PlanResult plan(const TrainOptions& options) {
   check_for_plan(options);
+  refuse_options_of_the_other_job(options);
   check_submission_flags(options);
   JobConsole console(options.quiet);
   console.fact("model", options.model_name.empty() ? options.model : options.model_name);

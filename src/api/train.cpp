@@ -2,6 +2,7 @@
 #include "api/hub_names.h"
 #include "api/job_console.h"
 #include "api/option_values.h"
+#include "api/pretraining_options.h"
 #include "report/run_pages.h"
 #include "tightfit/tightfit.h"
 #include "train/run_tables.h"
@@ -29,6 +30,7 @@ TrainOptions as_recorded(TrainOptions options) {
 
 TrainResult train(const TrainOptions& options) {
   check(options);
+  refuse_options_of_the_other_job(options);
   check_submission_flags(options);
   TimeLimit time_limit(options.checkpointing);
   RunStart start(options);
@@ -37,9 +39,14 @@ TrainResult train(const TrainOptions& options) {
   const Compute compute = open_device(options.resources, console);
   const TrainingJob job(options, compute, console);
   TrainOptions recorded = as_recorded(job.options);
-  TrainOptions given = as_recorded(options);
-  RunPages pages(command_line(option_table(given)), console);
+  RunPages pages(command_line(as_recorded(options)), console);
   return carry_out({job, compute, options_json(option_table(recorded)), start, time_limit, console, pages});
+}
+
+TrainResult pretrain(const TrainOptions& options) {
+  TrainOptions masked = options;
+  masked.pretraining.enabled = true;
+  return train(masked);
 }
 
 }  // namespace tightfit

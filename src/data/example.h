@@ -5,6 +5,11 @@
 
 namespace tightfit {
 
+struct MaskedToken {
+  int32_t place;  // in its row
+  int32_t word;   // the id that was there
+};
+
 // One tokenised row, as a view of memory that the caller keeps.
 struct Example {
   std::span<const int32_t> ids;    // at least one
@@ -13,6 +18,7 @@ struct Example {
   std::span<const float> targets;  // one for each logit (a class is one-hot); unused in prediction
   float weight = 1;
   std::span<const float> target_weights;  // a further factor for each target; empty for all ones
+  std::span<const MaskedToken> masked;    // what a masked language model is to predict
 };
 
 }  // namespace tightfit

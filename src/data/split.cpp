@@ -11,6 +11,17 @@
 
 namespace tightfit {
 
+namespace {
+
+size_t held_out_count(size_t rows, size_t candidates, double fraction) {
+  if (candidates < 2) {
+    refuse("--valid-fraction: there are too few rows to hold any out.\nPass --valid-fraction 0, or --valid FILE.");
+  }
+  return std::clamp<size_t>(static_cast<size_t>(std::round(fraction * static_cast<double>(rows))), 1, candidates - 1);
+}
+
+}  // namespace
+
 std::vector<uint32_t> all_rows(size_t count) {
   std::vector<uint32_t> rows(count);
   std::iota(rows.begin(), rows.end(), 0U);
@@ -25,15 +36,11 @@ RowSplit stratified_split(const Targets& targets, double fraction, uint64_t seed
     for (const uint32_t stratum : strata) ++sizes[stratum];
     std::erase_if(candidates, [&](uint32_t row) { return sizes[strata[row]] == 1; });
   }
-  if (candidates.size() < 2) {
-    refuse("--valid-fraction: there are too few rows to hold any out.\nPass --valid-fraction 0, or --valid FILE.");
-  }
+  const size_t count = held_out_count(strata.size(), candidates.size(), fraction);
   shuffle(stream_key(seed, "split"), candidates);
   std::ranges::stable_sort(candidates, {}, [&](uint32_t row) { return strata[row]; });
 
   // Even steps through the sorted rows give each stratum its share to within one row.
-  const auto wanted = static_cast<size_t>(std::round(fraction * static_cast<double>(strata.size())));
-  const size_t count = std::clamp<size_t>(wanted, 1, candidates.size() - 1);
   std::vector<bool> held_out(strata.size());
   for (size_t i = 0; i < count; ++i)
     held_out[candidates[(i * candidates.size() + candidates.size() / 2) / count]] = true;
@@ -41,6 +48,13 @@ RowSplit stratified_split(const Targets& targets, double fraction, uint64_t seed
   RowSplit split;
   for (uint32_t row = 0; row < held_out.size(); ++row) (held_out[row] ? split.valid : split.train).push_back(row);
   return split;
+}
+
+std::vector<uint32_t> random_rows(size_t count, double fraction, uint64_t seed) {
+  std::vector<uint32_t> rows = all_rows(count);
+  shuffle(stream_key(seed, "split"), rows);
+  rows.resize(held_out_count(count, count, fraction));
+  return rows;
 }
 
 }  // namespace tightfit

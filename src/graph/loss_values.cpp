@@ -51,6 +51,7 @@ double softmax_loss(const LossRow& row, bool focal, std::span<float> gradient) {
 }  // namespace
 
 LossTerm loss_term(LossKind kind, double logit, double target) {
+  if (kind == LossKind::given) return {logit * target, target};
   const double error = logit - target;
   if (kind == LossKind::squared_error) return {error * error, 2 * error};
   if (kind == LossKind::absolute_error) return {std::abs(error), error == 0 ? 0 : std::copysign(1.0, error)};

@@ -19,6 +19,9 @@ enum class Port : uint8_t {
   row_spans,      // each row's first token and token count
   pooled_tokens,  // the token that stands for each row; -1 for filler
   pooled_spans,   // the row spans of a tensor that has one line a row
+  masked_tokens,  // each masked token's place among the batch's tokens; -1 for filler, as in the next two
+  masked_rows,    // its row
+  masked_words,   // the id that it hides
   targets,
   target_weights,  // over the whole step's weight
   rates,           // a line for each stage, then one for the head

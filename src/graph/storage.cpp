@@ -8,7 +8,7 @@ namespace tightfit {
 void freeze(Model& model, size_t stages) {
   for (size_t stage = 0; stage < model.stages.size(); ++stage) {
     for (const Source& source : model.stages[stage].inputs) {
-      if (const auto* id = std::get_if<ParameterId>(&source)) model.parameters[id->index].trained = stage >= stages;
+      if (const auto* id = std::get_if<ParameterId>(&source)) model.parameters[id->index].trained &= stage >= stages;
     }
   }
 }

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
+#include "base/arithmetic.h"
 #include "base/dtype.h"
 
 namespace tightfit {
 
 // What a tensor's leading dimension counts.
-enum class Extent : uint8_t { fixed, tokens, rows };
+enum class Extent : uint8_t { fixed, tokens, rows, masked };
 
 // The sizes of one batch, filler included.
 struct Extents {
@@ -28,16 +30,26 @@ struct Type {
   int64_t fixed_height = 0;
   int64_t width = 1;
   Layout layout = Layout::plain;
+  double mask_rate = 0;  // a row masks at most one token more than this share of them
 
   static Type fixed(DType dtype, int64_t height, int64_t width) { return {dtype, Extent::fixed, height, width}; }
   static Type per_token(DType dtype, int64_t width) { return {dtype, Extent::tokens, 0, width}; }
   static Type per_row(DType dtype, int64_t width) { return {dtype, Extent::rows, 0, width}; }
+  static Type per_masked(DType dtype, int64_t width, double rate) {
+    return {dtype, Extent::masked, 0, width, Layout::plain, rate};
+  }
+
   // The same height, with other columns.
-  Type with(DType new_dtype, int64_t new_width) const { return {new_dtype, extent, fixed_height, new_width}; }
+  Type with(DType new_dtype, int64_t new_width) const {
+    return {new_dtype, extent, fixed_height, new_width, Layout::plain, mask_rate};
+  }
 
   int64_t height(Extents extents) const {
     if (extent == Extent::fixed) return fixed_height;
-    return extent == Extent::tokens ? extents.tokens : extents.rows;
+    if (extent != Extent::masked) return extent == Extent::tokens ? extents.tokens : extents.rows;
+    // A bound that follows from the batch's shape, so that masks add no shape to compile for.
+    const auto share = static_cast<int64_t>(mask_rate * static_cast<double>(extents.tokens));
+    return std::min(extents.tokens, round_up(share + 1 + extents.rows, 8));
   }
   int64_t elements(Extents extents) const { return height(extents) * width; }
   size_t plain_bytes(Extents extents) const { return static_cast<size_t>(elements(extents)) * size_of(dtype); }

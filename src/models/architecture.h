@@ -32,6 +32,7 @@ struct ModelOptions {
   Lora lora;
   Head head;
   DropoutRates dropout;
+  std::optional<double> mask_rate;  // makes it a masked language model, whose word table is whole
 };
 
 // The text files of an exported model, besides its weights.
@@ -59,6 +60,8 @@ class Architecture {
   // Where no token sees a later one, the first cannot stand for its row.
   bool can_pool(Pooling pooling) const { return pooling != Pooling::first || token_pooling() == Pooling::first; }
 
+  // Refuses a family that Transformers has no masked language model of, or a config whose own is not implemented.
+  virtual void require_masked_lm() const = 0;
   virtual Model build(const ModelOptions& options) const = 0;
   virtual void positions(std::span<const int32_t> ids, std::span<int32_t> out) const = 0;
   // The names under which a checkpoint may hold a parameter, best first.

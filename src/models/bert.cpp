@@ -86,6 +86,24 @@ Value bert_block(const Scope& s, const BertConfig& c, Value x, Value tokens) {
   return layer_norm(s / "output.LayerNorm", x + f, c.norm_epsilon);
 }
 
+// Transformers' names for the parts of a masked-LM head.
+struct WordHeadNames {
+  std::string_view root, dense, norm;
+};
+constexpr WordHeadNames kBertWordHead = {"cls.predictions", "transform.dense", "transform.LayerNorm"};
+constexpr WordHeadNames kRobertaWordHead = {"lm_head", "dense", "layer_norm"};
+
+Value bert_word_head(const Scope& s, const BertConfig& c, const Variant& variant, Value x,
+                     const ModelOptions& options) {
+  const WordHeadNames& names = variant.roberta_style ? kRobertaWordHead : kBertWordHead;
+  const Scope head = s.from(Origin::head) / names.root;
+  x = cast(masked_tokens(s, x, options.mask_rate.value_or(0)), DType::f32);
+  x = activate(linear(head / names.dense, x, c.hidden), variant.roberta_style ? Activation::gelu : c.activation);
+  x = cast(layer_norm(head / names.norm, x, c.norm_epsilon), options.compute);
+  return word_scores(head.from(Origin::output), x, s / variant.names.body / "embeddings.word_embeddings",
+                     {c.vocabulary, c.hidden, c.pad});
+}
+
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
   const size_t at = text.find(from);
   return at == std::string::npos ? text : text.replace(at, from.size(), to);
@@ -94,10 +112,7 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 class Bert final : public Architecture {
  public:
   Bert(const JsonFields& json, const Variant& variant, const std::optional<Classifier>& own)
-      : json_(json.json()),
-        variant_(variant),
-        c_(json, variant),
-        classifier_(own.value_or(Classifier{Pooling::first})) {}
+      : json_(json), variant_(variant), c_(json, variant), classifier_(own.value_or(Classifier{Pooling::first})) {}
 
   int64_t vocabulary_size() const override { return c_.vocabulary; }
   int64_t token_types() const override { return c_.token_types; }
@@ -109,20 +124,25 @@ class Bert final : public Architecture {
     return c_.layers * (c_.hidden * (4 * c_.hidden + 2 * c_.intermediate + 9) + c_.intermediate);
   }
 
+  void require_masked_lm() const override { require_setting(json_, "tie_word_embeddings", "true"); }
+
   Model build(const ModelOptions& options) const override {
     const std::string_view body = variant_.names.body;
     const BertConfig c = c_.with(options.dropout);
     ModelBuilder builder(options.training, options.lora);
     Wire x = builder.stage([&](const Scope& s) { return bert_embeddings(s / body / "embeddings", c, options); });
     for (int64_t layer = 0; layer < c_.layers; ++layer) {
-      const bool pooled = layer + 1 == c_.layers && picks_a_token(options.pooling);
+      const bool pooled = layer + 1 == c_.layers && !options.mask_rate && picks_a_token(options.pooling);
       x = builder.stage([&](const Scope& s) {
         const Value tokens = s.read(x);
         return bert_block(s / body / "encoder.layer" / std::to_string(layer), c,
                           pooled ? pooled_token(s, tokens) : tokens, tokens);
       });
     }
-    x = builder.stage([&](const Scope& s) { return classify(s, s.read(x), stock(c), options); });
+    x = builder.stage([&](const Scope& s) {
+      return options.mask_rate ? bert_word_head(s, c, variant_, s.read(x), options)
+                               : classify(s, s.read(x), stock(c), options);
+    });
 
     const ParameterId words = builder.find(fmt::format("{}.embeddings.word_embeddings.weight", body));
     Model model = std::move(builder).finish(x);
@@ -146,6 +166,11 @@ class Bert final : public Architecture {
       const std::string old = replaced(replaced(name, "Norm.weight", "Norm.gamma"), "Norm.bias", "Norm.beta");
       names.insert(names.end(), {name, old, replaced(name, body, ""), replaced(old, body, "")});
     }
+    // Of two tied tensors, a checkpoint may hold either.
+    const std::string_view head = (variant_.roberta_style ? kRobertaWordHead : kBertWordHead).root;
+    if (parameter == fmt::format("{}.bias", head)) names.push_back(fmt::format("{}.decoder.bias", head));
+    if (parameter.ends_with("word_embeddings.weight") && json_.flag("tie_word_embeddings", true))
+      names.push_back(fmt::format("{}.decoder.weight", head));
     return names;
   }
 
@@ -154,11 +179,12 @@ class Bert final : public Architecture {
   }
 
   ModelFiles files(const ModelOptions& options) const override {
-    Json config = json_;
+    Json config = json_.json();
     if (options.dropout.body) {
       for (const char* key : {"hidden_dropout_prob", "attention_probs_dropout_prob"})
         config.set(key, *options.dropout.body);
     }
+    if (options.mask_rate) return stock_files(std::move(config), variant_.names, "MaskedLM");
     if (options.dropout.head) config.set("classifier_dropout", *options.dropout.head);
     return classifier_files(std::move(config), variant_.names, stock(c_.with(options.dropout)), options);
   }
@@ -169,7 +195,7 @@ class Bert final : public Architecture {
     return {Pooling::first, {"classifier.dense", "classifier.out_proj", c.head_dropout, c.head_dropout}};
   }
 
-  Json json_;
+  JsonFields json_;
   Variant variant_;
   BertConfig c_;
   Classifier classifier_;

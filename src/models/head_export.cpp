@@ -86,15 +86,17 @@ std::string indented(const std::vector<std::string>& lines) { return fmt::to_str
 
 }  // namespace
 
-ModelFiles classifier_files(Json config, const StockNames& names, const StockClassifier& stock,
-                            const ModelOptions& options) {
+ModelFiles stock_files(Json config, const StockNames& names, std::string_view task) {
   config.erase("auto_map");
   config.erase(kHeadKey);
-  if (stock.computes(options)) {
-    config.set("model_type", names.model_type);
-    config.set("architectures", Json::Array{fmt::format("{}ForSequenceClassification", names.class_prefix)});
-    return {.config = std::move(config)};
-  }
+  config.set("model_type", names.model_type);
+  config.set("architectures", Json::Array{fmt::format("{}For{}", names.class_prefix, task)});
+  return {.config = std::move(config)};
+}
+
+ModelFiles classifier_files(Json config, const StockNames& names, const StockClassifier& stock,
+                            const ModelOptions& options) {
+  if (stock.computes(options)) return stock_files(std::move(config), names, "SequenceClassification");
   const std::string model_type = own_model_type(options.pooling, names.model_type);
   config.set("model_type", model_type);
   config.set(kHeadKey, name_of(options.head));

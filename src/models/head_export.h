@@ -15,6 +15,9 @@ struct StockNames {
   std::string_view body_arguments;  // after the config, for a body with no part of a head
 };
 
+// For the class whose name ends in "For" and `task`.
+ModelFiles stock_files(Json config, const StockNames& names, std::string_view task);
+
 ModelFiles classifier_files(Json config, const StockNames& names, const StockClassifier& stock,
                             const ModelOptions& options);
 

@@ -39,13 +39,19 @@ Value dropout_keys(const Scope& s, Value x) {
   return emit(op::DropoutKeys{s.next_dropout_site()}, {keys, s.stage_number()});
 }
 
-Value look_up(const Scope& s, Port port, const Table& stored, const Table& whole) {
-  const Value table = s.parameter({.name = "weight",
-                                   .shape = {whole.lines, whole.width},
-                                   .type = Type::fixed(DType::f32, stored.lines, stored.width),
-                                   .zero_line = whole.padding_line});
-  return emit(op::Gather{stored.padding_line}, {table, s.read(port, Type::per_token(DType::i32, 1))});
+Value table_parameter(const Scope& s, const Table& stored, const Table& whole) {
+  return s.parameter({.name = "weight",
+                      .shape = {whole.lines, whole.width},
+                      .type = Type::fixed(DType::f32, stored.lines, stored.width),
+                      .zero_line = whole.padding_line});
 }
+
+Value look_up(const Scope& s, Port port, const Table& stored, const Table& whole) {
+  return emit(op::Gather{stored.padding_line},
+              {table_parameter(s, stored, whole), s.read(port, Type::per_token(DType::i32, 1))});
+}
+
+Value zeros(Graph* graph, const Type& type) { return {graph, graph->apply(op::Zeros{type}, {})[0]}; }
 
 }  // namespace
 
@@ -85,6 +91,21 @@ Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t
   return s.training() && !vocabulary.empty() ? words : words + s.read(Port::outside_lines, words.type());
 }
 
+Value masked_tokens(const Scope& s, Value x, double mask_rate) {
+  return emit(op::Gather{}, {x, s.read(Port::masked_tokens, Type::per_masked(DType::i32, 1, mask_rate))});
+}
+
+Value word_scores(const Scope& s, Value x, const Scope& words, const Table& table) {
+  // Wide enough for a fast matmul, and some 10 MB of logits for a micro-batch on the CPU.
+  constexpr int64_t kChunkWords = 8192;
+  const Type indices = x.type().with(DType::i32, 1);
+  const Value scores = emit(op::WordLoss{kChunkWords}, {x, table_parameter(words, table, table),
+                                                        vector_parameter(s, "bias", table.lines, Init::zeros),
+                                                        s.read(Port::masked_words, indices)});
+  return emit(op::ScatterAdd{},
+              {scores, s.read(Port::masked_rows, indices), zeros(x.graph, Type::per_row(DType::f32, op::kWordScores))});
+}
+
 Value pooled_token(const Scope& s, Value x) {
   return emit(op::Gather{}, {x, s.read(Port::pooled_tokens, Type::per_row(DType::i32, 1))});
 }
@@ -96,7 +117,7 @@ Value row_mean(const Scope& s, Value x) { return emit(op::RowMean{}, {x, spans_o
 Value scored_mean(const Scope& s, Value x) {
   const Value weight = matrix_parameter(s, "weight", x, 1, Init::zeros);
   const Value query = emit(op::Scale{std::sqrt(static_cast<float>(x.type().width))}, {weight});
-  const Value first_line{x.graph, x.graph->apply(op::Zeros{Type::per_row(DType::i32, 1)}, {})[0]};
+  const Value first_line = zeros(x.graph, Type::per_row(DType::i32, 1));
   return attention(s, emit(op::Gather{}, {query, first_line}), x, x, {.heads = 1});
 }
 

@@ -32,6 +32,12 @@ Value embedding(const Scope& s, Port port, const Table& table);
 // The word table, cut down to the sorted ids of `vocabulary`.
 Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t> vocabulary);
 
+// One line for each masked token.
+Value masked_tokens(const Scope& s, Value x, double mask_rate);
+// Scores each of those lines against its true word, by the word table under `words` and a bias under `s`. Gives each
+// row's sums of the scores of `op::WordLoss`.
+Value word_scores(const Scope& s, Value x, const Scope& words, const Table& table);
+
 // One line a row: that of its pooled token, or the mean over its tokens.
 Value pooled_token(const Scope& s, Value x);
 Value row_mean(const Scope& s, Value x);

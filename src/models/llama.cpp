@@ -172,6 +172,13 @@ class Llama final : public Architecture {
     return c_.layers * c_.hidden * (2 * (c_.heads + c_.key_heads) * c_.head_size + 3 * c_.intermediate);
   }
 
+  void require_masked_lm() const override {
+    refuse(
+        "--model: a {} model is a decoder, whose tokens cannot see past a mask.\nPre-train an encoder, such as BERT or "
+        "RoBERTa.",
+        names_.model_type);
+  }
+
   Model build(const ModelOptions& options) const override {
     ModelBuilder builder(options.training, options.lora);
     Wire x = builder.stage([&](const Scope& s) {

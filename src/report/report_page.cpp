@@ -53,7 +53,7 @@ std::string header_of(const RunFindings& findings) {
   facts += fmt::format(" · {} in {}", counted(result.steps, "step"), format_duration(result.train_seconds));
   return element("header", element("p", "tightfit training report") + element("h1", model_of(findings.job.options)) +
                                element("p", state_of(findings) + facts) +
-                               element("p", escaped(data.labels().description(), kPathBytes)));
+                               element("p", escaped(data.task_in_words(), kPathBytes)));
 }
 
 // A damaged log or plan costs the page only the sections that come from them.
@@ -69,7 +69,7 @@ std::string history_sections(const RunFolder& out, const RunFindings& findings) 
 }
 
 std::string prediction_sections(const RunFindings& findings, std::chrono::system_clock::time_point read_at) {
-  if (findings.rows.empty()) return "";
+  if (findings.rows.empty() || findings.job.data.masking) return "";
   const HeldOutRows set{findings.job.data.held_out_table().targets, findings.rows, findings.logits};
   return section("targets", held_out_name(findings.job) + " predictions", target_charts(set)) +
          section("worst", "Worst-predicted rows", worst_rows_table(set, findings.job.data, read_at));

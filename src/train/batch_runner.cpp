@@ -139,6 +139,28 @@ void BatchRunner::feed_text(const Batch& batch) {
     out[0] = place.first + (pools_last ? lengths_[place.row] - 1 : 0);
   });
   if (has_outside_lines) feed_outside_lines(batch);
+  if (runner_.program().ports.contains(Port::masked_tokens)) feed_masks(batch);
+}
+
+// A device's masked tokens lie back to back, before its filler.
+void BatchRunner::feed_masks(const Batch& batch) {
+  const Program& program = runner_.program();
+  const int64_t room = program.slots[program.ports.at(Port::masked_tokens).index].type.height(batch.extents);
+  const auto feed = [&](Port port, const auto& value_of) {
+    integers_.assign(devices_ * room, kFiller);
+    masks_on_device_.assign(devices_, 0);
+    for (const Place& place : batch.places) {
+      for (const MaskedToken& token : batch.rows[place.row].masked) {
+        const int64_t line = masks_on_device_[place.device]++;
+        if (line == room) fail("A batch has more masked tokens than the {} that were planned.", room);
+        integers_[place.device * room + line] = value_of(place, token);
+      }
+    }
+    runner_.write<int32_t>(port, integers_);
+  };
+  feed(Port::masked_tokens, [](const Place& place, const MaskedToken& token) { return place.first + token.place; });
+  feed(Port::masked_rows, [](const Place& place, const MaskedToken& /*token*/) { return place.slot; });
+  feed(Port::masked_words, [](const Place& /*place*/, const MaskedToken& token) { return token.word; });
 }
 
 void BatchRunner::feed_outside_lines(const Batch& batch) {

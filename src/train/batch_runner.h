@@ -38,6 +38,7 @@ class BatchRunner {
   void feed_spans(Port port, const Batch& batch, SpanOf span_of);
   void feed_text(const Batch& batch);
   void feed_outside_lines(const Batch& batch);
+  void feed_masks(const Batch& batch);
   void feed_labels(const Batch& batch, double weight_factor);
   void feed_keys(const Batch& batch, Key step_key);
   void collect(std::span<float> logits);
@@ -57,6 +58,7 @@ class BatchRunner {
   std::vector<int32_t> integers_;
   std::vector<float> floats_;
   std::vector<Key> keys_;
+  std::vector<int64_t> masks_on_device_;
 };
 
 }  // namespace tightfit

@@ -103,6 +103,7 @@ class TrainingTexts {
 };
 
 std::string remedy_for_repeats(const TrainOptions& options) {
+  if (options.pretraining.enabled) return "Remove the repeats, or pass other texts as --valid";
   if (!options.folding.fold_column.empty())
     return "Give equal texts one fold, or make the folds with --folds and --group";
   if (!options.folding.group.empty()) return "Give equal texts one value of --group, or remove the repeats";
@@ -121,7 +122,8 @@ void add_repeated_texts(const TrainOptions& options, const TrainingData& data, s
       remedy_for_repeats(options));
   if (!data.valid_table) return;
   add(texts.repeated_in(*data.valid_table), "validation row",
-      "Remove them from --train or from --valid, or split one table with --group");
+      data.masking ? "Remove them from --train or from --valid"
+                   : "Remove them from --train or from --valid, or split one table with --group");
 }
 
 // Which classes the training rows and the held-out rows of each fold have. A multilabel task's are its labels.
@@ -238,7 +240,7 @@ std::vector<std::string> data_warnings(const TrainOptions& options, const Traini
   std::vector<std::string> warnings = {on_truncation(options, data), on_unknown_tokens(data)};
   std::erase(warnings, "");
   add_repeated_texts(options, data, warnings);
-  add_missing_classes(data, warnings);
+  if (!data.masking) add_missing_classes(data, warnings);
   return warnings;
 }
 

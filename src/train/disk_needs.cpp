@@ -53,7 +53,7 @@ uint64_t export_bytes(const TrainingJob& job, const Model& model) {
 
 // The tables, a submission as large as any, and each fold's own logits.
 uint64_t prediction_bytes(const TrainingJob& job) {
-  const uint64_t outputs = job.data.labels().outputs();
+  const uint64_t outputs = job.data.outputs();
   uint64_t bytes = 0;
   for (const Dataset* table : job.data.tables()) {
     const uint64_t copies = table == &job.data.train ? 1 : job.data.folds.count;

@@ -44,7 +44,7 @@ std::vector<std::vector<float>> export_and_predict(const RunParts& run, const Ru
   FoldResult& result = loop.progress().totals;
   std::vector<std::vector<float>> logits;
   logits.push_back(loop.choose_weights());
-  result.collapsed = collapses(run, fold, logits[0]);
+  result.collapsed = !run.job.data.masking && collapses(run, fold, logits[0]);
   if (result.collapsed) {
     loop.warn(
         "the predictions have collapsed to a constant.\nTry another --lr (a lower one for a large model), a longer "

@@ -97,9 +97,11 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
   size_t predicted = 0;
   for (const Dataset* table : data.predicted_tables()) predicted += table->tokens.rows();
 
-  const size_t outputs = data.labels().outputs();
+  const size_t outputs = data.outputs();
   // A row has its targets as given and as the loss takes them, and their weights.
-  const size_t steps = 2 * kGrowthFactor * (workload.step_tokens + 3 * workload.step_rows * outputs) * sizeof(float) +
+  // Under masks, a token is there twice, and has room to be listed as masked.
+  const size_t words = workload.step_tokens * (data.masking ? 4 : 1);
+  const size_t steps = 2 * kGrowthFactor * (words + 3 * workload.step_rows * outputs) * sizeof(float) +
                        workload.step_rows * kStepBytesPerRow;
   MemoryItems reading = {
       {"program", kProgramBytes},

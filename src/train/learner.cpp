@@ -49,7 +49,8 @@ struct Learner::Parts {
   }
 
   ModelFiles model_files() const {
-    return architecture->files({.pooling = options.pooling, .head = options.head, .dropout = options.dropout});
+    return architecture->files(
+        {.pooling = options.pooling, .head = options.head, .dropout = options.dropout, .mask_rate = options.mask_rate});
   }
 
   void write_config(const Path& file, const Json::Object& entries, DType dtype) const {
@@ -57,12 +58,12 @@ struct Learner::Parts {
     // These describe the source's weights and task, not ours.
     for (const char* key :
          {"_name_or_path", "torch_dtype", "num_labels", "_num_labels", "id2label", "label2id", "problem_type",
-          "finetuning_task", "sbert_ce_default_activation_function", "sentence_transformers"}) {
+          "finetuning_task", "sbert_ce_default_activation_function", "sentence_transformers", "tightfit"}) {
       files.config.erase(key);
     }
     files.config.set("dtype", dtype == DType::f32 ? "float32" : dtype == DType::f16 ? "float16" : "bfloat16");
     for (const auto& [key, value] : entries) files.config.set(key, value);
-    if (files.config["id2label"].is_null()) files.config.set("num_labels", options.outputs);
+    if (files.config["id2label"].is_null() && !options.mask_rate) files.config.set("num_labels", options.outputs);
     for (const auto& [name, code] : files.code) write_file(file.parent_path() / name, code);
     write_file(file, files.config.dump(2) + "\n");
   }

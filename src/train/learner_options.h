@@ -20,6 +20,7 @@ struct LearnerOptions {
   Pooling pooling = Pooling::first;
   Head head;
   DropoutRates dropout;
+  std::optional<double> mask_rate;  // of a masked language model, whose outputs are each row's sums of word scores
   LossKind loss = LossKind::binary_cross_entropy;
   DType compute = DType::f32;
   DType state = DType::f32;

@@ -70,9 +70,10 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
 
 LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture, const Traits& traits) {
   // Frozen embeddings come from the file with each batch, unless that would keep an accelerator waiting.
-  if ((options.lora || options.frozen_layers) && !traits.asynchronous) {
+  // A masked language model's head reads every word's.
+  if ((options.lora || options.frozen_layers) && !traits.asynchronous && !options.mask_rate) {
     options.vocabulary.clear();
-  } else if (options.vocabulary.empty()) {
+  } else if (options.vocabulary.empty() || options.mask_rate) {
     options.vocabulary.resize(architecture.vocabulary_size());
     std::iota(options.vocabulary.begin(), options.vocabulary.end(), 0);
   }
@@ -81,7 +82,7 @@ LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& archi
 
 Model model_of(const Architecture& architecture, const LearnerOptions& options, bool for_training) {
   Model model = architecture.build({options.outputs, options.pooling, options.compute, for_training, options.vocabulary,
-                                    options.lora, options.head, options.dropout});
+                                    options.lora, options.head, options.dropout, options.mask_rate});
   if (options.frozen_layers) freeze(model, 1 + *options.frozen_layers);
   if (options.lora) freeze_pretrained(model);
   narrow_frozen(model);

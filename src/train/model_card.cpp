@@ -17,11 +17,14 @@ std::string as_plain_text(std::string_view text) {
   return escaped;
 }
 
-std::string front_matter(const ModelRecord& record) {
+std::string front_matter(const ModelRecord& record, std::string_view pipeline) {
   const std::string base =
       record.base_model.empty() ? "" : fmt::format("base_model: {}\n", Json(record.base_model).dump());
-  return fmt::format("---\nlibrary_name: transformers\npipeline_tag: text-classification\n{}tags:\n- tightfit\n---\n",
-                     base);
+  return fmt::format("---\nlibrary_name: transformers\npipeline_tag: {}\n{}tags:\n- tightfit\n---\n", pipeline, base);
+}
+
+std::string origin_of(const ModelRecord& record) {
+  return record.base_model.empty() ? "" : " from " + printable(record.base_model);
 }
 
 std::string input_of(const ModelRecord& record) {
@@ -71,7 +74,8 @@ scores = model(**batch).logits{}
                      record.max_length.value_or(0), finish);
 }
 
-std::string training(const TrainOptions& options, const FoldResult& result) {
+// `task_lines` ends the line of the length, and may add more.
+std::string training(const TrainOptions& options, const FoldResult& result, const std::string& task_lines) {
   const Optimisation& optimisation = options.optimisation;
   return fmt::format(
       R"(## Training
@@ -81,17 +85,14 @@ std::string training(const TrainOptions& options, const FoldResult& result) {
 | steps | {} |
 | batch size | {} |
 | learning rate | {}, {} schedule |
-| max length | {}; part kept of a longer text: {} |
-| pooling | {} |
-| head | {} |
-| loss | {} |
+| optimizer | {} |
+| max length | {}; {} |
 | LoRA | {} |
 | precision | {} |
 | seed | {} |
 )",
       result.kept_step, optimisation.batch_size, optimisation.lr.value_or(0), optimisation.schedule,
-      options.tokenizing.max_length.value_or(0), options.tokenizing.truncate, options.pooling, options.head,
-      options.loss,
+      optimisation.optimizer, options.tokenizing.max_length.value_or(0), task_lines,
       options.lora ? fmt::format("rank {}, alpha {}; merged", *options.lora, options.lora_alpha.value_or(0)) : "none",
       options.resources.precision, optimisation.seed);
 }
@@ -107,12 +108,38 @@ std::string validation(const Metrics& metrics) {
 
 std::string model_card(const ModelRecord& record, const TrainOptions& options, const FoldResult& result,
                        bool has_own_code) {
-  const std::string origin = record.base_model.empty() ? "" : " from " + printable(record.base_model);
-  const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin, input_of(record),
-                                        record.labels.description());
-  return fmt::format("{}\n# A {} model\n\n{}\n\n{}\n{}{}", front_matter(record), name_of(record.labels.task),
-                     as_plain_text(about), usage(record, has_own_code), training(options, result),
-                     validation(result.metrics));
+  const std::string task_lines =
+      fmt::format("part kept of a longer text: {} |\n| pooling | {} |\n| head | {} |\n| loss | {}",
+                  options.tokenizing.truncate, options.pooling, options.head, options.loss);
+  const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin_of(record),
+                                        input_of(record), record.labels.description());
+  return fmt::format("{}\n# A {} model\n\n{}\n\n{}\n{}{}", front_matter(record, "text-classification"),
+                     name_of(record.labels.task), as_plain_text(about), usage(record, has_own_code),
+                     training(options, result, task_lines), validation(result.metrics));
+}
+
+std::string masked_model_card(const ModelRecord& record, const TrainOptions& options, const FoldResult& result) {
+  constexpr std::string_view kUsage = R"(## Use
+
+```sh
+tightfit train --model FOLDER --train rows.csv --text COL --label COL --out run
+```
+
+```python
+from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained(FOLDER)
+model = AutoModelForMaskedLM.from_pretrained(FOLDER)
+```
+)";
+  const std::string about = fmt::format(
+      "Pre-trained with tightfit{}.{}", origin_of(record),
+      options.tokenizing.uppercase ? " Its texts were put in capitals first, so pass --uppercase, or do so yourself."
+                                   : "");
+  const std::string task_lines =
+      fmt::format("a longer text is cut into windows |\n| mask rate | {}", options.pretraining.mask_rate);
+  return fmt::format("{}\n# A masked language model\n\n{}\n\n{}\n{}{}", front_matter(record, "fill-mask"),
+                     as_plain_text(about), kUsage, training(options, result, task_lines), validation(result.metrics));
 }
 
 }  // namespace tightfit

@@ -12,5 +12,6 @@ namespace tightfit {
 // local path. `has_own_code`: Transformers needs the module in the model's folder.
 std::string model_card(const ModelRecord& record, const TrainOptions& options, const FoldResult& result,
                        bool has_own_code);
+std::string masked_model_card(const ModelRecord& record, const TrainOptions& options, const FoldResult& result);
 
 }  // namespace tightfit

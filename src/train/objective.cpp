@@ -58,7 +58,7 @@ Objective::Objective(const TrainOptions& options, const Dataset& data, std::span
   });
 }
 
-std::span<const Example> Objective::examples(std::span<const uint32_t> rows) {
+std::span<const Example> Objective::examples(std::span<const uint32_t> rows, int64_t /*epoch*/) {
   Buffer& buffer = buffers_.at(calls_++ % 2);
   const size_t outputs = prior_logits_.size();
   buffer.targets.resize(rows.size() * outputs);

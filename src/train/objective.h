@@ -9,18 +9,17 @@
 #include "data/dataset.h"
 #include "graph/ops/loss.h"
 #include "tightfit/options.h"
+#include "train/step_source.h"
 
 namespace tightfit {
 
 // The host's side of the loss, for one fold's training rows.
-class Objective {
+class Objective final : public StepSource {
  public:
   Objective(const TrainOptions& options, const Dataset& data, std::span<const uint32_t> training_rows);
 
-  // A step's rows with their targets and weights. Valid until the call after the next, since a step may be unfinished.
-  std::span<const Example> examples(std::span<const uint32_t> rows);
-  // The loss that such a step would have from the best prediction that ignores the text; none if it has no weight.
-  std::optional<double> prior_loss(std::span<const Example> step) const;
+  std::span<const Example> examples(std::span<const uint32_t> rows, int64_t epoch) override;
+  std::optional<double> prior_loss(std::span<const Example> step) const override;
 
  private:
   // One step's rows, and the values that they point to where those are not the data's.

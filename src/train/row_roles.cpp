@@ -110,4 +110,16 @@ void assign_roles(const TrainOptions& options, const LabelCells& labels, Trainin
   data.splitting_bytes = splitting_bytes(data, groups.has_value());
 }
 
+void split_unlabelled(const TrainOptions& options, TrainingData& data) {
+  const size_t rows = data.train.tokens.rows();
+  if (rows == 0)
+    refuse("{}: every text is empty, so there is nothing to learn.\nCheck the file, and --text.", options.train);
+  data.folds = {1, std::vector<int32_t>(rows, Folds::kAlwaysTrained)};
+  data.splitting_bytes = rows * sizeof(uint32_t);
+  if (options.valid_fraction == 0.0) return;
+  for (const uint32_t row :
+       random_rows(rows, options.valid_fraction.value_or(0), static_cast<uint64_t>(options.optimisation.seed)))
+    data.folds.of_row[row] = 0;
+}
+
 }  // namespace tightfit

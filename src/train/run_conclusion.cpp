@@ -17,7 +17,7 @@ namespace {
 class Conclusion {
  public:
   Conclusion(const TrainingJob& job, const RunFolder& out, TrainResult& result, Observer& observer)
-      : job_(job), out_(out), result_(result), observer_(observer), outputs_(job.data.labels().outputs()) {}
+      : job_(job), out_(out), result_(result), observer_(observer), outputs_(job.data.outputs()) {}
 
   void gather_folds() {
     std::vector<Standing> standings;
@@ -92,6 +92,10 @@ class Conclusion {
     } else {
       logits.resize(rows.size() * outputs_);
       for (const size_t index : scored_) scatter(index, rows, logits);
+    }
+    if (data.masking) {
+      result_.metrics = result_.folds.front().metrics;
+      return;
     }
     write_and_score({data.held_out_table(), rows, logits}, result_.metrics, result_.metrics_by);
     if (data.cross_validates) observer_.evaluated("out of fold", result_.metrics);

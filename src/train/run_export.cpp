@@ -29,7 +29,8 @@ void RunExport::save(Learner& learner, const FoldResult& result, Observer& obser
   const std::optional<int32_t> fold = job_->folder_number(static_cast<int32_t>(result.fold));
   ModelRecord described = record();
   described.standing = {result.finished, result.collapsed};
-  Json::Object entries = config_entries(described);
+  const bool pretrains = options.pretraining.enabled;
+  Json::Object entries = pretrains ? Json::Object{} : config_entries(described);
   if (pad_) entries.emplace_back("pad_token_id", pad_->id ? Json(*pad_->id) : Json());
   if (pad_ && !pad_->id)
     observer.note("No special token is free to pad with, so Transformers will take one row at a time.");
@@ -47,7 +48,8 @@ void RunExport::save(Learner& learner, const FoldResult& result, Observer& obser
     save_folder(out_->model(fold), [&](const Path& folder) {
       learner.save(folder, entries, dtype);
       write_tokenizer(folder);
-      write_file(folder / "README.md", model_card(described, options, result, learner.has_own_code()));
+      write_file(folder / "README.md", pretrains ? masked_model_card(described, options, result)
+                                                 : model_card(described, options, result, learner.has_own_code()));
     });
     observer.fact("saved",
                   out_->model(fold).string() + (dtype == DType::f32 ? "" : fmt::format(", in {}", name_of(dtype))));

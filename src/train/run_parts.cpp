@@ -1,5 +1,6 @@
 #include "train/run_parts.h"
 
+#include "train/masked_rows.h"
 #include "train/scores.h"
 
 namespace tightfit {
@@ -12,9 +13,10 @@ constexpr int64_t kMicroBatchesPerChunk = 4;
 
 std::vector<float> RunParts::predict(const Dataset& data, std::span<const uint32_t> rows,
                                      std::string_view activity) const {
-  const size_t outputs = data.targets.outputs();
+  const size_t outputs = job.data.outputs();
   std::vector<float> logits(rows.size() * outputs);
   ExampleBuffer buffer;
+  MaskedRows masked;
   const Stopwatch stopwatch;
   const Plan& plan = learner.plan();
   const int64_t chunk_tokens =
@@ -26,7 +28,8 @@ std::vector<float> RunParts::predict(const Dataset& data, std::span<const uint32
       tokens += data.tokens.length(rows[end++]);
     } while (end < rows.size() && tokens + data.tokens.length(rows[end]) <= limit);
     const std::span<float> chunk = std::span(logits).subspan(first * outputs, (end - first) * outputs);
-    learner.predict(buffer.gather(data, rows.subspan(first, end - first), false), chunk);
+    const std::span<const Example> examples = buffer.gather(data, rows.subspan(first, end - first), false);
+    learner.predict(job.data.masking ? masked.mask(*job.data.masking, held_out_mask_key(), examples) : examples, chunk);
     require_finite(chunk);
     observer.progress({activity, "row", static_cast<int64_t>(end), std::ssize(rows), tokens, stopwatch.seconds()});
   }

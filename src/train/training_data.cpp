@@ -10,7 +10,10 @@
 #include "base/stopwatch.h"
 #include "data/python_files.h"
 #include "data/task_inference.h"
+#include "graph/ops/loss.h"
 #include "train/carried_columns.h"
+#include "train/masked_rows.h"
+#include "train/metrics.h"
 #include "train/row_roles.h"
 #include "train/training_defaults.h"
 
@@ -20,6 +23,8 @@ namespace {
 bool holds_out_training_rows(const TrainOptions& options) {
   return cross_validates(options) || options.valid_fraction > 0.0;
 }
+
+}  // namespace
 
 TableRequest train_request(const TrainOptions& options) {
   std::vector<OtherColumn> others = role_columns(options);
@@ -35,8 +40,11 @@ TableRequest train_request(const TrainOptions& options) {
           .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max()),
           .label_array = options.arrays.labels,
           .mask_array = options.arrays.mask,
-          .others = std::move(others)};
+          .others = std::move(others),
+          .in_windows = options.pretraining.enabled};
 }
+
+namespace {
 
 TableRequest held_out_request(const TrainOptions& options, const RowSource& train, const Path& path,
                               const std::vector<std::string>& text, const Arrays& arrays, std::string_view flag_start) {
@@ -49,7 +57,8 @@ TableRequest held_out_request(const TrainOptions& options, const RowSource& trai
           .label_array = arrays.labels,
           .mask_array = arrays.mask,
           .flag_start = flag_start,
-          .others = carried_columns(options.columns)};
+          .others = carried_columns(options.columns),
+          .in_windows = options.pretraining.enabled};
 }
 
 struct Sources {
@@ -67,11 +76,11 @@ struct Sources {
 Sources open_sources(const TrainOptions& options) {
   Sources sources = {open_rows(train_request(options))};
   const RowSource& train = *sources.train;
-  require_labels(train);
+  if (!options.pretraining.enabled) require_labels(train);
   if (!options.valid.empty()) {
     sources.valid = open_rows(
         held_out_request(options, train, options.valid, options.valid_text, options.valid_arrays, "--valid-"));
-    require_labels(*sources.valid);
+    if (!options.pretraining.enabled) require_labels(*sources.valid);
   }
   if (!options.test.empty()) {
     TableRequest request =
@@ -130,6 +139,10 @@ TrainingData read_train(RowSource& source, const Encoders& encoders, const Train
   TrainingData data{.train = read_with_progress(source, encoders, labels, observer),
                     .cross_validates = cross_validates(options),
                     .trained_on_ids = source.holds_token_ids()};
+  if (options.pretraining.enabled) {
+    split_unlabelled(options, data);
+    return data;
+  }
   InferredTask inferred = infer_task(labels, task_named(options.task), options.positive);
   Targets& targets = data.train.targets;
   targets = Targets(std::move(inferred.scheme));
@@ -152,6 +165,7 @@ bool holds_no_label(const LabelCells& labels) {
 Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelScheme& scheme, Observer& observer) {
   LabelCells labels;
   Dataset data = read_with_progress(source, encoders, labels, observer);
+  if (source.request().in_windows) return data;
   data.targets = Targets(scheme);
   const bool optional = source.request().labels_optional;
   // A competition's test table may carry the label's column with nothing in it, or with placeholders.
@@ -192,6 +206,18 @@ std::vector<const Dataset*> TrainingData::predicted_tables() const {
   return tables;
 }
 
+size_t TrainingData::outputs() const { return masking ? size_t{op::kWordScores} : labels().outputs(); }
+
+std::string TrainingData::task_in_words() const {
+  return masking ? fmt::format("masked language modelling, on {:.3g}% of the tokens", 100 * masking->rate)
+                 : labels().description();
+}
+
+Metrics TrainingData::metrics_of(const Dataset& table, std::span<const uint32_t> rows,
+                                 std::span<const float> logits) const {
+  return masking ? masked_metrics(logits) : compute_metrics(table.targets, rows, logits);
+}
+
 int64_t TrainingData::longest_row() const {
   int64_t longest = 0;
   for (const Dataset* table : tables()) longest = std::max(longest, table->tokens.longest_row());
@@ -205,6 +231,9 @@ TrainingData read_training_data(const TrainOptions& options, const Path& tokeniz
   const ModelLimits limits = model.limits();
   const EncodeOptions encoding = {options.tokenizing.max_length.value_or(0),
                                   truncation_named(options.tokenizing.truncate)};
+  std::optional<Masking> masking;
+  if (options.pretraining.enabled)
+    masking = masking_of(tokenizer_folder, options.pretraining.mask_rate, limits.vocabulary_size);
   Encoders encoders;
   if (sources.any([](const RowSource& source) { return source.holds_token_ids(); })) {
     encoders.ids = {find_special_ids(tokenizer_folder, model.path, options.tokenizing.pad_id), encoding, limits};
@@ -216,6 +245,8 @@ TrainingData read_training_data(const TrainOptions& options, const Path& tokeniz
   }
 
   TrainingData data = read_train(*sources.train, encoders, options, observer);
+  data.masking = std::move(masking);
+  if (data.masking) observer.fact("task", data.task_in_words());
   if (sources.valid) data.valid_table = read_held_out(*sources.valid, encoders, data.labels(), observer);
   if (sources.test) data.test = read_held_out(*sources.test, encoders, data.labels(), observer);
   if (encoders.ids) data.special_ids = encoders.ids->special;

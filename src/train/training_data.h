@@ -7,6 +7,7 @@
 
 #include "data/dataset.h"
 #include "data/folds.h"
+#include "data/masking.h"
 #include "tightfit/options.h"
 #include "train/model_folder.h"
 #include "train/observer.h"
@@ -22,7 +23,8 @@ struct TrainingData {
   bool cross_validates = false;           // else `folds` is one split, which may hold out nothing
   std::optional<SpecialIds> special_ids;  // when some table holds token ids
   bool trained_on_ids = false;
-  size_t splitting_bytes = 0;  // held while `folds` was made
+  std::optional<Masking> masking;  // of a pre-training run, whose tables have no labels
+  size_t splitting_bytes = 0;      // held while `folds` was made
 
   // The table whose rows choose the model.
   const Dataset& held_out_table() const { return valid_table && !cross_validates ? *valid_table : train; }
@@ -34,8 +36,15 @@ struct TrainingData {
   // Those that every fold predicts whole.
   std::vector<const Dataset*> predicted_tables() const;
   const LabelScheme& labels() const { return train.targets.scheme(); }
+  // How many numbers the model gives for a row.
+  size_t outputs() const;
+  // For people.
+  std::string task_in_words() const;
+  Metrics metrics_of(const Dataset& table, std::span<const uint32_t> rows, std::span<const float> logits) const;
   int64_t longest_row() const;
 };
+
+TableRequest train_request(const TrainOptions& options);
 
 // `options` has its defaults filled in. The tokenizer, which is large, is gone when this returns.
 TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, const ModelFolder& model,

@@ -53,6 +53,21 @@ void check_checkpointing(const TrainOptions& options) {
     refuse("--no-checkpoint and --save-every contradict each other.\nPass one of them.");
 }
 
+void check_pretraining(const TrainOptions& options, const ModelFolder& folder) {
+  folder.architecture->require_masked_lm();
+  if (folder.adapter)
+    refuse("--model: {} is an adapter.\nPre-train a whole model, such as its merged one.",
+           folder.adapter->path.string());
+  if (!options.pretraining.train_tokenizer) return;
+  if (!options.random_init) {
+    refuse(
+        "--train-tokenizer: the model's weights belong to its own tokenizer.\nPass --random-init too, or leave it "
+        "out.");
+  }
+  if (!options.tokenizing.tokenizer.empty())
+    refuse("--tokenizer and --train-tokenizer both choose the tokenizer.\nPass one of them.");
+}
+
 void resolve_splitting(TrainOptions& options) {
   if (options.folding.fold && !cross_validates(options))
     refuse("--fold: the run has no folds.\nPass --folds K or --fold-column COL too.");
@@ -88,7 +103,7 @@ void resolve_lora(TrainOptions& options, const ModelFolder& folder) {
 }
 
 void resolve_exports(TrainOptions& options) {
-  const bool has_adapter = options.lora && !options.random_init;
+  const bool has_adapter = options.lora && !options.random_init && !options.pretraining.enabled;
   if (options.exports.empty())
     options.exports = has_adapter ? std::vector<std::string>{"model", "adapter"} : std::vector<std::string>{"model"};
   if (exports(options, "none") && options.exports.size() > 1)
@@ -110,6 +125,7 @@ TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, cons
   const Architecture& model = *folder.architecture;
   check_agreement(options);
   check_checkpointing(options);
+  if (options.pretraining.enabled) check_pretraining(options, folder);
   resolve_splitting(options);
   resolve_lora(options, folder);
   resolve_exports(options);

@@ -14,6 +14,7 @@
 #include "train/data_warnings.h"
 #include "train/host_needs.h"
 #include "train/learner_setup.h"
+#include "train/masked_rows.h"
 #include "train/metrics.h"
 #include "train/run_folder.h"
 #include "train/run_tables.h"
@@ -27,14 +28,40 @@ namespace {
 // With fewer tokens a step than this, an accelerator spends more time on moving weights than on using them.
 constexpr double kWellFedTokens = 512;
 
+std::unique_ptr<const LearntTokenizer> learn_tokenizer(const TrainOptions& given, const Path& source,
+                                                       const Compute& compute, Observer& observer) {
+  const std::optional<int64_t>& size = given.pretraining.train_tokenizer;
+  if (!size) return nullptr;
+  const ModelFolder model(source, given.base_model);
+  // Bad options are refused before the work.
+  const TrainOptions options = with_defaults(given, model, compute);
+  return std::make_unique<const LearntTokenizer>(train_request(options), model, *size,
+                                                 static_cast<uint64_t>(options.optimisation.seed), observer);
+}
+
 // The folds share one plan, whichever of them are trained, so that a fold alone gives the same bits.
 LearnerOptions with_rows(LearnerOptions options, const TrainingJob& job, int threads) {
   const TrainingData& data = job.data;
-  options.vocabulary =
-      data.train.tokens.ids_used_by(data.cross_validates ? all_rows(data.train.tokens.rows()) : data.split(0).train);
+  if (!data.masking)
+    options.vocabulary =
+        data.train.tokens.ids_used_by(data.cross_validates ? all_rows(data.train.tokens.rows()) : data.split(0).train);
   options.workload = workload_of(job.options, data);
   options.host = needs_of_training(data, options.workload, job.tokenizer_folder, threads);
+  if (job.learnt_tokenizer)
+    options.host.before.push_back({"learning the tokenizer", job.learnt_tokenizer->peak_bytes()});
   return options;
+}
+
+void resolve_task(TrainOptions& options, const TrainingData& data) {
+  if (data.masking) {
+    options.choosing.metric = resolve_masked_metric(options.choosing.metric);
+    return;
+  }
+  resolve_loss(options, data.labels().task);
+  options.task = name_of(data.labels().task);
+  options.columns.label = data.labels().columns;
+  if (data.labels().task == Task::binary) options.positive = data.labels().classes[1];
+  options.choosing.metric = resolve_metric(options.choosing.metric, data.train.targets);
 }
 
 void check_folds(const TrainingJob& job) {
@@ -63,9 +90,11 @@ void report_header(const TrainingJob& job, const FoldJob& fold, Observer& observ
   observer.fact("rows", rows);
 
   const TokenStore& tokens = data.train.tokens;
+  const int64_t most = job.options.tokenizing.max_length.value_or(0);
+  const std::string cutting = data.masking ? fmt::format("a text of more than {} is cut into several rows", most)
+                                           : fmt::format("{} cut to {}", counted(tokens.truncated_rows(), "row"), most);
   observer.fact("tokens",
-                fmt::format("{}, {:.0f} a row; {} cut to {}", with_commas(tokens.tokens()), tokens_per_row(tokens),
-                            counted(tokens.truncated_rows(), "row"), job.options.tokenizing.max_length.value_or(0)));
+                fmt::format("{}, {:.0f} a row; {}", with_commas(tokens.tokens()), tokens_per_row(tokens), cutting));
   const RateSchedule& schedule = fold.schedule;
   observer.fact("steps",
                 fmt::format("{} of {}; learning rate {} after {} of warm-up", with_commas(schedule.total_steps),
@@ -94,24 +123,23 @@ void suggest_a_larger_batch(const TrainingJob& job, const FoldJob& fold, int64_t
 
 TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Observer& observer)
     : sources(model_folders_in(given.model)),
-      model(sources.front(), given.base_model),
+      learnt_tokenizer(learn_tokenizer(given, sources.front(), compute, observer)),
+      model(learnt_tokenizer ? learnt_tokenizer->folder() : sources.front(), given.base_model),
       tokenizer_folder(given.tokenizing.tokenizer.empty() ? model.tokenizer()
                                                           : model_folder_in(given.tokenizing.tokenizer)),
       options(with_defaults(given, model, compute)),
       data(read_training_data(options, tokenizer_folder, model, observer)),
       learner(with_rows(learner_options(options, model, data.labels(), compute), *this, compute.threads)) {
-  resolve_loss(options, data.labels().task);
-  options.task = name_of(data.labels().task);
-  options.columns.label = data.labels().columns;
+  resolve_task(options, data);
   if (data.special_ids) options.tokenizing.pad_id = data.special_ids->pad;
-  if (data.labels().task == Task::binary) options.positive = data.labels().classes[1];
-  options.choosing.metric = resolve_metric(options.choosing.metric, data.train.targets);
   if (data.cross_validates) options.folding.folds = data.folds.count;
   check_folds(*this);
   check_source_folds(*this);
   const FoldJob first = fold(wanted_folds().front());
   report_header(*this, first, observer);
   suggest_a_larger_batch(*this, first, compute.backend->traits().devices, observer);
+  if (data.masking && options.random_init && !given.optimisation.lr && options.optimisation.optimizer == "adamw")
+    observer.note("The default rate is for fine-tuning. Random weights learn sooner at --lr 2e-4 or more.");
   warnings = data_warnings(options, data);
   if (std::optional<std::string> leak = warning_of_leak(*this)) warnings.push_back(std::move(*leak));
   for (const std::string& warning : warnings) observer.warning(warning);

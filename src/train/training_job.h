@@ -3,6 +3,7 @@
 #include "train/compute.h"
 #include "train/fold_job.h"
 #include "train/learner_options.h"
+#include "train/learnt_tokenizer.h"
 #include "train/model_folder.h"
 #include "train/submission.h"
 #include "train/training_data.h"
@@ -25,7 +26,8 @@ struct TrainingJob {
   std::string about(int32_t fold, std::string_view text) const;
 
   std::vector<Path> sources;  // one, or an earlier run's folds
-  ModelFolder model;          // the first of them
+  std::unique_ptr<const LearntTokenizer> learnt_tokenizer;
+  ModelFolder model;  // the first of them
   Path tokenizer_folder;
   TrainOptions options;
   TrainingData data;

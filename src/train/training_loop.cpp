@@ -6,7 +6,8 @@
 
 #include "base/error.h"
 #include "base/wording.h"
-#include "train/metrics.h"
+#include "train/masked_rows.h"
+#include "train/objective.h"
 #include "train/workload_survey.h"
 
 namespace tightfit {
@@ -19,6 +20,12 @@ constexpr int64_t kMostSkippedInARow = 5;
 constexpr double kSecondsBetweenCheckpoints = 300;
 constexpr double kTrainingPerSaving = 10;
 
+std::unique_ptr<StepSource> steps_of(const TrainingJob& job, const FoldJob& fold) {
+  const TrainingData& data = job.data;
+  if (data.masking) return std::make_unique<MaskedSteps>(data.train, *data.masking, job.learner.seed);
+  return std::make_unique<Objective>(job.options, data.train, fold.split.train);
+}
+
 }  // namespace
 
 TrainingLoop::TrainingLoop(const RunParts& run, FoldJob& fold)
@@ -26,7 +33,7 @@ TrainingLoop::TrainingLoop(const RunParts& run, FoldJob& fold)
       options_(run.job.options),
       fold_(fold),
       checkpoints_(run.start.checkpoint_folder(), fold.number),
-      objective_(options_, run.job.data.train, fold.split.train),
+      steps_(steps_of(run.job, fold)),
       activity_(run.job.data.cross_validates ? fmt::format("training fold {}", fold.number) : "training"),
       progress_{.totals = {.fold = fold.number}} {
   if (run.start.continues()) resume();
@@ -102,11 +109,11 @@ bool TrainingLoop::train() {
 void TrainingLoop::start_step() {
   const int64_t number = steps() + std::ssize(unfinished_);
   const std::span<const uint32_t> rows = fold_.order.rows_of(number);
-  const std::span<const Example> examples = objective_.examples(rows);
+  const std::span<const Example> examples = steps_->examples(rows, number / fold_.order.steps_per_epoch());
   const double rate = fold_.schedule.at(number);
   held_out_logits_ = std::vector<float>();
   unfinished_.push_back({{.step = number + 1, .rate = rate, .tokens = tokens_in(run_.job.data.train, rows)},
-                         objective_.prior_loss(examples)});
+                         steps_->prior_loss(examples)});
   run_.learner.start_step({examples, number, rate, fold_.schedule.factor(number)});
 }
 
@@ -174,7 +181,7 @@ void TrainingLoop::warn(std::string_view text) {
 void TrainingLoop::evaluate(bool is_last) {
   const Dataset& table = run_.job.data.held_out_table();
   held_out_logits_ = run_.predict(table, fold_.split.valid, "evaluating");
-  const Metrics metrics = compute_metrics(table.targets, fold_.split.valid, held_out_logits_);
+  const Metrics metrics = run_.job.data.metrics_of(table, fold_.split.valid, held_out_logits_);
   log_->add_evaluation(steps(), metrics);
   run_.observer.evaluated(run_.job.about(fold_.number, fmt::format("validation after step {}", steps())), metrics);
   progress_.evaluated_step = steps();
@@ -202,14 +209,14 @@ std::vector<float> TrainingLoop::choose_weights() {
     held_out_logits_ = std::vector<float>();
     StateReader file(checkpoints_.best_weights(best));
     run_.learner.restore(file);
-    held_out_logits_ = file.read_floats(fold_.split.valid.size() * table.targets.outputs());
+    held_out_logits_ = file.read_floats(fold_.split.valid.size() * run_.job.data.outputs());
     totals.kept_step = best;
     run_.observer.fact(
         "kept", run_.job.about(fold_.number, fmt::format("the weights after step {}, which have the best {}", best,
                                                          options_.choosing.metric)));
   }
   if (held_out_logits_.empty()) held_out_logits_ = run_.predict(table, fold_.split.valid, "evaluating");
-  totals.metrics = compute_metrics(table.targets, fold_.split.valid, held_out_logits_);
+  totals.metrics = run_.job.data.metrics_of(table, fold_.split.valid, held_out_logits_);
   return std::move(held_out_logits_);
 }
 

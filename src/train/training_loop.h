@@ -2,15 +2,16 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "train/checkpoints.h"
 #include "train/fold_progress.h"
-#include "train/objective.h"
 #include "train/run_log.h"
 #include "train/run_parts.h"
+#include "train/step_source.h"
 
 namespace tightfit {
 
@@ -54,7 +55,7 @@ class TrainingLoop {
   const TrainOptions& options_;
   FoldJob& fold_;
   Checkpoints checkpoints_;
-  Objective objective_;
+  std::unique_ptr<StepSource> steps_;
   std::string activity_;
   FoldProgress progress_;
   std::optional<FoldLog> log_;

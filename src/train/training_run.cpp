@@ -36,7 +36,11 @@ void report_plan(const TrainingRun& run, const Learner& learner, const PlanResul
         fmt::format("{} is kept in memory (tmpfs), so its {} come on top of the plan.\nName a folder on a disk.",
                     place.flag, format_bytes(place.bytes)));
   }
-  if (learner.has_trained_output()) run.observer.note("Training continues from the model's own classifier.");
+  if (!run.job.data.masking) {
+    if (learner.has_trained_output()) run.observer.note("Training continues from the model's own classifier.");
+  } else if (!learner.has_trained_output() && !run.job.options.random_init) {
+    run.observer.note("The model has no masked-LM head, so a new one is trained.");
+  }
 }
 
 // Whether the files of a finished run are those that are now asked of it. A sample submission may have changed in

@@ -21,7 +21,7 @@ TEST(CommandLine, QuotesForAShellAndLeavesOutTheDefaults) {
                           .tokenizing = {.pad_id = -1},
                           .optimisation = {.lr = 1e-5, .betas = {0.9, 0.98}, .no_shuffle = true},
                           .out = "run"};
-  EXPECT_EQ(command_line(option_table(options)),
+  EXPECT_EQ(command_line(options),
             "tightfit train --model owner/model --train 'my table.csv' --template '{x} $HOME' --label a 'it'\\''s' "
             "--pad-id -1 --lr 1e-05 --betas 0.9 0.98 --no-shuffle --out run");
 }

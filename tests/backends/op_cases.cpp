@@ -107,6 +107,24 @@ void add_causal_cases(std::vector<OpCase>& cases, DType dtype) {
   }
 }
 
+// Three chunks, the last of them short. Filler lies both among the real lines and after them.
+void add_word_loss_case(std::vector<OpCase>& cases, DType dtype) {
+  constexpr int64_t kWords = 83;
+  Case c(fmt::format("word_loss_{}", name_of(dtype)));
+  const Type lines = Type::per_masked(dtype, 21, 0.1);
+  // Exact in any type, so that rounding cannot change which word wins.
+  const Tensor table = random_tensor(Type::fixed(DType::bf16, kWords, lines.width), 7);
+  const Tensor x = random_tensor(lines, 8);
+  const auto truth = [&](int64_t i, int64_t /*column*/) { return i % 9 == 4 || i > 40 ? -1 : i * 31 % kWords; };
+  const auto near_its_word = [&](int64_t i, int64_t j) {
+    return i % 3 == 0 && i <= 40 ? table(i * 31 % kWords, j) : x(i, j);
+  };
+  cases.push_back(c.returning(op::WordLoss{37}, {c.input(lines, near_its_word),
+                                                 c.input(Type::fixed(DType::f32, kWords, lines.width),
+                                                         [&](int64_t i, int64_t j) { return table(i, j); }),
+                                                 c.fixed(1, kWords), c.input(lines.with(DType::i32, 1), truth)}));
+}
+
 void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
   const auto named = [&](std::string_view name) { return Case(fmt::format("{}_{}", name, name_of(dtype))); };
   Case c = named("add");
@@ -145,10 +163,13 @@ void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
   add_linear_cases(cases, dtype);
   add_attention_cases(cases, dtype);
   add_causal_cases(cases, dtype);
+  add_word_loss_case(cases, dtype);
 }
 
 void add_loss_cases(std::vector<OpCase>& cases) {
-  for (const LossKind kind : kAllLosses) {
+  std::vector kinds(kAllLosses.begin(), kAllLosses.end());
+  kinds.push_back(LossKind::given);
+  for (const LossKind kind : kinds) {
     Case c(fmt::format("loss{}", static_cast<int>(kind)));
     const Type logits = Type::per_row(DType::f32, 5);
     const auto target = [](int64_t i, int64_t j) { return static_cast<double>((i + j) % 3) / 4; };
@@ -221,6 +242,10 @@ std::vector<OpCase> op_cases() {
   cases.push_back(c.returning_all(
       op::ScatterAdd{3},
       {c.tokens(DType::f32, 75), c.input(Type::per_token(DType::i32, 1), repeating_ids), c.fixed(11, 75)}));
+  c = Case("sums_by_row");
+  cases.push_back(
+      c.returning(op::ScatterAdd{}, {c.tokens(DType::f32, 3), c.input(Type::per_token(DType::i32, 1), repeating_ids),
+                                     c.random(Type::per_row(DType::f32, 3))}));
   c = Case("row_mean");
   cases.push_back(c.returning(op::RowMean{}, {c.tokens(DType::f32, 21), c.spans()}));
   c = Case("extreme_activations");

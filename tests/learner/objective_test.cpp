@@ -31,7 +31,7 @@ struct Labelled {
 
   double prior_loss(const TrainOptions& options) const {
     Objective objective(options, data, rows);
-    return objective.prior_loss(objective.examples(rows)).value_or(-1);
+    return objective.prior_loss(objective.examples(rows, 0)).value_or(-1);
   }
 
   Dataset data{TokenStore(10)};

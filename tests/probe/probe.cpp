@@ -10,6 +10,7 @@
 #include "plan/schedule.h"
 #include "train/batch_runner.h"
 #include "train/learner.h"
+#include "train/masked_rows.h"
 #include "train/state_store.h"
 #include "xla_cpu.h"
 
@@ -36,6 +37,7 @@ class Probe {
       const auto& targets = targets_.emplace_back(numbers<float, double>(row["targets"]));
       const auto second_segment = static_cast<int32_t>(*row["second_segment"].get_if<int64_t>());
       rows_.push_back({ids, second_segment, static_cast<uint32_t>(rows_.size()), targets});
+      if (job_.has("mask_rate")) add_masks(row);
       options_.vocabulary.insert(options_.vocabulary.end(), ids.begin(), ids.end());
       options_.workload.longest_row = std::max(options_.workload.longest_row, std::ssize(ids));
     }
@@ -48,11 +50,16 @@ class Probe {
     options_.head = head_named(job_.text("head", "")).value_or(folder_.architecture->classifier().head);
     options_.lora = folder_.lora();
     options_.loss = static_cast<LossKind>(job_.integer("loss", 0));
+    if (job_.has("mask_rate")) {
+      options_.mask_rate = job_.number("mask_rate", 0);
+      options_.loss = LossKind::given;
+    }
     options_.compute = job_.flag("bf16", false) ? DType::bf16 : DType::f32;
   }
 
   // Each stage in turn stands in for the last one.
   void write_stage_outputs() {
+    if (options_.mask_rate) return;
     Model model = folder_.architecture->build(
         {.outputs = options_.outputs, .pooling = options_.pooling, .lora = options_.lora, .head = options_.head});
     const WeightSource source(folder_, model, Start::pretrained, 0);
@@ -109,6 +116,17 @@ class Probe {
   }
 
  private:
+  void add_masks(const Json& row) {
+    std::vector<MaskedToken>& masked = masked_.emplace_back();
+    const std::vector<int32_t> labels = numbers<int32_t, int64_t>(row["labels"]);
+    for (int32_t place = 0; place < std::ssize(labels); ++place) {
+      if (labels[place] >= 0) masked.push_back({place, labels[place]});
+    }
+    rows_.back().masked = masked;
+    targets_.back().resize(op::kWordScores);
+    weigh_by_masks(rows_.back(), targets_.back());
+  }
+
   JsonFields job_;
   Path out_;
   ModelFolder folder_;
@@ -116,6 +134,7 @@ class Probe {
   std::unique_ptr<Backend> devices_;  // if there are any, they train
   std::vector<std::vector<int32_t>> ids_;
   std::vector<std::vector<float>> targets_;
+  std::vector<std::vector<MaskedToken>> masked_;
   std::vector<Example> rows_;
   LearnerOptions options_;
 };

@@ -45,7 +45,7 @@ def _unigram():
     return transformers.XLMRobertaTokenizer(vocab=vocab)
 
 
-def make_tiny_model(folder, family, head=False, seed=0, **config):
+def make_tiny_model(folder, family, head=False, seed=0, auto_class=transformers.AutoModel, **config):
     """Writes a model and its tokenizer to `folder`, and returns that path.
 
     With `head` it is a sequence classifier. `config` overrides entries of the Transformers config.
@@ -66,7 +66,7 @@ def make_tiny_model(folder, family, head=False, seed=0, **config):
         del settings["type_vocab_size"]
         settings |= {"num_key_value_heads": 2, "head_dim": 8, "bos_token_id": 1, "eos_token_id": 2}
     torch.manual_seed(seed)
-    auto_class = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel
+    auto_class = transformers.AutoModelForSequenceClassification if head else auto_class
     model = auto_class.from_config(transformers.AutoConfig.for_model(family, **(settings | config)))
     with torch.no_grad():
         # Norms start at 1 and biases at 0, which would hide a tensor that was never read.
@@ -76,3 +76,10 @@ def make_tiny_model(folder, family, head=False, seed=0, **config):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return Path(folder)
+
+
+def load_masked_lm(folder):
+    """With every tensor of the files used, and none newly made."""
+    model, info = transformers.AutoModelForMaskedLM.from_pretrained(folder, output_loading_info=True)
+    assert not any(info.values()), info
+    return model

@@ -47,6 +47,8 @@ void run(const op::Angles& op, const Operands& x);
 void run(const op::Rotate& op, const Operands& x);
 void run(const op::Attention& op, const Operands& x);
 void run(const op::AttentionGrad& op, const Operands& x);
+void run(const op::WordLoss& op, const Operands& x);
+void run(const op::WordLossGrad& op, const Operands& x);
 void run(const op::Loss& op, const Operands& x);
 void run(const op::RoundStochastically& op, const Operands& x);
 void run(const op::SquaredNorm& op, const Operands& x);
@@ -71,6 +73,8 @@ size_t prepare(const op::LayerNormGrad& op, const Operands& x);
 size_t prepare(const op::RmsNormGrad& op, const Operands& x);
 size_t prepare(const op::Attention& op, const Operands& x);
 size_t prepare(const op::AttentionGrad& op, const Operands& x);
+size_t prepare(const op::WordLoss& op, const Operands& x);
+size_t prepare(const op::WordLossGrad& op, const Operands& x);
 size_t prepare(const op::SquaredNorm& op, const Operands& x);
 
 }  // namespace tightfit::cpu

@@ -1,11 +1,21 @@
 #include "backends/cpu/passes.h"
 
+#include <dnnl.h>
 #include <cstring>
 
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/parallel.h"
+#include "base/error.h"
 
 namespace tightfit::cpu {
+
+void sgemm(char left_order, const Matrix& left, char right_order, const Matrix& right, bool adds,
+           const Matrix& result) {
+  const auto status = dnnl_sgemm(left_order, right_order, result.height, result.width,
+                                 left_order == 'T' ? left.height : left.width, 1, left.line<float>(0), left.width,
+                                 right.line<float>(0), right.width, adds ? 1 : 0, result.line<float>(0), result.width);
+  if (status != dnnl_success) fail("oneDNN failed, with status {}.", static_cast<int>(status));
+}
 
 void fill_zeros(Matrix y) {
   parallel_ranges(y.size(), kTaskElements, [&](int64_t first, int64_t count) {

@@ -7,6 +7,9 @@
 
 namespace tightfit::cpu {
 
+// The product of f32 matrices, each as it is ('N') or transposed ('T'), in place of `result` or added to it.
+void sgemm(char left_order, const Matrix& left, char right_order, const Matrix& right, bool adds, const Matrix& result);
+
 void fill_zeros(Matrix y);
 // Copies, or converts between float types.
 void copy(Matrix x, Matrix y);

@@ -17,6 +17,7 @@ Term class_term(LossKind kind, double p, double miss) {
 
 // By the logit.
 Term own_term(LossKind kind, double z, double y) {
+  if (kind == LossKind::given) return {z * y, y};
   const double error = z - y;
   const double sign = error > 0 ? 1 : error < 0 ? -1 : 0;
   if (kind == LossKind::squared_error) return {error * error, 2 * error};

@@ -37,6 +37,8 @@ void run(const op::Angles& op, const Tensors& in, Tensors& out);
 void run(const op::Rotate& op, const Tensors& in, Tensors& out);
 void run(const op::Attention& op, const Tensors& in, Tensors& out);
 void run(const op::AttentionGrad& op, const Tensors& in, Tensors& out);
+void run(const op::WordLoss& op, const Tensors& in, Tensors& out);
+void run(const op::WordLossGrad& op, const Tensors& in, Tensors& out);
 void run(const op::Loss& op, const Tensors& in, Tensors& out);
 void run(const op::RoundStochastically& op, const Tensors& in, Tensors& out);
 void run(const op::SquaredNorm& op, const Tensors& in, Tensors& out);

@@ -1,5 +1,6 @@
 #include "graph/ops/rows.h"
 
+#include "base/error.h"
 #include "graph/tape.h"
 
 namespace tightfit::op {
@@ -35,6 +36,12 @@ Types infer(const RowMeanGrad& /*op*/, const Signature& in) {
 void derive(const Gather& op, const Node& node, Tape& tape) {
   const ValueId table = node.inputs[0];
   tape.set(table, tape.apply(ScatterAdd{op.untrained_line}, {tape.gradient(node), node.inputs[1], tape.total(table)}));
+}
+
+void derive(const ScatterAdd& op, const Node& node, Tape& tape) {
+  if (op.untrained_line >= 0) fail("graph: {} has no derivative when it skips a line.", ScatterAdd::name);
+  tape.add(node.inputs[0], tape.apply(Gather{}, {tape.gradient(node), node.inputs[1]}));
+  tape.add(node.inputs[2], tape.gradient(node));
 }
 
 void derive(const RowMean& /*op*/, const Node& node, Tape& tape) {

@@ -42,6 +42,7 @@ Types infer(const RowMean& op, const Signature& in);
 Types infer(const RowMeanGrad& op, const Signature& in);
 
 void derive(const Gather& op, const Node& node, Tape& tape);
+void derive(const ScatterAdd& op, const Node& node, Tape& tape);
 void derive(const RowMean& op, const Node& node, Tape& tape);
 
 }  // namespace tightfit::op

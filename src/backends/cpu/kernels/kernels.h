@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 
 #include "backends/cpu/kernels/matrix.h"
@@ -31,6 +32,15 @@ void layer_norm_grad(float epsilon, Matrix dy, Matrix x, const float* scale, Mat
 void rms_norm(float epsilon, Matrix x, const float* scale, Matrix y);
 // Adds to `dscale`.
 void rms_norm_grad(float epsilon, Matrix dy, Matrix x, const float* scale, Matrix dx, float* dscale);
+
+// A softmax's denominator over the logits so far: `sum` is of each one's exp(logit - largest).
+struct SoftmaxSum {
+  float largest = std::numeric_limits<float>::lowest();
+  float sum = 0;
+};
+void add_to_softmax(std::span<const float> logits, SoftmaxSum& total);
+// Each logit becomes factor * exp(logit - log_sum).
+void scaled_softmax(std::span<float> logits, float log_sum, float factor);
 
 // One head of one row's keys, with the heads of queries that share it. The matrices hold the row's lines, at their full
 // width.

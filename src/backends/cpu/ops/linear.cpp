@@ -1,4 +1,3 @@
-#include <dnnl.h>
 #include <algorithm>
 
 #include "backends/cpu/kernels/kernels.h"
@@ -13,14 +12,6 @@ namespace {
 // f32 goes through oneDNN's sgemm, which reads weights as they are stored, takes any shape, and on AVX2 is faster
 // than its matmul primitive in all three products.
 bool is_f32(const Operands& x) { return x.in[0].dtype == DType::f32; }
-
-void sgemm(char left_order, const Matrix& left, char right_order, const Matrix& right, bool adds,
-           const Matrix& result) {
-  const auto status = dnnl_sgemm(left_order, right_order, result.height, result.width,
-                                 left_order == 'T' ? left.height : left.width, 1, left.line<float>(0), left.width,
-                                 right.line<float>(0), right.width, adds ? 1 : 0, result.line<float>(0), result.width);
-  if (status != dnnl_success) fail("oneDNN failed, with status {}.", static_cast<int>(status));
-}
 
 Product forward(const Operands& x) {
   return {Product::Kind::forward, x.in[0].height, x.out[0].width, x.in[0].width, x.in.size() == 3};

@@ -19,6 +19,7 @@ Terms focal(const Tensor& log_p) {
 Tensor log_sigmoid(const Tensor& z) { return min(z, 0) - unary("log_plus_one", exp(0 - unary("abs", z))); }
 
 Terms own_terms(LossKind kind, const Tensor& z, const Tensor& y) {
+  if (kind == LossKind::given) return {z * y, y};
   if (kind == LossKind::binary_cross_entropy) return {0 - log_sigmoid(0 - z) - y * z, logistic(z) - y};
   if (kind == LossKind::binary_focal) {
     const Terms yes = focal(log_sigmoid(z));

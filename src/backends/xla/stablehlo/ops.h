@@ -47,6 +47,8 @@ Tensors lower(const op::Angles& op, const Operands& x);
 Tensors lower(const op::Rotate& op, const Operands& x);
 Tensors lower(const op::Attention& op, const Operands& x);
 Tensors lower(const op::AttentionGrad& op, const Operands& x);
+Tensors lower(const op::WordLoss& op, const Operands& x);
+Tensors lower(const op::WordLossGrad& op, const Operands& x);
 Tensors lower(const op::Loss& op, const Operands& x);
 Tensors lower(const op::RoundStochastically& op, const Operands& x);
 Tensors lower(const op::SquaredNorm& op, const Operands& x);
