@@ -1,11 +1,11 @@
 #include "text/pre_tokenizer.h"
 
-#include <array>
 #include <ranges>
 #include <string>
 #include <utility>
 
 #include "base/error.h"
+#include "text/byte_level.h"
 #include "text/component.h"
 #include "text/splitter.h"
 
@@ -13,19 +13,6 @@ namespace tightfit::text {
 namespace {
 
 using Step = PreTokenizer::Step;
-
-constexpr std::string_view kGpt2Words = R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
-
-// Byte-level vocabularies spell a printable byte as itself, and the others as U+0100 and up.
-constexpr std::array<char32_t, 256> kByteCharacters = [] {
-  std::array<char32_t, 256> characters{};
-  char32_t spare = 0x100;
-  for (char32_t byte = 0; byte < characters.size(); ++byte) {
-    const bool printable = (byte >= '!' && byte <= '~') || (byte >= 0xa1 && byte != 0xad);
-    characters[byte] = printable ? byte : spare++;
-  }
-  return characters;
-}();
 
 Delimiters rule_of(const JsonFields& config) {
   const std::string name = config.text("behavior", "Isolated");
@@ -54,9 +41,8 @@ void start_with_space(Piece piece, const PieceSink& emit) {
 }
 
 void spell_bytes(Piece piece, const PieceSink& emit) {
-  std::string spelled;
-  for (const char byte : piece.text) append_character(spelled, kByteCharacters[static_cast<unsigned char>(byte)]);
-  emit({spelled, piece.starts_row});
+  if (spells_itself(piece.text)) return emit(piece);
+  emit({spelled_bytes(piece.text), piece.starts_row});
 }
 
 void add_byte_level(const JsonFields& config, std::vector<Step>& steps) {

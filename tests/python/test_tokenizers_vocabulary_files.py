@@ -1,7 +1,6 @@
 """A tokenizer that is only vocab.json and merges.txt, or vocab.txt, gives AutoTokenizer's ids."""
 
 import json
-import random
 import shutil
 
 import pytest
@@ -11,15 +10,11 @@ from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer
 
 from awkward_text import awkward_texts
 from cli_support import column, read_json, read_table
+from dna_text import sequences
 from tokenizer_parity import added, assert_same_ids, auto_tokenizer, engine_ids
 
 ROBERTA = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
 TEXTS = awkward_texts(300, seed=5, extra=["<new>", "<NEW>", "<mask>", "[MASK]", "</s>", "<|endoftext|>"])
-
-
-def sequences(count, length, seed=0):
-    draw = random.Random(seed)
-    return ["".join(draw.choices("ACGT", k=draw.randint(length // 10, length))) for _ in range(count)]
 
 
 def write_bpe(folder, specials, texts=TEXTS):
@@ -150,7 +145,7 @@ def test_the_export_of_a_bare_tokenizer_gives_the_same_ids(cli, check, tmp_path,
     ],
 )
 def test_a_masked_lm_checkpoint_trains_and_transformers_reproduces_its_export(cli, tmp_path, specials, pad_id, pickled):
-    texts = sequences(24, 2000)
+    texts = sequences(24, 200, 2000)
     folder = write_bpe(tmp_path / "checkpoint", specials, texts)
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 24}
     config = transformers.RobertaConfig(
