@@ -26,16 +26,6 @@ std::optional<int32_t> id_of_special_token(const Tokenizer& tokenizer, std::stri
   return *std::ranges::mismatch(ids, frame).in1;
 }
 
-std::optional<int32_t> id_of_role(const Tokenizer& tokenizer, const Path& folder, std::string_view role) {
-  for (const char* file : {"tokenizer_config.json", "special_tokens_map.json"}) {
-    const Json token = load_if_present(folder / file)[role];
-    if (const auto* name = (token["content"].is_null() ? token : token["content"]).get_if<std::string>()) {
-      if (const auto id = id_of_special_token(tokenizer, *name)) return id;
-    }
-  }
-  return std::nullopt;
-}
-
 std::optional<int32_t> pad_id_in(const Json& config) {
   const std::vector<int32_t> ids = ids_at(config, "pad_token_id");
   return ids.empty() ? std::nullopt : std::optional(ids.front());
@@ -46,7 +36,7 @@ SpecialIds ids_of_tokenizer(const Path& folder) {
   const std::vector<int32_t> frame = tokenizer.encode(TextRow{""}, {}).ids;
   SpecialIds found = {find_pad_id(tokenizer, folder), {frame.begin(), frame.end()}, true};
   for (const std::string_view role : {"bos_token", "eos_token"}) {
-    if (const auto id = id_of_role(tokenizer, folder, role)) found.ends.push_back(*id);
+    if (const auto id = tokenizer.id_of_role(role)) found.ends.push_back(*id);
   }
   return found;
 }
@@ -77,8 +67,8 @@ SpecialIds find_special_ids(const Path& tokenizer_folder, const Path& model_fold
 }
 
 std::optional<int32_t> find_pad_id(const Tokenizer& tokenizer, const Path& folder) {
-  if (const auto id = id_of_role(tokenizer, folder, "pad_token")) return id;
-  // Older folders leave the name to the tokenizer's class.
+  if (const auto id = tokenizer.id_of_role("pad_token")) return id;
+  // Older folders leave the name to the tokenizer's class, which may be one that is not known here.
   for (const std::string_view name : {"[PAD]", "<pad>"}) {
     if (const auto id = id_of_special_token(tokenizer, name)) return id;
   }
