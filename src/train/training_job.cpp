@@ -19,6 +19,7 @@
 #include "train/run_folder.h"
 #include "train/run_tables.h"
 #include "train/source_folds.h"
+#include "train/special_id_check.h"
 #include "train/training_defaults.h"
 #include "train/workload_survey.h"
 
@@ -141,6 +142,9 @@ TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Obse
   if (data.masking && options.random_init && !given.optimisation.lr && options.optimisation.optimizer == "adamw")
     observer.note("The default rate is for fine-tuning. Random weights learn sooner at --lr 2e-4 or more.");
   warnings = data_warnings(options, data);
+  if (!data.special_ids || data.special_ids->from_tokenizer) {
+    if (auto ids = warning_of_special_ids(model, tokenizer_folder)) warnings.push_back(std::move(*ids));
+  }
   if (std::optional<std::string> leak = warning_of_leak(*this)) warnings.push_back(std::move(*leak));
   for (const std::string& warning : warnings) observer.warning(warning);
   prepare_submission(*this, observer);
