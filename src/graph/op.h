@@ -21,6 +21,6 @@ using Op =
                  op::Linear, op::LinearAdd, op::LinearInputGrad, op::LinearWeightGrad, op::BiasGrad, op::LayerNorm,
                  op::LayerNormGrad, op::RmsNorm, op::RmsNormGrad, op::Angles, op::Rotate, op::Attention,
                  op::AttentionGrad, op::WordLoss, op::WordLossGrad, op::Loss, op::RoundStochastically, op::SquaredNorm,
-                 op::AdamW, op::AllReduce, op::ReduceScatter, op::AllGather, op::OwnShard>;
+                 op::AdamW, op::Lamb, op::LambNorms, op::AllReduce, op::ReduceScatter, op::AllGather, op::OwnShard>;
 
 }  // namespace tightfit

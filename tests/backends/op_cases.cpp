@@ -187,20 +187,46 @@ void add_update_cases(std::vector<OpCase>& cases) {
   c = Case("round_stochastically");
   const ValueId rounded = c.apply(op::RoundStochastically{}, {c.fixed(301, 67), c.keys(kKeyType)});
   cases.push_back(c.returning_all(op::Cast{DType::f32}, {rounded}));
+  const auto step_inputs = [&](const std::string& name, float squared_norm, float unscale, DType dtype) {
+    const Type state = Type::fixed(dtype, 301, 67);
+    c = Case(name);
+    const auto second = [](int64_t i, int64_t j) { return static_cast<double>((i + j) % 5) / 8; };
+    return std::vector{c.random(state),
+                       c.random(state),
+                       c.random(state),
+                       c.input(state, second),
+                       c.constants({0.875F, 0.75F, 1.5F, unscale, 0.5F, 1.25F}),
+                       c.constants({squared_norm})};
+  };
   const auto add_adamw = [&](const std::string& name, const op::AdamW& op, float squared_norm, float unscale,
                              DType dtype = DType::f32) {
-    const Type state = Type::fixed(dtype, 301, 67);
-    c = Case("adamw_" + name);
-    const auto second = [](int64_t i, int64_t j) { return static_cast<double>((i + j) % 5) / 8; };
-    cases.push_back(c.returning_all(
-        op, {c.random(state), c.random(state), c.random(state), c.input(state, second),
-             c.constants({0.875F, 0.75F, 1.5F, unscale}), c.constants({squared_norm}), c.keys(kKeyType)}));
+    std::vector<ValueId> inputs = step_inputs("adamw_" + name, squared_norm, unscale, dtype);
+    inputs.push_back(c.keys(kKeyType));
+    cases.push_back(c.returning_all(op, inputs));
   };
   for (const int clip : {0, 1, 10})
     add_adamw(fmt::format("clip{}", clip), {0.9, 0.99, 1e-3, true, static_cast<double>(clip)}, 9, 1);
   add_adamw("scaled_without_decay", {0.9, 0.99, 1e-3, false, 1}, 144, 0.25F);
   add_adamw("bf16", {0.9, 0.99, 1e-3, true, 1}, 9, 1, DType::bf16);
   add_adamw("overflowed", {0.9, 0.99, 1e-3, true, 1}, std::numeric_limits<float>::infinity(), 0.25F);
+
+  const auto add_lamb = [&](const std::string& name, const op::Lamb& op, float squared_norm,
+                            const std::vector<float>& norms, DType dtype = DType::f32) {
+    std::vector<ValueId> inputs = step_inputs("lamb_" + name, squared_norm, 0.25F, dtype);
+    inputs.insert(inputs.end(), {c.keys(kKeyType), c.constants(norms)});
+    cases.push_back(c.returning_all(op, inputs));
+    inputs = step_inputs("lamb_norms_" + name, squared_norm, 0.25F, dtype);
+    inputs.push_back(c.constants(norms));
+    cases.push_back(c.returning_all(op::LambNorms{op}, inputs));
+  };
+  // With this epsilon the two norms are of a size, so that neither hides an error in the other.
+  const op::Lamb lamb{0.9, 0.99, 0.5, 0.25, 1};
+  add_lamb("clipped", lamb, 144, {900, 4000});
+  add_lamb("without_clip_or_decay", {0.9, 0.99, 0.5, 0, 0}, 144, {900, 4000});
+  add_lamb("zero_weight", lamb, 144, {0, 4000});
+  add_lamb("zero_update", lamb, 144, {900, 0});
+  add_lamb("bf16", lamb, 144, {900, 4000}, DType::bf16);
+  add_lamb("overflowed", lamb, std::numeric_limits<float>::infinity(), {900, 4000});
 }
 
 // On one device. What several exchange is tested by training on them.

@@ -53,6 +53,8 @@ void run(const op::Loss& op, const Operands& x);
 void run(const op::RoundStochastically& op, const Operands& x);
 void run(const op::SquaredNorm& op, const Operands& x);
 void run(const op::AdamW& op, const Operands& x);
+void run(const op::Lamb& op, const Operands& x);
+void run(const op::LambNorms& op, const Operands& x);
 void run(const op::AllReduce& op, const Operands& x);
 void run(const op::ReduceScatter& op, const Operands& x);
 void run(const op::AllGather& op, const Operands& x);
@@ -76,5 +78,6 @@ size_t prepare(const op::AttentionGrad& op, const Operands& x);
 size_t prepare(const op::WordLoss& op, const Operands& x);
 size_t prepare(const op::WordLossGrad& op, const Operands& x);
 size_t prepare(const op::SquaredNorm& op, const Operands& x);
+size_t prepare(const op::LambNorms& op, const Operands& x);
 
 }  // namespace tightfit::cpu

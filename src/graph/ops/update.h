@@ -27,12 +27,14 @@ struct SquaredNorm {
 // Keeps the clip factor finite at a norm of zero. The value is PyTorch's.
 inline constexpr double kClipEpsilon = 1e-6;
 
-// The columns of AdamW's rates, which hold all that changes from step to step.
+// The columns of an optimizer's rates, which hold all that changes from step to step.
 enum Rate : uint8_t {
   kDecay,             // what a decaying weight is multiplied by
   kStepSize,          // the learning rate over the first bias correction
   kSecondCorrection,  // one over the root of the second bias correction
   kUnscale,           // one over the loss scale
+  kLearningRate,      // for LAMB, in place of the first two, as is the next
+  kFirstCorrection,   // one over the first bias correction
   kRateCount
 };
 
@@ -50,9 +52,36 @@ struct AdamW {
   bool operator==(const AdamW&) const = default;
 };
 
+// Of a whole tensor under LAMB: the squared norms of its weight and of its update.
+inline const Type kLambNormsType = Type::fixed(DType::f32, 1, 2);
+
+// (AdamW's inputs, norms) -> as AdamW. The update is Adam's direction plus `weight_decay` times the weight, and the
+// step is that times the rate and the trust ratio: the weight's norm over the update's, or 1 where either is 0.
+struct Lamb {
+  static constexpr const char* name = "lamb";
+  static constexpr std::array updates = AdamW::updates;
+  double beta1;
+  double beta2;
+  double epsilon;
+  double weight_decay;
+  double clip;  // 0 is off
+  bool operator==(const Lamb&) const = default;
+};
+
+// (AdamW's inputs but the key, norms) -> norms + those that `step` needs of this part of a tensor. It changes no state,
+// so the parts may be pieces or shards. It adds nothing if the gradients' norm is not finite.
+struct LambNorms {
+  static constexpr const char* name = "lamb_norms";
+  static constexpr std::array updates = {Update{6, 0}};
+  Lamb step;
+  bool operator==(const LambNorms&) const = default;
+};
+
 Types infer(const RoundStochastically& op, const Signature& in);
 Types infer(const SquaredNorm& op, const Signature& in);
 Types infer(const AdamW& op, const Signature& in);
+Types infer(const Lamb& op, const Signature& in);
+Types infer(const LambNorms& op, const Signature& in);
 
 }  // namespace op
 }  // namespace tightfit

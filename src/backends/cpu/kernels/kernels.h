@@ -64,15 +64,45 @@ void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv
 void round_to_bf16(std::span<const float> x, Key key, int64_t first, Matrix y);
 float squared_norm(Matrix x);
 
-struct AdamWStep {
+// The same elements of a parameter's four tensors.
+struct State {
+  int64_t size;
+  float* weight;
+  float* gradient;
+  float* first;
+  float* second;
+};
+
+struct MomentStep {
   float gradient_scale;
   float first_share;   // 1 - beta1
   float second_share;  // 1 - beta2
-  float decay;
-  float step_size;
   float second_correction;
   float epsilon;
 };
-void adamw(const AdamWStep& step, std::span<float> weight, float* gradient, float* first, float* second);
+
+struct AdamWStep {
+  MomentStep moments;
+  float decay;
+  float step_size;
+};
+void adamw(const AdamWStep& step, State state);
+
+struct LambStep {
+  MomentStep moments;
+  float first_correction;
+  float weight_decay;
+};
+// Squared.
+struct LambNorms {
+  double weight = 0;
+  double update = 0;
+
+  LambNorms operator+(const LambNorms& other) const { return {weight + other.weight, update + other.update}; }
+};
+// Leaves the state as it is.
+LambNorms lamb_norms(const LambStep& step, State state);
+// `step_size` is the rate times the trust ratio.
+void lamb(const LambStep& step, float step_size, State state);
 
 }  // namespace tightfit::cpu::kernel

@@ -34,17 +34,55 @@ float squared_norm(Matrix x) {
   return sum(total);
 }
 
-void adamw(const AdamWStep& step, std::span<float> weight, float* gradient, float* first, float* second) {
-  each_vector(std::ssize(weight), [=](int64_t i, auto n) HWY_ATTR {
-    const Floats g = load(gradient + i, n) * all(step.gradient_scale);
-    const Floats m = hn::MulAdd(g - load(first + i, n), all(step.first_share), load(first + i, n));
-    const Floats v = hn::MulAdd(hn::MulSub(g, g, load(second + i, n)), all(step.second_share), load(second + i, n));
-    const Floats direction = m / hn::MulAdd(hn::Sqrt(v), all(step.second_correction), all(step.epsilon));
-    const Floats decayed = load(weight.data() + i, n) * all(step.decay);
-    store(hn::NegMulAdd(direction, all(step.step_size), decayed), weight.data() + i, n);
-    store(all(0), gradient + i, n);
-    store(m, first + i, n);
-    store(v, second + i, n);
+// Moves the moments, and gives Adam's direction without its first bias correction.
+HWY_INLINE Floats move_moments(const MomentStep& step, Floats gradient, Floats& m, Floats& v) {
+  const Floats g = gradient * all(step.gradient_scale);
+  m = hn::MulAdd(g - m, all(step.first_share), m);
+  v = hn::MulAdd(hn::MulSub(g, g, v), all(step.second_share), v);
+  return m / hn::MulAdd(hn::Sqrt(v), all(step.second_correction), all(step.epsilon));
+}
+
+// `stepped(weight, direction)` gives the new weight.
+template <class Stepped>
+HWY_INLINE void take_step(MomentStep step, State state, Stepped stepped) {
+  each_vector(state.size, [=](int64_t i, auto n) HWY_ATTR {
+    Floats m = load(state.first + i, n);
+    Floats v = load(state.second + i, n);
+    const Floats direction = move_moments(step, load(state.gradient + i, n), m, v);
+    store(stepped(load(state.weight + i, n), direction), state.weight + i, n);
+    store(all(0), state.gradient + i, n);
+    store(m, state.first + i, n);
+    store(v, state.second + i, n);
+  });
+}
+
+void adamw(const AdamWStep& step, State state) {
+  take_step(step.moments, state, [=](Floats weight, Floats direction) HWY_ATTR {
+    return hn::NegMulAdd(direction, all(step.step_size), weight * all(step.decay));
+  });
+}
+
+HWY_INLINE Floats lamb_update(const LambStep& step, Floats weight, Floats direction) {
+  return hn::MulAdd(direction, all(step.first_correction), weight * all(step.weight_decay));
+}
+
+LambNorms lamb_norms(const LambStep& step, State state) {
+  Floats of_weight = all(0);
+  Floats of_update = all(0);
+  each_vector(state.size, [&](int64_t i, auto n) HWY_ATTR {
+    Floats m = load(state.first + i, n);
+    Floats v = load(state.second + i, n);
+    const Floats weight = load(state.weight + i, n);
+    const Floats update = lamb_update(step, weight, move_moments(step.moments, load(state.gradient + i, n), m, v));
+    of_weight = hn::MulAdd(weight, weight, of_weight);
+    of_update = hn::MulAdd(update, update, of_update);
+  });
+  return {sum(of_weight), sum(of_update)};
+}
+
+void lamb(const LambStep& step, float step_size, State state) {
+  take_step(step.moments, state, [=](Floats weight, Floats direction) HWY_ATTR {
+    return hn::NegMulAdd(lamb_update(step, weight, direction), all(step_size), weight);
   });
 }
 
@@ -64,9 +102,13 @@ HWY_EXPORT(squared_norm);
 float squared_norm(Matrix x) { return HWY_DYNAMIC_DISPATCH(squared_norm)(x); }
 
 HWY_EXPORT(adamw);
-void adamw(const AdamWStep& step, std::span<float> weight, float* gradient, float* first, float* second) {
-  HWY_DYNAMIC_DISPATCH(adamw)(step, weight, gradient, first, second);
-}
+void adamw(const AdamWStep& step, State state) { HWY_DYNAMIC_DISPATCH(adamw)(step, state); }
+
+HWY_EXPORT(lamb_norms);
+LambNorms lamb_norms(const LambStep& step, State state) { return HWY_DYNAMIC_DISPATCH(lamb_norms)(step, state); }
+
+HWY_EXPORT(lamb);
+void lamb(const LambStep& step, float step_size, State state) { HWY_DYNAMIC_DISPATCH(lamb)(step, step_size, state); }
 
 }  // namespace tightfit::cpu::kernel
 #endif

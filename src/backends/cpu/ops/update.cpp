@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/ops.h"
@@ -11,22 +12,61 @@
 namespace tightfit::cpu {
 namespace {
 
-// Widens a piece at a time, small enough to stay in the nearest cache.
-void adamw_in_bf16(const kernel::AdamWStep& step, const Operands& x, int64_t first, int64_t count) {
+// Calls `visit` on some elements of four tensors of state, in f32. bf16 is widened a piece at a time, small enough to
+// stay in the nearest cache, and is written back if there is a key to round it by.
+template <class Visit>
+void each_piece(std::span<const Matrix> state, int64_t first, int64_t count, std::optional<Key> key, Visit visit) {
+  if (state[0].dtype == DType::f32) {
+    const auto start = [&](size_t kind) { return state[kind].line<float>(0) + first; };
+    visit(kernel::State{count, start(0), start(1), start(2), start(3)});
+    return;
+  }
   constexpr int64_t kPiece = 1024;
-  const Key key = *x.in[6].line<Key>(0);
   std::array<std::array<float, kPiece>, 4> wide;
   for (int64_t at = first; at < first + count; at += kPiece) {
     const int64_t size = std::min(kPiece, first + count - at);
     for (size_t kind = 0; kind < wide.size(); ++kind) {
-      kernel::convert(x.out[kind].elements(at, size),
+      kernel::convert(state[kind].elements(at, size),
                       {reinterpret_cast<std::byte*>(wide[kind].data()), DType::f32, 1, size});
     }
-    kernel::adamw(step, std::span(wide[0]).first(size), wide[1].data(), wide[2].data(), wide[3].data());
-    for (size_t kind = 0; kind < wide.size(); ++kind) {
-      kernel::round_to_bf16(std::span(wide[kind]).first(size), key, at, x.out[kind].elements(at, size));
+    visit(kernel::State{size, wide[0].data(), wide[1].data(), wide[2].data(), wide[3].data()});
+    for (size_t kind = 0; key && kind < wide.size(); ++kind) {
+      kernel::round_to_bf16(std::span(wide[kind]).first(size), *key, at, state[kind].elements(at, size));
     }
   }
+}
+
+float rate(const Operands& x, op::Rate which) { return x.in[4].line<float>(0)[which]; }
+
+// Nothing if the gradients' norm is not finite.
+template <class Optimizer>
+std::optional<kernel::MomentStep> moment_step(const Optimizer& op, const Operands& x) {
+  const double unscale = rate(x, op::kUnscale);
+  const double norm = std::sqrt(double{*x.in[5].line<float>(0)}) * unscale;
+  if (!std::isfinite(norm)) return std::nullopt;
+  const double clip = op.clip > 0 ? std::min(1.0, op.clip / (norm + op::kClipEpsilon)) : 1;
+  return kernel::MomentStep{.gradient_scale = static_cast<float>(clip * unscale),
+                            .first_share = static_cast<float>(1 - op.beta1),
+                            .second_share = static_cast<float>(1 - op.beta2),
+                            .second_correction = rate(x, op::kSecondCorrection),
+                            .epsilon = static_cast<float>(op.epsilon)};
+}
+
+// Calls `step(moments, piece)` to change each piece of the state.
+template <class Optimizer, class Step>
+void take_step(const Optimizer& op, const Operands& x, Step step) {
+  const std::optional<kernel::MomentStep> moments = moment_step(op, x);
+  if (!moments) {
+    fill_zeros(x.out[1]);
+    return;
+  }
+  parallel_ranges(x.out[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
+    each_piece(x.out, first, count, *x.in[6].line<Key>(0), [&](kernel::State piece) { step(*moments, piece); });
+  });
+}
+
+kernel::LambStep lamb_step(const op::Lamb& op, const Operands& x, const kernel::MomentStep& moments) {
+  return {moments, rate(x, op::kFirstCorrection), static_cast<float>(op.weight_decay)};
 }
 
 }  // namespace
@@ -52,29 +92,40 @@ void run(const op::SquaredNorm& /*op*/, const Operands& x) {
 }
 
 void run(const op::AdamW& op, const Operands& x) {
-  const float* rates = x.in[4].line<float>(0);
-  const double unscale = rates[op::kUnscale];
-  const double norm = std::sqrt(double{*x.in[5].line<float>(0)}) * unscale;
-  if (!std::isfinite(norm)) {
-    fill_zeros(x.out[1]);
-    return;
-  }
-  const double clip = op.clip > 0 ? std::min(1.0, op.clip / (norm + op::kClipEpsilon)) : 1;
-  const kernel::AdamWStep step{.gradient_scale = static_cast<float>(clip * unscale),
-                               .first_share = static_cast<float>(1 - op.beta1),
-                               .second_share = static_cast<float>(1 - op.beta2),
-                               .decay = op.decays ? rates[op::kDecay] : 1,
-                               .step_size = rates[op::kStepSize],
-                               .second_correction = rates[op::kSecondCorrection],
-                               .epsilon = static_cast<float>(op.epsilon)};
-  parallel_ranges(x.out[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
-    if (x.out[0].dtype == DType::bf16) {
-      adamw_in_bf16(step, x, first, count);
-      return;
-    }
-    const auto state = [&](size_t kind) { return x.out[kind].line<float>(0) + first; };
-    kernel::adamw(step, std::span(state(0), count), state(1), state(2), state(3));
+  take_step(op, x, [&](const kernel::MomentStep& moments, kernel::State piece) {
+    kernel::adamw({moments, op.decays ? rate(x, op::kDecay) : 1, rate(x, op::kStepSize)}, piece);
   });
+}
+
+void run(const op::Lamb& op, const Operands& x) {
+  const float* norms = x.in[7].line<float>(0);
+  const double ratio = norms[0] > 0 && norms[1] > 0 ? std::sqrt(double{norms[0]} / norms[1]) : 1;
+  const auto step_size = static_cast<float>(rate(x, op::kLearningRate) * ratio);
+  take_step(op, x, [&](const kernel::MomentStep& moments, kernel::State piece) {
+    kernel::lamb(lamb_step(op, x, moments), step_size, piece);
+  });
+}
+
+size_t prepare(const op::LambNorms& /*op*/, const Operands& x) {
+  return divide_up(x.in[0].size(), kTaskElements) * sizeof(kernel::LambNorms);
+}
+
+void run(const op::LambNorms& op, const Operands& x) {
+  const std::optional<kernel::MomentStep> moments = moment_step(op.step, x);
+  if (!moments) return;
+  const kernel::LambStep step = lamb_step(op.step, x, *moments);
+  const std::span partial(reinterpret_cast<kernel::LambNorms*>(x.scratch.data()),
+                          divide_up(x.in[0].size(), kTaskElements));
+  parallel_ranges(x.in[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
+    kernel::LambNorms sum;
+    each_piece(x.in, first, count, std::nullopt,
+               [&](kernel::State piece) { sum = sum + kernel::lamb_norms(step, piece); });
+    partial[first / kTaskElements] = sum;
+  });
+  float* norms = x.out[0].line<float>(0);
+  const auto total = std::accumulate(partial.begin(), partial.end(), kernel::LambNorms{norms[0], norms[1]});
+  norms[0] = static_cast<float>(total.weight);
+  norms[1] = static_cast<float>(total.update);
 }
 
 }  // namespace tightfit::cpu

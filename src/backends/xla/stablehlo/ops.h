@@ -53,6 +53,8 @@ Tensors lower(const op::Loss& op, const Operands& x);
 Tensors lower(const op::RoundStochastically& op, const Operands& x);
 Tensors lower(const op::SquaredNorm& op, const Operands& x);
 Tensors lower(const op::AdamW& op, const Operands& x);
+Tensors lower(const op::Lamb& op, const Operands& x);
+Tensors lower(const op::LambNorms& op, const Operands& x);
 Tensors lower(const op::AllReduce& op, const Operands& x);
 Tensors lower(const op::ReduceScatter& op, const Operands& x);
 Tensors lower(const op::AllGather& op, const Operands& x);
