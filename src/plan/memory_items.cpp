@@ -133,7 +133,8 @@ void itemise(Plan& plan, const Job& job, Backend& backend, const Footprint& trai
   plan.items =
       without_zeros({{"weights", state.of(StateKind::weight) + held_bytes(plan, backend, true)},
                      {"gradients", state.of(StateKind::gradient)},
-                     {"AdamW moments", state.of(StateKind::first_moment) + state.of(StateKind::second_moment)},
+                     {job.optimizer.lamb ? "LAMB moments" : "AdamW moments",
+                      state.of(StateKind::first_moment) + state.of(StateKind::second_moment)},
                      {"state that streams through", state.window},
                      {"activations and working memory", std::max(training.workspace_bytes, prediction.workspace_bytes)},
                      {"batches", batches},

@@ -1,7 +1,9 @@
 #include "plan/update_schedule.h"
 
+#include <map>
 #include <utility>
 
+#include "optim/lamb.h"
 #include "plan/stored_state.h"
 
 namespace tightfit {
@@ -80,36 +82,91 @@ struct Rates {
   std::vector<SlotId> lines;
 };
 
-Draft adamw_of(const Group& group, const AdamWOptions& optimizer, const Rates& rates, ProgramBuilder& builder) {
-  Draft draft{adamw_graph(optimizer, rates.type, group.parts),
-              {rates.port, rates.lines[group.stage], rates.lines.back(), builder.port(Port::squared_norm, kScalar),
-               builder.port(Port::rounding_key, kKeyType)}};
-  for (const size_t index : group.indices) {
-    for (const StateKind kind : kAllStateKinds) draft.outputs.emplace_back(StateId{index, kind, group.piece});
-  }
-  draft.inputs.insert(draft.inputs.end(), draft.outputs.begin(), draft.outputs.end());
-  return draft;
+void add_call(ProgramBuilder& builder, Draft draft) {
+  builder.call(Phase::update, std::move(draft.graph), std::move(draft.inputs), std::move(draft.outputs));
 }
+
+// The optimizer's calls, which come once the gradients' norm is known.
+class Steps {
+ public:
+  Steps(const Model& model, const AdamWOptions& optimizer, const StateLayout& layout, ProgramBuilder& builder)
+      : optimizer_(optimizer),
+        shards_(layout.shards(StateKind::gradient) ? layout.devices : 1),
+        builder_(&builder),
+        rates_(model, builder) {}
+
+  // LAMB has to see every piece of a tensor before it can update the first.
+  void add_norms_of_pieces(std::span<const Group> groups) {
+    for (const Group& group : groups) {
+      if (!optimizer_.lamb || group.piece == StateId::kWhole) continue;
+      if (group.piece == 0) norms_.emplace(group.indices[0], zero_norms());
+      const Operand norms = norms_.at(group.indices[0]);
+      Draft draft{lamb_piece_norms_graph(optimizer_, rates_.type, group.parts[0]), step_inputs(group), {norms}};
+      add_state(group, draft.inputs);
+      draft.inputs.push_back(norms);
+      add_call(*builder_, std::move(draft));
+    }
+  }
+
+  Draft update_of(const Group& group) const {
+    Draft draft{.inputs = step_inputs(group)};
+    draft.inputs.emplace_back(builder_->port(Port::rounding_key, kKeyType));
+    add_state(group, draft.inputs);
+    add_state(group, draft.outputs);
+    if (!optimizer_.lamb) {
+      draft.graph = adamw_graph(optimizer_, rates_.type, group.parts);
+    } else if (group.piece == StateId::kWhole) {
+      draft.graph = lamb_graph(optimizer_, rates_.type, group.parts, shards_);
+    } else {
+      draft.graph = lamb_piece_graph(optimizer_, rates_.type, group.parts[0]);
+      draft.inputs.emplace_back(norms_.at(group.indices[0]));
+    }
+    return draft;
+  }
+
+ private:
+  std::vector<Operand> step_inputs(const Group& group) const {
+    return {rates_.port, rates_.lines[group.stage], rates_.lines.back(), builder_->port(Port::squared_norm, kScalar)};
+  }
+
+  static void add_state(const Group& group, std::vector<Operand>& operands) {
+    for (const size_t index : group.indices) {
+      for (const StateKind kind : kAllStateKinds) operands.emplace_back(StateId{index, kind, group.piece});
+    }
+  }
+
+  SlotId zero_norms() {
+    const SlotId norms = builder_->slot({op::kLambNormsType});
+    Graph graph;
+    graph.outputs = graph.apply(op::Zeros{op::kLambNormsType}, {});
+    add_call(*builder_, {std::move(graph), {}, {norms}});
+    return norms;
+  }
+
+  AdamWOptions optimizer_;
+  int64_t shards_;
+  ProgramBuilder* builder_;
+  Rates rates_;
+  std::map<size_t, SlotId> norms_;  // of each parameter that is in pieces
+};
 
 }  // namespace
 
 void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOptions& optimizer, const Recipe& recipe) {
   const StateLayout& layout = recipe.layout;
   const StoredState stored(model.parameters, layout, builder);
-  const auto call = [&](Draft draft) {
-    builder.call(Phase::update, std::move(draft.graph), std::move(draft.inputs), std::move(draft.outputs));
-  };
   const std::vector<Group> groups = update_groups(model, recipe);
   const bool sums_gradients = layout.devices > 1 && layout.sharding == Sharding::replicated;
   for (const Group& group : groups) {
     const Draft norm = norm_of(group, builder);
-    call(sums_gradients ? stored.for_summed_gradients(norm) : norm);
+    add_call(builder, sums_gradients ? stored.for_summed_gradients(norm) : norm);
   }
-  if (layout.devices > 1) call(sums_over_devices(layout, builder));
-  const Rates rates(model, builder);
+  if (layout.devices > 1) add_call(builder, sums_over_devices(layout, builder));
+  Steps steps(model, optimizer, layout, builder);
+  steps.add_norms_of_pieces(groups);
   for (const Group& group : groups) {
-    const Draft adamw = adamw_of(group, optimizer, rates, builder);
-    call(layout.sharding == Sharding::optimizer ? stored.for_whole_weights(adamw) : adamw);
+    const Draft update = steps.update_of(group);
+    add_call(builder, layout.sharding == Sharding::optimizer ? stored.for_whole_weights(update) : update);
   }
 }
 

@@ -69,9 +69,12 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
 }  // namespace
 
 LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture, const Traits& traits) {
+  const bool frozen = options.lora || options.frozen_layers;
+  // Under LAMB, the words that never occur have a part in the table's trust ratio.
+  if (options.optimizer.lamb && !frozen) options.vocabulary.clear();
   // Frozen embeddings come from the file with each batch, unless that would keep an accelerator waiting.
   // A masked language model's head reads every word's.
-  if ((options.lora || options.frozen_layers) && !traits.asynchronous && !options.mask_rate) {
+  if (frozen && !traits.asynchronous && !options.mask_rate) {
     options.vocabulary.clear();
   } else if (options.vocabulary.empty() || options.mask_rate) {
     options.vocabulary.resize(architecture.vocabulary_size());

@@ -55,7 +55,7 @@ LearnerOptions learner_options(const TrainOptions& options, const ModelFolder& m
                          .start = options.random_init ? Start::random : Start::pretrained,
                          .seed = static_cast<uint64_t>(optimisation.seed),
                          .optimizer = {optimisation.betas[0], optimisation.betas[1], optimisation.eps,
-                                       optimisation.weight_decay, optimisation.clip},
+                                       optimisation.weight_decay, optimisation.clip, optimisation.optimizer == "lamb"},
                          .layer_decay = optimisation.layer_decay.value_or(1),
                          .head_rate = optimisation.head_lr,
                          .wishes = {compute.device_memory, sharding_named(resources.layout),
