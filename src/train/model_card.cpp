@@ -84,15 +84,15 @@ std::string training(const TrainOptions& options, const FoldResult& result, cons
 |---|---|
 | steps | {} |
 | batch size | {} |
-| learning rate | {}, {} schedule |
 | optimizer | {} |
+| learning rate | {}, {} schedule |
 | max length | {}; {} |
 | LoRA | {} |
 | precision | {} |
 | seed | {} |
 )",
-      result.kept_step, optimisation.batch_size, optimisation.lr.value_or(0), optimisation.schedule,
-      optimisation.optimizer, options.tokenizing.max_length.value_or(0), task_lines,
+      result.kept_step, optimisation.batch_size, optimisation.optimizer, optimisation.lr.value_or(0),
+      optimisation.schedule, options.tokenizing.max_length.value_or(0), task_lines,
       options.lora ? fmt::format("rank {}, alpha {}; merged", *options.lora, options.lora_alpha.value_or(0)) : "none",
       options.resources.precision, optimisation.seed);
 }

@@ -106,6 +106,20 @@ void report_header(const TrainingJob& job, const FoldJob& fold, Observer& observ
   }
 }
 
+// LAMB changes each tensor by a share of its norm, and that share is the rate.
+void advise_on_lamb(const Optimisation& given, const TrainOptions& options, Observer& observer) {
+  if (given.optimizer != "lamb") return;
+  if (!given.lr) {
+    observer.note(fmt::format("The default rate, {}, is meant for AdamW. LAMB usually needs more: try --lr 2e-3.",
+                              options.optimisation.lr.value_or(0)));
+  }
+  if (options.lora) {
+    observer.note(
+        "LAMB's steps are in proportion to a tensor's norm, so adapters that start at zero learn slowly. "
+        "AdamW suits --lora better.");
+  }
+}
+
 // Adam's rate goes with the square root of the batch size.
 void suggest_a_larger_batch(const TrainingJob& job, const FoldJob& fold, int64_t devices, Observer& observer) {
   const int64_t batch_size = job.options.optimisation.batch_size;
@@ -138,6 +152,7 @@ TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Obse
   check_source_folds(*this);
   const FoldJob first = fold(wanted_folds().front());
   report_header(*this, first, observer);
+  advise_on_lamb(given.optimisation, options, observer);
   suggest_a_larger_batch(*this, first, compute.backend->traits().devices, observer);
   if (data.masking && options.random_init && !given.optimisation.lr && options.optimisation.optimizer == "adamw")
     observer.note("The default rate is for fine-tuning. Random weights learn sooner at --lr 2e-4 or more.");
