@@ -76,4 +76,11 @@ std::string format_bytes(size_t bytes) {
   return mebibytes < 1000 ? fmt::format("{:.0f} MiB", mebibytes) : fmt::format("{:.2f} GiB", mebibytes / 1024);
 }
 
+std::string format_duration(double seconds) {
+  const int64_t whole = std::llround(std::min(seconds, 1e15));
+  if (whole < 60) return fmt::format("{}s", whole);
+  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
+  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+}
+
 }  // namespace tightfit

@@ -20,5 +20,7 @@ std::optional<double> parse_duration(std::string_view text);
 
 // "312 MiB", "4.83 GiB"
 std::string format_bytes(size_t bytes);
+// "45s", "3m07s", "2h05m"
+std::string format_duration(double seconds);
 
 }  // namespace tightfit

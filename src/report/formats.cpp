@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/sizes.h"
@@ -18,13 +17,6 @@ std::string labelled(std::string_view label, std::string_view message) {
     message.remove_prefix(end + 1);
   }
   return text + printable(message) + '\n';
-}
-
-std::string format_duration(double seconds) {
-  const int64_t whole = std::llround(std::min(seconds, 1e15));
-  if (whole < 60) return fmt::format("{}s", whole);
-  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
-  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
 }
 
 std::string format_metrics(const Metrics& metrics) {

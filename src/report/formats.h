@@ -11,8 +11,6 @@ namespace tightfit {
 
 // "label: " and the message, with later lines indented and control characters escaped.
 std::string labelled(std::string_view label, std::string_view message);
-// "45s", "3m07s", "2h05m"
-std::string format_duration(double seconds);
 // "loss 0.3120  accuracy 0.8710  ..."
 std::string format_metrics(const Metrics& metrics);
 std::string format_progress(const Progress& progress, size_t memory_bytes);

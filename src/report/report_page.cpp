@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sizes.h"
 #include "base/wording.h"
 #include "report/formats.h"
 #include "report/history_charts.h"

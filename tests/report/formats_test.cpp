@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/sizes.h"
 #include "base/wording.h"
 
 namespace tightfit {
