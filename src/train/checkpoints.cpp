@@ -15,6 +15,9 @@ namespace fs = std::filesystem;
 
 // For the log and whatever else grows meanwhile.
 constexpr uint64_t kSpareBytes = uint64_t{64} << 20U;
+// Left to itself, a run saves this often, unless that would take more than one part in so many of its time.
+constexpr double kSecondsBetweenCheckpoints = 300;
+constexpr double kTrainingPerSaving = 10;
 
 int64_t number_after(std::string_view mark, std::string_view name) {
   int64_t number = 0;
@@ -29,6 +32,10 @@ std::span<const CheckpointName> newest(const std::vector<CheckpointName>& names,
 }
 
 }  // namespace
+
+double seconds_between_checkpoints(double saving_seconds) {
+  return std::max(kSecondsBetweenCheckpoints, kTrainingPerSaving * saving_seconds);
+}
 
 Path Checkpoints::path_of(CheckpointName name) const {
   return folder_ / fmt::format("fold-{}-step-{}{}.checkpoint", fold_, name.step,

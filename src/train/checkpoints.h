@@ -11,6 +11,9 @@
 
 namespace tightfit {
 
+// Without --save-every, where saving one takes so long.
+double seconds_between_checkpoints(double saving_seconds);
+
 // A checkpoint's name, which says what else it needs without its being read.
 struct CheckpointName {
   int64_t step = 0;

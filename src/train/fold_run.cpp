@@ -79,6 +79,7 @@ bool run_fold(const RunParts& run, const RunExport& exporter, int32_t number, co
   std::vector<std::vector<float>> logits;
   try {
     result.finished = loop.train();
+    run.forecast.saw_training_end(run, result.finished);
     if (result.finished || !another_has_finished(run)) logits = export_and_predict(run, exporter, fold, loop);
   } catch (const Stopped& stop) {
     throw Stopped(std::string(stop.what()) + '\n' + loop.save_on_request());

@@ -11,6 +11,14 @@ constexpr int64_t kMicroBatchesPerChunk = 4;
 
 }  // namespace
 
+ClosingWork closing_work(const TrainingJob& job, const FileSizes& sizes, int64_t held_out_tokens) {
+  // A backward pass costs at least as much as the forward one, unless it stops at frozen layers.
+  ClosingWork work = {held_out_tokens, sizes.checkpoint + sizes.best_weights + sizes.exports,
+                      job.options.freeze ? 1 : 0.5};
+  for (const Dataset* table : job.data.predicted_tables()) work.predicted_tokens += table->tokens.tokens();
+  return work;
+}
+
 std::vector<float> RunParts::predict(const Dataset& data, std::span<const uint32_t> rows,
                                      std::string_view activity) const {
   const size_t outputs = job.data.outputs();
@@ -38,11 +46,7 @@ std::vector<float> RunParts::predict(const Dataset& data, std::span<const uint32
 }
 
 bool RunParts::is_out_of_time(int64_t held_out_tokens) const {
-  // A backward pass costs at least as much as the forward one, unless it stops at frozen layers.
-  ClosingWork work = {held_out_tokens, sizes.checkpoint + sizes.best_weights + sizes.exports,
-                      job.options.freeze ? 1 : 0.5};
-  for (const Dataset* table : job.data.predicted_tables()) work.predicted_tokens += table->tokens.tokens();
-  return time_limit.is_near(work);
+  return time_limit.is_near(closing_work(job, sizes, held_out_tokens));
 }
 
 }  // namespace tightfit

@@ -3,9 +3,13 @@
 #include "train/disk_needs.h"
 #include "train/learner.h"
 #include "train/run_start.h"
+#include "train/time_forecast.h"
 #include "train/time_limit.h"
 
 namespace tightfit {
+
+// Of a fold with so many held-out tokens.
+ClosingWork closing_work(const TrainingJob& job, const FileSizes& sizes, int64_t held_out_tokens);
 
 // What a run's folds share.
 struct RunParts {
@@ -14,6 +18,7 @@ struct RunParts {
   FileSizes sizes;
   Learner& learner;
   TimeLimit& time_limit;
+  TimeForecast& forecast;
   Observer& observer;
   RunReporter& reporter;
 

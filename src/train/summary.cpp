@@ -84,6 +84,7 @@ FoldResult read_fold_result(const JsonFields& fields) {
 
 std::string to_json(const TrainResult& result) {
   Json summary = common_json(result);
+  if (result.expected_seconds) summary.set("expected_seconds", *result.expected_seconds);
   summary.set("planned_host_bytes", result.planned_host_bytes);
   set_if_any(summary, "metrics_by", result.metrics_by);
   set_if_any(summary, "valid_metrics_by", result.valid_metrics_by);
@@ -96,6 +97,7 @@ std::string to_json(const TrainResult& result) {
 
 TrainResult read_train_result(const JsonFields& fields) {
   auto result = read_common<TrainResult>(fields);
+  if (fields.has("expected_seconds")) result.expected_seconds = fields.number("expected_seconds", 0);
   result.planned_host_bytes = fields.integer("planned_host_bytes", 0);
   result.metrics_by = read_metrics_by_value(fields.object("metrics_by"));
   result.valid_metrics_by = read_metrics_by_value(fields.object("valid_metrics_by"));

@@ -28,18 +28,18 @@ TimeLimit::TimeLimit(const Checkpointing& options) : spent_before_(options.secon
 }
 
 void TimeLimit::saw_step(int64_t tokens, double seconds) {
-  training_.add(static_cast<double>(tokens), seconds);
+  speeds_.training.add(static_cast<double>(tokens), seconds);
   slow_step_seconds_ = std::max(seconds, kForgetting * slow_step_seconds_);
 }
 
 bool TimeLimit::is_near(const ClosingWork& work) const {
-  if (!limit_ || training_.amount == 0) return false;
+  if (!limit_ || speeds_.training.amount == 0) return false;
   const double predicting = static_cast<double>(work.predicted_tokens) *
-                            predicting_.seconds_each(work.prediction_share * training_.seconds_each(0));
-  const double writing = static_cast<double>(work.written_bytes) * writing_.seconds_each(kGuessedSecondsPerByte);
+                            speeds_.predicting.seconds_each(work.prediction_share * speeds_.training.seconds_each(0));
+  const double writing = static_cast<double>(work.written_bytes) * speeds_.writing.seconds_each(kGuessedSecondsPerByte);
   // One step may be running, and one more would be started.
   const double needed = kSafetyFactor * (2 * slow_step_seconds_ + predicting + writing);
-  return spent_before_ + clock_.seconds() + needed + std::min(kSpareShare * *limit_, kMostSpareSeconds) >= *limit_;
+  return seconds_spent() + needed + std::min(kSpareShare * *limit_, kMostSpareSeconds) >= *limit_;
 }
 
 }  // namespace tightfit

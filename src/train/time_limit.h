@@ -5,6 +5,7 @@
 
 #include "base/stopwatch.h"
 #include "tightfit/options.h"
+#include "train/speeds.h"
 
 namespace tightfit {
 
@@ -22,31 +23,23 @@ class TimeLimit {
   explicit TimeLimit(const Checkpointing& options);
 
   void saw_step(int64_t tokens, double seconds);
-  void saw_prediction(int64_t tokens, double seconds) { predicting_.add(static_cast<double>(tokens), seconds); }
-  void saw_writing(uint64_t bytes, double seconds) { writing_.add(static_cast<double>(bytes), seconds); }
+  void saw_prediction(int64_t tokens, double seconds) { speeds_.predicting.add(static_cast<double>(tokens), seconds); }
+  void saw_writing(uint64_t bytes, double seconds) { speeds_.writing.add(static_cast<double>(bytes), seconds); }
+
+  const Speeds& speeds() const { return speeds_; }
+  const std::optional<double>& limit() const { return limit_; }
+  // Since the command's start.
+  double seconds_spent() const { return spent_before_ + clock_.seconds(); }
 
   // Whether further steps could leave too little time for that work. Never before the first step, so that a run that
   // is resumed again and again does end.
   bool is_near(const ClosingWork& work) const;
 
  private:
-  struct Rate {
-    double amount = 0;
-    double seconds = 0;
-
-    void add(double more, double more_seconds) {
-      amount += more;
-      seconds += more_seconds;
-    }
-    double seconds_each(double guess) const { return amount > 0 ? seconds / amount : guess; }
-  };
-
   std::optional<double> limit_;
   double spent_before_;
   Stopwatch clock_;
-  Rate training_;
-  Rate predicting_;
-  Rate writing_;
+  Speeds speeds_;
   double slow_step_seconds_ = 0;
 };
 

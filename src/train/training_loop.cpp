@@ -16,9 +16,6 @@ namespace {
 // The loss on show is a mean over about this many steps.
 constexpr int64_t kLossWindow = 20;
 constexpr int64_t kMostSkippedInARow = 5;
-// Left to itself, a run saves this often, unless that would take more than one part in so many of its time.
-constexpr double kSecondsBetweenCheckpoints = 300;
-constexpr double kTrainingPerSaving = 10;
 
 std::unique_ptr<StepSource> steps_of(const TrainingJob& job, const FoldJob& fold) {
   const TrainingData& data = job.data;
@@ -91,9 +88,11 @@ bool TrainingLoop::train() {
     const int64_t step = steps() + std::ssize(unfinished_);
     const bool saves = checkpoint_is_due(step);
     const bool late = run_.is_out_of_time(held_out_tokens);
-    if (!saves && !late && !fold_.evaluates_after(step) && step < fold_.schedule.total_steps) continue;
+    const bool pauses = saves || late || fold_.evaluates_after(step) || run_.forecast.is_due(run_);
+    if (!pauses && step < fold_.schedule.total_steps) continue;
 
     finish_steps(0);
+    run_.forecast.announce_if_due(run_);
     evaluate_if_due();
     // Weights that have stopped giving finite gradients must not replace a checkpoint from before that.
     if (saves && progress_.skipped_in_a_row == 0) save_checkpoint();
@@ -131,6 +130,7 @@ void TrainingLoop::finish_steps(size_t left_unfinished, bool shows_progress) {
     if (run_.job.learner.compute == DType::f16) entry.loss_scale = result.loss_scale;
     log_->add_step(entry);
     run_.time_limit.saw_step(entry.tokens, entry.seconds);
+    run_.forecast.saw_step(fold_.number, entry);
     totals.steps = entry.step;
     totals.tokens += entry.tokens;
     totals.train_seconds += entry.seconds;
@@ -223,7 +223,7 @@ std::vector<float> TrainingLoop::choose_weights() {
 bool TrainingLoop::checkpoint_is_due(int64_t step) const {
   if (options_.checkpointing.no_checkpoint) return false;
   if (const std::optional<int64_t>& every = options_.checkpointing.save_every) return step % *every == 0;
-  return since_last_save_.seconds() >= std::max(kSecondsBetweenCheckpoints, kTrainingPerSaving * last_save_seconds_);
+  return since_last_save_.seconds() >= seconds_between_checkpoints(last_save_seconds_);
 }
 
 // At most once for a step. So a fold that --max-time has stopped keeps the state from before its weights were chosen.

@@ -124,7 +124,8 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
   obey_stop_request("starting");
   start.begin(run.recorded_options, learner.plan().recipe, run.observer, run.reporter);
   write_file(start.out().plan(), to_json(plan) + '\n');
-  const RunParts parts{job, start, sizes, learner, run.time_limit, run.observer, run.reporter};
+  TimeForecast forecast(job, start, sizes, folds);
+  const RunParts parts{job, start, sizes, learner, run.time_limit, forecast, run.observer, run.reporter};
   const bool finished = run_folds(parts, exporter, folds, backend);
   start.end();
   if (!finished) {
@@ -133,10 +134,12 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
                                          ? "With --no-checkpoint, --resume keeps only the folds that have finished."
                                          : "The same command with --resume goes on."));
   }
-  return conclude_run(
-      job, start.out(),
-      {.planned_host_bytes = plan.host_bytes, .compilations = backend.compilations(), .finished = finished},
-      run.observer, run.reporter);
+  return conclude_run(job, start.out(),
+                      {.expected_seconds = forecast.expected_seconds(),
+                       .planned_host_bytes = plan.host_bytes,
+                       .compilations = backend.compilations(),
+                       .finished = finished},
+                      run.observer, run.reporter);
 }
 
 }  // namespace
