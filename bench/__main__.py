@@ -2,8 +2,10 @@ import sys
 
 from bench.budgets import compare_budgets
 from bench.folds import cross_validate
+from bench.full_size import run_part
 from bench.measure import describe_machine
 from bench.options import parse_options
+from bench.pretraining import pretrain_and_score
 from bench.quality import score
 from bench.speed import METHOD, compare
 from bench.streamed import stream
@@ -25,13 +27,17 @@ def main() -> int:
                 text, well = stream(options)
             elif options.folds:
                 text, well = cross_validate(options)
+            elif options.full_size:
+                text, well = run_part(name, options)
+            elif options.pretraining:
+                text, well = pretrain_and_score(options)
             else:
                 text, well = score(name, options) if options.quality else (compare(name, options), True)
         except TaskError as error:
             text, well = f"{name}:\n{error}", False
         report.append(text)
         all_well &= well
-    if not (options.quality or options.streamed or options.folds):
+    if not (options.quality or options.streamed or options.folds or options.full_size or options.pretraining):
         report.append(METHOD)
     print("", *report, sep="\n\n")
     return 0 if all_well else 1

@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,11 +18,16 @@ from tools.shell import TaskError
 class Measurement:
     report: dict[str, Any]  # the JSON object that the process printed
     peak_bytes: int
+    started: float  # Unix seconds
+    seconds: float
 
 
-def measure(module: str, *arguments: object) -> Measurement:
+def measure(module: str, *arguments: object, cache: Path | None = None) -> Measurement:
     """A child's peak starts from its parent's size, so this process must stay small: it never imports PyTorch."""
-    with subprocess.Popen([sys.executable, "-m", module, *map(str, arguments)], stdout=subprocess.PIPE) as process:
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    variables = os.environ | ({"TIGHTFIT_CACHE": str(cache)} if cache else {})
+    started = time.time()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -29,14 +36,21 @@ def measure(module: str, *arguments: object) -> Measurement:
         raise TaskError(f"{module} was ended by signal {-process.returncode}.\nIf that is 9, memory may have run out.")
     if process.returncode != 0:
         raise TaskError(f"{module} ended with status {process.returncode}.")
-    return Measurement(json.loads(output), usage.ru_maxrss * 1024)
+    return Measurement(json.loads(output), usage.ru_maxrss * 1024, started, time.time() - started)
 
 
-def train(options: Options, out: Path, *flags: object) -> Measurement:
+def train(
+    options: Options, out: Path, *flags: object, command: str = "train", cache: Path | None = None
+) -> Measurement:
     """Through the `tightfit` command, so that the peak covers its Python step too."""
     threads = ["--threads", options.threads] if options.threads else []
     common = ["--device", options.device, "--precision", precision(options), "--seed", options.seed, *threads]
-    return measure("tightfit", "train", *flags, *common, "--out", out, "--overwrite", "--json")
+    return measure("tightfit", command, *flags, *common, "--out", out, "--overwrite", "--json", cache=cache)
+
+
+def read_log(run: Path) -> Iterator[dict[str, Any]]:
+    with (run / "log.jsonl").open(encoding="utf-8") as file:
+        yield from map(json.loads, file)
 
 
 def precision(options: Options) -> str:

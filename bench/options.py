@@ -4,8 +4,8 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.workloads import BATCH_SIZE, BUDGET_WORKLOAD, QUALITY, SPEED
-from tools.shell import ROOT
+from bench.workloads import BATCH_SIZE, BUDGET_WORKLOAD, FULL_SIZE_PARTS, QUALITY, SPEED
+from tools.shell import ROOT, TaskError
 
 DEFAULT_DATA = ROOT.parent / "shared/data"
 
@@ -17,6 +17,8 @@ class Options:
     budgets: bool
     streamed: bool
     folds: bool
+    full_size: bool
+    pretraining: bool
     data: Path
     out: Path
     seed: int
@@ -25,28 +27,44 @@ class Options:
     precision: str
     device: str
 
+    def in_data(self, name: str) -> Path:
+        """A file or folder that nothing can stand in for."""
+        path = self.data / name
+        if not path.exists():
+            raise TaskError(f"there is no {path}.\nPass --data with a folder that has {name}; see CONTRIBUTING.md.")
+        return path
+
 
 def parse_options(arguments: list[str]) -> Options:
     parser = argparse.ArgumentParser(prog="./run bench", description="Measure speed and memory beside PyTorch.")
     add = parser.add_argument
-    add("names", nargs="*", help=f"of {', '.join(SPEED)}; with --quality, of {', '.join(QUALITY)} [all]")
+    others = f"with --quality, of {', '.join(QUALITY)}; with --full-size, of {', '.join(FULL_SIZE_PARTS)}"
+    add("names", nargs="*", help=f"of {', '.join(SPEED)}; {others} [all]")
     add("--quality", action="store_true", help="instead, train tightfit alone and compare its scores with their floors")
     add("--budgets", action="store_true", help="instead, plot the speed of `large` against its memory")
     add("--streamed", action="store_true", help="instead, LoRA on 3B random weights in 1.5 GiB; needs 20 GB of disk")
     add("--folds", action="store_true", help="instead, five folds of `large` in 5.5 GiB; needs 20 GB of disk")
-    add("--data", type=Path, default=DEFAULT_DATA, help="the folder of jigsaw/ and banking77/ [../shared/data]")
+    add("--full-size", action="store_true", help="instead, 722,000 rows of DNA; needs 2 GB of disk")
+    add("--pretraining", action="store_true", help="instead, `promoter` with and without masked-LM training first")
+    add("--data", type=Path, default=DEFAULT_DATA, help="the folder of the tables and configs [../shared/data]")
     add("--out", type=Path, default=ROOT / "runs/bench", help="where each run's folder is kept [runs/bench]")
     add("--seed", type=int, default=0, help="[0]")
     add("--rows", type=int, help="train on this many rows: a quick check, not a measurement")
     add("--threads", type=int, help="for both sides [each side's own default]")
     add("--precision", choices=["auto", "f32"], default="auto", help="auto is bf16 where the processor has it [auto]")
-    add("--device", default="cpu", help="with --quality, where to train, such as xla-cpu:2 or cuda [cpu]")
+    add("--device", default="cpu", help="with --quality or --pretraining, where to train, such as cuda [cpu]")
     options = parser.parse_args(arguments)
 
-    known = list(QUALITY if options.quality else SPEED)
+    known = list(QUALITY if options.quality else FULL_SIZE_PARTS if options.full_size else SPEED)
     for name in options.names:
         if name not in known:
-            hint = " It needs --quality." if name in QUALITY else ""
+            hint = (
+                " It needs --quality."
+                if name in QUALITY
+                else " It needs --full-size."
+                if name in FULL_SIZE_PARTS
+                else ""
+            )
             parser.error(f"{name} is not one of {', '.join(known)}.{hint}")
     if options.data != DEFAULT_DATA and not options.data.is_dir():
         parser.error(f"--data: there is no folder {options.data}.")
@@ -54,13 +72,18 @@ def parse_options(arguments: list[str]) -> Options:
         parser.error(f"--rows must be more than one batch ({BATCH_SIZE}), since the peer's first step is not timed.")
     if options.threads is not None and options.threads < 1:
         parser.error("--threads must be at least 1.")
-    if options.device != "cpu" and not options.quality:
-        parser.error("--device needs --quality, since the peer runs on the CPU.")
-    modes = {BUDGET_WORKLOAD: options.budgets, "streamed": options.streamed, "folds": options.folds}
+    if options.device != "cpu" and not (options.quality or options.pretraining):
+        parser.error("--device needs --quality or --pretraining, since the peer runs on the CPU.")
+    modes = {
+        BUDGET_WORKLOAD: options.budgets,
+        "streamed": options.streamed,
+        "folds": options.folds,
+        "pretraining": options.pretraining,
+    }
     own = [name for name, chosen in modes.items() if chosen]
-    if len(own) > 1 or (own and (options.quality or options.names)):
-        parser.error(
-            "--budgets, --streamed and --folds have workloads of their own, and take no name and no other mode."
-        )
+    if len(own) + options.quality + options.full_size > 1:
+        parser.error("--quality, --budgets, --streamed, --folds, --full-size and --pretraining exclude each other.")
+    if own and options.names:
+        parser.error("--budgets, --streamed, --folds and --pretraining have workloads of their own, and take no name.")
     options.names = options.names or own or known
     return Options(**vars(options))

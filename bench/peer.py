@@ -14,21 +14,31 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from bench.workloads import BATCH_SIZE, LABEL, MAX_LENGTH, RATE, TEXT
 
+# A binary task has one logit with binary cross-entropy, as in tightfit.
+PROBLEMS = {"binary": "multi_label_classification", "regression": "regression"}
 
-def train_one_epoch(
-    name: str, table: Path, row_count: int, bf16: bool, checkpointing: bool, lora: int | None
-) -> dict[str, object]:
-    with table.open(newline="", encoding="utf-8") as file:
-        rows = list(itertools.islice(csv.DictReader(file), row_count))
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    ids = tokenizer([row[TEXT] for row in rows], truncation=True, max_length=MAX_LENGTH)["input_ids"]
+
+def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
+    bf16, lora = options.precision == "bf16", options.lora
+    with options.train.open(newline="", encoding="utf-8") as file:
+        rows = list(itertools.islice(csv.DictReader(file), options.rows))
+    config = transformers.AutoConfig.from_pretrained(
+        options.model, num_labels=len(options.label), problem_type=PROBLEMS[options.task]
+    )
+    # The config says what kind a tokenizer is that has only its vocabulary and merges.
+    tokenizer = transformers.AutoTokenizer.from_pretrained(options.tokenizer or options.model, config=config)
+    ids = tokenizer([row[options.text] for row in rows], truncation=True, max_length=options.max_length)["input_ids"]
     # Batches of like lengths need very little padding.
     order = get_length_grouped_indices([len(row) for row in ids], BATCH_SIZE, mega_batch_mult=50)
 
-    # One logit with binary cross-entropy, as tightfit has it.
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(
-        name, num_labels=1, problem_type="multi_label_classification", attn_implementation="sdpa", dtype=torch.float32
-    ).train()
+    classifier = transformers.AutoModelForSequenceClassification
+    settings = {"config": config, "attn_implementation": "sdpa", "dtype": torch.float32}
+    model = (
+        classifier.from_config(**settings)
+        if options.random_init
+        else classifier.from_pretrained(options.model, **settings)
+    )
+    model.train()
     model.config.pad_token_id = tokenizer.pad_token_id
     model.config.use_cache = False
     in_blocks = [weight for key, weight in model.named_parameters() if ".layer" in key and weight.ndim == 2]
@@ -37,7 +47,7 @@ def train_one_epoch(
         adapters = peft.LoraConfig(task_type="SEQ_CLS", r=lora, lora_alpha=2 * lora, target_modules="all-linear")
         model = peft.get_peft_model(model.to(torch.bfloat16 if bf16 else torch.float32), adapters)
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    if checkpointing:
+    if options.checkpointing:
         model.gradient_checkpointing_enable()
     matrices = [parameter for parameter in trained if parameter.ndim > 1]
     vectors = [parameter for parameter in trained if parameter.ndim == 1]
@@ -48,7 +58,7 @@ def train_one_epoch(
     for start in range(0, len(order), BATCH_SIZE):
         chosen = order[start : start + BATCH_SIZE]
         batch = tokenizer.pad({"input_ids": [ids[i] for i in chosen]}, return_tensors="pt")
-        labels = torch.tensor([[float(rows[i][LABEL])] for i in chosen])
+        labels = torch.tensor([[float(rows[i][label]) for label in options.label] for i in chosen])
         began = time.perf_counter()
         with torch.autocast("cpu", dtype=torch.bfloat16, enabled=bf16):
             loss = model(**batch, labels=labels).loss
@@ -72,8 +82,14 @@ def train_one_epoch(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True)
+    parser.add_argument("--tokenizer")
+    parser.add_argument("--random-init", action="store_true")
     parser.add_argument("--train", type=Path, required=True)
     parser.add_argument("--rows", type=int, required=True)
+    parser.add_argument("--text", default=TEXT)
+    parser.add_argument("--label", nargs="+", default=[LABEL])
+    parser.add_argument("--task", choices=list(PROBLEMS), default="binary")
+    parser.add_argument("--max-length", type=int, default=MAX_LENGTH)
     parser.add_argument("--precision", choices=["f32", "bf16"], required=True)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int)
@@ -86,9 +102,7 @@ def main() -> None:
     torch.manual_seed(options.seed)
     if options.threads:
         torch.set_num_threads(options.threads)
-    bf16 = options.precision == "bf16"
-    report = train_one_epoch(options.model, options.train, options.rows, bf16, options.checkpointing, options.lora)
-    print(json.dumps(report))
+    print(json.dumps(train_one_epoch(options)))
 
 
 if __name__ == "__main__":

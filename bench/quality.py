@@ -1,22 +1,37 @@
 """Scores on real data, against their floors."""
 
+from pathlib import Path
+
+from bench.dna import untrained
 from bench.measure import train
 from bench.options import Options
-from bench.workloads import QUALITY, first_rows
-from tools.shell import TaskError, announce
+from bench.workloads import QUALITY, first_rows, split_by_fifths
+from tools.shell import announce
 
 
-def score(name: str, options: Options) -> tuple[str, bool]:
-    """Returns the workload's line of the report, and whether it reached its floor."""
+def tables_of(name: str, options: Options) -> tuple[Path, Path]:
+    """To train on and to score on."""
     workload = QUALITY[name]
-    tables = [options.data / workload.train, options.data / workload.valid]
-    for table in tables:
-        if not table.exists():
-            raise TaskError(f"there is no {table}, and a score needs the real data.\nPass its folder with --data.")
+    table = options.in_data(workload.train)
+    if workload.valid is None:
+        return split_by_fifths(table, options.out)
+    valid = options.in_data(workload.valid)
     if workload.valid_rows:
-        tables[1] = first_rows(tables[1], workload.valid_rows, options.out / f"{name}-valid.csv")
+        valid = first_rows(valid, workload.valid_rows, options.out / f"{name}-valid.csv")
+    return table, valid
+
+
+def score(name: str, options: Options, pretrained: Path | None = None) -> tuple[str, bool]:
+    """Returns the workload's line of the report, and whether it reached its floor. `pretrained` replaces its model."""
+    workload = QUALITY[name]
+    table, valid = tables_of(name, options)
+    model: list[object] = ["--model", pretrained or workload.model]
+    if pretrained:
+        name += "-pretrained"
+    elif workload.dna:
+        model = untrained(options, options.in_data(workload.model))
     rows = options.rows or workload.rows
-    flags = ["--model", workload.model, "--train", tables[0], "--valid", tables[1], *workload.flags.split()]
+    flags = [*model, "--train", table, "--valid", valid, *workload.flags.split()]
     out = options.out / f"{name}-seed-{options.seed}"
 
     announce(name)

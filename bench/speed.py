@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from bench.dna import BASES, TARGETS, table_of_columns, untrained
 from bench.generated_text import write_table
 from bench.measure import measure, precision, train
 from bench.options import Options
-from bench.workloads import BATCH_SIZE, LABEL, MAX_LENGTH, RATE, SPEED, SPEED_TABLE, TEXT
+from bench.workloads import BATCH_SIZE, DNA_MAX_LENGTH, LABEL, MAX_LENGTH, RATE, SEQUENCE, SPEED, SPEED_TABLE, TEXT
 from tools.shell import TaskError, announce
 
 METHOD = """\
@@ -18,20 +19,19 @@ def compare(name: str, options: Options) -> str:
     """Returns the workload's part of the report."""
     workload = SPEED[name]
     rows = options.rows or workload.rows
-    table, source = speed_table(options, rows)
-    both = [
-        "--model",
-        workload.model,
-        "--train",
-        table,
-        "--rows",
-        rows,
-        *(["--lora", workload.lora] if workload.lora else []),
-    ]
+    if workload.dna:
+        model = untrained(options, options.in_data(workload.model))
+        table, source = table_of_columns(options.out, rows), f"{BASES:,} random bases"
+        columns = ["--text", SEQUENCE, "--label", *TARGETS, "--task", "regression", "--max-length", DNA_MAX_LENGTH]
+    else:
+        model = ["--model", workload.model, *(["--lora", workload.lora] if workload.lora else [])]
+        table, source = speed_table(options, rows)
+        columns = ["--text", TEXT, "--label", LABEL, "--max-length", MAX_LENGTH]
+    both = [*model, "--train", table, "--rows", rows, *columns]
 
     announce(f"{name}: tightfit")
-    data = ["--text", TEXT, "--label", LABEL, "--max-length", MAX_LENGTH, "--valid-fraction", 0]
-    ours = train(options, options.out / name, *both, *data, "--epochs", 1, "--batch-size", BATCH_SIZE, "--lr", RATE)
+    steps = ["--valid-fraction", 0, "--epochs", 1, "--batch-size", BATCH_SIZE, "--lr", RATE]
+    ours = train(options, options.out / name, *both, *steps)
     announce(f"{name}: the peer")
     threads = ["--threads", options.threads] if options.threads else []
     peer = measure("bench.peer", *both, "--precision", precision(options), "--seed", options.seed, *threads)

@@ -14,24 +14,38 @@ BATCH_SIZE = 16
 RATE = 2e-5
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
+# The DNA workloads start from random weights. These are within the data folder.
+FLORABERT = "configs/florabert"
+SMALL_DNA = "configs/small-dna"
+DNA_TOKENIZER = "florabert-tokenizer"
+PROMOTER_TABLES = [
+    "promoters/strength_leaf.tsv",
+    "promoters/strength_leaf_proto.csv",
+    "promoters/maize_tissue_fpkm.csv",
+]
+SEQUENCE = "sequence"
+DNA_MAX_LENGTH = 256
+
 
 @dataclass(frozen=True)
 class SpeedWorkload:
     model: str
     rows: int
     lora: int | None = None  # the rank
+    dna: bool = False  # `model` is a config, and the rows are random bases
 
 
 @dataclass(frozen=True)
 class QualityWorkload:
     model: str
     train: str  # within the data folder
-    valid: str
+    valid: str | None  # None holds out every fifth row, from the first
     flags: str
     metric: str
     floor: float  # leaves room for the seed
     rows: int | None = None
     valid_rows: int | None = None
+    dna: bool = False  # `model` is a config
 
 
 SPEED = {
@@ -40,6 +54,7 @@ SPEED = {
     "large": SpeedWorkload("FacebookAI/xlm-roberta-large", rows=320),
     "llama": SpeedWorkload(SMOLLM2, rows=320),
     "lora": SpeedWorkload(SMOLLM2, rows=320, lora=16),
+    "dna": SpeedWorkload(FLORABERT, rows=192, dna=True),
 }
 
 
@@ -60,12 +75,29 @@ FOLDS_MEMORY = "5.5GiB"
 STREAMED_ROWS = 32
 STREAMED_MEMORY = "1.5GiB"
 
+FULL_SIZE_PARTS = ["start", "tokenize", "epoch"]
+FULL_SIZE_ROWS = 722_000
+
+PRETRAINING_WORKLOAD = "promoter"
+PRETRAINING_FLAGS = "--epochs 10 --batch-size 64 --lr 5e-4"
+
 
 def first_rows(table: Path, count: int, copy: Path) -> Path:
     copy.parent.mkdir(parents=True, exist_ok=True)
     with table.open(newline="", encoding="utf-8") as source, copy.open("w", newline="", encoding="utf-8") as out:
         csv.writer(out).writerows(itertools.islice(csv.reader(source), 1 + count))
     return copy
+
+
+def split_by_fifths(table: Path, folder: Path) -> tuple[Path, Path]:
+    """Writes the training rows and the held-out ones of a table that has a row a line."""
+    header, *lines = table.read_text(encoding="utf-8").splitlines()
+    folder.mkdir(parents=True, exist_ok=True)
+    train, valid = (folder / f"{table.stem}-{part}{table.suffix}" for part in ("train", "valid"))
+    kept = [line for number, line in enumerate(lines) if number % 5]
+    for path, rows in ((train, kept), (valid, lines[::5])):
+        path.write_text("\n".join([header, *rows, ""]), encoding="utf-8")
+    return train, valid
 
 
 def _jigsaw(model: str, rate: float, floor: float, more_flags: str = "") -> QualityWorkload:
@@ -92,5 +124,14 @@ QUALITY = {
         "--text text --label category --max-length 64 --epochs 3 --batch-size 32 --lr 2e-4",
         "accuracy",
         floor=0.895,
+    ),
+    "promoter": QualityWorkload(
+        SMALL_DNA,
+        PROMOTER_TABLES[0],
+        None,
+        f"--text {SEQUENCE} --label enrichment --epochs 3 --batch-size 32 --lr 2e-4",
+        "r2",
+        floor=0.29,
+        dna=True,
     ),
 }
