@@ -18,7 +18,7 @@ struct Learner::Parts {
         architecture(folder.architecture),
         options(with_vocabulary(std::move(given), *architecture, device.traits())),
         model(model_of(*architecture, options, true)),
-        source(folder, model, options.start, options.seed),
+        source(folder, model, options.start, options.seed, options.output_bias),
         words(model, source, options.vocabulary),
         plan(plan_learner(device, *architecture, options)) {
     if (!plan.fits) throw DoesNotFit(refusal_of(plan, device, *architecture, options));
@@ -119,10 +119,10 @@ void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
   parts_->predictor->predict(rows, logits);
 }
 
-void Learner::restart(const ModelFolder& folder) {
+void Learner::restart(const ModelFolder& folder, std::vector<float> output_bias) {
   Parts& parts = *parts_;
   parts.require_idle();
-  parts.source = WeightSource(folder, parts.model, parts.options.start, parts.options.seed);
+  parts.source = WeightSource(folder, parts.model, parts.options.start, parts.options.seed, std::move(output_bias));
   if (!parts.stepper) return;
   parts.words.set_decay_so_far(1);
   parts.stepper->memory() = parts.first_memory;

@@ -43,7 +43,7 @@ class Learner {
   void predict(std::span<const Example> rows, std::span<float> logits);
   // Forgets all training, and starts from `folder`, which has the first one's architecture. Nothing is allocated or
   // compiled anew.
-  void restart(const ModelFolder& folder);
+  void restart(const ModelFolder& folder, std::vector<float> output_bias);
   // Writes a state file, with the caller's own entries in its header and own numbers at its end.
   void store(const Path& file, Json header, Saved what, std::span<const float> after = {});
   // Takes up what such a file holds, whatever plan or back end wrote it.

@@ -9,6 +9,7 @@
 #include "base/stop.h"
 #include "base/system.h"
 #include "train/fold_run.h"
+#include "train/output_bias.h"
 #include "train/plan_wording.h"
 #include "train/run_conclusion.h"
 #include "train/summary.h"
@@ -93,7 +94,7 @@ bool run_folds(const RunParts& parts, const RunExport& exporter, std::span<const
     if (fold != folds.front()) {
       obey_stop_request(fmt::format("starting fold {}", fold));
       if (parts.is_out_of_time(tokens_in(job.data.train, job.data.split(fold).valid))) return false;
-      parts.learner.restart(job.source_of(fold));
+      parts.learner.restart(job.source_of(fold), output_bias_of(job.data, fold));
       release_free_memory();
     }
     if (!run_fold(parts, exporter, fold, backend)) return false;
@@ -112,6 +113,7 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
   const RunExport exporter(job, start.out());
   LearnerOptions options = job.learner;
   options.precedent = start.recorded_recipe();
+  options.output_bias = output_bias_of(job.data, folds.front());
   if (backend.traits().compiles) run.observer.fact("compiling", "what the cache lacks; that can take minutes");
   Learner learner(backend, job.source_of(folds.front()), std::move(options));
   PlanResult plan = result_of(learner.plan(), job, backend);

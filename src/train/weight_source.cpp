@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/wording.h"
@@ -24,7 +25,8 @@ void refuse_further_layers(const ModelFolder& folder, const WeightFiles& files) 
 
 }  // namespace
 
-WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed)
+WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed,
+                           std::vector<float> output_bias)
     : files_(start == Start::random ? nullptr : std::make_unique<WeightFiles>(folder.path)),
       adapter_(files_ && folder.adapter ? folder.adapter->files : nullptr),
       deviation_(model.init_deviation) {
@@ -33,6 +35,11 @@ WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start 
   for (const Parameter& parameter : model.parameters) {
     entries_.push_back({parameter, files_ ? locate(folder, parameter, start) : Stored{}, derive(key, parameter.name)});
   }
+  const auto is_new_output_weight = [](const Entry& entry) {
+    return entry.parameter.origin == Origin::output && entry.parameter.shape.size() == 2 &&
+           entry.stored.tensor == nullptr;
+  };
+  if (std::ranges::any_of(entries_, is_new_output_weight)) output_bias_ = std::move(output_bias);
   if (!adapter_) return;
   for (Entry& entry : entries_) {
     if (entry.parameter.origin == Origin::head ||
@@ -129,7 +136,9 @@ DType WeightSource::stored_dtype() const {
 
 void WeightSource::read(size_t parameter, int64_t first, std::span<float> out) const {
   const Entry& entry = entries_.at(parameter);
-  if (entry.stored.tensor != nullptr) {
+  if (!output_bias_.empty() && entry.parameter.origin == Origin::output && entry.parameter.shape.size() == 1) {
+    std::ranges::copy(std::span(output_bias_).subspan(static_cast<size_t>(first), out.size()), out.begin());
+  } else if (entry.stored.tensor != nullptr) {
     entry.stored.files->read(*entry.stored.tensor, first, out);
   } else if (entry.parameter.init == Init::uniform) {
     const double bound = 1 / std::sqrt(static_cast<double>(entry.parameter.type.width));

@@ -25,8 +25,9 @@ enum class Start : uint8_t {
 // Each parameter's first values, from the model's files or from the seed. Any part can be read at any time.
 class WeightSource {
  public:
-  // Refuses files that do not match the model.
-  WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed);
+  // Refuses files that do not match the model. `output_bias` is for an output layer that is new; empty means zeros.
+  WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed,
+               std::vector<float> output_bias = {});
 
   // Whether the output layer comes from the files.
   bool has_trained_output() const;
@@ -58,6 +59,7 @@ class WeightSource {
   std::set<const StoredTensor*> used_;
   std::vector<Entry> entries_;
   float deviation_;
+  std::vector<float> output_bias_;
 };
 
 }  // namespace tightfit

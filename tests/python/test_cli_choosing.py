@@ -6,6 +6,7 @@ import random
 import pytest
 
 from cli_support import column, evaluations_of, files_in, names_in, read_json, read_table, reviews, steps_of
+from tiny_models import make_tiny_model
 
 
 @pytest.fixture
@@ -112,10 +113,17 @@ def test_a_collapsed_fold_is_marked_and_left_out_of_the_mean(cli):
     assert len(read_table(cli.out / "oof.csv")) == len(rows)
 
 
+@pytest.fixture(scope="module")
+def regressor(tmp_path_factory):
+    """A new output layer would start at the labels' mean, and so take a spoilt label into every step."""
+    return make_tiny_model(tmp_path_factory.mktemp("regressor"), "bert", head=True, num_labels=1)
+
+
 @pytest.mark.parametrize("device", ["cpu", "xla-cpu:2"])
-def test_a_step_with_an_infinite_gradient_changes_nothing_and_is_counted(cli, device):
+def test_a_step_with_an_infinite_gradient_changes_nothing_and_is_counted(cli, regressor, device):
     rows = reviews(12)
     options = {
+        "model": regressor,
         "label": "score",
         "batch_size": 4,
         "no_shuffle": True,
@@ -134,9 +142,10 @@ def test_a_step_with_an_infinite_gradient_changes_nothing_and_is_counted(cli, de
     assert column(read_table(cli.out / "test_predictions.csv"), "score") == pytest.approx(expected, abs=1e-6)
 
 
-def test_several_such_steps_in_a_row_stop_the_run_with_the_last_checkpoint_intact(cli):
+def test_several_such_steps_in_a_row_stop_the_run_with_the_last_checkpoint_intact(cli, regressor):
     rows = reviews(12) + [row | {"score": 1e30} for row in reviews(24)]
     options = {
+        "model": regressor,
         "train": cli.write("spoilt.csv", rows),
         "label": "score",
         "batch_size": 4,

@@ -152,6 +152,8 @@ def test_the_spelling_of_labels_does_not_change_the_run(cli):
 
 def test_eight_float_targets_get_squared_error(cli):
     rows = [{"text": row["text"]} | {f"t{i}": 54.7 + i + row["score"] for i in range(8)} for row in reviews(20)]
-    done = cli.train(train=cli.write("tissues.csv", rows), label=[f"t{i}" for i in range(8)])
+    # A new output layer would start at the labels' mean, and this one gives about 0.
+    model = make_tiny_model(cli.folder / "model", "bert", head=True, num_labels=8)
+    done = cli.train(model=model, train=cli.write("tissues.csv", rows), label=[f"t{i}" for i in range(8)])
     assert "regression" in done.stderr
     assert losses_of(cli.out)[0] == pytest.approx(58.2**2, rel=0.05)
