@@ -11,6 +11,7 @@
 
 #include "flags.h"
 #include "help.h"
+#include "metric_text.h"
 #include "tightfit/config.h"
 #include "tightfit/messages.h"
 #include "tightfit/tightfit.h"
@@ -103,26 +104,6 @@ double seconds_in_launcher() {
   std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), seconds);
   return seconds > 0 ? seconds : 0;
 }
-
-std::string listed(const Metrics& metrics, std::string_view prefix) {
-  std::string text;
-  for (const auto& [name, value] : metrics) text += fmt::format("{:23} {:.4f}\n", std::string(prefix) + name, value);
-  return text;
-}
-
-// A user's value is quoted, with its control characters escaped.
-std::string listed(const MetricsByValue& by_value, std::string_view prefix) {
-  std::string text;
-  for (const auto& [value, metrics] : by_value) text += fmt::format("\nfor {:?}\n{}", value, listed(metrics, prefix));
-  return text;
-}
-
-std::string to_text(const TrainResult& result) {
-  return listed(result.metrics, "") + listed(result.valid_metrics, "valid_") + listed(result.test_metrics, "test_") +
-         listed(result.metrics_by, "") + listed(result.valid_metrics_by, "valid_") +
-         listed(result.test_metrics_by, "test_");
-}
-std::string to_text(const PassResult& result) { return listed(result.metrics, "") + listed(result.metrics_by, ""); }
 
 template <class Result>
 Answer verdict_on(const Result& /*result*/) {

@@ -14,7 +14,7 @@ namespace tightfit {
 // Both lists hold each row's outputs in turn.
 struct Predictions {
   std::vector<float> logits;
-  std::vector<float> scores;  // probabilities, or a regression's values
+  std::vector<float> scores;  // probabilities, or a regression's values with any --label-transform undone
   int64_t tokens = 0;
   int64_t truncated_rows = 0;
 };

@@ -99,7 +99,8 @@ std::vector<Run> open_runs(const PredictorOptions& options) {
 }
 
 bool agree(const LabelScheme& one, const LabelScheme& other) {
-  return one.task == other.task && one.classes == other.classes && one.output_names() == other.output_names();
+  return one.task == other.task && one.transform == other.transform && one.classes == other.classes &&
+         one.output_names() == other.output_names();
 }
 
 }  // namespace
@@ -109,9 +110,11 @@ Ensemble::Ensemble(const PredictorOptions& options) : runs(open_runs(options)), 
     const TrainedModel& model = member->model;
     check_length(model.max_length, model.folder.limits());
     if (agree(record.labels, model.record.labels)) continue;
-    refuse("--model: {} is {}, but {} is {}.\nAverage only models of the same labels, in the same order.",
-           runs.front().members.front().name, record.labels.description(), member->name,
-           model.record.labels.description());
+    refuse(
+        "--model: {} is {}, but {} is {}.\nAverage only models of the same labels, in the same order and with the same "
+        "--label-transform.",
+        runs.front().members.front().name, record.labels.description(), member->name,
+        model.record.labels.description());
   }
 }
 

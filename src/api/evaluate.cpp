@@ -6,21 +6,46 @@
 #include "api/table_pass.h"
 #include "base/error.h"
 #include "base/system.h"
+#include "data/python_files.h"
 #include "data/split.h"
 #include "tightfit/tightfit.h"
 #include "train/metrics.h"
 
 namespace tightfit {
+namespace {
+
+struct LabelledRows {
+  LabelScheme labels;
+  std::unique_ptr<RowSource> source;
+};
+
+LabelledRows open_labelled_rows(const EvaluateOptions& options, const ModelRecord& record) {
+  TableRequest request = request_for(record, options.data, options.columns, options.arrays);
+  if (!options.columns.by.empty()) request.others = {{options.columns.by, "--by"}};
+  const std::vector<std::string>& named = options.columns.label;
+  LabelScheme labels = record.labels;
+  if (named.size() != 1 || named.front() == labels.list_column || is_npy_file(options.data)) {
+    labels = labels_for(record, options.columns, options.arrays);
+    request.expect_labels(labels.columns, labels.list_column);
+    return {std::move(labels), open_rows(std::move(request))};
+  }
+  // Only the table can tell whether one column holds all the labels, as lists.
+  if (labels.task == Task::multiclass) labels.columns = labels.classes;
+  labels.list_column = named.front();
+  request.expect_labels(labels.columns, labels.list_column);
+  request.lists = LabelLists::possible;
+  std::unique_ptr<RowSource> source = open_rows(std::move(request));
+  if (source->list_column().empty()) labels = labels_for(record, options.columns);
+  return {std::move(labels), std::move(source)};
+}
+
+}  // namespace
 
 PassResult evaluate(const EvaluateOptions& options) {
   check(options);
   check_resources(options.predictor.resources);
   const Ensemble model(options.predictor);
-  const LabelScheme labels = labels_for(model.record, options.columns, options.arrays);
-  TableRequest request = request_for(model.record, options.data, options.columns, options.arrays);
-  request.labels = labels.columns;
-  if (!options.columns.by.empty()) request.others = {{options.columns.by, "--by"}};
-  const auto source = open_rows(std::move(request));
+  const auto [labels, source] = open_labelled_rows(options, model.record);
   require_labels(*source);
 
   JobConsole console(options.quiet);
@@ -32,8 +57,9 @@ PassResult evaluate(const EvaluateOptions& options) {
     if (!chunk.others.empty()) categories.append(chunk.others.front());
     logits.insert(logits.end(), chunk_logits.begin(), chunk_logits.end());
   };
-  PassResult result =
-      run_table_pass({options.predictor, model, options.columns, labels, "evaluating"}, *source, console, keep_rows);
+  TablePass pass = {options.predictor, model, options.columns, labels, "evaluating"};
+  pass.held_bytes = bytes_of_metrics_by_target(labels);
+  PassResult result = run_table_pass(pass, *source, console, keep_rows);
   const std::vector<uint32_t> rows = all_rows(targets.rows());
   result.metrics = compute_metrics(targets, rows, logits);
   const std::string& label_file = options.arrays.labels.empty() ? options.data : options.arrays.labels;
@@ -41,6 +67,7 @@ PassResult evaluate(const EvaluateOptions& options) {
     refuse("{}: every label is missing, so there is nothing to score.\nFill some in, or use predict.", label_file);
   if (targets.missing_labels() > 0) console.note(targets.note_on_missing(label_file));
   if (!options.columns.by.empty()) result.metrics_by = compute_metrics_by(targets, categories, rows, logits);
+  result.metrics_by_target = compute_metrics_by_target(targets, rows, logits);
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   return result;
 }

@@ -179,7 +179,7 @@ TableRequest request_for(const ModelRecord& record, const Path& data, const Colu
 
 LabelScheme labels_for(const ModelRecord& record, const Columns& columns) {
   LabelScheme labels = record.labels;
-  if (columns.label.empty()) return labels;
+  if (columns.label.empty() || columns.label == labels.table_columns()) return labels;
   const bool one_column_of_classes = labels.task == Task::multiclass && columns.label.size() == 1;
   if (columns.label.size() != labels.outputs() && !one_column_of_classes) {
     refuse("--label: names {}, and the model gives {}.\nName a column for each, in that order.",
@@ -190,6 +190,7 @@ LabelScheme labels_for(const ModelRecord& record, const Columns& columns) {
     refuse("--label: the model gives these in another order.\nName them as {}.", quoted_list(labels.output_names()));
   }
   labels.columns = columns.label;
+  labels.list_column.clear();
   return labels;
 }
 
@@ -201,6 +202,7 @@ LabelScheme labels_for(const ModelRecord& record, const Columns& columns, const 
   if (width == labels.outputs()) labels.columns = labels.classes;
   if (width == 1 && labels.columns.size() > 1) {
     labels.columns = {"label"};
+    labels.list_column.clear();
     labels.accepts_positions = true;
   }
   return labels;

@@ -26,7 +26,7 @@ void add_scores(const LabelScheme& labels, Predictions& predictions) {
   require_finite(predictions.logits);
   predictions.scores.resize(predictions.logits.size());
   for (size_t start = 0; start < predictions.logits.size(); start += labels.outputs()) {
-    scores_from_logits(labels.task, std::span(predictions.logits).subspan(start, labels.outputs()),
+    scores_from_logits(labels, std::span(predictions.logits).subspan(start, labels.outputs()),
                        std::span(predictions.scores).subspan(start, labels.outputs()));
   }
 }

@@ -121,7 +121,7 @@ PassResult tokenize(const TokenizeOptions& options) {
   JobConsole console(options.quiet);
   const Stopwatch stopwatch;
   PassResult result;
-  LabelCells no_labels;
+  LabelSpool no_labels;
   const Dataset data = read_dataset(*source, encoder, no_labels, [&](const TokenStore& tokens) {
     result = {
         {}, {}, {}, static_cast<int64_t>(tokens.rows()), tokens.tokens(), tokens.truncated_rows(), stopwatch.seconds()};

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/id_list.h"
+#include "data/label_list.h"
 
 namespace tightfit {
 namespace {
@@ -47,11 +48,10 @@ void ArrayRows::open_labels() {
     refuse("{}: has {}, and {} has {}.\nGive {} the labels of those ids, in the same order.", labels.name(),
            counted(labels.rows(), "row"), ids_.name(), with_commas(ids_.rows()), request_.flag("labels"));
   }
-  label_names_ = request_.labels;
-  if (request_.labels.empty()) {
-    for (size_t i = 0; i < labels.width(); ++i)
-      label_names_.push_back(labels.width() == 1 ? "label" : fmt::format("label_{}", i));
-  }
+  if (request_.lists == LabelLists::inferred && !request_.list_names.empty()) check_list_names();
+  label_names_ = request_.list_names.empty() ? request_.labels : request_.list_names;
+  if (label_names_.empty())
+    label_names_ = labels.width() == 1 ? std::vector<std::string>{"label"} : numbered_names("label", labels.width());
   if (label_names_.size() != labels.width()) {
     refuse("{}: has the shape {}, and the labels are {}.\nSave an array with {}.", labels.name(), labels.shape(),
            quoted_list(label_names_), counted(std::ssize(label_names_), "column"));
@@ -63,6 +63,19 @@ void ArrayRows::open_labels() {
   }
 }
 
+void ArrayRows::check_list_names() const {
+  const std::vector<std::string>& names = request_.list_names;
+  if (request_.labels.size() > 1 && request_.labels != names)
+    refuse("--label and --label-names both name the columns of {}.\nPass one of them.", labels_->name());
+  check_label_names(names, labels_->width(), "a row of " + labels_->name());
+}
+
+// The array has no such column, but the run's other tables may.
+std::string ArrayRows::list_column() const {
+  const bool is_named = labels_ && request_.labels.size() == 1 && request_.labels != label_names_;
+  return is_named ? request_.labels.front() : "";
+}
+
 std::string ArrayRows::id_name() const { return std::ranges::count(request_.labels, "id") == 0 ? "id" : "row"; }
 
 std::string ArrayRows::description() const {
@@ -70,7 +83,10 @@ std::string ArrayRows::description() const {
 }
 
 bool ArrayRows::next(RowChunk& chunk, size_t most_rows) {
-  chunk = {.labels = {.file = request_.label_array.string(), .columns = label_names_, .in_array = true}};
+  chunk = {.labels = {.file = request_.label_array.string(),
+                      .columns = label_names_,
+                      .in_array = true,
+                      .list_column = list_column()}};
   const int64_t end = std::min(ids_.rows(), request_.most_rows);
   size_t id_bytes = 0;
   for (; row_ < end && chunk.rows() < most_rows && id_bytes + chunk.labels.cells.held_bytes() < kChunkBytes; ++row_) {

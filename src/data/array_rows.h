@@ -15,6 +15,7 @@ class ArrayRows final : public RowSource {
 
   const TableRequest& request() const override { return request_; }
   std::vector<std::string> label_names() const override { return label_names_; }
+  std::string list_column() const override;
   std::string id_name() const override;
   bool holds_token_ids() const override { return true; }
   std::string description() const override;
@@ -26,6 +27,7 @@ class ArrayRows final : public RowSource {
   void check_ids() const;
   void open_mask();
   void open_labels();
+  void check_list_names() const;
   std::string place_in(const NpyArray& array) const;
   std::span<const double> without_masked(std::span<const double> row);
   std::vector<int64_t> read_ids();

@@ -28,10 +28,10 @@ void refuse_gaps(const ColumnCells& column, const Folds& folds) {
 
 }  // namespace
 
-std::string ColumnCells::place() const { return fmt::format("{}, column {}", labels.file, in_quotes(name)); }
+std::string ColumnCells::place() const { return fmt::format("{}, column {}", labels.heading().file, in_quotes(name)); }
 
 std::string ColumnCells::place(size_t row) const {
-  return fmt::format("{}, column {}", labels.row_place(row), in_quotes(name));
+  return fmt::format("{}, column {}", labels.row(row).row_place(0), in_quotes(name));
 }
 
 std::vector<float> read_weights(const ColumnCells& column) {
@@ -90,7 +90,7 @@ void refuse_split_groups(const ColumnCells& group_column, const Groups& groups, 
           "or "
           "pass --folds K in place of --fold-column.",
           group_column.place(row), in_quotes(group_column.cells[row]), folds.of_row[row], folds.of_row[first],
-          group_column.labels.lines[first]);
+          group_column.labels.row(first).lines[0]);
     }
   }
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "data/groups.h"
-#include "data/label_cells.h"
+#include "data/label_spool.h"
 
 namespace tightfit {
 
@@ -13,7 +13,7 @@ namespace tightfit {
 struct ColumnCells {
   std::string name;
   StringList cells;
-  const LabelCells& labels;  // of the same table, for its name and lines
+  const LabelSpool& labels;  // of the same table, for its name and lines
 
   // `train.csv, column "fold"`
   std::string place() const;

@@ -11,28 +11,23 @@ namespace {
 constexpr size_t kChunkRows = 2048;
 
 Dataset read_rows(RowSource& source, int64_t vocabulary_size,
-                  const std::function<std::vector<Encoding>(const RowChunk&)>& encode, LabelCells& labels,
+                  const std::function<std::vector<Encoding>(const RowChunk&)>& encode, LabelSpool& labels,
                   const std::function<void(const TokenStore&)>& on_chunk) {
   Dataset data{TokenStore(vocabulary_size), source.id_name()};
   data.request = source.request();
   data.others.resize(data.request.others.size());
-  labels = {};
   for (RowChunk chunk; source.next(chunk, kChunkRows);) {
-    if (labels.lines.empty()) {
-      labels = {.file = chunk.labels.file, .columns = chunk.labels.columns, .in_array = chunk.labels.in_array};
-    }
     for (const Encoding& row : encode(chunk)) data.tokens.append(row);
     if (data.tokens.rows() > std::numeric_limits<uint32_t>::max()) {
       refuse("{}: has more than 2^32 rows.\nTake a part of it with --rows.", source.request().path.string());
     }
     data.ids.append(chunk.ids);
     for (size_t other = 0; other < chunk.others.size(); ++other) data.others[other].append(chunk.others[other]);
-    labels.cells.append(chunk.labels.cells);
-    labels.lines.insert(labels.lines.end(), chunk.labels.lines.begin(), chunk.labels.lines.end());
+    labels.append(chunk.labels);
     on_chunk(data.tokens);
   }
   data.longest = source.longest();
-  data.dropped_text_bytes = labels.cells.held_bytes() + labels.lines.size() * sizeof(int64_t);
+  data.dropped_text_bytes = labels.held_bytes();
   return data;
 }
 
@@ -45,7 +40,7 @@ const StringList* Dataset::other(std::string_view name) const {
   return nullptr;
 }
 
-Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& labels,
+Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelSpool& labels,
                      const std::function<void(const TokenStore&)>& on_chunk) {
   const std::optional<int32_t> unknown_id = encoder.tokenizer().unknown_id();
   int64_t unknown_tokens = 0;
@@ -59,7 +54,7 @@ Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& 
   return data;
 }
 
-Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelCells& labels,
+Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelSpool& labels,
                      const std::function<void(const TokenStore&)>& on_chunk) {
   const auto encode = [&](const RowChunk& chunk) { return encoder.encode(chunk); };
   return read_rows(source, encoder.vocabulary_size(), encode, labels, on_chunk);

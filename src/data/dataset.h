@@ -28,7 +28,7 @@ struct Dataset {
   int64_t unknown_tokens = 0;  // counted only in text
   // Of what was held while it was read.
   LongestRow longest;
-  size_t dropped_text_bytes = 0;  // labels, weights, groups and folds, as they were written
+  size_t dropped_text_bytes = 0;  // weights, groups, folds and a block of labels, as they were written
 
   bool has_targets() const { return targets.rows() > 0; }
   // The cells of one of the other columns; null if it was not read.
@@ -37,10 +37,10 @@ struct Dataset {
 
 // Tokenises all of `source`, and leaves its labels in `labels` for the caller to turn into targets.
 // `on_chunk` hears of the store as it grows.
-Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelCells& labels,
+Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelSpool& labels,
                      const std::function<void(const TokenStore&)>& on_chunk);
 // The same for a source of token ids.
-Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelCells& labels,
+Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelSpool& labels,
                      const std::function<void(const TokenStore&)>& on_chunk);
 
 // Holds the memory that Examples point into, and reuses it from call to call.

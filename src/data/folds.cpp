@@ -15,8 +15,7 @@ namespace tightfit {
 namespace {
 
 void deal_by_stratum(const Targets& targets, std::span<uint32_t> shuffled, Folds& folds) {
-  const std::vector<uint32_t> strata = strata_of(targets);
-  std::ranges::stable_sort(shuffled, {}, [&](uint32_t row) { return strata[row]; });
+  sort_by_stratum(shuffled, strata_of(targets));
   for (size_t i = 0; i < shuffled.size(); ++i) folds.of_row[shuffled[i]] = static_cast<int32_t>(i % folds.count);
 }
 

@@ -10,13 +10,7 @@
 
 namespace tightfit {
 
-bool LabelCells::is_missing(size_t cell) const {
-  // As pandas, NumPy, R, Python, SQL and Excel write them.
-  constexpr auto kWords = std::to_array<std::string_view>({"", "<na>", "nan", "na", "none", "null", "n/a", "#n/a"});
-  constexpr size_t kLongestWord = 4;
-  if (columns.size() == 1 || cells[cell].size() > kLongestWord) return false;
-  return std::ranges::count(kWords, ascii_lowercase(cells[cell])) > 0;
-}
+bool LabelCells::is_missing(size_t cell) const { return columns.size() > 1 && means_missing(cells[cell]); }
 
 std::string_view LabelCells::text(size_t cell) const {
   if (cells[cell].empty()) refuse("{}: the label is empty.\nFill it in, or remove the row.", place(cell));
@@ -25,24 +19,26 @@ std::string_view LabelCells::text(size_t cell) const {
 
 std::optional<double> LabelCells::number(size_t cell) const {
   const std::optional<double> value = parse_number(text(cell));
-  if (value || columns.size() == 1) return value;
-  const std::string word = ascii_lowercase(cells[cell]);
-  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
-  return std::nullopt;
+  return value || columns.size() == 1 ? value : parse_truth(cells[cell]);
 }
 
 std::string LabelCells::row_place(size_t row) const {
   return fmt::format("{}, {} {}", file, in_array ? "row" : "line", lines[row]);
 }
 
+std::string LabelCells::column_place(size_t column) const {
+  if (list_column.empty()) return "column " + in_quotes(columns[column]);
+  return fmt::format("column {}, item {} ({})", in_quotes(list_column), column + 1, in_quotes(columns[column]));
+}
+
 std::string LabelCells::place(size_t cell) const {
-  return fmt::format("{}, column {}", row_place(cell / columns.size()), in_quotes(columns[cell % columns.size()]));
+  return fmt::format("{}, {}", row_place(cell / columns.size()), column_place(cell % columns.size()));
 }
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view spaces = " \t\r\n";
-  const size_t start = text.find_first_not_of(spaces);
-  return start == std::string_view::npos ? "" : text.substr(start, text.find_last_not_of(spaces) + 1 - start);
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::optional<double> parse_number(std::string_view text) {
@@ -52,6 +48,21 @@ std::optional<double> parse_number(std::string_view text) {
   const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
   if (error != std::errc{} || stop != end || !std::isfinite(value)) return std::nullopt;
   return value == 0 ? 0 : value;  // -0 is 0
+}
+
+std::optional<double> parse_truth(std::string_view text) {
+  const std::string word = ascii_lowercase(text);
+  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
+  return std::nullopt;
+}
+
+bool means_missing(std::string_view text) {
+  // As pandas, NumPy, R, Python, SQL and Excel write them.
+  constexpr auto kWords = std::to_array<std::string_view>({"<na>", "nan", "na", "none", "null", "n/a", "#n/a"});
+  constexpr size_t kLongestWord = 4;
+  if (text.empty()) return true;
+  if (text.size() > kLongestWord || (text.front() >= '0' && text.front() <= '9')) return false;
+  return std::ranges::count(kWords, ascii_lowercase(text)) > 0;
 }
 
 std::string class_name(double value) { return fmt::format("{}", value); }

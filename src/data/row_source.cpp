@@ -9,6 +9,16 @@
 
 namespace tightfit {
 
+void TableRequest::expect_labels(const std::vector<std::string>& names, const std::string& list_column) {
+  if (list_column.empty()) {
+    labels = names;
+    return;
+  }
+  labels = {list_column};
+  lists = LabelLists::required;
+  list_names = names;
+}
+
 std::vector<TextRow> RowChunk::texts() const {
   std::vector<TextRow> texts(first.size());
   for (size_t row = 0; row < texts.size(); ++row) {

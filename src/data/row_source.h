@@ -24,6 +24,14 @@ struct OtherColumn {
   bool optional = false;  // a table that lacks it gives no cells
 };
 
+// Whether a single label column is read as lists.
+enum class LabelLists : uint8_t {
+  none,
+  inferred,  // if its first rows are lists, which also give the length
+  possible,  // if its first rows are lists, and the length is that of `list_names`
+  required,  // always, with that length; a table that lacks it may have a column for each name
+};
+
 // Which parts of a table, or which .npy files, to read.
 struct TableRequest {
   Path path;
@@ -40,13 +48,16 @@ struct TableRequest {
   Path mask_array;
   std::string_view flag_start = "--";  // of its --text, --labels and --mask, for messages
   std::vector<OtherColumn> others;
-  std::vector<std::string> list_names;  // --label-names
+  LabelLists lists = LabelLists::none;
+  std::vector<std::string> list_names;  // --label-names, or a model's
   bool uppercase = false;               // of the texts
   // A long text becomes several rows, each with its own special tokens, and none of it is lost. For rows without
   // labels.
   bool in_windows = false;
 
   std::string flag(std::string_view name) const { return std::string(flag_start).append(name); }
+  // Asks for labels that are known already. `list_column` is empty if they have a column each.
+  void expect_labels(const std::vector<std::string>& names, const std::string& list_column);
 };
 
 // In bytes, among the rows that have been read.
@@ -76,6 +87,8 @@ class RowSource {
   virtual const TableRequest& request() const = 0;
   // Empty when the rows have no labels.
   virtual std::vector<std::string> label_names() const = 0;
+  // The column whose lists hold those labels, or "".
+  virtual std::string list_column() const { return ""; }
   bool has_labels() const { return !label_names().empty(); }
   virtual std::string id_name() const = 0;
   // All of a table's. An array has none.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
 
 #include "base/error.h"
@@ -10,6 +9,26 @@
 #include "data/strata.h"
 
 namespace tightfit {
+namespace {
+
+// The rows that may be held out, by stratum and otherwise in a random order.
+std::vector<uint32_t> candidates_of(const Targets& targets, uint64_t seed) {
+  const std::vector<uint32_t> strata = strata_of(targets);
+  std::vector<uint32_t> candidates = all_rows(strata.size());
+  if (targets.scheme().task != Task::regression) {
+    std::vector<uint32_t> sizes(size_t{std::ranges::max(strata)} + 1);
+    for (const uint32_t stratum : strata) ++sizes[stratum];
+    std::erase_if(candidates, [&](uint32_t row) { return sizes[strata[row]] == 1; });
+  }
+  if (candidates.size() < 2) {
+    refuse("--valid-fraction: there are too few rows to hold any out.\nPass --valid-fraction 0, or --valid FILE.");
+  }
+  shuffle(stream_key(seed, "split"), candidates);
+  sort_by_stratum(candidates, strata);
+  return candidates;
+}
+
+}  // namespace
 
 namespace {
 
@@ -29,23 +48,16 @@ std::vector<uint32_t> all_rows(size_t count) {
 }
 
 RowSplit stratified_split(const Targets& targets, double fraction, uint64_t seed) {
-  const std::vector<uint32_t> strata = strata_of(targets);
-  std::vector<uint32_t> candidates = all_rows(strata.size());
-  if (targets.scheme().task != Task::regression) {
-    std::map<uint32_t, size_t> sizes;
-    for (const uint32_t stratum : strata) ++sizes[stratum];
-    std::erase_if(candidates, [&](uint32_t row) { return sizes[strata[row]] == 1; });
-  }
-  const size_t count = held_out_count(strata.size(), candidates.size(), fraction);
-  shuffle(stream_key(seed, "split"), candidates);
-  std::ranges::stable_sort(candidates, {}, [&](uint32_t row) { return strata[row]; });
-
+  const std::vector<uint32_t> candidates = candidates_of(targets, seed);
   // Even steps through the sorted rows give each stratum its share to within one row.
-  std::vector<bool> held_out(strata.size());
+  const size_t count = held_out_count(targets.rows(), candidates.size(), fraction);
+  std::vector<bool> held_out(targets.rows());
   for (size_t i = 0; i < count; ++i)
     held_out[candidates[(i * candidates.size() + candidates.size() / 2) / count]] = true;
 
   RowSplit split;
+  split.valid.reserve(count);
+  split.train.reserve(held_out.size() - count);
   for (uint32_t row = 0; row < held_out.size(); ++row) (held_out[row] ? split.valid : split.train).push_back(row);
   return split;
 }

@@ -1,8 +1,10 @@
 #include "data/strata.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace tightfit {
 namespace {
@@ -17,17 +19,23 @@ std::vector<uint32_t> regression_bins(const Targets& targets) {
   sorted.reserve(bins.size());
   uint32_t first_bin = 0;
   for (size_t output = 0; output < targets.outputs(); ++output) {
-    const auto belongs = [&](size_t row) { return bins[row] == kUnassigned && !std::isnan(targets.at(row, output)); };
+    const auto belongs = [&](size_t row) {
+      return bins[row] == kUnassigned && !std::isnan(targets.label(row, output));
+    };
     sorted.clear();
     for (size_t row = 0; row < bins.size(); ++row) {
-      if (belongs(row)) sorted.push_back(targets.at(row, output));
+      if (belongs(row)) sorted.push_back(targets.label(row, output));
     }
     if (sorted.empty()) continue;
     std::ranges::sort(sorted);
+    // The highest label of each bin but the last.
+    std::array<float, kRegressionBins - 1> tops{};
+    for (size_t bin = 0; bin < tops.size(); ++bin)
+      tops[bin] = sorted[((bin + 1) * sorted.size() - 1) / kRegressionBins];
     for (size_t row = 0; row < bins.size(); ++row) {
       if (!belongs(row)) continue;
-      const auto rank = static_cast<size_t>(std::ranges::lower_bound(sorted, targets.at(row, output)) - sorted.begin());
-      bins[row] = first_bin + static_cast<uint32_t>(rank * kRegressionBins / sorted.size());
+      bins[row] =
+          first_bin + static_cast<uint32_t>(std::ranges::lower_bound(tops, targets.label(row, output)) - tops.begin());
     }
     first_bin += kRegressionBins;
   }
@@ -54,6 +62,13 @@ std::vector<uint32_t> strata_of(const Targets& targets) {
   std::vector<uint32_t> classes(targets.rows());
   for (size_t row = 0; row < classes.size(); ++row) classes[row] = static_cast<uint32_t>(targets.largest(row));
   return classes;
+}
+
+void sort_by_stratum(std::span<uint32_t> rows, std::span<const uint32_t> strata) {
+  std::vector<uint32_t> starts(size_t{std::ranges::max(strata)} + 1);
+  for (const uint32_t row : rows) ++starts[strata[row]];
+  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+  for (const uint32_t row : std::vector(rows.begin(), rows.end())) rows[starts[strata[row]]++] = row;
 }
 
 std::vector<uint32_t> positive_label_counts(const Targets& targets) {

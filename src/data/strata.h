@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "data/targets.h"
@@ -11,6 +12,9 @@ namespace tightfit {
 // Each row's class. Multilabel: its rarest positive label, or the number after the last label's. Regression: the tenth
 // in which its first labelled target lies.
 std::vector<uint32_t> strata_of(const Targets& targets);
+
+// Keeps the order of the rows within each stratum.
+void sort_by_stratum(std::span<uint32_t> rows, std::span<const uint32_t> strata);
 
 // Whether a row may count for several strata at once, which are then its positive labels.
 inline bool has_several_labels(const Targets& targets) {

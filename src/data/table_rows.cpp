@@ -6,12 +6,14 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/id_list.h"
+#include "data/label_list.h"
 
 namespace tightfit {
 namespace {
 
 constexpr int kRowsToGuessFrom = 20;
 constexpr int64_t kRowsToDetectIdsFrom = 100;
+constexpr int64_t kRowsToDetectListsFrom = 100;
 
 std::optional<TextTemplate> template_of(const TableRequest& request) {
   if (request.text_template.empty()) return std::nullopt;
@@ -37,10 +39,7 @@ TableRows::TableRows(TableRequest request)
     other_columns_.push_back(other.optional ? table_.find_column(other.name) : require_column(other.name, other.flag));
   }
   if (!template_) detect_token_ids();
-}
-
-std::vector<std::string> TableRows::label_names() const {
-  return label_columns_.empty() ? std::vector<std::string>{} : request_.labels;
+  detect_label_lists();
 }
 
 std::string TableRows::id_name() const {
@@ -55,7 +54,7 @@ std::string TableRows::description() const {
 }
 
 bool TableRows::next(RowChunk& chunk, size_t most_rows) {
-  chunk = {.labels = {request_.path.string(), label_names()}};
+  chunk = {.labels = {.file = request_.path.string(), .columns = label_names_, .list_column = list_column_}};
   chunk.others.resize(other_columns_.size());
   size_t bytes = 0;
   while (chunk.rows() < most_rows && bytes < kChunkBytes && rows_read_ < request_.most_rows && table_.next()) {
@@ -66,7 +65,9 @@ bool TableRows::next(RowChunk& chunk, size_t most_rows) {
     for (size_t column = 0; column < table_.columns().size(); ++column) record_bytes += table_[column].size();
     longest_ = {std::max(longest_.texts, input_bytes), std::max(longest_.all_columns, record_bytes)};
     chunk.ids.push_back(id_column_ ? std::string(table_[*id_column_]) : std::to_string(rows_read_));
-    for (const size_t column : label_columns_) chunk.labels.cells.push_back(trimmed(table_[column]));
+    const size_t earlier_label_bytes = chunk.labels.cells.held_bytes();
+    append_labels(chunk.labels);
+    bytes += chunk.labels.cells.held_bytes() - earlier_label_bytes;
     for (size_t other = 0; other < other_columns_.size(); ++other) {
       if (!other_columns_[other]) continue;
       chunk.others[other].push_back(table_[*other_columns_[other]]);
@@ -99,6 +100,11 @@ size_t TableRows::append_input(RowChunk& chunk) {
     if (text_columns_.size() > 1) chunk.second.push_back(cell(1));
   }
   return chunk.first.bytes() + chunk.second.bytes() - earlier_bytes;
+}
+
+void TableRows::append_labels(LabelCells& labels) const {
+  if (!list_column_.empty()) return append_list(trimmed(table_[label_columns_.front()]), request_, labels);
+  for (const size_t column : label_columns_) labels.cells.push_back(trimmed(table_[column]));
 }
 
 std::string TableRows::place(const RowChunk& chunk, size_t row) const {
@@ -166,12 +172,28 @@ size_t TableRows::require_column(const std::string& name, std::string_view flag)
 void TableRows::find_labels() {
   const auto is_text = [&](const std::string& name) { return std::ranges::count(text_names(), name) > 0; };
   const auto is_present = [&](const std::string& name) { return !is_text(name) && table_.find_column(name); };
-  if (request_.labels_optional && std::ranges::none_of(request_.labels, is_present)) return;
-  for (const std::string& name : request_.labels) {
+  const bool has_items_as_columns = request_.lists == LabelLists::required && !is_present(request_.labels.front()) &&
+                                    std::ranges::all_of(request_.list_names, is_present);
+  const std::vector<std::string>& names = has_items_as_columns ? request_.list_names : request_.labels;
+  if (request_.labels_optional && std::ranges::none_of(names, is_present)) return;
+  label_names_ = names;
+  for (const std::string& name : names) {
     if (is_text(name) || std::ranges::count(request_.labels, name) > 1) {
       refuse("--label: the column {} is named twice, as a label or as text.\nName each column once.", in_quotes(name));
     }
     label_columns_.push_back(require_column(name, "--label"));
+  }
+}
+
+void TableRows::detect_label_lists() {
+  if (request_.lists == LabelLists::none || label_columns_.size() != 1 || label_names_ != request_.labels) return;
+  const std::deque<Record>& rows = table_.first_rows(std::min(request_.most_rows, kRowsToDetectListsFrom));
+  std::vector<std::string_view> cells;
+  cells.reserve(rows.size());
+  for (const Record& row : rows) cells.push_back(trimmed(row.fields[label_columns_.front()]));
+  if (std::optional<std::vector<std::string>> names = find_list(request_, cells)) {
+    list_column_ = request_.labels.front();
+    label_names_ = *std::move(names);
   }
 }
 

@@ -15,7 +15,8 @@ class TableRows final : public RowSource {
   explicit TableRows(TableRequest request);
 
   const TableRequest& request() const override { return request_; }
-  std::vector<std::string> label_names() const override;
+  std::vector<std::string> label_names() const override { return label_names_; }
+  std::string list_column() const override { return list_column_; }
   std::string id_name() const override;
   std::vector<std::string> columns() const override { return table_.columns(); }
   bool has_other(size_t number) const override { return other_columns_.at(number).has_value(); }
@@ -40,17 +41,21 @@ class TableRows final : public RowSource {
   const std::vector<std::string>& text_names() const { return template_ ? template_->columns() : request_.text; }
   size_t require_column(const std::string& name, std::string_view flag);
   void find_labels();
+  void detect_label_lists();
   void find_id();
   void detect_token_ids();
   std::string wordiest_column();
   // Returns the bytes that it adds.
   size_t append_input(RowChunk& chunk);
+  void append_labels(LabelCells& labels) const;
 
   TableRequest request_;
   std::optional<TextTemplate> template_;
   TableReader table_;
   std::vector<size_t> text_columns_;
   std::vector<size_t> label_columns_;
+  std::vector<std::string> label_names_;
+  std::string list_column_;
   std::optional<size_t> id_column_;
   std::vector<std::optional<size_t>> other_columns_;
   bool token_ids_ = false;

@@ -35,6 +35,14 @@ void normalise(std::span<float> shares, const LabelCells& labels, size_t row) {
 
 Targets::Targets(LabelScheme scheme) : scheme_(std::move(scheme)), columns_(scheme_.columns.size()) {}
 
+void Targets::append(const LabelSpool& labels) {
+  values_.reserve(values_.size() + labels.rows() * labels.width());
+  labels.any_block([&](const LabelCells& block) {
+    append(block);
+    return false;
+  });
+}
+
 void Targets::append(const LabelCells& labels) {
   if (holds_class_numbers() || (scheme_.task == Task::binary && !is_zero_and_one(scheme_.classes))) {
     append_classes(labels);
@@ -49,7 +57,7 @@ void Targets::record_grades() {
     scheme_.grades.push_back({column(output).lowest, column(output).highest});
 }
 
-float Targets::at(size_t row, size_t output) const {
+float Targets::label(size_t row, size_t output) const {
   if (holds_class_numbers()) return largest(row) == output ? 1 : 0;
   return values_[row * outputs() + output];
 }
@@ -137,6 +145,12 @@ void Targets::append_numbers(const LabelCells& labels) {
     if (std::abs(*value) > std::numeric_limits<float>::max()) {
       refuse("{}: {} is too large for a 32-bit float.\nScale the labels down.", labels.place(cell),
              in_quotes(labels.text(cell)));
+    }
+    if (!can_take(scheme_.transform, static_cast<float>(*value))) {
+      refuse(
+          "{}: {} cannot take {}, since it needs a value above -1.\nCorrect the row, or train without "
+          "--label-transform.",
+          labels.place(cell), name_of(scheme_.transform), in_quotes(labels.text(cell)));
     }
     values_.push_back(static_cast<float>(zero_is_positive ? 1 - *value : *value));
     seen.lowest = std::min(seen.lowest, values_.back());

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "data/label_cells.h"
+#include "data/label_spool.h"
 #include "data/task.h"
 
 namespace tightfit {
@@ -18,7 +18,7 @@ inline constexpr double kLeastPositive = 0.5;
 // What each row's logits should be. A class is stored as its number, and spread out to one-hot on demand.
 class Targets {
  public:
-  // Of the labels in one column of numbers.
+  // Of the labels in one column of numbers, in their own unit.
   struct Column {
     int64_t missing = 0;
     float lowest = std::numeric_limits<float>::infinity();
@@ -31,6 +31,8 @@ class Targets {
 
   // Refuses a label that the scheme cannot take, naming its place.
   void append(const LabelCells& labels);
+  // The same for a whole table, for which it takes just the memory that is needed.
+  void append(const LabelSpool& labels);
 
   // Puts the range of the labels so far into the scheme, if they are grades.
   void record_grades();
@@ -39,8 +41,11 @@ class Targets {
   size_t rows() const { return values_.empty() ? 0 : values_.size() / scheme_.columns.size(); }
   size_t outputs() const { return scheme_.outputs(); }
   size_t bytes() const { return values_.size() * sizeof(float); }
-  // NaN for a missing label, which only a multilabel or regression task with several columns can have.
-  float at(size_t row, size_t output) const;
+  // In the table's own unit. NaN for a missing label, which only a multilabel or regression task with several columns
+  // can have.
+  float label(size_t row, size_t output) const;
+  // The same on the scale of the logits.
+  float at(size_t row, size_t output) const { return transformed(scheme_.transform, label(row, output)); }
   bool has_a_label(size_t row) const;
   // The output with the largest target; the first of equals.
   size_t largest(size_t row) const;

@@ -25,7 +25,9 @@ std::string LabelScheme::description() const {
     return fmt::format("binary on {}; the positive class is {}", quoted_list(columns), in_quotes(classes[1]));
   }
   if (task == Task::multiclass) return fmt::format("multiclass, {} classes: {}", classes.size(), quoted_list(classes));
-  return fmt::format("{} on {}", name_of(task), quoted_list(columns));
+  const std::string scale = transform == LabelTransform::none ? "" : fmt::format("{} of ", name_of(transform));
+  const std::string origin = list_column.empty() ? "" : ", from the lists in " + in_quotes(list_column);
+  return fmt::format("{} on {}{}{}", name_of(task), scale, quoted_list(columns), origin);
 }
 
 }  // namespace tightfit

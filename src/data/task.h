@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "data/label_transform.h"
+
 namespace tightfit {
 
 enum class Task : uint8_t { binary, multiclass, multilabel, regression };
@@ -27,8 +29,12 @@ struct LabelScheme {
 
   // Of a regression on whole numbers, such as grades: each label's lowest and highest. Otherwise empty.
   std::vector<std::array<double, 2>> grades;
+  std::string list_column;  // the table's column of lists, if `columns` are their items
+  LabelTransform transform = LabelTransform::none;
 
   size_t outputs() const { return task == Task::multiclass ? classes.size() : columns.size(); }
+  // What --label is for these labels.
+  std::vector<std::string> table_columns() const { return list_column.empty() ? columns : std::vector{list_column}; }
   // What each logit stands for.
   std::vector<std::string> output_names() const;
   // For people: the task, with its classes or columns.

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMostNumberedClasses = 200;
 constexpr std::string_view kTreatAsNames = "--task multiclass to treat labels as names";
 
-// What the cells that are numbers have in common.
+// What the numbers in a single column have in common.
 struct Survey {
   size_t numbers = 0;
   std::optional<size_t> first_number;
@@ -29,89 +29,96 @@ struct Survey {
   bool zero_or_one() const { return whole && within_unit; }
 };
 
-Survey survey(const LabelCells& labels, bool keep_all_values) {
+Survey survey(const LabelSpool& labels, bool keep_all_values) {
   Survey found;
-  for (size_t cell = 0; cell < labels.cells.size(); ++cell) {
-    if (labels.is_missing(cell)) continue;
-    const std::optional<double> value = labels.number(cell);
+  size_t row = 0;
+  labels.each_cell([&](const LabelCells& block, size_t cell) {
+    const std::optional<double> value = block.number(cell);
     std::optional<size_t>& first = value ? found.first_number : found.first_name;
-    if (!first) first = cell;
-    if (!value) continue;
+    if (!first) first = row;
+    ++row;
+    if (!value) return;
     ++found.numbers;
     found.whole &= *value == std::floor(*value);
     found.within_unit &= *value >= 0 && *value <= 1;
     if (keep_all_values || found.values.size() <= kMostNumberedClasses + 1) found.values.insert(*value);
-  }
+  });
   return found;
 }
 
-[[noreturn]] void refuse_column(const LabelCells& labels, std::string_view problem, std::string_view remedy) {
-  refuse("{}, column{} {}: {}.\n{}.", labels.file, labels.columns.size() > 1 ? "s" : "", quoted_list(labels.columns),
-         problem, remedy);
+// These two are of a row's first label, for messages.
+std::string place_of(const LabelSpool& labels, size_t row) { return labels.row(row).place(0); }
+std::string quoted_label(const LabelSpool& labels, size_t row) { return in_quotes(labels.row(row).text(0)); }
+
+[[noreturn]] void refuse_column(const LabelSpool& labels, std::string_view problem, std::string_view remedy) {
+  const LabelCells& heading = labels.heading();
+  const std::vector<std::string> columns =
+      heading.list_column.empty() ? heading.columns : std::vector{heading.list_column};
+  refuse("{}, column{} {}: {}.\n{}.", heading.file, columns.size() > 1 ? "s" : "", quoted_list(columns), problem,
+         remedy);
 }
 
-[[noreturn]] void refuse_constant(const LabelCells& labels) {
-  refuse_column(labels, fmt::format("every label is {}, so there is nothing to learn", in_quotes(labels.text(0))),
+[[noreturn]] void refuse_constant(const LabelSpool& labels) {
+  refuse_column(labels, fmt::format("every label is {}, so there is nothing to learn", quoted_label(labels, 0)),
                 "Check --label, and that --rows reaches more than one class");
 }
 
-[[noreturn]] void ask_about_fractions(const LabelCells& labels) {
+[[noreturn]] void ask_about_fractions(const LabelSpool& labels) {
   refuse_column(labels, "the labels are fractions from 0 to 1, which may be soft targets or values to regress on",
                 fmt::format("Pass --task {} for soft targets, or --task regression",
-                            labels.columns.size() == 1 ? "binary" : "multilabel or --task multiclass"));
+                            labels.width() == 1 ? "binary" : "multilabel or --task multiclass"));
 }
 
 // The rarer kind is taken to be the mistake.
-[[noreturn]] void refuse_mixture(const LabelCells& labels, const Survey& found) {
-  const bool mostly_numbers = 2 * found.numbers >= labels.cells.size();
-  const size_t cell = (mostly_numbers ? found.first_name : found.first_number).value_or(0);
+[[noreturn]] void refuse_mixture(const LabelSpool& labels, const Survey& found) {
+  const bool mostly_numbers = 2 * found.numbers >= labels.rows();
+  const size_t row = (mostly_numbers ? found.first_name : found.first_number).value_or(0);
   const std::string_view numbers = found.zero_or_one() ? "0 or 1" : "numbers";
-  refuse("{}: {} is {} number, and other rows hold {}.\nCorrect the row, or pass {}.", labels.place(cell),
-         in_quotes(labels.text(cell)), mostly_numbers ? "not a" : "a", mostly_numbers ? numbers : "names",
-         kTreatAsNames);
+  refuse("{}: {} is {} number, and other rows hold {}.\nCorrect the row, or pass {}.", place_of(labels, row),
+         quoted_label(labels, row), mostly_numbers ? "not a" : "a", mostly_numbers ? numbers : "names", kTreatAsNames);
 }
 
 struct NameUse {
-  size_t first_cell = 0;
+  size_t first_row = 0;
   size_t rows = 0;
 };
-using Names = std::map<std::string_view, NameUse>;
+using Names = std::map<std::string, NameUse, std::less<>>;
 
 // Names that are probably something else are classes only when the user says so.
-void refuse_doubtful_names(const LabelCells& labels, const Names& names) {
+void refuse_doubtful_names(const LabelSpool& labels, const Names& names) {
   const auto all_names = [&](auto test) { return std::ranges::all_of(names, test, &Names::value_type::first); };
-  const auto refuse_cell = [&](size_t cell, std::string_view problem, std::string_view remedy) {
-    refuse("{}: {} {}.\n{}, or pass {}.", labels.place(cell), in_quotes(labels.text(cell)), problem, remedy,
+  const auto refuse_cell = [&](size_t row, std::string_view problem, std::string_view remedy) {
+    refuse("{}: {} {}.\n{}, or pass {}.", place_of(labels, row), quoted_label(labels, row), problem, remedy,
            kTreatAsNames);
   };
   if (all_names([](std::string_view name) { return name.starts_with('[') && name.ends_with(']'); })) {
-    refuse_cell(0, "is a list", "Give each target a column of its own");
+    refuse_cell(0, "is a list, but not one of numbers", "Write a number for each target, such as 0 or 1");
   }
   if (names.size() > 2 && all_names([](std::string_view name) {
         return name.find_first_not_of("0123456789+-.,%$() ") == std::string_view::npos;
       })) {
     refuse_cell(0, "is not a plain number", "Write numbers like -1234.5");
   }
-  if (names.size() > kMostNumberedClasses && 2 * names.size() > labels.cells.size()) {
-    refuse_column(labels, fmt::format("{} rows hold {} different names", labels.cells.size(), names.size()),
+  if (names.size() > kMostNumberedClasses && 2 * names.size() > labels.rows()) {
+    refuse_column(labels, fmt::format("{} rows hold {} different names", labels.rows(), names.size()),
                   fmt::format("Check --label, or pass {}", kTreatAsNames));
   }
   std::map<std::string, size_t> folded;
   for (const auto& [name, use] : names) {
-    const auto [twin, is_new] = folded.emplace(ascii_lowercase(name), use.first_cell);
+    const auto [twin, is_new] = folded.emplace(ascii_lowercase(name), use.first_row);
     if (is_new) continue;
-    const auto [earlier, later] = std::minmax(twin->second, use.first_cell);
-    refuse_cell(later, fmt::format("differs from {} only in case", in_quotes(labels.text(earlier))), "Correct the row");
+    const auto [earlier, later] = std::minmax(twin->second, use.first_row);
+    refuse_cell(later, fmt::format("differs from {} only in case", quoted_label(labels, earlier)), "Correct the row");
   }
 }
 
 // Classes that may be slips, but may also be meant.
-std::string note_on_stray_names(const LabelCells& labels, const Names& names) {
+std::string note_on_stray_names(const LabelSpool& labels, const Names& names) {
   std::vector<std::string> lone;
   for (const auto& [name, use] : names) {
     const std::string word = ascii_lowercase(name);
     if (word == "na" || word == "n/a" || word == "nan" || word == "null") {
-      return fmt::format("{}: {} is taken as a class, not as a missing label.", labels.place(use.first_cell),
+      return fmt::format("{}: {} is taken as a class, not as a missing label.", place_of(labels, use.first_row),
                          in_quotes(name));
     }
     if (use.rows == 1) lone.emplace_back(name);
@@ -119,24 +126,28 @@ std::string note_on_stray_names(const LabelCells& labels, const Names& names) {
   return lone.empty() ? "" : fmt::format("A class with only one row may be a misspelling: {}.", quoted_list(lone));
 }
 
-InferredTask from_names(const LabelCells& labels, std::optional<Task> task) {
+InferredTask from_names(const LabelSpool& labels, std::optional<Task> task) {
   Names names;
-  for (size_t cell = 0; cell < labels.cells.size(); ++cell) {
-    ++names.try_emplace(labels.text(cell), NameUse{cell}).first->second.rows;
+  size_t row = 0;
+  labels.each_cell([&](const LabelCells& block, size_t cell) {
+    auto name = names.find(block.text(cell));
+    if (name == names.end()) name = names.emplace(block.text(cell), NameUse{row}).first;
+    ++name->second.rows;
+    ++row;
     if (names.size() == 3 && task == Task::binary) {
       refuse("{}: {} is a third class, and --task binary takes two.\nCorrect the row, or pass --task multiclass.",
-             labels.place(cell), in_quotes(labels.text(cell)));
+             block.place(cell), in_quotes(block.text(cell)));
     }
-  }
+  });
   if (names.size() == 1) refuse_constant(labels);
   if (!task) refuse_doubtful_names(labels, names);
-  InferredTask inferred{{task.value_or(names.size() == 2 ? Task::binary : Task::multiclass), labels.columns}};
+  InferredTask inferred{{task.value_or(names.size() == 2 ? Task::binary : Task::multiclass)}};
   for (const auto& [name, use] : names) inferred.scheme.classes.emplace_back(name);
   inferred.note = note_on_stray_names(labels, names);
   return inferred;
 }
 
-InferredTask task_of_numbers(const LabelCells& labels, const Survey& found) {
+InferredTask task_of_numbers(const LabelSpool& labels, const Survey& found) {
   if (found.values.size() == 1) refuse_constant(labels);
   if (found.zero_or_one()) return {{Task::binary}};
   if (found.within_unit) ask_about_fractions(labels);
@@ -153,8 +164,8 @@ InferredTask task_of_numbers(const LabelCells& labels, const Survey& found) {
                       found.values.size() == 2 ? "binary" : "multiclass")};
 }
 
-InferredTask from_one_column(const LabelCells& labels, std::optional<Task> task) {
-  if (task == Task::regression || task == Task::multilabel) return {{*task, labels.columns}};
+InferredTask from_one_column(const LabelSpool& labels, std::optional<Task> task) {
+  if (task == Task::regression || task == Task::multilabel) return {{*task}};
   const Survey found = survey(labels, task == Task::multiclass);
   const bool soft_binary = task == Task::binary && found.values.size() > 1;
   if (found.first_name && found.first_number && (!task || soft_binary)) refuse_mixture(labels, found);
@@ -162,7 +173,6 @@ InferredTask from_one_column(const LabelCells& labels, std::optional<Task> task)
 
   InferredTask inferred = task ? InferredTask{{*task}} : task_of_numbers(labels, found);
   LabelScheme& scheme = inferred.scheme;
-  scheme.columns = labels.columns;
   if (scheme.task == Task::regression) return inferred;
   const bool two_classes = found.whole && found.values.size() == 2;
   if (scheme.task == Task::binary && !two_classes) {
@@ -178,43 +188,59 @@ InferredTask from_one_column(const LabelCells& labels, std::optional<Task> task)
   return inferred;
 }
 
-bool is_one_hot(const LabelCells& labels) {
-  const size_t width = labels.columns.size();
-  for (size_t start = 0; start < labels.cells.size(); start += width) {
-    double sum = 0;
-    for (size_t cell = start; cell < start + width; ++cell) {
-      if (labels.is_missing(cell)) return false;
-      sum += labels.number(cell).value_or(0);
-    }
-    if (sum != 1) return false;
-  }
-  return true;
+bool is_one_hot(const LabelSpool& labels) {
+  double sum = 0;
+  return !labels.any_cell([&](const LabelCells& block, size_t cell) {
+    if (block.is_missing(cell)) return true;
+    sum += block.number(cell).value_or(0);
+    return (cell + 1) % labels.width() == 0 && std::exchange(sum, 0) != 1;
+  });
 }
 
-void refuse_unlabelled_columns(const LabelCells& labels) {
-  const size_t width = labels.columns.size();
-  for (size_t column = 0; column < width; ++column) {
-    size_t cell = column;
-    while (cell < labels.cells.size() && labels.is_missing(cell)) cell += width;
-    if (cell < labels.cells.size()) continue;
-    refuse(
-        "{}, column {}: every label is missing, so there is nothing to learn.\nFill some in, or leave that column out.",
-        labels.file, in_quotes(labels.columns[column]));
-  }
+void refuse_unlabelled_columns(const LabelSpool& labels) {
+  std::vector<bool> labelled(labels.width());
+  size_t left = labelled.size();
+  labels.any_cell([&](const LabelCells& block, size_t cell) {
+    const size_t column = cell % labelled.size();
+    if (labelled[column] || block.is_missing(cell)) return false;
+    labelled[column] = true;
+    return --left == 0;
+  });
+  if (left == 0) return;
+  const auto column = static_cast<size_t>(std::ranges::find(labelled, false) - labelled.begin());
+  refuse("{}, {}: every label is missing, so there is nothing to learn.\nFill some in, or leave that {} out.",
+         labels.heading().file, labels.heading().column_place(column),
+         labels.heading().list_column.empty() ? "column" : "item");
 }
 
-InferredTask from_several_columns(const LabelCells& labels, std::optional<Task> task) {
+InferredTask from_several_columns(const LabelSpool& labels, std::optional<Task> task) {
   refuse_unlabelled_columns(labels);
   if (task == Task::binary) refuse_column(labels, "--task binary takes one label column", "Pass --task multilabel");
-  if (task == Task::multiclass) return {{Task::multiclass, labels.columns, labels.columns}};
-  if (task) return {{*task, labels.columns}};
-  const Survey found = survey(labels, false);
-  // A cell that is no number is refused, with its place, when the targets are read.
-  if (!found.within_unit || found.first_name) return {{Task::regression, labels.columns}};
-  if (!found.whole) ask_about_fractions(labels);
+  if (task == Task::multiclass) return {{.task = Task::multiclass, .classes = labels.heading().columns}};
+  if (task) return {{*task}};
+  bool whole = true;
+  const bool leaves_unit = labels.any_cell([&](const LabelCells& block, size_t cell) {
+    if (block.is_missing(cell)) return false;
+    const std::optional<double> value = block.number(cell);
+    whole &= value == 0.0 || value == 1.0;
+    // A cell that is no number is refused, with its place, when the targets are read.
+    return !value || *value < 0 || *value > 1;
+  });
+  if (leaves_unit) return {{Task::regression}};
+  if (!whole) ask_about_fractions(labels);
   return {
-      {Task::multilabel, labels.columns},
+      {Task::multilabel},
       is_one_hot(labels) ? "Each row has exactly one label. If they exclude each other, pass --task multiclass." : ""};
+}
+
+void require_amounts(const LabelSpool& labels) {
+  const bool has_an_amount = labels.any_cell([](const LabelCells& block, size_t cell) {
+    const double value = block.is_missing(cell) ? 0 : block.number(cell).value_or(0);
+    return value != 0 && value != 1;
+  });
+  if (has_an_amount) return;
+  refuse_column(labels, "the labels are classes, and --label-transform is for a regression",
+                "Leave it out, or pass --task regression if they are amounts");
 }
 
 void choose_positive(LabelScheme& scheme, std::string_view positive) {
@@ -234,9 +260,16 @@ void choose_positive(LabelScheme& scheme, std::string_view positive) {
 
 }  // namespace
 
-InferredTask infer_task(const LabelCells& labels, std::optional<Task> task, std::string_view positive) {
-  InferredTask inferred =
-      labels.columns.size() == 1 ? from_one_column(labels, task) : from_several_columns(labels, task);
+InferredTask infer_task(const LabelSpool& labels, std::optional<Task> task, std::string_view positive,
+                        LabelTransform transform) {
+  if (transform != LabelTransform::none && !task) {
+    require_amounts(labels);
+    task = Task::regression;
+  }
+  InferredTask inferred = labels.width() == 1 ? from_one_column(labels, task) : from_several_columns(labels, task);
+  inferred.scheme.columns = labels.heading().columns;
+  inferred.scheme.list_column = labels.heading().list_column;
+  inferred.scheme.transform = transform;
   if (!positive.empty()) choose_positive(inferred.scheme, positive);
   return inferred;
 }

@@ -27,7 +27,7 @@ std::string format_metrics(const Metrics& metrics) {
   std::string text = fmt::format("loss {:.4f}", metrics.at("loss"));
   for (const auto& [name, value] : metrics) {
     if (name == "loss" || (name == "f1_micro" && repeats(value, "accuracy")) ||
-        (name == "mcrmse" && repeats(value, "rmse")))
+        (name == "mcrmse" && repeats(value, "rmse")) || (name == "transformed_spearman" && repeats(value, "spearman")))
       continue;
     text += fmt::format("  {} {:.4f}", name == "average_precision" ? "ap" : name.c_str(), value);
   }

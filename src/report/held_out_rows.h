@@ -15,7 +15,8 @@ struct HeldOutRows {
   std::span<const float> logits;
 
   const LabelScheme& scheme() const { return targets.scheme(); }
-  // NaN for a missing label.
+  // In the table's own unit, and on the scale of the logits. Both are NaN for a missing label.
+  double label(size_t index, size_t output) const { return targets.label(rows[index], output); }
   double target(size_t index, size_t output) const { return targets.at(rows[index], output); }
   std::span<const float> logits_of(size_t index) const {
     return logits.subspan(index * targets.outputs(), targets.outputs());

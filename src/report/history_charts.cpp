@@ -83,7 +83,7 @@ std::vector<std::string> metric_names(const RunHistory& history, const std::stri
     for (const auto& [name, curve] : fold.metrics) logged.insert(name);
   }
   std::vector<std::string> names(logged.begin(), logged.end());
-  const char* second = chosen == "mse" ? "pearson" : "loss";
+  const char* second = chosen == "mse" ? "pearson" : chosen == "transformed_mse" ? "transformed_pearson" : "loss";
   std::ranges::stable_sort(names, {}, [&](const std::string& name) {
     return name == chosen ? 0 : name == second ? 1 : 2;
   });

@@ -37,7 +37,7 @@ pre { padding: 14px 16px; white-space: pre-wrap; user-select: all; font: 13px/1.
 .warnings li { margin: 8px 0; padding: 9px 14px; white-space: pre-line; font-size: 14px; border-radius: 6px;
   border-left: 4px solid var(--warn); background: color-mix(in srgb, var(--warn) 10%, var(--card)) }
 
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(152px, 1fr)); gap: 12px }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(184px, 1fr)); gap: 12px }
 .tiles + .sheet { margin-top: 12px }
 .tile { padding: 10px 14px }
 .tile span { display: block; color: var(--dim); font-size: 13px }
@@ -72,6 +72,7 @@ table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-nu
 .sheet th { position: sticky; top: 0; background: var(--card); color: var(--dim); font-size: 13px; white-space: nowrap }
 .sheet td { border-top: 1px solid var(--edge) }
 .sheet .number { text-align: right; white-space: nowrap } .value, .name { white-space: nowrap }
+#by-target th, #by-target td { padding-inline: 8px; font-size: 13px }
 .wrong { color: var(--bad) }
 .value div:has(small) { display: flex; justify-content: space-between; align-items: baseline; gap: 12px }
 .text { width: 100%; min-width: 280px } .text div + div { margin-top: 4px; border-top: 1px dashed var(--edge) }

@@ -12,6 +12,7 @@
 #include "report/formats.h"
 #include "report/history_charts.h"
 #include "report/html.h"
+#include "train/metrics.h"
 
 namespace tightfit {
 namespace {
@@ -45,21 +46,33 @@ double value_of(const Metrics& metrics, const std::string& name) {
   return found == metrics.end() ? NAN : found->second;
 }
 
+// On two lines where one would make the column too wide.
+std::string heading_of(std::string_view metric) {
+  if (!metric.starts_with(kTransformed)) return escaped(metric);
+  return element("div", kTransformed) + escaped(metric.substr(kTransformed.size()));
+}
+
 // A row for each of the first entries, which are pairs of a name and its metrics.
 template <class Entries>
-std::string metrics_table(const TrainingJob& job, std::string_view title, const Entries& entries) {
-  const auto shown = entries | std::views::take(kMostRows);
-  MetricNames names(job);
-  for (const auto& [name, metrics] : shown) names.add(metrics);
+std::string table_of(std::string_view title, std::span<const std::string> names, const Entries& entries,
+                     std::string_view noun) {
   std::vector<HtmlTable::Column> columns = {{escaped(title), "name"}};
-  for (const std::string& name : names.all()) columns.push_back({escaped(name)});
+  for (const std::string& name : names) columns.push_back({heading_of(name)});
   HtmlTable table(std::move(columns));
-  for (const auto& [name, metrics] : shown) {
+  for (const auto& [name, metrics] : entries | std::views::take(kMostRows)) {
     std::vector<std::string> cells = {escaped(name)};
-    for (const std::string& metric : names.all()) cells.push_back(shown_number(value_of(metrics, metric)));
+    for (const std::string& metric : names) cells.push_back(shown_number(value_of(metrics, metric)));
     table.add_row(cells);
   }
-  return table.html() + remark_on_rest(kMostRows, entries.size(), "values");
+  return table.html() + remark_on_rest(kMostRows, entries.size(), noun);
+}
+
+// The same with all their metrics.
+template <class Entries>
+std::string metrics_table(const TrainingJob& job, std::string_view title, const Entries& entries) {
+  MetricNames names(job);
+  for (const auto& [name, metrics] : entries | std::views::take(kMostRows)) names.add(metrics);
+  return table_of(title, names.all(), entries, "values");
 }
 
 std::string standing_of(const FoldResult& fold, bool cross_validates) {
@@ -103,6 +116,12 @@ std::string headline_metrics(const RunFindings& findings) {
                                          "No validation rows were scored, so nothing shows how well the model does "
                                          "on rows that it has not seen.")
                                    : element("div", tiles, "tiles");
+  if (const LabelTransform transform = findings.job.data.labels().transform;
+      transform != LabelTransform::none && !tiles.empty()) {
+    html += remark(fmt::format(
+        "The loss and the transformed metrics are of the labels' {}. The others are in the labels' own unit.",
+        name_of(transform)));
+  }
   std::vector<std::pair<std::string, Metrics>> others;
   if (!result.valid_metrics.empty()) others.emplace_back("--valid", result.valid_metrics);
   if (!result.test_metrics.empty()) others.emplace_back("--test", result.test_metrics);
@@ -166,6 +185,23 @@ std::string tables_by_value(const RunFindings& findings) {
   add(held_out_name(findings.job), findings.result.metrics_by);
   add("--valid", findings.result.valid_metrics_by);
   add("--test", findings.result.test_metrics_by);
+  return html;
+}
+
+std::string tables_by_target(const RunFindings& findings) {
+  const LabelScheme& labels = findings.job.data.labels();
+  std::string html;
+  const auto add = [&](std::string_view title, const MetricsByValue& by_target) {
+    std::vector<std::pair<std::string, Metrics>> in_order;
+    for (const std::string& name : labels.columns) {
+      if (const auto found = by_target.find(name); found != by_target.end()) in_order.emplace_back(*found);
+    }
+    if (in_order.empty()) return;
+    html += element("h3", title) + table_of("target", main_regression_metrics(labels.transform), in_order, "targets");
+  };
+  add(held_out_name(findings.job), findings.result.metrics_by_target);
+  add("--valid", findings.result.valid_metrics_by_target);
+  add("--test", findings.result.test_metrics_by_target);
   return html;
 }
 

@@ -15,5 +15,6 @@ std::string headline_metrics(const RunFindings& findings);
 std::string warning_list(const TrainResult& result);
 std::string fold_table(const RunFindings& findings);
 std::string tables_by_value(const RunFindings& findings);
+std::string tables_by_target(const RunFindings& findings);
 
 }  // namespace tightfit

@@ -86,15 +86,16 @@ std::string histogram_card(const LabelScheme& scheme, const Labelled& column) {
   return card("Scores by true class", legend, chart.svg("predicted probabilities of each class"));
 }
 
-std::string scatter_card(const std::string& name, const Labelled& column, size_t charts) {
-  Axis truths{"true"};
+std::string scatter_card(const std::string& name, const Labelled& column, size_t charts, LabelTransform transform) {
+  const std::string scale = transform == LabelTransform::none ? "" : fmt::format(" ({})", name_of(transform));
+  Axis truths{"true" + scale};
   double squares = 0;
   for (size_t i = 0; i < column.truths.size(); ++i) {
     truths.include(column.truths[i]);
     truths.include(column.logits[i]);
     squares += std::pow(column.logits[i] - column.truths[i], 2);
   }
-  Chart chart(truths, {"predicted", truths.low, truths.high}, Chart::Shape::square);
+  Chart chart(truths, {"predicted" + scale, truths.low, truths.high}, Chart::Shape::square);
   chart.add_diagonal();
   // All the charts together then have about as many dots as one could.
   chart.add_cloud(column.truths, column.logits, std::clamp(2 * std::sqrt(static_cast<double>(charts)), 3.0, 10.0));
@@ -137,11 +138,18 @@ std::string target_charts(const HeldOutRows& set) {
     if (column.truths.empty()) {
       cards += card(name, "", remark("None of these rows has this label."));
     } else {
-      cards += scheme.task == Task::regression ? scatter_card(name, column, shown) : roc_card(name, column);
+      cards += scheme.task == Task::regression ? scatter_card(name, column, shown, scheme.transform)
+                                               : roc_card(name, column);
     }
   }
   if (scheme.task == Task::binary) cards += histogram_card(scheme, labelled_in(set, 0)) + confusion_card(set);
-  return element("div", cards, "cards") + remark_on_rest(shown, scheme.outputs(), "targets");
+  // In the labels' own unit, a few large ones would press the rest into a corner.
+  const std::string lead =
+      scheme.transform == LabelTransform::none
+          ? ""
+          : remark(fmt::format("These charts and their figures are on the training scale: {} of the labels.",
+                               name_of(scheme.transform)));
+  return lead + element("div", cards, "cards") + remark_on_rest(shown, scheme.outputs(), "targets");
 }
 
 }  // namespace tightfit

@@ -85,7 +85,7 @@ Comparison compare_values(const HeldOutRows& set, size_t index, std::span<const 
   Comparison comparison;
   for (const Ranked& one : worst) {
     const std::string name = scores.size() > 1 ? element("small", escaped(set.scheme().columns[one.index])) + ' ' : "";
-    comparison.label += element("div", fmt::format("{}{:.6g}", name, set.target(index, one.index)));
+    comparison.label += element("div", fmt::format("{}{:.6g}", name, set.label(index, one.index)));
     comparison.prediction += element("div", shown_number(scores[one.index]));
   }
   return comparison;
@@ -94,7 +94,7 @@ Comparison compare_values(const HeldOutRows& set, size_t index, std::span<const 
 Comparison compare(const HeldOutRows& set, size_t index) {
   const Task task = set.scheme().task;
   std::vector<float> scores(set.targets.outputs());
-  scores_from_logits(task, set.logits_of(index), scores);
+  scores_from_logits(set.scheme(), set.logits_of(index), scores);
   return task == Task::binary || task == Task::multiclass ? compare_classes(set, index, scores)
                                                           : compare_values(set, index, scores);
 }
@@ -134,6 +134,9 @@ std::string worst_rows_table(const HeldOutRows& set, const TrainingData& data,
   }
   std::string lead = fmt::format("The {} of {} with the highest loss. Look here for wrong labels.", worst.size(),
                                  counted(std::ssize(set.rows), "row"));
+  if (const LabelTransform transform = set.scheme().transform; transform != LabelTransform::none)
+    lead +=
+        fmt::format(" Labels and predictions are in their own unit, and the loss is of their {}.", name_of(transform));
   if (!texts.obstacle.empty()) lead += fmt::format(" Their text is not shown, because {}.", texts.obstacle);
   return remark(lead) + sheet.html();
 }

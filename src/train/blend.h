@@ -8,7 +8,7 @@
 
 namespace tightfit {
 
-// The mean of several models' probabilities, or of a regression's values, on the same rows.
+// The mean of several models' probabilities, or of a regression's values on its training scale, for the same rows.
 class Blend {
  public:
   // The most that is held for so many logits, with those being added.

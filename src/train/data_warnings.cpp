@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/wording.h"
+#include "train/skewed_labels.h"
 
 namespace tightfit {
 namespace {
@@ -237,7 +238,8 @@ void add_missing_classes(const TrainingData& data, std::vector<std::string>& war
 }  // namespace
 
 std::vector<std::string> data_warnings(const TrainOptions& options, const TrainingData& data) {
-  std::vector<std::string> warnings = {on_truncation(options, data), on_unknown_tokens(data)};
+  std::vector<std::string> warnings = {on_truncation(options, data), on_unknown_tokens(data),
+                                       on_skewed_labels(data.train.targets)};
   std::erase(warnings, "");
   add_repeated_texts(options, data, warnings);
   if (!data.masking) add_missing_classes(data, warnings);

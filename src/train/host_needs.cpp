@@ -26,7 +26,7 @@ constexpr size_t kChunkFactor = 8;
 constexpr size_t kGrowthFactor = 3;
 // Scores, truths and ranks in double precision, for one output at a time.
 constexpr size_t kMetricBytesPerRow = 56;
-// One value of --by with its metrics: in the result, as JSON and as text.
+// One target or one value of --by with its metrics: in the result, as JSON and as text.
 constexpr size_t kBytesPerValue = 4096;
 constexpr size_t kCopiesOfValue = 8;
 // Whose logits and scores a Predictor holds at once, on the CPU.
@@ -59,8 +59,7 @@ size_t reading_bytes(LongestRow longest, int threads) {
 }
 
 size_t bytes_of(const Dataset& data) {
-  size_t bytes =
-      data.tokens.bytes() + data.ids.held_bytes() + data.targets.bytes() + data.weights.size() * sizeof(float);
+  size_t bytes = data.tokens.bytes() + data.ids.held_bytes() + data.weights.size() * sizeof(float);
   for (const StringList& column : data.others) bytes += column.held_bytes();
   return bytes;
 }
@@ -78,16 +77,22 @@ size_t scoring_bytes(size_t rows, size_t outputs) { return rows * (outputs * siz
 
 }  // namespace
 
+size_t bytes_of_metrics_by_target(const LabelScheme& labels) {
+  return labels.task == Task::regression ? labels.outputs() * kBytesPerValue : 0;
+}
+
 HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, const Path& tokenizer_folder,
                             int threads) {
   size_t tables = 0;
+  size_t targets = 0;  // which never grow
   size_t dropped_text = 0;
   size_t metrics_by = 0;
   LongestRow longest;
   for (const Dataset* table : data.tables()) {
     tables += bytes_of(*table);
+    targets += table->targets.bytes();
     dropped_text = std::max(dropped_text, table->dropped_text_bytes);
-    metrics_by += bytes_of_metrics_by(*table);
+    metrics_by += bytes_of_metrics_by(*table) + bytes_of_metrics_by_target(data.labels());
     longest = {std::max(longest.texts, table->longest.texts),
                std::max(longest.all_columns, table->longest.all_columns)};
   }
@@ -106,13 +111,13 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
   MemoryItems reading = {
       {"program", kProgramBytes},
       {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(longest, threads)},
-      {"tables, while they are read", kGrowthFactor * (tables + dropped_text)},
+      {"tables, while they are read", kGrowthFactor * (tables + dropped_text) + targets},
       {"splitting and checking the rows", std::max(data.splitting_bytes, bytes_to_find_warnings(data))}};
   if (sum_of(reading) < kLauncherBytes) reading = {{"the Python step", kLauncherBytes}};
   const bool is_converted = tokenizer_file_of(tokenizer_folder).value_or(Path()).filename() != "tokenizer.json";
   return {.before = reading,
           .beside = {{"program", kProgramBytes},
-                     {"tokens and labels", tables + steps},
+                     {"tokens and labels", tables + targets + steps},
                      {"tokenizer, while it is exported", is_converted ? tokenizer_bytes(tokenizer_folder) : 0},
                      {"predictions and metrics",
                       scoring_bytes(held_out + predicted, outputs) + metrics_by +

@@ -10,6 +10,9 @@ namespace tightfit {
 HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, const Path& tokenizer_folder,
                             int threads);
 
+// The metrics of each target, of one table.
+size_t bytes_of_metrics_by_target(const LabelScheme& labels);
+
 // A table that is streamed through a trained model.
 struct StreamedTable {
   LongestRow longest;

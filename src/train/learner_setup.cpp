@@ -19,7 +19,7 @@ bool are_prefixed(const Names& names, const Names& classes) {
 }
 
 bool logits_mean_the_same(const LabelScheme& a, const LabelScheme& b) {
-  if (a.task != b.task || a.outputs() != b.outputs()) return false;
+  if (a.task != b.task || a.outputs() != b.outputs() || a.transform != b.transform) return false;
   if (a.task == Task::multiclass) return are_prefixed(a.classes, b.classes) || are_prefixed(b.classes, a.classes);
   if (a.task != Task::binary) return a.columns.size() == 1 || a.columns == b.columns;
   // A column of names may give way to the probability of its positive class, or the other way around.
@@ -31,9 +31,11 @@ bool logits_mean_the_same(const LabelScheme& a, const LabelScheme& b) {
 
 // An earlier run's output layer is worse than a new one when its logits stood for something else.
 Start start_from(const ModelFolder& model, const LabelScheme& labels) {
-  if (!model.config.has("tightfit")) return Start::pretrained;
+  const Start from_stock = labels.transform == LabelTransform::none ? Start::pretrained : Start::relabelled;
+  if (!model.config.has("tightfit")) return from_stock;
   const ModelRecord earlier = read_model_record(model.config, std::nullopt);
-  return !earlier.from_run || logits_mean_the_same(earlier.labels, labels) ? Start::pretrained : Start::relabelled;
+  if (!earlier.from_run) return from_stock;
+  return logits_mean_the_same(earlier.labels, labels) ? Start::pretrained : Start::relabelled;
 }
 
 }  // namespace

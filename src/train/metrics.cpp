@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "base/error.h"
@@ -16,20 +17,31 @@
 namespace tightfit {
 namespace {
 
+// Those that a transform gives on both scales.
+constexpr auto kMetricsOfBothScales = std::to_array<const char*>({"mse", "r2", "pearson", "spearman"});
+
 // A set's targets beside its logits.
 struct ScoredRows {
   const Targets& targets;
   std::span<const uint32_t> rows;
   std::span<const float> all_logits;
-  std::span<const uint32_t> places;  // the part of `rows` that is scored; empty for all
+  std::span<const uint32_t> places;   // the part of `rows` that is scored; empty for all
+  std::optional<size_t> only_output;  // of a regression
 
   size_t width() const { return targets.outputs(); }
+  size_t first_output() const { return only_output.value_or(0); }
+  size_t end_output() const { return only_output ? *only_output + 1 : width(); }
   size_t height() const { return places.empty() ? rows.size() : places.size(); }
   size_t place(size_t row) const { return places.empty() ? row : places[row]; }
   double target(size_t row, size_t output) const { return targets.at(rows[place(row)], output); }
+  double label(size_t row, size_t output) const { return targets.label(rows[place(row)], output); }
   size_t largest(size_t row) const { return targets.largest(rows[place(row)]); }
   std::span<const float> logits(size_t row) const { return all_logits.subspan(place(row) * width(), width()); }
   double logit(size_t row, size_t output) const { return logits(row)[output]; }
+  // A regression's prediction, in the labels' own unit.
+  double value(size_t row, size_t output) const {
+    return untransformed(targets.scheme().transform, logits(row)[output]);
+  }
 
   // The mean over the outputs for which `statistic(truth column, score column)` is defined. A row whose truth is NaN
   // is left out of that output's columns.
@@ -41,18 +53,18 @@ struct ScoredRows {
     scores.reserve(height());
     double sum = 0;
     double defined = 0;
-    for (size_t output = 0; output < width(); ++output) {
+    for (size_t output = first_output(); output < end_output(); ++output) {
       truths.clear();
       scores.clear();
       for (size_t row = 0; row < height(); ++row) {
-        const double value = truth(row, output);
-        if (std::isnan(value)) continue;
-        truths.push_back(value);
+        const double known = truth(row, output);
+        if (std::isnan(known)) continue;
+        truths.push_back(known);
         scores.push_back(score(row, output));
       }
       if (truths.empty()) continue;
-      if (const double value = statistic(truths, scores); !std::isnan(value)) {
-        sum += value;
+      if (const double result = statistic(truths, scores); !std::isnan(result)) {
+        sum += result;
         ++defined;
       }
     }
@@ -212,32 +224,47 @@ Metrics multiclass_metrics(const ScoredRows& set) {
   return metrics;
 }
 
-Metrics regression_metrics(const ScoredRows& set) {
+template <class Truth, class Score>
+Metrics metrics_on_one_scale(const ScoredRows& set, Truth truth, Score score) {
   double squared = 0;
   double absolute = 0;
   double cells = 0;
   for (size_t row = 0; row < set.height(); ++row) {
-    for (size_t output = 0; output < set.width(); ++output) {
-      if (std::isnan(set.target(row, output))) continue;
-      const double error = set.logit(row, output) - set.target(row, output);
+    for (size_t output = set.first_output(); output < set.end_output(); ++output) {
+      const double known = truth(row, output);
+      if (std::isnan(known)) continue;
+      const double error = score(row, output) - known;
       squared += error * error;
       absolute += std::abs(error);
       ++cells;
     }
   }
   if (cells == 0) return {};
-  Metrics metrics = {{"loss", squared / cells},
-                     {"mse", squared / cells},
-                     {"rmse", std::sqrt(squared / cells)},
-                     {"mcrmse", set.mean_over_outputs(root_mean_squared_error)},
-                     {"mae", absolute / cells},
-                     {"r2", set.mean_over_outputs(r_squared)},
-                     {"pearson", set.mean_over_outputs(pearson)},
-                     {"spearman", set.mean_over_outputs(spearman)}};
+  return {{"loss", squared / cells},
+          {"mse", squared / cells},
+          {"rmse", std::sqrt(squared / cells)},
+          {"mcrmse", set.mean_over_outputs(root_mean_squared_error, truth, score)},
+          {"mae", absolute / cells},
+          {"r2", set.mean_over_outputs(r_squared, truth, score)},
+          {"pearson", set.mean_over_outputs(pearson, truth, score)},
+          {"spearman", set.mean_over_outputs(spearman, truth, score)}};
+}
+
+Metrics regression_metrics(const ScoredRows& set) {
+  const auto label = [&](size_t row, size_t output) { return set.label(row, output); };
+  Metrics metrics = metrics_on_one_scale(set, label, [&](size_t row, size_t output) { return set.value(row, output); });
+  if (metrics.empty()) return {};
+  if (set.targets.scheme().transform != LabelTransform::none) {
+    const Metrics trained = metrics_on_one_scale(
+        set, [&](size_t row, size_t output) { return set.target(row, output); },
+        [&](size_t row, size_t output) { return set.logit(row, output); });
+    metrics["loss"] = trained.at("loss");
+    for (const char* name : kMetricsOfBothScales) metrics[std::string(kTransformed) + name] = trained.at(name);
+  }
   if (!set.targets.are_whole_numbers()) return metrics;
-  metrics["qwk"] = set.mean_over_outputs(quadratic_kappa, [&](size_t row, size_t output) {
+  metrics["qwk"] = set.mean_over_outputs(quadratic_kappa, label, [&](size_t row, size_t output) {
     const Targets::Column& labels = set.targets.column(output);
-    return std::clamp<double>(std::nearbyint(set.logit(row, output)), labels.lowest, labels.highest);
+    return std::clamp<double>(std::nearbyint(set.value(row, output)), labels.lowest, labels.highest);
   });
   return metrics;
 }
@@ -255,7 +282,8 @@ Metrics metrics_of(const ScoredRows& set) {
 std::vector<std::string> metric_names(const Targets& targets) {
   const Task task = targets.scheme().task;
   if (task == Task::regression) {
-    std::vector<std::string> names = {"mse", "rmse", "mcrmse", "mae", "r2", "pearson", "spearman", "loss"};
+    std::vector<std::string> names = main_regression_metrics(targets.scheme().transform);
+    names.insert(names.end(), {"rmse", "mcrmse", "mae", "loss"});
     if (targets.are_whole_numbers()) names.emplace_back("qwk");
     return names;
   }
@@ -296,6 +324,26 @@ MetricsByValue compute_metrics_by(const Dataset& data, std::string_view by, std:
   return compute_metrics_by(data.targets, categories, rows, logits);
 }
 
+MetricsByValue compute_metrics_by_target(const Targets& targets, std::span<const uint32_t> rows,
+                                         std::span<const float> logits) {
+  if (targets.scheme().task != Task::regression || targets.outputs() == 1) return {};
+  MetricsByValue by_target;
+  for (size_t output = 0; output < targets.outputs(); ++output) {
+    Metrics metrics = metrics_of({targets, rows, logits, {}, output});
+    if (!metrics.empty()) by_target[targets.scheme().columns[output]] = std::move(metrics);
+  }
+  return by_target;
+}
+
+std::vector<std::string> main_regression_metrics(LabelTransform transform) {
+  std::vector<std::string> names;
+  for (const char* name : kMetricsOfBothScales) {
+    if (transform != LabelTransform::none) names.push_back(std::string(kTransformed) + name);
+  }
+  names.insert(names.end(), kMetricsOfBothScales.begin(), kMetricsOfBothScales.end());
+  return names;
+}
+
 std::string resolve_metric(const std::string& name, const Targets& targets) {
   const std::vector<std::string> names = metric_names(targets);
   if (name.empty()) return names.front();
@@ -303,6 +351,11 @@ std::string resolve_metric(const std::string& name, const Targets& targets) {
   const Task task = targets.scheme().task;
   if (name == "qwk" && task == Task::regression)
     refuse("--metric: qwk needs labels that are whole numbers.\nPass one of {}.", fmt::join(names, ", "));
+  if (name.starts_with(kTransformed) && task == Task::regression &&
+      targets.scheme().transform == LabelTransform::none) {
+    refuse("--metric: {} needs --label-transform.\nPass that too, or one of {}.", in_quotes(name),
+           fmt::join(names, ", "));
+  }
   // Such as f1 for f1_macro, roc_auc for auc, or a slip.
   const std::string word = ascii_lowercase(name);
   const auto akin = std::ranges::find_if(names, [&](const std::string& known) {
@@ -314,6 +367,7 @@ std::string resolve_metric(const std::string& name, const Targets& targets) {
 }
 
 bool higher_is_better(std::string_view metric) {
+  if (metric.starts_with(kTransformed)) metric.remove_prefix(kTransformed.size());
   return metric != "loss" && metric != "mse" && metric != "rmse" && metric != "mcrmse" && metric != "mae";
 }
 

@@ -33,10 +33,15 @@ std::string input_of(const ModelRecord& record) {
   return record.text_template.empty() ? quoted_list(record.text) : "the template " + Json(record.text_template).dump();
 }
 
+// Python that turns a model's `logits` into its predictions.
+std::string scores_of(const LabelScheme& labels, std::string_view logits) {
+  if (labels.transform == LabelTransform::log1p) return fmt::format("{}.expm1()", logits);
+  if (labels.transform == LabelTransform::log10p) return fmt::format("10 ** {} - 1", logits);
+  if (labels.task == Task::regression) return std::string(logits);
+  return fmt::format("{}.{}", logits, labels.task == Task::multiclass ? "softmax(-1)" : "sigmoid()");
+}
+
 std::string usage(const ModelRecord& record, bool has_own_code) {
-  const Task task = record.labels.task;
-  std::string_view finish = task == Task::multiclass ? ".softmax(-1)" : ".sigmoid()";
-  if (task == Task::regression) finish = "";
   const std::string_view own_code = has_own_code ? ", trust_remote_code=True" : "";
   if (record.token_ids) {
     return fmt::format(R"(## Use
@@ -49,10 +54,10 @@ tightfit predict --model FOLDER --data ids.npy --mask mask.npy --out predictions
 from transformers import AutoModelForSequenceClassification
 
 model = AutoModelForSequenceClassification.from_pretrained(FOLDER{})
-scores = model(input_ids=ids, attention_mask=mask).logits{}  # padded on the right
+scores = {}  # padded on the right
 ```
 )",
-                       own_code, finish);
+                       own_code, scores_of(record.labels, "model(input_ids=ids, attention_mask=mask).logits"));
   }
   return fmt::format(R"(## Use
 
@@ -66,12 +71,12 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 tokenizer = AutoTokenizer.from_pretrained(FOLDER{}{})
 model = AutoModelForSequenceClassification.from_pretrained(FOLDER{})
 batch = tokenizer({}, truncation=True, max_length={}, padding=True, return_tensors="pt")
-scores = model(**batch).logits{}
+scores = {}
 ```
 )",
                      record.truncate == "tail" ? ", truncation_side=\"left\"" : "", own_code, own_code,
                      record.text.size() == 2 ? R"(["one text"], ["the other"])" : R"(["some text"])",
-                     record.max_length.value_or(0), finish);
+                     record.max_length.value_or(0), scores_of(record.labels, "model(**batch).logits"));
 }
 
 // `task_lines` ends the line of the length, and may add more.

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "base/wording.h"
 
 namespace tightfit {
 namespace {
@@ -56,9 +57,18 @@ LabelScheme stock_labels(const JsonFields& config, std::optional<Task> chosen) {
 
 bool is_whole(const LabelScheme& labels) {
   if (!labels.grades.empty() && labels.grades.size() != labels.outputs()) return false;
+  if (labels.transform != LabelTransform::none && labels.task != Task::regression) return false;
   if (labels.task == Task::binary) return labels.columns.size() == 1 && labels.classes.size() == 2;
   if (labels.task == Task::multiclass && labels.columns.size() > 1) return labels.classes == labels.columns;
   return !labels.columns.empty();
+}
+
+LabelTransform transform_in(const JsonFields& fields) {
+  const std::string name = fields.text("label_transform", "");
+  const std::optional<LabelTransform> transform = transform_named(name);
+  if (!transform)
+    refuse("{}: {} is no label transform that this version knows.\nUpgrade tightfit.", fields.place(), in_quotes(name));
+  return *transform;
 }
 
 ModelRecord run_record(const JsonFields& fields) {
@@ -77,6 +87,8 @@ ModelRecord run_record(const JsonFields& fields) {
                         .text_template = fields.text("template", ""),
                         .token_ids = fields.flag("token_ids", false),
                         .standing = {fields.flag("finished", true), fields.flag("collapsed", false)}};
+  record.labels.list_column = fields.text("list_column", "");
+  record.labels.transform = transform_in(fields);
   for (const Json& entry : fields.list("grades")) {
     const JsonFields range(entry, fields.place());
     record.labels.grades.push_back({range.number("lowest", 0), range.number("highest", 0)});
@@ -106,6 +118,8 @@ Json::Object config_entries(const ModelRecord& record) {
                              {"label", list_of(record.labels.columns)},
                              {"classes", list_of(record.labels.classes)},
                              {"grades", grades},
+                             {"list_column", record.labels.list_column},
+                             {"label_transform", name_of(record.labels.transform)},
                              {"text", list_of(record.text)},
                              {"id", record.id},
                              {"no_header", record.no_header},

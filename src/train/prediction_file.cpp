@@ -31,7 +31,8 @@ PredictionFile::PredictionFile(const Path& path, std::string_view id_name, Label
 
 std::vector<std::string> PredictionFile::predicted_columns() const {
   if (scheme_.task != Task::multiclass) return scheme_.columns;
-  std::vector<std::string> names = {scheme_.columns.size() == 1 ? scheme_.columns[0] : "label"};
+  std::vector<std::string> names = scheme_.table_columns();
+  if (names.size() > 1) names = {"label"};
   if (format_.kind == Kind::predicted_class) return names;
   names.reserve(1 + scheme_.classes.size());
   for (const std::string& name : scheme_.classes)
@@ -74,7 +75,7 @@ void PredictionFile::write_prediction(std::span<const float> logits) {
   if (scheme_.task == Task::multiclass) {
     table_.cell(scheme_.classes[static_cast<size_t>(std::ranges::max_element(logits) - logits.begin())]);
   }
-  scores_from_logits(scheme_.task, logits, scores_);
+  scores_from_logits(scheme_, logits, scores_);
   for (size_t i = 0; i < logits.size(); ++i) {
     if (format_.kind != Kind::predicted_class) {
       table_.cell(fmt::format("{}", format_.kind == Kind::logit ? logits[i] : scores_[i]));

@@ -12,11 +12,13 @@
 namespace tightfit {
 namespace {
 
-// Groups, strata, orders and their sorts.
-constexpr size_t kSplittingBytesPerRow = 48;
+// A row's stratum, its place in an order and in a copy of that, and its side of a split.
+constexpr size_t kSplittingBytesPerRow = 16;
+// The groups, with their own orders and sorts.
+constexpr size_t kGroupingBytesPerRow = 32;
 constexpr size_t kSplittingBytesPerFold = 96;
 
-std::optional<ColumnCells> take_column(Dataset& data, std::string_view flag, const LabelCells& labels) {
+std::optional<ColumnCells> take_column(Dataset& data, std::string_view flag, const LabelSpool& labels) {
   std::vector<OtherColumn>& columns = data.request.others;
   const auto found = std::ranges::find(columns, flag, &OtherColumn::flag);
   if (found == columns.end()) return std::nullopt;
@@ -72,9 +74,10 @@ size_t splitting_bytes(const TrainingData& data, bool has_groups) {
   const Targets& targets = data.train.targets;
   const auto folds = static_cast<size_t>(data.folds.count) + 1;
   const size_t strata = has_groups ? std::max<size_t>(targets.outputs(), std::ranges::max(strata_of(targets))) + 1 : 0;
-  // The rows of each label are at most one number for each target.
-  return targets.rows() * kSplittingBytesPerRow + folds * (kSplittingBytesPerFold + strata * sizeof(uint32_t)) +
-         (has_several_labels(targets) ? targets.bytes() : 0);
+  // Folds are dealt from the rows of each label, which are at most one number for each target.
+  const bool deals_labels = has_several_labels(targets) && data.cross_validates && !has_groups;
+  return targets.rows() * (kSplittingBytesPerRow + (has_groups ? kGroupingBytesPerRow : 0)) +
+         folds * (kSplittingBytesPerFold + strata * sizeof(uint32_t)) + (deals_labels ? targets.bytes() : 0);
 }
 
 }  // namespace
@@ -86,7 +89,7 @@ std::vector<OtherColumn> role_columns(const TrainOptions& options) {
   return columns;
 }
 
-void assign_roles(const TrainOptions& options, const LabelCells& labels, TrainingData& data, Observer& observer) {
+void assign_roles(const TrainOptions& options, const LabelSpool& labels, TrainingData& data, Observer& observer) {
   Dataset& train = data.train;
   if (const auto column = take_column(train, "--weight", labels)) train.weights = read_weights(*column);
 

@@ -72,9 +72,13 @@ class Conclusion {
       }
       const std::vector<float> logits = blend.take();
       if (logits.empty()) continue;
-      const bool is_valid = table == job_.data.further_valid();
-      write_and_score({*table, rows, logits}, is_valid ? result_.valid_metrics : result_.test_metrics,
-                      is_valid ? result_.valid_metrics_by : result_.test_metrics_by);
+      if (table == job_.data.further_valid()) {
+        write_and_score({*table, rows, logits}, result_.valid_metrics, result_.valid_metrics_by,
+                        result_.valid_metrics_by_target);
+      } else {
+        write_and_score({*table, rows, logits}, result_.test_metrics, result_.test_metrics_by,
+                        result_.test_metrics_by_target);
+      }
     }
   }
 
@@ -97,7 +101,8 @@ class Conclusion {
       result_.metrics = result_.folds.front().metrics;
       return;
     }
-    write_and_score({data.held_out_table(), rows, logits}, result_.metrics, result_.metrics_by);
+    write_and_score({data.held_out_table(), rows, logits}, result_.metrics, result_.metrics_by,
+                    result_.metrics_by_target);
     if (data.cross_validates) observer_.evaluated("out of fold", result_.metrics);
   }
 
@@ -121,11 +126,13 @@ class Conclusion {
     }
   }
 
-  void write_and_score(const PredictedRows& predicted, Metrics& metrics, MetricsByValue& metrics_by) const {
+  void write_and_score(const PredictedRows& predicted, Metrics& metrics, MetricsByValue& metrics_by,
+                       MetricsByValue& metrics_by_target) const {
     write_run_table(out_, job_, predicted, observer_);
     if (!predicted.table.has_targets()) return;
     metrics = compute_metrics(predicted.table.targets, predicted.rows, predicted.logits);
     metrics_by = compute_metrics_by(predicted.table, job_.options.columns.by, predicted.rows, predicted.logits);
+    metrics_by_target = compute_metrics_by_target(predicted.table.targets, predicted.rows, predicted.logits);
   }
 
   const TrainingJob& job_;

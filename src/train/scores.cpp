@@ -25,10 +25,11 @@ double score_of(Task task, double logit, double normaliser) {
   return task == Task::multiclass ? std::exp(logit - normaliser) : sigmoid(logit);
 }
 
-void scores_from_logits(Task task, std::span<const float> logits, std::span<float> scores) {
-  const double normaliser = task == Task::multiclass ? log_sum_exp(logits) : 0;
-  std::ranges::transform(logits, scores.begin(),
-                         [&](double logit) { return static_cast<float>(score_of(task, logit, normaliser)); });
+void scores_from_logits(const LabelScheme& labels, std::span<const float> logits, std::span<float> scores) {
+  const double normaliser = labels.task == Task::multiclass ? log_sum_exp(logits) : 0;
+  std::ranges::transform(logits, scores.begin(), [&](double logit) {
+    return untransformed(labels.transform, static_cast<float>(score_of(labels.task, logit, normaliser)));
+  });
 }
 
 void require_finite(std::span<const float> logits) {

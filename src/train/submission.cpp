@@ -196,6 +196,8 @@ std::string Submission::position_matches() const {
 
 std::string Submission::contents() const {
   if (format_.kind == Kind::predicted_class) return "classes";
+  if (labels_.transform != LabelTransform::none && format_.kind == Kind::logit)
+    return fmt::format("{} of the values", name_of(labels_.transform));
   if (labels_.task == Task::regression) return "values";
   const std::string numbers = format_.kind == Kind::logit ? "logits" : "probabilities";
   const bool of_one_class = labels_.classes.size() == 2 && !has_role(Role::one_class);
@@ -233,7 +235,7 @@ std::string Submission::cell(const SampleColumn& column, std::span<const float> 
   if (classes) return yes_or_no(wanted == predicted);
   if (!binary || wanted == 1) return number(binary ? 0 : wanted);
   std::array opposite = {-logits[0]};
-  if (format_.kind != Kind::logit) scores_from_logits(Task::binary, std::array{-logits[0]}, opposite);
+  if (format_.kind != Kind::logit) scores_from_logits(labels_, std::array{-logits[0]}, opposite);
   return fmt::format("{}", opposite[0]);
 }
 
@@ -245,7 +247,7 @@ void Submission::write(TableWriter& table, std::span<const float> logits, Observ
   std::vector<float> scores(outputs);
   for (size_t row = 0; row < ids_.size(); ++row) {
     const std::span<const float> own = logits.subspan(table_rows_[row] * outputs, outputs);
-    scores_from_logits(labels_.task, own, scores);
+    scores_from_logits(labels_, own, scores);
     for (const SampleColumn& column : columns_)
       table.cell(column.role == Role::id ? std::string(ids_[row]) : cell(column, own, scores));
     table.end_row();

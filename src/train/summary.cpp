@@ -89,6 +89,9 @@ std::string to_json(const TrainResult& result) {
   set_if_any(summary, "metrics_by", result.metrics_by);
   set_if_any(summary, "valid_metrics_by", result.valid_metrics_by);
   set_if_any(summary, "test_metrics_by", result.test_metrics_by);
+  set_if_any(summary, "metrics_by_target", result.metrics_by_target);
+  set_if_any(summary, "valid_metrics_by_target", result.valid_metrics_by_target);
+  set_if_any(summary, "test_metrics_by_target", result.test_metrics_by_target);
   Json::Array folds;
   for (const FoldResult& fold : result.folds) folds.push_back(fold_json(fold));
   summary.set("folds", std::move(folds));
@@ -102,6 +105,9 @@ TrainResult read_train_result(const JsonFields& fields) {
   result.metrics_by = read_metrics_by_value(fields.object("metrics_by"));
   result.valid_metrics_by = read_metrics_by_value(fields.object("valid_metrics_by"));
   result.test_metrics_by = read_metrics_by_value(fields.object("test_metrics_by"));
+  result.metrics_by_target = read_metrics_by_value(fields.object("metrics_by_target"));
+  result.valid_metrics_by_target = read_metrics_by_value(fields.object("valid_metrics_by_target"));
+  result.test_metrics_by_target = read_metrics_by_value(fields.object("test_metrics_by_target"));
   for (const Json& fold : fields.list("folds")) result.folds.push_back(read_fold_result({fold, fields.place()}));
   return result;
 }
@@ -145,6 +151,7 @@ std::string to_json(const PassResult& result) {
   Json summary;
   set_if_any(summary, "metrics", result.metrics);
   set_if_any(summary, "metrics_by", result.metrics_by);
+  set_if_any(summary, "metrics_by_target", result.metrics_by_target);
   summary.set("rows", result.rows);
   summary.set("tokens", result.tokens);
   summary.set("truncated_rows", result.truncated_rows);

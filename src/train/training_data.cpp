@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/stopwatch.h"
+#include "data/label_list.h"
 #include "data/python_files.h"
 #include "data/task_inference.h"
 #include "graph/ops/loss.h"
@@ -41,6 +42,8 @@ TableRequest train_request(const TrainOptions& options) {
           .label_array = options.arrays.labels,
           .mask_array = options.arrays.mask,
           .others = std::move(others),
+          .lists = LabelLists::inferred,
+          .list_names = options.columns.label_names,
           .in_windows = options.pretraining.enabled};
 }
 
@@ -48,17 +51,18 @@ namespace {
 
 TableRequest held_out_request(const TrainOptions& options, const RowSource& train, const Path& path,
                               const std::vector<std::string>& text, const Arrays& arrays, std::string_view flag_start) {
-  return {.path = path,
-          .header = !options.columns.no_header,
-          .text = text.empty() ? options.columns.text : text,
-          .text_template = text.empty() ? options.columns.text_template : "",
-          .labels = train.label_names(),
-          .id = options.columns.id,
-          .label_array = arrays.labels,
-          .mask_array = arrays.mask,
-          .flag_start = flag_start,
-          .others = carried_columns(options.columns),
-          .in_windows = options.pretraining.enabled};
+  TableRequest request = {.path = path,
+                          .header = !options.columns.no_header,
+                          .text = text.empty() ? options.columns.text : text,
+                          .text_template = text.empty() ? options.columns.text_template : "",
+                          .id = options.columns.id,
+                          .label_array = arrays.labels,
+                          .mask_array = arrays.mask,
+                          .flag_start = flag_start,
+                          .others = carried_columns(options.columns),
+                          .in_windows = options.pretraining.enabled};
+  request.expect_labels(train.label_names(), train.list_column());
+  return request;
 }
 
 struct Sources {
@@ -77,6 +81,7 @@ Sources open_sources(const TrainOptions& options) {
   Sources sources = {open_rows(train_request(options))};
   const RowSource& train = *sources.train;
   if (!options.pretraining.enabled) require_labels(train);
+  require_list_for_names(train);
   if (!options.valid.empty()) {
     sources.valid = open_rows(
         held_out_request(options, train, options.valid, options.valid_text, options.valid_arrays, "--valid-"));
@@ -108,7 +113,7 @@ struct Encoders {
   std::optional<TextEncoder> text;
 };
 
-Dataset read_with_progress(RowSource& source, const Encoders& encoders, LabelCells& labels, Observer& observer) {
+Dataset read_with_progress(RowSource& source, const Encoders& encoders, LabelSpool& labels, Observer& observer) {
   const std::string name = source.request().path.filename().string();
   const std::string activity = "reading " + name;
   const Stopwatch stopwatch;
@@ -130,12 +135,12 @@ Dataset read_with_progress(RowSource& source, const Encoders& encoders, LabelCel
   return data;
 }
 
-void note_missing_labels(const Targets& targets, const LabelCells& labels, Observer& observer) {
-  if (targets.missing_labels() > 0) observer.note(targets.note_on_missing(labels.file));
+void note_missing_labels(const Targets& targets, const LabelSpool& labels, Observer& observer) {
+  if (targets.missing_labels() > 0) observer.note(targets.note_on_missing(labels.heading().file));
 }
 
 TrainingData read_train(RowSource& source, const Encoders& encoders, const TrainOptions& options, Observer& observer) {
-  LabelCells labels;
+  LabelSpool labels;
   TrainingData data{.train = read_with_progress(source, encoders, labels, observer),
                     .cross_validates = cross_validates(options),
                     .trained_on_ids = source.holds_token_ids()};
@@ -143,7 +148,8 @@ TrainingData read_train(RowSource& source, const Encoders& encoders, const Train
     split_unlabelled(options, data);
     return data;
   }
-  InferredTask inferred = infer_task(labels, task_named(options.task), options.positive);
+  InferredTask inferred =
+      infer_task(labels, task_named(options.task), options.positive, transform_named(options.label_transform).value());
   Targets& targets = data.train.targets;
   targets = Targets(std::move(inferred.scheme));
   targets.append(labels);
@@ -155,15 +161,13 @@ TrainingData read_train(RowSource& source, const Encoders& encoders, const Train
   return data;
 }
 
-bool holds_no_label(const LabelCells& labels) {
-  for (size_t cell = 0; cell < labels.cells.size(); ++cell) {
-    if (!labels.cells[cell].empty() && !labels.is_missing(cell)) return false;
-  }
-  return true;
+bool holds_no_label(const LabelSpool& labels) {
+  return !labels.any_cell(
+      [](const LabelCells& block, size_t cell) { return !block.cells[cell].empty() && !block.is_missing(cell); });
 }
 
 Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelScheme& scheme, Observer& observer) {
-  LabelCells labels;
+  LabelSpool labels;
   Dataset data = read_with_progress(source, encoders, labels, observer);
   if (source.request().in_windows) return data;
   data.targets = Targets(scheme);
@@ -174,11 +178,11 @@ Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelSc
     data.targets.append(labels);
   } catch (const InputError& error) {
     if (!optional) throw;
-    refuse("{}\nTo predict this table without scoring it, remove its labels.", error.what());
+    refuse("{}{}", error.what(), kHowNotToScore);
   }
   if (holds_no_label(labels)) {
     refuse("{}: every label is missing, so there is nothing to score.\nFill some in, or pass that table as --test.",
-           labels.file);
+           labels.heading().file);
   }
   note_missing_labels(data.targets, labels, observer);
   return data;

@@ -41,6 +41,10 @@ void check_agreement(const TrainOptions& options) {
   if (options.optimisation.warmup && options.optimisation.warmup_steps) {
     refuse("--warmup and --warmup-steps both set the warm-up.\nPass one of them.");
   }
+  if (!options.label_transform.empty() && !options.task.empty() && options.task != "regression") {
+    refuse("--label-transform: is for a regression, and --task is {}.\nLeave it out, or pass --task regression.",
+           options.task);
+  }
   check_text_columns(options, "--valid", options.valid, options.valid_text);
   check_text_columns(options, "--test", options.test, options.test_text);
   check_arrays("--valid", options.valid, options.valid_arrays);

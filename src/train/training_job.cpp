@@ -60,7 +60,7 @@ void resolve_task(TrainOptions& options, const TrainingData& data) {
   }
   resolve_loss(options, data.labels().task);
   options.task = name_of(data.labels().task);
-  options.columns.label = data.labels().columns;
+  options.columns.label = data.labels().table_columns();
   if (data.labels().task == Task::binary) options.positive = data.labels().classes[1];
   options.choosing.metric = resolve_metric(options.choosing.metric, data.train.targets);
 }

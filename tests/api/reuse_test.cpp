@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -70,6 +71,22 @@ TEST_F(TwoFolds, APredictorGivesTheirMeanInEveryCall) {
   ASSERT_EQ(mean.size(), texts.size());
   for (size_t i = 0; i < mean.size(); ++i) EXPECT_NEAR(mean[i], (first[i] + second[i]) / 2, 1e-6);
   EXPECT_EQ(both.predict(texts).scores, mean);
+}
+
+TEST_F(TwoFolds, APredictorUndoesTheLabelTransformAfterTheMean) {
+  TrainOptions options = read_config(path("run/config.json"));
+  options.task = "regression";
+  options.positive = options.loss = options.choosing.metric = "";
+  options.label_transform = "log1p";
+  options.out = path("amounts");
+  options.quiet = true;
+  train(options);
+  const std::vector<std::string_view> texts = {"good"};
+  const Predictions first = predictor("amounts/fold-0").predict(texts);
+  const Predictions second = predictor("amounts/fold-1").predict(texts);
+  EXPECT_FLOAT_EQ(first.scores[0], std::expm1(first.logits[0]));
+  EXPECT_NEAR(predictor("amounts").predict(texts).scores[0], std::expm1((first.logits[0] + second.logits[0]) / 2),
+              1e-6);
 }
 
 TEST_F(TwoFolds, TheirConfigIsReadBackUnderTheGivenFields) {

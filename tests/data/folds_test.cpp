@@ -173,8 +173,7 @@ TEST(Groups, EachSideOfASplitGetsOne) {
 
 template <class Read>
 auto read_column(Read read, const Names& cells) {
-  const LabelCells labels = cells_of(cells);
-  return read(ColumnCells{"c", list_with(cells), labels});
+  return read(ColumnCells{"c", list_with(cells), *spool_of(cells)});
 }
 
 TEST(FoldColumn, TakesWholeNumbersHoweverWritten) {

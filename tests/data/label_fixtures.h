@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,11 +19,17 @@ inline LabelCells cells_of(const std::vector<std::string>& cells, size_t width =
   return labels;
 }
 
+inline std::unique_ptr<LabelSpool> spool_of(const std::vector<std::string>& cells, size_t width = 1) {
+  auto labels = std::make_unique<LabelSpool>();
+  labels->append(cells_of(cells, width));
+  return labels;
+}
+
 inline Targets targets_of(const std::vector<std::string>& cells, size_t width = 1, std::optional<Task> task = {},
                           std::string_view positive = "") {
-  const LabelCells labels = cells_of(cells, width);
-  Targets targets(infer_task(labels, task, positive).scheme);
-  targets.append(labels);
+  const auto labels = spool_of(cells, width);
+  Targets targets(infer_task(*labels, task, positive).scheme);
+  targets.append(*labels);
   return targets;
 }
 

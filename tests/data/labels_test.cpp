@@ -12,7 +12,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 InferredTask infer(const Names& cells, size_t width = 1) {
-  return infer_task(cells_of(cells, width), std::nullopt, "");
+  return infer_task(*spool_of(cells, width), std::nullopt, "");
 }
 
 std::vector<float> flat(const Targets& targets) {
@@ -96,7 +96,7 @@ TEST(Labels, ABadCellIsNamed) {
 }
 
 TEST(Labels, DoubtfulNamesAreClassesOnlyOnRequest) {
-  for (const Names& cells : {Names{"0,5", "1,5", "2,25"}, Names{"[1, 2]", "[3, 4]"}, Names{"yes", "no", "Yes"}}) {
+  for (const Names& cells : {Names{"0,5", "1,5", "2,25"}, Names{"[a, b]", "[c]"}, Names{"yes", "no", "Yes"}}) {
     EXPECT_TRUE(labels_refused(cells, "--task multiclass"));
     EXPECT_EQ(targets_of(cells, 1, Task::multiclass).outputs(), cells.size());
   }
