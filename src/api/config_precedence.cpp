@@ -35,6 +35,10 @@ class Precedence {
     if (has("text")) file_.columns.text_template.clear();
     const bool other_labels = has("label") && flags_.columns.label != file_.columns.label;
     if (has("task") && flags_.task != "binary") file_.positive.clear();
+    if (has("task") && flags_.task != "regression") file_.label_transform.clear();
+    if (other_labels && !file_.columns.label.empty()) file_.columns.label_names.clear();
+    if (recorded_ && has("label-transform") && file_.label_transform.empty() && file_.choosing.metric == "mse")
+      file_.choosing.metric.clear();
     if (!recorded_ || !(other_labels || (has("task") && flags_.task != file_.task))) return;
     file_.task = file_.positive = file_.loss = file_.choosing.metric = "";
   }
