@@ -20,17 +20,10 @@ std::vector<uint32_t> candidates_of(const Targets& targets, uint64_t seed) {
     for (const uint32_t stratum : strata) ++sizes[stratum];
     std::erase_if(candidates, [&](uint32_t row) { return sizes[strata[row]] == 1; });
   }
-  if (candidates.size() < 2) {
-    refuse("--valid-fraction: there are too few rows to hold any out.\nPass --valid-fraction 0, or --valid FILE.");
-  }
   shuffle(stream_key(seed, "split"), candidates);
   sort_by_stratum(candidates, strata);
   return candidates;
 }
-
-}  // namespace
-
-namespace {
 
 size_t held_out_count(size_t rows, size_t candidates, double fraction) {
   if (candidates < 2) {

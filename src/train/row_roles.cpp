@@ -115,8 +115,6 @@ void assign_roles(const TrainOptions& options, const LabelSpool& labels, Trainin
 
 void split_unlabelled(const TrainOptions& options, TrainingData& data) {
   const size_t rows = data.train.tokens.rows();
-  if (rows == 0)
-    refuse("{}: every text is empty, so there is nothing to learn.\nCheck the file, and --text.", options.train);
   data.folds = {1, std::vector<int32_t>(rows, Folds::kAlwaysTrained)};
   data.splitting_bytes = rows * sizeof(uint32_t);
   if (options.valid_fraction == 0.0) return;

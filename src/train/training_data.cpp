@@ -125,6 +125,7 @@ Dataset read_with_progress(RowSource& source, const Encoders& encoders, LabelSpo
   };
   if (!source.holds_token_ids()) {
     Dataset data = read_dataset(source, *encoders.text, labels, on_chunk);
+    if (data.tokens.rows() == 0) refuse("{}: every text is empty.\nCheck the file, and --text.", source.request().path.string());
     for (const std::string& note : source.notes()) observer.note(note);
     return data;
   }
