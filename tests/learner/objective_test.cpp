@@ -78,8 +78,8 @@ TEST(Objective, ClassWeightsComeFromTheTrainingRowsAlone) {
   const Labelled table(kBinary, {"0", "0", "0", "1", "1", "1"});
   const std::span rows = table.rows;
   Objective objective({.class_weight = "balanced"}, table.data, rows.first(4));
-  const std::span<const Example> no = objective.examples(rows.first(1));
-  const std::span<const Example> yes = objective.examples(rows.subspan(3, 1));
+  const std::span<const Example> no = objective.examples(rows.first(1), 0);
+  const std::span<const Example> yes = objective.examples(rows.subspan(3, 1), 0);
   EXPECT_NEAR(weight_of(no), 2.0 / 3, 1e-6);
   EXPECT_NEAR(weight_of(yes), 2, 1e-6);
 }
