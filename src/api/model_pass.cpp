@@ -5,6 +5,7 @@
 #include "api/text_predictor.h"
 #include "base/stopwatch.h"
 #include "base/wording.h"
+#include "data/letter_case.h"
 #include "data/targets.h"
 
 namespace tightfit {
@@ -73,16 +74,19 @@ PassResult ModelPass::run(const Compute& compute, StreamedTable table, int64_t r
   TextPredictor predictor(model_, compute, table);
   PassResult result{.planned_host_bytes = static_cast<int64_t>(predictor.planned_host_bytes())};
   const Stopwatch stopwatch;
+  CaseCensus cases;
   for (RowChunk chunk; source_.next(chunk, predictor.rows_per_call());) {
     const Predictions predictions = encoder_ ? predictor.predict(encoder_->encode(chunk))
                                              : predictor.predict(views_of(chunk.first), views_of(chunk.second));
     consume(chunk, predictions.logits);
+    cases.add(chunk);
     result.rows += static_cast<int64_t>(chunk.rows());
     result.tokens += predictions.tokens;
     result.truncated_rows += predictions.truncated_rows;
     result.seconds = stopwatch.seconds();
     observer.progress({activity, "row", result.rows, rows, result.tokens, result.seconds});
   }
+  calls_for_uppercase_ = !encoder_ && !model_.uppercase && cases.calls_for_uppercase(predictor.tokenizer());
   return result;
 }
 
@@ -90,6 +94,7 @@ void ModelPass::conclude(const PassResult& result, Observer& observer) const {
   observer.fact("tokens", fmt::format("{}; {} cut to {}", with_commas(result.tokens),
                                       counted(result.truncated_rows, "row"), model_.max_length));
   for (const std::string& note : encoder_ ? encoder_->notes() : source_.notes()) observer.note(note);
+  if (calls_for_uppercase_) observer.warning(letter_case_warning(source_.request().path.filename().string()));
 }
 
 }  // namespace tightfit

@@ -46,6 +46,7 @@ class ModelPass {
   RowSource& source_;
   std::optional<IdSettings> ids_;
   std::optional<IdEncoder> encoder_;
+  bool calls_for_uppercase_ = false;
 };
 
 }  // namespace tightfit

@@ -223,9 +223,10 @@ OptionGroup training_data_group(TrainOptions& options) {
   return {
       "Data",
       {required(
-           text("train", &options.train, "FILE", "the CSV or TSV table to learn from, or a .npy file of token ids")),
+           text("train", &options.train, "FILE",
+                "a CSV or TSV table, maybe gzipped, or a .npy file of token ids; for pretrain also FASTA or .txt")),
        text("valid", &options.valid, "FILE", "a labelled table to score after each epoch"),
-       text("test", &options.test, "FILE", "a table to predict at the end"),
+       text("test", &options.test, "FILE", "a table, FASTA or .txt file to predict at the end"),
        text_columns("text", options.columns.text, "the column of texts or of lists of token ids, or the two of a pair"),
        text_template(options.columns),
        text("label", &options.columns.label, "COL...", "the label columns, or one column of lists"),
@@ -255,7 +256,9 @@ OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& 
   OptionTable table = option_table(predictor);
   table.insert(table.begin() + 1,
                {"Data",
-                {required(text("data", &data, "FILE", "a CSV or TSV table, or a .npy file of token ids")),
+                {required(text(
+                     "data", &data, "FILE",
+                     "a CSV or TSV table, maybe gzipped, or a .npy file of token ids; for predict also FASTA or .txt")),
                  text_columns("text", columns.text, "the text column, or the two of a pair [the run's]"),
                  text_template(columns), text("label", &columns.label, "COL...", std::move(label_help)),
                  no_header(columns), labels("", arrays, "--data"), mask("", arrays, "--data")}});
@@ -359,7 +362,8 @@ OptionTable option_table(TokenizeOptions& options) {
            {text("model", &options.model, "NAME", "a Hub name or a folder; only its tokenizer is needed"),
             base_model(options.base_model)}},
           {"Data",
-           {required(text("data", &options.data, "FILE", "a CSV or TSV table")),
+           {required(text("data", &options.data, "FILE",
+                          "a CSV or TSV table, FASTA, or .txt with a text a line; maybe gzipped")),
             text_columns("text", options.columns.text, "the text column, or the two of a pair"),
             text_template(options.columns), number("rows", &options.rows, "N", kCount, "use only the first N rows"),
             no_header(options.columns)}},

@@ -159,9 +159,7 @@ TableRequest request_for(const ModelRecord& record, const Path& data, const Colu
   if (is_npy_file(data)) {
     refuse_columns_of_array(request);
   } else if (columns.text.empty() && columns.text_template.empty()) {
-    if (record.text.empty() && record.text_template.empty()) {
-      refuse("--text is missing, and this model does not record its columns.\nPass --text COL.");
-    }
+    request.text_optional = true;
     request.text = record.text;
     request.text_template = record.text_template;
     // Only here, since a run's numbered columns mean nothing in a table with a header.

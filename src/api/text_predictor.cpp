@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/letter_case.h"
 #include "train/scores.h"
 
 namespace tightfit {
@@ -12,6 +13,20 @@ namespace {
 std::string_view checked_text(std::string_view text, size_t index) {
   if (valid_utf8_prefix(text) < text.size()) refuse("text {}: is not valid UTF-8.\nDecode it first.", index);
   return text;
+}
+
+// `capitals` then holds the rows' texts.
+void point_to_capitals(std::span<TextRow> rows, StringList& capitals) {
+  for (const TextRow& row : rows) {
+    capitals.push_back(row.first);
+    if (row.second) capitals.push_back(*row.second);
+  }
+  make_uppercase(capitals.characters());
+  size_t next = 0;
+  for (TextRow& row : rows) {
+    row.first = capitals[next++];
+    if (row.second) row.second = capitals[next++];
+  }
 }
 
 std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int threads) {
@@ -33,6 +48,7 @@ void add_scores(const LabelScheme& labels, Predictions& predictions) {
 
 TextPredictor::TextPredictor(const TrainedModel& model, const Compute& compute, const StreamedTable& table)
     : labels_(model.record.labels),
+      uppercase_(model.uppercase),
       encoder_(table.token_ids ? nullptr : encoder_of(model, compute.threads)),
       scorer_(*compute.backend, model.folder, static_cast<int64_t>(labels_.outputs()), compute.precision,
               model.max_length, {compute.device_memory, {}, true, compute.host_memory, compute.host_memory_is_all},
@@ -52,6 +68,8 @@ Predictions TextPredictor::predict(std::span<const std::string_view> texts, std:
       rows.push_back({checked_text(texts[i], i)});
       if (!second.empty()) rows.back().second = checked_text(second[i], i);
     }
+    StringList capitals;
+    if (uppercase_) point_to_capitals(rows, capitals);
     append_logits(encoder_->encode(rows, [&](size_t row) { return "the text " + in_quotes(rows[row].first); }),
                   predictions);
   }

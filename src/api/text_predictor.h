@@ -25,6 +25,8 @@ class TextPredictor {
   size_t planned_host_bytes() const { return scorer_.planned_host_bytes(); }
   // Enough to keep every device busy.
   size_t rows_per_call() const { return scorer_.rows_per_call(); }
+  // Only if it takes texts.
+  const Tokenizer& tokenizer() const { return encoder_->tokenizer(); }
   // As `Predictor::predict`.
   Predictions predict(std::span<const std::string_view> texts, std::span<const std::string_view> second);
   // `rows` are fit for the model, and no more than `rows_per_call()`.
@@ -34,6 +36,7 @@ class TextPredictor {
   void append_logits(std::span<const Encoding> rows, Predictions& predictions);
 
   const LabelScheme& labels_;
+  bool uppercase_;
   std::unique_ptr<const TextEncoder> encoder_;
   Scorer scorer_;
 };

@@ -10,9 +10,11 @@
 #include "base/system.h"
 #include "base/wording.h"
 #include "data/dataset.h"
+#include "data/letter_case.h"
 #include "data/special_ids.h"
 #include "data/token_files.h"
 #include "tightfit/tightfit.h"
+#include "train/reading_report.h"
 #include "train/run_folder.h"
 
 namespace tightfit {
@@ -65,7 +67,8 @@ std::unique_ptr<RowSource> open_texts(const TokenizeOptions& options) {
                            .header = !options.columns.no_header,
                            .text = options.columns.text,
                            .text_template = options.columns.text_template,
-                           .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max())});
+                           .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max()),
+                           .uppercase = options.tokenizing.uppercase});
   if (source->holds_token_ids()) {
     refuse(
         "{}: already holds {}.\nTrain on it as it is. A column that is text after all is read by --template "
@@ -79,13 +82,10 @@ std::unique_ptr<RowSource> open_texts(const TokenizeOptions& options) {
 void note_losses(const TokenStore& tokens, std::optional<int32_t> unmasked_pad_id, Observer& observer) {
   bool has_types = false;
   int64_t rows_like_padding = 0;
-  std::vector<int32_t> ids;
-  for (size_t row = 0; row < tokens.rows(); ++row) {
-    ids.clear();
-    tokens.read(row, ids);
+  tokens.scan([&](size_t row, std::span<const int32_t> ids) {
     has_types |= tokens.second_segment(row) < tokens.length(row);
     if (!ids.empty() && (ids.front() == unmasked_pad_id || ids.back() == unmasked_pad_id)) ++rows_like_padding;
-  }
+  });
   if (has_types) observer.note("The pairs' token types are not written. From ids, every token has type 0.");
   if (rows_like_padding > 0) {
     observer.note(
@@ -120,13 +120,12 @@ PassResult tokenize(const TokenizeOptions& options) {
 
   JobConsole console(options.quiet);
   const Stopwatch stopwatch;
-  PassResult result;
   LabelSpool no_labels;
-  const Dataset data = read_dataset(*source, encoder, no_labels, [&](const TokenStore& tokens) {
-    result = {
-        {}, {}, {}, static_cast<int64_t>(tokens.rows()), tokens.tokens(), tokens.truncated_rows(), stopwatch.seconds()};
-    console.progress({"tokenising", "row", result.rows, 0, result.tokens, result.seconds});
-  });
+  const Dataset data = read_dataset(*source, encoder, no_labels, report_reading(*source, console));
+  PassResult result = {.rows = data.records,
+                       .tokens = data.tokens.tokens(),
+                       .truncated_rows = data.tokens.truncated_rows(),
+                       .seconds = stopwatch.seconds()};
   if (as_array) {
     write_token_array(data.tokens, pad_id, file);
   } else {
@@ -139,12 +138,15 @@ PassResult tokenize(const TokenizeOptions& options) {
   file.commit();
 
   console.fact("tokenizer", describe_tokenizer(folder));
+  report_cache(data, console);
   console.fact("rows", with_commas(result.rows));
   const std::string cut =
       max_length == 0 ? "" : fmt::format("; {} cut to {}", counted(result.truncated_rows, "row"), max_length);
   console.fact("tokens", with_commas(result.tokens) + cut);
   for (const std::string& note : source->notes()) console.note(note);
   note_losses(data.tokens, as_array && !mask_file ? std::optional(pad_id) : std::nullopt, console);
+  for (const std::string& warning : data.storage_warnings) console.warning(warning);
+  if (data.calls_for_uppercase) console.warning(letter_case_warning(data.request.path.filename().string()));
   console.fact("saved", options.out);
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   return result;

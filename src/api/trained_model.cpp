@@ -14,6 +14,7 @@ TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, co
                                                      : model_folder_in(options.tokenizing.tokenizer)),
       max_length(options.tokenizing.max_length.value_or(
           record.max_length.value_or(std::min(folder.architecture->length_limit(), kLongestDefaultLength)))),
-      truncate(options.tokenizing.truncate.empty() ? record.truncate : options.tokenizing.truncate) {}
+      truncate(options.tokenizing.truncate.empty() ? record.truncate : options.tokenizing.truncate),
+      uppercase(options.tokenizing.uppercase || record.uppercase) {}
 
 }  // namespace tightfit

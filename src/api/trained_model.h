@@ -17,6 +17,7 @@ struct TrainedModel {
   Path tokenizer;
   int64_t max_length;
   std::string truncate;
+  bool uppercase;
 };
 
 }  // namespace tightfit

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -26,6 +28,16 @@ size_t character_bytes(std::string_view text) {
   const bool overlong = (lead == 0xe0 && second < 0xa0) || (lead == 0xf0 && second < 0x90);
   const bool no_character = (lead == 0xed && second >= 0xa0) || (lead == 0xf4 && second >= 0x90);
   return overlong || no_character ? 0 : bytes;
+}
+
+// Most text is ASCII, and is checked so many bytes at a time.
+constexpr size_t kAsciiRun = 2 * sizeof(uint64_t);
+
+bool starts_with_ascii(std::string_view text) {
+  if (text.size() < kAsciiRun) return false;
+  std::array<uint64_t, 2> words{};
+  std::memcpy(words.data(), text.data(), kAsciiRun);
+  return ((words[0] | words[1]) & 0x8080808080808080U) == 0;
 }
 
 bool is_control(std::string_view character) {
@@ -56,7 +68,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 size_t valid_utf8_prefix(std::string_view text) {
   size_t at = 0;
   while (at < text.size()) {
-    const size_t bytes = character_bytes(text.substr(at));
+    const size_t bytes = starts_with_ascii(text.substr(at)) ? kAsciiRun : character_bytes(text.substr(at));
     if (bytes == 0) break;
     at += bytes;
   }

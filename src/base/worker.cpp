@@ -4,7 +4,9 @@
 
 namespace tightfit {
 
-Worker::Worker() : thread_([this](const std::stop_token& stop) { work(stop); }) {}
+Worker::Worker(int threads) : threads_(static_cast<size_t>(threads)) {
+  for (std::jthread& thread : threads_) thread = std::jthread([this](const std::stop_token& stop) { work(stop); });
+}
 
 void Worker::push(std::packaged_task<void()> task) {
   const std::scoped_lock lock(mutex_);

@@ -5,13 +5,15 @@
 #include <future>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 namespace tightfit {
 
-// A thread that runs tasks in the order in which they were given. Those not yet begun are dropped with it.
+// A thread, or several, that begin tasks in the order in which they were given. Those not yet begun are dropped with
+// it.
 class Worker {
  public:
-  Worker();
+  explicit Worker(int threads = 1);
 
   template <class Task>
   auto submit(Task task) {
@@ -28,7 +30,7 @@ class Worker {
   std::mutex mutex_;
   std::condition_variable_any has_tasks_;
   std::deque<std::packaged_task<void()>> tasks_;
-  std::jthread thread_;  // last, so that it ends first
+  std::vector<std::jthread> threads_;  // last, so that they end first
 };
 
 }  // namespace tightfit

@@ -1,1 +1,4 @@
-tightfit_layer(data USES base text)
+find_package(ZLIB REQUIRED)
+
+tightfit_layer(data USES base text LIBRARIES ZLIB::ZLIB)
+set_source_files_properties(token_cache.cpp PROPERTIES COMPILE_DEFINITIONS TIGHTFIT_VERSION="${PROJECT_VERSION}")

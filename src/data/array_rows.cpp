@@ -76,8 +76,6 @@ std::string ArrayRows::list_column() const {
   return is_named ? request_.labels.front() : "";
 }
 
-std::string ArrayRows::id_name() const { return std::ranges::count(request_.labels, "id") == 0 ? "id" : "row"; }
-
 std::string ArrayRows::description() const {
   return fmt::format("token ids of shape {}{}", ids_.shape(), mask_ ? ", with the mask " + mask_->name() : "");
 }

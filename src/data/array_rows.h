@@ -16,12 +16,15 @@ class ArrayRows final : public RowSource {
   const TableRequest& request() const override { return request_; }
   std::vector<std::string> label_names() const override { return label_names_; }
   std::string list_column() const override;
-  std::string id_name() const override;
+  std::string id_name() const override { return request_.name_of_own_ids(); }
   bool holds_token_ids() const override { return true; }
   std::string description() const override;
   bool next(RowChunk& chunk, size_t most_rows) override;
   std::string place(const RowChunk& chunk, size_t row) const override;
   LongestRow longest() const override;
+  std::optional<double> share_read() const override {
+    return static_cast<double>(row_) / static_cast<double>(ids_.rows());
+  }
 
  private:
   void check_ids() const;

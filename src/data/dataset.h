@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "data/example.h"
 #include "data/id_encoder.h"
+#include "data/row_ids.h"
 #include "data/row_source.h"
 #include "data/targets.h"
 #include "data/text_encoder.h"
@@ -19,15 +21,20 @@ namespace tightfit {
 struct Dataset {
   TokenStore tokens;
   std::string id_name;
-  StringList ids;
+  RowIds ids;
   Targets targets;             // of no rows when the table is unlabelled
   std::vector<float> weights;  // of each row in the loss; empty for all ones
   // Where the rows came from. Its `others` are --keep-columns and --by, and are empty where the table lacks them.
   TableRequest request;
-  std::vector<StringList> others;
-  int64_t unknown_tokens = 0;  // counted only in text
+  std::vector<StringList> others;  // a cell for each record
+  int64_t unknown_tokens = 0;      // counted only in text
+  int64_t records = 0;             // that were read; in windows, each has become any number of rows
+  bool calls_for_uppercase = false;
+  Path cached_in;                             // the folder, if an earlier job tokenised it
+  std::vector<std::string> storage_warnings;  // on where its tokens lie
   // Of what was held while it was read.
   LongestRow longest;
+  size_t chunk_bytes = 0;         // of all its chunks together
   size_t dropped_text_bytes = 0;  // weights, groups, folds and a block of labels, as they were written
 
   bool has_targets() const { return targets.rows() > 0; }
@@ -35,13 +42,22 @@ struct Dataset {
   const StringList* other(std::string_view name) const;
 };
 
+// How far one pass over a source has come.
+struct ReadingProgress {
+  bool tokenising = false;
+  int64_t records = 0;
+  int64_t tokens = 0;
+  std::optional<double> share;  // nothing for a pipe
+  double seconds = 0;
+};
+using ReadingListener = std::function<void(const ReadingProgress&)>;
+
 // Tokenises all of `source`, and leaves its labels in `labels` for the caller to turn into targets.
-// `on_chunk` hears of the store as it grows.
-Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelSpool& labels,
-                     const std::function<void(const TokenStore&)>& on_chunk);
-// The same for a source of token ids.
-Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelSpool& labels,
-                     const std::function<void(const TokenStore&)>& on_chunk);
+// A file is first read through, which checks its rows and gives the key of its tokens in the cache. If they are not
+// there, it is read again. A pipe is read once, and not cached.
+Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelSpool& labels, const ReadingListener& listen);
+// The same for a source of token ids, which is read once.
+Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelSpool& labels, const ReadingListener& listen);
 
 // Holds the memory that Examples point into, and reuses it from call to call.
 class ExampleBuffer {

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/python_files.h"
+#include "text/windows.h"
 
 namespace tightfit {
 namespace {
@@ -16,6 +17,15 @@ constexpr int64_t kSuspectOneIn = 10;
 
 bool is_run(std::span<const int64_t> ids) { return std::ranges::count(ids, ids.front()) == std::ssize(ids); }
 
+Encoding joined(std::initializer_list<std::span<const int64_t>> parts) {
+  size_t length = 0;
+  for (const auto part : parts) length += part.size();
+  Encoding encoding = {.second_segment = static_cast<int32_t>(length)};
+  encoding.ids.reserve(length);
+  for (const auto part : parts) encoding.ids.insert(encoding.ids.end(), part.begin(), part.end());
+  return encoding;
+}
+
 }  // namespace
 
 IdEncoder::IdEncoder(IdSettings settings, const RowSource& source) : settings_(std::move(settings)), source_(source) {
@@ -23,25 +33,41 @@ IdEncoder::IdEncoder(IdSettings settings, const RowSource& source) : settings_(s
 }
 
 std::vector<Encoding> IdEncoder::encode(const RowChunk& chunk) {
-  const int64_t vocabulary = vocabulary_size();
-  std::vector<Encoding> encodings;
-  for (size_t row = 0; row < chunk.rows(); ++row, ++rows_) {
-    std::span<const int64_t> ids = chunk.token_ids[row];
-    if (!has_mask()) ids = without_padding(ids);
-    if (ids.empty()) {
-      refuse("{}: holds only padding (id {}).\nRemove the row, or correct --pad-id.", source_.place(chunk, row),
-             chunk.token_ids[row].front());
-    }
-    const auto stray = std::ranges::find_if(ids, [&](int64_t id) { return id < 0 || id >= vocabulary; });
-    if (stray != ids.end()) {
-      const bool may_be_padding = !has_mask() && (*stray == ids.front() || *stray == ids.back());
-      refuse("{}: id {} is outside the model's vocabulary, whose ids are 0 to {}.\nUse this model's tokenizer{}.",
-             source_.place(chunk, row), *stray, vocabulary - 1,
-             may_be_padding ? fmt::format(", or pass --pad-id {} if that is padding", *stray) : "");
-    }
-    encodings.push_back(cut_to_length(ids));
-  }
+  std::vector<Encoding> encodings(chunk.rows());
+  for (size_t row = 0; row < chunk.rows(); ++row) encodings[row] = cut_to_length(checked_ids(chunk, row));
   return encodings;
+}
+
+std::vector<Encoding> IdEncoder::encode_in_windows(const RowChunk& chunk, size_t row) {
+  std::span<const int64_t> ids = checked_ids(chunk, row);
+  const auto length = static_cast<size_t>(settings_.options.max_length);
+  const auto opening = ids.first(is_end(ids.front()) && length > 2 ? 1 : 0);
+  ids = ids.subspan(opening.size());
+  const auto closing = ids.last(!ids.empty() && is_end(ids.back()) && length > 2 ? 1 : 0);
+  std::vector<Encoding> windows;
+  text::for_each_window(
+      ids.first(ids.size() - closing.size()), length - opening.size() - closing.size(),
+      [&](std::span<const int64_t> window) { windows.push_back(joined({opening, window, closing})); });
+  return windows;
+}
+
+std::span<const int64_t> IdEncoder::checked_ids(const RowChunk& chunk, size_t row) {
+  ++rows_;
+  const int64_t vocabulary = vocabulary_size();
+  std::span<const int64_t> ids = chunk.token_ids[row];
+  if (!has_mask()) ids = without_padding(ids);
+  if (ids.empty()) {
+    refuse("{}: holds only padding (id {}).\nRemove the row, or correct --pad-id.", source_.place(chunk, row),
+           chunk.token_ids[row].front());
+  }
+  const auto stray = std::ranges::find_if(ids, [&](int64_t id) { return id < 0 || id >= vocabulary; });
+  if (stray != ids.end()) {
+    const bool may_be_padding = !has_mask() && (*stray == ids.front() || *stray == ids.back());
+    refuse("{}: id {} is outside the model's vocabulary, whose ids are 0 to {}.\nUse this model's tokenizer{}.",
+           source_.place(chunk, row), *stray, vocabulary - 1,
+           may_be_padding ? fmt::format(", or pass --pad-id {} if that is padding", *stray) : "");
+  }
+  return ids;
 }
 
 std::string IdEncoder::description() const {
@@ -100,11 +126,8 @@ Encoding IdEncoder::cut_to_length(std::span<const int64_t> ids) const {
     if (settings_.options.truncate == Truncate::both) tail += room / 2;
     head = length - tail;
   }
-  Encoding encoding = {.second_segment = static_cast<int32_t>(head + tail), .truncated = ids.size() > length};
-  encoding.ids.reserve(head + tail);
-  for (const auto part : {ids.first(head), ids.last(tail)}) {
-    for (const int64_t id : part) encoding.ids.push_back(static_cast<int32_t>(id));
-  }
+  Encoding encoding = joined({ids.first(head), ids.last(tail)});
+  encoding.truncated = ids.size() > length;
   return encoding;
 }
 

@@ -26,6 +26,8 @@ class IdEncoder {
 
   int64_t vocabulary_size() const { return settings_.limits.vocabulary_size; }
   std::vector<Encoding> encode(const RowChunk& chunk);
+  // All of one row's ids, in rows of about equal length. Each opens and closes as the whole did.
+  std::vector<Encoding> encode_in_windows(const RowChunk& chunk, size_t row);
   // For people: the source's description, with what counts as padding.
   std::string description() const;
   // On the rows so far, where padding may have been told from tokens wrongly.
@@ -34,6 +36,7 @@ class IdEncoder {
  private:
   bool has_mask() const { return !source_.request().mask_array.empty(); }
   bool is_end(int64_t id) const;
+  std::span<const int64_t> checked_ids(const RowChunk& chunk, size_t row);
   std::span<const int64_t> without_padding(std::span<const int64_t> ids);
   Encoding cut_to_length(std::span<const int64_t> ids) const;
 

@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <utility>
 
-#include "base/files.h"
 #include "data/string_list.h"
+#include "data/text_file.h"
 
 namespace tightfit {
 
@@ -27,27 +25,21 @@ struct Record {
   bool bare_quote = false;     // some unquoted field holds a quote
 };
 
-// Cuts a file into records and fields, a block at a time. A line ends in LF, CRLF or CR.
+// Cuts a file into records and fields.
 class RecordReader {
  public:
-  explicit RecordReader(const Path& path);
+  explicit RecordReader(TextFile file) : file_(std::move(file)) {}
 
-  // The file's first block, after any UTF-8 byte order mark. Valid until `next` is called.
-  std::string_view head() const { return unread_; }
+  const TextFile& file() const { return file_; }
   // False at the end of the file. Nothing after a record with a fault can be trusted.
   bool next(Dialect dialect, Record& record);
 
  private:
-  bool has_more();
-  bool take(char expected);
-  void read_bare(char delimiter);
-  bool read_quoted();
+  // These two add to the last field.
+  void read_until(const char* stops, StringList& fields);
+  bool read_quoted(StringList& fields);
 
-  InputFile file_;
-  std::vector<char> block_;
-  std::string_view unread_;
-  bool ended_ = false;
-  std::string field_;
+  TextFile file_;
   int64_t line_ = 1;
 };
 

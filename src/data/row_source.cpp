@@ -1,10 +1,13 @@
 #include "data/row_source.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
 #include "data/array_rows.h"
+#include "data/file_format.h"
 #include "data/python_files.h"
+#include "data/record_rows.h"
 #include "data/table_rows.h"
 
 namespace tightfit {
@@ -19,13 +22,22 @@ void TableRequest::expect_labels(const std::vector<std::string>& names, const st
   list_names = names;
 }
 
+std::string TableRequest::name_of_own_ids() const { return std::ranges::count(labels, "id") == 0 ? "id" : "row"; }
+
+TextRow RowChunk::text(size_t row) const {
+  return {first[row], second.size() > 0 ? std::optional(second[row]) : std::nullopt};
+}
+
 std::vector<TextRow> RowChunk::texts() const {
   std::vector<TextRow> texts(first.size());
-  for (size_t row = 0; row < texts.size(); ++row) {
-    texts[row].first = first[row];
-    if (second.size() > 0) texts[row].second = second[row];
-  }
+  for (size_t row = 0; row < texts.size(); ++row) texts[row] = text(row);
   return texts;
+}
+
+size_t RowChunk::bytes() const {
+  size_t bytes = text_bytes() + ids.bytes() + labels.cells.held_bytes() + rows() * sizeof(Encoding);
+  for (const StringList& cells : others) bytes += cells.held_bytes();
+  return bytes;
 }
 
 std::unique_ptr<RowSource> open_rows(TableRequest request) {
@@ -34,6 +46,10 @@ std::unique_ptr<RowSource> open_rows(TableRequest request) {
   }
   if (!request.text.empty() && !request.text_template.empty()) {
     refuse("--text and --template both choose the text.\nPass one of them.");
+  }
+  if (request.in_windows && request.text.size() > 1) {
+    refuse("{}: names a pair, and only one text can be cut into windows.\nJoin the two with --template.",
+           request.flag("text"));
   }
   if (is_npy_file(request.path)) {
     for (const OtherColumn& other : request.others) {
@@ -52,11 +68,14 @@ std::unique_ptr<RowSource> open_rows(TableRequest request) {
     refuse("{}: goes with a .npy file of token ids, and {} is none.\nLeave it out.", request.flag("mask"),
            request.path.string());
   }
+  TextFile file(request.path);
+  if (!request.format) request.format = detect_format(request, file);
+  if (request.format != FileFormat::table) return std::make_unique<RecordRows>(std::move(request), std::move(file));
   if (request.text.empty() && request.text_template.empty()) {
     refuse("{0} is missing.\nPass {0} COL [COL2]: the text column of {1}, or the two of a pair.", request.flag("text"),
            request.path.string());
   }
-  return std::make_unique<TableRows>(std::move(request));
+  return std::make_unique<TableRows>(std::move(request), std::move(file));
 }
 
 void refuse_columns_of_array(const TableRequest& request) {
@@ -72,6 +91,12 @@ void refuse_columns_of_array(const TableRequest& request) {
 void require_labels(const RowSource& source) {
   if (source.has_labels()) return;
   const TableRequest& request = source.request();
+  if (request.format.value_or(FileFormat::table) != FileFormat::table) {
+    refuse(
+        "{}: is read as {}, which have no labels, and labels are needed here.\nGive a CSV or TSV table, and name its "
+        "columns with {} and --label. A file without labels serves predict, tokenize, pretrain and --test.",
+        request.path.string(), source.description(), request.flag("text"));
+  }
   if (!is_npy_file(request.path)) refuse("--label is missing.\nPass --label COL...: the label columns.");
   refuse("{0} is missing.\nPass {0} FILE: a .npy file with the labels for each row of {1}.", request.flag("labels"),
          request.path.string());

@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "data/label_cells.h"
+#include "data/record_reader.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
@@ -32,6 +34,8 @@ enum class LabelLists : uint8_t {
   required,  // always, with that length; a table that lacks it may have a column for each name
 };
 
+enum class FileFormat : uint8_t { table, fasta, lines };
+
 // Which parts of a table, or which .npy files, to read.
 struct TableRequest {
   Path path;
@@ -54,10 +58,17 @@ struct TableRequest {
   // A long text becomes several rows, each with its own special tokens, and none of it is lost. For rows without
   // labels.
   bool in_windows = false;
+  // `text` or the template was chosen for another file, so a .txt file that lacks those columns is read by lines.
+  bool text_optional = false;
+  // What opening the file has found, so that it is read the same way again.
+  std::optional<FileFormat> format;
+  std::optional<Dialect> dialect;
 
   std::string flag(std::string_view name) const { return std::string(flag_start).append(name); }
   // Asks for labels that are known already. `list_column` is empty if they have a column each.
   void expect_labels(const std::vector<std::string>& names, const std::string& list_column);
+  // The column's name for ids that come from no column.
+  std::string name_of_own_ids() const;
 };
 
 // In bytes, among the rows that have been read.
@@ -72,14 +83,22 @@ struct RowChunk {
   StringList second;                            // empty without pairs
   std::vector<std::vector<int64_t>> token_ids;  // as they were given, less what a mask left out
   StringList ids;
-  LabelCells labels;               // its `lines` are filled even without labels
-  std::vector<StringList> others;  // the cells of each of the request's
+  LabelCells labels;                // its `lines` are filled even without labels
+  std::vector<StringList> others;   // the cells of each of the request's
+  std::vector<bool> continuations;  // empty for none
 
   size_t rows() const { return ids.size(); }
+  TextRow text(size_t row) const;
   std::vector<TextRow> texts() const;
+  // Whether the row is a later piece of the record of the row before it, as only a request for windows gives.
+  bool continues(size_t row) const { return !continuations.empty() && continuations[row]; }
+  // An empty text counts too, so that this measures the work of tokenising.
+  size_t text_bytes() const { return first.held_bytes() + second.held_bytes(); }
+  // Of all its cells, with what even an empty row takes once it is tokenised.
+  size_t bytes() const;
 };
 
-// The rows of a table or of .npy files, in chunks of bounded size.
+// The rows of a table, of a file of texts or of .npy files, in chunks of bounded size.
 class RowSource {
  public:
   virtual ~RowSource() = default;
@@ -103,9 +122,11 @@ class RowSource {
   virtual bool next(RowChunk& chunk, size_t most_rows) = 0;
   // Where a row of that chunk has its input, for messages.
   virtual std::string place(const RowChunk& chunk, size_t row) const = 0;
-  // These two are about the rows read so far.
+  // These three are about the rows read so far.
   virtual LongestRow longest() const = 0;
   virtual std::vector<std::string> notes() const { return {}; }
+  // Of the file; nothing for a pipe.
+  virtual std::optional<double> share_read() const = 0;
 };
 
 // Chooses the reader by the file. Refuses a request that does not suit it.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,10 +18,17 @@ class StringList {
     const size_t start = index == 0 ? 0 : ends_[index - 1];
     return std::string_view(bytes_).substr(start, ends_[index] - start);
   }
+  std::string_view back() const { return (*this)[size() - 1]; }
+  // Of all the strings.
+  std::span<char> characters() { return bytes_; }
 
   void push_back(std::string_view text) {
     bytes_ += text;
     ends_.push_back(bytes_.size());
+  }
+  void extend_back(std::string_view text) {
+    bytes_ += text;
+    ends_.back() = bytes_.size();
   }
   void append(const StringList& other) {
     for (size_t i = 0; i < other.size(); ++i) push_back(other[i]);

@@ -14,8 +14,11 @@ constexpr size_t kMostBytesAhead = size_t{1} << 18U;
 
 }  // namespace
 
-TableReader::TableReader(const Path& path, bool header)
-    : path_(path), reader_(path), dialect_(detect_dialect(path, reader_.head())), header_(header) {
+TableReader::TableReader(const Path& path, TextFile file, bool header, std::optional<Dialect> dialect)
+    : path_(path),
+      reader_(std::move(file)),
+      dialect_(dialect ? *dialect : detect_dialect(path, reader_.file().head())),
+      header_(header) {
   if (!read_record()) refuse("{}: the file is empty.\nCheck the step that wrote it.", path_.string());
   for (size_t i = 0; i < record_.fields.size(); ++i) {
     columns_.push_back(header ? std::string(record_.fields[i]) : std::to_string(i + 1));
@@ -73,10 +76,7 @@ void TableReader::check_record() const {
   }
   for (size_t i = 0; i < record_.fields.size(); ++i) {
     const std::string_view field = record_.fields[i];
-    if (const size_t valid = valid_utf8_prefix(field); valid < field.size()) {
-      refuse("{}: the text is not valid UTF-8 at {}.\nSave the file as UTF-8.", place(),
-             in_quotes(field.substr(valid)));
-    }
+    require_utf8(field, place);
     const bool may_hide_rows =
         dialect_.delimiter == '\t' && record_.last_line > record_.line && field.find('\t') != std::string_view::npos;
     if (may_hide_rows && !can_be_read_again(path_)) {

@@ -15,11 +15,14 @@ namespace tightfit {
 class TableReader {
  public:
   // Without a header the columns are "1", "2", ... Refuses a table that has no rows.
-  TableReader(const Path& path, bool header);
+  TableReader(const Path& path, bool header) : TableReader(path, TextFile(path), header, std::nullopt) {}
+  // Of a file that is open. The dialect is detected unless it is given.
+  TableReader(const Path& path, TextFile file, bool header, std::optional<Dialect> dialect);
 
   const Path& path() const { return path_; }
   Dialect dialect() const { return dialect_; }
   const std::vector<std::string>& columns() const { return columns_; }
+  std::optional<double> share_read() const { return reader_.file().share_read(); }
   // Refuses a name that two columns share.
   std::optional<size_t> find_column(std::string_view name) const;
 

@@ -7,6 +7,7 @@
 #include "base/wording.h"
 #include "data/id_list.h"
 #include "data/label_list.h"
+#include "data/letter_case.h"
 
 namespace tightfit {
 namespace {
@@ -28,8 +29,11 @@ bool is_bare_numbers(std::string_view text) {
 
 }  // namespace
 
-TableRows::TableRows(TableRequest request)
-    : request_(std::move(request)), template_(template_of(request_)), table_(request_.path, request_.header) {
+TableRows::TableRows(TableRequest request, TextFile file)
+    : request_(std::move(request)),
+      template_(template_of(request_)),
+      table_(request_.path, std::move(file), request_.header, request_.dialect) {
+  request_.dialect = table_.dialect();
   for (const std::string& name : text_names()) {
     text_columns_.push_back(require_column(name, template_ ? "--template" : request_.flag("text")));
   }
@@ -44,7 +48,7 @@ TableRows::TableRows(TableRequest request)
 
 std::string TableRows::id_name() const {
   if (id_column_) return table_.columns()[*id_column_];
-  return std::ranges::count(request_.labels, "id") == 0 ? "id" : "row";
+  return request_.name_of_own_ids();
 }
 
 std::string TableRows::description() const {
@@ -74,6 +78,10 @@ bool TableRows::next(RowChunk& chunk, size_t most_rows) {
       bytes += table_[*other_columns_[other]].size();
     }
     ++rows_read_;
+  }
+  if (request_.uppercase) {
+    make_uppercase(chunk.first.characters());
+    make_uppercase(chunk.second.characters());
   }
   return chunk.rows() > 0;
 }
@@ -113,10 +121,8 @@ std::string TableRows::place(const RowChunk& chunk, size_t row) const {
 
 std::vector<std::string> TableRows::notes() const {
   std::vector<std::string> notes;
-  const auto note = [&](const Tally& tally, std::string_view what, std::string_view outcome) {
-    if (tally.rows == 0) return;
-    notes.push_back(fmt::format("{}: the text {} in {} of {}, first on line {}.{}", request_.path.string(), what,
-                                with_commas(tally.rows), counted(rows_read_, "row"), tally.first_line, outcome));
+  const auto note = [&](const RowTally& tally, std::string_view what, std::string_view outcome) {
+    if (tally.rows > 0) notes.push_back(tally.note(request_.path, what, rows_read_).append(outcome));
   };
   // An empty text may be a sum line or a failed export.
   note(empty_texts_, "is empty", "");

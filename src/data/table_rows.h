@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "data/row_source.h"
+#include "data/row_tally.h"
 #include "data/table_reader.h"
 #include "data/text_template.h"
 
@@ -12,7 +13,7 @@ namespace tightfit {
 class TableRows final : public RowSource {
  public:
   // Refuses a missing column, with a suggestion.
-  explicit TableRows(TableRequest request);
+  TableRows(TableRequest request, TextFile file);
 
   const TableRequest& request() const override { return request_; }
   std::vector<std::string> label_names() const override { return label_names_; }
@@ -26,18 +27,9 @@ class TableRows final : public RowSource {
   std::string place(const RowChunk& chunk, size_t row) const override;
   LongestRow longest() const override { return longest_; }
   std::vector<std::string> notes() const override;
+  std::optional<double> share_read() const override { return table_.share_read(); }
 
  private:
-  // Of the rows that are read as any other, but may be mistakes.
-  struct Tally {
-    int64_t rows = 0;
-    int64_t first_line = 0;
-
-    void add(int64_t line) {
-      if (rows++ == 0) first_line = line;
-    }
-  };
-
   const std::vector<std::string>& text_names() const { return template_ ? template_->columns() : request_.text; }
   size_t require_column(const std::string& name, std::string_view flag);
   void find_labels();
@@ -61,9 +53,9 @@ class TableRows final : public RowSource {
   bool token_ids_ = false;
   int64_t rows_read_ = 0;
   LongestRow longest_;
-  Tally empty_texts_;
-  Tally texts_like_lists_;
-  Tally bare_numbers_;
+  RowTally empty_texts_;
+  RowTally texts_like_lists_;
+  RowTally bare_numbers_;
 };
 
 }  // namespace tightfit

@@ -1,11 +1,33 @@
 #include "data/text_encoder.h"
 
 #include <algorithm>
+#include <limits>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/special_ids.h"
+#include "text/tokenizer_class.h"
 
 namespace tightfit {
+namespace {
+
+uint64_t digest_of_tokenizer(const Path& folder) {
+  Digest digest;
+  std::vector<char> block(size_t{1} << 16U);
+  for (const Path& path : tokenizer_files_in(folder)) {
+    InputFile file(path);
+    digest.add(path.filename().string());
+    digest.add_number(file.size());
+    while (const size_t count = file.read_next(block)) digest.add_bytes(std::as_bytes(std::span(block).first(count)));
+  }
+  // These choose the class, which builds much of the pipeline.
+  const JsonFields config = text::load_optional(folder / "config.json");
+  for (const std::string_view key : {"model_type", "tokenizer_class"}) digest.add(config.json()[key].dump());
+  return digest.value();
+}
+
+}  // namespace
 
 Truncate truncation_named(std::string_view name) {
   if (name.empty() || name == "head") return Truncate::head;
@@ -24,9 +46,26 @@ void check_length(int64_t max_length, ModelLimits limits) {
 }
 
 TextEncoder::TextEncoder(const Path& folder, EncodeOptions options, std::optional<ModelLimits> limits, int threads)
-    : tokenizer_(folder), options_(options), limits_(limits), threads_(threads) {
+    : folder_(folder),
+      files_digest_(digest_of_tokenizer(folder)),
+      tokenizer_(folder),
+      options_(options),
+      limits_(limits),
+      threads_(threads) {
   if (limits) check_length(options.max_length, *limits);
   check_room(false);
+}
+
+std::optional<uint64_t> TextEncoder::digest() const {
+  if (digest_of_tokenizer(folder_) != files_digest_) return std::nullopt;
+  Digest digest;
+  digest.add_number(files_digest_);
+  digest.add_number(static_cast<uint64_t>(options_.max_length));
+  digest.add_number(static_cast<uint64_t>(options_.truncate));
+  // A smaller vocabulary may refuse what a larger one has cached.
+  if (limits_) digest.add_number(static_cast<uint64_t>(limits_->vocabulary_size));
+  if (limits_) digest.add_number(static_cast<uint64_t>(limits_->blank_id));
+  return digest.value();
 }
 
 void TextEncoder::check_room(bool pair) const {
@@ -42,17 +81,34 @@ std::vector<Encoding> TextEncoder::encode(std::span<const TextRow> rows,
                                           const std::function<std::string(size_t)>& place) const {
   if (!rows.empty() && rows.front().second) check_room(true);
   std::vector<Encoding> encodings = tokenizer_.encode(rows, options_, threads_);
-  if (!limits_) return encodings;
-  for (size_t row = 0; row < rows.size(); ++row) {
-    if (encodings[row].ids.empty()) encodings[row] = {.ids = {limits_->blank_id}, .second_segment = 1};
-    if (const int32_t id = std::ranges::max(encodings[row].ids); id >= limits_->vocabulary_size) {
-      refuse(
-          "{}: the tokenizer gives id {}, and the model has embeddings for only {} ids.\n"
-          "Use the model's own tokenizer, or resize its embeddings.",
-          place(row), id, limits_->vocabulary_size);
-    }
-  }
+  for (size_t row = 0; row < rows.size(); ++row) fit_to_model(encodings[row], [&] { return place(row); });
   return encodings;
+}
+
+Encoding TextEncoder::encode(const TextRow& row, const std::function<std::string()>& place) const {
+  if (row.second) check_room(true);
+  Encoding encoding = tokenizer_.encode(row, options_);
+  fit_to_model(encoding, place);
+  return encoding;
+}
+
+std::vector<Encoding> TextEncoder::encode_in_windows(std::string_view text,
+                                                     const std::function<std::string()>& place) const {
+  const int64_t length = options_.max_length != 0 ? options_.max_length : std::numeric_limits<int32_t>::max();
+  std::vector<Encoding> windows = tokenizer_.encode_in_windows(text, length);
+  for (Encoding& window : windows) fit_to_model(window, place);
+  return windows;
+}
+
+void TextEncoder::fit_to_model(Encoding& encoding, const std::function<std::string()>& place) const {
+  if (!limits_) return;
+  if (encoding.ids.empty()) encoding = {.ids = {limits_->blank_id}, .second_segment = 1};
+  if (const int32_t id = std::ranges::max(encoding.ids); id >= limits_->vocabulary_size) {
+    refuse(
+        "{}: the tokenizer gives id {}, and the model has embeddings for only {} ids.\n"
+        "Use the model's own tokenizer, or resize its embeddings.",
+        place(), id, limits_->vocabulary_size);
+  }
 }
 
 }  // namespace tightfit

@@ -35,12 +35,22 @@ class TextEncoder {
   TextEncoder(const Path& folder, EncodeOptions options, std::optional<ModelLimits> limits, int threads);
 
   const Tokenizer& tokenizer() const { return tokenizer_; }
+  int threads() const { return threads_; }
+  // Of all that decides its tokens. Nothing if the tokenizer's files have changed since it was made.
+  std::optional<uint64_t> digest() const;
+
   // `place` names a row in a message.
   std::vector<Encoding> encode(std::span<const TextRow> rows, const std::function<std::string(size_t)>& place) const;
+  // These two take no thread but the caller's, and are safe from several.
+  Encoding encode(const TextRow& row, const std::function<std::string()>& place) const;
+  std::vector<Encoding> encode_in_windows(std::string_view text, const std::function<std::string()>& place) const;
 
  private:
   void check_room(bool pair) const;
+  void fit_to_model(Encoding& encoding, const std::function<std::string()>& place) const;
 
+  Path folder_;
+  uint64_t files_digest_;  // taken before they are loaded
   Tokenizer tokenizer_;
   EncodeOptions options_;
   std::optional<ModelLimits> limits_;

@@ -22,23 +22,18 @@ void write_array_header(const TokenStore& tokens, std::string_view type, AtomicF
 }  // namespace
 
 void write_token_lines(const TokenStore& tokens, AtomicFile& file) {
-  std::vector<int32_t> ids;
-  for (size_t row = 0; row < tokens.rows(); ++row) {
-    ids.clear();
-    tokens.read(row, ids);
+  tokens.scan([&](size_t /*row*/, std::span<const int32_t> ids) {
     file.write(fmt::format("{{\"input_ids\": [{}]}}\n", fmt::join(ids, ", ")));
-  }
+  });
 }
 
 void write_token_array(const TokenStore& tokens, int32_t pad_id, AtomicFile& file) {
   write_array_header(tokens, "<i4", file);
-  std::vector<int32_t> ids;
-  for (size_t row = 0; row < tokens.rows(); ++row) {
-    ids.clear();
-    tokens.read(row, ids);
-    ids.resize(static_cast<size_t>(tokens.longest_row()), pad_id);
-    file.write(std::as_bytes(std::span(ids)));
-  }
+  const std::vector<int32_t> padding(static_cast<size_t>(tokens.longest_row()), pad_id);
+  tokens.scan([&](size_t /*row*/, std::span<const int32_t> ids) {
+    file.write(std::as_bytes(ids));
+    file.write(std::as_bytes(std::span(padding).subspan(ids.size())));
+  });
 }
 
 void write_mask_array(const TokenStore& tokens, AtomicFile& file) {

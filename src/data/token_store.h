@@ -2,42 +2,77 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "base/files.h"
+#include "base/scratch_file.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
 
-// Tokenised rows back to back: two bytes a token when the vocabulary allows, else four.
+// Tokenised rows back to back in a file: two bytes a token when the vocabulary allows, else four. They are read with
+// system calls, so only the index is the process's memory.
 class TokenStore {
  public:
-  explicit TokenStore(int64_t vocabulary_size);
+  // About so many bytes are written or scanned at once. A smaller store needs no file.
+  static constexpr size_t kBlockBytes = size_t{1} << 18U;
 
+  struct Index {
+    std::vector<int64_t> starts = {0};
+    std::vector<int32_t> second_segments;  // empty while every token has type 0
+    int64_t longest_row = 0;
+    int64_t truncated_rows = 0;
+  };
+
+  // An empty one. Without a file, it makes its own when it needs one.
+  explicit TokenStore(int64_t vocabulary_size, std::shared_ptr<ScratchFile> file = nullptr);
+  // A finished one, whose tokens are at the start of `file`.
+  TokenStore(int64_t vocabulary_size, std::shared_ptr<const InputFile> file, Index index);
+
+  void reserve(size_t rows) { index_.starts.reserve(rows + 1); }
   void append(const Encoding& row);
+  // After the last row: writes what is waiting, and frees what was kept for more.
+  void finish();
 
-  size_t rows() const { return second_segments_.size(); }
-  int64_t tokens() const { return starts_.back(); }
-  int64_t longest_row() const { return longest_row_; }
-  int64_t truncated_rows() const { return truncated_rows_; }
-  size_t token_bytes() const { return halves_.size() * sizeof(uint16_t); }
-  size_t bytes() const { return token_bytes() + rows() * (sizeof(int64_t) + sizeof(int32_t)); }
+  size_t rows() const { return index_.starts.size() - 1; }
+  int64_t tokens() const { return index_.starts.back(); }
+  int64_t longest_row() const { return index_.longest_row; }
+  int64_t truncated_rows() const { return index_.truncated_rows; }
+  size_t token_bytes() const { return half_at(rows()) * sizeof(uint16_t); }
+  const Index& index() const { return index_; }
+  // In memory.
+  size_t bytes() const;
+  // With the remedy, if it is large and its file takes memory; else "".
+  std::string warning_of_tmpfs() const;
 
-  int64_t length(size_t row) const { return starts_[row + 1] - starts_[row]; }
-  int32_t second_segment(size_t row) const { return second_segments_[row]; }
+  int64_t length(size_t row) const { return index_.starts[row + 1] - index_.starts[row]; }
+  int32_t second_segment(size_t row) const {
+    return index_.second_segments.empty() ? static_cast<int32_t>(length(row)) : index_.second_segments[row];
+  }
   // Adds the row's ids to the end of `ids`.
   void read(size_t row, std::vector<int32_t>& ids) const;
+  // Visits every row in order, with far fewer system calls than `read` would make.
+  void scan(const std::function<void(size_t row, std::span<const int32_t> ids)>& visit) const;
   // Sorted.
   std::vector<int32_t> ids_used_by(std::span<const uint32_t> rows) const;
 
  private:
+  size_t halves_per_token() const { return vocabulary_size_ > 0x10000 ? 2 : 1; }
+  size_t half_at(size_t row) const { return static_cast<size_t>(index_.starts[row]) * halves_per_token(); }
+  void flush();
+  void read_halves(size_t first, std::span<uint16_t> out) const;
+  void append_ids(std::span<const uint16_t> halves, std::vector<int32_t>& ids) const;
+
   int64_t vocabulary_size_;
-  bool wide_;
-  std::vector<uint16_t> halves_;
-  std::vector<int64_t> starts_ = {0};
-  std::vector<int32_t> second_segments_;
-  int64_t longest_row_ = 0;
-  int64_t truncated_rows_ = 0;
+  Index index_;
+  // One of these at most.
+  std::shared_ptr<ScratchFile> scratch_;
+  std::shared_ptr<const InputFile> finished_;
+  std::vector<uint16_t> waiting_;  // the last tokens, which are not in the file yet
 };
 
 }  // namespace tightfit

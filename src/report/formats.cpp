@@ -37,8 +37,9 @@ std::string format_metrics(const Metrics& metrics) {
 std::string format_progress(const Progress& progress, size_t memory_bytes) {
   std::string line = fmt::format("{}  {} {}", progress.activity, progress.unit, with_commas(progress.done));
   if (progress.total > 0) line += "/" + with_commas(progress.total);
+  if (progress.share) line += fmt::format("  {:.0f}%", std::floor(100 * *progress.share));
   if (progress.loss) line += fmt::format("  loss {:.4f}", *progress.loss);
-  if (progress.seconds > 0) {
+  if (progress.seconds > 0 && progress.tokens > 0) {
     line += fmt::format("  {} tokens/s",
                         with_commas(std::llround(static_cast<double>(progress.tokens) / progress.seconds)));
   }
@@ -46,6 +47,8 @@ std::string format_progress(const Progress& progress, size_t memory_bytes) {
   if (progress.total > progress.done && progress.done > 0) {
     const double to_go = static_cast<double>(progress.total - progress.done) / static_cast<double>(progress.done);
     line += fmt::format("  {} left", format_duration(progress.seconds * to_go));
+  } else if (progress.share > 0.0 && progress.share < 1.0) {
+    line += fmt::format("  {} left", format_duration(progress.seconds * (1 / *progress.share - 1)));
   }
   return line;
 }

@@ -12,6 +12,7 @@
 #include "text/frame.h"
 #include "text/tokenizer_source.h"
 #include "text/truncation.h"
+#include "text/windows.h"
 
 namespace tightfit {
 
@@ -84,6 +85,15 @@ std::vector<Encoding> Tokenizer::encode(std::span<const TextRow> rows, const Enc
   work();
   for (auto& helper : helpers) helper.get();
   return encodings;
+}
+
+std::vector<Encoding> Tokenizer::encode_in_windows(std::string_view text, int64_t max_length) const {
+  const text::Ids ids = pipeline_->tokenize(text);
+  std::vector<Encoding> windows;
+  text::for_each_window(
+      std::span(ids), static_cast<size_t>(max_length - special_tokens(false)),
+      [&](std::span<const int32_t> window) { windows.push_back(pipeline_->frame.apply(window, {}, false)); });
+  return windows;
 }
 
 int64_t Tokenizer::vocabulary_size() const {

@@ -18,8 +18,7 @@ namespace {
       if (std::ranges::count(known, name) == 0) known.push_back(name);
     }
   }
-  if (known.empty())
-    refuse("{}: only arrays of token ids get {}, and they have no columns.\nLeave it out.", column.flag, outcome);
+  if (known.empty()) refuse("{}: the files that get {} have no columns.\nLeave it out.", column.flag, outcome);
   const std::string guess = closest_word(column.name, known);
   refuse("{}: no table that gets {} has a column {}. They have {}.\n{}", column.flag, outcome, in_quotes(column.name),
          quoted_list(known),

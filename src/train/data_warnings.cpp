@@ -1,6 +1,7 @@
 #include "train/data_warnings.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "base/wording.h"
+#include "data/letter_case.h"
 #include "train/skewed_labels.h"
 
 namespace tightfit {
@@ -64,11 +66,32 @@ std::string on_unknown_tokens(const TrainingData& data) {
       tables);
 }
 
+std::string on_letter_case(const TrainingData& data) {
+  std::vector<std::string> files;
+  for (const Dataset* table : data.tables()) {
+    if (table->calls_for_uppercase) files.push_back(table->request.path.filename().string());
+  }
+  return files.empty() ? "" : letter_case_warning(fmt::format("{}", fmt::join(files, " and ")));
+}
+
+// The tables mostly have the same to say.
+void add_storage_warnings(const TrainingData& data, std::vector<std::string>& warnings) {
+  for (const Dataset* table : data.tables()) {
+    for (const std::string& warning : table->storage_warnings) {
+      if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+    }
+  }
+}
+
 // The rows of --train by their tokens, which are all that the model sees of a text.
 class TrainingTexts {
  public:
+  using Hash = std::pair<uint32_t, uint32_t>;  // in halves, so that a Text needs no padding
+  using Text = std::pair<Hash, int32_t>;       // with its fold
+
   explicit TrainingTexts(const TrainingData& data) : texts_(data.train.tokens.rows()) {
-    for (size_t row = 0; row < texts_.size(); ++row) texts_[row] = {hash_of(data.train, row), data.folds.of_row[row]};
+    data.train.tokens.scan(
+        [&](size_t row, std::span<const int32_t> ids) { texts_[row] = {hash_of(ids), data.folds.of_row[row]}; });
     std::ranges::sort(texts_);
   }
 
@@ -83,24 +106,21 @@ class TrainingTexts {
     return share;
   }
 
-  Share repeated_in(const Dataset& table) {
+  Share repeated_in(const Dataset& table) const {
     Share share{0, static_cast<int64_t>(table.tokens.rows())};
-    for (size_t row = 0; row < table.tokens.rows(); ++row)
-      share.part += std::ranges::binary_search(texts_, hash_of(table, row), {}, &Text::first) ? 1 : 0;
+    table.tokens.scan([&](size_t /*row*/, std::span<const int32_t> ids) {
+      share.part += std::ranges::binary_search(texts_, hash_of(ids), {}, &Text::first) ? 1 : 0;
+    });
     return share;
   }
 
-  using Text = std::pair<size_t, int32_t>;  // its hash and its fold
-
  private:
-  size_t hash_of(const Dataset& table, size_t row) {
-    ids_.clear();
-    table.tokens.read(row, ids_);
-    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(ids_.data()), ids_.size() * sizeof(int32_t)});
+  static Hash hash_of(std::span<const int32_t> ids) {
+    const size_t hash = std::hash<std::string_view>{}({reinterpret_cast<const char*>(ids.data()), ids.size_bytes()});
+    return {static_cast<uint32_t>(hash >> 32U), static_cast<uint32_t>(hash)};
   }
 
   std::vector<Text> texts_;
-  std::vector<int32_t> ids_;
 };
 
 std::string remedy_for_repeats(const TrainOptions& options) {
@@ -113,7 +133,7 @@ std::string remedy_for_repeats(const TrainOptions& options) {
 }
 
 void add_repeated_texts(const TrainOptions& options, const TrainingData& data, std::vector<std::string>& warnings) {
-  TrainingTexts texts(data);
+  const TrainingTexts texts(data);
   const auto add = [&](Share share, std::string_view noun, std::string_view remedy) {
     if (share.value() < kManyRepeated) return;
     warnings.push_back(fmt::format("the texts of {} also occur in training, which flatters the score.\n{}.",
@@ -238,9 +258,10 @@ void add_missing_classes(const TrainingData& data, std::vector<std::string>& war
 }  // namespace
 
 std::vector<std::string> data_warnings(const TrainOptions& options, const TrainingData& data) {
-  std::vector<std::string> warnings = {on_truncation(options, data), on_unknown_tokens(data),
+  std::vector<std::string> warnings = {on_truncation(options, data), on_unknown_tokens(data), on_letter_case(data),
                                        on_skewed_labels(data.train.targets)};
   std::erase(warnings, "");
+  add_storage_warnings(data, warnings);
   add_repeated_texts(options, data, warnings);
   if (!data.masking) add_missing_classes(data, warnings);
   return warnings;

@@ -58,7 +58,7 @@ uint64_t prediction_bytes(const TrainingJob& job) {
   for (const Dataset* table : job.data.tables()) {
     const uint64_t copies = table == &job.data.train ? 1 : job.data.folds.count;
     bytes +=
-        2 * table->ids.held_bytes() + table->tokens.rows() * (outputs + 1) * (2 * kCellBytes + copies * sizeof(float));
+        2 * table->ids.text_bytes() + table->tokens.rows() * (outputs + 1) * (2 * kCellBytes + copies * sizeof(float));
     for (const StringList& column : table->others) bytes += column.held_bytes();
   }
   return bytes;

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "data/categories.h"
+#include "data/parallel_encoder.h"
 #include "data/row_source.h"
 #include "text/tokenizer.h"
 #include "train/blend.h"
@@ -22,6 +23,10 @@ constexpr size_t kTokenizerFactor = 10;
 constexpr size_t kTokenizingFactor = 64;
 // A chunk of a table with its tokens, for each byte of text.
 constexpr size_t kChunkFactor = 8;
+// A window as an Encoding, apart from its share of the text's tokens.
+constexpr size_t kWindowBytes = 128;
+// A tokenising thread's stack, and what its heap keeps.
+constexpr size_t kThreadBytes = size_t{1} << 18U;
 // A growing vector is copied, and the heap may keep the old ones.
 constexpr size_t kGrowthFactor = 3;
 // Scores, truths and ranks in double precision, for one output at a time.
@@ -51,11 +56,23 @@ size_t tokenizer_bytes(const Path& folder) {
   return kBpeFilesFactor * (size_of("vocab.json") + size_of("merges.txt")) + kWordListFactor * size_of("vocab.txt");
 }
 
-size_t reading_bytes(LongestRow longest, int threads) {
-  const size_t chunk = kChunkBytes + longest.texts;
-  // The reader holds a record twice.
+// `ahead` is what waits while a chunk is read.
+size_t reading_bytes(LongestRow longest, int threads, size_t ahead = 0) {
+  const size_t chunk = ahead + kChunkBytes + longest.texts;
+  // Two readers may each hold a record.
   return 2 * kGrowthFactor * longest.all_columns + kChunkFactor * chunk +
          kTokenizingFactor * std::min(chunk, longest.texts * threads);
+}
+
+// Of a run's tables, which are tokenised while they are read.
+size_t tokenising_bytes(const TrainingData& data, LongestRow longest, int threads) {
+  size_t largest = 0;
+  for (const Dataset* table : data.tables()) largest = std::max(largest, table->chunk_bytes);
+  const size_t ahead = std::min(largest, ParallelEncoder::bytes_ahead(threads));
+  // A byte may be a token, and a window may have room for only one.
+  const auto room = static_cast<size_t>(std::max<int64_t>(data.longest_row() - 2, 1));
+  const size_t windows = data.train.request.in_windows ? (ahead + kChunkBytes + longest.texts) / room : 0;
+  return reading_bytes(longest, threads, ahead) + windows * kWindowBytes + threads * kThreadBytes;
 }
 
 size_t bytes_of(const Dataset& data) {
@@ -110,7 +127,7 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
                        workload.step_rows * kStepBytesPerRow;
   MemoryItems reading = {
       {"program", kProgramBytes},
-      {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(longest, threads)},
+      {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + tokenising_bytes(data, longest, threads)},
       {"tables, while they are read", kGrowthFactor * (tables + dropped_text) + targets},
       {"splitting and checking the rows", std::max(data.splitting_bytes, bytes_to_find_warnings(data))}};
   if (sum_of(reading) < kLauncherBytes) reading = {{"the Python step", kLauncherBytes}};

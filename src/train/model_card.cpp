@@ -30,7 +30,17 @@ std::string origin_of(const ModelRecord& record) {
 std::string input_of(const ModelRecord& record) {
   if (record.token_ids) return "given as token ids";
   // Whole, since whoever uses the model must make the same text.
-  return record.text_template.empty() ? quoted_list(record.text) : "the template " + Json(record.text_template).dump();
+  const std::string text =
+      record.text_template.empty() ? quoted_list(record.text) : "the template " + Json(record.text_template).dump();
+  return text + (record.uppercase ? ", with a to z turned into capitals (--uppercase)" : "");
+}
+
+// Python's `str.upper` would change more than a to z.
+std::string example_texts(const ModelRecord& record) {
+  const auto list = [&](std::string_view text) {
+    return fmt::format(R"(["{}"{}])", text, record.uppercase ? ".encode().upper().decode()" : "");
+  };
+  return record.text.size() == 2 ? list("one text") + ", " + list("the other") : list("some text");
 }
 
 // Python that turns a model's `logits` into its predictions.
@@ -75,8 +85,8 @@ scores = {}
 ```
 )",
                      record.truncate == "tail" ? ", truncation_side=\"left\"" : "", own_code, own_code,
-                     record.text.size() == 2 ? R"(["one text"], ["the other"])" : R"(["some text"])",
-                     record.max_length.value_or(0), scores_of(record.labels, "model(**batch).logits"));
+                     example_texts(record), record.max_length.value_or(0),
+                     scores_of(record.labels, "model(**batch).logits"));
 }
 
 // `task_lines` ends the line of the length, and may add more.

@@ -93,6 +93,7 @@ ModelRecord run_record(const JsonFields& fields) {
     const JsonFields range(entry, fields.place());
     record.labels.grades.push_back({range.number("lowest", 0), range.number("highest", 0)});
   }
+  record.uppercase = fields.flag("uppercase", false);
   if (fields.has("pad_id")) record.pad_id = fields.integer("pad_id", 0);
   const bool has_input = !record.text.empty() || !record.text_template.empty() || record.token_ids;
   if (!task || !is_whole(record.labels) || !has_input || record.text.size() > 2) {
@@ -125,6 +126,7 @@ Json::Object config_entries(const ModelRecord& record) {
                              {"no_header", record.no_header},
                              {"max_length", record.max_length.value_or(0)},
                              {"truncate", record.truncate},
+                             {"uppercase", record.uppercase},
                              {"base_model", record.base_model},
                              {"template", record.text_template},
                              {"token_ids", record.token_ids},

@@ -25,6 +25,7 @@ struct ModelRecord {
   bool token_ids = false;     // the training rows were not text; if they were an array, `text` may be empty
   std::optional<int64_t> pad_id;
   Standing standing;
+  bool uppercase = false;
 };
 
 // Transformers' keys for the labels, and the record itself under "tightfit".

@@ -17,6 +17,8 @@ struct Progress {
   int64_t tokens = 0;
   double seconds = 0;          // spent on this activity
   std::optional<double> loss;  // of recent training steps
+  // Of the work that is done, when `total` does not tell.
+  std::optional<double> share;
 };
 
 // Hears what a job is doing, and may stop it by throwing from `progress`.

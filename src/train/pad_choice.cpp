@@ -8,13 +8,9 @@ namespace {
 
 std::vector<bool> ids_at_the_ends(const TrainingJob& job) {
   std::vector<bool> taken(job.model.architecture->vocabulary_size());
-  std::vector<int32_t> ids;
   for (const Dataset* table : job.data.tables()) {
-    for (size_t row = 0; row < table->tokens.rows(); ++row) {
-      ids.clear();
-      table->tokens.read(row, ids);
-      taken[ids.front()] = taken[ids.back()] = true;
-    }
+    table->tokens.scan(
+        [&](size_t /*row*/, std::span<const int32_t> ids) { taken[ids.front()] = taken[ids.back()] = true; });
   }
   return taken;
 }

@@ -74,7 +74,8 @@ ModelRecord RunExport::record() const {
           .base_model = job_->options.random_init ? "" : job_->options.model_name,
           .text_template = job_->options.columns.text_template,
           .token_ids = job_->data.trained_on_ids,
-          .pad_id = pad_id};
+          .pad_id = pad_id,
+          .uppercase = job_->options.tokenizing.uppercase};
 }
 
 // A Hub name where there is one, so that the adapter can be used on any machine.

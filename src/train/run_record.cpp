@@ -76,11 +76,13 @@ void add_table(const std::string& flag, const Dataset* table, Json::Object& cont
   Digest labels;
   Digest ids;
   std::vector<int32_t> row_ids;
+  table->tokens.scan([&](size_t row, std::span<const int32_t> own) {
+    row_ids = {table->tokens.second_segment(row)};
+    row_ids.insert(row_ids.end(), own.begin(), own.end());
+    tokens.add<int32_t>(row_ids);
+  });
   std::vector<float> targets;
   for (size_t row = 0; row < table->tokens.rows(); ++row) {
-    row_ids = {table->tokens.second_segment(row)};
-    table->tokens.read(row, row_ids);
-    tokens.add<int32_t>(row_ids);
     targets.resize(table->has_targets() ? table->targets.outputs() : 0);
     for (size_t output = 0; output < targets.size(); ++output) targets[output] = table->targets.at(row, output);
     labels.add<float>(targets);

@@ -39,8 +39,9 @@ void prepare_submission(TrainingJob& job, Observer& observer) {
   const Dataset& test = job.data.test.value();
   const SubmissionWishes wishes = {
       .sample = options.sample_submission, .kind = submitted_kind(options.submit), .metric = options.choosing.metric};
+  const StringList ids = test.ids.as_list();
   const Submission& submission =
-      job.submission.emplace(wishes, job.data.labels(), SubmittedTable{test.request, test.id_name, test.ids});
+      job.submission.emplace(wishes, job.data.labels(), SubmittedTable{test.request, test.id_name, ids});
   for (MemoryItems* items : {&job.learner.host.before, &job.learner.host.beside})
     items->push_back({"the submission", submission.bytes()});
   submission.report(observer);

@@ -45,7 +45,7 @@ std::optional<std::string> warning_of_leak(const TrainingJob& job) {
   std::ranges::sort(by_id, {}, id_of);
   int64_t moved = 0;
   while (earlier.next()) {
-    const auto found = std::ranges::equal_range(by_id, earlier[0], {}, id_of);
+    const auto found = std::ranges::equal_range(by_id, std::string(earlier[0]), {}, id_of);
     // An id that is repeated does not tell its row.
     if (found.size() != 1) continue;
     const int32_t fold = job.data.folds.of_row[found.front()];

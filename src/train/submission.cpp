@@ -12,7 +12,6 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/dialect.h"
-#include "data/python_files.h"
 #include "data/table_reader.h"
 #include "train/scores.h"
 
@@ -31,7 +30,7 @@ constexpr std::array<std::string_view, 4> kMetricsOfClasses = {"accuracy", "f1",
 std::optional<StringList> ids_under(const std::string& name, const SubmittedTable& table) {
   const TableRequest& request = table.request;
   if (request.id == table.id_name || !request.header) return std::nullopt;
-  if (!can_be_read_again(request.path) || is_npy_file(request.path)) return std::nullopt;
+  if (!can_be_read_again(request.path) || request.format != FileFormat::table) return std::nullopt;
   TableReader reader(request.path, true);
   const std::optional<size_t> column = find_name(reader.columns(), name);
   if (!column) return std::nullopt;

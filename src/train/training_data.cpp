@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/stopwatch.h"
 #include "data/label_list.h"
 #include "data/python_files.h"
 #include "data/task_inference.h"
@@ -15,6 +14,7 @@
 #include "train/carried_columns.h"
 #include "train/masked_rows.h"
 #include "train/metrics.h"
+#include "train/reading_report.h"
 #include "train/row_roles.h"
 #include "train/training_defaults.h"
 
@@ -44,6 +44,7 @@ TableRequest train_request(const TrainOptions& options) {
           .others = std::move(others),
           .lists = LabelLists::inferred,
           .list_names = options.columns.label_names,
+          .uppercase = options.tokenizing.uppercase,
           .in_windows = options.pretraining.enabled};
 }
 
@@ -60,7 +61,9 @@ TableRequest held_out_request(const TrainOptions& options, const RowSource& trai
                           .mask_array = arrays.mask,
                           .flag_start = flag_start,
                           .others = carried_columns(options.columns),
-                          .in_windows = options.pretraining.enabled};
+                          .uppercase = options.tokenizing.uppercase,
+                          .in_windows = options.pretraining.enabled,
+                          .text_optional = text.empty()};
   request.expect_labels(train.label_names(), train.list_column());
   return request;
 }
@@ -115,17 +118,10 @@ struct Encoders {
 
 Dataset read_with_progress(RowSource& source, const Encoders& encoders, LabelSpool& labels, Observer& observer) {
   const std::string name = source.request().path.filename().string();
-  const std::string activity = "reading " + name;
-  const Stopwatch stopwatch;
-  const auto on_chunk = [&](const TokenStore& tokens) {
-    observer.progress({.activity = activity,
-                       .done = static_cast<int64_t>(tokens.rows()),
-                       .tokens = tokens.tokens(),
-                       .seconds = stopwatch.seconds()});
-  };
+  const ReadingListener on_chunk = report_reading(source, observer);
   if (!source.holds_token_ids()) {
     Dataset data = read_dataset(source, *encoders.text, labels, on_chunk);
-    if (data.tokens.rows() == 0) refuse("{}: every text is empty.\nCheck the file, and --text.", source.request().path.string());
+    report_cache(data, observer);
     for (const std::string& note : source.notes()) observer.note(note);
     return data;
   }

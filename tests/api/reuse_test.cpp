@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
@@ -51,8 +52,8 @@ class TwoFolds : public testing::Test {
   void TearDown() override { std::filesystem::remove_all(folder_); }
 
   std::string path(const std::string& name) const { return folder_ / name; }
-  Predictor predictor(const std::string& name) const {
-    return Predictor({.models = {path(name)}, .resources = resources_});
+  Predictor predictor(const std::string& name, const Tokenizing& tokenizing = {}) const {
+    return Predictor({.models = {path(name)}, .tokenizing = tokenizing, .resources = resources_});
   }
 
  private:
@@ -87,6 +88,19 @@ TEST_F(TwoFolds, APredictorUndoesTheLabelTransformAfterTheMean) {
   EXPECT_FLOAT_EQ(first.scores[0], std::expm1(first.logits[0]));
   EXPECT_NEAR(predictor("amounts").predict(texts).scores[0], std::expm1((first.logits[0] + second.logits[0]) / 2),
               1e-6);
+}
+
+TEST_F(TwoFolds, APredictorMayUppercaseItsTexts) {
+  // The model's own tokenizer would undo it.
+  std::filesystem::copy(path("bert"), path("cased"));
+  std::ofstream(path("cased/tokenizer_config.json")) << R"({"do_lower_case": false})";
+  const auto logits = [&](std::string_view text, bool uppercase) {
+    return predictor("run/fold-0", {.tokenizer = path("cased"), .uppercase = uppercase})
+        .predict(std::array{text})
+        .logits;
+  };
+  EXPECT_EQ(logits("good day", true), logits("GOOD DAY", false));
+  EXPECT_NE(logits("good day", true), logits("good day", false));
 }
 
 TEST_F(TwoFolds, TheirConfigIsReadBackUnderTheGivenFields) {

@@ -1,6 +1,7 @@
 #include "backends/xla/discovery/discovery.h"
 
 #include "backends/xla/discovery/hardware.h"
+#include "base/cache_folder.h"
 #include "fake_machine.h"
 
 namespace tightfit {

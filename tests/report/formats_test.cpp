@@ -20,6 +20,11 @@ TEST(Formats, ProgressLeavesOutWhatIsUnknown) {
   EXPECT_EQ(format_progress({.activity = "reading", .done = 7}, size_t{12} << 20U), "reading  row 7  12 MiB");
 }
 
+TEST(Formats, AShareOfAFileGivesTheTimeLeft) {
+  EXPECT_EQ(format_progress({.activity = "reading", .done = 7, .seconds = 10, .share = 0.25}, size_t{12} << 20U),
+            "reading  row 7  25%  12 MiB  30s left");
+}
+
 TEST(Formats, DurationsCarryWhenRounded) {
   EXPECT_EQ(format_duration(59.6), "1m00s");
   EXPECT_EQ(format_duration(7500), "2h05m");

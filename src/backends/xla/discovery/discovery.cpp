@@ -3,8 +3,8 @@
 #include "backends/xla/discovery/cuda.h"
 #include "backends/xla/discovery/tpu.h"
 #include "backends/xla/pjrt/faults.h"
+#include "base/cache_folder.h"
 #include "base/error.h"
-#include "base/variables.h"
 
 namespace tightfit {
 namespace {
@@ -49,13 +49,6 @@ std::unique_ptr<pjrt::Devices> open_devices(const DeviceName& name, GpuMemory gp
   pjrt::PluginRequest request = request_for(name, survey_xla_cpu());
   request.options = {{"cpu_device_count", int64_t{name.count.value_or(1)}}};
   return pjrt::attach(request, name.count);
-}
-
-Path cache_folder() {
-  if (const Path named = variable_text("TIGHTFIT_CACHE"); !named.empty()) return named == "off" ? Path() : named;
-  if (const Path caches = variable_text("XDG_CACHE_HOME"); !caches.empty()) return caches / "tightfit";
-  const Path home = variable_text("HOME");
-  return home.empty() ? Path() : home / ".cache/tightfit";
 }
 
 }  // namespace tightfit

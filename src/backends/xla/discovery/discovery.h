@@ -30,7 +30,4 @@ enum class GpuMemory : uint8_t { reserve, share };
 // `name` has a platform. Refuses an obstacle, and so loads libtpu only where that is safe.
 std::unique_ptr<pjrt::Devices> open_devices(const DeviceName& name, GpuMemory gpu_memory);
 
-// Of compiled programs; empty for none.
-Path cache_folder();
-
 }  // namespace tightfit

@@ -1,21 +1,16 @@
 #include "backends/xla/pjrt/cache.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <algorithm>
-#include <vector>
-
+#include "base/cache_folder.h"
 #include "base/error.h"
 
 namespace tightfit::pjrt {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr uint64_t kFormatVersion = 1;
 constexpr std::string_view kExtension = ".program";
@@ -41,8 +36,7 @@ uint64_t checksum_of(Header header, std::string_view executable) {
 
 // Entries are machine code, so a folder that another user controls is not used.
 bool provide_private_folder(const Path& folder) {
-  std::error_code ignored;
-  if (fs::create_directories(folder, ignored)) fs::permissions(folder, fs::perms::owner_all, ignored);
+  create_private_folder(folder);
   struct stat status{};
   return stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
          (status.st_mode & S_IWOTH) == 0;
@@ -81,8 +75,7 @@ std::optional<CacheEntry> ProgramCache::find(std::string_view text) const {
   if (header.format_version != kFormatVersion || header.checksum != checksum_of(header, executable)) {
     return std::nullopt;
   }
-  // A file's date is that of its last use.
-  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  mark_as_used(path);
   return CacheEntry{.figures = {.fits = header.fits != 0,
                                 .argument_bytes = header.argument_bytes,
                                 .output_bytes = header.output_bytes,
@@ -114,26 +107,6 @@ void ProgramCache::store(std::string_view text, const CacheEntry& entry) const {
   prune();
 }
 
-void ProgramCache::prune() const {
-  struct File {
-    fs::file_time_type used;
-    uint64_t bytes;
-    Path path;
-  };
-  std::vector<File> files;
-  std::error_code error;
-  for (fs::directory_iterator at(folder_, error); !error && at != fs::directory_iterator(); at.increment(error)) {
-    // Another process may be pruning too.
-    std::error_code gone;
-    const uint64_t bytes = at->file_size(gone);
-    if (!gone && is_entry(at->path())) files.push_back({at->last_write_time(gone), bytes, at->path()});
-  }
-  std::ranges::sort(files, std::greater(), &File::used);
-  uint64_t total = 0;
-  for (const File& file : files) {
-    total += file.bytes;
-    if (total > capacity_bytes_) fs::remove(file.path, error);
-  }
-}
+void ProgramCache::prune() const { prune_cache(folder_, capacity_bytes_, is_entry); }
 
 }  // namespace tightfit::pjrt

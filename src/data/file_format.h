@@ -1,0 +1,14 @@
+#pragma once
+
+#include "data/row_source.h"
+#include "data/text_file.h"
+
+namespace tightfit {
+
+// By the file's name and its first lines. A .txt file is a table only if the request's columns suit it.
+FileFormat detect_format(const TableRequest& request, const TextFile& file);
+
+// Whether its first line has a tab, or its first lines have equally many commas.
+bool looks_like_a_table(const Path& path, const TextFile& file);
+
+}  // namespace tightfit

@@ -1,0 +1,73 @@
+#include "data/parallel_encoder.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace tightfit {
+namespace {
+
+// About a millisecond of work, so that handing it over costs little.
+constexpr size_t kPartBytes = size_t{1} << 14U;
+// Enough for the threads to stay busy while the oldest chunk's slowest part ends.
+constexpr size_t kBytesAheadPerThread = size_t{1} << 17U;
+
+}  // namespace
+
+size_t ParallelEncoder::bytes_ahead(int threads) {
+  return kChunkBytes * 3 / 2 + static_cast<size_t>(threads) * kBytesAheadPerThread;
+}
+
+ParallelEncoder::ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows)
+    : encoder_(encoder), source_(source), rows_(rows), workers_(encoder.threads()) {}
+
+void ParallelEncoder::add(RowChunk chunk) {
+  Waiting& added = waiting_.emplace_back(std::move(chunk));
+  const RowChunk& rows = added.chunk;
+  waiting_bytes_ += rows.bytes();
+  for (size_t first = 0, end = 0; first < rows.rows(); first = end) {
+    for (size_t bytes = 0; end < rows.rows() && bytes < kPartBytes; ++end) {
+      const TextRow text = rows.text(end);
+      bytes += sizeof(Encoding) + text.first.size() + text.second.value_or("").size();
+    }
+    added.parts.push_back(workers_.submit([this, &rows, first, end] { return encode(rows, first, end); }));
+  }
+  while (waiting_bytes_ > bytes_ahead(encoder_.threads())) store_oldest();
+}
+
+void ParallelEncoder::finish() {
+  while (!waiting_.empty()) store_oldest();
+  rows_.tokens.finish();
+}
+
+ParallelEncoder::Part ParallelEncoder::encode(const RowChunk& chunk, size_t first, size_t end) const {
+  Part part(end - first);
+  for (size_t row = first; row < end; ++row) {
+    const auto place = [&] { return source_.place(chunk, row); };
+    if (source_.request().in_windows) {
+      part[row - first] = encoder_.encode_in_windows(chunk.first[row], place);
+    } else {
+      part[row - first].push_back(encoder_.encode(chunk.text(row), place));
+    }
+  }
+  return part;
+}
+
+void ParallelEncoder::store_oldest() {
+  Waiting& oldest = waiting_.front();
+  const int32_t unknown_id = encoder_.tokenizer().unknown_id().value_or(-1);
+  size_t row = 0;
+  for (std::future<Part>& part : oldest.parts) {
+    for (const std::vector<Encoding>& encodings : part.get()) {
+      const bool continues = oldest.chunk.continues(row++);
+      rows_.append(source_.request(), encodings, continues);
+      records_done_ += continues ? 0 : 1;
+      if (unknown_id < 0) continue;
+      for (const Encoding& encoding : encodings) rows_.unknown_tokens += std::ranges::count(encoding.ids, unknown_id);
+    }
+  }
+  text_bytes_done_ += oldest.chunk.text_bytes();
+  waiting_bytes_ -= oldest.chunk.bytes();
+  waiting_.pop_front();
+}
+
+}  // namespace tightfit

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <future>
+#include <vector>
+
+#include "base/worker.h"
+#include "data/row_source.h"
+#include "data/text_encoder.h"
+#include "data/tokenised_rows.h"
+
+namespace tightfit {
+
+// Tokenises chunks on the encoder's threads while the caller reads the next, and stores their rows in order.
+class ParallelEncoder {
+ public:
+  // The most that waits while a chunk is read.
+  static size_t bytes_ahead(int threads);
+
+  // The arguments outlive it.
+  ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows);
+
+  void add(RowChunk chunk);
+  // Waits for the rest, and finishes the store.
+  void finish();
+  // Of the chunks that are stored, as `RowChunk::text_bytes` counts them.
+  size_t text_bytes_done() const { return text_bytes_done_; }
+  size_t records_done() const { return records_done_; }
+
+ private:
+  // What each of a part's rows has become.
+  using Part = std::vector<std::vector<Encoding>>;
+  struct Waiting {
+    RowChunk chunk;
+    std::vector<std::future<Part>> parts;
+  };
+
+  Part encode(const RowChunk& chunk, size_t first, size_t end) const;
+  void store_oldest();
+
+  const TextEncoder& encoder_;
+  const RowSource& source_;
+  TokenisedRows& rows_;
+  std::deque<Waiting> waiting_;
+  size_t waiting_bytes_ = 0;
+  size_t text_bytes_done_ = 0;
+  size_t records_done_ = 0;
+  Worker workers_;  // last, so that they end before their chunks do
+};
+
+}  // namespace tightfit

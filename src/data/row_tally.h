@@ -1,0 +1,29 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/files.h"
+#include "base/wording.h"
+
+namespace tightfit {
+
+// Of the rows that are read as any other, but may be mistakes.
+struct RowTally {
+  int64_t rows = 0;
+  int64_t first_line = 0;
+
+  void add(int64_t line) {
+    if (rows++ == 0) first_line = line;
+  }
+  // `what` is said of their text, such as "is empty".
+  std::string note(const Path& file, std::string_view what, int64_t all_rows) const {
+    return fmt::format("{}: the text {} in {} of {}, first on line {}.", file.string(), what, with_commas(rows),
+                       counted(all_rows, "row"), first_line);
+  }
+};
+
+}  // namespace tightfit

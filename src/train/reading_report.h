@@ -1,0 +1,15 @@
+// What an observer hears while a table is read.
+#pragma once
+
+#include "data/dataset.h"
+#include "train/observer.h"
+
+namespace tightfit {
+
+// The observer outlives the result.
+ReadingListener report_reading(const RowSource& source, Observer& observer);
+
+// The header's line, if the tokens came from the cache.
+void report_cache(const Dataset& data, Observer& observer);
+
+}  // namespace tightfit
