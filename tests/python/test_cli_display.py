@@ -11,7 +11,7 @@ import pytest
 
 from cli_support import distinct_reviews, reviews
 
-COMMANDS = ["train", "predict", "evaluate", "tokenize"]
+COMMANDS = ["train", "pretrain", "predict", "evaluate", "tokenize"]
 PROGRESS = r"training  step 1/3  loss \d\.\d{4}  [\d,]+ tokens/s  [\d.]+ [MG]iB  \d+s left"
 
 
@@ -29,7 +29,8 @@ def test_help_has_examples_and_the_manual_has_every_flag(tightfit, command):
     listed, examples = tightfit(command, "--help").stdout.split("Examples:")
     manual = "".join(page.read_text(encoding="utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     assert f"tightfit {command} --model" in examples
-    assert flags_in(examples) <= flags_in(listed) <= flags_in(manual)
+    own = re.findall(rf"tightfit {command} (?:.*\\\n)*.*", examples)
+    assert flags_in(" ".join(own)) <= flags_in(listed) <= flags_in(manual)
 
 
 def test_without_a_terminal_the_lines_are_plain(cli):

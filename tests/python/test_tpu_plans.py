@@ -103,6 +103,32 @@ def test_xlm_roberta_large_fits(plan, large, version, target, batch_size):
     assert 16 * 303e6 < result["device_bytes"] < 15.5 * GIB
 
 
+ROBERTA = {"model_type": "roberta", "pad_token_id": 1, "type_vocab_size": 1}
+FLORABERT = {"num_hidden_layers": 6, "num_attention_heads": 6, "vocab_size": 5000, "max_position_embeddings": 258}
+ROBERTA_BASE = {"vocab_size": 50_265, "max_position_embeddings": 514}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("version", "target"), [(OLD, "v3-8"), (NEWEST, "v5e-8")])
+@pytest.mark.parametrize("sizes", [FLORABERT, ROBERTA_BASE], ids=["florabert", "roberta-base"])
+def test_a_regression_on_512_full_rows_fits(plan, tmp_path, version, target, sizes):
+    (tmp_path / "config.json").write_text(json.dumps(ROBERTA | sizes))
+    draw, length = np.random.default_rng(0), sizes["max_position_embeddings"] - 2
+    np.save(tmp_path / "ids.npy", draw.integers(3, sizes["vocab_size"], (1024, length)))
+    np.save(tmp_path / "labels.npy", draw.lognormal(size=(1024, 8)))
+    arrays = {"train": tmp_path / "ids.npy", "labels": tmp_path / "labels.npy", "valid_fraction": 0}
+    result = plan(version, target, model=tmp_path, **arrays, batch_size=512, optimizer="lamb")
+    assert result["fits"]
+    assert 16 * 42e6 < result["device_bytes"] < 15.5 * GIB
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("version", "target"), [(OLD, "v3-8"), (NEWEST, "v5e-8")])
+def test_pre_training_with_lamb_compiles(plan, tiny, version, target):
+    options = tiny | {"label": None, "pretrain": True, "optimizer": "lamb", "layout": "fully-sharded"}
+    assert plan(version, target, **options)["estimated_cycles"] > 0
+
+
 OPEN_LLAMA_3B = {"hidden_size": 3200, "intermediate_size": 8640, "num_hidden_layers": 26}
 
 
