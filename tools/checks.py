@@ -27,10 +27,10 @@ def format_code() -> None:
 def test(full: bool) -> None:
     """Goes on after a failed check, so that one run shows everything that is wrong."""
     TEST.provide()
-    LIBTPU.provide()
+    LIBTPU.provide_if_possible()
     TENSORBOARD.provide()
     if full:
-        OLD_LIBTPU.provide()
+        OLD_LIBTPU.provide_if_possible()
         provide_browser()
     build("release")
     checks: dict[str, Callable[[], object]] = {

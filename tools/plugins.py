@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools.environments import COMMAND, TOOLS, install_once
-from tools.shell import call
+from tools.shell import TaskError, announce, call
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,13 @@ class Plugin:
     def provide(self) -> bool:
         """Installs the wheel unless it is there already, and says whether it did."""
         return install_once(self.folder, self.requirement, self.requirement, self._install)
+
+    def provide_if_possible(self) -> None:
+        """For one that some indexes do not serve. It says so, and the tests that need it skip."""
+        try:
+            self.provide()
+        except TaskError as error:
+            announce(f"no {self.requirement}, so its tests will skip: {error.args[0].splitlines()[0]}")
 
     def _install(self) -> None:
         # The system's Python may have no pip. Nor need this one, but it can always make an environment that has.

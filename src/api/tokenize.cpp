@@ -13,7 +13,9 @@
 #include "data/letter_case.h"
 #include "data/special_ids.h"
 #include "data/token_files.h"
+#include "text/tokenizer_class.h"
 #include "tightfit/tightfit.h"
+#include "train/model_record.h"
 #include "train/reading_report.h"
 #include "train/run_folder.h"
 
@@ -62,13 +64,14 @@ void check_outputs(const TokenizeOptions& options) {
   }
 }
 
-std::unique_ptr<RowSource> open_texts(const TokenizeOptions& options) {
+std::unique_ptr<RowSource> open_texts(const TokenizeOptions& options, const Path& model) {
+  const bool uppercase = options.tokenizing.uppercase || reads_capitals(text::load_optional(model / "config.json"));
   auto source = open_rows({.path = options.data,
                            .header = !options.columns.no_header,
                            .text = options.columns.text,
                            .text_template = options.columns.text_template,
                            .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max()),
-                           .uppercase = options.tokenizing.uppercase});
+                           .uppercase = uppercase});
   if (source->holds_token_ids()) {
     refuse(
         "{}: already holds {}.\nTrain on it as it is. A column that is text after all is read by --template "
@@ -104,9 +107,9 @@ PassResult tokenize(const TokenizeOptions& options) {
   check_outputs(options);
   const bool as_array = extension_of(options.out) == ".npy";
   const Path folder = tokenizer_folder(options);
-  const std::unique_ptr<RowSource> source = open_texts(options);
-  const int64_t max_length = tokenizing.max_length.value_or(
-      default_length(options.model.empty() ? folder : model_folder_in(options.model), options.base_model, folder));
+  const Path model = options.model.empty() ? folder : model_folder_in(options.model);
+  const std::unique_ptr<RowSource> source = open_texts(options, model);
+  const int64_t max_length = tokenizing.max_length.value_or(default_length(model, options.base_model, folder));
   const TextEncoder encoder(folder, {max_length, truncation_named(tokenizing.truncate)}, std::nullopt,
                             thread_count(options.threads));
   const int32_t pad_id = as_array ? require_pad_id(tokenizing, encoder.tokenizer(), folder) : 0;

@@ -82,6 +82,8 @@ void read_again(const Dataset& data, const TextDigest& expected, const TextEncod
                                 .header = first.header,
                                 .text = first.text,
                                 .text_template = first.text_template,
+                                .id = first.id,
+                                .id_optional = first.id_optional,
                                 .most_rows = data.records,
                                 .uppercase = first.uppercase,
                                 .in_windows = first.in_windows,
@@ -112,7 +114,7 @@ Dataset read_from_file(RowSource& source, const TextEncoder& encoder, LabelSpool
     texts.add(chunk);
     return 0;
   });
-  TokenCache cache(texts.value(), encoder.digest(), encoder.tokenizer().vocabulary_size());
+  TokenCache cache(texts.value(), encoder.digest(), encoder.id_limit());
   std::optional<TokenisedRows> rows = cache.find();
   if (rows) {
     data.cached_in = cache.folder();
@@ -126,7 +128,7 @@ Dataset read_from_file(RowSource& source, const TextEncoder& encoder, LabelSpool
 
 Dataset read_from_pipe(RowSource& source, const TextEncoder& encoder, LabelSpool& labels, const ReadingListener& listen,
                        CaseCensus& cases) {
-  TokenisedRows rows{TokenStore(encoder.tokenizer().vocabulary_size())};
+  TokenisedRows rows{TokenStore(encoder.id_limit())};
   ParallelEncoder parallel(encoder, source, rows);
   Dataset data = read_rows(source, labels, listen, [&](RowChunk& chunk) {
     cases.add(chunk);

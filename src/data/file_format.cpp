@@ -15,15 +15,20 @@ constexpr auto kTableExtensions = std::to_array<std::string_view>({".csv", ".tsv
 constexpr int kRowsToGuessFrom = 20;
 // A quotation in prose starts with > too, but is not followed by one long word.
 constexpr size_t kShortestSequenceLine = 20;
+constexpr size_t kShortestPrimer = 6;
 
 // NCBI's downloads are named .txt, and a pipe has no name.
 bool starts_as_fasta(const TextFile& file) {
   TextFile lines = file.first_lines();
+  while (lines.take_line_end()) {
+  }
   if (!lines.take('>')) return false;
   lines.take_until("\r\n");
   lines.take_line_end();
   const std::string_view second = lines.take_until("\r\n");
   const auto is_letter = [](char byte) { return (byte >= 'A' && byte <= 'Z') || (byte >= 'a' && byte <= 'z'); };
+  if (second.size() >= kShortestPrimer && second.find_first_not_of("ACGTUNacgtun") == std::string_view::npos)
+    return true;
   return second.size() >= kShortestSequenceLine &&
          std::ranges::all_of(second, [&](char byte) { return is_letter(byte) || byte == '*' || byte == '-'; });
 }

@@ -21,8 +21,10 @@ int32_t random_word(const Masking& masking, double draw) {
 
 }  // namespace
 
+bool Masking::may_choose(int32_t id) const { return !std::ranges::binary_search(special_ids, id); }
+
 void Masking::apply(Key key, std::span<int32_t> ids, std::vector<MaskedToken>& masked) const {
-  const auto is_word = [&](int32_t id) { return !std::ranges::binary_search(special_ids, id); };
+  const auto is_word = [&](int32_t id) { return may_choose(id); };
   uint64_t draws = 0;
   const auto draw = [&] { return uniform(key, draws++); };
   int64_t left = std::ranges::count_if(ids, is_word);

@@ -17,6 +17,7 @@ struct Masking {
   int32_t vocabulary_size = 0;       // random words come from below it
   std::vector<int32_t> special_ids;  // sorted; they are never chosen, and never drawn
 
+  bool may_choose(int32_t id) const;
   // Chooses that share of the row's tokens, rounded at random to a count of at least one, and adds them to `masked`.
   void apply(Key key, std::span<int32_t> ids, std::vector<MaskedToken>& masked) const;
 };

@@ -7,6 +7,7 @@
 #include "base/wording.h"
 #include "data/dialect.h"
 #include "data/file_format.h"
+#include "data/id_list.h"
 #include "data/letter_case.h"
 #include "text/unicode.h"
 
@@ -75,6 +76,8 @@ std::vector<std::string> RecordRows::notes() const {
   }
   if (!request_.text_template.empty() && !template_)
     notes.push_back(fmt::format("{} has no columns, so its texts are read as they are, without the template.", name));
+  if (headers_.rows > 0 && headers_.first_line == 1)
+    notes.push_back(headers_.note(request_.path, "starts with >", records_read_) + " Name a FASTA file .fa.");
   // Blank lines part the paragraphs of a corpus, and give no window.
   if (empty_texts_.rows > 0 && !(request_.in_windows && request_.format == FileFormat::lines))
     notes.push_back(empty_texts_.note(request_.path, "is empty", records_read_));
@@ -109,6 +112,13 @@ size_t RecordRows::append_piece(RowChunk& chunk) {
   chunk.labels.lines.push_back(records_->line());
   require_utf8(piece, [&] { return place(chunk, chunk.rows()); });
   if (!is_begun_ && piece.size() == text_.size() && trimmed(piece).empty()) empty_texts_.add(records_->line());
+  if (!is_begun_ && piece.starts_with('>')) headers_.add(records_->line());
+  if (records_read_ == 1 && !template_ && looks_like_id_list(piece)) {
+    refuse(
+        "{}: looks like a list of token ids, and this file is read as text.\nGive ids in a table's column, or as a "
+        ".npy file.",
+        place(chunk, chunk.rows()));
+  }
   if (template_) {
     chunk.first.push_back(template_->filled([&](size_t /*column*/) { return piece; }));
   } else {

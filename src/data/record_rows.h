@@ -49,6 +49,7 @@ class RecordRows final : public RowSource {
 
   LongestRow longest_;
   RowTally empty_texts_;
+  RowTally headers_;  // of FASTA, among lines
 };
 
 }  // namespace tightfit

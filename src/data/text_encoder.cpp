@@ -56,6 +56,10 @@ TextEncoder::TextEncoder(const Path& folder, EncodeOptions options, std::optiona
   check_room(false);
 }
 
+int64_t TextEncoder::id_limit() const {
+  return std::max<int64_t>(tokenizer_.vocabulary_size(), limits_ ? limits_->blank_id + 1 : 0);
+}
+
 std::optional<uint64_t> TextEncoder::digest() const {
   if (digest_of_tokenizer(folder_) != files_digest_) return std::nullopt;
   Digest digest;

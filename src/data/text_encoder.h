@@ -36,6 +36,8 @@ class TextEncoder {
 
   const Tokenizer& tokenizer() const { return tokenizer_; }
   int threads() const { return threads_; }
+  // Every id that it gives is below this.
+  int64_t id_limit() const;
   // Of all that decides its tokens. Nothing if the tokenizer's files have changed since it was made.
   std::optional<uint64_t> digest() const;
 

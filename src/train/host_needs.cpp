@@ -1,6 +1,7 @@
 #include "train/host_needs.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/sizes.h"
 #include "data/categories.h"
@@ -93,6 +94,11 @@ size_t bytes_of_metrics_by(const Dataset& data) {
 size_t scoring_bytes(size_t rows, size_t outputs) { return rows * (outputs * sizeof(float) + kMetricBytesPerRow); }
 
 }  // namespace
+
+void add_earlier_phase(MemoryItem phase, HostNeeds& needs) {
+  MemoryItems items = {{"program", kProgramBytes}, std::move(phase)};
+  if (sum_of(items) > sum_of(needs.before)) needs.before = std::move(items);
+}
 
 size_t bytes_of_metrics_by_target(const LabelScheme& labels) {
   return labels.task == Task::regression ? labels.outputs() * kBytesPerValue : 0;

@@ -10,6 +10,9 @@ namespace tightfit {
 HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, const Path& tokenizer_folder,
                             int threads);
 
+// Work that ends before the tables are read.
+void add_earlier_phase(MemoryItem phase, HostNeeds& needs);
+
 // The metrics of each target, of one table.
 size_t bytes_of_metrics_by_target(const LabelScheme& labels);
 

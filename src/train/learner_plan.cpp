@@ -55,13 +55,18 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
                        spill(changed);
                      })});
   }
-  if (!options.lora) found.push_back({"--lora 16", needs([](LearnerOptions& changed) { changed.lora = {16, 32}; })});
+  // Random weights that are frozen are of no use.
+  const bool may_freeze = options.start != Start::random;
+  if (may_freeze && !options.lora)
+    found.push_back({"--lora 16", needs([](LearnerOptions& changed) { changed.lora = {16, 32}; })});
   const auto frozen_needs = [&](size_t layers) {
     return needs([&](LearnerOptions& changed) { changed.frozen_layers = layers; });
   };
-  const size_t layers =
-      least_for_which(architecture.layers(), [&](size_t count) { return frozen_needs(count) <= allowed; });
-  found.push_back({fmt::format("--freeze {}", layers), frozen_needs(layers)});
+  if (may_freeze) {
+    const size_t layers =
+        least_for_which(architecture.layers(), [&](size_t count) { return frozen_needs(count) <= allowed; });
+    found.push_back({fmt::format("--freeze {}", layers), frozen_needs(layers)});
+  }
   for (Remedy& remedy : found) remedy.estimated = compiles;
   return found;
 }

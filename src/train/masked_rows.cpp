@@ -43,6 +43,18 @@ std::span<const Example> MaskedSteps::examples(std::span<const uint32_t> rows, i
       .mask(*masking_, derive(key_, static_cast<uint64_t>(epoch)), given_.gather(*data_, rows));
 }
 
+void require_words(const Dataset& table, const Masking& masking) {
+  std::vector<int32_t> ids;
+  for (size_t row = 0; row < table.tokens.rows(); ++row, ids.clear()) {
+    table.tokens.read(row, ids);
+    if (std::ranges::any_of(ids, [&](int32_t id) { return masking.may_choose(id); })) return;
+  }
+  refuse(
+      "{}: has only special or unknown tokens, so there is nothing to mask.\nCheck that the tokenizer suits these "
+      "texts.",
+      table.request.path.string());
+}
+
 Key held_out_mask_key() { return stream_key(0, "held-out masks"); }
 
 Metrics masked_metrics(std::span<const float> scores) {

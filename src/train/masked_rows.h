@@ -47,6 +47,9 @@ class MaskedSteps final : public StepSource {
   size_t calls_ = 0;
 };
 
+// Refuses a table in which no token can be masked.
+void require_words(const Dataset& table, const Masking& masking);
+
 // Held-out rows have the same masks at every evaluation and under every seed, so that losses can be compared.
 Key held_out_mask_key();
 

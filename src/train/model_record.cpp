@@ -139,6 +139,13 @@ Json::Object config_entries(const ModelRecord& record) {
           {"tightfit", ours}};
 }
 
+Json::Object masked_model_entries(const ModelRecord& record) { return {{"tightfit_uppercase", record.uppercase}}; }
+
+bool reads_capitals(const JsonFields& config) {
+  if (config.has("tightfit")) return config.object("tightfit").flag("uppercase", false);
+  return config.flag("tightfit_uppercase", false);
+}
+
 ModelRecord read_model_record(const JsonFields& config, std::optional<Task> task) {
   if (config.has("tightfit")) {
     ModelRecord record = run_record(config.object("tightfit"));

@@ -31,6 +31,11 @@ struct ModelRecord {
 // Transformers' keys for the labels, and the record itself under "tightfit".
 Json::Object config_entries(const ModelRecord& record);
 
+// All that a masked language model records, in place of those.
+Json::Object masked_model_entries(const ModelRecord& record);
+// Whether a model of either kind was trained with --uppercase.
+bool reads_capitals(const JsonFields& config);
+
 // From a model's `config.json`. `task` overrides what a stock classifier's config implies.
 ModelRecord read_model_record(const JsonFields& config, std::optional<Task> task);
 

@@ -30,7 +30,7 @@ void RunExport::save(Learner& learner, const FoldResult& result, Observer& obser
   ModelRecord described = record();
   described.standing = {result.finished, result.collapsed};
   const bool pretrains = options.pretraining.enabled;
-  Json::Object entries = pretrains ? Json::Object{} : config_entries(described);
+  Json::Object entries = pretrains ? masked_model_entries(described) : config_entries(described);
   if (pad_) entries.emplace_back("pad_token_id", pad_->id ? Json(*pad_->id) : Json());
   if (pad_ && !pad_->id)
     observer.note("No special token is free to pad with, so Transformers will take one row at a time.");

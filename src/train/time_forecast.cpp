@@ -94,7 +94,7 @@ void TimeForecast::saw_training_end(const RunParts& run, bool finished) {
 
 void TimeForecast::announce(const RunParts& run) {
   const int64_t tokens = left_.tokens_to_time(run.time_limit.speeds());
-  if (tokens > 0 && !run.job.options.pretraining.enabled && !run.is_out_of_time(0)) time_prediction(run, tokens);
+  if (tokens > 0 && !run.is_out_of_time(0)) time_prediction(run, tokens);
   const double spent = run.time_limit.seconds_spent();
   expected_seconds_ = spent + left_.seconds(run.time_limit.speeds());
   run.observer.fact("time", fmt::format("expected to be {} in all, with {} spent so far{}",

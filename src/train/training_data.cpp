@@ -251,7 +251,10 @@ TrainingData read_training_data(const TrainOptions& options, const Path& tokeniz
   if (sources.valid) data.valid_table = read_held_out(*sources.valid, encoders, data.labels(), observer);
   if (sources.test) data.test = read_held_out(*sources.test, encoders, data.labels(), observer);
   if (encoders.ids) data.special_ids = encoders.ids->special;
-  for (const Dataset* table : data.tables()) check_values_of_by(options.columns, *table);
+  for (const Dataset* table : data.tables()) {
+    check_values_of_by(options.columns, *table);
+    if (data.masking) require_words(*table, *data.masking);
+  }
   return data;
 }
 

@@ -7,6 +7,8 @@
 #include "data/python_files.h"
 #include "data/text_encoder.h"
 #include "train/classifier_options.h"
+#include "train/masked_rows.h"
+#include "train/model_record.h"
 
 namespace tightfit {
 namespace {
@@ -129,7 +131,10 @@ TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, cons
   const Architecture& model = *folder.architecture;
   check_agreement(options);
   check_checkpointing(options);
-  if (options.pretraining.enabled) check_pretraining(options, folder);
+  if (options.pretraining.enabled) {
+    check_pretraining(options, folder);
+    options.choosing.metric = resolve_masked_metric(options.choosing.metric);
+  }
   resolve_splitting(options);
   resolve_lora(options, folder);
   resolve_exports(options);
@@ -149,6 +154,7 @@ TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, cons
   Tokenizing& tokenizing = options.tokenizing;
   if (!tokenizing.max_length) tokenizing.max_length = std::min(model.length_limit(), kLongestDefaultLength);
   if (tokenizing.truncate.empty()) tokenizing.truncate = "head";
+  if (!options.random_init && reads_capitals(folder.config)) tokenizing.uppercase = true;
 
   Optimisation& optimisation = options.optimisation;
   if (!optimisation.lr && options.lora) optimisation.lr = 2e-4;

@@ -14,7 +14,6 @@
 #include "train/data_warnings.h"
 #include "train/host_needs.h"
 #include "train/learner_setup.h"
-#include "train/masked_rows.h"
 #include "train/metrics.h"
 #include "train/run_folder.h"
 #include "train/run_tables.h"
@@ -43,21 +42,22 @@ std::unique_ptr<const LearntTokenizer> learn_tokenizer(const TrainOptions& given
 // The folds share one plan, whichever of them are trained, so that a fold alone gives the same bits.
 LearnerOptions with_rows(LearnerOptions options, const TrainingJob& job, int threads) {
   const TrainingData& data = job.data;
-  if (!data.masking)
+  if (data.masking) {
+    options.vocabulary.resize(job.model.architecture->vocabulary_size());
+    std::iota(options.vocabulary.begin(), options.vocabulary.end(), 0);
+  } else {
     options.vocabulary =
         data.train.tokens.ids_used_by(data.cross_validates ? all_rows(data.train.tokens.rows()) : data.split(0).train);
+  }
   options.workload = workload_of(job.options, data);
   options.host = needs_of_training(data, options.workload, job.tokenizer_folder, threads);
   if (job.learnt_tokenizer)
-    options.host.before.push_back({"learning the tokenizer", job.learnt_tokenizer->peak_bytes()});
+    add_earlier_phase({"learning the tokenizer", job.learnt_tokenizer->peak_bytes()}, options.host);
   return options;
 }
 
 void resolve_task(TrainOptions& options, const TrainingData& data) {
-  if (data.masking) {
-    options.choosing.metric = resolve_masked_metric(options.choosing.metric);
-    return;
-  }
+  if (data.masking) return;
   resolve_loss(options, data.labels().task);
   options.task = name_of(data.labels().task);
   options.columns.label = data.labels().table_columns();
@@ -157,6 +157,11 @@ TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Obse
   if (data.masking && options.random_init && !given.optimisation.lr && options.optimisation.optimizer == "adamw")
     observer.note("The default rate is for fine-tuning. Random weights learn sooner at --lr 2e-4 or more.");
   warnings = data_warnings(options, data);
+  if (options.random_init && (options.lora || options.freeze)) {
+    warnings.push_back(
+        fmt::format("{} keeps weights as they are, and under --random-init those are noise.\nLeave one of the two out.",
+                    options.lora ? "--lora" : "--freeze"));
+  }
   if (!data.special_ids || data.special_ids->from_tokenizer) {
     if (auto ids = warning_of_special_ids(model, tokenizer_folder)) warnings.push_back(std::move(*ids));
   }

@@ -145,8 +145,9 @@ void TrainingLoop::finish_steps(size_t left_unfinished, bool shows_progress) {
 void TrainingLoop::count_skipped(const StepEntry& entry) {
   progress_.skipped_in_a_row = entry.skipped ? progress_.skipped_in_a_row + 1 : 0;
   if (!entry.skipped) return;
-  const std::string remedy = fmt::format("Try {}a lower --lr, a longer --warmup, or labels on a smaller scale.",
-                                         entry.loss_scale ? "--precision f32 (some models overflow f16), " : "");
+  const std::string remedy = fmt::format(
+      "Try {}a lower --lr{}.", entry.loss_scale ? "--precision f32 (some models overflow f16), " : "",
+      run_.job.data.masking ? " or a longer --warmup" : ", a longer --warmup, or labels on a smaller scale");
   if (progress_.skipped_in_a_row >= std::min(kMostSkippedInARow, fold_.schedule.total_steps)) {
     fail("{}: the gradient was NaN or infinite in {} in a row, so training has stopped.{}\n{}",
          run_.job.about(fold_.number, fmt::format("step {}", entry.step)), counted(progress_.skipped_in_a_row, "step"),

@@ -34,7 +34,7 @@ class Reading : public testing::Test {
 
   Dataset read(
       TableRequest request, int64_t max_length, const ReadingListener& listen = [](const ReadingProgress&) {}) const {
-    LabelCells labels;
+    LabelSpool labels;
     const TextEncoder encoder(folder.path(), {max_length}, std::nullopt, 3);
     return read_dataset(*open_rows(std::move(request)), encoder, labels, listen);
   }

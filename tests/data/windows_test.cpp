@@ -125,7 +125,7 @@ TEST_F(Windows, OfTokenIdsOpenAndCloseAsTheWholeDid) {
   request.text = {"x"};
   const auto source = open_rows(request);
   IdEncoder encoder({{0, {1, 2}}, {6}, {100, 10}}, *source);
-  LabelCells labels;
+  LabelSpool labels;
   const Dataset data = read_dataset(*source, encoder, labels, [](const ReadingProgress&) {});
   EXPECT_EQ(rows_of(data), (TokenRows{{1, 3, 4, 5, 2}, {1, 6, 7, 2}, {3, 4, 5, 6}, {7, 8, 9}}));
   EXPECT_EQ(ids_of(data), (Names{"0", "0", "2", "2"}));

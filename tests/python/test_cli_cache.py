@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from cli_support import flags, read_json, read_lines, results_in, reviews, started
+from cli_support import flags, read_json, read_lines, read_table, results_in, reviews, started
 from tiny_models import WORDS, make_tiny_model
 
 HIT = "\ncache "
@@ -226,3 +226,19 @@ def test_tokens_do_not_count_as_memory(cli, entries):
 
     # The further rows have 20 MB of tokens.
     assert peak(25_000) - peak(5_000) < 5 * 2**20
+
+
+def test_an_empty_texts_stand_in_may_lie_beyond_the_tokenizer(cli):
+    model = make_tiny_model(cli.folder / "llama", "llama", vocab_size=70_000, eos_token_id=69_999, hidden_size=16)
+    tokenizer = read_json(model / "tokenizer.json")
+    (model / "tokenizer.json").write_text(json.dumps(tokenizer | {"post_processor": None}))
+    (model / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "PreTrainedTokenizerFast"}))
+    rows = [row | {"text": ""} for row in reviews(4)]
+    cli.train(model=model, train=cli.write("empty.csv", rows), valid_fraction=0, export="none")
+    assert read_json(cli.out / "summary.json")["tokens"] == 4
+
+
+def test_the_second_reading_knows_the_id_column(cli):
+    rows = [["key", "id", "text", "id", "liked"], *([n, 0, "good", 0, n % 2] for n in range(20))]
+    cli.train(train=cli.write("ids.csv", rows), id="key")
+    assert "key" in read_table(cli.out / "valid_predictions.csv")[0]

@@ -10,9 +10,8 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from cli_support import EXACT, evaluations_of, flags, losses_of, names_in, read_json, results_in, steps_of
+from cli_support import EXACT, evaluations_of, flags, losses_of, names_in, read_json, read_lines, results_in, steps_of
 from tiny_models import load_masked_lm, make_tiny_model
-
 
 
 @pytest.fixture(scope="module")
@@ -162,6 +161,10 @@ def test_from_a_config_and_a_genome_to_a_regression(cli, pretrain, masked_lm):
     table = cli.write("dna.csv", [{"text": bases(20, seed), "y": f"[{seed}.5, 2.5]"} for seed in range(20)])
     cli.train(model=cli.out, train=table, label="y", out=cli.folder / "tuned")
     assert read_json(cli.folder / "tuned/summary.json")["finished"]
+    assert read_json(cli.folder / "tuned/config.json")["uppercase"]
+    for run in (cli.out, cli.folder / "tuned"):
+        cli.tightfit("tokenize", *flags(model=run, data=genome, max_length=0, out=cli.folder / "ids.jsonl"))
+        assert read_lines(cli.folder / "ids.jsonl")[2]["input_ids"] == tokenizer(records[2].upper()).input_ids
 
 
 def test_token_ids_train_as_their_text_does(cli, pretrain, masked_lm):
@@ -196,3 +199,13 @@ def test_models_and_texts_that_cannot_be_masked_are_refused(cli, pretrain):
     empty = cli.write("empty.csv", [{"text": "", "other": 1}] * 3)
     assert "every text is empty" in pretrain(status=2, train=empty)
     assert "every text is empty" in pretrain(status=2, valid=empty)
+    special = cli.write("special.csv", [{"text": "<unk><mask>"}] * 3)
+    assert "nothing to mask" in pretrain(status=2, train=special)
+
+
+def test_random_weights_are_not_offered_for_freezing(cli, masked_lm):
+    words = flags(model=masked_lm, random_init=True, train=cli.table, text="text")
+    refusal = cli.tightfit("plan", "--pretrain", *words, "--memory", "60MiB", status=3).stderr
+    assert "--lora" not in refusal
+    assert "--freeze" not in refusal
+    assert "those are noise" in cli.tightfit("plan", "--pretrain", *words, "--lora", 2).stderr

@@ -223,3 +223,14 @@ def test_soft_masked_dna_gets_a_warning_and_nothing_else_does(cli, tiny_bert):
     assert CASE_WARNING not in tokenize(cli, records, rows=19)
     prose = ["a cat can act at a tan tag", "Attack at dawn", "understanding", "aaaaaaaaaaaaaaaaaaaaaaaa"]
     assert CASE_WARNING not in tokenize(cli, saved(cli, "prose.txt", "\n".join(prose)))
+
+
+def test_a_txt_file_of_primers_or_of_ids_is_not_silently_read_by_lines(cli):
+    def tokenize(content, status=0):
+        (cli.folder / "a.txt").write_text(content)
+        words = flags(model=cli.model, data=cli.folder / "a.txt", out=cli.folder / "ids.jsonl", json=True)
+        return cli.tightfit("tokenize", *words, status=status)
+
+    assert json.loads(tokenize("\n>one\nGATTACA\n>two\nTTAGGC\n").stdout)["rows"] == 2
+    assert "starts with > in 2 of 4 rows" in tokenize(">one\nMKV\n>two\nMLL\n").stderr
+    assert "line 1: looks like a list of token ids" in tokenize("[0, 812, 1]\n[0, 7, 7, 1]\n", status=2).stderr

@@ -55,7 +55,9 @@ def test_loss_gradients_steps_and_export_match(engine, tmp_path, family, backend
     gradients, report = run_probe(engine, tmp_path / "source", tmp_path / "out", batch, backend=backend)
 
     model(**batch).loss.backward()
-    parameters = dict(model.named_parameters())
+    # XLM-R lists the tied table under its other name.
+    tied = {"lm_head.decoder.weight": "roberta.embeddings.word_embeddings.weight"}
+    parameters = {tied.get(name, name): parameter for name, parameter in model.named_parameters()}
     assert gradients.keys() == parameters.keys()
     for name, parameter in parameters.items():
         assert_close(gradients[name], parameter.grad, name, floor=1e-8)

@@ -13,7 +13,7 @@ from bench.generated_text import write_table
 from bench.workloads import MAX_LENGTH, TEXT
 from tools import environments
 from tools.environments import Environment
-from tools.plugins import XLA_CPU
+from tools.plugins import XLA_CPU, Plugin
 from tools.shell import ROOT, TaskError
 from tools.tidy import Source, affected
 
@@ -47,6 +47,16 @@ def test_a_python_that_can_install_nothing_is_told_what_to_get(tmp_path, monkeyp
     monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
     with pytest.raises(TaskError, match="python3-pip"):
         Environment(ROOT / "environment.yml", tmp_path / "prefix").provide()
+
+
+def test_a_plugin_that_cannot_be_had_is_reported_and_tried_again(tmp_path, monkeypatch, capsys):
+    def refuse(_):
+        raise TaskError("it is not served.")
+
+    monkeypatch.setattr(Plugin, "_install", refuse)
+    for _ in range(2):
+        Plugin("absent", tmp_path / "absent").provide_if_possible()
+        assert "no absent, so its tests will skip: it is not served." in capsys.readouterr().err
 
 
 def test_a_wheel_is_built_with_the_same_pjrt_header_as_a_checkout():
