@@ -46,8 +46,10 @@ def plan_of(cli, status=0, **options):
     return json.loads(done.stdout)
 
 
-def texts(draw, count, longest):
-    return [{"text": " ".join(draw.choices(WORDS, k=draw.randint(1, longest))), "liked": n % 2} for n in range(count)]
+def texts(draw, count, longest, shortest=1):
+    return [
+        {"text": " ".join(draw.choices(WORDS, k=draw.randint(shortest, longest))), "liked": n % 2} for n in range(count)
+    ]
 
 
 @pytest.mark.release_only
@@ -256,9 +258,13 @@ def test_evaluating_many_rows_costs_only_their_predictions(cli, measured):
 
 @pytest.mark.release_only
 @pytest.mark.parametrize("device", ["cpu", "xla-cpu:8"])
-def test_ten_folds_neither_grow_nor_compile_again_and_each_stands_alone(cli, measured, device):
-    model = make_tiny_model(cli.folder / "model", "bert", hidden_size=256, intermediate_size=1024)
-    table = cli.write("texts.csv", texts(random.Random(0), 53, 30))
+def test_ten_folds_neither_grow_nor_compile_again_and_each_stands_alone(cli, measured, monkeypatch, device):
+    """Many thin layers, as in a real model, and rows of like lengths. Otherwise the peak of so few steps would follow
+    from how the devices' calls happen to overlap, and from which fold has the fullest batch."""
+    if device != "cpu":
+        monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")  # as the `tightfit` command does
+    model = make_tiny_model(cli.folder / "model", "bert", hidden_size=128, intermediate_size=512, num_hidden_layers=8)
+    table = cli.write("texts.csv", texts(random.Random(0), 30, 30, shortest=24))
     options = {"model": model, "train": table, "test": table, "folds": 10, "device": device, "save_every": 2}
     options |= {"keep": "best", "eval_every": 2}
     # This fills the cache, so that the compiler's own peak hides nothing.
