@@ -79,7 +79,7 @@ FULL_SIZE_PARTS = ["start", "tokenize", "epoch"]
 FULL_SIZE_ROWS = 722_000
 
 PRETRAINING_WORKLOAD = "promoter"
-PRETRAINING_FLAGS = "--epochs 10 --batch-size 64 --lr 5e-4"
+PRETRAINING_FLAGS = "--epochs 3 --batch-size 64 --lr 5e-4"
 
 
 def first_rows(table: Path, count: int, copy: Path) -> Path:
