@@ -14,6 +14,7 @@ dependencies:
   - scikit-learn
   - matplotlib-base
   - pyarrow
+  - openpyxl
   - pytest
   - pytest-xdist
   - hypothesis

@@ -10,6 +10,16 @@
 
 namespace tightfit {
 
+// How tables are written. Whatever is left out is detected.
+struct Reading {
+  std::string delimiter;
+  std::string encoding;
+  std::string quotes;
+  std::string decimal;
+  std::optional<int64_t> skip_lines;
+  std::string sheet;  // for the `tightfit` command, which converts workbooks
+};
+
 struct Columns {
   std::vector<std::string> text;  // one column, or a pair
   std::vector<std::string> label;
@@ -19,6 +29,7 @@ struct Columns {
   std::vector<std::string> keep;  // --keep-columns
   std::string by;
   std::vector<std::string> label_names;  // of the numbers in a label that is a list
+  Reading reading;
 };
 
 // The .npy files that go with one of token ids.
@@ -110,7 +121,7 @@ struct TrainOptions {
   std::optional<double> dropout;
   std::optional<double> head_dropout;
 
-  std::string train;
+  std::vector<std::string> train;
   std::string valid;
   std::string test;
   Columns columns;
@@ -144,6 +155,7 @@ struct TrainOptions {
   std::string export_dtype;
   std::string sample_submission;
   std::string submit;
+  bool escape_formulas = false;
   bool overwrite = false;
   bool quiet = false;
 };
@@ -168,6 +180,7 @@ struct PredictOptions {
   bool per_fold = false;
   std::string sample_submission;
   std::string submit;
+  bool escape_formulas = false;
   std::string out;
   bool quiet = false;
 };

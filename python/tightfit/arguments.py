@@ -1,4 +1,4 @@
-"""Reads the few flags that bear on downloads. Whatever is faulty is left for the engine to refuse."""
+"""Reads the few flags that bear on downloads and conversions. Whatever is faulty is left for the engine to refuse."""
 
 import json
 from dataclasses import dataclass
@@ -48,6 +48,13 @@ class Arguments:
         """As the engine has it, the last time that the flag is given counts."""
         own = [value for value in self.values(flag) if flag in self._flags_at(value.index)]
         return own[-1] if own else None
+
+    def texts(self, flag: str) -> list[str]:
+        """Those of the command line, else of the config."""
+        if self.has(flag):
+            return [value.text for value in self.values(flag)]
+        given = self._config.get(flag)
+        return [text for text in (given if isinstance(given, list) else [given]) if isinstance(text, str) and text]
 
     def models(self) -> list[FlagValue]:
         if self.command in ("predict", "evaluate"):

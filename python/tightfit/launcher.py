@@ -1,4 +1,4 @@
-"""The `tightfit` command: turns Hub names into folders, then becomes the engine, which defines every option."""
+"""The `tightfit` command: fetches models and converts tables, then becomes the engine, which defines every option."""
 
 import difflib
 import json
@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from tightfit.adapters import Base, base_of, is_adapter
 from tightfit.arguments import Arguments
+from tightfit.conversion import convert_tables
 from tightfit.engine import check_config, engine_path
 from tightfit.errors import InputError
 
@@ -26,9 +27,12 @@ def main() -> NoReturn:
         _stop(f"the engine is not at {engine}.\nInstall tightfit again, or set TIGHTFIT_ENGINE to a built one.", 1)
     try:
         if not {"--help", "-h", "--version"} & set(arguments.words):
+            convert_tables(arguments)
             os.environ["TIGHTFIT_HUB_FOLDERS"] = json.dumps(_resolve_hub_names(arguments))
     except InputError as error:
         _stop(str(error), 2)
+    except MemoryError:
+        _stop("there is not enough memory to convert a table.\nSave it as CSV.", 3)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     # OpenMP reads this as it loads. By default a waiting thread spins for milliseconds, which on a shared core is time
@@ -144,5 +148,7 @@ def _suggest_folder(text: str) -> str:
 
 
 def _stop(message: str, status: int) -> NoReturn:
+    # It may quote a file.
+    message = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", message)
     print("error: " + message.replace("\n", "\n       "), file=sys.stderr)
     sys.exit(status)

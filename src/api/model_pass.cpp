@@ -7,6 +7,7 @@
 #include "base/wording.h"
 #include "data/letter_case.h"
 #include "data/targets.h"
+#include "train/reading_report.h"
 
 namespace tightfit {
 namespace {
@@ -93,7 +94,10 @@ PassResult ModelPass::run(const Compute& compute, StreamedTable table, int64_t r
 void ModelPass::conclude(const PassResult& result, Observer& observer) const {
   observer.fact("tokens", fmt::format("{}; {} cut to {}", with_commas(result.tokens),
                                       counted(result.truncated_rows, "row"), model_.max_length));
-  for (const std::string& note : encoder_ ? encoder_->notes() : source_.notes()) observer.note(note);
+  report_source(source_, observer);
+  if (encoder_) {
+    for (const std::string& note : encoder_->notes()) observer.note(note);
+  }
   if (calls_for_uppercase_) observer.warning(letter_case_warning(source_.request().path.filename().string()));
 }
 

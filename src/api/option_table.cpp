@@ -105,6 +105,21 @@ Option no_header(Columns& columns) {
   return flag("no-header", columns.no_header, "the first line is a row; columns are 1, 2, ...");
 }
 
+OptionGroup reading_group(Reading& options) {
+  return {"Files",
+          {text("delimiter", &options.delimiter, "D", "comma, semicolon, tab, bar or a character [detected]"),
+           text("encoding", &options.encoding, "NAME", "such as utf-8, utf-16 or cp1251 [detected]"),
+           choice("quotes", options.quotes, {"csv", "literal"}, "whether quotes enclose fields [csv; detected in TSV]"),
+           choice("decimal", options.decimal, {"point", "comma"},
+                  "the mark in labels and weights [detected beside semicolons, else point]"),
+           number("skip-lines", &options.skip_lines, "N", {.highest = 1e12}, "lines above the table [detected]"),
+           text("sheet", &options.sheet, "NAME", "of a workbook [its only one]")}};
+}
+
+Option escape_formulas(bool& field) {
+  return flag("escape-formulas", field, "put an apostrophe before each cell that a spreadsheet would run");
+}
+
 Option threads(std::optional<int64_t>& field) {
   return number("threads", &field, "N", {.lowest = 1, .highest = 1024}, "threads to use [all the cores allowed]");
 }
@@ -222,9 +237,8 @@ OptionGroup checkpointing_group(Checkpointing& options) {
 OptionGroup training_data_group(TrainOptions& options) {
   return {
       "Data",
-      {required(
-           text("train", &options.train, "FILE",
-                "a CSV or TSV table, maybe gzipped, or a .npy file of token ids; for pretrain also FASTA or .txt")),
+      {required(text("train", &options.train, "FILE...",
+                     "tables (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids")),
        text("valid", &options.valid, "FILE", "a labelled table to score after each epoch"),
        text("test", &options.test, "FILE", "a table, FASTA or .txt file to predict at the end"),
        text_columns("text", options.columns.text, "the column of texts or of lists of token ids, or the two of a pair"),
@@ -254,14 +268,14 @@ OptionGroup training_data_group(TrainOptions& options) {
 OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& columns, Arrays& arrays,
                        std::string label_help) {
   OptionTable table = option_table(predictor);
-  table.insert(table.begin() + 1,
-               {"Data",
-                {required(text(
-                     "data", &data, "FILE",
-                     "a CSV or TSV table, maybe gzipped, or a .npy file of token ids; for predict also FASTA or .txt")),
-                 text_columns("text", columns.text, "the text column, or the two of a pair [the run's]"),
-                 text_template(columns), text("label", &columns.label, "COL...", std::move(label_help)),
-                 no_header(columns), labels("", arrays, "--data"), mask("", arrays, "--data")}});
+  table.insert(
+      table.begin() + 1,
+      {"Data",
+       {required(text("data", &data, "FILE", "a table, or a .npy file of token ids; for predict also FASTA or .txt")),
+        text_columns("text", columns.text, "the text column, or the two of a pair [the run's]"), text_template(columns),
+        text("label", &columns.label, "COL...", std::move(label_help)), no_header(columns),
+        labels("", arrays, "--data"), mask("", arrays, "--data")}});
+  table.insert(table.begin() + 2, reading_group(columns.reading));
   return table;
 }
 
@@ -283,6 +297,7 @@ OptionTable classifier_table(TrainOptions& options, const std::string& device_he
             number("lora-alpha", &options.lora_alpha, "X", kPositive,
                    "an adapter is scaled by this over the rank [twice the rank]")}},
           training_data_group(options),
+          reading_group(options.columns.reading),
           tokenizing_group(options.tokenizing, "the model's limit, at most 512", "head"),
           task_group(options),
           optimisation_group(options.optimisation),
@@ -296,6 +311,7 @@ OptionTable classifier_table(TrainOptions& options, const std::string& device_he
                    "the saved model's type [f32; above 1B parameters the source's, unless that would round the "
                    "training away]"),
             sample_submission(options.sample_submission, "submission.csv from --test,"), submit(options.submit),
+            escape_formulas(options.escape_formulas),
             flag("overwrite", options.overwrite, "replace a run that is already there"), quiet(options.quiet)}}};
 }
 
@@ -345,7 +361,8 @@ OptionTable option_table(PredictOptions& options) {
                "what to write; a regression gives its values"),
         number("threshold", &options.threshold, "P", kShare, "for classes, the least probability of a positive [0.5]"),
         flag("per-fold", options.per_fold, "write each model's own columns after those of the mean"),
-        sample_submission(options.sample_submission, "--out"), submit(options.submit), quiet(options.quiet)}});
+        sample_submission(options.sample_submission, "--out"), submit(options.submit),
+        escape_formulas(options.escape_formulas), quiet(options.quiet)}});
   return table;
 }
 
@@ -362,11 +379,11 @@ OptionTable option_table(TokenizeOptions& options) {
            {text("model", &options.model, "NAME", "a Hub name or a folder; only its tokenizer is needed"),
             base_model(options.base_model)}},
           {"Data",
-           {required(text("data", &options.data, "FILE",
-                          "a CSV or TSV table, FASTA, or .txt with a text a line; maybe gzipped")),
+           {required(text("data", &options.data, "FILE", "a table, FASTA, or .txt with a text a line")),
             text_columns("text", options.columns.text, "the text column, or the two of a pair"),
             text_template(options.columns), number("rows", &options.rows, "N", kCount, "use only the first N rows"),
             no_header(options.columns)}},
+          reading_group(options.columns.reading),
           tokenizing_group(options.tokenizing, "the model's limit, at most 512; 0 is no limit", "head"),
           {"Resources", {threads(options.threads)}},
           {"Output",

@@ -67,7 +67,7 @@ PassResult write_predictions(const PredictOptions& options, const TablePass& pas
     }
   };
   PassResult result = run_table_pass(pass, source, observer, write_rows);
-  file.commit();
+  file.commit(observer);
   observer.fact("saved", options.out);
   return result;
 }
@@ -84,7 +84,7 @@ PassResult write_submission(const PredictOptions& options, TablePass pass, RowSo
   require_a_file(options.data, "--sample-submission");
   const Submission submission(wishes, pass.labels, {source.request(), source.id_name(), ids_of(source.request())});
   // So that a place that cannot be written costs no computing.
-  TableWriter file(options.out);
+  TableWriter file(options.out, options.escape_formulas);
   submission.report(observer);
   std::vector<float> logits;
   logits.reserve(submission.rows() * pass.labels.outputs());
@@ -117,7 +117,8 @@ PassResult predict(const PredictOptions& options) {
   JobConsole console(options.quiet);
   const TablePass pass = {options.predictor, models, options.columns, labels, "predicting", options.per_fold};
   if (options.sample_submission.empty())
-    return write_predictions(options, pass, *source, {kind.value_or(Kind::probability), threshold}, console);
+    return write_predictions(options, pass, *source,
+                             {kind.value_or(Kind::probability), threshold, options.escape_formulas}, console);
   const Ensemble::Run& run = models.runs.front();
   return write_submission(options, pass, *source,
                           {options.sample_submission, kind ? kind : submitted_kind(run.submit), threshold, run.metric},

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "base/wording.h"
-#include "data/dialect.h"
+#include "data/file_checks.h"
 #include "data/npy_array.h"
 #include "data/python_files.h"
 #include "train/run_folder.h"
@@ -154,7 +154,8 @@ TableRequest request_for(const ModelRecord& record, const Path& data, const Colu
                           .id = columns.id.empty() ? record.id : columns.id,
                           .id_optional = columns.id.empty(),
                           .label_array = arrays.labels,
-                          .mask_array = arrays.mask};
+                          .mask_array = arrays.mask,
+                          .reading = columns.reading};
   refuse_python_file(data);
   if (is_npy_file(data)) {
     refuse_columns_of_array(request);

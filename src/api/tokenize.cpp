@@ -71,7 +71,8 @@ std::unique_ptr<RowSource> open_texts(const TokenizeOptions& options, const Path
                            .text = options.columns.text,
                            .text_template = options.columns.text_template,
                            .most_rows = options.rows.value_or(std::numeric_limits<int64_t>::max()),
-                           .uppercase = uppercase});
+                           .uppercase = uppercase,
+                           .reading = options.columns.reading});
   if (source->holds_token_ids()) {
     refuse(
         "{}: already holds {}.\nTrain on it as it is. A column that is text after all is read by --template "
@@ -146,7 +147,7 @@ PassResult tokenize(const TokenizeOptions& options) {
   const std::string cut =
       max_length == 0 ? "" : fmt::format("; {} cut to {}", counted(result.truncated_rows, "row"), max_length);
   console.fact("tokens", with_commas(result.tokens) + cut);
-  for (const std::string& note : source->notes()) console.note(note);
+  report_source(*source, console);
   note_losses(data.tokens, as_array && !mask_file ? std::optional(pad_id) : std::nullopt, console);
   for (const std::string& warning : data.storage_warnings) console.warning(warning);
   if (data.calls_for_uppercase) console.warning(letter_case_warning(data.request.path.filename().string()));

@@ -10,11 +10,14 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 namespace tightfit {
 namespace {
 
 constexpr size_t kBlockBytes = size_t{1} << 16U;
+// The largest tokenizers have about a quarter of this.
+constexpr size_t kMostWholeFileBytes = 128 * kMebibyte;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
@@ -129,10 +132,19 @@ void sync_folder(const Path& folder) {
 
 std::string read_file(const Path& path) {
   InputFile file(path);
+  const auto check = [&](uint64_t bytes) {
+    if (bytes > kMostWholeFileBytes)
+      refuse("{}: has more than {}, which is the limit for such a file.\nCheck that it is the right one.",
+             path.string(), format_bytes(kMostWholeFileBytes));
+  };
+  check(file.size());
   std::string content;
   content.reserve(file.size());
   std::vector<char> block(kBlockBytes);
-  while (const size_t count = file.read_next(block)) content.append(block.data(), count);
+  while (const size_t count = file.read_next(block)) {
+    check(content.size() + count);
+    content.append(block.data(), count);
+  }
   return content;
 }
 

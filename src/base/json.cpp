@@ -41,9 +41,13 @@ Json convert(simdjson::dom::element element) {
 void append_quoted(std::string& out, std::string_view text) {
   out += '"';
   for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    // JSON may go to a terminal, which also obeys U+007F to U+009F.
+    const bool ends_a_control = byte >= 0x80 && byte < 0xa0 && out.back() == '\xc2';
+    if (ends_a_control) out.pop_back();
     if (letter == '"' || letter == '\\') out += '\\';
-    if (static_cast<unsigned char>(letter) < 0x20) {
-      out += letter == '\n' ? "\\n" : fmt::format("\\u{:04x}", static_cast<int>(letter));
+    if (byte < 0x20 || byte == 0x7f || ends_a_control) {
+      out += letter == '\n' ? "\\n" : fmt::format("\\u{:04x}", static_cast<int>(byte));
     } else {
       out += letter;
     }
@@ -69,7 +73,12 @@ Json Json::parse(std::string_view text, std::string_view place) {
   parser.number_as_string(true);
   const simdjson::padded_string padded(text);
   simdjson::dom::element root;
-  if (const auto error = parser.parse(padded).get(root)) {
+  simdjson::error_code error = parser.allocate(text.size(), kMostDepth + 1);
+  if (error == simdjson::SUCCESS) error = parser.parse(padded).get(root);
+  if (error == simdjson::DEPTH_ERROR)
+    refuse("{}: the JSON is nested more than {} deep, which is the limit.\nCorrect it, or download it again.", place,
+           kMostDepth);
+  if (error != simdjson::SUCCESS) {
     refuse("{}: is not valid JSON ({}).\nCorrect it, or download it again.", place, simdjson::error_message(error));
   }
   return convert(root);

@@ -19,6 +19,9 @@ class Json {
   using Array = std::vector<Json>;
   using Object = std::vector<std::pair<std::string, Json>>;
 
+  // Of any JSON that is read.
+  static constexpr size_t kMostDepth = 100;
+
   Json() = default;
   Json(bool value) : value_(value) {}
   template <std::integral Integer>

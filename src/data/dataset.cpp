@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/stopwatch.h"
 #include "base/system.h"
-#include "data/dialect.h"
+#include "data/file_checks.h"
 #include "data/letter_case.h"
 #include "data/parallel_encoder.h"
 #include "data/token_cache.h"
@@ -88,7 +88,9 @@ void read_again(const Dataset& data, const TextDigest& expected, const TextEncod
                                 .uppercase = first.uppercase,
                                 .in_windows = first.in_windows,
                                 .format = first.format,
-                                .dialect = first.dialect};
+                                .dialect = first.dialect,
+                                .reading = first.reading,
+                                .further = first.further};
   const std::unique_ptr<RowSource> source = open_rows(request);
   if (!request.in_windows) rows.tokens.reserve(static_cast<size_t>(data.records));
   const Stopwatch stopwatch;
@@ -151,7 +153,7 @@ const StringList* Dataset::other(std::string_view name) const {
 
 Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelSpool& labels, const ReadingListener& listen) {
   CaseCensus cases;
-  const auto read = can_be_read_again(source.request().path) ? read_from_file : read_from_pipe;
+  const auto read = std::ranges::all_of(source.request().paths(), can_be_read_again) ? read_from_file : read_from_pipe;
   Dataset data = read(source, encoder, labels, listen, cases);
   data.calls_for_uppercase = cases.calls_for_uppercase(encoder.tokenizer());
   release_free_memory();

@@ -1,24 +1,26 @@
 #pragma once
 
-#include <functional>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "data/record_reader.h"
+#include "tightfit/options.h"
 
 namespace tightfit {
 
-// Tells CSV from TSV by the file's name and its first block, `head`, and refuses what is neither.
-// A TSV file that can be read again is read through once, to learn whether its quotes are literal.
-Dialect detect_dialect(const Path& path, std::string_view head);
-char detect_delimiter(const Path& path, std::string_view head);
+// What is known of a table before it is opened.
+struct TableHints {
+  bool header = true;
+  std::vector<std::string> names;  // that its header should have; they tell it from a title
+  Reading flags;
+};
 
-// `wanted` is what the file should be, such as "CSV or TSV".
-void refuse_binary_formats(const Path& path, std::string_view head, std::string_view wanted);
-// `place` names the text in a refusal.
-void require_utf8(std::string_view text, const std::function<std::string()>& place);
+// The separator and the lines above the table, from the file's first lines.
+Dialect detect_layout(const Path& path, const TextFile& file, const TableHints& hints);
+// The same with the quoting. To learn that of a TSV file, it is read through, unless it is a pipe.
+Dialect detect_dialect(const Path& path, const TextFile& file, const TableHints& hints);
 
-// False for a pipe.
-bool can_be_read_again(const Path& path);
+// "comma", "tab", ...
+std::string name_of_delimiter(char delimiter);
 
 }  // namespace tightfit

@@ -1,17 +1,16 @@
 #include "data/file_format.h"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 
+#include "data/column_names.h"
 #include "data/dialect.h"
-#include "data/text_template.h"
+#include "data/file_names.h"
+#include "data/json_records.h"
 
 namespace tightfit {
 namespace {
 
-constexpr auto kFastaExtensions = std::to_array<std::string_view>({".fa", ".fasta", ".fna", ".ffn", ".faa", ".fas"});
-constexpr auto kTableExtensions = std::to_array<std::string_view>({".csv", ".tsv", ".tab"});
 constexpr int kRowsToGuessFrom = 20;
 // A quotation in prose starts with > too, but is not followed by one long word.
 constexpr size_t kShortestSequenceLine = 20;
@@ -38,13 +37,16 @@ struct FirstRows {
   bool tabular = false;
 };
 
-FirstRows first_rows_of(const Path& path, const TextFile& file) {
-  const Dialect dialect = {detect_delimiter(path, file.head())};
-  RecordReader reader(file.first_lines());
+FirstRows first_rows_of(const TableRequest& request, const TextFile& file) {
+  TableHints hints = request.hints();
+  // Lines of prose must not be refused for having two possible separators.
+  hints.header = true;
+  const Dialect dialect = detect_layout(request.path, file, hints);
+  RecordReader reader(file.first_lines(), dialect);
   FirstRows first;
   int rows = 0;
   bool even = true;
-  for (Record record; rows < kRowsToGuessFrom && even && reader.next(dialect, record);) {
+  for (Record record; rows < kRowsToGuessFrom && even && reader.next(record);) {
     if (record.blank) continue;
     if (rows++ == 0) first.header = record.fields;
     even = record.fields.size() == first.header.size();
@@ -60,30 +62,31 @@ bool has_column(const FirstRows& first, bool header, std::string_view name) {
     return first.tabular && number >= 1 && number <= first.header.size();
   }
   for (size_t column = 0; column < first.header.size(); ++column) {
-    if (first.header[column] == name) return true;
+    if (folded_name(first.header[column]) == folded_name(name)) return true;
   }
   return false;
 }
 
 bool txt_is_a_table(const TableRequest& request, const TextFile& file) {
-  std::vector<std::string> names =
-      request.text_template.empty() ? request.text : TextTemplate(request.text_template).columns();
-  const FirstRows first = first_rows_of(request.path, file);
+  const bool names_texts = !request.text.empty() || !request.text_template.empty();
+  if (names_texts && holds_json(file)) return true;
+  const FirstRows first = first_rows_of(request, file);
   // A misspelt column is then refused, and does not turn a table's lines into texts.
-  if (!names.empty() && !request.text_optional && (first.tabular || !request.header)) return true;
-  names.insert(names.end(), request.labels.begin(), request.labels.end());
-  return std::ranges::any_of(names, [&](const std::string& name) { return has_column(first, request.header, name); });
+  if (names_texts && !request.text_optional && (first.tabular || !request.header)) return true;
+  return std::ranges::any_of(request.hints().names,
+                             [&](const std::string& name) { return has_column(first, request.header, name); });
 }
 
 }  // namespace
 
 FileFormat detect_format(const TableRequest& request, const TextFile& file) {
-  const std::string extension = unpacked_extension(request.path);
-  if (std::ranges::count(kTableExtensions, extension) > 0) return FileFormat::table;
-  if (std::ranges::count(kFastaExtensions, extension) > 0 || starts_as_fasta(file)) return FileFormat::fasta;
-  return extension == ".txt" && !txt_is_a_table(request, file) ? FileFormat::lines : FileFormat::table;
+  if (names_a_table(file.extension())) return FileFormat::table;
+  if (names_fasta(file.extension()) || starts_as_fasta(file)) return FileFormat::fasta;
+  return file.extension() == ".txt" && !txt_is_a_table(request, file) ? FileFormat::lines : FileFormat::table;
 }
 
-bool looks_like_a_table(const Path& path, const TextFile& file) { return first_rows_of(path, file).tabular; }
+bool looks_like_a_table(const TableRequest& request, const TextFile& file) {
+  return holds_json(file) || first_rows_of(request, file).tabular;
+}
 
 }  // namespace tightfit

@@ -56,6 +56,11 @@ std::optional<double> parse_truth(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<double> parse_yes_or_no(std::string_view text) {
+  const std::optional<double> number = parse_number(text);
+  return number == 0.0 || number == 1.0 ? number : parse_truth(text);
+}
+
 bool means_missing(std::string_view text) {
   // As pandas, NumPy, R, Python, SQL and Excel write them.
   constexpr auto kWords = std::to_array<std::string_view>({"<na>", "nan", "na", "none", "null", "n/a", "#n/a"});

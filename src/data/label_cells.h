@@ -43,6 +43,8 @@ std::string_view trimmed(std::string_view text);
 std::optional<double> parse_number(std::string_view text);
 // 1 for true and 0 for false, in any case.
 std::optional<double> parse_truth(std::string_view text);
+// The same, and the numbers 1 and 0 however they are written.
+std::optional<double> parse_yes_or_no(std::string_view text);
 // Whether `text` is empty, or is a word such as NA or nan.
 bool means_missing(std::string_view text);
 // One spelling for each value, so that 1, 1.0 and 1e0 are the same class.

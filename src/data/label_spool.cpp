@@ -32,6 +32,10 @@ void LabelSpool::append(const LabelCells& chunk) {
     heading_ = {
         .file = chunk.file, .columns = chunk.columns, .in_array = chunk.in_array, .list_column = chunk.list_column};
   }
+  if (files_.empty() || files_.back() != chunk.file) {
+    if (!pending_.empty()) write_pending();
+    files_.push_back(chunk.file);
+  }
   for (size_t row = 0; row < chunk.lines.size(); ++row, ++rows_) {
     if (pending_bytes_ >= kBlockBytes) write_pending();
     pending_.append(reinterpret_cast<const char*>(&chunk.lines[row]), sizeof(int64_t));
@@ -46,7 +50,7 @@ void LabelSpool::append(const LabelCells& chunk) {
 
 void LabelSpool::write_pending() {
   if (!file_) file_.emplace();
-  blocks_.push_back({file_->size(), pending_.size()});
+  blocks_.push_back({file_->size(), pending_.size(), files_.size() - 1});
   file_->append(std::as_bytes(std::span(pending_)));
   pending_.clear();
   pending_bytes_ = 0;
@@ -59,9 +63,11 @@ bool LabelSpool::any_block(const std::function<bool(const LabelCells&)>& test) c
     bytes.resize(block.bytes);
     file_->read_at(block.offset, std::as_writable_bytes(std::span(bytes)));
     decode(bytes, cells);
+    cells.file = files_[block.file];
     if (test(cells)) return true;
   }
   decode(pending_, cells);
+  if (!files_.empty()) cells.file = files_.back();
   return test(cells);
 }
 
@@ -72,6 +78,7 @@ LabelCells LabelSpool::row(size_t number) const {
       number -= block.lines.size();
       return false;
     }
+    found.file = block.file;
     found.lines = {block.lines[number]};
     for (size_t column = 0; column < width(); ++column) found.cells.push_back(block.cells[number * width() + column]);
     return true;

@@ -16,7 +16,7 @@ namespace tightfit {
 // memory at a time, and a table of one block needs no file.
 class LabelSpool {
  public:
-  // The chunks are of one table, in order.
+  // The chunks are of one table, in order. It may be in several files.
   void append(const LabelCells& chunk);
 
   // The file and the columns, without any row.
@@ -52,11 +52,13 @@ class LabelSpool {
   struct Block {
     uint64_t offset = 0;
     size_t bytes = 0;
+    size_t file = 0;  // among `files_`
   };
 
   void write_pending();
 
   LabelCells heading_;
+  std::vector<std::string> files_;
   size_t rows_ = 0;
   std::optional<ScratchFile> file_;
   std::vector<Block> blocks_;  // in the file

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/wording.h"
-#include "data/dialect.h"
+#include "data/file_checks.h"
 #include "data/npy_array.h"
 
 namespace tightfit {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
 #include "data/string_list.h"
 #include "data/text_file.h"
@@ -10,11 +9,14 @@ namespace tightfit {
 
 struct Dialect {
   char delimiter = ',';
-  bool quoting = true;  // false: a quote is a character like any other
+  bool quoting = true;        // false: a quote is a character like any other
+  int64_t skipped_lines = 0;  // above the table
+  bool of_sheet = false;      // a record counts as one line, and may be of any width
+  bool spaced = false;        // a space follows each separator, and is no part of the field
 };
 
 struct Record {
-  enum class Fault : uint8_t { none, unclosed_quote, text_after_quote };
+  enum class Fault : uint8_t { none, unclosed_quote, text_after_quote, too_long, too_wide };
 
   StringList fields;
   int64_t line = 0;  // where it starts, from 1
@@ -23,23 +25,31 @@ struct Record {
   bool blank = false;          // a line of nothing, or of spaces
   bool leading_quote = false;  // some field starts with a quote
   bool bare_quote = false;     // some unquoted field holds a quote
+
+  // As a spreadsheet writes an empty row.
+  bool is_only_separators() const { return fields.size() > 1 && fields.bytes() == 0 && !leading_quote; }
 };
+
+// The fields that every row must have. That is the header's count, unless only it or only the rows end in a separator.
+size_t width_of_rows(const Record& header, const Record& first_row);
 
 // Cuts a file into records and fields.
 class RecordReader {
  public:
-  explicit RecordReader(TextFile file) : file_(std::move(file)) {}
+  RecordReader(TextFile file, Dialect dialect);
 
   const TextFile& file() const { return file_; }
+  const Dialect& dialect() const { return dialect_; }
   // False at the end of the file. Nothing after a record with a fault can be trusted.
-  bool next(Dialect dialect, Record& record);
+  bool next(Record& record);
 
  private:
   // These two add to the last field.
-  void read_until(const char* stops, StringList& fields);
-  bool read_quoted(StringList& fields);
+  void read_until(const char* stops, Record& record);
+  void read_quoted(Record& record);
 
   TextFile file_;
+  Dialect dialect_;
   int64_t line_ = 1;
 };
 

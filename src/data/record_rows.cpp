@@ -5,10 +5,11 @@
 
 #include "base/error.h"
 #include "base/wording.h"
-#include "data/dialect.h"
+#include "data/file_checks.h"
 #include "data/file_format.h"
 #include "data/id_list.h"
 #include "data/letter_case.h"
+#include "data/limits.h"
 #include "text/unicode.h"
 
 namespace tightfit {
@@ -42,9 +43,8 @@ std::optional<TextTemplate> template_of_one_column(const TableRequest& request) 
 RecordRows::RecordRows(TableRequest request, TextFile file)
     : request_(std::move(request)),
       template_(template_of_one_column(request_)),
-      looks_like_a_table_(request_.format == FileFormat::lines && looks_like_a_table(request_.path, file)) {
+      looks_like_a_table_(request_.format == FileFormat::lines && looks_like_a_table(request_, file)) {
   check_request();
-  refuse_binary_formats(request_.path, file.head(), "text");
   records_ = request_.format == FileFormat::fasta ? fasta_records(request_.path, std::move(file))
                                                   : line_records(std::move(file));
   if (!start_record()) refuse("{}: the file has no records.\nCheck the step that wrote it.", request_.path.string());
@@ -62,6 +62,11 @@ bool RecordRows::next(RowChunk& chunk, size_t most_rows) {
     bytes += append_piece(chunk);
   if (request_.uppercase) make_uppercase(chunk.first.characters());
   return chunk.rows() > 0;
+}
+
+std::vector<std::string> RecordRows::layouts() const {
+  return {fmt::format("{}: {}, {}", request_.path.filename().string(),
+                      request_.format == FileFormat::fasta ? "FASTA" : "a text a line", records_->encoding())};
 }
 
 std::vector<std::string> RecordRows::notes() const {
@@ -106,7 +111,11 @@ bool RecordRows::start_record() {
 
 size_t RecordRows::append_piece(RowChunk& chunk) {
   const auto is_too_long = [&] { return request_.in_windows && text_.size() > kLongestPieceBytes; };
-  while (has_unread_text_ && !is_too_long()) has_unread_text_ = records_->read_on(text_);
+  while (has_unread_text_ && !is_too_long()) {
+    has_unread_text_ = records_->read_on(text_);
+    if (text_.size() > kMostRowBytes)
+      refuse_long_row(fmt::format("{}, line {}", request_.path.string(), records_->line()), "Cut it into several.");
+  }
   const std::string_view piece = std::string_view(text_).substr(0, is_too_long() ? end_of_piece(text_) : text_.size());
 
   chunk.labels.lines.push_back(records_->line());
@@ -124,7 +133,8 @@ size_t RecordRows::append_piece(RowChunk& chunk) {
   } else {
     chunk.first.push_back(piece);
   }
-  chunk.ids.push_back(records_->id().empty() ? std::to_string(records_read_ - 1) : records_->id());
+  chunk.ids.push_back(records_->id().empty() ? std::to_string(request_.first_row_number + records_read_ - 1)
+                                             : records_->id());
   chunk.continuations.push_back(std::exchange(is_begun_, true));
   text_.erase(0, piece.size());
 

@@ -27,6 +27,7 @@ class RecordRows final : public RowSource {
   std::string description() const override;
   bool next(RowChunk& chunk, size_t most_rows) override;
   std::string place(const RowChunk& chunk, size_t row) const override { return chunk.labels.row_place(row); }
+  std::vector<std::string> layouts() const override;
   LongestRow longest() const override { return longest_; }
   std::vector<std::string> notes() const override;
   std::optional<double> share_read() const override { return records_->share_read(); }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "data/array_rows.h"
 #include "data/file_format.h"
+#include "data/joined_rows.h"
 #include "data/python_files.h"
 #include "data/record_rows.h"
 #include "data/table_rows.h"
@@ -20,6 +21,18 @@ void TableRequest::expect_labels(const std::vector<std::string>& names, const st
   labels = {list_column};
   lists = LabelLists::required;
   list_names = names;
+}
+
+std::vector<Path> TableRequest::paths() const {
+  std::vector<Path> all(1 + further.size(), path);
+  std::ranges::transform(further, all.begin() + 1, &FurtherFile::path);
+  return all;
+}
+
+TableHints TableRequest::hints() const {
+  TableHints hints = {header, text_template.empty() ? text : TextTemplate(text_template).columns(), reading};
+  hints.names.insert(hints.names.end(), labels.begin(), labels.end());
+  return hints;
 }
 
 std::string TableRequest::name_of_own_ids() const { return std::ranges::count(labels, "id") == 0 ? "id" : "row"; }
@@ -41,6 +54,7 @@ size_t RowChunk::bytes() const {
 }
 
 std::unique_ptr<RowSource> open_rows(TableRequest request) {
+  if (!request.further.empty()) return std::make_unique<JoinedRows>(std::move(request));
   for (const Path& path : {request.path, request.label_array, request.mask_array}) {
     if (!path.empty()) refuse_python_file(path);
   }
@@ -68,7 +82,7 @@ std::unique_ptr<RowSource> open_rows(TableRequest request) {
     refuse("{}: goes with a .npy file of token ids, and {} is none.\nLeave it out.", request.flag("mask"),
            request.path.string());
   }
-  TextFile file(request.path);
+  TextFile file(request.path, request.reading.encoding);
   if (!request.format) request.format = detect_format(request, file);
   if (request.format != FileFormat::table) return std::make_unique<RecordRows>(std::move(request), std::move(file));
   if (request.text.empty() && request.text_template.empty()) {
@@ -93,7 +107,7 @@ void require_labels(const RowSource& source) {
   const TableRequest& request = source.request();
   if (request.format.value_or(FileFormat::table) != FileFormat::table) {
     refuse(
-        "{}: is read as {}, which have no labels, and labels are needed here.\nGive a CSV or TSV table, and name its "
+        "{}: is read as {}, which have no labels, and labels are needed here.\nGive a table, and name its "
         "columns with {} and --label. A file without labels serves predict, tokenize, pretrain and --test.",
         request.path.string(), source.description(), request.flag("text"));
   }

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "data/dialect.h"
 #include "data/label_cells.h"
-#include "data/record_reader.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
@@ -24,6 +24,7 @@ struct OtherColumn {
   std::string name;
   std::string flag;       // that names it, for messages
   bool optional = false;  // a table that lacks it gives no cells
+  bool holds_numbers = false;
 };
 
 // Whether a single label column is read as lists.
@@ -35,6 +36,14 @@ enum class LabelLists : uint8_t {
 };
 
 enum class FileFormat : uint8_t { table, fasta, lines };
+
+// A further file of a table that is in several.
+struct FurtherFile {
+  Path path;
+  // As in the request.
+  std::optional<FileFormat> format;
+  std::optional<Dialect> dialect;
+};
 
 // Which parts of a table, or which .npy files, to read.
 struct TableRequest {
@@ -63,7 +72,12 @@ struct TableRequest {
   // What opening the file has found, so that it is read the same way again.
   std::optional<FileFormat> format;
   std::optional<Dialect> dialect;
+  Reading reading;
+  std::vector<FurtherFile> further;  // whose rows follow those of `path`
+  int64_t first_row_number = 0;
 
+  std::vector<Path> paths() const;
+  TableHints hints() const;
   std::string flag(std::string_view name) const { return std::string(flag_start).append(name); }
   // Asks for labels that are known already. `list_column` is empty if they have a column each.
   void expect_labels(const std::vector<std::string>& names, const std::string& list_column);
@@ -122,7 +136,8 @@ class RowSource {
   virtual bool next(RowChunk& chunk, size_t most_rows) = 0;
   // Where a row of that chunk has its input, for messages.
   virtual std::string place(const RowChunk& chunk, size_t row) const = 0;
-  // These three are about the rows read so far.
+  // These four are about the rows read so far. The first says, for each file, how it is written.
+  virtual std::vector<std::string> layouts() const { return {}; }
   virtual LongestRow longest() const = 0;
   virtual std::vector<std::string> notes() const { return {}; }
   // Of the file; nothing for a pipe.

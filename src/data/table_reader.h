@@ -2,28 +2,32 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "data/record_reader.h"
+#include "data/dialect.h"
+#include "data/table_format.h"
 
 namespace tightfit {
 
-// A CSV or TSV table, a row at a time. Every row is valid UTF-8 and as wide as the first, or is refused.
+// A table in any format, a row at a time.
 class TableReader {
  public:
-  // Without a header the columns are "1", "2", ... Refuses a table that has no rows.
-  TableReader(const Path& path, bool header) : TableReader(path, TextFile(path), header, std::nullopt) {}
-  // Of a file that is open. The dialect is detected unless it is given.
-  TableReader(const Path& path, TextFile file, bool header, std::optional<Dialect> dialect);
+  // Refuses a table that has no rows. The dialect is detected unless it is given.
+  explicit TableReader(const Path& path, const TableHints& hints = {}, std::optional<Dialect> dialect = std::nullopt)
+      : TableReader(path, TextFile(path, hints.flags.encoding), hints, dialect) {}
+  // Of a file that is open.
+  TableReader(const Path& path, TextFile file, const TableHints& hints, std::optional<Dialect> dialect);
 
-  const Path& path() const { return path_; }
-  Dialect dialect() const { return dialect_; }
-  const std::vector<std::string>& columns() const { return columns_; }
-  std::optional<double> share_read() const { return reader_.file().share_read(); }
-  // Refuses a name that two columns share.
+  const TableFormat& format() const { return *format_; }
+  const std::vector<std::string>& columns() const { return format_->columns(); }
+  // For people: how the rows so far have been read.
+  std::string description() const;
+  // By its very name, else whatever the letter case and the spaces around it. Refuses a name that two columns share.
   std::optional<size_t> find_column(std::string_view name) const;
 
   // Up to `count` rows, or fewer if they are long, without using them up. Call it before `next`.
@@ -32,16 +36,14 @@ class TableReader {
   bool next();
   std::string_view operator[](size_t column) const { return record_.fields[column]; }
   int64_t line() const { return record_.line; }
+  size_t row_bytes() const { return record_.fields.held_bytes() + format_->working_bytes(); }
 
  private:
-  bool read_record();
-  void check_record() const;
+  bool read_ahead();
 
   Path path_;
-  RecordReader reader_;
-  Dialect dialect_;
-  bool header_;
-  std::vector<std::string> columns_;
+  std::unique_ptr<TableFormat> format_;
+  std::map<std::string, std::vector<size_t>> columns_by_folded_name_;
   Record record_;
   std::deque<Record> ahead_;
 };

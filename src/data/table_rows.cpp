@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/column_names.h"
 #include "data/id_list.h"
 #include "data/label_list.h"
 #include "data/letter_case.h"
@@ -21,6 +22,12 @@ std::optional<TextTemplate> template_of(const TableRequest& request) {
   return TextTemplate(request.text_template);
 }
 
+DecimalMarks decimal_marks(const TableRequest& request, const TableReader& table) {
+  // Numbers in JSON and in a sheet have points, whatever the flag says of a run's other tables.
+  const Dialect dialect = table.format().dialect().value_or(Dialect{.of_sheet = true});
+  return {request.path.string(), dialect.of_sheet ? "" : request.reading.decimal, dialect.delimiter == ';'};
+}
+
 // Such as "101 7592 102": it may be ids, but only brackets say so.
 bool is_bare_numbers(std::string_view text) {
   return text.find_first_not_of("0123456789,; \t\r\n(){}[]") == std::string_view::npos &&
@@ -32,8 +39,9 @@ bool is_bare_numbers(std::string_view text) {
 TableRows::TableRows(TableRequest request, TextFile file)
     : request_(std::move(request)),
       template_(template_of(request_)),
-      table_(request_.path, std::move(file), request_.header, request_.dialect) {
-  request_.dialect = table_.dialect();
+      table_(request_.path, std::move(file), request_.hints(), request_.dialect),
+      decimals_(decimal_marks(request_, table_)) {
+  request_.dialect = table_.format().dialect();
   for (const std::string& name : text_names()) {
     text_columns_.push_back(require_column(name, template_ ? "--template" : request_.flag("text")));
   }
@@ -65,20 +73,16 @@ bool TableRows::next(RowChunk& chunk, size_t most_rows) {
     chunk.labels.lines.push_back(table_.line());
     const size_t input_bytes = append_input(chunk);
     bytes += input_bytes;
-    size_t record_bytes = 0;
-    for (size_t column = 0; column < table_.columns().size(); ++column) record_bytes += table_[column].size();
-    longest_ = {std::max(longest_.texts, input_bytes), std::max(longest_.all_columns, record_bytes)};
-    chunk.ids.push_back(id_column_ ? std::string(table_[*id_column_]) : std::to_string(rows_read_));
+    longest_ = {std::max(longest_.texts, input_bytes), std::max(longest_.all_columns, table_.row_bytes())};
+    chunk.ids.push_back(id_column_ ? std::string(table_[*id_column_])
+                                   : std::to_string(request_.first_row_number + rows_read_));
     const size_t earlier_label_bytes = chunk.labels.cells.held_bytes();
     append_labels(chunk.labels);
     bytes += chunk.labels.cells.held_bytes() - earlier_label_bytes;
-    for (size_t other = 0; other < other_columns_.size(); ++other) {
-      if (!other_columns_[other]) continue;
-      chunk.others[other].push_back(table_[*other_columns_[other]]);
-      bytes += table_[*other_columns_[other]].size();
-    }
+    bytes += append_others(chunk) + chunk.ids.back().size();
     ++rows_read_;
   }
+  if (chunk.rows() == 0) decimals_.refuse_doubt();
   if (request_.uppercase) {
     make_uppercase(chunk.first.characters());
     make_uppercase(chunk.second.characters());
@@ -110,9 +114,28 @@ size_t TableRows::append_input(RowChunk& chunk) {
   return chunk.first.bytes() + chunk.second.bytes() - earlier_bytes;
 }
 
-void TableRows::append_labels(LabelCells& labels) const {
-  if (!list_column_.empty()) return append_list(trimmed(table_[label_columns_.front()]), request_, labels);
-  for (const size_t column : label_columns_) labels.cells.push_back(trimmed(table_[column]));
+void TableRows::append_labels(LabelCells& labels) {
+  if (!list_column_.empty()) return append_list(stripped(table_[label_columns_.front()]), request_, labels);
+  for (const size_t column : label_columns_)
+    labels.cells.push_back(decimals_.with_point(stripped(table_[column]), table_.line()));
+}
+
+size_t TableRows::append_others(RowChunk& chunk) {
+  size_t bytes = 0;
+  for (size_t other = 0; other < other_columns_.size(); ++other) {
+    const std::optional<size_t> column = other_columns_[other];
+    if (!column) continue;
+    const std::string_view cell = table_[*column];
+    chunk.others[other].push_back(
+        request_.others[other].holds_numbers ? decimals_.with_point(stripped(cell), table_.line()) : cell);
+    bytes += cell.size();
+  }
+  return bytes;
+}
+
+std::vector<std::string> TableRows::layouts() const {
+  return {fmt::format("{}: {}{}", request_.path.filename().string(), table_.description(),
+                      decimals_.has_commas() ? ", decimal commas" : "")};
 }
 
 std::string TableRows::place(const RowChunk& chunk, size_t row) const {
@@ -120,7 +143,7 @@ std::string TableRows::place(const RowChunk& chunk, size_t row) const {
 }
 
 std::vector<std::string> TableRows::notes() const {
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = table_.format().notes();
   const auto note = [&](const RowTally& tally, std::string_view what, std::string_view outcome) {
     if (tally.rows > 0) notes.push_back(tally.note(request_.path, what, rows_read_).append(outcome));
   };
@@ -157,7 +180,7 @@ size_t TableRows::require_column(const std::string& name, std::string_view flag)
   const std::string problem = fmt::format("{}: there is no column {}. It has {}.", request_.path.string(),
                                           in_quotes(name), quoted_list(columns));
   if (columns.size() == 1 && columns[0].find_first_of(";|,") != std::string::npos) {
-    refuse("{}\nSeparate the columns with commas, or with tabs in a .tsv file.", problem);
+    refuse("{}\nCheck the names, or say what parts the columns with --delimiter.", problem);
   }
   if (request_.header && name.find_first_not_of("0123456789") == std::string::npos) {
     refuse("{}\nIf the first line is a row, pass --no-header.", problem);
@@ -171,12 +194,15 @@ size_t TableRows::require_column(const std::string& name, std::string_view flag)
   std::string guess = closest_word(name, columns);
   if (guess.empty() && flag == request_.flag("text")) guess = wordiest_column();
   if (guess.empty() && flag == "--id") refuse("{}\nAdd that column, name another, or leave --id out.", problem);
-  if (guess.empty()) refuse("{}\nName one of them with {}. The header must be the first line.", problem, flag);
+  if (guess.empty())
+    refuse("{}\nName one of them with {}. If the header is further down, pass --skip-lines.", problem, flag);
   refuse("{}\nDid you mean {} {}?", problem, flag, in_quotes(guess));
 }
 
 void TableRows::find_labels() {
-  const auto is_text = [&](const std::string& name) { return std::ranges::count(text_names(), name) > 0; };
+  const auto is_text = [&](const std::string& name) {
+    return std::ranges::count(text_columns_, table_.find_column(name)) > 0;
+  };
   const auto is_present = [&](const std::string& name) { return !is_text(name) && table_.find_column(name); };
   const bool has_items_as_columns = request_.lists == LabelLists::required && !is_present(request_.labels.front()) &&
                                     std::ranges::all_of(request_.list_names, is_present);
@@ -184,7 +210,7 @@ void TableRows::find_labels() {
   if (request_.labels_optional && std::ranges::none_of(names, is_present)) return;
   label_names_ = names;
   for (const std::string& name : names) {
-    if (is_text(name) || std::ranges::count(request_.labels, name) > 1) {
+    if (is_text(name) || std::ranges::count(label_columns_, table_.find_column(name)) > 0) {
       refuse("--label: the column {} is named twice, as a label or as text.\nName each column once.", in_quotes(name));
     }
     label_columns_.push_back(require_column(name, "--label"));
@@ -204,7 +230,10 @@ void TableRows::detect_label_lists() {
 }
 
 void TableRows::find_id() {
-  const auto is_label = [&](std::string_view name) { return std::ranges::count(request_.labels, name) > 0; };
+  const auto is_label = [&](std::string_view name) {
+    return std::ranges::count(request_.labels, name) > 0 ||
+           std::ranges::count(label_columns_, table_.find_column(name)) > 0;
+  };
   if (!request_.id.empty() && (!request_.id_optional || table_.find_column(request_.id))) {
     if (is_label(request_.id)) refuse("--id: {} is a label.\nName another column.", in_quotes(request_.id));
     id_column_ = require_column(request_.id, "--id");

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "data/decimal_marks.h"
 #include "data/row_source.h"
 #include "data/row_tally.h"
 #include "data/table_reader.h"
@@ -25,9 +26,10 @@ class TableRows final : public RowSource {
   std::string description() const override;
   bool next(RowChunk& chunk, size_t most_rows) override;
   std::string place(const RowChunk& chunk, size_t row) const override;
+  std::vector<std::string> layouts() const override;
   LongestRow longest() const override { return longest_; }
   std::vector<std::string> notes() const override;
-  std::optional<double> share_read() const override { return table_.share_read(); }
+  std::optional<double> share_read() const override { return table_.format().file().share_read(); }
 
  private:
   const std::vector<std::string>& text_names() const { return template_ ? template_->columns() : request_.text; }
@@ -39,11 +41,13 @@ class TableRows final : public RowSource {
   std::string wordiest_column();
   // Returns the bytes that it adds.
   size_t append_input(RowChunk& chunk);
-  void append_labels(LabelCells& labels) const;
+  void append_labels(LabelCells& labels);
+  size_t append_others(RowChunk& chunk);
 
   TableRequest request_;
   std::optional<TextTemplate> template_;
   TableReader table_;
+  DecimalMarks decimals_;
   std::vector<size_t> text_columns_;
   std::vector<size_t> label_columns_;
   std::vector<std::string> label_names_;

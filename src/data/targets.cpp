@@ -102,10 +102,15 @@ void Targets::append_classes(const LabelCells& labels) {
     numbers.emplace(classes[i], i);
     if (by_position) numbers.emplace(std::to_string(i), i);
   }
+  const auto is_truth = [](const std::string& name) { return parse_yes_or_no(name).has_value(); };
+  const bool are_truths = classes.size() == 2 && std::ranges::all_of(classes, is_truth);
+  for (size_t i = 0; are_truths && i < classes.size(); ++i)
+    numbers.emplace(class_name(parse_yes_or_no(classes[i]).value_or(0)), i);
   for (size_t cell = 0; cell < labels.cells.size(); ++cell) {
     auto found = numbers.find(labels.text(cell));
     if (found == numbers.end()) {
-      if (const auto value = labels.number(cell)) found = numbers.find(class_name(*value));
+      if (const auto value = are_truths ? parse_yes_or_no(labels.text(cell)) : labels.number(cell))
+        found = numbers.find(class_name(*value));
     }
     if (found == numbers.end()) {
       refuse("{}: {} is not one of the model's classes, {}.\nCorrect the row, or train on that class too.",
@@ -131,7 +136,8 @@ void Targets::append_numbers(const LabelCells& labels) {
       ++seen.missing;
       continue;
     }
-    const std::optional<double> value = labels.number(cell);
+    std::optional<double> value = labels.number(cell);
+    if (!value && scheme_.task != Task::regression) value = parse_truth(labels.text(cell));
     if (!value) {
       refuse("{}: {} is not a number, and this {} task needs one.\nCorrect the row.", labels.place(cell),
              in_quotes(labels.text(cell)), name_of(scheme_.task));

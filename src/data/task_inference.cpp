@@ -9,6 +9,8 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/column_names.h"
+#include "text/unicode.h"
 
 namespace tightfit {
 namespace {
@@ -84,6 +86,25 @@ struct NameUse {
 };
 using Names = std::map<std::string, NameUse, std::less<>>;
 
+// Such as 1,5 or 12%, or with a typographic minus or space.
+bool is_written_number(std::string_view name) {
+  constexpr std::u32string_view kSymbols = U"0123456789+-.,%$()' \u2212\u2019\u20ac\u00a3";
+  const std::string plain = text::to_normal_form(name, {.compatibility = true, .composed = true});
+  for (size_t at = 0; at < plain.size();) {
+    if (kSymbols.find(text::next_character(plain, at)) == std::u32string_view::npos) return false;
+  }
+  return true;
+}
+
+// Equal for names that people would read as one.
+std::string as_read(std::string_view name) {
+  std::string plain = folded_name(text::to_normal_form(name, {.compatibility = true, .composed = true}));
+  const auto doubled = std::ranges::unique(plain, [](char a, char b) { return a == ' ' && b == ' '; });
+  plain.erase(doubled.begin(), doubled.end());
+  if (plain.size() > 1 && plain.back() == '.') plain.pop_back();
+  return plain;
+}
+
 // Names that are probably something else are classes only when the user says so.
 void refuse_doubtful_names(const LabelSpool& labels, const Names& names) {
   const auto all_names = [&](auto test) { return std::ranges::all_of(names, test, &Names::value_type::first); };
@@ -94,10 +115,8 @@ void refuse_doubtful_names(const LabelSpool& labels, const Names& names) {
   if (all_names([](std::string_view name) { return name.starts_with('[') && name.ends_with(']'); })) {
     refuse_cell(0, "is a list, but not one of numbers", "Write a number for each target, such as 0 or 1");
   }
-  if (names.size() > 2 && all_names([](std::string_view name) {
-        return name.find_first_not_of("0123456789+-.,%$() ") == std::string_view::npos;
-      })) {
-    refuse_cell(0, "is not a plain number", "Write numbers like -1234.5");
+  if (names.size() > 2 && all_names(is_written_number)) {
+    refuse_cell(0, "is not a plain number", "Write numbers like -1234.5, pass --decimal comma if that is their mark");
   }
   if (names.size() > kMostNumberedClasses && 2 * names.size() > labels.rows()) {
     refuse_column(labels, fmt::format("{} rows hold {} different names", labels.rows(), names.size()),
@@ -105,10 +124,13 @@ void refuse_doubtful_names(const LabelSpool& labels, const Names& names) {
   }
   std::map<std::string, size_t> folded;
   for (const auto& [name, use] : names) {
-    const auto [twin, is_new] = folded.emplace(ascii_lowercase(name), use.first_row);
+    const auto [twin, is_new] = folded.emplace(as_read(name), use.first_row);
     if (is_new) continue;
     const auto [earlier, later] = std::minmax(twin->second, use.first_row);
-    refuse_cell(later, fmt::format("differs from {} only in case", quoted_label(labels, earlier)), "Correct the row");
+    refuse_cell(later,
+                fmt::format("differs from {} only in case, spaces, a last period or its Unicode form",
+                            quoted_label(labels, earlier)),
+                "Correct the row");
   }
 }
 
@@ -164,9 +186,29 @@ InferredTask task_of_numbers(const LabelSpool& labels, const Survey& found) {
                       found.values.size() == 2 ? "binary" : "multiclass")};
 }
 
+// The classes of a column of true and false, in any mixture of spellings. Nothing for any other.
+std::optional<std::vector<std::string>> classes_of_truths(const LabelSpool& labels) {
+  std::vector<std::string> spellings(2);
+  bool is_mixed = false;
+  const bool has_another = labels.any_cell([&](const LabelCells& block, size_t cell) {
+    const std::optional<double> value = parse_yes_or_no(block.text(cell));
+    if (!value) return true;
+    std::string& spelling = spellings[static_cast<size_t>(*value)];
+    if (spelling.empty()) spelling = block.text(cell);
+    is_mixed |= spelling != block.text(cell) || !parse_truth(spelling);
+    return false;
+  });
+  if (has_another) return std::nullopt;
+  if (spellings[0].empty() || spellings[1].empty()) refuse_constant(labels);
+  // Predicted classes are spelled as the labels are, where they agree.
+  return is_mixed ? std::vector<std::string>{"0", "1"} : spellings;
+}
+
 InferredTask from_one_column(const LabelSpool& labels, std::optional<Task> task) {
   if (task == Task::regression || task == Task::multilabel) return {{*task}};
   const Survey found = survey(labels, task == Task::multiclass);
+  if (auto classes = found.first_name ? classes_of_truths(labels) : std::nullopt)
+    return {{.task = task.value_or(Task::binary), .classes = *std::move(classes)}};
   const bool soft_binary = task == Task::binary && found.values.size() > 1;
   if (found.first_name && found.first_number && (!task || soft_binary)) refuse_mixture(labels, found);
   if (found.first_name) return from_names(labels, task);
@@ -249,7 +291,8 @@ void choose_positive(LabelScheme& scheme, std::string_view positive) {
            name_of(scheme.task));
   }
   const auto is_chosen = [&](const std::string& name) {
-    return name == positive || (parse_number(name) && parse_number(name) == parse_number(positive));
+    return name == positive || (parse_yes_or_no(name) && parse_yes_or_no(name) == parse_yes_or_no(positive)) ||
+           (parse_number(name) && parse_number(name) == parse_number(positive));
   };
   if (is_chosen(scheme.classes[1])) return;
   if (!is_chosen(scheme.classes[0])) {

@@ -14,12 +14,16 @@ namespace {
 
 uint64_t digest_of_tokenizer(const Path& folder) {
   Digest digest;
-  std::vector<char> block(size_t{1} << 16U);
+  std::vector<std::byte> block(size_t{1} << 16U);
   for (const Path& path : tokenizer_files_in(folder)) {
     InputFile file(path);
     digest.add(path.filename().string());
     digest.add_number(file.size());
-    while (const size_t count = file.read_next(block)) digest.add_bytes(std::as_bytes(std::span(block).first(count)));
+    for (uint64_t offset = 0; offset < file.size(); offset += block.size()) {
+      const auto part = std::span(block).first(std::min<uint64_t>(block.size(), file.size() - offset));
+      file.read_at(offset, part);
+      digest.add_bytes(part);
+    }
   }
   // These choose the class, which builds much of the pipeline.
   const JsonFields config = text::load_optional(folder / "config.json");

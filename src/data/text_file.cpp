@@ -2,32 +2,29 @@
 
 #include <cstring>
 
+#include "data/file_names.h"
+
 namespace tightfit {
 namespace {
 
-constexpr size_t kBlockBytes = size_t{1} << 16U;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 }  // namespace
 
-TextFile::TextFile(const Path& path) : file_(std::make_unique<UnpackedFile>(path)), block_(kBlockBytes + 1) {
-  // A pipe may give less than was asked for, and `head` must not depend on that.
-  size_t filled = 0;
-  while (filled < kBlockBytes && !ended_) {
-    const size_t count = file_->read_next(std::span(block_).subspan(filled, kBlockBytes - filled));
-    filled += count;
-    ended_ = count == 0;
-  }
-  hold(filled);
+TextFile::TextFile(const Path& path, std::string_view encoding)
+    : converted_(converted_table(path)),
+      file_(std::make_unique<DecodedFile>(converted_ ? converted_->file : path, converted_ ? "UTF-8" : encoding)),
+      extension_(unpacked_extension(file_->packing().name())) {
+  if (converted_) extension_ = converted_->is_sheet ? ".csv" : ".jsonl";
+  read_block();
+  is_whole_ = file_->has_ended();
   if (unread_.starts_with(kByteOrderMark)) unread_.remove_prefix(kByteOrderMark.size());
 }
 
 TextFile TextFile::first_lines() const {
-  const std::string_view lines = ended_ ? unread_ : unread_.substr(0, unread_.find_last_of("\r\n"));
   TextFile copy;
-  copy.block_.resize(lines.size() + 1);
-  copy.hold(lines.copy(copy.block_.data(), lines.size()));
-  copy.ended_ = true;
+  copy.unread_ = *copy.block_ = is_whole_ ? unread_ : unread_.substr(0, unread_.find_last_of("\r\n"));
+  copy.is_whole_ = true;
   return copy;
 }
 
@@ -52,15 +49,23 @@ std::string_view TextFile::take_until(const char* stops) {
   return {start, length};
 }
 
-bool TextFile::read_block() {
-  if (!ended_) hold(file_->read_next(std::span(block_).first(kBlockBytes)));
-  ended_ = unread_.empty();
-  return !ended_;
+std::optional<char> TextFile::take_byte() {
+  if (!has_more()) return std::nullopt;
+  const char byte = unread_.front();
+  unread_.remove_prefix(1);
+  return byte;
 }
 
-void TextFile::hold(size_t bytes) {
-  block_[bytes] = '\0';
-  unread_ = {block_.data(), bytes};
+void TextFile::skip_line() {
+  while (!take_until("\r\n").empty()) {
+  }
+  take_line_end();
+}
+
+bool TextFile::read_block() {
+  if (!file_ || !file_->read_block(*block_)) return false;
+  unread_ = *block_;
+  return true;
 }
 
 }  // namespace tightfit

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/limits.h"
 
 namespace tightfit {
 namespace {
@@ -47,8 +48,11 @@ class FastaRecords final : public TextRecords {
     }
     id_.clear();
     constexpr const char* kWordEnds = " \t\r\n";
-    for (std::string_view part = file_.take_until(kWordEnds); !part.empty(); part = file_.take_until(kWordEnds))
+    for (std::string_view part = file_.take_until(kWordEnds); !part.empty(); part = file_.take_until(kWordEnds)) {
+      if (id_.size() + part.size() > kMostRowBytes)
+        refuse_long_row(fmt::format("{}, line {}", name_, line_), "Shorten the name.");
       id_ += part;
+    }
     if (valid_utf8_prefix(id_) < id_.size())
       refuse("{}, line {}: the name {} is not valid UTF-8.\nSave the file as UTF-8.", name_, line_, in_quotes(id_));
     skip_line();
@@ -69,9 +73,7 @@ class FastaRecords final : public TextRecords {
 
  private:
   void skip_line() {
-    while (!file_.take_until(kLineEnds).empty()) {
-    }
-    file_.take_line_end();
+    file_.skip_line();
     ++line_;
   }
 

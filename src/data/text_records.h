@@ -28,6 +28,7 @@ class TextRecords {
   const std::string& id() const { return id_; }
   // Where the record starts, from 1.
   int64_t line() const { return first_line_; }
+  std::string encoding() const { return file_.encoding(); }
   std::optional<double> share_read() const { return file_.share_read(); }
 
  protected:

@@ -9,10 +9,11 @@
 #include <vector>
 
 #include "base/files.h"
+#include "io/zip_directory.h"
 
 namespace tightfit {
 
-// The bytes of a file or a pipe, unpacked if they start as gzip does.
+// The bytes of a file or a pipe, unpacked if they start as gzip or a zip archive does.
 class UnpackedFile {
  public:
   explicit UnpackedFile(const Path& path);
@@ -20,28 +21,34 @@ class UnpackedFile {
   UnpackedFile& operator=(const UnpackedFile&) = delete;
   ~UnpackedFile();
 
-  // Returns 0 at the end. Refuses gzip data that is damaged or cut short.
+  // Returns 0 at the end. Refuses packed data that is damaged or cut short, or that grows beyond reason.
   size_t read_next(std::span<char> out);
   // Nothing for a pipe.
   std::optional<double> share_read() const;
+  // Its own, or that of the table in the archive.
+  Path name() const { return entry_ ? Path(entry_->name) : file_.path(); }
 
  private:
   struct Inflater;
 
+  void open_entry();
+  size_t read_plain(std::span<char> out);
+  void check_entry(std::span<const char> more);
   size_t read_raw(std::span<char> out);
   bool has_input();
   size_t inflate_next(std::span<char> out);
   bool start_member();
-  [[noreturn]] void refuse_gzip(std::string_view problem) const;
+  [[noreturn]] void refuse_packing(std::string_view problem) const;
 
   InputFile file_;
   uint64_t raw_bytes_ = 0;
+  uint64_t unpacked_bytes_ = 0;
+  std::optional<ZipEntry> entry_;
+  uint64_t entry_end_ = 0;  // in the archive
+  uint32_t checksum_ = 0;
   std::vector<char> block_;
   std::span<char> input_;  // what is left of it
   std::unique_ptr<Inflater> inflater_;
 };
-
-// In lower case, and before any .gz: ".tsv" for "a.TSV.gz".
-std::string unpacked_extension(const Path& path);
 
 }  // namespace tightfit

@@ -17,6 +17,7 @@ constexpr uint64_t kMostBytes = 32 * kMebibyte;
 // What an instruction can add to the stack, the memo or a container.
 constexpr uint64_t kInstructionBytes = 48;
 constexpr size_t kLongestName = 256;
+constexpr int kMostDepth = 100;
 constexpr std::string_view kOrderedDict = "collections.OrderedDict";
 
 // Named as in Python's pickletools.
@@ -219,8 +220,15 @@ class Machine {
     return parts[0]->text + "." + parts[1]->text;
   }
 
+  void nest(PickleValue& container, const Items& items) const {
+    for (const PickleValue* item : items) container.depth = std::max(container.depth, item->depth + 1);
+    if (container.depth > kMostDepth)
+      damaged(cursor_.file(), fmt::format("its pickle is nested more than {} deep, which is the limit", kMostDepth));
+  }
+
   void push(PickleValue value) {
     spend(sizeof value);
+    nest(value, value.items);
     stack_.push_back(&values_.emplace_back(std::move(value)));
   }
 
@@ -270,6 +278,7 @@ class Machine {
   void extend(Kind kind, const Items& items) {
     PickleValue& container = top();
     require(container.kind == kind && (kind != Kind::dictionary || items.size() % 2 == 0));
+    nest(container, items);
     container.items.insert(container.items.end(), items.begin(), items.end());
   }
 

@@ -29,6 +29,7 @@ struct PickleValue {
   std::string text;
   // Values may be shared, and may contain themselves.
   std::vector<const PickleValue*> items;
+  int depth = 0;  // of its items, when they were added
 };
 
 class Pickle {
@@ -36,8 +37,8 @@ class Pickle {
   // Refuses a global, given as "module.name", by throwing.
   using GlobalCheck = void (*)(const InputFile& file, std::string_view name);
 
-  // Reads one pickle of protocol 2 to 5, and leaves the cursor after it. Its values are limited in number and size,
-  // and nothing recurses, however deeply they nest.
+  // Reads one pickle of protocol 2 to 5, and leaves the cursor after it. Its values are limited in number, size
+  // and depth.
   Pickle(FileCursor& cursor, GlobalCheck check);
   Pickle(const Pickle&) = delete;
   Pickle& operator=(const Pickle&) = delete;

@@ -18,7 +18,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
 constexpr uint64_t kLengthBytes = sizeof(uint64_t);
-// Room for about 100,000 tensors in one file.
+constexpr size_t kMostTensors = 100'000;
 constexpr uint64_t kMaxHeaderBytes = uint64_t{16} << 20U;
 
 struct StoredType {
@@ -54,6 +54,14 @@ std::string read_header_text(const InputFile& file) {
   std::string text(length, '\0');
   file.read_at(kLengthBytes, std::as_writable_bytes(std::span(text)));
   return text;
+}
+
+// Before the header is parsed, which takes many times its size.
+void check_tensor_count(const InputFile& file, std::string_view text) {
+  constexpr std::string_view kKey = "\"data_offsets\"";
+  size_t tensors = 0;
+  for (size_t at = text.find(kKey); at != std::string_view::npos; at = text.find(kKey, at + 1)) ++tensors;
+  if (tensors > kMostTensors) damaged(file, fmt::format("has {} tensors, and the limit is {}", tensors, kMostTensors));
 }
 
 // Empty unless `list` holds only whole numbers that are not negative.
@@ -106,6 +114,7 @@ TensorExtent parse_extent(const InputFile& file, uint64_t data_start, const std:
 
 std::vector<TensorExtent> read_safetensors_header(const InputFile& file) {
   const std::string text = read_header_text(file);
+  check_tensor_count(file, text);
   const Json header = Json::parse(text, file.path().string() + ", header");
   const auto* entries = header.get_if<Json::Object>();
   if (entries == nullptr) damaged(file, "its header is not a JSON object");

@@ -88,7 +88,7 @@ struct WeightFiles::Index {
       }
       const Path path = listing.parent_path() / *shard;
       if (opened.insert(*shard).second) {
-        if (!is_present(path)) {
+        if (std::error_code ignored; !is_regular_file(path, ignored)) {
           refuse("{}: this shard is missing, and {} lists it.\nDownload or copy it again.", path.string(),
                  listing.filename().string());
         }

@@ -21,6 +21,7 @@ constexpr uint64_t kEnd64Bytes = 56;
 constexpr uint64_t kEnd64LocatorBytes = 20;
 constexpr uint64_t kLongestComment = 0xffff;
 constexpr uint16_t kZip64Field = 1;
+constexpr uint16_t kDeflate = 8;
 // In place of a number that the zip64 field holds.
 constexpr uint64_t kSeeZip64 = 0xffffffff;
 // Room for about 40,000 tensors in one file.
@@ -71,10 +72,13 @@ ZipEntry read_entry(FileCursor& cursor) {
   expect(cursor, kDirectoryEntry);
   cursor.skip(4);  // versions
   const bool encrypted = (cursor.number<uint16_t>() & 1U) != 0;
-  const bool compressed = cursor.number<uint16_t>() != 0;
-  cursor.skip(8);  // time, checksum
-  uint64_t stored_bytes = cursor.number<uint32_t>();
-  ZipEntry entry{.bytes = cursor.number<uint32_t>(), .stored_as_is = !encrypted && !compressed};
+  const auto method = cursor.number<uint16_t>();
+  cursor.skip(4);  // time
+  ZipEntry entry{.checksum = cursor.number<uint32_t>()};
+  entry.packed_bytes = cursor.number<uint32_t>();
+  entry.bytes = cursor.number<uint32_t>();
+  if (!encrypted && method == 0) entry.packing = ZipEntry::Packing::none;
+  if (!encrypted && method == kDeflate) entry.packing = ZipEntry::Packing::deflate;
   const auto name_bytes = cursor.number<uint16_t>();
   const auto extra_bytes = cursor.number<uint16_t>();
   const auto comment_bytes = cursor.number<uint16_t>();
@@ -87,7 +91,7 @@ ZipEntry read_entry(FileCursor& cursor) {
     const auto field = extra.number<uint16_t>();
     const auto field_bytes = extra.number<uint16_t>();
     if (field == kZip64Field) {
-      for (uint64_t* number : {&entry.bytes, &stored_bytes, &entry.header}) {
+      for (uint64_t* number : {&entry.bytes, &entry.packed_bytes, &entry.header}) {
         if (*number == kSeeZip64) *number = extra.number<uint64_t>();
       }
       break;
@@ -95,7 +99,7 @@ ZipEntry read_entry(FileCursor& cursor) {
     extra.skip(field_bytes);
   }
   cursor.skip(uint64_t{extra_bytes} + comment_bytes);
-  if (entry.stored_as_is && stored_bytes != entry.bytes) {
+  if (entry.packing == ZipEntry::Packing::none && entry.packed_bytes != entry.bytes) {
     damaged(cursor.file(), fmt::format("is a damaged zip archive: {} has two sizes", in_quotes(entry.name)));
   }
   return entry;
@@ -116,12 +120,16 @@ std::vector<ZipEntry> read_zip_directory(const InputFile& file) {
 }
 
 uint64_t locate_zip_entry(const InputFile& file, const ZipEntry& entry) {
-  if (!entry.stored_as_is) {
+  if (entry.packing != ZipEntry::Packing::none) {
     refuse(
         "{}: is a zip archive whose entry {} is compressed or encrypted, and torch.save does neither.\n"
         "Use the original file, or load this one with torch.load and save it again.",
         file.path().string(), in_quotes(entry.name));
   }
+  return locate_packed_entry(file, entry);
+}
+
+uint64_t locate_packed_entry(const InputFile& file, const ZipEntry& entry) {
   const std::string part = "its entry " + in_quotes(entry.name);
   FileCursor cursor(file, entry.header, file.size() - std::min(entry.header, file.size()), part);
   expect(cursor, kLocalHeader);
@@ -133,7 +141,7 @@ uint64_t locate_zip_entry(const InputFile& file, const ZipEntry& entry) {
   }
   cursor.skip(extra_bytes);
   const uint64_t begin = cursor.position();
-  cursor.skip(entry.bytes);
+  cursor.skip(entry.packed_bytes);
   return begin;
 }
 

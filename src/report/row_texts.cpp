@@ -15,12 +15,14 @@ constexpr size_t kLongestRowBytes = size_t{1} << 19U;
 constexpr const char* kChanged = "the table has changed since it was read";
 
 const char* obstacle_to_reading(const Dataset& data, std::chrono::system_clock::time_point read_at) {
-  struct stat file = {};
-  if (stat(data.request.path.c_str(), &file) != 0) return "the table is gone";
-  if (!S_ISREG(file.st_mode)) return "the table came through a pipe";
-  // Unlike the time of the last write, this one also shows that an older file was moved here.
-  const auto changed = std::chrono::seconds(file.st_ctim.tv_sec) + std::chrono::nanoseconds(file.st_ctim.tv_nsec);
-  if (changed > read_at.time_since_epoch()) return kChanged;
+  for (const Path& path : data.request.paths()) {
+    struct stat file = {};
+    if (stat(path.c_str(), &file) != 0) return "the table is gone";
+    if (!S_ISREG(file.st_mode)) return "the table came through a pipe";
+    // Unlike the time of the last write, this one also shows that an older file was moved here.
+    const auto changed = std::chrono::seconds(file.st_ctim.tv_sec) + std::chrono::nanoseconds(file.st_ctim.tv_nsec);
+    if (changed > read_at.time_since_epoch()) return kChanged;
+  }
   return data.longest.all_columns > kLongestRowBytes ? "the table has rows too long to read again" : nullptr;
 }
 

@@ -27,7 +27,7 @@ struct Words {
   size_t peak_bytes = 0;
 };
 
-Words count_words(std::vector<std::string> texts) {
+Words count_words(const std::vector<std::string>& texts) {
   // A string with its block of the heap; a word in the map and in the list, while they grow.
   constexpr size_t kBytesPerText = 64;
   constexpr size_t kBytesPerWord = 96;
@@ -199,7 +199,8 @@ class PairIndex {
 }  // namespace
 
 LearntMerges learn_merges(std::vector<std::string> texts, size_t count, const std::function<void(size_t)>& on_merged) {
-  const Words words = count_words(std::move(texts));
+  const Words words = count_words(texts);
+  texts = std::vector<std::string>();
   release_free_memory();
   PairIndex index(words);
   LearntMerges learnt{.text_bytes = words.text_bytes};

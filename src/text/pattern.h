@@ -31,6 +31,7 @@ class Pattern {
 
  private:
   std::shared_ptr<pcre2_real_code_8> code_;
+  std::shared_ptr<pcre2_real_code_8> counted_code_;
   std::string place_;
 };
 

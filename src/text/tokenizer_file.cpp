@@ -13,7 +13,7 @@ namespace {
 namespace ondemand = simdjson::ondemand;
 
 // The largest published files have about 35 MB.
-constexpr uint64_t kMaxFileBytes = uint64_t{512} << 20U;
+constexpr uint64_t kMaxFileBytes = uint64_t{128} << 20U;
 
 void read_numbered_tokens(ondemand::object vocabulary, ModelTables& tables) {
   for (ondemand::field entry : vocabulary) {
@@ -120,18 +120,14 @@ class Reader {
 
 simdjson::padded_string content_of(const Path& path) {
   const InputFile file(path);
-  check_file_size(file);
+  if (file.size() > kMaxFileBytes)
+    refuse_damaged(path.string(), fmt::format("has {} bytes, and the limit is {}", file.size(), kMaxFileBytes));
   simdjson::padded_string content(file.size());
   file.read_at(0, std::as_writable_bytes(std::span(content.data(), content.size())));
   return content;
 }
 
 }  // namespace
-
-void check_file_size(const InputFile& file) {
-  if (file.size() <= kMaxFileBytes) return;
-  refuse_damaged(file.path().string(), fmt::format("has {} bytes, and the limit is {}", file.size(), kMaxFileBytes));
-}
 
 TokenizerFile read_tokenizer_file(const Path& path) { return Reader(path.string()).read(content_of(path)); }
 

@@ -42,7 +42,4 @@ TokenizerFile read_tokenizer_file(const Path& path);
 // The tokens and ids of a vocab.json.
 ModelTables read_vocabulary_file(const Path& path);
 
-// Refuses a file that is too large to be a tokenizer's.
-void check_file_size(const InputFile& file);
-
 }  // namespace tightfit::text

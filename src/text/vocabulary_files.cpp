@@ -19,7 +19,6 @@ std::string place_of(const Path& path, int32_t index) { return fmt::format("{}, 
 // Calls `visit(line, index)`. A line ends in LF or CRLF.
 template <class Visit>
 void for_each_line(const Path& path, Visit visit) {
-  check_file_size(InputFile(path));
   const std::string content = read_file(path);
   std::string_view rest = content;
   for (int32_t index = 0; !rest.empty(); ++index) {

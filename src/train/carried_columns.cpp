@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/categories.h"
+#include "data/column_names.h"
 
 namespace tightfit {
 namespace {
@@ -32,7 +33,9 @@ void check_column(const OtherColumn& column, std::span<const RowSource* const> t
         fmt::format("{} {} has no effect, since no rows get {}.", column.flag, in_quotes(column.name), outcome));
     return;
   }
-  const auto has_it = [&](const RowSource* table) { return std::ranges::count(table->columns(), column.name) > 0; };
+  const auto has_it = [&](const RowSource* table) {
+    return std::ranges::count(table->columns(), folded_name(column.name), folded_name) > 0;
+  };
   if (std::ranges::none_of(tables, has_it)) refuse_absent(column, tables, outcome);
   for (const RowSource* table : tables) {
     if (has_it(table)) continue;

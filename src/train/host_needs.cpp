@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "data/categories.h"
+#include "data/converted_tables.h"
 #include "data/parallel_encoder.h"
 #include "data/row_source.h"
 #include "text/tokenizer.h"
@@ -39,6 +40,8 @@ constexpr size_t kCopiesOfValue = 8;
 constexpr size_t kRowsPerCall = 128;
 // A step's row as an Example with its places, in the two steps that may be unfinished.
 constexpr size_t kStepBytesPerRow = 256;
+
+MemoryItems python_step() { return {{"the Python step", std::max(kLauncherBytes, conversion_bytes())}}; }
 
 size_t tokenizer_bytes(const Path& folder) {
   // A SentencePiece model is denser, and its merges are derived from it.
@@ -136,7 +139,7 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
       {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + tokenising_bytes(data, longest, threads)},
       {"tables, while they are read", kGrowthFactor * (tables + dropped_text) + targets},
       {"splitting and checking the rows", std::max(data.splitting_bytes, bytes_to_find_warnings(data))}};
-  if (sum_of(reading) < kLauncherBytes) reading = {{"the Python step", kLauncherBytes}};
+  if (sum_of(reading) < sum_of(python_step())) reading = python_step();
   const bool is_converted = tokenizer_file_of(tokenizer_folder).value_or(Path()).filename() != "tokenizer.json";
   return {.before = reading,
           .beside = {{"program", kProgramBytes},
@@ -151,7 +154,7 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
 HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads) {
   const size_t call = kRowsPerCall * 2 * outputs * sizeof(float);
   const size_t targets = table.scored_rows * outputs * sizeof(float);
-  return {.before = {{"the Python step", kLauncherBytes}},
+  return {.before = python_step(),
           .beside = {{"program", kProgramBytes},
                      {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(table.longest, threads)},
                      {"predictions and metrics", scoring_bytes(table.scored_rows, outputs) +

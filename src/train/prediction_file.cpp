@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "data/column_names.h"
 #include "train/scores.h"
 
 namespace tightfit {
@@ -17,7 +18,7 @@ std::vector<std::string> kept_columns(std::span<const std::string> wanted, const
   std::vector<std::string> kept;
   for (const std::string& name : wanted) {
     // Row numbers may go by the name of a column that they have nothing to do with.
-    const bool is_id = name == id_name && (name == table.id || name == "id");
+    const bool is_id = name == id_name && (name == table.id || folded_name(name) == "id");
     if (!is_id && std::ranges::count(kept, name) == 0) kept.push_back(name);
   }
   return kept;
@@ -25,7 +26,7 @@ std::vector<std::string> kept_columns(std::span<const std::string> wanted, const
 
 PredictionFile::PredictionFile(const Path& path, std::string_view id_name, LabelScheme scheme, PredictionFormat format,
                                const FurtherColumns& further)
-    : table_(path), scheme_(std::move(scheme)), format_(format), scores_(scheme_.outputs()) {
+    : table_(path, format.escapes_formulas), scheme_(std::move(scheme)), format_(format), scores_(scheme_.outputs()) {
   write_header(id_name, further);
 }
 

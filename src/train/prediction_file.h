@@ -16,6 +16,7 @@ struct PredictionFormat {
   enum class Kind : uint8_t { probability, predicted_class, logit };
   Kind kind = Kind::probability;
   double threshold = 0.5;  // the least probability of a positive class
+  bool escapes_formulas = false;
 };
 
 // The columns after the id and the predictions, in their order.
@@ -37,7 +38,7 @@ class PredictionFile {
 
   // `logits` are those of the mean, then each model's own. `cells` are the fold and the kept columns.
   void append(std::string_view id, std::span<const float> logits, std::span<const std::string_view> cells);
-  void commit() { table_.commit(); }
+  void commit(Observer& observer) { table_.commit(observer); }
 
  private:
   std::vector<std::string> predicted_columns() const;

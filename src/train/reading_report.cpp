@@ -15,6 +15,11 @@ ReadingListener report_reading(const RowSource& source, Observer& observer) {
   };
 }
 
+void report_source(const RowSource& source, Observer& observer) {
+  for (const std::string& layout : source.layouts()) observer.fact("file", layout);
+  for (const std::string& note : source.notes()) observer.note(note);
+}
+
 void report_cache(const Dataset& data, Observer& observer) {
   if (data.cached_in.empty()) return;
   observer.fact("cache", fmt::format("the tokens of {} are read from {}", data.request.path.filename().string(),

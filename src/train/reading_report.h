@@ -11,5 +11,7 @@ ReadingListener report_reading(const RowSource& source, Observer& observer);
 
 // The header's line, if the tokens came from the cache.
 void report_cache(const Dataset& data, Observer& observer);
+// How its files turned out to be written, once they have been read.
+void report_source(const RowSource& source, Observer& observer);
 
 }  // namespace tightfit

@@ -84,7 +84,9 @@ size_t splitting_bytes(const TrainingData& data, bool has_groups) {
 
 std::vector<OtherColumn> role_columns(const TrainOptions& options) {
   std::vector<OtherColumn> columns = {
-      {options.weight, "--weight"}, {options.folding.group, "--group"}, {options.folding.fold_column, "--fold-column"}};
+      {.name = options.weight, .flag = "--weight", .holds_numbers = true},
+      {options.folding.group, "--group"},
+      {.name = options.folding.fold_column, .flag = "--fold-column", .holds_numbers = true}};
   std::erase_if(columns, [](const OtherColumn& column) { return column.name.empty(); });
   return columns;
 }

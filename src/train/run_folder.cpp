@@ -1,6 +1,7 @@
 #include "train/run_folder.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "base/error.h"
@@ -9,6 +10,18 @@ namespace tightfit {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Reading a pipe or a device might never end.
+Path without_devices(Path folder) {
+  constexpr auto kEndings =
+      std::to_array<std::string_view>({".json", ".txt", ".model", ".jinja", ".safetensors", ".bin"});
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    if (std::ranges::count(kEndings, entry.path().extension().string()) > 0 && entry.is_other(ignored))
+      refuse("{}: is a pipe or a device, in a model's folder.\nPut the file itself there.", entry.path().string());
+  }
+  return folder;
+}
 
 std::optional<Path> export_in(const Path& folder) {
   for (const char* saved : {"model", "adapter"}) {
@@ -92,13 +105,13 @@ bool has_folds(const Path& folder) {
 std::vector<Path> model_folders_in(const Path& folder) {
   if (!is_run_folder(folder)) {
     const bool is_a_fold = !is_present(folder / "config.json") && is_run_folder(folder / "..");
-    return {is_a_fold ? export_in(folder).value_or(folder) : folder};
+    return {without_devices(is_a_fold ? export_in(folder).value_or(folder) : folder)};
   }
-  if (const std::optional<Path> own = export_in(folder)) return {*own};
+  if (const std::optional<Path> own = export_in(folder)) return {without_devices(*own)};
   const RunFolder run(folder);
   std::vector<Path> folders;
   for (const int32_t fold : run.fold_folders()) {
-    if (const std::optional<Path> saved = export_in(run.exports(fold))) folders.push_back(*saved);
+    if (const std::optional<Path> saved = export_in(run.exports(fold))) folders.push_back(without_devices(*saved));
   }
   if (!folders.empty()) return folders;
   refuse("{}: this run has saved no model.\nWait for it to finish, or train it again without --export none.",

@@ -19,12 +19,12 @@ namespace {
 constexpr auto kFreeOptions = std::to_array<std::string_view>(
     {// Files, which are compared by what they hold.
      "model", "base_model", "tokenizer", "train", "valid", "test", "labels", "mask", "valid_labels", "valid_mask",
-     "test_labels", "test_mask",
+     "test_labels", "test_mask", "delimiter", "encoding", "quotes", "decimal", "skip_lines", "sheet",
      // Where and how it computes.
      "device", "memory", "device_memory", "precision", "threads", "layout", "spill_dir", "dump_stablehlo",
      // Which part it does now, and what it writes.
      "fold", "save_every", "checkpoint_dir", "no_checkpoint", "resume", "resume_from", "max_time", "out", "export",
-     "export_dtype", "sample_submission", "submit", "keep_columns", "by", "overwrite", "quiet"});
+     "export_dtype", "sample_submission", "submit", "keep_columns", "by", "escape_formulas", "overwrite", "quiet"});
 
 constexpr std::array<std::string_view, 3> kRecomputeNames = {"nothing", "cheap", "everything"};
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/digest.h"
 #include "base/error.h"
@@ -172,8 +173,10 @@ void RunStart::check_sources() const {
   const TrainOptions& options = job_->options;
   const bool is_replaced = !job_->data.cross_validates && !exports(options, "none");
   std::vector<Path> tables = {options.sample_submission};
-  for (const Dataset* table : job_->data.tables())
-    tables.insert(tables.end(), {table->request.path, table->request.label_array, table->request.mask_array});
+  for (const Dataset* table : job_->data.tables()) {
+    std::ranges::copy(table->request.paths(), std::back_inserter(tables));
+    tables.insert(tables.end(), {table->request.label_array, table->request.mask_array});
+  }
   std::erase(tables, Path());
   for (const Path& part : out_.contents()) {
     const bool holds_a_table = std::ranges::any_of(tables, [&](const Path& table) { return lies_in(table, part); });

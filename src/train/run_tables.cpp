@@ -6,12 +6,14 @@
 namespace tightfit {
 namespace {
 
-void write_predictions(const Path& path, const TrainingJob& job, const PredictedRows& predicted, bool with_folds) {
+void write_predictions(const Path& path, const TrainingJob& job, const PredictedRows& predicted, bool with_folds,
+                       Observer& observer) {
   const Dataset& table = predicted.table;
   FurtherColumns further = {.fold = with_folds,
                             .kept = kept_columns(job.options.columns.keep, table.request, table.id_name)};
   std::erase_if(further.kept, [&](const std::string& name) { return table.other(name) == nullptr; });
-  PredictionFile file(path, table.id_name, job.data.labels(), {}, further);
+  PredictionFile file(path, table.id_name, job.data.labels(), {.escapes_formulas = job.options.escape_formulas},
+                      further);
   const size_t outputs = job.data.labels().outputs();
   std::vector<std::string_view> cells;
   cells.reserve(1 + further.kept.size());
@@ -22,7 +24,7 @@ void write_predictions(const Path& path, const TrainingJob& job, const Predicted
     for (const std::string& name : further.kept) cells.push_back((*table.other(name))[row]);
     file.append(table.ids[row], predicted.logits.subspan(i * outputs, outputs), cells);
   }
-  file.commit();
+  file.commit(observer);
 }
 
 }  // namespace
@@ -55,9 +57,9 @@ void write_run_table(const RunFolder& out, const TrainingJob& job, const Predict
   write_predictions(is_test       ? out.test_predictions()
                     : out_of_fold ? out.out_of_fold()
                                   : out.valid_predictions(),
-                    job, predicted, out_of_fold);
+                    job, predicted, out_of_fold, observer);
   if (!is_test || !job.submission) return;
-  TableWriter file(out.submission());
+  TableWriter file(out.submission(), job.options.escape_formulas);
   job.submission->write(file, predicted.logits, observer);
 }
 

@@ -34,7 +34,7 @@ void check_source_folds(const TrainingJob& job) {
 std::optional<std::string> warning_of_leak(const TrainingJob& job) {
   const RunFolder source(job.options.model);
   if (!has_folds(source.path()) || !is_present(source.out_of_fold())) return std::nullopt;
-  TableReader earlier(source.out_of_fold(), true);
+  TableReader earlier(source.out_of_fold());
   std::optional<size_t> column = earlier.find_column("fold_number");
   if (!column) column = earlier.find_column("fold");
   if (!column) return std::nullopt;

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
-#include "data/dialect.h"
+#include "data/file_checks.h"
 #include "data/table_reader.h"
 #include "train/scores.h"
 
@@ -31,7 +31,7 @@ std::optional<StringList> ids_under(const std::string& name, const SubmittedTabl
   const TableRequest& request = table.request;
   if (request.id == table.id_name || !request.header) return std::nullopt;
   if (!can_be_read_again(request.path) || request.format != FileFormat::table) return std::nullopt;
-  TableReader reader(request.path, true);
+  TableReader reader(request.path, request.hints(), request.dialect);
   const std::optional<size_t> column = find_name(reader.columns(), name);
   if (!column) return std::nullopt;
   StringList ids;
@@ -85,7 +85,7 @@ Submission::Submission(const SubmissionWishes& wishes, LabelScheme labels, const
 }
 
 Submission::Placeholders Submission::read_sample(std::string_view id_name) {
-  TableReader reader(sample_, true);
+  TableReader reader(sample_);
   columns_ = match_columns(sample_, reader.columns(), id_name, labels_);
   const std::set<std::string, std::less<>> classes(labels_.classes.begin(), labels_.classes.end());
   Placeholders placeholders;
@@ -251,7 +251,7 @@ void Submission::write(TableWriter& table, std::span<const float> logits, Observ
       table.cell(column.role == Role::id ? std::string(ids_[row]) : cell(column, own, scores));
     table.end_row();
   }
-  table.commit();
+  table.commit(observer);
   observer.fact("saved", fmt::format("{}, with {}", table.path().string(), contents()));
 }
 

@@ -1,26 +1,36 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "base/files.h"
+#include "train/observer.h"
 
 namespace tightfit {
 
 // A table that is written a cell at a time: CSV, or TSV if the name ends in .tsv.
 class TableWriter {
  public:
-  explicit TableWriter(const Path& path);
+  // With `escapes_formulas`, an apostrophe goes before each cell that a spreadsheet would run.
+  TableWriter(const Path& path, bool escapes_formulas);
 
   const Path& path() const { return path_; }
   void cell(std::string_view text);
   void end_row();
-  void commit() { file_.commit(); }
+  // Says whether there were such cells.
+  void commit(Observer& observer);
 
  private:
+  void write(std::string_view text);
+
   Path path_;
   AtomicFile file_;
   char delimiter_;
+  bool escapes_formulas_;
   bool row_has_begun_ = false;
+  int64_t formulas_ = 0;
+  std::string first_formula_;
 };
 
 }  // namespace tightfit

@@ -30,7 +30,9 @@ bool holds_out_training_rows(const TrainOptions& options) {
 TableRequest train_request(const TrainOptions& options) {
   std::vector<OtherColumn> others = role_columns(options);
   if (holds_out_training_rows(options)) std::ranges::copy(carried_columns(options.columns), std::back_inserter(others));
-  return {.path = options.train,
+  std::vector<FurtherFile> further(options.train.size() - 1);
+  for (size_t file = 0; file < further.size(); ++file) further[file].path = options.train[file + 1];
+  return {.path = options.train.front(),
           .header = !options.columns.no_header,
           .text = options.columns.text,
           .text_template = options.columns.text_template,
@@ -45,7 +47,9 @@ TableRequest train_request(const TrainOptions& options) {
           .lists = LabelLists::inferred,
           .list_names = options.columns.label_names,
           .uppercase = options.tokenizing.uppercase,
-          .in_windows = options.pretraining.enabled};
+          .in_windows = options.pretraining.enabled,
+          .reading = options.columns.reading,
+          .further = std::move(further)};
 }
 
 namespace {
@@ -63,7 +67,8 @@ TableRequest held_out_request(const TrainOptions& options, const RowSource& trai
                           .others = carried_columns(options.columns),
                           .uppercase = options.tokenizing.uppercase,
                           .in_windows = options.pretraining.enabled,
-                          .text_optional = text.empty()};
+                          .text_optional = text.empty(),
+                          .reading = options.columns.reading};
   request.expect_labels(train.label_names(), train.list_column());
   return request;
 }
@@ -122,12 +127,13 @@ Dataset read_with_progress(RowSource& source, const Encoders& encoders, LabelSpo
   if (!source.holds_token_ids()) {
     Dataset data = read_dataset(source, *encoders.text, labels, on_chunk);
     report_cache(data, observer);
-    for (const std::string& note : source.notes()) observer.note(note);
+    report_source(source, observer);
     return data;
   }
   IdEncoder encoder(*encoders.ids, source);
   observer.fact("input", name + ": " + encoder.description());
   Dataset data = read_dataset(source, encoder, labels, on_chunk);
+  report_source(source, observer);
   for (const std::string& note : encoder.notes()) observer.note(note);
   return data;
 }

@@ -43,7 +43,7 @@ TEST(Options, EachHasItsOwnNameAndField) {
 }
 
 TEST(Options, TheLibraryChecksThemAsTheCommandDoes) {
-  TrainOptions options = {.model = "m", .train = "t.csv", .columns = {.text = {"x"}, .label = {"y"}}, .out = "o"};
+  TrainOptions options = {.model = "m", .train = {"t.csv"}, .columns = {.text = {"x"}, .label = {"y"}}, .out = "o"};
   options.optimisation.lr = std::nan("");
   EXPECT_TRUE(refusal_of([&] { train(options); }).starts_with("--lr"));
   const PredictorOptions half = {.models = {"m"}, .resources = {.device = "cpu", .precision = "f16"}};

@@ -18,7 +18,7 @@ namespace {
 
 TEST(CommandLine, QuotesForAShellAndLeavesOutTheDefaults) {
   TrainOptions options = {.model = "owner/model",
-                          .train = "my table.csv",
+                          .train = {"my table.csv"},
                           .columns = {.label = {"a", "it's"}, .text_template = "{x} $HOME"},
                           .tokenizing = {.pad_id = -1},
                           .optimisation = {.lr = 1e-5, .betas = {0.9, 0.98}, .no_shuffle = true},
@@ -41,7 +41,7 @@ class TwoFolds : public testing::Test {
     std::ofstream(path("train.csv")) << "x,y\ngood,1\nbad,0\ngood day,1\nbad day,0\ngood good,1\nbad bad,0\n";
     train({.model = path("bert"),
            .random_init = true,
-           .train = path("train.csv"),
+           .train = {path("train.csv")},
            .columns = {.text = {"x"}, .label = {"y"}},
            .optimisation = {.lr = 0.02},
            .folding = {.folds = 2},

@@ -13,7 +13,7 @@ namespace tightfit {
 using TokenRows = std::vector<std::vector<int32_t>>;
 
 // A cache and a temporary folder of its own, and a tokenizer that makes each character a token between 0 and 1.
-class Reading : public testing::Test {
+class ReadingTest : public testing::Test {
  protected:
   static constexpr std::string_view kLetters = "ACGT ";  // the ids from 2; then comes an e with an accent
 

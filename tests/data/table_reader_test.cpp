@@ -13,7 +13,7 @@ using Cells = std::vector<std::vector<std::string>>;
 // The column names, then the rows.
 Cells read(std::string_view content, const std::string& name = "t.csv", bool header = true) {
   const ScratchFolder folder;
-  TableReader table(folder.write(name, content), header);
+  TableReader table(folder.write(name, content), {.header = header});
   Cells cells = {table.columns()};
   while (table.next()) {
     cells.emplace_back();
@@ -44,6 +44,14 @@ TEST(TableReader, AnyByteMayFallOnABlockBoundary) {
     const std::string text(padding, 'x');
     EXPECT_EQ(read("a,b\r\n" + text + ",\"p\"\"\nq\"\r\n\u00e9,z\r\n"),
               (Cells{{"a", "b"}, {text, "p\"\nq"}, {"\u00e9", "z"}}));
+  }
+}
+
+TEST(TableReader, TheEncodingIsKnownByTheFirstLetterThatIsNotAscii) {
+  for (size_t padding = 65'526; padding < 65'536; ++padding) {
+    const std::string text(padding, 'x');
+    EXPECT_EQ(read("a,b\n" + text + ",\u20ac\n").back()[1], "\u20ac");
+    EXPECT_EQ(read("a,b\n" + text + ",\xe9\n").back()[1], "\u00e9");
   }
 }
 
@@ -86,16 +94,16 @@ TEST(TableReader, FaultsAreNamedWithTheirLine) {
 
 TEST(TableReader, InvalidUtf8IsRefused) {
   for (const std::string bytes : {"\xe9t", "\xc0\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xe2\x82", "\x80"}) {
-    EXPECT_TRUE(reading_refused("a,b\n1,2\n3," + bytes + "\n", "line 3: the text is not valid UTF-8"));
+    EXPECT_TRUE(reading_refused("a,b\n1,\u00e9\n3," + bytes + "\n", "line 3: the text is not valid UTF-8"));
   }
 }
 
 TEST(TableReader, OtherFormatsAndEmptyTablesAreRefused) {
   EXPECT_TRUE(reading_refused("", "the file is empty"));
   EXPECT_TRUE(reading_refused("a,b\n", "a header and no rows"));
-  EXPECT_TRUE(reading_refused("\xff\xfex", "UTF-16"));
+  EXPECT_TRUE(reading_refused("\xff\xfex", "not valid UTF-16"));
   EXPECT_TRUE(reading_refused("\x1f\x8b\x08", "gzip"));
-  EXPECT_TRUE(reading_refused("{\"text\": \"a\"}\n", "JSON"));
+  EXPECT_TRUE(reading_refused("\x28\xb5\x2f\xfd", "zstd"));
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace tightfit {
 namespace {
 
-using Store = Reading;
+using Store = ReadingTest;
 
 size_t files_in(const Path& folder) {
   return static_cast<size_t>(std::distance(std::filesystem::directory_iterator(folder), {}));

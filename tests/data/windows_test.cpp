@@ -10,7 +10,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-class Windows : public Reading {
+class Windows : public ReadingTest {
  protected:
   TableRequest in_windows(const std::string& name, std::string_view content) const {
     return {.path = folder.write(name, content), .in_windows = true};

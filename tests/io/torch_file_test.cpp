@@ -164,7 +164,7 @@ TEST_F(TorchFile, AnyOtherGlobalIsRefusedAndShownSafely) {
 }
 
 TEST_F(TorchFile, NestingCyclesAndSizeAreBounded) {
-  EXPECT_TRUE(state_refused(")" + std::string(100000, '\x85'), "is not a dictionary of tensors"));
+  EXPECT_TRUE(state_refused(")" + std::string(100000, '\x85'), "nested more than 100 deep"));
   EXPECT_TRUE(state_refused("}q\x01" + text("self") + "h\x01s", R"(its keys include "self")"));
   EXPECT_TRUE(state_refused(std::string(1000000, '('), "takes more than 32"));
   EXPECT_TRUE(state_refused("X\xff\xff\xff\xff", "cut short"));

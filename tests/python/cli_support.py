@@ -5,14 +5,36 @@ import json
 import random
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 GOOD = ("good", "great", "fine")
 BAD = ("bad", "awful")
 SUBJECTS = ("day", "film", "food")
 # One thread, since a tiny model gains nothing from more.
 EXACT = ("--precision", "f32", "--threads", 1)
+
+
+# A child's peak starts from its parent's size, so a small process stands between pytest and the command.
+MEASURE = (
+    "import os, sys; _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
+    "print(usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime, file=sys.stderr);"
+    "sys.exit(os.waitstatus_to_exitcode(status))"
+)
+
+
+class Usage(NamedTuple):
+    peak_bytes: int
+    processor_seconds: float
+
+
+def run_measured(words, **options):
+    command = [str(word) for word in (sys.executable, "-S", "-c", MEASURE, *words)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    peak, seconds = done.stderr.split()[-2:]
+    return done, Usage(int(peak), float(seconds))
 
 
 def write_table(path, rows, **dialect):

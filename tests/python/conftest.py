@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -33,17 +34,33 @@ def engine():
     return ENGINE
 
 
-@pytest.fixture(scope="session")
-def tightfit(engine):
-    """Runs the engine, checks its exit status and returns the CompletedProcess."""
+def runner(*start, **defaults):
+    """Gives a function that runs a program, checks its exit status and returns the CompletedProcess."""
 
     def run(*args, status=0, **options):
-        command = [str(part) for part in (engine, *args)]
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
+        command = [str(part) for part in (*start, *args)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **defaults | options)
         assert done.returncode == status, f"{' '.join(command)}\nexited with {done.returncode}:\n{done.stderr}"
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tightfit(engine):
+    """Runs the engine."""
+    return runner(engine)
+
+
+@pytest.fixture(scope="session")
+def launcher_variables(engine, machine_without_accelerators):
+    return os.environ | {"TIGHTFIT_ENGINE": str(engine), "PYTHONPATH": str(ROOT / "python")}
+
+
+@pytest.fixture(scope="session")
+def command(launcher_variables):
+    """Runs the whole command, which converts Parquet, Arrow and workbooks before it becomes the engine."""
+    return runner(sys.executable, "-m", "tightfit", env=launcher_variables)
 
 
 @pytest.fixture(scope="session")

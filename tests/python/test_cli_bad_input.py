@@ -25,8 +25,8 @@ def test_a_missing_path_is_named(cli, flag):
         (b"text,liked\ngood,1\nbad,0,0\n", "bad.csv, line 3: the row has 3 fields"),
         (b'text,liked\n"go\nod",1\nbad,0\nfine,yes\n', 'bad.csv, line 5, column "liked": "yes" is not a number'),
         (b"text,liked\ngood,1\nbad,\n", 'bad.csv, line 3, column "liked": the label is empty'),
-        (b"text,liked\ngood,1\ncaf\xe9,0\n", "bad.csv, line 3: the text is not valid UTF-8"),
-        (b"text;liked\ngood;1\nbad;0\n", "Separate the columns with commas"),
+        (b"text,liked\ng\xc3\xb6od,1\ncaf\xe9,0\n", "bad.csv, line 3: the text is not valid UTF-8"),
+        (b"text^liked\ngood^1\nbad^0\n", "there is no column"),
         (b"text,text,liked\na,b,1\n", 'several columns are named "text"'),
     ],
 )
@@ -55,8 +55,8 @@ def test_validation_needs_the_labels_and_their_classes(cli):
     ("options", "message"),
     [
         ({"text": "txet"}, 'Did you mean --text "text"?'),
-        ({"label": "Liked"}, 'Did you mean --label "liked"?'),
-        ({"id": "ID"}, 'Did you mean --id "id"?'),
+        ({"label": "likde"}, 'Did you mean --label "liked"?'),
+        ({"id": "ids"}, 'Did you mean --id "id"?'),
         ({"text": 2}, "pass --no-header"),
         ({"label": "text"}, "named twice"),
         ({"label": "liked,strong"}, "Put spaces between several names"),

@@ -5,20 +5,25 @@ import random
 import re
 import resource
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from cli_support import column, flags, losses_of, names_in, read_json, read_table, results_in, reviews, steps_of
+from cli_support import (
+    column,
+    flags,
+    losses_of,
+    names_in,
+    read_json,
+    read_table,
+    results_in,
+    reviews,
+    run_measured,
+    steps_of,
+)
 from tiny_models import WORDS, make_tiny_model
 
 MIB = 2**20
-# A child's peak starts from its parent's size, so a small process stands between pytest and the engine.
-MEASURE = (
-    "import os, sys; _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
-    "print(usage.ru_maxrss * 1024, file=sys.stderr); sys.exit(os.waitstatus_to_exitcode(status))"
-)
 
 
 @pytest.fixture
@@ -26,10 +31,9 @@ def measured(engine):
     """Runs a command, and gives its JSON and its peak."""
 
     def run(*words):
-        command = [sys.executable, "-S", "-c", MEASURE, engine, *words, "--json"]
-        done = subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False)
+        done, usage = run_measured([engine, *words, "--json"])
         assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout), int(done.stderr.split()[-1])
+        return json.loads(done.stdout), usage.peak_bytes
 
     return run
 

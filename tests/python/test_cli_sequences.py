@@ -112,8 +112,8 @@ def test_each_line_of_a_txt_file_is_a_row(cli, expected_ids, end):
         ("a.fa", b">a\nAC\n>b\nA\xffC\n", "a.fa, line 4:"),
         ("a.fa", "; nothing\n", "has no records"),
         ("a.txt", "", "has no records"),
-        ("a.txt", b"good\n\xe9t\xe9\n", "a.txt, line 2: the text is not valid UTF-8"),
-        ("a.txt", "good\n".encode("utf-16"), "is UTF-16 text"),
+        ("a.txt", b"g\xc3\xb6od\n\xe9t\xe9\n", "a.txt, line 2: the text is not valid UTF-8"),
+        ("a.txt", "good\n".encode("utf-16")[:-1], "is not valid UTF-16"),
     ],
 )
 def test_bad_files_are_refused_with_the_place(cli, name, content, message):

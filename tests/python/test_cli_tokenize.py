@@ -68,6 +68,8 @@ def test_awkward_fields_are_read_as_python_wrote_them(cli, name, delimiter, quot
     rows = [
         {key: "".join(draw.choices(pieces, k=draw.randrange(6))) for key in ("a", "text", "b")} for _ in range(5000)
     ]
+    # A line of nothing but separators is no row.
+    rows = [row for row in rows if any(row.values())]
     table = cli.write(name, rows, delimiter=delimiter, quoting=quoting)
     expected = transformers.AutoTokenizer.from_pretrained(model)([row["text"] for row in rows])["input_ids"]
     assert ids_of(cli, model=model, data=table) == expected
