@@ -9,6 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(TIGHTFIT_TESTS "Build the tests and the benchmarks' helpers" OFF)
+option(TIGHTFIT_FUZZ "Link tightfit-fuzz with libFuzzer" OFF)
 
 include(cmake/Layers.cmake)
 include(cmake/Pjrt.cmake)

@@ -10,6 +10,7 @@ from tools.checks import format_code, test
 from tools.demo import demo, explain_command
 from tools.engine import build, build_command, engine_path
 from tools.environments import TEST
+from tools.fuzz import PARSERS, fuzz
 from tools.plugins import XLA_CPU
 from tools.shell import ROOT, TaskError
 
@@ -21,6 +22,9 @@ def main(arguments: list[str]) -> int:
     tasks.add_parser("build", help="build the engine and build/release/bin/tightfit")
     tests = tasks.add_parser("test", help="run the linters and the tests")
     tests.add_argument("--full", action="store_true", help="add the slow tests and the sanitizers; tidy every file")
+    fuzzing = tasks.add_parser("fuzz", help="fuzz the parsers under the sanitizers")
+    fuzzing.add_argument("parsers", nargs="*", metavar="PARSER", help=f"of {', '.join(PARSERS)} [all]")
+    fuzzing.add_argument("--seconds", type=int, default=600, help="for each parser [600]")
     tasks.add_parser("format", help="lay out the C++ and Python code")
     tasks.add_parser("bench", help="measure speed, memory and quality; see `./run bench --help`", add_help=False)
     options, rest = parser.parse_known_args(arguments)
@@ -35,6 +39,8 @@ def main(arguments: list[str]) -> int:
                 explain_command(build_command())
             case "test":
                 test(options.full)
+            case "fuzz":
+                fuzz(options.parsers, max(options.seconds, 1))
             case "format":
                 format_code()
             case "bench":

@@ -42,6 +42,7 @@ class Environment:
 TOOLS = (ROOT / ".tools").resolve()
 BUILD = Environment(ROOT / "environment.yml", TOOLS / "build")
 COMMAND = Environment(ROOT / "tools/command-environment.yml", TOOLS / "command")
+FUZZ = Environment(ROOT / "tools/fuzz-environment.yml", TOOLS / "fuzz")
 TEST = Environment(ROOT / "tools/test-environment.yml", TOOLS / "test")
 
 

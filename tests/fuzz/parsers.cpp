@@ -1,0 +1,148 @@
+#include "parsers.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <fstream>
+#include <utility>
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/wording.h"
+#include "data/id_list.h"
+#include "data/label_list.h"
+#include "data/npy_array.h"
+#include "data/row_source.h"
+#include "data/targets.h"
+#include "data/task_inference.h"
+#include "graph/model.h"
+#include "io/state_file.h"
+#include "io/weight_files.h"
+#include "train/fold_outcome.h"
+#include "train/fold_progress.h"
+#include "train/model_folder.h"
+#include "train/model_record.h"
+#include "train/run_record.h"
+
+namespace tightfit::fuzz {
+namespace {
+
+// So that one refusal does not hide the next use.
+template <class Use>
+void unless_refused(Use use) {
+  try {
+    use();
+  } catch (const InputError&) {
+    return;
+  }
+}
+
+void read_rows(const TableRequest& request) {
+  const std::unique_ptr<RowSource> source = open_rows(request);
+  LabelSpool labels;
+  for (RowChunk chunk; source->next(chunk, 7);) {
+    labels.append(chunk.labels);
+    for (const TextRow& row : chunk.texts()) {
+      if (valid_utf8_prefix(row.first) < row.first.size()) fail("a text is not UTF-8.");
+    }
+  }
+  source->layouts();
+  source->notes();
+  if (!source->has_labels()) return;
+  Targets(infer_task(labels, std::nullopt, "", LabelTransform::none).scheme).append(labels);
+}
+
+void tables(const Path& file) {
+  unless_refused([&] { read_rows({.path = file, .text = {"text"}, .labels = {"y"}, .lists = LabelLists::inferred}); });
+  unless_refused([&] { read_rows({.path = file, .header = false, .text = {"1"}, .labels = {"2", "3"}}); });
+  read_rows({.path = file, .text_template = "{text}", .in_windows = true, .text_optional = true});
+}
+
+void lists(const Path& file) {
+  const std::string cell = read_file(file);
+  if (valid_utf8_prefix(cell) < cell.size()) return;
+  looks_like_id_list(cell);
+  unless_refused([&] { parse_id_list(cell, [] { return "cell"; }); });
+  const TableRequest request = {.path = file, .labels = {"y"}, .lists = LabelLists::inferred};
+  const std::array cells = {trimmed(cell)};
+  LabelCells labels = {.columns = find_list(request, cells).value_or(numbered_names("y", 2)), .lines = {1}};
+  append_list(cells[0], request, labels);
+  if (labels.cells.size() != labels.columns.size()) fail("a list of another length was taken.");
+}
+
+void npy(const Path& file) {
+  NpyArray array(file);
+  for (int64_t row = 0; row < array.rows(); ++row) {
+    if (array.row(row).size() != array.width()) fail("a row has another width.");
+  }
+  read_rows({.path = file, .label_array = file, .mask_array = file});
+}
+
+void weights(const Path& file) {
+  constexpr int64_t kMostRead = 4096;
+  const auto files =
+      file.extension() == ".json" ? std::make_unique<WeightFiles>(file.parent_path()) : WeightFiles::of_file(file);
+  for (const std::string& name : files->names()) {
+    const StoredTensor& tensor = *files->find(name);
+    if (std::ranges::count(tensor.shape, 0) > 0) continue;
+    int64_t elements = 1;
+    for (const int64_t size : tensor.shape) elements *= size;
+    std::vector<float> values(std::min(elements, kMostRead));
+    unless_refused([&] { files->read(tensor, elements - std::ssize(values), values); });
+  }
+}
+
+void configs(const Path& file) {
+  constexpr int64_t kMostBuiltLayers = 4;
+  const ModelFolder folder(file.parent_path());
+  folder.limits();
+  unless_refused([&] { read_model_record(folder.config, std::nullopt); });
+  const Architecture& model = *folder.architecture;
+  model.parameters_outside_embeddings();
+  model.files({.pooling = model.classifier().pooling, .head = model.classifier().head});
+  if (model.layers() <= kMostBuiltLayers)
+    model.build({.pooling = model.classifier().pooling, .head = model.classifier().head});
+}
+
+void tokenizers(const Path& file) {
+  const Tokenizer tokenizer(file.parent_path());
+  constexpr std::string_view kText = "The  film <s> was [MASK] good,\n12 caf\u00e9s \ufb01 \u4e2d\U0001f600 </s>";
+  const Encoding pair = tokenizer.encode(TextRow{kText, "bad"}, {});
+  const auto is_outside = [&](int32_t id) { return id < 0 || id >= tokenizer.vocabulary_size(); };
+  if (std::ranges::any_of(pair.ids, is_outside)) fail("an id lies outside the vocabulary.");
+  tokenizer.encode(TextRow{kText, kText}, {tokenizer.special_tokens(true) + 4, Truncate::both});
+  tokenizer.encode_in_windows(kText, tokenizer.special_tokens(false) + 3);
+  tokenizer.special_ids();
+  tokenizer.id_of_role("mask_token");
+}
+
+void checkpoints(const Path& file) {
+  unless_refused([&] { const StateReader as_given(file); });
+  // No mutation would get past the checksum.
+  Digest digest;
+  digest.add_bytes(std::as_bytes(std::span<const char>(read_file(file))));
+  const auto checksum = std::bit_cast<std::array<char, sizeof(uint64_t)>>(digest.value());
+  std::ofstream(file, std::ios::binary | std::ios::app).write(checksum.data(), checksum.size());
+  unless_refused([&] { read_record(file); });
+  unless_refused([&] { read_outcome(file, 0); });
+  read_progress(StateReader(file).header().object("progress"));
+}
+
+}  // namespace
+
+Parser parser_named(std::string_view name) {
+  constexpr auto kParsers = std::to_array<std::pair<std::string_view, Parser>>({{"tables", tables},
+                                                                                {"lists", lists},
+                                                                                {"npy", npy},
+                                                                                {"safetensors", weights},
+                                                                                {"pickle", weights},
+                                                                                {"configs", configs},
+                                                                                {"tokenizers", tokenizers},
+                                                                                {"checkpoints", checkpoints}});
+  for (const auto& [known, parser] : kParsers) {
+    if (known == name) return parser;
+  }
+  return nullptr;
+}
+
+}  // namespace tightfit::fuzz

@@ -1,0 +1,123 @@
+"""Small samples for each parser, in the form of tests/fuzz/entry.h. Usage: fuzz_seeds.py ENGINE FOLDER"""
+
+import gzip
+import io
+import json
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import sentencepiece
+import torch
+import transformers
+
+from cli_support import flags, reviews, write_table
+from tiny_models import DECODERS, FAMILIES, WORDS, make_tiny_model
+
+
+def written(save, value, **options):
+    buffer = io.BytesIO()
+    save(value, buffer, **options)
+    return buffer.getvalue()
+
+
+def zipped(content, buffer, method):
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        archive.writestr("t.csv", content)
+
+
+def tables():
+    plain = 'id,text,y\r\n007,"caf\u00e9, ""good""\nfilm",1\r\n,,\r\n8,bad,0\r\n'
+    records = [{"text": "caf\u00e9\n", "y": [1.5, None], "id": 7}, {"y": [2, 3], "text": "b", "x": {"a": True}}]
+    for content in (plain, "sep=;\nTitle\n\nText;Y;\na;1,5;\nb;-2,25;\n", "a|TRUE|0\nb|false|1\n"):
+        yield from ({"t.csv": content.encode(encoding)} for encoding in ("utf-8-sig", "utf-16", "cp1252"))
+    yield {"t.csv.gz": gzip.compress(plain.encode())}
+    yield from ({"t.zip": written(zipped, plain, method=method)} for method in (0, zipfile.ZIP_DEFLATED))
+    yield {"t.tsv": b'text\ty\n"a\t[1. 2.]\n[5, 6]\t[3, nan]\n'}
+    yield {"t.json": json.dumps(records, indent=1).encode()}
+    yield {"t.jsonl": "\n".join(map(json.dumps, records)).encode()}
+    yield {"t.fa": b";note\n>one two\nACGT\nacgn\n>b\n"}
+    yield {"t.txt": b"one\n\ntwo, three\n"}
+
+
+def lists():
+    values = np.array([101, 7, 102])
+    for value in (values, values / 3, values[None], list(values), (1.5, None), torch.tensor(values), np.arange(2000)):
+        yield from ({"cell": form(value).encode()} for form in (str, repr))
+
+
+def npy():
+    ones = np.ones((3, 4))
+    for array in (ones, ones.astype(">i2"), np.asfortranarray(ones, "f2"), ones[:, None] > 0, ones[0].astype("u8")):
+        yield {"a.npy": written(lambda value, file: np.save(file, value), array)}
+
+
+def tensors():
+    return {"a": torch.ones(2, 3), "b": torch.ones(4).half(), "c": torch.arange(2), "d": torch.ones(1).bfloat16()}
+
+
+def safetensors_files():
+    content = safetensors.torch.save(tensors(), {"format": "pt"})
+    yield {"model.safetensors": content}
+    yield {"model.safetensors.index.json": b'{"weight_map": {"a": "s.safetensors"}}', "s.safetensors": content}
+
+
+def pickles():
+    state = torch.nn.Linear(2, 2).state_dict() | tensors()
+    state |= {"view": state["a"].T[1:], "parameter": torch.nn.Parameter(torch.ones(2))}
+    for as_zip in (True, False):
+        for protocol in (2, 4):
+            options = {"_use_new_zipfile_serialization": as_zip, "pickle_protocol": protocol}
+            yield {"pytorch_model.bin": written(torch.save, state, **options)}
+
+
+def compact(folder, *names):
+    return {name: json.dumps(json.loads((folder / name).read_text())).encode() for name in names}
+
+
+def tokenizers(models, scratch):
+    for model in models:
+        yield compact(model, "tokenizer.json", "tokenizer_config.json")
+    yield {"vocab.txt": b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nfilm\n##s\n", "config.json": b'{"model_type": "bert"}'}
+    vocabulary = {token: number for number, token in enumerate(["<s>", "</s>", "<pad>", "<unk>", "a", "s", "as"])}
+    files = {"vocab.json": json.dumps(vocabulary).encode(), "merges.txt": b"#version: 0.2\na s\n"}
+    yield files | {"config.json": b'{"model_type": "roberta"}'}
+    for kind, name, family in (("bpe", "tokenizer", "llama"), ("unigram", "sentencepiece.bpe", "xlm-roberta")):
+        options = {"model_type": kind, "vocab_size": 40, "hard_vocab_limit": False, "minloglevel": 2}
+        options |= {"model_prefix": scratch / name, "normalization_rule_name": "identity"}
+        sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter(WORDS[:12]), **options)
+        config = json.dumps({"model_type": family}).encode()
+        yield {f"{name}.model": (scratch / f"{name}.model").read_bytes(), "config.json": config}
+
+
+def checkpoints(engine, model, run):
+    table = write_table(run.with_suffix(".csv"), reviews(40))
+    words = flags(model=model, train=table, text="text", label="liked", out=run, device="cpu", max_time="0.001s")
+    subprocess.run([engine, "train", *words], check=True, capture_output=True)
+    for path in sorted(run.rglob("*")):
+        if path.is_file() and (content := path.read_bytes()).startswith(b"TFSTATE"):
+            yield {"state": content[:-8][:12_000]}
+
+
+def write_seeds(engine, folder):
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        models = [make_tiny_model(scratch / family, family, head=True) for family in (*FAMILIES, *DECODERS)]
+        seeds = {"tables": tables(), "lists": lists(), "npy": npy(), "safetensors": safetensors_files()}
+        seeds |= {"pickle": pickles(), "tokenizers": tokenizers(models[:4], scratch)}
+        seeds["checkpoints"] = list(checkpoints(engine, models[0], scratch / "run"))
+        seeds["configs"] = [compact(model, "config.json") for model in (*models, scratch / "run/model")]
+        for parser, inputs in seeds.items():
+            (folder / parser).mkdir(parents=True, exist_ok=True)
+            for number, files in enumerate(inputs):
+                parts = [f"==> {name}\n".encode() + content for name, content in files.items()]
+                (folder / parser / str(number)).write_bytes(b"\n".join(parts))
+
+
+if __name__ == "__main__":
+    transformers.logging.disable_progress_bar()
+    write_seeds(sys.argv[1], Path(sys.argv[2]))
