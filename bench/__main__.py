@@ -9,6 +9,7 @@ from bench.pretraining import pretrain_and_score
 from bench.quality import score
 from bench.speed import METHOD, compare
 from bench.streamed import stream
+from bench.tables import read_at_two_sizes
 from tools.shell import TaskError
 
 
@@ -29,6 +30,8 @@ def main() -> int:
                 text, well = cross_validate(options)
             elif options.full_size:
                 text, well = run_part(name, options)
+            elif options.tables:
+                text, well = read_at_two_sizes(name, options)
             elif options.pretraining:
                 text, well = pretrain_and_score(options)
             else:
@@ -37,7 +40,8 @@ def main() -> int:
             text, well = f"{name}:\n{error}", False
         report.append(text)
         all_well &= well
-    if not (options.quality or options.streamed or options.folds or options.full_size or options.pretraining):
+    others = (options.quality, options.streamed, options.folds, options.full_size, options.pretraining, options.tables)
+    if not any(others):
         report.append(METHOD)
     print("", *report, sep="\n\n")
     return 0 if all_well else 1

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.workloads import BATCH_SIZE, BUDGET_WORKLOAD, FULL_SIZE_PARTS, QUALITY, SPEED
+from bench.workloads import BATCH_SIZE, BUDGET_WORKLOAD, FULL_SIZE_PARTS, QUALITY, SPEED, TABLE_FORMATS
 from tools.shell import ROOT, TaskError
 
 DEFAULT_DATA = ROOT.parent / "shared/data"
@@ -19,6 +19,7 @@ class Options:
     folds: bool
     full_size: bool
     pretraining: bool
+    tables: bool
     data: Path
     out: Path
     seed: int
@@ -46,6 +47,7 @@ def parse_options(arguments: list[str]) -> Options:
     add("--folds", action="store_true", help="instead, five folds of `large` in 5.5 GiB; needs 20 GB of disk")
     add("--full-size", action="store_true", help="instead, 722,000 rows of DNA; needs 2 GB of disk")
     add("--pretraining", action="store_true", help="instead, `promoter` with and without masked-LM training first")
+    add("--tables", action="store_true", help="instead, how the time to read each format grows with its rows")
     add("--data", type=Path, default=DEFAULT_DATA, help="the folder of the tables and configs [../shared/data]")
     add("--out", type=Path, default=ROOT / "runs/bench", help="where each run's folder is kept [runs/bench]")
     add("--seed", type=int, default=0, help="[0]")
@@ -56,6 +58,8 @@ def parse_options(arguments: list[str]) -> Options:
     options = parser.parse_args(arguments)
 
     known = list(QUALITY if options.quality else FULL_SIZE_PARTS if options.full_size else SPEED)
+    if options.tables:
+        known = TABLE_FORMATS
     for name in options.names:
         if name not in known:
             hint = (
@@ -81,8 +85,8 @@ def parse_options(arguments: list[str]) -> Options:
         "pretraining": options.pretraining,
     }
     own = [name for name, chosen in modes.items() if chosen]
-    if len(own) + options.quality + options.full_size > 1:
-        parser.error("--quality, --budgets, --streamed, --folds, --full-size and --pretraining exclude each other.")
+    if len(own) + options.quality + options.full_size + options.tables > 1:
+        parser.error("each flag that measures something else instead excludes the others.")
     if own and options.names:
         parser.error("--budgets, --streamed, --folds and --pretraining have workloads of their own, and take no name.")
     options.names = options.names or own or known

@@ -78,6 +78,10 @@ STREAMED_MEMORY = "1.5GiB"
 FULL_SIZE_PARTS = ["start", "tokenize", "epoch"]
 FULL_SIZE_ROWS = 722_000
 
+TABLE_FORMATS = ["csv", "tsv", "csv.gz", "zip", "jsonl", "json", "parquet", "arrow", "xlsx"]
+TABLE_ROWS = 200_000
+TABLE_TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"
+
 PRETRAINING_WORKLOAD = "promoter"
 PRETRAINING_FLAGS = "--epochs 3 --batch-size 64 --lr 5e-4"
 
