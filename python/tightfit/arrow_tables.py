@@ -4,6 +4,7 @@ import json
 import mmap
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import IO
 
@@ -30,7 +31,7 @@ def write_parquet(path: Path, out: IO[str]) -> str:
                 _rows_at_once(group.num_rows, group.total_byte_size), [number], names, use_threads=False
             )
         )
-        _write(path, batches, names, out)
+        _write(path, batches, file.schema_arrow, out)
         return _origin("Parquet", file.schema_arrow, names)
 
 
@@ -45,15 +46,14 @@ def write_arrow(path: Path, out: IO[str]) -> str:
         batches = map(reader.get_batch, range(reader.num_record_batches))
     else:
         batches = reader = pa.ipc.open_stream(pa.py_buffer(mapping), options=options)
-    names = _usable_names(path, reader.schema)
     # Pages that have been read would stay the process's memory.
-    _write(path, batches, names, out, lambda: mapping.madvise(mmap.MADV_DONTNEED))
-    return _origin("Arrow", reader.schema, names)
+    _write(path, batches, reader.schema, out, lambda: mapping.madvise(mmap.MADV_DONTNEED))
+    return _origin("Arrow", reader.schema, _usable_names(path, reader.schema))
 
 
 def _usable_names(path: Path, schema: pa.Schema) -> list[str]:
     check_columns(path, len(schema))
-    if repeated := [name for name, count in Counter(schema.names).items() if count > 1]:
+    if repeated := [name for name, uses in Counter(schema.names).items() if uses > 1]:
         raise InputError(f"{path}: several columns are named {json.dumps(repeated[0])}.\nRename all but one.")
     return [field.name for field in schema if not _holds_bytes(field.type)]
 
@@ -65,6 +65,22 @@ def _holds_bytes(kind: pa.DataType) -> bool:
     if kind.num_fields > 0:
         return any(_holds_bytes(kind.field(number).type) for number in range(kind.num_fields))
     return "binary" in str(kind)
+
+
+def _range_indexes(schema: pa.Schema) -> dict[str, Iterator[int]]:
+    """pandas saves an index such as 1, 2, 3 only as its start and step. One with a name may be the ids."""
+    indexes = (schema.pandas_metadata or {}).get("index_columns", [])
+    named = [index for index in indexes if isinstance(index, dict) and index.get("name") not in (None, *schema.names)]
+    return {str(index["name"]): count(index["start"], index["step"]) for index in named}
+
+
+def _without_times(column: pa.Array) -> pa.Array:
+    """Python's own types cannot hold nanoseconds."""
+    if pa.types.is_timestamp(column.type):
+        return column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
+    if pa.types.is_duration(column.type):
+        return column.cast(pa.int64())
+    return column.cast(pa.string()) if pa.types.is_time(column.type) else column
 
 
 def _origin(kind: str, schema: pa.Schema, names: list[str]) -> str:
@@ -84,18 +100,22 @@ def _slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
 def _write(
     path: Path,
     batches: Iterable[pa.RecordBatch],
-    names: list[str],
+    schema: pa.Schema,
     out: IO[str],
     release: Callable[[], None] | None = None,
 ) -> None:
     encode = json.JSONEncoder(ensure_ascii=False, default=str, separators=(",", ":")).encode
+    names, indexes = _usable_names(path, schema), _range_indexes(schema)
     written = 0
     for batch in batches:
         batch.validate()
         for part in _slices(batch.select(names)):
             # Without this, a damaged file's offsets are followed wherever they lead.
             part.validate(full=True)
-            written += out.write("".join(encode(row) + "\n" for row in part.to_pylist()))
+            rows = pa.record_batch([_without_times(column) for column in part.columns], names).to_pylist()
+            for row in rows:
+                row.update((name, next(numbers)) for name, numbers in indexes.items())
+            written += out.write("".join(encode(row) + "\n" for row in rows))
             check_unpacking(path, written)
             if release:
                 release()

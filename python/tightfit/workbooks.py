@@ -5,8 +5,9 @@ import datetime
 import json
 import warnings
 import zipfile
+from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import openpyxl
 
@@ -28,12 +29,18 @@ def write_sheet(path: Path, out: IO[str], name: str | None) -> str:
         # Some programs declare too few rows.
         sheet.reset_dimensions()
         writer = csv.writer(out)
-        written = 0
-        for number, row in enumerate(sheet.iter_rows(values_only=True)):
+        written = blank_rows = 0
+        for number, row in enumerate(sheet.iter_rows()):
             if number == MOST_ROWS:
                 raise InputError(f"{path}: has more rows than a sheet can.\nSave the table as CSV.")
-            cells = [_text_of(value) for value in row]
-            written += writer.writerow(cells if any(cells) else [])
+            cells = ["" if cell.data_type == "e" else _text_of(cell.value) for cell in row]
+            # Those below the table may be there only for their style.
+            if not any(cell.value is not None for cell in row):
+                blank_rows += 1
+                continue
+            writer.writerows([[]] * blank_rows)
+            written += writer.writerow(cells)
+            blank_rows = 0
             check_unpacking(path, written)
         return f"the sheet {json.dumps(sheet.title, ensure_ascii=False)}"
 
@@ -42,13 +49,19 @@ def _chosen_title(path: Path, book: openpyxl.Workbook, name: str | None) -> str:
     titles = [sheet.title for sheet in book.worksheets]
     if name is None:
         shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-        titles = [sheet.title for sheet in shown if next(sheet.iter_rows(values_only=True), None)] or titles[:1]
+        titles = [sheet.title for sheet in shown if _has_a_value(sheet)] or titles[:1]
     # One flag serves all of a run's workbooks.
     if len(titles) == 1:
         return str(titles[0])
     if name is not None and name in titles:
         return name
     raise InputError(f"{path}: has the sheets {json.dumps(titles, ensure_ascii=False)[1:-1]}.\nName one with --sheet.")
+
+
+def _has_a_value(sheet: Any) -> bool:
+    sheet.reset_dimensions()
+    rows = islice(sheet.iter_rows(values_only=True), MOST_ROWS)
+    return any(value is not None for row in rows for value in row)
 
 
 def _text_of(value: object) -> str:

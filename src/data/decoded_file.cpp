@@ -137,8 +137,9 @@ void DecodedFile::detect() {
   }
   if (high.in_utf8 + high.stray == 0) return;
   // Whatever is not clearly Western text is refused by the reader, as UTF-8 that is not valid.
-  const bool is_mostly_utf8 = 10 * high.in_utf8 > high.stray;
-  is_guess_ = !is_mostly_utf8 && 2 * high.in_runs < high.stray && !high.has_zero;
+  // A few Western pairs are valid UTF-8 by chance, such as a sharp s before a closing quote.
+  const bool has_much_utf8 = 3 * high.in_utf8 > high.stray;
+  is_guess_ = !has_much_utf8 && 2 * high.in_runs < high.stray && !high.has_zero;
   use(is_guess_ ? kWestern : kUtf8);
 }
 

@@ -38,6 +38,12 @@ class DelimitedTable final : public TableFormat {
     if (!read(row)) return false;
     if (width_ == 0) width_ = width_of_rows(header_, row);
     if (row.fields.size() != width_ && !reader_.dialect().of_sheet) refuse_width(row);
+    if (width_ > columns_.size() && !row.fields.back().empty() && !reader_.dialect().of_sheet) {
+      refuse(
+          "{}: {} is under no column of the header.\nCorrect the row. If rows start with their names, as R writes "
+          "them, name that column too.",
+          place(row), in_quotes(row.fields.back()));
+    }
     while (row.fields.size() < columns_.size()) row.fields.push_back("");
     if (repeats_header(row)) {
       refuse("{}: repeats the header, as when files have been joined.\nRemove that line. --train takes several files.",
@@ -122,7 +128,9 @@ class DelimitedTable final : public TableFormat {
   bool repeats_header(const Record& row) const {
     if (!has_header_ || columns_.size() < 2) return false;
     for (size_t i = 0; i < columns_.size(); ++i) {
-      if (row.fields[i] != columns_[i]) return false;
+      // Each of the joined files may have a byte order mark, which also hides a first quote.
+      const bool is_marked = i == 0 && row.fields[i].starts_with("\ufeff");
+      if (row.fields[i] != columns_[i] && !is_marked) return false;
     }
     return true;
   }

@@ -84,11 +84,11 @@ class JsonTable final : public TableFormat {
     simdjson::ondemand::document document =
         parser_.iterate(record.text.data(), record.text.size(), record.text.capacity());
     for (simdjson::ondemand::field member : document.get_object()) {
-      const std::string_view key = member.unescaped_key(false);
+      const std::string_view key = member.unescaped_key(true);
       simdjson::ondemand::value value = member.value();
       const std::string_view token = trimmed(value.raw_json_token());
       if (token.starts_with('"')) {
-        visit(key, value.get_string(false).value(), false);
+        visit(key, value.get_string(true).value(), false);
       } else if (token.starts_with('[') || token.starts_with('{')) {
         visit(key, trimmed(value.raw_json().value()), true);
       } else if (token == "null" || token == "NaN") {

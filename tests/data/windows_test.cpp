@@ -67,7 +67,7 @@ TEST_F(Windows, ALimitOnTheRowsCountsRecords) {
 }
 
 TEST_F(Windows, LoseNothingOfARecordOfManyPieces) {
-  std::mt19937 draw(0);
+  std::mt19937 draw(0);  // NOLINT(bugprone-random-generator-seed): the same cases each time
   std::string sequence(5 * RecordRows::kPieceBytes + 3, 'A');
   for (char& letter : sequence) letter = kLetters[draw() % 4];
   std::string wrapped;

@@ -7,6 +7,8 @@ import random
 import re
 import zipfile
 
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from cli_support import Commands, flags, losses_of, read_json, read_lines, read_table, reviews
@@ -53,7 +55,9 @@ VARIANTS = {name: write(ROWS) for name, write in FORMATS.items()} | {
     "spaces.csv": delimited(changed("score", lambda score: f" {score}\u00a0")),
     "packed.json.gz": gzip.compress(json.dumps(ROWS).encode()),
     "stored.zip": zipped({"a/": "", "a/t.jsonl": json_lines(ROWS), "__MACOSX/t.csv": "", "README": ""}, 0),
-    "keys.ndjson": json_lines([dict(sorted(row.items(), reverse=row["liked"])) | {"x": [{}, None]} for row in ROWS]),
+    "keys.ndjson": json_lines(
+        [dict(sorted(row.items(), reverse=row["liked"])) | {"x": [{}, None], "z": "\ud83d"} for row in ROWS]
+    ),
     "title.xlsx": workbook(empty=[], data=[["Reviews"], [], *lines_of(ROWS), [], [None, None]]),
 }
 
@@ -160,6 +164,10 @@ REFUSED = {
     "forms.csv": ("text,score\na,caf\u00e9\nb,tea\nc,cafe\u0301\n", "or its Unicode form"),
     "spaced.tsv": ("text\tscore\na\t1\u00a0050,5\nb\t\u22122,5\nc\t3,5\n", "is not a plain number"),
     "joined.csv": (PLAIN + PLAIN, "repeats the header"),
+    "marked.csv": (2 * PLAIN.encode("utf-8-sig"), "repeats the header"),
+    "row-names.tsv": ("text\tscore\n1\ta\t\n2\tb\t0.5\n", 'line 3: "0.5" is under no column'),
+    "error.xlsx": (workbook(a=[["text", "score"], ["a", "good"], ["b", "#N/A"]]), "the label is empty"),
+    "sheets.xlsx": (workbook(full=[[], *lines_of(ROWS)], old=lines_of(ROWS[:4])), "Name one with --sheet"),
     "ragged.csv": ("text,score,note\na,1,\nb, c,2,\n", "line 3: the row has 4 fields"),
     "two.zip": (zipped({"train.csv": PLAIN, "test.csv": PLAIN}), 'holds "train.csv" and "test.csv"'),
     "bzip.zip": (zipped({"t.csv": PLAIN}, zipfile.ZIP_BZIP2), "another method than deflate"),
@@ -228,6 +236,21 @@ def test_random_tables_are_read_and_written_as_by_pythons_csv(trained, seed):
     table = saved(trained.folder / "random.csv", content.encode(draw.choice(["utf-8", "utf-16"])))
     expected = read_table(saved(trained.folder / "utf8.csv", content), delimiter=dialect["delimiter"])
     assert cells_of(trained, table, names) == expected
+
+
+def test_what_pandas_and_excel_leave_in_their_files(trained, command, monkeypatch):
+    monkeypatch.setattr(trained, "tightfit", command)
+    index = {"index_columns": [{"kind": "range", "name": "id", "start": 1, "stop": 3, "step": 1}]}
+    columns = {"text": ["a", "b"], "at": pa.array([1, 2], pa.timestamp("ns", "UTC"))}
+    columns |= {"for": pa.array([1, 2], pa.duration("ns")), "image": [{"bytes": b"\xff"}] * 2}
+    pyarrow.parquet.write_table(pa.table(columns, metadata={"pandas": json.dumps(index)}), trained.folder / "t.parquet")
+    assert [row["id"] for row in trained.predict(data=trained.folder / "t.parquet")] == ["1", "2"]
+
+    sheet = saved(trained.folder / "t.xlsx", workbook(a=[["text"], ["a"], [], ["b"], [None], [None]]))
+    assert len(trained.predict(data=sheet)) == 3
+    text = "\u201egro\u00df\u201c, " + "f\u00fcr " * 9
+    german = saved(trained.folder / "t.csv", delimited([{"text": text}]).encode("cp1252"))
+    assert cells_of(trained, german, ["text"]) == [{"text": text}]
 
 
 def test_csv_spectrum_gives_its_json(trained, shared_data):
