@@ -60,7 +60,7 @@ TEST(Labels, TheOtherReadingIsMentioned) {
   EXPECT_NE(infer({"-1", "1"}).note.find("--task binary"), std::string::npos);
   EXPECT_NE(infer({"0", "1", "1", "0"}, 2).note.find("--task multiclass"), std::string::npos);
   EXPECT_NE(infer({"a", "b", "NA"}).note.find("missing label"), std::string::npos);
-  EXPECT_NE(infer({"a", "a", "b", "b", "b."}).note.find("misspelling: \"b.\"."), std::string::npos);
+  EXPECT_NE(infer({"a", "a", "b", "b", "bb"}).note.find("misspelling: \"bb\"."), std::string::npos);
   EXPECT_EQ(infer({"0", "1", "1", "1"}, 2).note, "");
 }
 
