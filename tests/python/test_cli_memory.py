@@ -97,9 +97,9 @@ def test_the_peak_is_within_the_plan_and_the_plan_within_the_budget(cli, measure
 @pytest.mark.release_only
 @pytest.mark.parametrize("options", [{"mask_rate": 0.9}, {"train_tokenizer": 2000, "optimizer": "lamb"}])
 def test_pre_training_is_within_the_plan(cli, measured, options):
-    model = make_tiny_model(cli.folder / "model", "bert", hidden_size=128, vocab_size=60_000)
+    model = make_tiny_model(cli.folder / "model", "roberta", hidden_size=128, vocab_size=60_000)
     genome = cli.folder / "genome.fa"
-    genome.write_text(">chr1\n" + "".join(random.Random(0).choices("ACGT ", k=6_000_000)))
+    genome.write_text(">chr1\n" + "".join(random.Random(0).choices("ACGT", k=6_000_000)))
     words = flags(model=model, random_init=True, train=genome, valid_fraction=1e-4, max_steps=2, out=cli.out, **options)
     least = measured("plan", "--pretrain", *words)[0]["minimum_host_bytes"]
     summary, peak = measured("pretrain", *words, "--memory", least)
