@@ -29,6 +29,7 @@ foreach(folder base io text graph data models optim runtime plan backends/refere
 endforeach()
 add_subdirectory(cli)
 include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(TIGHTFIT_TESTS)
   add_subdirectory(tests)

@@ -8,6 +8,7 @@ from bench.options import parse_options
 from bench.pretraining import pretrain_and_score
 from bench.quality import score
 from bench.speed import METHOD, compare
+from bench.start_up import time_start
 from bench.streamed import stream
 from bench.tables import read_at_two_sizes
 from tools.shell import TaskError
@@ -32,6 +33,8 @@ def main() -> int:
                 text, well = run_part(name, options)
             elif options.tables:
                 text, well = read_at_two_sizes(name, options)
+            elif options.start_up:
+                text, well = time_start(name)
             elif options.pretraining:
                 text, well = pretrain_and_score(options)
             else:
@@ -41,7 +44,7 @@ def main() -> int:
         report.append(text)
         all_well &= well
     others = (options.quality, options.streamed, options.folds, options.full_size, options.pretraining, options.tables)
-    if not any(others):
+    if not any(others) and not options.start_up:
         report.append(METHOD)
     print("", *report, sep="\n\n")
     return 0 if all_well else 1

@@ -4,6 +4,7 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.start_up import STARTS
 from bench.workloads import BATCH_SIZE, BUDGET_WORKLOAD, FULL_SIZE_PARTS, QUALITY, SPEED, TABLE_FORMATS
 from tools.shell import ROOT, TaskError
 
@@ -20,6 +21,7 @@ class Options:
     full_size: bool
     pretraining: bool
     tables: bool
+    start_up: bool
     data: Path
     out: Path
     seed: int
@@ -48,6 +50,7 @@ def parse_options(arguments: list[str]) -> Options:
     add("--full-size", action="store_true", help="instead, 722,000 rows of DNA; needs 2 GB of disk")
     add("--pretraining", action="store_true", help="instead, `promoter` with and without masked-LM training first")
     add("--tables", action="store_true", help="instead, how the time to read each format grows with its rows")
+    add("--start-up", action="store_true", help="instead, the time to import the package and to print --help")
     add("--data", type=Path, default=DEFAULT_DATA, help="the folder of the tables and configs [../shared/data]")
     add("--out", type=Path, default=ROOT / "runs/bench", help="where each run's folder is kept [runs/bench]")
     add("--seed", type=int, default=0, help="[0]")
@@ -60,6 +63,8 @@ def parse_options(arguments: list[str]) -> Options:
     known = list(QUALITY if options.quality else FULL_SIZE_PARTS if options.full_size else SPEED)
     if options.tables:
         known = TABLE_FORMATS
+    if options.start_up:
+        known = list(STARTS)
     for name in options.names:
         if name not in known:
             hint = (
@@ -85,7 +90,7 @@ def parse_options(arguments: list[str]) -> Options:
         "pretraining": options.pretraining,
     }
     own = [name for name, chosen in modes.items() if chosen]
-    if len(own) + options.quality + options.full_size + options.tables > 1:
+    if len(own) + options.quality + options.full_size + options.tables + options.start_up > 1:
         parser.error("each flag that measures something else instead excludes the others.")
     if own and options.names:
         parser.error("--budgets, --streamed, --folds and --pretraining have workloads of their own, and take no name.")

@@ -12,6 +12,7 @@
 #include "flags.h"
 #include "help.h"
 #include "metric_text.h"
+#include "python_commands.h"
 #include "tightfit/config.h"
 #include "tightfit/messages.h"
 #include "tightfit/tightfit.h"
@@ -135,10 +136,7 @@ Answer run(const CommandHelp& command, Result (*job)(const Options&), Options de
   if constexpr (std::is_same_v<Options, TrainOptions>) {
     if (!config.empty()) options = read_config(config, options, given);
   } else if constexpr (std::is_same_v<Options, PredictOptions>) {
-    // The struct cannot tell this choice from its default, which leaves the matter to the sample.
-    const bool chose_probability = options.output == "probability" && std::ranges::count(given, "output") > 0;
-    if (chose_probability && !options.sample_submission.empty() && options.submit.empty())
-      options.submit = "probability";
+    follow_given_output(options, given);
   }
   const Result result = job(options);
   Answer answer = verdict_on(result);
@@ -168,6 +166,8 @@ Answer run_command_line(Words words) {
   if (name == kEvaluate.name) return run(kEvaluate, evaluate, {.predictor = {.model_name = hub_name()}}, flags);
   if (name == kTokenize.name) return run(kTokenize, tokenize, {}, flags);
   if (name == kDevices.name) return run(kDevices, devices, {}, flags);
+  if (name == "options") return describe_options();
+  if (name == "serve") return serve({.model_name = hub_name()}, flags);
 
   std::vector<std::string> known = {"--help", "--version"};
   for (const CommandHelp& command : kCommands) known.emplace_back(command.name);

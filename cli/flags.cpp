@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <variant>
 #include <vector>
 
@@ -73,6 +74,11 @@ std::vector<std::string> parse_flags(std::string_view command, const OptionTable
   if (const std::vector<std::string> extras = app.remaining(); !extras.empty())
     refuse_word(command, table, extras.front());
   return names;
+}
+
+void follow_given_output(PredictOptions& options, std::span<const std::string> given) {
+  const bool chose_probability = options.output == "probability" && std::ranges::count(given, "output") > 0;
+  if (chose_probability && !options.sample_submission.empty() && options.submit.empty()) options.submit = "probability";
 }
 
 }  // namespace tightfit::cli

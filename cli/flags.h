@@ -14,4 +14,7 @@ namespace tightfit::cli {
 std::vector<std::string> parse_flags(std::string_view command, const OptionTable& table,
                                      std::span<const std::string> words);
 
+// The struct cannot tell a chosen `--output probability` from its default, which leaves the matter to the sample.
+void follow_given_output(PredictOptions& options, std::span<const std::string> given);
+
 }  // namespace tightfit::cli

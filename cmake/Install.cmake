@@ -1,8 +1,11 @@
-# Installs the engine in bin/ and its shared libraries in lib/, so that the two can be moved anywhere together.
+# The component `engine` is the program in bin/ and its shared libraries in lib/, so that the two can be moved anywhere together.
 # The C library is the only one that is left to the system.
 
 set_target_properties(tightfit-engine PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
-install(TARGETS tightfit-engine RUNTIME DESTINATION bin)
+install(TARGETS tightfit-engine RUNTIME DESTINATION bin COMPONENT engine)
+if(TIGHTFIT_LICENCES)
+  install(DIRECTORY ${TIGHTFIT_LICENCES}/ DESTINATION licences COMPONENT engine)
+endif()
 
 install(CODE "set(CMAKE_OBJDUMP \"${CMAKE_OBJDUMP}\")")
 install(CODE [[
@@ -20,4 +23,4 @@ install(CODE [[
     get_filename_component(name ${library} NAME)
     file(COPY_FILE ${library} ${root}/lib/${name})
   endforeach()
-]])
+]] COMPONENT engine)

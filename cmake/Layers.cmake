@@ -21,9 +21,11 @@ function(tightfit_layer name)
     list(FILTER sources EXCLUDE REGEX "/src/${folder}/${inner}/")
   endforeach()
   add_library(tightfit_${name} STATIC ${sources})
-  target_include_directories(tightfit_${name} PUBLIC ${include_root})
+  target_include_directories(tightfit_${name} PUBLIC $<BUILD_INTERFACE:${include_root}>)
+  set_property(GLOBAL APPEND PROPERTY TIGHTFIT_LAYERS tightfit_${name})
   list(TRANSFORM layer_USES PREPEND tightfit_)
-  target_link_libraries(tightfit_${name} PUBLIC ${layer_USES} PRIVATE tightfit_warnings ${layer_LIBRARIES})
+  target_link_libraries(tightfit_${name} PUBLIC ${layer_USES} PRIVATE $<BUILD_INTERFACE:tightfit_warnings>
+                        ${layer_LIBRARIES})
 endfunction()
 
 # tightfit_tests(<name> USES <layers>...): one GoogleTest program from the *_test.cpp files of the calling folder.

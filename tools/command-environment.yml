@@ -7,3 +7,4 @@ dependencies:
   - huggingface_hub
   - pyarrow
   - openpyxl
+  - tqdm

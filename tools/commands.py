@@ -11,6 +11,8 @@ from tools.demo import demo, explain_command
 from tools.engine import build, build_command, engine_path
 from tools.environments import TEST
 from tools.fuzz import PARSERS, fuzz
+from tools.keywords import write_keywords
+from tools.package import package
 from tools.plugins import XLA_CPU
 from tools.shell import ROOT, TaskError
 
@@ -26,6 +28,8 @@ def main(arguments: list[str]) -> int:
     fuzzing.add_argument("parsers", nargs="*", metavar="PARSER", help=f"of {', '.join(PARSERS)} [all]")
     fuzzing.add_argument("--seconds", type=int, default=600, help="for each parser [600]")
     tasks.add_parser("format", help="lay out the C++ and Python code")
+    tasks.add_parser("keywords", help="write the Python signatures from the engine's options")
+    tasks.add_parser("package", help="build an sdist and a wheel in dist/")
     tasks.add_parser("bench", help="measure speed, memory and quality; see `./run bench --help`", add_help=False)
     options, rest = parser.parse_known_args(arguments)
     if rest and options.task != "bench":
@@ -43,6 +47,10 @@ def main(arguments: list[str]) -> int:
                 fuzz(options.parsers, max(options.seconds, 1))
             case "format":
                 format_code()
+            case "keywords":
+                write_keywords()
+            case "package":
+                package()
             case "bench":
                 _bench(rest)
     except TaskError as error:

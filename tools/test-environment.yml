@@ -15,6 +15,12 @@ dependencies:
   - matplotlib-base
   - pyarrow
   - openpyxl
+  - pandas
+  - polars
+  - datasets
+  - tqdm
+  - nbclient
+  - ipykernel
   - pytest
   - pytest-xdist
   - hypothesis

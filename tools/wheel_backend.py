@@ -10,9 +10,13 @@ from scikit_build_core import build as scikit_build
 
 from tools.engine import CCACHE_VARIABLES
 from tools.environments import BUILD, RATTLER_REQUIREMENTS, conda_client
+from tools.licences import gather_licences
 from tools.shell import ROOT, TaskError
 
 Settings = dict[str, str | list[str]] | None
+
+# The glibc of the sysroot in environment.yml.
+PLATFORM = "manylinux_2_28_x86_64"
 
 build_sdist = scikit_build.build_sdist
 
@@ -37,18 +41,21 @@ def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata
             environment.provide()
         except TaskError as error:
             raise SystemExit(str(error)) from None
+        gather_licences(environment.prefix, Path(folder) / "licences")
         os.environ.update(
             CCACHE_VARIABLES,
             TIGHTFIT_BUILD_ENV=str(environment.prefix),
             CMAKE_TOOLCHAIN_FILE=str(ROOT / "cmake/Toolchain.cmake"),
             CMAKE_EXECUTABLE=str(environment.program("cmake")),
             CMAKE_GENERATOR="Ninja",
+            _PYTHON_HOST_PLATFORM=PLATFORM,
             # scikit-build-core looks for Ninja only on the path.
             PATH=f"{environment.prefix / 'bin'}:{os.environ.get('PATH', os.defpath)}",
         )
         settings = {
             **(config_settings or {}),
             "build-dir": folder,
+            "cmake.define.TIGHTFIT_LICENCES": f"{folder}/licences",
             "cmake.define.TIGHTFIT_XLA_CPU": str(importlib.metadata.distribution("xla-cpu-pjrt").locate_file("")),
         }
         # The prepared metadata is not passed on: made without CMake, it has the tag of a pure Python wheel.

@@ -61,6 +61,9 @@ OptionTable option_table(EvaluateOptions& options);
 OptionTable option_table(TokenizeOptions& options);
 OptionTable option_table(DevicesOptions& options);
 
+// The options as a JSON list, with each one's group, key, type, default and help, for generating a front end.
+std::string to_json(const OptionTable& table);
+
 // Refuses a required option that is missing, and a value outside its choices or range.
 void check_options(const OptionTable& table);
 

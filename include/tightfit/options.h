@@ -158,6 +158,7 @@ struct TrainOptions {
   bool escape_formulas = false;
   bool overwrite = false;
   bool quiet = false;
+  std::string revision;  // of `model_name`, which the `tightfit` command has downloaded; it is only recorded
 };
 
 struct PredictorOptions {
@@ -168,6 +169,8 @@ struct PredictorOptions {
   std::string task;
   Tokenizing tokenizing;
   Resources resources;
+  std::string revision;
+  bool embeds = false;  // --output embedding: a row's outputs are its pooled vector
 };
 
 struct PredictOptions {
@@ -204,6 +207,7 @@ struct TokenizeOptions {
   std::string out;
   std::string mask_out;
   bool quiet = false;
+  std::string revision;
 };
 
 struct DevicesOptions {

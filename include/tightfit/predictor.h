@@ -8,8 +8,11 @@
 #include <vector>
 
 #include "tightfit/options.h"
+#include "tightfit/results.h"
 
 namespace tightfit {
+
+class LoadedModels;
 
 // Both lists hold each row's outputs in turn.
 struct Predictions {
@@ -20,8 +23,8 @@ struct Predictions {
 };
 
 // A trained model with its tokenizer, loaded once and called on any number of batches, from one thread at a time.
-// Several models, such as a run's folds, give their mean. Each call then loads them one after another, so it should
-// bring many texts.
+// Several models give their mean. A run's folds stay loaded if the budget has room for them all. Otherwise, and with
+// several runs, each call loads the models one after another, so it should bring many texts.
 class Predictor {
  public:
   explicit Predictor(const PredictorOptions& options);
@@ -38,8 +41,23 @@ class Predictor {
   Predictions predict(std::span<const std::string_view> texts, std::span<const std::string_view> second = {});
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<LoadedModels> loaded_;
+};
+
+// The jobs `predict` and `evaluate`, on models that the first call loads and that then stay as a `Predictor`'s do.
+class TablePredictor {
+ public:
+  explicit TablePredictor(const PredictorOptions& options);
+  TablePredictor(TablePredictor&& other) noexcept;
+  TablePredictor& operator=(TablePredictor&& other) noexcept;
+  ~TablePredictor();
+
+  // Their own `predictor` is not read.
+  PassResult predict(const PredictOptions& options);
+  PassResult evaluate(const EvaluateOptions& options);
+
+ private:
+  std::unique_ptr<LoadedModels> loaded_;
 };
 
 }  // namespace tightfit

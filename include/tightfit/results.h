@@ -67,6 +67,8 @@ struct PassResult {
   double seconds = 0;
   int64_t planned_host_bytes = 0;  // 0 when tokenising
   int64_t peak_host_bytes = 0;
+  std::string task;    // these two are empty when tokenising
+  std::string device;  // as --device would name it
 };
 
 // What a run would need, found without loading any weight.

@@ -57,7 +57,7 @@ class Arguments:
         return [text for text in (given if isinstance(given, list) else [given]) if isinstance(text, str) and text]
 
     def models(self) -> list[FlagValue]:
-        if self.command in ("predict", "evaluate"):
+        if self.command in ("predict", "evaluate", "serve"):
             return self.values("--model")
         model = self.value("--model")
         return [model] if model else []

@@ -74,7 +74,7 @@ def _range_indexes(schema: pa.Schema) -> dict[str, Iterator[int]]:
     return {str(index["name"]): count(index["start"], index["step"]) for index in named}
 
 
-def _without_times(column: pa.Array) -> pa.Array:
+def without_times(column: pa.Array) -> pa.Array:
     """Python's own types cannot hold nanoseconds."""
     if pa.types.is_timestamp(column.type):
         return column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
@@ -112,7 +112,7 @@ def _write(
         for part in _slices(batch.select(names)):
             # Without this, a damaged file's offsets are followed wherever they lead.
             part.validate(full=True)
-            rows = pa.record_batch([_without_times(column) for column in part.columns], names).to_pylist()
+            rows = pa.record_batch([without_times(column) for column in part.columns], names).to_pylist()
             for row in rows:
                 row.update((name, next(numbers)) for name, numbers in indexes.items())
             written += out.write("".join(encode(row) + "\n" for row in rows))

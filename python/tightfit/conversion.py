@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -19,10 +18,37 @@ LEAST_BYTES, STEP_BYTES = 256 * MIB, 64 * MIB
 
 # Writes a file's rows, and says what they came from.
 Converter = Callable[[Path, IO[str]], str]
+NewFile = Callable[[], IO[bytes]]
+PathTo = Callable[[IO[bytes]], str]
 
 
 def convert_tables(arguments: Arguments) -> None:
-    """Tells the engine of them through TIGHTFIT_CONVERTED."""
+    """Tells the engine, which this process becomes, through TIGHTFIT_CONVERTED."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+    def inherited(file: IO[bytes]) -> str:
+        descriptor = os.dup(file.fileno())
+        os.set_inheritable(descriptor, True)
+        return f"/proc/self/fd/{descriptor}"
+
+    if tables := _convert_all(arguments, tempfile.TemporaryFile, inherited):
+        bound = max(LEAST_BYTES, (_peak_bytes() // STEP_BYTES + 1) * STEP_BYTES)
+        os.environ["TIGHTFIT_CONVERTED"] = json.dumps({"tables": tables, "bytes": bound})
+    else:
+        os.environ.pop("TIGHTFIT_CONVERTED", None)
+
+
+def convert_for_a_child(words: list[str], new_file: NewFile, path_to: PathTo) -> str:
+    """Gives the value of TIGHTFIT_CONVERTED."""
+    return json.dumps({"tables": _convert_all(Arguments(words), new_file, path_to)})
+
+
+def _peak_bytes() -> int:
+    """Unlike getrusage, this does not start from the size of a notebook that is the parent."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+
+
+def _convert_all(arguments: Arguments, new_file: NewFile, path_to: PathTo) -> dict[str, dict[str, object]]:
     tables: dict[str, dict[str, object]] = {}
     sheet = next(iter(arguments.texts("--sheet")), None)
     for flag in TABLE_FLAGS:
@@ -30,13 +56,9 @@ def convert_tables(arguments: Arguments) -> None:
             kind = _kind_of(Path(name))
             if kind and name not in tables:
                 converter = _converter(kind, None if flag == "--sample-submission" else sheet)
-                tables[name] = _convert(Path(name), kind, converter) | {"is_sheet": kind == "Excel"}
-    if tables:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-        bound = max(LEAST_BYTES, (peak // STEP_BYTES + 1) * STEP_BYTES)
-        os.environ["TIGHTFIT_CONVERTED"] = json.dumps({"tables": tables, "bytes": bound})
-    else:
-        os.environ.pop("TIGHTFIT_CONVERTED", None)
+                file, origin = _convert(Path(name), kind, converter, new_file)
+                tables[name] = {"file": path_to(file), "origin": origin, "is_sheet": kind == "Excel"}
+    return tables
 
 
 def _kind_of(path: Path) -> str | None:
@@ -72,18 +94,16 @@ def _converter(kind: str, sheet: str | None) -> Converter:
         from tightfit.workbooks import write_sheet
 
         return partial(write_sheet, name=sheet)
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from tightfit.arrow_tables import write_arrow, write_parquet
 
     return write_parquet if kind == "Parquet" else write_arrow
 
 
-def _convert(path: Path, kind: str, converter: Converter) -> dict[str, object]:
+def _convert(path: Path, kind: str, converter: Converter, new_file: NewFile) -> tuple[IO[bytes], str]:
     try:
-        with tempfile.TemporaryFile("w", encoding="utf-8", newline="") as file:
-            origin = converter(path, file)
-            file.flush()
-            descriptor = os.dup(file.fileno())
+        file = new_file()
+        with open(file.fileno(), "w", encoding="utf-8", newline="", closefd=False) as out:
+            return file, converter(path, out)
     except (InputError, MemoryError):
         raise
     # These libraries raise many kinds of error for a damaged file.
@@ -95,5 +115,3 @@ def _convert(path: Path, kind: str, converter: Converter) -> dict[str, object]:
             ) from error
         problem = str(error).partition("\n")[0][:200]
         raise InputError(f"{path}: cannot be read as {kind} ({problem}).\nSave or copy it again.") from error
-    os.set_inheritable(descriptor, True)
-    return {"file": f"/proc/self/fd/{descriptor}", "origin": origin}

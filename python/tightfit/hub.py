@@ -125,7 +125,7 @@ def _explained(name: str) -> Iterator[None]:
         ) from error
     except errors.RevisionNotFoundError as error:
         raise InputError(
-            f"{name} does not have that revision on the Hub.\nPass --base-model {name} for its latest."
+            f"{name} does not have that revision on the Hub.\nIts page there lists its branches, tags and commits."
         ) from error
     except errors.LocalEntryNotFoundError as error:
         raise _unavailable(name, error.__cause__ or error) from error

@@ -14,7 +14,7 @@ from tightfit.adapters import Base, base_of, is_adapter
 from tightfit.arguments import Arguments
 from tightfit.conversion import convert_tables
 from tightfit.engine import check_config, engine_path
-from tightfit.errors import InputError
+from tightfit.errors import InputError, printable
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
@@ -67,10 +67,11 @@ def _resolve_hub_names(arguments: Arguments) -> dict[str, str]:
         if not HUB_NAME.fullmatch(value.text):
             remedy = _suggest_folder(value.text) or "\nPass a model's folder, or a Hub name such as owner/model."
             raise InputError(f"{value.flag}: there is no folder {value.text}.{remedy}")
+    revision = _revision(arguments, [value.text for value in models])
     folders = {}
     for value in remote:
         try:
-            folder = _download(arguments, value.flag, value.text)
+            folder = _download(arguments, value.flag, value.text, revision if value.flag == "--model" else None)
         except InputError as error:
             raise InputError(f"{value.flag}: {error}{_suggest_folder(value.text)}") from error
         arguments.replace(value, folder)
@@ -83,6 +84,15 @@ def _resolve_hub_names(arguments: Arguments) -> dict[str, str]:
             arguments.words += ["--base-model", *bases.values()]
         folders |= bases
     return folders
+
+
+def _revision(arguments: Arguments, models: list[str]) -> str | None:
+    if not (value := arguments.value("--revision")):
+        # The config's revision goes with the config's model.
+        return arguments.in_config("--revision") if models == [arguments.in_config("--model")] else None
+    if sum(not _is_local(model) for model in models) != 1:
+        raise InputError("--revision: is for a --model with exactly one Hub name.\nLeave it out.")
+    return value.text
 
 
 def _download_bases(arguments: Arguments, chosen: str | None) -> dict[str, str]:
@@ -148,7 +158,8 @@ def _suggest_folder(text: str) -> str:
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    # It may quote a file.
-    message = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", message)
-    print("error: " + message.replace("\n", "\n       "), file=sys.stderr)
+    if "TIGHTFIT_EVENTS" in os.environ:
+        print("\x1e" + json.dumps({"answer": {"status": status, "output": "", "error": message}}), file=sys.stderr)
+    else:
+        print("error: " + printable(message).replace("\n", "\n       "), file=sys.stderr)
     sys.exit(status)

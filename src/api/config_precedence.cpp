@@ -20,7 +20,7 @@ class Precedence {
         has("tokenizer") && hub_name_of(flags_.tokenizing.tokenizer) != file_.tokenizing.tokenizer;
     if (has("tokenizer")) file_.pretraining.train_tokenizer.reset();
     if (has("train-tokenizer")) file_.tokenizing.tokenizer.clear();
-    if (other_model && !file_.model.empty()) file_.base_model.clear();
+    if (other_model && !file_.model.empty()) file_.base_model = file_.revision = "";
     if (flags_.random_init && has("random-init") && exports(file_, "adapter")) file_.exports.clear();
     if (!recorded_) return;
     if (other_model || other_tokenizer) file_.tokenizing.pad_id.reset();

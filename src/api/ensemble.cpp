@@ -110,6 +110,10 @@ Ensemble::Ensemble(const PredictorOptions& options) : runs(open_runs(options)), 
     const TrainedModel& model = member->model;
     check_length(model.max_length, model.folder.limits());
     if (agree(record.labels, model.record.labels)) continue;
+    if (options.embeds) {
+      refuse("--model: {} and {} give embeddings of different sizes.\nUse them one by one.",
+             runs.front().members.front().name, member->name);
+    }
     refuse(
         "--model: {} is {}, but {} is {}.\nAverage only models of the same labels, in the same order and with the same "
         "--label-transform.",

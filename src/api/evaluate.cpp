@@ -1,6 +1,5 @@
 #include <utility>
 
-#include "api/devices.h"
 #include "api/job_console.h"
 #include "api/option_values.h"
 #include "api/table_pass.h"
@@ -42,9 +41,15 @@ LabelledRows open_labelled_rows(const EvaluateOptions& options, const ModelRecor
 }  // namespace
 
 PassResult evaluate(const EvaluateOptions& options) {
+  LoadedModels loaded(options.predictor, LoadedModels::Stay::never);
+  return evaluate_with(loaded, options);
+}
+
+PassResult evaluate_with(LoadedModels& loaded, EvaluateOptions options) {
+  options.predictor = loaded.options();
   check(options);
-  check_resources(options.predictor.resources);
-  const Ensemble model(options.predictor);
+  loaded.set_embeds(false);
+  const Ensemble& model = loaded.ensemble();
   const auto [labels, source] = open_labelled_rows(options, model.record);
   require_labels(*source);
 
@@ -57,7 +62,7 @@ PassResult evaluate(const EvaluateOptions& options) {
     if (!chunk.others.empty()) categories.append(chunk.others.front());
     logits.insert(logits.end(), chunk_logits.begin(), chunk_logits.end());
   };
-  TablePass pass = {options.predictor, model, options.columns, labels, "evaluating"};
+  TablePass pass = {loaded, model, options.columns, labels, "evaluating"};
   pass.held_bytes = bytes_of_metrics_by_target(labels);
   PassResult result = run_table_pass(pass, *source, console, keep_rows);
   const std::vector<uint32_t> rows = all_rows(targets.rows());

@@ -1,12 +1,29 @@
 #include "tightfit/messages.h"
 
+#include <cstdio>
+
+#include "base/standard_error.h"
 #include "base/wording.h"
 #include "report/formats.h"
+#include "report/python_events.h"
 #include "tightfit/tightfit.h"
 
 namespace tightfit {
 
 std::string error_text(std::string_view message) { return labelled("error", message); }
+
+int show_answer(int status, std::string_view output, std::string_view error) {
+  if (python_listens()) {
+    tell_python("answer", Json::Object{{"status", status}, {"output", output}, {"error", error}});
+    return status;
+  }
+  if ((!output.empty() && std::fwrite(output.data(), output.size(), 1, stdout) != 1) || std::fflush(stdout) != 0) {
+    error = "standard output cannot be written.";
+    status = 1;
+  }
+  if (status != 0) write_to_standard_error(error_text(error));
+  return status;
+}
 
 std::string suggestion(std::string_view word, std::span<const std::string> known, std::string_view otherwise) {
   const std::string closest = closest_word(word, known);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "api/text_predictor.h"
 #include "base/stopwatch.h"
 #include "base/wording.h"
 #include "data/letter_case.h"
@@ -69,11 +68,12 @@ void ModelPass::describe(Observer& observer) const {
   }
 }
 
-PassResult ModelPass::run(const Compute& compute, StreamedTable table, int64_t rows, std::string_view activity,
+PassResult ModelPass::run(LoadedModels& loaded, StreamedTable table, int64_t rows, std::string_view activity,
                           Observer& observer, const RowConsumer& consume) {
   table.token_ids = ids_.has_value();
-  TextPredictor predictor(model_, compute, table);
-  PassResult result{.planned_host_bytes = static_cast<int64_t>(predictor.planned_host_bytes())};
+  const LoadedModels::Use use = loaded.use(model_, table);
+  TextPredictor& predictor = *use.predictor;
+  PassResult result{.planned_host_bytes = static_cast<int64_t>(use.planned_host_bytes)};
   const Stopwatch stopwatch;
   CaseCensus cases;
   for (RowChunk chunk; source_.next(chunk, predictor.rows_per_call());) {

@@ -5,10 +5,9 @@
 #include <span>
 #include <string_view>
 
-#include "api/trained_model.h"
+#include "api/loaded_models.h"
 #include "data/id_encoder.h"
 #include "data/row_source.h"
-#include "train/compute.h"
 #include "train/host_needs.h"
 #include "train/observer.h"
 
@@ -35,9 +34,9 @@ class ModelPass {
   TableSurvey survey(const LabelScheme& labels) const;
   // The header's lines on the input.
   void describe(Observer& observer) const;
-  // The model is in memory only during this call. `table` is what the plan must know, and `rows` may be 0.
-  PassResult run(const Compute& compute, StreamedTable table, int64_t rows, std::string_view activity,
-                 Observer& observer, const RowConsumer& consume);
+  // `table` is what the plan must know, and `rows` may be 0.
+  PassResult run(LoadedModels& loaded, StreamedTable table, int64_t rows, std::string_view activity, Observer& observer,
+                 const RowConsumer& consume);
   // What it found in the rows.
   void conclude(const PassResult& result, Observer& observer) const;
 

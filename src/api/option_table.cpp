@@ -73,6 +73,10 @@ Option base_model(std::string& field) {
   return text("base-model", &field, "NAME", "if --model is an adapter, the model under it [the one that it names]");
 }
 
+Option revision(std::string& field) {
+  return text("revision", &field, "REV", "the branch, tag or commit of --model on the Hub [its latest]");
+}
+
 Option exports(std::vector<std::string>& field) {
   return {.name = "export",
           .field = &field,
@@ -282,7 +286,7 @@ OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& 
 OptionTable classifier_table(TrainOptions& options, const std::string& device_help, Option out) {
   return {{"Model",
            {required(text("model", &options.model, "NAME", "a Hub name or a folder, of a model or a LoRA adapter")),
-            base_model(options.base_model),
+            revision(options.revision), base_model(options.base_model),
             choice("pooling", options.pooling, {"first", "mean", "last", "attention"},
                    "how a row's tokens become one vector [as the model's own classifier]"),
             text("head", &options.head, "stock|linear|mlp:N",
@@ -344,7 +348,7 @@ OptionTable option_table(PredictorOptions& options) {
       {"Model",
        {required(text("model", &options.models, "NAME...",
                       "a run's folder, or the Hub name or folder of a sequence classifier; several are averaged")),
-        base_model(options.base_model),
+        revision(options.revision), base_model(options.base_model),
         task(options.task, "what a stock classifier's outputs mean [as its config says]")}},
       tokenizing_group(options.tokenizing, "the run's, else the model's limit, at most 512", "the run's, else head"),
       resources_group(options.resources, kDeviceHelp)};
@@ -357,7 +361,7 @@ OptionTable option_table(PredictOptions& options) {
   table.push_back(
       {"Output",
        {required(text("out", &options.out, "FILE", "the CSV or TSV file to write")),
-        choice("output", options.output, {"probability", "class", "logit"},
+        choice("output", options.output, {"probability", "class", "logit", "embedding"},
                "what to write; a regression gives its values"),
         number("threshold", &options.threshold, "P", kShare, "for classes, the least probability of a positive [0.5]"),
         flag("per-fold", options.per_fold, "write each model's own columns after those of the mean"),
@@ -377,7 +381,7 @@ OptionTable option_table(EvaluateOptions& options) {
 OptionTable option_table(TokenizeOptions& options) {
   return {{"Model",
            {text("model", &options.model, "NAME", "a Hub name or a folder; only its tokenizer is needed"),
-            base_model(options.base_model)}},
+            revision(options.revision), base_model(options.base_model)}},
           {"Data",
            {required(text("data", &options.data, "FILE", "a table, FASTA, or .txt with a text a line")),
             text_columns("text", options.columns.text, "the text column, or the two of a pair"),

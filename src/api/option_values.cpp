@@ -214,6 +214,25 @@ void check_options(const OptionTable& table) {
   for (const OptionGroup& group : table) std::ranges::for_each(group.options, check_option);
 }
 
+std::string to_json(const OptionTable& table) {
+  // In the order of `Option::Field`.
+  constexpr auto kTypes = std::to_array({"switch", "integer", "number", "integer", "number", "text", "texts", "pair"});
+  static_assert(kTypes.size() == std::variant_size_v<Option::Field>);
+  Json::Array options;
+  for (const OptionGroup& group : table) {
+    for (const Option& option : group.options) {
+      options.emplace_back(Json::Object{{"group", group.title},
+                                        {"key", key_of(option)},
+                                        {"type", kTypes.at(option.field.index())},
+                                        {"placeholder", option.placeholder},
+                                        {"choices", list_of(option.choices)},
+                                        {"default", option.spelled()},
+                                        {"help", option.help}});
+    }
+  }
+  return Json(std::move(options)).dump(2);
+}
+
 Json::Object options_json(const OptionTable& table) {
   Json::Object values;
   for (const OptionGroup& group : table) {

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/devices.h"
 #include "api/job_console.h"
 #include "api/option_values.h"
 #include "api/table_pass.h"
@@ -32,6 +31,16 @@ std::optional<Kind> kind_of(const PredictOptions& options, Task task) {
   if (options.threshold && kind != Kind::predicted_class)
     refuse("--threshold: applies only to classes.\nPass --output class too.");
   return kind;
+}
+
+void check_embedding_flags(const PredictOptions& options) {
+  const auto refuse_if = [&](bool given, std::string_view flag) {
+    if (given && options.output == "embedding")
+      refuse("{}: does not apply to --output embedding.\nLeave it out.", flag);
+  };
+  refuse_if(!options.sample_submission.empty(), "--sample-submission");
+  refuse_if(!options.columns.label.empty(), "--label");
+  refuse_if(options.threshold.has_value(), "--threshold");
 }
 
 void check_submission_flags(const PredictOptions& options) {
@@ -100,10 +109,17 @@ PassResult write_submission(const PredictOptions& options, TablePass pass, RowSo
 }  // namespace
 
 PassResult predict(const PredictOptions& options) {
+  LoadedModels loaded(options.predictor, LoadedModels::Stay::never);
+  return predict_with(loaded, options);
+}
+
+PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
+  options.predictor = loaded.options();
   check(options);
+  check_embedding_flags(options);
   check_submission_flags(options);
-  check_resources(options.predictor.resources);
-  const Ensemble models(options.predictor);
+  loaded.set_embeds(options.output == "embedding");
+  const Ensemble& models = loaded.ensemble();
   const LabelScheme labels = labels_for(models.record, options.columns);
   const std::optional<Kind> kind = kind_of(options, labels.task);
   const double threshold = options.threshold.value_or(PredictionFormat{}.threshold);
@@ -115,7 +131,7 @@ PassResult predict(const PredictOptions& options) {
     prepare_output(options.out, source->request(), member->model.folder.path);
 
   JobConsole console(options.quiet);
-  const TablePass pass = {options.predictor, models, options.columns, labels, "predicting", options.per_fold};
+  const TablePass pass = {loaded, models, options.columns, labels, "predicting", options.per_fold};
   if (options.sample_submission.empty())
     return write_predictions(options, pass, *source,
                              {kind.value_or(Kind::probability), threshold, options.escape_formulas}, console);

@@ -1,51 +1,41 @@
 #include "tightfit/predictor.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
-#include "api/devices.h"
-#include "api/ensemble.h"
+#include "api/loaded_models.h"
 #include "api/option_values.h"
-#include "api/text_predictor.h"
+#include "api/table_pass.h"
 #include "report/console.h"
 
 namespace tightfit {
 
-struct Predictor::Parts {
-  Parts(const PredictorOptions& options, Observer& observer)
-      : models(options), compute(open_device(options.resources, observer)) {
-    for (const std::string& warning : models.warnings()) observer.warning(warning);
-    if (models.members().size() == 1) only.emplace(models.first(), compute);
-  }
-
-  Ensemble models;
-  Compute compute;
-  std::optional<TextPredictor> only;  // one model stays loaded
-};
-
-Predictor::Predictor(const PredictorOptions& options) {
+Predictor::Predictor(const PredictorOptions& options)
+    : loaded_(std::make_unique<LoadedModels>(options, LoadedModels::Stay::while_they_fit)) {
   check(options);
-  check_resources(options.resources);
+  const Ensemble& models = loaded_->ensemble();
   Console quiet(true);
-  parts_ = std::make_unique<Parts>(options, quiet);
+  loaded_->compute(quiet);
+  for (const std::string& warning : models.warnings()) quiet.warning(warning);
+  if (models.members().size() == 1) loaded_->use(models.first(), {});
 }
 
 Predictor::Predictor(Predictor&& other) noexcept = default;
 Predictor& Predictor::operator=(Predictor&& other) noexcept = default;
 Predictor::~Predictor() = default;
 
-std::string Predictor::task() const { return std::string(name_of(parts_->models.record.labels.task)); }
+std::string Predictor::task() const { return std::string(name_of(loaded_->ensemble().record.labels.task)); }
 
-std::vector<std::string> Predictor::outputs() const { return parts_->models.record.labels.output_names(); }
+std::vector<std::string> Predictor::outputs() const { return loaded_->ensemble().record.labels.output_names(); }
 
 Predictions Predictor::predict(std::span<const std::string_view> texts, std::span<const std::string_view> second) {
-  if (parts_->only) return parts_->only->predict(texts, second);
-  const Ensemble& models = parts_->models;
+  const Ensemble& models = loaded_->ensemble();
+  if (models.members().size() == 1) return loaded_->use(models.first(), {}).predictor->predict(texts, second);
+  Console quiet(true);
   Predictions mean;
-  mean.logits = models.mean(parts_->compute, [&](const Ensemble::Member& member) {
-    TextPredictor predictor(member.model, parts_->compute, {.held_bytes = models.mean_bytes(texts.size())});
-    Predictions own = predictor.predict(texts, second);
+  mean.logits = models.mean(loaded_->compute(quiet), [&](const Ensemble::Member& member) {
+    Predictions own =
+        loaded_->use(member.model, {.held_bytes = models.mean_bytes(texts.size())}).predictor->predict(texts, second);
     mean.tokens += own.tokens;
     mean.truncated_rows = std::max(mean.truncated_rows, own.truncated_rows);
     return std::move(own.logits);
@@ -53,5 +43,19 @@ Predictions Predictor::predict(std::span<const std::string_view> texts, std::spa
   add_scores(models.record.labels, mean);
   return mean;
 }
+
+TablePredictor::TablePredictor(const PredictorOptions& options)
+    : loaded_(std::make_unique<LoadedModels>(options, LoadedModels::Stay::while_they_fit)) {
+  check(options);
+  loaded_->ensemble();
+}
+
+TablePredictor::TablePredictor(TablePredictor&& other) noexcept = default;
+TablePredictor& TablePredictor::operator=(TablePredictor&& other) noexcept = default;
+TablePredictor::~TablePredictor() = default;
+
+PassResult TablePredictor::predict(const PredictOptions& options) { return predict_with(*loaded_, options); }
+
+PassResult TablePredictor::evaluate(const EvaluateOptions& options) { return evaluate_with(*loaded_, options); }
 
 }  // namespace tightfit

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <iterator>
 
-#include "api/devices.h"
 #include "base/error.h"
 #include "base/system.h"
 #include "base/wording.h"
@@ -17,11 +16,12 @@ namespace {
 
 using Member = Ensemble::Member;
 
-Compute open_with_header(const TablePass& pass, int64_t rows, Observer& observer) {
+Compute& open_with_header(const TablePass& pass, int64_t rows, Observer& observer) {
   observer.fact("model", pass.models.description());
   for (const std::string& warning : pass.models.warnings()) observer.warning(warning);
-  Compute compute = open_device(pass.options.resources, observer);
-  observer.fact("task", pass.labels.description());
+  Compute& compute = pass.loaded.compute(observer);
+  observer.fact("task", pass.models.first().embeds ? fmt::format("embeddings of {} numbers", pass.labels.outputs())
+                                                   : pass.labels.description());
   if (rows > 0) observer.fact("rows", with_commas(rows));
   return compute;
 }
@@ -33,12 +33,12 @@ StreamedTable streamed(const TablePass& pass, const TableRequest& request, const
 }
 
 PassResult run_one_model(const TablePass& pass, RowSource& source, Observer& observer, const RowConsumer& consume) {
-  ModelPass model(pass.models.first(), source, pass.options.tokenizing.pad_id);
+  ModelPass model(pass.models.first(), source, pass.loaded.options().tokenizing.pad_id);
   const TableSurvey survey = can_be_read_again(source.request().path) ? model.survey(pass.labels) : TableSurvey{};
-  const Compute compute = open_with_header(pass, survey.rows, observer);
+  open_with_header(pass, survey.rows, observer);
   model.describe(observer);
   const PassResult result =
-      model.run(compute, streamed(pass, source.request(), survey), survey.rows, pass.activity, observer, consume);
+      model.run(pass.loaded, streamed(pass, source.request(), survey), survey.rows, pass.activity, observer, consume);
   model.conclude(result, observer);
   return result;
 }
@@ -52,9 +52,8 @@ class MeanPass {
   PassResult run(const RowConsumer& consume) {
     require_a_file(source_.request().path, pass_.each_model ? "--per-fold" : "a mean of several models");
     survey();
-    Compute compute = open_with_header(pass_, survey_.rows, observer_);
-    const std::vector<float> mean =
-        pass_.models.mean(compute, [&](const Member& member) { return logits_of(member, compute); });
+    Compute& compute = open_with_header(pass_, survey_.rows, observer_);
+    const std::vector<float> mean = pass_.models.mean(compute, [&](const Member& member) { return logits_of(member); });
     hand_over(mean, consume);
     return total_;
   }
@@ -69,7 +68,7 @@ class MeanPass {
   }
 
   void survey() {
-    const std::optional<int64_t> pad_id = pass_.options.tokenizing.pad_id;
+    const std::optional<int64_t> pad_id = pass_.loaded.options().tokenizing.pad_id;
     survey_ = ModelPass(pass_.models.first(), source_, pad_id).survey(pass_.labels);
     for (const Ensemble::Run& run : std::span(pass_.models.runs).subspan(1)) {
       const std::unique_ptr<RowSource> source = source_for(run.members.front());
@@ -82,9 +81,9 @@ class MeanPass {
     }
   }
 
-  std::vector<float> logits_of(const Member& member, const Compute& compute) {
+  std::vector<float> logits_of(const Member& member) {
     const std::unique_ptr<RowSource> source = source_for(member);
-    ModelPass model(member.model, *source, pass_.options.tokenizing.pad_id);
+    ModelPass model(member.model, *source, pass_.loaded.options().tokenizing.pad_id);
     const auto is_first = [&](const Ensemble::Run& run) { return &run.members.front() == &member; };
     const bool begins_a_run = std::ranges::any_of(pass_.models.runs, is_first);
     observer_.fact("using", member.name);
@@ -100,7 +99,7 @@ class MeanPass {
     const auto keep = [&](const RowChunk& /*chunk*/, std::span<const float> more) {
       logits.insert(logits.end(), more.begin(), more.end());
     };
-    const PassResult result = model.run(compute, table, survey_.rows, pass_.activity, observer_, keep);
+    const PassResult result = model.run(pass_.loaded, table, survey_.rows, pass_.activity, observer_, keep);
     require_unchanged(result.rows == survey_.rows);
     if (begins_a_run) model.conclude(result, observer_);
 
@@ -211,6 +210,8 @@ PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& ob
   PassResult result = pass.models.members().size() == 1 && !pass.each_model
                           ? run_one_model(pass, source, observer, consume)
                           : MeanPass(pass, source, observer).run(consume);
+  result.task = name_of(pass.labels.task);
+  result.device = pass.loaded.compute(observer).device;
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   return result;
 }

@@ -7,6 +7,7 @@
 #include "api/ensemble.h"
 #include "api/model_pass.h"
 #include "data/row_source.h"
+#include "tightfit/results.h"
 #include "train/observer.h"
 
 namespace tightfit {
@@ -19,7 +20,7 @@ LabelScheme labels_for(const ModelRecord& record, const Columns& columns);
 LabelScheme labels_for(const ModelRecord& record, const Columns& columns, const Arrays& arrays);
 
 struct TablePass {
-  const PredictorOptions& options;
+  LoadedModels& loaded;
   const Ensemble& models;
   const Columns& columns;
   const LabelScheme& labels;
@@ -32,6 +33,10 @@ struct TablePass {
 // so that a bad row costs no computing. One model streams the rows. Several are loaded one at a time, and only their
 // logits are held.
 PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer, const RowConsumer& consume);
+
+// The two jobs, whose own `predictor` options give way to those of `loaded`.
+PassResult predict_with(LoadedModels& loaded, PredictOptions options);
+PassResult evaluate_with(LoadedModels& loaded, EvaluateOptions options);
 
 // Refuses a pipe. `reader` is what needs the file.
 void require_a_file(const Path& table, std::string_view reader);

@@ -52,7 +52,7 @@ TextPredictor::TextPredictor(const TrainedModel& model, const Compute& compute, 
       encoder_(table.token_ids ? nullptr : encoder_of(model, compute.threads)),
       scorer_(*compute.backend, model.folder, static_cast<int64_t>(labels_.outputs()), compute.precision,
               model.max_length, {compute.device_memory, {}, true, compute.host_memory, compute.host_memory_is_all},
-              needs_of_prediction(table, labels_.outputs(), model.tokenizer, compute.threads)) {}
+              needs_of_prediction(table, labels_.outputs(), model.tokenizer, compute.threads), model.embeds) {}
 
 Predictions TextPredictor::predict(std::span<const std::string_view> texts, std::span<const std::string_view> second) {
   if (!second.empty() && second.size() != texts.size()) {

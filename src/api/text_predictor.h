@@ -23,6 +23,7 @@ class TextPredictor {
   TextPredictor(const TrainedModel& model, const Compute& compute, const StreamedTable& table = {});
 
   size_t planned_host_bytes() const { return scorer_.planned_host_bytes(); }
+  size_t planned_device_bytes() const { return scorer_.planned_device_bytes(); }
   // Enough to keep every device busy.
   size_t rows_per_call() const { return scorer_.rows_per_call(); }
   // Only if it takes texts.

@@ -15,6 +15,12 @@ TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, co
       max_length(options.tokenizing.max_length.value_or(
           record.max_length.value_or(std::min(folder.architecture->length_limit(), kLongestDefaultLength)))),
       truncate(options.tokenizing.truncate.empty() ? record.truncate : options.tokenizing.truncate),
-      uppercase(options.tokenizing.uppercase || record.uppercase) {}
+      uppercase(options.tokenizing.uppercase || record.uppercase),
+      embeds(options.embeds) {
+  if (!embeds) return;
+  record.labels = {.task = Task::regression};
+  for (int64_t number = 0; number < folder.architecture->width(); ++number)
+    record.labels.columns.push_back("embedding_" + std::to_string(number));
+}
 
 }  // namespace tightfit

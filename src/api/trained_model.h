@@ -18,6 +18,7 @@ struct TrainedModel {
   int64_t max_length;
   std::string truncate;
   bool uppercase;
+  bool embeds;  // its labels are then a regression with an output for each number of the vector
 };
 
 }  // namespace tightfit

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/frames.h"
 #include "base/sizes.h"
 
 namespace tightfit {
@@ -31,7 +32,8 @@ std::string last_error() { return std::generic_category().message(errno); }
 
 }  // namespace
 
-InputFile::InputFile(Path path) : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+InputFile::InputFile(Path path)
+    : path_(std::move(path)), descriptor_(open(file_of(path_).c_str(), O_RDONLY | O_CLOEXEC)) {
   if (descriptor_ < 0 && errno == ENOENT) refuse("{}: there is no such file.\nCheck the path.", path_.string());
   if (descriptor_ < 0) cannot_read(path_);
   struct stat status{};
@@ -63,13 +65,14 @@ size_t InputFile::read_next(std::span<char> out) {
   }
 }
 
-AtomicFile::AtomicFile(Path path) : path_(std::move(path)), partial_(path_) {
+AtomicFile::AtomicFile(Path path) : path_(std::move(path)), partial_(file_of(path_)) {
   std::error_code ignored;
   const auto existing = std::filesystem::status(path_, ignored);
   if (exists(existing) && !is_regular_file(existing)) {
     refuse("{}: is a folder or a device.\nName an ordinary file to write.", path_.string());
   }
-  partial_ += fmt::format(".{}.partial", getpid());
+  // Nobody reads a frame before the job has ended well.
+  if (partial_ == path_) partial_ += fmt::format(".{}.partial", getpid());
   descriptor_ = open(partial_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (descriptor_ < 0) {
     refuse("{}: cannot be created ({}).\nCheck that its folder exists and can be written.", path_.string(),
@@ -98,9 +101,11 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
 
 void AtomicFile::commit() {
   flush();
-  if (fsync(descriptor_) != 0 || rename(partial_.c_str(), path_.c_str()) != 0) cannot_write(path_);
+  if (!frame_named(path_)) {
+    if (fsync(descriptor_) != 0 || rename(partial_.c_str(), path_.c_str()) != 0) cannot_write(path_);
+    sync_folder(path_.parent_path());
+  }
   close(std::exchange(descriptor_, -1));
-  sync_folder(path_.parent_path());
 }
 
 void AtomicFile::flush() {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/frames.h"
 #include "base/wording.h"
 
 namespace tightfit {
@@ -85,12 +86,12 @@ void refuse_split_groups(const ColumnCells& group_column, const Groups& groups, 
     const uint32_t first = groups.rows_of(group).front();
     for (const uint32_t row : groups.rows_of(group)) {
       if (folds.of_row[row] == folds.of_row[first]) continue;
+      const LabelCells other = group_column.labels.row(first);
       refuse(
-          "{}: --fold-column splits the group {}, which has fold {} here and {} on line {}.\nGive its rows one fold, "
-          "or "
+          "{}: --fold-column splits the group {}, which has fold {} here and {} on {}.\nGive its rows one fold, or "
           "pass --folds K in place of --fold-column.",
           group_column.place(row), in_quotes(group_column.cells[row]), folds.of_row[row], folds.of_row[first],
-          group_column.labels.row(first).lines[0]);
+          line_in(other.file, other.lines[0]));
     }
   }
 }

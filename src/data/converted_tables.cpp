@@ -1,5 +1,6 @@
 #include "data/converted_tables.h"
 
+#include "base/frames.h"
 #include "base/json.h"
 #include "base/variables.h"
 
@@ -14,6 +15,7 @@ JsonFields conversions() {
 }  // namespace
 
 std::optional<ConvertedTable> converted_table(const Path& given) {
+  if (const std::optional<Frame> frame = frame_named(given)) return ConvertedTable{given, frame->origin};
   const JsonFields table = conversions().object("tables").object(given.string());
   if (!table.has("file")) return std::nullopt;
   return ConvertedTable{table.text("file", ""), table.text("origin", ""), table.flag("is_sheet", false)};

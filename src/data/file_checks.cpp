@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/frames.h"
 #include "base/wording.h"
 #include "data/npy_array.h"
 
@@ -43,7 +44,7 @@ void require_utf8(std::string_view text, const std::function<std::string()>& pla
 
 bool can_be_read_again(const Path& path) {
   std::error_code ignored;
-  return is_regular_file(path, ignored);
+  return is_regular_file(file_of(path), ignored);
 }
 
 }  // namespace tightfit

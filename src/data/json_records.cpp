@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/frames.h"
 #include "base/json.h"
 #include "base/wording.h"
 #include "data/file_names.h"
@@ -30,7 +31,9 @@ JsonRecords::JsonRecords(Path path, TextFile file) : path_(std::move(path)), fil
   is_array_ = file_.take('[');
 }
 
-std::string JsonRecords::place(int64_t line) const { return fmt::format("{}, line {}", path_.string(), line); }
+std::string JsonRecords::place(int64_t line) const {
+  return fmt::format("{}, {}", path_.string(), line_in(path_, line));
+}
 
 void JsonRecords::skip_spaces() {
   while (true) {

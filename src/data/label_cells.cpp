@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/frames.h"
 #include "base/wording.h"
 
 namespace tightfit {
@@ -23,7 +24,8 @@ std::optional<double> LabelCells::number(size_t cell) const {
 }
 
 std::string LabelCells::row_place(size_t row) const {
-  return fmt::format("{}, {} {}", file, in_array ? "row" : "line", lines[row]);
+  return in_array ? fmt::format("{}, row {}", file, lines[row])
+                  : fmt::format("{}, {}", file, line_in(file, lines[row]));
 }
 
 std::string LabelCells::column_place(size_t column) const {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/files.h"
+#include "base/frames.h"
 #include "base/wording.h"
 
 namespace tightfit {
@@ -21,8 +21,8 @@ struct RowTally {
   }
   // `what` is said of their text, such as "is empty".
   std::string note(const Path& file, std::string_view what, int64_t all_rows) const {
-    return fmt::format("{}: the text {} in {} of {}, first on line {}.", file.string(), what, with_commas(rows),
-                       counted(all_rows, "row"), first_line);
+    return fmt::format("{}: the text {} in {} of {}, first on {}.", file.string(), what, with_commas(rows),
+                       counted(all_rows, "row"), line_in(file, first_line));
   }
 };
 

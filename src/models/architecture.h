@@ -33,6 +33,7 @@ struct ModelOptions {
   Head head;
   DropoutRates dropout;
   std::optional<double> mask_rate;  // makes it a masked language model, whose word table is whole
+  bool embeds = false;              // it ends after the pooling, with no head
 };
 
 // The text files of an exported model, besides its weights.
@@ -48,6 +49,8 @@ class Architecture {
 
   virtual int64_t vocabulary_size() const = 0;
   virtual int64_t token_types() const = 0;
+  // Of a token's vector after the last layer.
+  virtual int64_t width() const = 0;
   // A built model's first stage is its embeddings, and each of these is a stage after that.
   virtual int64_t layers() const = 0;
   // The most tokens in a row, special tokens included.

@@ -116,6 +116,7 @@ class Bert final : public Architecture {
 
   int64_t vocabulary_size() const override { return c_.vocabulary; }
   int64_t token_types() const override { return c_.token_types; }
+  int64_t width() const override { return c_.hidden; }
   int64_t layers() const override { return c_.layers; }
   int64_t length_limit() const override { return c_.positions - c_.pad_position - 1; }
   Pooling token_pooling() const override { return Pooling::first; }

@@ -161,6 +161,7 @@ class Llama final : public Architecture {
 
   int64_t vocabulary_size() const override { return c_.vocabulary; }
   int64_t token_types() const override { return 1; }
+  int64_t width() const override { return c_.hidden; }
   int64_t layers() const override { return c_.layers; }
   int64_t length_limit() const override {
     return static_cast<int64_t>(

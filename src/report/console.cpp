@@ -6,10 +6,12 @@
 
 #include <cstdlib>
 
+#include "base/sizes.h"
 #include "base/standard_error.h"
 #include "base/system.h"
 #include "base/wording.h"
 #include "report/formats.h"
+#include "report/python_events.h"
 
 namespace tightfit {
 namespace {
@@ -30,9 +32,21 @@ std::string_view fitted_to_terminal(std::string_view line) {
   return line.substr(0, valid_utf8_prefix(line));
 }
 
+Json as_event(const Progress& progress) {
+  return Json::Object{{"activity", progress.activity},
+                      {"unit", progress.unit},
+                      {"done", progress.done},
+                      {"total", progress.total},
+                      {"loss", progress.loss ? Json(*progress.loss) : Json()},
+                      {"memory", format_bytes(resident_bytes())}};
+}
+
 }  // namespace
 
-void warn(std::string_view message) { write_to_standard_error(labelled("warning", message)); }
+void warn(std::string_view message) {
+  if (python_listens()) return tell_python("warning", message);
+  write_to_standard_error(labelled("warning", message));
+}
 
 Console::Console(bool quiet) : quiet_(quiet), terminal_(stderr_is_terminal()) {}
 
@@ -54,9 +68,10 @@ void Console::evaluated(std::string_view what, const Metrics& metrics) {
 void Console::progress(const Progress& progress) {
   const bool first_step = progress.loss && progress.done == 1;
   const bool last_step = progress.loss && progress.done == progress.total;
-  const bool due = since_progress_.seconds() >= (terminal_ ? kRedrawSeconds : kPlainLineSeconds);
+  const bool due = since_progress_.seconds() >= (terminal_ || python_listens() ? kRedrawSeconds : kPlainLineSeconds);
   if (quiet_ || !(due || first_step || last_step)) return;
   since_progress_ = {};
+  if (python_listens()) return tell_python("progress", as_event(progress));
   const std::string line = format_progress(progress, resident_bytes());
   if (terminal_ && !last_step) {
     write_to_standard_error(fmt::format("\r{}\x1b[K", fitted_to_terminal(printable(line))));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/frames.h"
 #include "tightfit/errors.h"
 
 namespace tightfit {
@@ -17,7 +18,7 @@ constexpr const char* kChanged = "the table has changed since it was read";
 const char* obstacle_to_reading(const Dataset& data, std::chrono::system_clock::time_point read_at) {
   for (const Path& path : data.request.paths()) {
     struct stat file = {};
-    if (stat(path.c_str(), &file) != 0) return "the table is gone";
+    if (stat(file_of(path).c_str(), &file) != 0) return "the table is gone";
     if (!S_ISREG(file.st_mode)) return "the table came through a pipe";
     // Unlike the time of the last write, this one also shows that an older file was moved here.
     const auto changed = std::chrono::seconds(file.st_ctim.tv_sec) + std::chrono::nanoseconds(file.st_ctim.tv_nsec);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "report/python_events.h"
 #include "report/report_page.h"
 #include "train/run_log.h"
 
@@ -29,6 +30,7 @@ void RunPages::fold_begins(const RunFolder& out, int32_t fold) {
 }
 
 void RunPages::logged(const JsonFields& line) {
+  if (python_listens()) tell_python("log", line.json());
   if (!events_) return;
   try {
     events_->add(line);

@@ -50,6 +50,7 @@ bool is_adapter_folder(const Path& folder) {
 Adapter::Adapter(const Path& folder) : path(folder) {
   const JsonFields config = JsonFields::load(folder / kAdapterConfig);
   base_model = config.text("base_model_name_or_path", "");
+  if (const auto* revision = config.json()["revision"].get_if<std::string>()) base_revision = *revision;
   lora = read_lora(config);
   std::error_code ignored;
   const bool pickled = !exists(folder / kAdapterWeights, ignored) && exists(folder / kPickledWeights, ignored);
@@ -64,7 +65,7 @@ Adapter::Adapter(const Path& folder) : path(folder) {
   }
 }
 
-Json adapter_config(std::span<const Parameter> saved, Lora lora, const std::string& base_model) {
+Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBase& base) {
   std::set<std::string> targets;
   std::set<std::string> whole;
   for (const Parameter& parameter : saved) {
@@ -79,7 +80,8 @@ Json adapter_config(std::span<const Parameter> saved, Lora lora, const std::stri
   return Json::Object{
       {"peft_type", "LORA"},
       {"task_type", "SEQ_CLS"},
-      {"base_model_name_or_path", base_model},
+      {"base_model_name_or_path", base.name},
+      {"revision", base.revision.empty() ? Json() : Json(base.revision)},
       {"r", lora.rank},
       {"lora_alpha", lora.alpha == std::floor(lora.alpha) ? Json(static_cast<int64_t>(lora.alpha)) : Json(lora.alpha)},
       {"lora_dropout", 0.0},

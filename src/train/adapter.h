@@ -29,11 +29,17 @@ struct Adapter {
 
   Path path;
   std::string base_model;  // a Hub name or a folder
+  std::string base_revision;
   Lora lora;
   std::shared_ptr<const WeightFiles> files;
 };
 
+struct AdapterBase {
+  std::string name;
+  std::string revision;
+};
+
 // For an adapter that holds these parameters.
-Json adapter_config(std::span<const Parameter> saved, Lora lora, const std::string& base_model);
+Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBase& base);
 
 }  // namespace tightfit

@@ -178,9 +178,9 @@ void Learner::save(const Path& folder, const Json::Object& config_entries, DType
   parts_->write_config(folder / "config.json", config_entries, dtype);
 }
 
-void Learner::save_adapter(const Path& folder, const Json::Object& config_entries, const std::string& base_model) {
+void Learner::save_adapter(const Path& folder, const Json::Object& config_entries, const AdapterBase& base) {
   const std::vector<Parameter> saved = export_adapter(folder / kAdapterWeights, parts_->weights());
-  write_file(folder / kAdapterConfig, adapter_config(saved, parts_->options.lora, base_model).dump(2) + "\n");
+  write_file(folder / kAdapterConfig, adapter_config(saved, parts_->options.lora, base).dump(2) + "\n");
   parts_->write_config(folder / kClassifierConfig, config_entries, DType::f32);
 }
 

@@ -53,8 +53,8 @@ class Learner {
   // Writes the config, the weights and any model code into an existing folder.
   // `config_entries` (labels, problem type, the run's record) go into `config.json`.
   void save(const Path& folder, const Json::Object& config_entries, DType dtype = DType::f32);
-  // Likewise under LoRA, for what `base_model` lacks.
-  void save_adapter(const Path& folder, const Json::Object& config_entries, const std::string& base_model);
+  // Likewise under LoRA, for what `base` lacks.
+  void save_adapter(const Path& folder, const Json::Object& config_entries, const AdapterBase& base);
   // Writes one kind of state as a safetensors file, under the parameters' names and in their full shapes.
   void save_state(const Path& file, StateKind kind);
 

@@ -79,9 +79,12 @@ ModelRecord RunExport::record() const {
 }
 
 // A Hub name where there is one, so that the adapter can be used on any machine.
-std::string RunExport::base_model(int32_t fold) const {
+AdapterBase RunExport::base_model(int32_t fold) const {
   const std::string& name = job_->model.adapter ? job_->options.base_model_name : job_->options.model_name;
-  return name.empty() ? weakly_canonical(absolute(job_->source_of(fold).path)).string() : name;
+  if (name.empty()) return {weakly_canonical(absolute(job_->source_of(fold).path)).string()};
+  const std::optional<Adapter>& adapter = job_->model.adapter;
+  if (!adapter) return {name, job_->options.revision};
+  return {name, name == adapter->base_model ? adapter->base_revision : ""};
 }
 
 void RunExport::write_tokenizer(const Path& folder) const {

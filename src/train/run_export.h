@@ -20,7 +20,7 @@ class RunExport {
 
  private:
   ModelRecord record() const;
-  std::string base_model(int32_t fold) const;
+  AdapterBase base_model(int32_t fold) const;
   void write_tokenizer(const Path& folder) const;
 
   const TrainingJob* job_;

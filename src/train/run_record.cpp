@@ -18,8 +18,8 @@ namespace {
 // Any other option has to stay as it was.
 constexpr auto kFreeOptions = std::to_array<std::string_view>(
     {// Files, which are compared by what they hold.
-     "model", "base_model", "tokenizer", "train", "valid", "test", "labels", "mask", "valid_labels", "valid_mask",
-     "test_labels", "test_mask", "delimiter", "encoding", "quotes", "decimal", "skip_lines", "sheet",
+     "model", "revision", "base_model", "tokenizer", "train", "valid", "test", "labels", "mask", "valid_labels",
+     "valid_mask", "test_labels", "test_mask", "delimiter", "encoding", "quotes", "decimal", "skip_lines", "sheet",
      // Where and how it computes.
      "device", "memory", "device_memory", "precision", "threads", "layout", "spill_dir", "dump_stablehlo",
      // Which part it does now, and what it writes.

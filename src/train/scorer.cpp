@@ -21,14 +21,15 @@ constexpr int64_t kTokensPerRowOfACall = 8;
 
 struct Scorer::Parts {
   Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-        const Wishes& wishes, const HostNeeds& host)
+        const Wishes& wishes, const HostNeeds& host, bool embeds)
       : architecture(folder.architecture),
         model(architecture->build({.outputs = outputs,
                                    .pooling = architecture->classifier().pooling,
                                    .compute = compute,
                                    .lora = folder.lora(),
-                                   .head = architecture->classifier().head})),
-        source(folder, model, Start::trained, 0),
+                                   .head = architecture->classifier().head,
+                                   .embeds = embeds})),
+        source(folder, model, embeds ? Start::headless : Start::trained, 0),
         // No word has state: a batch's embeddings come from the file, so the table is never in memory.
         words(model, source, {}) {
     Plan plan = make_plan({.prediction = &model,
@@ -40,6 +41,7 @@ struct Scorer::Parts {
     if (!plan.fits) throw DoesNotFit(refusal_of(plan, wishes, {}));
     release_free_memory();
     planned_host_bytes = plan.host_bytes();
+    planned_device_bytes = plan.bytes();
     const Traits traits = backend.traits();
     const int64_t tokens = traits.compiles ? traits.devices * plan.prediction_batches.limit.tokens : 0;
     rows_per_call = std::max<size_t>(kLeastRowsPerCall, tokens / kTokensPerRowOfACall);
@@ -55,16 +57,19 @@ struct Scorer::Parts {
   std::optional<StateStore> store;
   std::unique_ptr<BatchRunner> predictor;
   size_t planned_host_bytes = 0;
+  size_t planned_device_bytes = 0;
   size_t rows_per_call = 0;
 };
 
 Scorer::Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-               const Wishes& wishes, const HostNeeds& host)
-    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length, wishes, host)) {}
+               const Wishes& wishes, const HostNeeds& host, bool embeds)
+    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length, wishes, host, embeds)) {}
 
 Scorer::~Scorer() = default;
 
 size_t Scorer::planned_host_bytes() const { return parts_->planned_host_bytes; }
+
+size_t Scorer::planned_device_bytes() const { return parts_->planned_device_bytes; }
 
 size_t Scorer::rows_per_call() const { return parts_->rows_per_call; }
 

@@ -14,14 +14,15 @@ namespace tightfit {
 class Scorer {
  public:
   // Refuses a model that has no trained head of `outputs` logits. No row may be longer than `max_length`.
-  // Throws `DoesNotFit` before it loads a weight.
+  // One that `embeds` gives each row's pooled vector for its logits. Throws `DoesNotFit` before it loads a weight.
   Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-         const Wishes& wishes = {}, const HostNeeds& host = {});
+         const Wishes& wishes = {}, const HostNeeds& host = {}, bool embeds = false);
   Scorer(const Scorer&) = delete;
   Scorer& operator=(const Scorer&) = delete;
   ~Scorer();
 
   size_t planned_host_bytes() const;
+  size_t planned_device_bytes() const;
   // How many rows a call should bring to keep the devices busy.
   size_t rows_per_call() const;
   // Fills `logits`, `outputs` for each row.

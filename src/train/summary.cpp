@@ -152,6 +152,8 @@ std::string to_json(const PassResult& result) {
   set_if_any(summary, "metrics", result.metrics);
   set_if_any(summary, "metrics_by", result.metrics_by);
   set_if_any(summary, "metrics_by_target", result.metrics_by_target);
+  if (!result.task.empty()) summary.set("task", result.task);
+  if (!result.device.empty()) summary.set("device", result.device);
   summary.set("rows", result.rows);
   summary.set("tokens", result.tokens);
   summary.set("truncated_rows", result.truncated_rows);

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "base/frames.h"
 #include "base/wording.h"
 #include "data/label_cells.h"
 
@@ -50,7 +51,7 @@ void TableWriter::end_row() {
 
 void TableWriter::commit(Observer& observer) {
   file_.commit();
-  if (formulas_ == 0) return;
+  if (formulas_ == 0 || frame_named(path_)) return;
   const std::string found = fmt::format("{}: a spreadsheet would take {} for a formula, such as {}.", path_.string(),
                                         counted(formulas_, "cell"), first_formula_);
   if (escapes_formulas_) {

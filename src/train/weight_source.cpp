@@ -85,8 +85,8 @@ void WeightSource::refuse_unused_adapter_tensors(Start start) const {
 
 WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Parameter& parameter, Start start) {
   // An adapter need not cover every layer.
-  const bool may_be_new =
-      parameter.origin == Origin::adapter || (start != Start::trained && parameter.origin != Origin::pretrained);
+  const bool trains = start != Start::trained && start != Start::headless;
+  const bool may_be_new = parameter.origin == Origin::adapter || (trains && parameter.origin != Origin::pretrained);
   for (const WeightFiles* files : std::initializer_list<const WeightFiles*>{adapter_.get(), files_.get()}) {
     if (files == nullptr) continue;
     for (const std::string& name : folder.architecture->stored_names(parameter.name)) {

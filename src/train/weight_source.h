@@ -19,7 +19,8 @@ enum class Start : uint8_t {
   random,
   pretrained,  // the head is random where the files lack it
   relabelled,  // likewise, and the output layer always is
-  trained      // the files have every parameter
+  trained,     // the files have every parameter
+  headless     // likewise, and they may have a head that the model lacks
 };
 
 // Each parameter's first values, from the model's files or from the seed. Any part can be read at any time.

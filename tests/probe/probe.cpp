@@ -109,7 +109,7 @@ class Probe {
     learner.save(out_ / "model", {});
     if (options_.lora) {
       create_directories(out_ / "adapter");
-      learner.save_adapter(out_ / "adapter", {}, folder_.path);
+      learner.save_adapter(out_ / "adapter", {}, {folder_.path});
     }
     const Json report = Json::Object{{"steps", steps}, {"logits", Json::Array(logits.begin(), logits.end())}};
     write_file(out_ / "report.json", report.dump());

@@ -98,6 +98,16 @@ def cli(tightfit, tiny_bert, tmp_path):
 
 
 @pytest.fixture
+def api(engine, cli, monkeypatch):
+    """The Python package, with the defaults of `cli`."""
+    from api_support import Calls
+
+    monkeypatch.setenv("TIGHTFIT_ENGINE", str(engine))
+    with Calls(cli) as calls:
+        yield calls
+
+
+@pytest.fixture
 def disk(engine):
     """A folder that is not in memory, as the temporary one may be."""
     if subprocess.check_output(["stat", "-f", "-c", "%T", engine.parent], text=True).strip() in ("tmpfs", "ramfs"):

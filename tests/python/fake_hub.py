@@ -14,6 +14,8 @@ class FakeHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.models = {}  # name -> file name -> text
         self.gated = set()
+        self.tokens = {}  # name -> the token that opens a gated model
+        self.revisions = {"main", COMMIT}
         self.down = False
         self.downloads = []
 
@@ -24,9 +26,12 @@ class Handler(BaseHTTPRequestHandler):
         if hub.down:
             return self.answer(503)
         path = self.path.partition("?")[0]
-        name, action, file = re.fullmatch(r"(?:/api/models)?/(.+?)/(revision|tree|resolve)/\w+/?(.*)", path).groups()
+        pattern = r"(?:/api/models)?/(.+?)/(revision|tree|resolve)/(\w+)/?(.*)"
+        name, action, revision, file = re.fullmatch(pattern, path).groups()
         if name not in hub.models:
             return self.answer(404, error="RepoNotFound")
+        if revision not in hub.revisions:
+            return self.answer(404, error="RevisionNotFound")
         files = hub.models[name]
         if action == "revision":
             siblings = [{"rfilename": file} for file in files]
@@ -34,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
         if action == "tree":
             tree = [{"type": "file", "path": file, "size": len(text), "oid": tag(text)} for file, text in files.items()]
             return self.answer(200, json.dumps(tree))
-        if name in hub.gated:
+        if name in hub.gated and self.headers["Authorization"] != f"Bearer {hub.tokens.get(name)}":
             return self.answer(403, error="GatedRepo")
         if file not in files:
             return self.answer(404, error="EntryNotFound")

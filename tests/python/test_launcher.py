@@ -228,6 +228,24 @@ def test_a_model_that_cannot_be_had_is_refused_with_the_reason(launch, hub, tmp_
     assert done.stdout == ""
 
 
+def test_a_token_opens_a_gated_model(launch, hub):
+    hub.gated.add("owner/model")
+    hub.tokens["owner/model"] = "made-up"
+    assert "gated" in launch("train", "--model", "owner/model", status=2, HF_TOKEN="another").stderr
+    folder = launch("train", "--model", "owner/model", HF_TOKEN="made-up").stdout.splitlines()[-1]
+    assert "model.safetensors" in files_in(folder)
+
+
+def test_a_revision_is_asked_for_and_kept_in_the_users_cache(launch, hub, tmp_path):
+    hub.revisions ^= {"main", "v2"}
+    words = ["train", "--model", "owner/model", "--revision"]
+    assert "does not have that revision" in launch(*words, "v3", status=2).stderr
+    online = launch(*words, "v2").stdout
+    assert str(tmp_path / "cache") in online
+    assert launch(*words, "v2", HF_HUB_OFFLINE="1").stdout == online
+    assert "exactly one Hub name" in launch("train", "--model", ".", "--revision", "v2", status=2).stderr
+
+
 def test_a_hub_that_is_down_is_not_taken_for_an_unknown_model(launch, hub):
     hub.down = True
     assert "could not be downloaded" in launch("train", "--model", "owner/model", status=2).stderr

@@ -1,0 +1,67 @@
+#include "python_commands.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <vector>
+
+#include "flags.h"
+#include "tightfit/messages.h"
+#include "tightfit/tightfit.h"
+
+namespace tightfit::cli {
+namespace {
+
+using Words = std::span<const std::string>;
+
+template <class Options>
+std::string table_of(Options options) {
+  return to_json(option_table(options));
+}
+
+std::vector<std::string> next_request() {
+  std::vector<std::string> words;
+  for (std::string word; std::getline(std::cin, word, '\0');) {
+    if (word.empty()) return words;
+    words.push_back(word);
+  }
+  return {};
+}
+
+Answer answer_request(TablePredictor& predictor, Words words) {
+  // NOLINTBEGIN(concurrency-mt-unsafe): between jobs no thread reads them
+  setenv("TIGHTFIT_FRAMES", words[0].c_str(), 1);
+  setenv("TIGHTFIT_CONVERTED", words[1].c_str(), 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+  const std::string& command = words[2];
+  if (command == "evaluate") {
+    EvaluateOptions options;
+    parse_flags(command, option_table(options), words.subspan(3));
+    return {to_json(predictor.evaluate(options))};
+  }
+  PredictOptions options;
+  follow_given_output(options, parse_flags(command, option_table(options), words.subspan(3)));
+  return {to_json(predictor.predict(options))};
+}
+
+}  // namespace
+
+Answer describe_options() {
+  TrainOptions planned;
+  return {fmt::format(R"({{"train": {}, "pretrain": {}, "plan": {}, "load": {}, "predict": {}, "evaluate": {}}})",
+                      table_of(TrainOptions{}), table_of(TrainOptions{.pretraining = {.enabled = true}}),
+                      to_json(plan_option_table(planned)), table_of(PredictorOptions{}), table_of(PredictOptions{}),
+                      table_of(EvaluateOptions{}))};
+}
+
+Answer serve(PredictorOptions options, Words flags) {
+  parse_flags("predict", option_table(options), flags);
+  TablePredictor predictor(options);
+  show_answer(0, "{}", "");
+  for (std::vector<std::string> words = next_request(); words.size() > 2; words = next_request())
+    answer_for([&] { return answer_request(predictor, words); });
+  return {};
+}
+
+}  // namespace tightfit::cli

@@ -1,0 +1,226 @@
+"""scikit-learn estimators. Their parameters are the keywords of `train`."""
+
+from typing import Any
+
+from tightfit import jobs
+from tightfit.columns import batches_of, is_table, settled, text_columns
+from tightfit.errors import InputError
+from tightfit.generated.parameters import ClassifierParameters, RegressorParameters
+from tightfit.keywords import Options, given
+from tightfit.loaded_model import LoadedModel
+from tightfit.runs import Run
+from tightfit.scratch_folder import ScratchFolder
+
+try:
+    import numpy as np
+    from scipy import sparse, special
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.class_weight import compute_sample_weight
+    from sklearn.utils.multiclass import check_classification_targets, type_of_target
+    from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d
+except ImportError as error:
+    raise ImportError("the estimators need scikit-learn.\nRun `pip install scikit-learn`.") from error
+
+# Of the columns beside X's own.
+OWN = "tightfit_"
+NEED_VALIDATION_ROWS = {"folds", "patience", "eval_every", "keep"}
+
+
+class _TextEstimator(BaseEstimator):  # type: ignore[misc]
+    run_: Run
+
+    def close(self) -> None:
+        """Frees the loaded model, with its memory and its device. A later prediction loads it again."""
+        if hasattr(self, "run_"):
+            self.run_.close()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        tags.target_tags.required = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if state.pop("run_", None):
+            folder = state.pop("_folder").path
+            files = filter(lambda file: file.is_file(), folder.rglob("*"))
+            state["_run_files"] = {str(file.relative_to(folder)): file.read_bytes() for file in files}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        files = state.pop("_run_files", None)
+        super().__setstate__(state)
+        if files:
+            folder = ScratchFolder()
+            for name, content in files.items():
+                (folder.path / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder.path / name).write_bytes(content)
+            self._keep(folder, Run(LoadedModel({"model": folder.path})))
+
+    def _keep(self, folder: ScratchFolder, run: Run) -> None:
+        # The run holds its folder too, so that it may outlive the estimator.
+        self._folder = vars(run)["_folder"] = folder
+        self.run_ = run
+
+    def _train(self, X: Any, targets: Any, weights: Any, **task: Any) -> None:
+        """`targets` has a column for each label."""
+        options = given(self.get_params(deep=False) | task)
+        table, names = self._table_of(X)
+        check_consistent_length(next(iter(table.values())), targets)
+        labels = {f"{OWN}y{number}": column for number, column in enumerate(targets.T)}
+        options |= names | {"train": table | labels, "label": list(labels), "export": "model", "no_checkpoint": True}
+        if weights is not None:
+            options["train"][OWN + "weight"] = weights
+            options["weight"] = OWN + "weight"
+        if not options.keys() & NEED_VALIDATION_ROWS:
+            options.setdefault("valid_fraction", 0)
+        folder = ScratchFolder()
+        try:
+            self._keep(folder, jobs.train("train", options | {"out": folder.path}))
+        except BaseException:
+            folder.remove()
+            raise
+
+    def _predicted(self, X: Any, output: str) -> Any:
+        """An Arrow table, without the ids."""
+        check_is_fitted(self, "run_")
+        table, names = self._table_of(X)
+        parameters = given(self.get_params(deep=False))
+        resources = {name: parameters[name] for name in parameters.keys() & {*jobs.RESOURCES, "quiet"}}
+        return self.run_._model.predict({"data": table, "output": output} | names | resources).remove_column(0)
+
+    def _table_of(self, X: Any) -> tuple[dict[str, Any], Options]:
+        """X's columns, and the keyword that names its texts."""
+        if sparse.issparse(X):
+            raise TypeError("X is a sparse matrix, and this estimator takes the texts themselves.")
+        if not is_table(X):
+            if self.template is not None:
+                raise InputError("X: has no named columns for the template.\nPass a frame.")
+            table = {f"text{number}": column for number, column in enumerate(text_columns("X", X))}
+        else:
+            table = {}
+            for batch in batches_of("X", settled("X", X)):
+                for name, cells in batch.items():
+                    table.setdefault(name, []).extend(cells)
+            if table and (self.text is not None or self.template is not None):
+                return table, given({"text": self.text, "template": self.template})
+            # A pandas index is no text.
+            table = {name: table[name] for name in table if name not in getattr(getattr(X, "index", 0), "names", [])}
+        if not table or len(table) > 2:
+            raise InputError(f"X: has {len(table)} columns.\nPass one or a pair, or name them with text or template.")
+        if not any(isinstance(cell, str) or np.ndim(cell) for column in table.values() for cell in column):
+            raise InputError("X: has no text.\nPass a string for each row, a pair of them, or a list of token ids.")
+        return table, {"text": list(table)}
+
+
+class TextClassifier(ClassifierParameters, ClassifierMixin, _TextEstimator):  # type: ignore[misc]
+    """Fine-tunes a transformer to classify texts: binary, multiclass or multilabel.
+
+    X holds a text, a pair of texts or a list of token ids for each row; or it is a frame, whose columns `text` or
+    `template` names. All the rows are trained on, unless a parameter calls for validation rows.
+
+    Attributes:
+        classes_: The classes in the order of `predict_proba`; for several labels, their columns' numbers.
+        run_: The `Run`, in a temporary folder. A pickle carries it.
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextClassifier":
+        """`y` has a class for each row, or a row of 0 and 1 with a column for each label."""
+        y = _checked_targets(y, dtype=None)
+        check_classification_targets(y)
+        kind = type_of_target(y)
+        if kind == "multiclass-multioutput":
+            raise InputError("y: has several columns that are not all 0 and 1.\nUse MultiOutputClassifier.")
+        if kind == "multilabel-indicator":
+            task, classes, targets = "multilabel", np.arange(y.shape[1]), y
+        else:
+            y = column_or_1d(y, warn=True)
+            classes, numbers = np.unique(y, return_inverse=True)
+            task, targets = "multiclass" if len(classes) > 2 else "binary", numbers[:, None]
+            if len(classes) < 2:
+                raise InputError("y: has only one class.\nGive rows of at least two.")
+        weights, class_weight = _checked_weights(sample_weight, y), self.class_weight
+        if isinstance(class_weight, dict):
+            weights, class_weight = compute_sample_weight(class_weight, y) * (1 if weights is None else weights), None
+        self._train(X, targets, weights, task=task, class_weight=class_weight)
+        self.classes_, self._task, self._label_type = classes, task, y.dtype
+        return self
+
+    def decision_function(self, X: Any) -> Any:
+        """The logits: one a row for two classes, and otherwise one for each class or label."""
+        table = self._predicted(X, "logit")
+        if self._task == "multiclass":
+            table = table.select([f"logit_{number}" for number in range(len(self.classes_))])
+        logits = _matrix(table)
+        return logits[:, 0] if self._task == "binary" else logits
+
+    def predict_proba(self, X: Any) -> Any:
+        """A column for each class or label."""
+        logits = self.decision_function(X)
+        if self._task == "multiclass":
+            return special.softmax(logits, axis=1)
+        return special.expit(np.column_stack([-logits, logits]) if self._task == "binary" else logits)
+
+    def predict(self, X: Any) -> Any:
+        """The likeliest class, or for several labels a row of 0 and 1."""
+        logits = self.decision_function(X)
+        if self._task == "multilabel":
+            return (logits > 0).astype(self._label_type)
+        return self.classes_[logits.argmax(axis=1) if self._task == "multiclass" else (logits > 0).astype(int)]
+
+
+class TextRegressor(RegressorParameters, RegressorMixin, _TextEstimator):  # type: ignore[misc]
+    """Fine-tunes a transformer to predict one number or several from a text. X is as for `TextClassifier`.
+
+    Attributes:
+        run_: The `Run`, in a temporary folder. A pickle carries it.
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextRegressor":
+        """`y` has a number for each row, or several, among which NaN is a missing one."""
+        y = _checked_targets(y, dtype=np.float64)
+        self._train(X, y.reshape(len(y), -1), _checked_weights(sample_weight, y), task="regression")
+        self._is_flat = y.ndim == 1
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """In the shape of `y`, and in its own unit under a `label_transform`."""
+        values = _matrix(self._predicted(X, "probability"))
+        return values[:, 0] if self._is_flat else values
+
+
+def _checked_targets(y: Any, dtype: Any) -> Any:
+    if y is None:
+        raise InputError("this estimator requires y to be passed, but the target y is None.")
+    y = np.asarray(y.toarray() if sparse.issparse(y) else y)
+    if y.dtype.kind == "c":
+        raise InputError("y: Complex data not supported.")
+    if dtype and y.ndim == 2 and y.shape[1] > 1:
+        return y.astype(dtype)
+    return check_array(y, ensure_2d=False, dtype=dtype, input_name="y")
+
+
+def _checked_weights(weights: Any, y: Any) -> Any:
+    if weights is None:
+        return None
+    weights = np.asarray(weights, dtype=np.float64)
+    if weights.shape != (len(y),):
+        raise InputError(f"sample_weight: has the shape {weights.shape}.\nGive a number for each of the {len(y)} rows.")
+    return weights
+
+
+def _matrix(table: Any) -> Any:
+    return np.column_stack([column.to_numpy() for column in table.columns])

@@ -1,0 +1,39 @@
+"""Written by `./run keywords` from src/api/option_table.cpp. Do not edit it."""
+
+SWITCHES = frozenset(
+    [
+        "escape_formulas",
+        "no_checkpoint",
+        "no_header",
+        "no_shuffle",
+        "overwrite",
+        "per_fold",
+        "pretrain",
+        "quiet",
+        "random_init",
+        "resume",
+        "uppercase",
+    ]
+)
+LISTS = frozenset(
+    ["betas", "export", "keep_columns", "label", "label_names", "test_text", "text", "train", "valid_text"]
+)
+OF_THE_MODEL = frozenset(
+    [
+        "base_model",
+        "device",
+        "device_memory",
+        "dump_stablehlo",
+        "max_length",
+        "memory",
+        "model",
+        "pad_id",
+        "precision",
+        "revision",
+        "task",
+        "threads",
+        "tokenizer",
+        "truncate",
+        "uppercase",
+    ]
+)

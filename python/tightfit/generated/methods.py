@@ -1,0 +1,172 @@
+"""Written by `./run keywords` from src/api/option_table.cpp. Do not edit it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from tightfit.keywords import Data, Options, Place, given, suggesting
+
+
+class RunMethods:
+    @suggesting
+    def predict(
+        self,
+        data: Data,
+        *,
+        base_model: Place | None = None,
+        task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
+        text: str | Sequence[str] | None = None,
+        template: str | None = None,
+        label: str | Sequence[str] | None = None,
+        no_header: bool | None = None,
+        labels: Data | None = None,
+        mask: Data | None = None,
+        id: str | None = None,
+        keep_columns: str | Sequence[str] | None = None,
+        delimiter: str | None = None,
+        encoding: str | None = None,
+        quotes: Literal["csv", "literal"] | None = None,
+        decimal: Literal["point", "comma"] | None = None,
+        skip_lines: int | None = None,
+        sheet: str | None = None,
+        max_length: int | None = None,
+        truncate: Literal["head", "tail", "both"] | None = None,
+        pad_id: int | None = None,
+        uppercase: bool | None = None,
+        tokenizer: Place | None = None,
+        device: str | None = None,
+        memory: str | int | None = None,
+        device_memory: str | int | None = None,
+        precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
+        threads: int | None = None,
+        dump_stablehlo: Place | None = None,
+        out: Place | None = None,
+        output: Literal["probability", "class", "logit", "embedding"] | None = None,
+        threshold: float | None = None,
+        per_fold: bool | None = None,
+        sample_submission: Data | None = None,
+        submit: Literal["probability", "class"] | None = None,
+        escape_formulas: bool | None = None,
+        quiet: bool | None = None,
+    ) -> Any:
+        """Gives a row for each row of `data`, in its order: the id, then the predictions.
+
+        None leaves a keyword at the default that its brackets give.
+
+        Args:
+            data: a table, or a .npy file of token ids; for predict also FASTA or .txt; or a frame, an Arrow table,
+                a data set, a list of texts or an array of ids
+            base_model: if `model` is an adapter, the model under it [the one that it names]
+            task: what a stock classifier's outputs mean [as its config says]
+            text: the text column, or the two of a pair [the run's]
+            template: one text from several columns, such as "{title}: {body}"
+            label: names for the predicted columns [the run's labels]
+            no_header: the first line is a row; columns are 1, 2, ...
+            labels: a .npy file of labels, when `data` is one of token ids; or the same in memory
+            mask: a .npy file with the attention mask of `data`; or the same in memory
+            id: the column that identifies a row [id if there is one, else the row number]
+            keep_columns: columns to copy to the predictions
+            delimiter: comma, semicolon, tab, bar or a character [detected]
+            encoding: such as utf-8, utf-16 or cp1251 [detected]
+            quotes: whether quotes enclose fields [csv; detected in TSV]
+            decimal: the mark in labels and weights [detected beside semicolons, else point]
+            skip_lines: lines above the table [detected]
+            sheet: of a workbook [its only one]
+            max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
+            truncate: the part of a long text that is kept [the run's, else head]
+            pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
+            uppercase: turn a to z into capitals first, as a soft-masked genome needs
+            tokenizer: a Hub name or folder to take the tokenizer from [the model]
+            device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
+            memory: the most host memory to use, such as 6GiB [what is available, less a margin]
+            device_memory: the most to use on each device, such as 15GiB [what the device reports]
+            precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
+            threads: threads to use [all the cores allowed]
+            dump_stablehlo: write each program that XLA gets as a .mlir file
+            out: the CSV or TSV file to write
+            output: what to write; a regression gives its values [probability]
+            threshold: for classes, the least probability of a positive [0.5]
+            per_fold: write each model's own columns after those of the mean
+            sample_submission: write `out` in this table's columns and order; or the same in memory
+            submit: what a submission holds [as the sample suggests]
+            escape_formulas: put an apostrophe before each cell that a spreadsheet would run
+            quiet: print no header and no progress
+        """
+        return self._predict(given(locals()) | {"data": data})
+
+    def _predict(self, options: Options) -> Any:
+        raise NotImplementedError
+
+    @suggesting
+    def evaluate(
+        self,
+        data: Data,
+        *,
+        base_model: Place | None = None,
+        task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
+        text: str | Sequence[str] | None = None,
+        template: str | None = None,
+        label: str | Sequence[str] | None = None,
+        no_header: bool | None = None,
+        labels: Data | None = None,
+        mask: Data | None = None,
+        by: str | None = None,
+        delimiter: str | None = None,
+        encoding: str | None = None,
+        quotes: Literal["csv", "literal"] | None = None,
+        decimal: Literal["point", "comma"] | None = None,
+        skip_lines: int | None = None,
+        sheet: str | None = None,
+        max_length: int | None = None,
+        truncate: Literal["head", "tail", "both"] | None = None,
+        pad_id: int | None = None,
+        uppercase: bool | None = None,
+        tokenizer: Place | None = None,
+        device: str | None = None,
+        memory: str | int | None = None,
+        device_memory: str | int | None = None,
+        precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
+        threads: int | None = None,
+        dump_stablehlo: Place | None = None,
+        quiet: bool | None = None,
+    ) -> dict[str, Any]:
+        """Gives the metrics by name, with `by` and `by_target` where they apply.
+
+        None leaves a keyword at the default that its brackets give.
+
+        Args:
+            data: a table, or a .npy file of token ids; for predict also FASTA or .txt; or a frame, an Arrow table,
+                a data set, a list of texts or an array of ids
+            base_model: if `model` is an adapter, the model under it [the one that it names]
+            task: what a stock classifier's outputs mean [as its config says]
+            text: the text column, or the two of a pair [the run's]
+            template: one text from several columns, such as "{title}: {body}"
+            label: the label columns [the run's]
+            no_header: the first line is a row; columns are 1, 2, ...
+            labels: a .npy file of labels, when `data` is one of token ids; or the same in memory
+            mask: a .npy file with the attention mask of `data`; or the same in memory
+            by: also give the metrics for each value of this column
+            delimiter: comma, semicolon, tab, bar or a character [detected]
+            encoding: such as utf-8, utf-16 or cp1251 [detected]
+            quotes: whether quotes enclose fields [csv; detected in TSV]
+            decimal: the mark in labels and weights [detected beside semicolons, else point]
+            skip_lines: lines above the table [detected]
+            sheet: of a workbook [its only one]
+            max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
+            truncate: the part of a long text that is kept [the run's, else head]
+            pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
+            uppercase: turn a to z into capitals first, as a soft-masked genome needs
+            tokenizer: a Hub name or folder to take the tokenizer from [the model]
+            device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
+            memory: the most host memory to use, such as 6GiB [what is available, less a margin]
+            device_memory: the most to use on each device, such as 15GiB [what the device reports]
+            precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
+            threads: threads to use [all the cores allowed]
+            dump_stablehlo: write each program that XLA gets as a .mlir file
+            quiet: print no header and no progress
+        """
+        return self._evaluate(given(locals()) | {"data": data})
+
+    def _evaluate(self, options: Options) -> dict[str, Any]:
+        raise NotImplementedError

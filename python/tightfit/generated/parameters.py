@@ -1,0 +1,361 @@
+"""Written by `./run keywords` from src/api/option_table.cpp. Do not edit it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from tightfit.keywords import Place, suggesting
+
+
+class ClassifierParameters:
+    @suggesting
+    def __init__(
+        self,
+        model: Place = "sentence-transformers/all-MiniLM-L6-v2",
+        *,
+        revision: str | None = None,
+        base_model: Place | None = None,
+        pooling: Literal["first", "mean", "last", "attention"] | None = None,
+        head: str | None = None,
+        dropout: float | None = None,
+        head_dropout: float | None = None,
+        random_init: bool | None = None,
+        freeze: int | None = None,
+        lora: int | None = None,
+        lora_alpha: float | None = None,
+        text: str | Sequence[str] | None = None,
+        template: str | None = None,
+        valid_fraction: float | None = None,
+        max_length: int | None = None,
+        truncate: Literal["head", "tail", "both"] | None = None,
+        pad_id: int | None = None,
+        uppercase: bool | None = None,
+        tokenizer: Place | None = None,
+        loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
+        class_weight: Literal["balanced"] | dict[Any, float] | None = None,
+        label_smoothing: float | None = None,
+        epochs: float | None = None,
+        max_steps: int | None = None,
+        batch_size: int | None = None,
+        lr: float | None = None,
+        head_lr: float | None = None,
+        layer_decay: float | None = None,
+        optimizer: Literal["adamw", "lamb"] | None = None,
+        weight_decay: float | None = None,
+        betas: tuple[float, float] | None = None,
+        eps: float | None = None,
+        warmup: float | None = None,
+        warmup_steps: int | None = None,
+        schedule: Literal["linear", "cosine", "constant"] | None = None,
+        clip: float | None = None,
+        seed: int | None = None,
+        no_shuffle: bool | None = None,
+        folds: int | None = None,
+        metric: str | None = None,
+        eval_every: int | None = None,
+        keep: Literal["best", "last"] | None = None,
+        patience: int | None = None,
+        device: str | None = None,
+        memory: str | int | None = None,
+        state: Literal["f32", "bf16"] | None = None,
+        spill_dir: Place | None = None,
+        layout: Literal["auto", "replicated", "sharded-optimizer", "fully-sharded"] | None = None,
+        device_memory: str | int | None = None,
+        precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
+        threads: int | None = None,
+        dump_stablehlo: Place | None = None,
+        export_dtype: Literal["f32", "bf16", "f16"] | None = None,
+        quiet: bool = True,
+    ) -> None:
+        """Takes the keywords of `train`.
+
+        None leaves a keyword at the default that its brackets give.
+
+        Args:
+            model: a Hub name or a folder, of a model or a LoRA adapter
+            revision: the branch, tag or commit of `model` on the Hub [its latest]
+            base_model: if `model` is an adapter, the model under it [the one that it names]
+            pooling: how a row's tokens become one vector [as the model's own classifier]
+            head: the layers after the pooling [as the model's own classifier]
+            dropout: the rate at every site [the config's]
+            head_dropout: the rate in the head [as `dropout`]
+            random_init: read only the config and the tokenizer, and start from random weights
+            freeze: train neither the embeddings nor the first N layers
+            lora: train only the head, and adapters of this rank on every linear layer
+            lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+            text: the column of texts or of lists of token ids, or the two of a pair
+            template: one text from several columns, such as "{title}: {body}"
+            valid_fraction: hold out this share of the rows [0; 0.1 if a parameter needs validation rows]
+            max_length: the most tokens in a row [the model's limit, at most 512]
+            truncate: the part of a long text that is kept [head]
+            pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
+            uppercase: turn a to z into capitals first, as a soft-masked genome needs
+            tokenizer: a Hub name or folder to take the tokenizer from [the model]
+            loss: what training lowers [by the task]
+            class_weight: "balanced", or by class
+            label_smoothing: move this share of each target toward even odds [0]
+            epochs: passes over the training rows [3]
+            max_steps: replaces the epochs, for the schedule too
+            batch_size: rows in an optimizer step [16]
+            lr: the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings; 2e-4 with LoRA]
+            head_lr: the peak rate of the head [as `lr`]
+            layer_decay: each layer's rate is this times that of the layer after it [1]
+            optimizer: lamb scales each tensor's step by its norm [adamw]
+            weight_decay: never on biases or norms [0.01]
+            betas: the moments' decay rates [0.9 0.999]
+            eps: the optimizer's epsilon [1e-08]
+            warmup: the warm-up, as a share of the steps [0.1]
+            warmup_steps: the warm-up, in steps
+            schedule: the rate after the warm-up [linear]
+            clip: the largest global gradient norm; 0 is off [1]
+            seed: decides the split, the order, new weights and dropout [0]
+            no_shuffle: take the rows in the table's order
+            folds: cross-validate over K stratified folds
+            metric: what `keep` and `patience` go by [auc; accuracy for multiclass; mse for regression]
+            eval_every: how often to evaluate [at each epoch's end; always after the last step]
+            keep: which weights to keep [best; last with folds]
+            patience: stop after this many evaluations in a row that are no better
+            device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
+            memory: the most host memory to use, such as 6GiB [what is available, less a margin]
+            state: the type in which weights, gradients and moments are kept [f32]
+            spill_dir: keep those in a file there, and stream them through memory
+            layout: how several devices hold the weights and the optimizer's state; auto is chosen by the memory
+                [auto]
+            device_memory: the most to use on each device, such as 15GiB [what the device reports]
+            precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
+            threads: threads to use [all the cores allowed]
+            dump_stablehlo: write each program that XLA gets as a .mlir file
+            export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
+                training away]
+            quiet: print no header and no progress
+        """
+        self.model = model
+        self.revision = revision
+        self.base_model = base_model
+        self.pooling = pooling
+        self.head = head
+        self.dropout = dropout
+        self.head_dropout = head_dropout
+        self.random_init = random_init
+        self.freeze = freeze
+        self.lora = lora
+        self.lora_alpha = lora_alpha
+        self.text = text
+        self.template = template
+        self.valid_fraction = valid_fraction
+        self.max_length = max_length
+        self.truncate = truncate
+        self.pad_id = pad_id
+        self.uppercase = uppercase
+        self.tokenizer = tokenizer
+        self.loss = loss
+        self.class_weight = class_weight
+        self.label_smoothing = label_smoothing
+        self.epochs = epochs
+        self.max_steps = max_steps
+        self.batch_size = batch_size
+        self.lr = lr
+        self.head_lr = head_lr
+        self.layer_decay = layer_decay
+        self.optimizer = optimizer
+        self.weight_decay = weight_decay
+        self.betas = betas
+        self.eps = eps
+        self.warmup = warmup
+        self.warmup_steps = warmup_steps
+        self.schedule = schedule
+        self.clip = clip
+        self.seed = seed
+        self.no_shuffle = no_shuffle
+        self.folds = folds
+        self.metric = metric
+        self.eval_every = eval_every
+        self.keep = keep
+        self.patience = patience
+        self.device = device
+        self.memory = memory
+        self.state = state
+        self.spill_dir = spill_dir
+        self.layout = layout
+        self.device_memory = device_memory
+        self.precision = precision
+        self.threads = threads
+        self.dump_stablehlo = dump_stablehlo
+        self.export_dtype = export_dtype
+        self.quiet = quiet
+
+
+class RegressorParameters:
+    @suggesting
+    def __init__(
+        self,
+        model: Place = "sentence-transformers/all-MiniLM-L6-v2",
+        *,
+        revision: str | None = None,
+        base_model: Place | None = None,
+        pooling: Literal["first", "mean", "last", "attention"] | None = None,
+        head: str | None = None,
+        dropout: float | None = None,
+        head_dropout: float | None = None,
+        random_init: bool | None = None,
+        freeze: int | None = None,
+        lora: int | None = None,
+        lora_alpha: float | None = None,
+        text: str | Sequence[str] | None = None,
+        template: str | None = None,
+        valid_fraction: float | None = None,
+        max_length: int | None = None,
+        truncate: Literal["head", "tail", "both"] | None = None,
+        pad_id: int | None = None,
+        uppercase: bool | None = None,
+        tokenizer: Place | None = None,
+        label_transform: Literal["log1p", "log10p"] | None = None,
+        loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
+        epochs: float | None = None,
+        max_steps: int | None = None,
+        batch_size: int | None = None,
+        lr: float | None = None,
+        head_lr: float | None = None,
+        layer_decay: float | None = None,
+        optimizer: Literal["adamw", "lamb"] | None = None,
+        weight_decay: float | None = None,
+        betas: tuple[float, float] | None = None,
+        eps: float | None = None,
+        warmup: float | None = None,
+        warmup_steps: int | None = None,
+        schedule: Literal["linear", "cosine", "constant"] | None = None,
+        clip: float | None = None,
+        seed: int | None = None,
+        no_shuffle: bool | None = None,
+        folds: int | None = None,
+        metric: str | None = None,
+        eval_every: int | None = None,
+        keep: Literal["best", "last"] | None = None,
+        patience: int | None = None,
+        device: str | None = None,
+        memory: str | int | None = None,
+        state: Literal["f32", "bf16"] | None = None,
+        spill_dir: Place | None = None,
+        layout: Literal["auto", "replicated", "sharded-optimizer", "fully-sharded"] | None = None,
+        device_memory: str | int | None = None,
+        precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
+        threads: int | None = None,
+        dump_stablehlo: Place | None = None,
+        export_dtype: Literal["f32", "bf16", "f16"] | None = None,
+        quiet: bool = True,
+    ) -> None:
+        """Takes the keywords of `train`.
+
+        None leaves a keyword at the default that its brackets give.
+
+        Args:
+            model: a Hub name or a folder, of a model or a LoRA adapter
+            revision: the branch, tag or commit of `model` on the Hub [its latest]
+            base_model: if `model` is an adapter, the model under it [the one that it names]
+            pooling: how a row's tokens become one vector [as the model's own classifier]
+            head: the layers after the pooling [as the model's own classifier]
+            dropout: the rate at every site [the config's]
+            head_dropout: the rate in the head [as `dropout`]
+            random_init: read only the config and the tokenizer, and start from random weights
+            freeze: train neither the embeddings nor the first N layers
+            lora: train only the head, and adapters of this rank on every linear layer
+            lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+            text: the column of texts or of lists of token ids, or the two of a pair
+            template: one text from several columns, such as "{title}: {body}"
+            valid_fraction: hold out this share of the rows [0; 0.1 if a parameter needs validation rows]
+            max_length: the most tokens in a row [the model's limit, at most 512]
+            truncate: the part of a long text that is kept [head]
+            pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
+            uppercase: turn a to z into capitals first, as a soft-masked genome needs
+            tokenizer: a Hub name or folder to take the tokenizer from [the model]
+            label_transform: regress on the logarithm of one plus each label; predictions are turned back
+            loss: what training lowers [by the task]
+            epochs: passes over the training rows [3]
+            max_steps: replaces the epochs, for the schedule too
+            batch_size: rows in an optimizer step [16]
+            lr: the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings; 2e-4 with LoRA]
+            head_lr: the peak rate of the head [as `lr`]
+            layer_decay: each layer's rate is this times that of the layer after it [1]
+            optimizer: lamb scales each tensor's step by its norm [adamw]
+            weight_decay: never on biases or norms [0.01]
+            betas: the moments' decay rates [0.9 0.999]
+            eps: the optimizer's epsilon [1e-08]
+            warmup: the warm-up, as a share of the steps [0.1]
+            warmup_steps: the warm-up, in steps
+            schedule: the rate after the warm-up [linear]
+            clip: the largest global gradient norm; 0 is off [1]
+            seed: decides the split, the order, new weights and dropout [0]
+            no_shuffle: take the rows in the table's order
+            folds: cross-validate over K stratified folds
+            metric: what `keep` and `patience` go by [auc; accuracy for multiclass; mse for regression]
+            eval_every: how often to evaluate [at each epoch's end; always after the last step]
+            keep: which weights to keep [best; last with folds]
+            patience: stop after this many evaluations in a row that are no better
+            device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
+            memory: the most host memory to use, such as 6GiB [what is available, less a margin]
+            state: the type in which weights, gradients and moments are kept [f32]
+            spill_dir: keep those in a file there, and stream them through memory
+            layout: how several devices hold the weights and the optimizer's state; auto is chosen by the memory
+                [auto]
+            device_memory: the most to use on each device, such as 15GiB [what the device reports]
+            precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
+            threads: threads to use [all the cores allowed]
+            dump_stablehlo: write each program that XLA gets as a .mlir file
+            export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
+                training away]
+            quiet: print no header and no progress
+        """
+        self.model = model
+        self.revision = revision
+        self.base_model = base_model
+        self.pooling = pooling
+        self.head = head
+        self.dropout = dropout
+        self.head_dropout = head_dropout
+        self.random_init = random_init
+        self.freeze = freeze
+        self.lora = lora
+        self.lora_alpha = lora_alpha
+        self.text = text
+        self.template = template
+        self.valid_fraction = valid_fraction
+        self.max_length = max_length
+        self.truncate = truncate
+        self.pad_id = pad_id
+        self.uppercase = uppercase
+        self.tokenizer = tokenizer
+        self.label_transform = label_transform
+        self.loss = loss
+        self.epochs = epochs
+        self.max_steps = max_steps
+        self.batch_size = batch_size
+        self.lr = lr
+        self.head_lr = head_lr
+        self.layer_decay = layer_decay
+        self.optimizer = optimizer
+        self.weight_decay = weight_decay
+        self.betas = betas
+        self.eps = eps
+        self.warmup = warmup
+        self.warmup_steps = warmup_steps
+        self.schedule = schedule
+        self.clip = clip
+        self.seed = seed
+        self.no_shuffle = no_shuffle
+        self.folds = folds
+        self.metric = metric
+        self.eval_every = eval_every
+        self.keep = keep
+        self.patience = patience
+        self.device = device
+        self.memory = memory
+        self.state = state
+        self.spill_dir = spill_dir
+        self.layout = layout
+        self.device_memory = device_memory
+        self.precision = precision
+        self.threads = threads
+        self.dump_stablehlo = dump_stablehlo
+        self.export_dtype = export_dtype
+        self.quiet = quiet

@@ -1,0 +1,110 @@
+"""Replaces the data in memory among a call's options by the names of frames."""
+
+import os
+import re
+from typing import Any
+
+from tightfit.columns import batches_of, is_table, origin_of, package_of, settled, text_columns, values_of
+from tightfit.errors import InputError
+from tightfit.frames import Frames
+from tightfit.keywords import Options, as_list, is_place
+
+# Each table's keyword, and how those of its labels, mask and text columns start.
+TABLES = {"train": "", "valid": "valid_", "test": "test_", "data": ""}
+FILE_NAME = re.compile(r".+\.(csv|tsv|txt|jsonl?|parquet|arrow|feather|xlsx|npy|zip|fa|fasta|fna)(\.gz)?", re.I)
+
+
+def pass_inputs(options: Options, frames: Frames) -> Options:
+    options = dict(options)
+    for key, start in TABLES.items():
+        value = options.get(key)
+        if key == "train" and "labels" not in options and _is_list_of_tables(value):
+            options[key] = [_table(f"<train[{number}]>", item, frames) for number, item in enumerate(value or [])]
+        elif _is_array_of_ids(value):
+            frames.add_array(f"<{key}>", value)
+            options[key] = f"<{key}>"
+        elif is_place(value) or is_table(value):
+            options[key] = _table(f"<{key}>", value, frames)
+        elif value is not None:
+            frames.add_table(f"<{key}>", _table_of_texts(key, options), origin_of(value))
+            options[key] = f"<{key}>"
+        for own in (start + "labels", start + "mask"):
+            if value is not None and own in options and not is_place(options[own]):
+                frames.add_array(f"<{own}>", options[own])
+                options[own] = f"<{own}>"
+    if "sample_submission" in options:
+        options["sample_submission"] = _table("<sample_submission>", options["sample_submission"], frames)
+    return options
+
+
+def _table(name: str, table: Any, frames: Frames) -> Any:
+    if is_place(table):
+        return table
+    frames.add_table(name, table)
+    return name
+
+
+def _is_array_of_ids(value: Any) -> bool:
+    return package_of(value) == "numpy" and value.ndim == 2 and value.dtype.kind in "iuf"
+
+
+def _is_list_of_tables(value: Any) -> bool:
+    def is_one(item: Any) -> bool:
+        if isinstance(item, str):
+            return bool(FILE_NAME.fullmatch(item)) or os.path.isfile(item)  # noqa: PTH113 (a text may be too long a name)
+        return is_place(item) or (bool(package_of(item)) and is_table(item))
+
+    return isinstance(value, list | tuple) and len(value) > 0 and all(map(is_one, value))
+
+
+def _table_of_texts(key: str, options: Options) -> dict[str, list[Any]]:
+    """Names the columns in `options` where the caller has not, and takes the labels from there."""
+    start, name = TABLES[key], f"<{key}>"
+    texts = text_columns(name, options[key])
+    if "template" in options:
+        raise InputError(f"{name}: is a list of texts, with no columns for the template.\nPass a table.")
+    own_names = ["text", "second_text"][: len(texts)]
+    names = as_list(options.get(start + "text", options.get("text", own_names)))
+    if len(names) != len(texts):
+        raise InputError(f"{name}: has {len(texts)} texts a row, and {start}text names {len(names)}.\nGive as many.")
+    if key == "data" and "text" not in options and len(texts) == 1 and all(isinstance(text, str) for text in texts[0]):
+        # So that a lone text such as "[1]" is not taken for token ids.
+        options["template"] = "{text}"
+    elif start + "text" not in options:
+        options.setdefault("text", names)
+    table = dict(zip(map(str, names), texts, strict=True))
+
+    labels = options.get(start + "labels")
+    if labels is None and key == "train" and "label" in options:
+        raise InputError(f"{name}: is a list of texts, with no column for label= to name.\nPass labels=[...].")
+    if labels is None or is_place(labels):
+        return table
+    columns = _label_columns(f"<{start}labels>", options.pop(start + "labels"), as_list(options.get("label", [])))
+    for column, cells in columns.items():
+        if column in table:
+            raise InputError(f"<{start}labels>: {column!r} names the texts too.\nPass other names as text= or label=.")
+        if len(cells) != len(texts[0]):
+            raise InputError(f"<{start}labels>: has {len(cells)} rows, and {name} has {len(texts[0])}.\nGive as many.")
+    options.setdefault("label", list(columns))
+    return table | columns
+
+
+def _label_columns(name: str, labels: Any, names: list[Any]) -> dict[str, list[Any]]:
+    if is_table(labels):
+        columns: dict[str, list[Any]] = {}
+        for batch in batches_of(name, settled(name, labels)):
+            for column, cells in batch.items():
+                columns.setdefault(column, []).extend(cells)
+        # Without its index.
+        return (
+            {str(column): columns.get(str(column), []) for column in labels}
+            if package_of(labels) == "pandas"
+            else columns
+        )
+    rows = values_of(name, labels)
+    if len(names) < 2:
+        return {str(names[0]) if names else "label": rows}
+    for number, row in enumerate(rows):
+        if not isinstance(row, list | tuple) or len(row) != len(names):
+            raise InputError(f"{name}, row {number}: is no list of {len(names)} labels.\nGive one for each of label=.")
+    return {str(column): [row[place] for row in rows] for place, column in enumerate(names)}

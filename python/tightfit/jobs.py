@@ -1,0 +1,61 @@
+"""What `train`, `pretrain`, `plan` and `load` do with their keywords."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from tightfit.arguments import Arguments
+from tightfit.child import Answer, Child
+from tightfit.errors import InputError, printable
+from tightfit.frames import Frames
+from tightfit.inputs import pass_inputs
+from tightfit.keywords import Options, flags_of
+from tightfit.listener import Listener
+from tightfit.loaded_model import LoadedModel
+from tightfit.plans import Plan
+from tightfit.runs import Run
+from tightfit.server import free_idle_models
+
+# What a run was given for these holds for its predictions too.
+RESOURCES = ("device", "memory", "device_memory", "precision", "threads")
+
+
+def train(command: str, options: Options) -> Run:
+    free_idle_models()
+    answer, arguments, text_columns = _carry_out(command, options)
+    answer.result()
+    resources = {name: texts[-1] for name in RESOURCES if (texts := arguments.texts("--" + name.replace("_", "-")))}
+    return Run(LoadedModel({"model": Path(arguments.texts("--out")[-1]), **resources}), text_columns)
+
+
+def plan(options: Options) -> Plan:
+    # Its default budget is what a run would find.
+    free_idle_models()
+    answer, _, _ = _carry_out("plan", options)
+    figures: dict[str, Any] = json.loads(answer.output) if answer.output else answer.result()
+    return Plan(figures, printable(answer.error))
+
+
+def load(options: Options) -> Run:
+    model = LoadedModel(options)
+    run = Run(model)
+    # A run's figures can be read even if it has exported no model.
+    if not run.config:
+        model.open()
+    return run
+
+
+def _carry_out(command: str, options: Options) -> tuple[Answer, Arguments, set[str]]:
+    listener = Listener(options.pop("callback", None))
+    with Frames() as frames:
+        words = [command, "--json", *flags_of(pass_inputs(options, frames))]
+        # Read first, since the run may replace its own config.
+        arguments = Arguments(words)
+        child = Child(words, {"TIGHTFIT_FRAMES": frames.variable()})
+        try:
+            answer = child.answer(listener)
+        finally:
+            child.close()
+        if answer.status == 2:
+            raise frames.explain(InputError(printable(answer.error)))
+        return answer, arguments, frames.text_columns

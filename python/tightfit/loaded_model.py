@@ -1,0 +1,86 @@
+"""`predict` and `evaluate`, put to a model that stays loaded."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tightfit.conversion import convert_for_a_child
+from tightfit.errors import InputError
+from tightfit.frames import Frames, path_to
+from tightfit.generated.kinds import OF_THE_MODEL
+from tightfit.inputs import pass_inputs
+from tightfit.keywords import Options, as_list, flags_of, is_place
+from tightfit.listener import Listener
+from tightfit.result_tables import read_predictions
+from tightfit.server import Server
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# The header would be the same in every call.
+SHOWN_LINES = ("note ", "downloading ")
+PREDICTIONS = "<predictions>"
+
+
+class LoadedModel:
+    def __init__(self, options: Options) -> None:
+        """Takes the keywords of `load`."""
+        self.options = _anchored(options)
+        self._server = Server()
+
+    def open(self) -> None:
+        """Downloads the model and checks its config."""
+        self._ask(self.options, [])
+
+    def predict(self, options: Options) -> "pa.Table":
+        with Frames() as frames:
+            out = Path(options["out"]).absolute() if "out" in options else Path(path_to(frames.add_file(PREDICTIONS)))
+            result = self._job("predict", options | {"out": out if "out" in options else PREDICTIONS}, frames)
+            return read_predictions(out, options | {"task": result["task"]}, frames.text_columns)
+
+    def evaluate(self, options: Options) -> dict[str, Any]:
+        with Frames() as frames:
+            return self._job("evaluate", options, frames)
+
+    def close(self) -> None:
+        self._server.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LoadedModel, (self.options,)
+
+    def _job(self, command: str, options: Options, frames: Frames) -> dict[str, Any]:
+        data = options.get("data")
+        if isinstance(data, str) and not os.path.exists(data):  # noqa: PTH110 (a text may be too long a name)
+            shown = json.dumps(data[:200], ensure_ascii=False)
+            raise InputError(f"{shown}: there is no such file.\nCheck the path. For one text, pass a list of it.")
+        own = {name: value for name, value in options.items() if name not in OF_THE_MODEL}
+        # The child stays in the folder that it started in.
+        for name in own.keys() & {"data", "labels", "mask", "sample_submission"}:
+            own[name] = Path(own[name]).absolute() if is_place(own[name]) else own[name]
+        words = [command, *flags_of(pass_inputs(own, frames))]
+        model = self.options | _anchored({name: options[name] for name in options.keys() & OF_THE_MODEL})
+        try:
+            return self._ask(model, [frames.variable(), convert_for_a_child(words, frames.new_file, path_to), *words])
+        except InputError as error:
+            raise frames.explain(error) from None
+
+    def _ask(self, model: Options, request: list[str]) -> dict[str, Any]:
+        flags = flags_of(dict(sorted(model.items())), lists=frozenset({"model"}))
+        return self._server.ask(flags, self._stamp(), request, Listener(shown=SHOWN_LINES)).result()
+
+    def _stamp(self) -> object:
+        """Changes when a run is trained further, or replaced."""
+        folders = [model for model in self.options["model"] if isinstance(model, Path)]
+        files = [folder / name for folder in folders for name in ("summary.json", "config.json")]
+        return [(status.st_ino, status.st_mtime_ns) for status in map(Path.stat, filter(Path.exists, files))]
+
+
+def _anchored(options: Options) -> Options:
+    """With folders that stay the same whatever the working folder becomes."""
+
+    def anchor(name: Any) -> Any:
+        return Path(name).absolute() if is_place(name) and os.path.exists(name) else name  # noqa: PTH110
+
+    options = options | {name: anchor(options[name]) for name in options.keys() & {"base_model", "tokenizer"}}
+    return options | ({"model": list(map(anchor, as_list(options["model"])))} if "model" in options else {})

@@ -1,0 +1,149 @@
+"""A run's folder, and its model."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from tightfit.curves import curves_of
+from tightfit.display import Section, as_html, as_text, size_text
+from tightfit.generated.methods import RunMethods
+from tightfit.keywords import Options
+from tightfit.loaded_model import LoadedModel
+from tightfit.result_tables import in_kind_of, read_log, read_predictions, table_of_rows
+
+
+class Run(RunMethods):
+    """What `train`, `pretrain` and `load` give.
+
+    Its tables are pandas frames if pandas is installed, and Arrow tables otherwise. A table that the run did not write
+    is None. The first `predict` or `evaluate` loads the model in a child process, where it stays until `close`.
+
+    Attributes:
+        path: The run's folder; None for a Hub model, or for several models.
+        summary: Its `summary.json`; empty for a model that is no run.
+        config: Its `config.json`: every resolved option.
+    """
+
+    def __init__(self, model: LoadedModel, text_columns: Collection[str] = ()) -> None:
+        self._model = model
+        self._text_columns = text_columns
+        models = model.options["model"]
+        self.path: Path | None = models[0] if len(models) == 1 and isinstance(models[0], Path) else None
+        config = self._json("config.json")
+        self.config = config if "tightfit_format" in config else {}
+        self.summary = self._json("summary.json") if self.config else {}
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """On the validation rows; with folds, on the out-of-fold predictions."""
+        return dict(self.summary.get("metrics", {}))
+
+    @property
+    def finished(self) -> bool:
+        """False if `max_time` or an interruption has stopped it; `resume=True` then goes on."""
+        return bool(self.summary.get("finished", not self.config))
+
+    @property
+    def oof(self) -> Any:
+        """The predictions for the held-out rows, in input order: with folds for every row, with its `fold`."""
+        return self._table("oof.csv", "valid_predictions.csv")
+
+    @property
+    def valid_predictions(self) -> Any:
+        """For the validation rows; with folds, their mean for `valid`."""
+        return self._table("valid_predictions.csv")
+
+    @property
+    def test_predictions(self) -> Any:
+        """For `test`; with folds, their mean."""
+        return self._table("test_predictions.csv")
+
+    @property
+    def submission(self) -> Any:
+        """The same, in the shape of `sample_submission`."""
+        return self._table("submission.csv")
+
+    @property
+    def history(self) -> Any:
+        """A row for each step, with the keys of `log.jsonl`. An evaluation after it adds `valid_loss` and so on."""
+        steps = self._steps()
+        return in_kind_of(None, table_of_rows(steps)) if steps else None
+
+    def close(self) -> None:
+        """Frees the loaded model, with its memory and its device. A later call loads it again."""
+        self._model.close()
+
+    def __enter__(self) -> "Run":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return as_text(self._sections())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sections(), curves_of(self._steps(), self.config.get("metric")))
+
+    def _predict(self, options: Options) -> Any:
+        table = self._model.predict(options)
+        return in_kind_of(options["data"], table, same_rows="sample_submission" not in options)
+
+    def _evaluate(self, options: Options) -> dict[str, Any]:
+        result = self._model.evaluate(options)
+        parts = {key.removeprefix("metrics_"): value for key, value in result.items() if key.startswith("metrics_")}
+        return {**result["metrics"], **parts}
+
+    def _file(self, name: str) -> Path | None:
+        return self.path / name if self.path and (self.path / name).is_file() else None
+
+    def _json(self, name: str) -> dict[str, Any]:
+        """A faulty config is left for the engine to refuse."""
+        try:
+            content = json.loads(file.read_bytes()) if (file := self._file(name)) else {}
+        except (ValueError, RecursionError):
+            return {}
+        return content if isinstance(content, dict) else {}
+
+    def _table(self, *names: str) -> Any:
+        file = next(filter(None, map(self._file, names)), None)
+        if file is None:
+            return None
+        options = self.config if file.name == "submission.csv" else self.config | {"sample_submission": None}
+        return in_kind_of(None, read_predictions(file, options, self._text_columns))
+
+    def _steps(self) -> list[dict[str, Any]]:
+        log = self._file("log.jsonl")
+        return read_log(log) if log else []
+
+    def _sections(self) -> list[Section]:
+        title = f"Run {self.path}" if self.config else f"Model {', '.join(map(str, self._model.options['model']))}"
+        summary = self.summary
+        if not summary:
+            return [Section(title, [], note="" if self.finished else "It has not finished; resume=True goes on.")]
+        overview = [
+            ["model", str(self.config["model"])],
+            ["steps", f"{summary['steps']:,}" + ("" if self.finished else ", and more to go")],
+            ["tokens/s", f"{summary['tokens'] / max(summary['train_seconds'], 1e-9):,.0f}"],
+            [
+                "peak memory",
+                f"{size_text(summary['peak_host_bytes'])} of {size_text(summary['planned_host_bytes'])} planned",
+            ],
+        ]
+        folds = summary["folds"] if len(summary["folds"]) > 1 else []
+        scores = {
+            "out of fold" if folds else "validation": self.metrics,
+            **{f"fold {fold['fold']}{' (collapsed)' * fold['collapsed']}": fold["metrics"] for fold in folds},
+            "valid": summary.get("valid_metrics"),
+            "test": summary.get("test_metrics"),
+        }
+        scores = {part: metrics for part, metrics in scores.items() if metrics}
+        names = dict.fromkeys(name for metrics in scores.values() for name in metrics)
+        rows = [[name, *(_number(metrics.get(name)) for metrics in scores.values())] for name in names]
+        warnings = "\n".join(summary["warnings"])
+        return [Section(title, overview, note=warnings), *([Section("Metrics", rows, ["", *scores])] if rows else [])]
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.4f}"

@@ -1,0 +1,14 @@
+// What the Python package hears from its child, which has TIGHTFIT_EVENTS set. An event is a line on standard error:
+// the record separator, which no other message can hold, and a JSON object with one key.
+#pragma once
+
+#include <string_view>
+
+#include "base/json.h"
+
+namespace tightfit {
+
+bool python_listens();
+void tell_python(std::string_view kind, Json content);
+
+}  // namespace tightfit
