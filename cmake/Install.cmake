@@ -7,7 +7,7 @@ if(TIGHTFIT_LICENCES)
   install(DIRECTORY ${TIGHTFIT_LICENCES}/ DESTINATION licences COMPONENT engine)
 endif()
 
-install(CODE "set(CMAKE_OBJDUMP \"${CMAKE_OBJDUMP}\")")
+install(CODE "set(CMAKE_OBJDUMP \"${CMAKE_OBJDUMP}\")" COMPONENT engine)
 install(CODE [[
   set(root $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX})
   # conda-forge's compiler adds its own lib/ to the search path of whatever it links.

@@ -1,5 +1,6 @@
 """Builds the sdist and the wheel, and checks that the wheel may be published."""
 
+import re
 import shutil
 import tempfile
 import zipfile
@@ -33,6 +34,8 @@ def _check(wheel: Path) -> None:
         if NO_TEXT in archive.read(f"tightfit/native/licences/{INDEX}").decode():
             raise TaskError("the wheel lacks a library's licence.\nDelete .tools/build, so that it is fetched again.")
     verdict = " ".join(call(PACKAGE.program("auditwheel"), "show", wheel, quiet=True).split())
-    tag = wheel.stem.rpartition("-")[2]
-    if f'consistent with the following platform tag: "{tag}"' not in verdict:
-        raise TaskError(f"auditwheel does not find the wheel to be {tag}.\n{verdict}")
+    # Its own tag is later than ours, since it takes what the bundled C++ runtime provides for the system's.
+    needs_only_the_system = 'consistent with the following platform tag: "manylinux_' in verdict
+    newest_glibc = max(map(int, re.findall(r"GLIBC_2\.(\d+)", verdict)))
+    if not needs_only_the_system or newest_glibc > int(wheel.stem.rpartition("manylinux_2_")[2].partition("_")[0]):
+        raise TaskError(f"the wheel needs more of the system than its tag says.\n{verdict}")

@@ -23,6 +23,8 @@ except ImportError as error:
 
 # Of the columns beside X's own.
 OWN = "tightfit_"
+# Inside the scratch folder, since that and a run each lock their own.
+RUN = "run"
 NEED_VALIDATION_ROWS = {"folds", "patience", "eval_every", "keep"}
 
 
@@ -58,7 +60,7 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
             for name, content in files.items():
                 (folder.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder.path / name).write_bytes(content)
-            self._keep(folder, Run(LoadedModel({"model": folder.path})))
+            self._keep(folder, Run(LoadedModel({"model": folder.path / RUN})))
 
     def _keep(self, folder: ScratchFolder, run: Run) -> None:
         # The run holds its folder too, so that it may outlive the estimator.
@@ -79,7 +81,7 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
             options.setdefault("valid_fraction", 0)
         folder = ScratchFolder()
         try:
-            self._keep(folder, jobs.train("train", options | {"out": folder.path}))
+            self._keep(folder, jobs.train("train", options | {"out": folder.path / RUN}))
         except BaseException:
             folder.remove()
             raise
@@ -219,6 +221,8 @@ def _checked_weights(weights: Any, y: Any) -> Any:
     weights = np.asarray(weights, dtype=np.float64)
     if weights.shape != (len(y),):
         raise InputError(f"sample_weight: has the shape {weights.shape}.\nGive a number for each of the {len(y)} rows.")
+    if not weights.any():
+        raise InputError("sample_weight: every weight is zero.\nGive some row a weight above that.")
     return weights
 
 

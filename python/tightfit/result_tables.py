@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tightfit.columns import package_of
-from tightfit.keywords import as_list
+from tightfit.keywords import as_list, given
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,10 +23,11 @@ def read_predictions(path: Path, options: Mapping[str, Any], text_columns: Colle
     import pyarrow as pa
 
     table = _read_as_text(path)
-    kept = {str(name) + ending for name in as_list(options.get("keep_columns") or []) for ending in ("", "_input")}
+    options = given(options)
+    kept = {str(name) + ending for name in as_list(options.get("keep_columns", [])) for ending in ("", "_input")}
     # A kept column that shares a label's name is renamed.
     kept -= {name.removesuffix("_input") for name in table.column_names if name.endswith("_input") and name in kept}
-    is_submission = bool(options.get("sample_submission"))
+    is_submission = "sample_submission" in options
 
     def may_be_floats(place: int, name: str) -> bool:
         if is_submission or place == 0 or name in kept:

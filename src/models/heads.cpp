@@ -37,7 +37,8 @@ Value classify(const Scope& s, Value x, const StockClassifier& stock, const Mode
   x = cast(x, DType::f32);
   if (options.pooling == Pooling::mean) x = row_mean(s, x);
   if (options.pooling == Pooling::attention) x = scored_mean(s.from(Origin::head) / kPoolingScores, x);
-  if (options.embeds) return x;
+  // A copy, since a stage's input cannot be its output.
+  if (options.embeds) return emit(op::Cast{DType::f32}, {x});
   if (!head.dense.empty()) {
     x = dropout(s, x, head.input_dropout);
     x = linear(s.from(Origin::head) / head.dense, x, head.units > 0 ? head.units : x.type().width);

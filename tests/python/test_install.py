@@ -1,33 +1,64 @@
-"""`pip install` into a bare environment gives a command that needs neither the checkout nor its build tools."""
+"""Each way to install, into a bare environment, gives a package that needs neither the checkout nor its build tools."""
 
-import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 
-from tools.demo import TRAIN
+from snippets import install_cell, snippet_with, snippets_of
+from tools.environments import BUILD, PACKAGE
 from tools.shell import ROOT, git_paths
 
 pytestmark = pytest.mark.slow
 
+PAGE = "docs/install.md"
+STARTS = ["pip install .", "pip wheel", "tightfit train", "./run package"]
+FOLDER, ONLINE, OFFLINE, PACKAGING = (snippet_with(PAGE, start) for start in STARTS)
 SYSTEM_LIBRARY = re.compile(r"lib(c|dl|m|mvec|pthread|rt)\.so")
+TRAIN_FROM_A_FRAME = f"""
+import importlib.util, pandas, tightfit
+assert not importlib.util.find_spec("torch")
+tickets = pandas.read_csv({str(ROOT / "examples/tickets.csv")!r})
+run = tightfit.train(model="sentence-transformers/all-MiniLM-L6-v2", train=tickets, text="message", label="team",
+                     valid_fraction=0.2, pooling="mean", epochs=5, lr=2e-4, out="run")
+assert run.metrics["accuracy"] > 0.8
+assert run.predict(["Where is my parcel?"])["team"][0] == "delivery"
+"""
 
 
 def output_of(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout
 
 
-@pytest.fixture
-def repository(tmp_path):
-    """The working tree's files, committed in a folder that the test may delete."""
-    folder = tmp_path / "source"
+class Venv:
+    def __init__(self, folder, python=sys.executable):
+        self.folder = folder
+        output_of(python, "-m", "venv", folder / "venv")
+        self.variables = {key: text for key, text in os.environ.items() if not key.startswith(("TIGHTFIT_", "PYTHON"))}
+        self.variables["PATH"] = f"{folder / 'venv/bin'}:{os.environ['PATH']}"
+
+    def run(self, *command, cwd=None, **variables):
+        return output_of(*command, cwd=cwd or self.folder, env=self.variables | variables)
+
+    def check(self):
+        self.run("pip", "install", "pandas")
+        self.run("python", "-c", TRAIN_FROM_A_FRAME)
+        assert "train" in self.run("tightfit", "--help")
+        (native,) = self.folder.glob("venv/lib/python3.??/site-packages/tightfit/native")
+        libraries = dict(re.findall(r"(lib\S+) => (\S+)", output_of("ldd", native / "bin/tightfit-engine")))
+        outside = {name for name, path in libraries.items() if Path(path).resolve().parent != native.resolve() / "lib"}
+        assert {"libstdc++.so.6", "libgomp.so.1"} <= libraries.keys()
+        assert all(map(SYSTEM_LIBRARY.match, outside)), outside
+
+
+def copy_of_the_repository(folder):
     for path in filter(Path.exists, git_paths("ls-files", "--cached", "--others", "--exclude-standard")):
         copy = folder / path.relative_to(ROOT)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -38,32 +69,85 @@ def repository(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("source", ["folder", "git URL, with no conda client"])
-def test_the_installed_command_trains_alone(repository, tmp_path, source):
-    venv = tmp_path / "venv"
-    output_of(sys.executable, "-m", "venv", venv)
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("TIGHTFIT_", "PYTHON"))}
-    requirement = "."
-    if source != "folder":
-        requirement = f"git+{repository.as_uri()}"
-        # No compiler or CMake either.
-        programs = tmp_path / "programs"
-        programs.mkdir()
-        for name in ("git", "sh", "uname"):
-            (programs / name).symlink_to(shutil.which(name))
-        environment["PATH"] = str(programs)
-    output_of(venv / "bin/pip", "install", "--no-cache-dir", requirement, cwd=repository, env=environment)
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """What each command that needs a clone has made. The clone, with its tools, is gone."""
+    folder = tmp_path_factory.mktemp("built")
+    clone = copy_of_the_repository(folder / "tightfit-source")
+    venvs = {name: Venv(folder / name) for name in ("folder", "online", "notebook")}
+    for name, script in (("folder", FOLDER), ("online", PACKAGING), ("online", ONLINE)):
+        venvs[name].run("bash", "-e", "-c", script, cwd=clone)
+    venvs["notebook"].run("python", "-c", install_cell(), cwd=folder)
+    for name in ("dist", "wheels", "minilm", "examples"):
+        shutil.move(clone / name, folder / "online")
+    shutil.rmtree(clone)
+    return folder, venvs
 
-    shutil.move(repository / "examples", tmp_path)
-    shutil.rmtree(repository)
-    summary = output_of(venv / "bin/tightfit", *TRAIN.split(), "--json", cwd=tmp_path, env=environment)
-    assert json.loads(summary)["metrics"]["accuracy"] > 0.8
 
-    (packages,) = venv.glob("lib/python3.??/site-packages")
-    (wheel_record,) = packages.glob("tightfit-*.dist-info/WHEEL")
-    assert "Tag: py3-none-linux_x86_64" in wheel_record.read_text()
-    native = packages / "tightfit/native"
-    libraries = dict(re.findall(r"(lib\S+) => (\S+)", output_of("ldd", native / "bin/tightfit-engine")))
-    outside = {name for name, path in libraries.items() if Path(path).resolve().parent != (native / "lib").resolve()}
-    assert {"libstdc++.so.6", "libgomp.so.1"} <= libraries.keys()
-    assert all(map(SYSTEM_LIBRARY.match, outside)), outside
+def test_these_are_all_the_pages_snippets():
+    assert [snippet.code for snippet in snippets_of(PAGE)] == [FOLDER, ONLINE, OFFLINE, PACKAGING]
+
+
+def test_from_a_clone(built):
+    built[1]["folder"].check()
+
+
+def test_the_engine_runs_on_the_oldest_glibc_and_takes_no_library_from_the_users_path(built, tmp_path):
+    (native,) = built[0].glob("folder/venv/lib/python3.??/site-packages/tightfit/native")
+    for library in (native / "lib").iterdir():
+        (tmp_path / library.name).write_text("no library")
+    glibc = BUILD.prefix / "x86_64-conda-linux-gnu/sysroot/lib64"
+    assert (glibc / "libc.so.6").resolve().name == "libc-2.28.so"
+    loader = [glibc / "ld-linux-x86-64.so.2", "--library-path", f"{tmp_path}:{glibc}"]
+    output_of(*loader, native / "bin/tightfit-engine", "devices", "--check", "--device", "cpu")
+
+
+def test_an_extra_brings_a_plugin_that_loads_beside_the_bundled_libraries(built):
+    venv = built[1]["online"]
+    venv.run("pip", "install", "tightfit[xla-cpu]")
+    venv.run("tightfit", "devices", "--check", "--device", "xla-cpu")
+
+
+def test_from_the_wheel_under_the_oldest_python(built, tmp_path):
+    (wheel,) = built[0].glob("online/dist/*-py3-none-manylinux_2_28_x86_64.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert "tightfit/py.typed" in archive.namelist()
+        assert any(name.startswith("tightfit/native/licences/onednn/") for name in archive.namelist())
+    PACKAGE.provide()
+    venv = Venv(tmp_path, PACKAGE.program("python"))
+    # As an old image has them.
+    old = {"huggingface_hub==0.26.0", "pyarrow==14.0.1", "openpyxl==3.1.0", "numpy==1.26.4", "pandas==1.5.3"}
+    venv.run("pip", "install", *old)
+    before = set(venv.run("pip", "freeze").splitlines())
+    venv.run("pip", "install", wheel)
+    assert before < set(venv.run("pip", "freeze").splitlines())
+    venv.check()
+
+
+def test_from_the_sdist(built, tmp_path):
+    venv = Venv(tmp_path)
+    venv.run("pip", "install", "--no-cache-dir", *built[0].glob("online/dist/*.tar.gz"))
+    venv.check()
+
+
+def test_from_a_git_url_with_no_compiler_and_no_conda_client(tmp_path):
+    clone, venv, programs = copy_of_the_repository(tmp_path / "source"), Venv(tmp_path), tmp_path / "programs"
+    programs.mkdir()
+    for name in ("git", "sh", "uname"):
+        (programs / name).symlink_to(shutil.which(name))
+    venv.run(tmp_path / "venv/bin/pip", "install", "--no-cache-dir", f"git+{clone.as_uri()}", PATH=str(programs))
+    shutil.rmtree(clone)
+    venv.check()
+
+
+def test_offline_from_folders_of_wheels_and_of_a_model(built, tmp_path):
+    can_cut_the_network = subprocess.run(["unshare", "-n", "true"], capture_output=True).returncode == 0
+    command = ["unshare", "-n"] * can_cut_the_network + ["bash", "-e", "-c", OFFLINE]
+    Venv(tmp_path).run(*command, cwd=built[0] / "online", HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "empty"))
+    assert (built[0] / "online/runs/offline/model/model.safetensors").exists()
+
+
+def test_a_notebooks_first_cell_needs_no_source_the_second_time(built, tmp_path):
+    venv = Venv(tmp_path)
+    venv.run("python", "-c", install_cell(), cwd=built[0], PIP_NO_INDEX="1")
+    venv.check()

@@ -23,12 +23,12 @@ from tightfit.scratch_folder import PREFIX, ScratchFolder
 
 pytestmark = [pytest.mark.filterwarnings("ignore::tightfit.RunWarning"), pytest.mark.usefixtures("api")]
 
-ROWS = pd.DataFrame(reviews(60))
+ROWS = pd.DataFrame(reviews(160))
 
 
 @pytest.fixture
 def learning(tiny_bert):
-    return {"model": tiny_bert, "epochs": 15, "lr": 3e-3, "dropout": 0, **EXACT}
+    return {"model": tiny_bert, "epochs": 20, "lr": 3e-3, "dropout": 0, **EXACT}
 
 
 @pytest.mark.parametrize("kind", [TextClassifier, TextRegressor])
@@ -51,12 +51,13 @@ def test_a_classifier_learns_and_keeps_the_callers_classes(learning, y):
     assert classifier.predict(ROWS["text"]).tolist() == y.tolist()
     probabilities = classifier.predict_proba(ROWS["text"].tolist())
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    np.testing.assert_allclose(classifier.predict_proba(ROWS["text"][5:6]), probabilities[5:6], atol=1e-5)
     assert classifier.classes_[probabilities.argmax(axis=1)].tolist() == y.tolist()
 
 
 def test_more_than_ten_classes_stay_in_order(learning):
     letters = list("abcdefghijkl") * 4
-    classifier = TextClassifier(**learning | {"epochs": 40}).fit(letters, letters)
+    classifier = TextClassifier(**learning | {"epochs": 80}).fit(letters, letters)
     assert classifier.predict(letters).tolist() == letters
 
 
@@ -108,7 +109,7 @@ def test_the_folder_of_a_killed_process_goes_when_the_next_is_made(tmp_path, mon
 @pytest.mark.parametrize(
     ("X", "y", "expected"),
     [
-        (np.ones((4, 1)), [0, 1, 0, 1], "X: has no text"),
+        (np.ones(4), [0, 1, 0, 1], "X: has no text"),
         (ROWS, ROWS["liked"], "X: has 8 columns"),
         (["a", "b"], [1, 1], "y: has only one class"),
     ],

@@ -73,7 +73,7 @@ def test_texts_come_with_their_labels(cli, api, make):
     texts, labels = [row["text"] for row in api.rows], [row["liked"] for row in api.rows]
     run = api.train(train=make(texts), labels=make(labels), text=None, label=None)
     assert losses_of(api.out) == losses_of(cli.out)
-    assert run.predict(make(texts))["label"].tolist() == [float(row["liked"]) for row in cli.predict()]
+    assert np.asarray(run.predict(make(texts))["label"]).tolist() == [float(row["liked"]) for row in cli.predict()]
 
 
 def test_pairs_and_several_labels_come_as_lists(cli, api):

@@ -1,5 +1,6 @@
 """The engine as a notebook's child: it stays while it is of use, and never longer."""
 
+import json
 import os
 import signal
 import subprocess
@@ -120,11 +121,12 @@ def test_a_model_is_loaded_once_until_it_is_closed(api, new_children, folds):
     assert not new_children()
     first = run.predict(api.rows)
     child = new_children()
-    # Spoilt in place, since an open file would outlive its name.
     weights = {path: path.read_bytes() for path in api.out.rglob("*.safetensors")}
     for path, content in weights.items():
-        with path.open("r+b") as file:
-            file.write(bytes(len(content)))
+        # In place, since an open file outlives its name. The tables of embeddings are read for each batch.
+        start = 8 + int.from_bytes(content[:8], "little")
+        begin, end = json.loads(content[8:start])["bert.encoder.layer.0.output.dense.weight"]["data_offsets"]
+        path.write_bytes(content[: start + begin] + bytes(end - begin) + content[start + end :])
     with pytest.raises(tightfit.InputError):
         run.predict([{"other": "column"}])
     assert run.predict(api.rows).equals(first)
@@ -132,9 +134,7 @@ def test_a_model_is_loaded_once_until_it_is_closed(api, new_children, folds):
 
     run.close()
     assert not new_children()
-    for path, content in weights.items():
-        path.write_bytes(content)
-    assert run.predict(api.rows).equals(first)
+    assert not run.predict(api.rows).equals(first)
 
 
 def test_a_loaded_model_that_was_killed_is_loaded_again(api, new_children):
