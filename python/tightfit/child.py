@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -56,6 +57,7 @@ class Child:
             _terminate_on_hangup(childs_end, self._process.pid)
         finally:
             os.close(childs_end)
+        self.pid = self._process.pid
         self._input = cast(IO[bytes], self._process.stdin)
         self._output = cast(IO[bytes], self._process.stdout)
         _CHILDREN.add(self)
@@ -114,6 +116,10 @@ class Child:
 
     def _next_line(self) -> str | None:
         while b"\n" not in self._unread:
+            # Polars has a handler of SIGINT that would restart a read, and nothing restarts a poll.
+            waiting = select.poll()
+            waiting.register(self._output, select.POLLIN)
+            waiting.poll()
             if not (more := self._output.read(2**16)):
                 return None
             self._unread += more

@@ -7,6 +7,7 @@ from typing import Any
 from tightfit.errors import InputError
 
 Columns = dict[str, list[Any]]
+Types = dict[str, type]  # of each column's cells
 
 BATCH_ROWS = 256
 
@@ -84,6 +85,21 @@ def values_of(name: str, column: Any) -> list[Any]:
     return list(column)
 
 
+def named_index(data: Any) -> Columns:
+    """That of a pandas frame or series may be its ids."""
+    if package_of(data) != "pandas" or not hasattr(data, "index"):
+        return {}
+    return {str(level): data.index.get_level_values(level).tolist() for level in data.index.names if level is not None}
+
+
+def whole_columns(name: str, table: Any) -> Columns:
+    columns: Columns = {}
+    for batch in batches_of(name, settled(name, table)):
+        for key, cells in batch.items():
+            columns.setdefault(key, []).extend(cells)
+    return columns
+
+
 def text_columns(name: str, rows: Any) -> list[list[Any]]:
     """One column for texts or lists of token ids, and two for pairs."""
     rows = values_of(name, rows)
@@ -111,12 +127,9 @@ def _refuse_repeats(name: str, names: list[str]) -> None:
 def _pandas_batches(name: str, frame: Any) -> Iterator[Columns]:
     names = [str(column) for column in frame.columns]
     _refuse_repeats(name, names)
-    # An index with a name may be the ids.
-    levels = [level for level in frame.index.names if level is not None and str(level) not in names]
     for first in range(0, len(frame), BATCH_ROWS):
         part = frame.iloc[first : first + BATCH_ROWS]
-        index = {str(level): part.index.get_level_values(level).tolist() for level in levels}
-        yield index | {str(key): column.tolist() for key, column in part.items()}
+        yield named_index(part) | {str(key): column.tolist() for key, column in part.items()}
 
 
 def _arrow_batches(name: str, table: Any) -> Iterator[Columns]:

@@ -1,9 +1,10 @@
 """scikit-learn estimators. Their parameters are the keywords of `train`."""
 
+import re
 from typing import Any
 
 from tightfit import jobs
-from tightfit.columns import batches_of, is_table, settled, text_columns
+from tightfit.columns import is_table, package_of, text_columns, whole_columns
 from tightfit.errors import InputError
 from tightfit.generated.parameters import ClassifierParameters, RegressorParameters
 from tightfit.keywords import Options, given
@@ -70,7 +71,7 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
     def _train(self, X: Any, targets: Any, weights: Any, **task: Any) -> None:
         """`targets` has a column for each label."""
         options = given(self.get_params(deep=False) | task)
-        table, names = self._table_of(X)
+        table, names, text_names = self._table_of(X, [])
         check_consistent_length(next(iter(table.values())), targets)
         labels = {f"{OWN}y{number}": column for number, column in enumerate(targets.T)}
         options |= names | {"train": table | labels, "label": list(labels), "export": "model", "no_checkpoint": True}
@@ -82,40 +83,48 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
         folder = ScratchFolder()
         try:
             self._keep(folder, jobs.train("train", options | {"out": folder.path / RUN}))
-        except BaseException:
+        except BaseException as error:
             folder.remove()
+            if isinstance(error, InputError):
+                raise InputError(_in_the_callers_names(str(error))) from None
             raise
+        self._text_names = text_names
 
     def _predicted(self, X: Any, output: str) -> Any:
         """An Arrow table, without the ids."""
         check_is_fitted(self, "run_")
-        table, names = self._table_of(X)
+        table, names, _ = self._table_of(X, self._text_names)
         parameters = given(self.get_params(deep=False))
         resources = {name: parameters[name] for name in parameters.keys() & {*jobs.RESOURCES, "quiet"}}
-        return self.run_._model.predict({"data": table, "output": output} | names | resources).remove_column(0)
+        return self.run_._model.predict({"data": table, "output": output} | names | resources, {}).remove_column(0)
 
-    def _table_of(self, X: Any) -> tuple[dict[str, Any], Options]:
-        """X's columns, and the keyword that names its texts."""
+    def _table_of(self, X: Any, names: list[str]) -> tuple[dict[str, Any], Options, list[str]]:
+        """X's columns, the keyword that names its texts, and their own names, which are `names` once it is fitted."""
         if sparse.issparse(X):
             raise TypeError("X is a sparse matrix, and this estimator takes the texts themselves.")
         if not is_table(X):
             if self.template is not None:
                 raise InputError("X: has no named columns for the template.\nPass a frame.")
-            table = {f"text{number}": column for number, column in enumerate(text_columns("X", X))}
+            columns = text_columns("X", X)
         else:
-            table = {}
-            for batch in batches_of("X", settled("X", X)):
-                for name, cells in batch.items():
-                    table.setdefault(name, []).extend(cells)
+            table = whole_columns("X", X)
             if table and (self.text is not None or self.template is not None):
-                return table, given({"text": self.text, "template": self.template})
+                return table, given({"text": self.text, "template": self.template}), []
             # A pandas index is no text.
-            table = {name: table[name] for name in table if name not in getattr(getattr(X, "index", 0), "names", [])}
-        if not table or len(table) > 2:
-            raise InputError(f"X: has {len(table)} columns.\nPass one or a pair, or name them with text or template.")
-        if not any(isinstance(cell, str) or np.ndim(cell) for column in table.values() for cell in column):
-            raise InputError("X: has no text.\nPass a string for each row, a pair of them, or a list of token ids.")
-        return table, {"text": list(table)}
+            names = names or list(map(str, X.columns if package_of(X) == "pandas" else table))
+            if missing := [name for name in names if name not in table]:
+                raise InputError(f"X: has no column {missing[0]!r}.\nPass the columns that `fit` was given.")
+            columns = [table[name] for name in names]
+        if not columns or len(columns) > 2:
+            raise InputError(f"X: has {len(columns)} columns.\nPass one or a pair, or name them with text or template.")
+        are_texts = [any(isinstance(cell, str) for cell in column) for column in columns]
+        if not all(are_texts) and (len(columns) > 1 or not any(map(np.ndim, columns[0]))):
+            raise InputError(
+                "X: has no text in a column.\nPass a string for each row, a pair of them, or a list of ids."
+            )
+        table = {f"text{number}": column for number, column in enumerate(columns)}
+        # By a template, so that a text such as "[1]" is not taken for token ids.
+        return table, {"template": "{text0}"} if are_texts == [True] else {"text": list(table)}, names
 
 
 class TextClassifier(ClassifierParameters, ClassifierMixin, _TextEstimator):  # type: ignore[misc]
@@ -143,6 +152,8 @@ class TextClassifier(ClassifierParameters, ClassifierMixin, _TextEstimator):  # 
             raise InputError("y: has several columns that are not all 0 and 1.\nUse MultiOutputClassifier.")
         if kind == "multilabel-indicator":
             task, classes, targets = "multilabel", np.arange(y.shape[1]), y
+            if not np.isin(y, (0, 1)).all():
+                raise InputError("y: has several columns that are not all 0 and 1.\nWrite each label so.")
         else:
             y = column_or_1d(y, warn=True)
             classes, numbers = np.unique(y, return_inverse=True)
@@ -207,6 +218,9 @@ class TextRegressor(RegressorParameters, RegressorMixin, _TextEstimator):  # typ
 def _checked_targets(y: Any, dtype: Any) -> Any:
     if y is None:
         raise InputError("this estimator requires y to be passed, but the target y is None.")
+    if package_of(y) == "pandas" and y.ndim == 2 and all(kind.kind in "biuf" for kind in y.dtypes):
+        # Its nullable types would give objects.
+        y = y.to_numpy(np.float64, na_value=np.nan) if np.asarray(y).dtype == object else y
     y = np.asarray(y.toarray() if sparse.issparse(y) else y)
     if y.dtype.kind == "c":
         raise InputError("y: Complex data not supported.")
@@ -224,6 +238,11 @@ def _checked_weights(weights: Any, y: Any) -> Any:
     if not weights.any():
         raise InputError("sample_weight: every weight is zero.\nGive some row a weight above that.")
     return weights
+
+
+def _in_the_callers_names(message: str) -> str:
+    message = re.sub(rf'<train>(, row \d+)?, column "{OWN}y(\d+)"', r"y\1, column \2", message)
+    return re.sub(rf'<train>(, row \d+)?, column "{OWN}weight"', r"sample_weight\1", message).replace("<train>", "X")
 
 
 def _matrix(table: Any) -> Any:

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from tightfit.columns import Columns, batches_of, origin_of, settled
+from tightfit.columns import Columns, Types, batches_of, origin_of, settled
 from tightfit.errors import InputError
 
 PRINTED_TYPES = (datetime.date, datetime.time, datetime.timedelta, decimal.Decimal, uuid.UUID, PurePath, enum.Enum)
@@ -23,7 +23,8 @@ class Frames(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self.text_columns: set[str] = set()  # whose cells are strings, even if they look like numbers
+        # By keyword, since a column's text in a result does not tell its type.
+        self.types: dict[str, Types] = {}
         self._frames: dict[str, dict[str, str]] = {}
         self._left_out: dict[tuple[str, str], str] = {}
 
@@ -37,6 +38,9 @@ class Frames(ExitStack):
         file = self.new_file()
         self._frames[name] = {"file": path_to(file), "origin": origin}
         return file
+
+    def mark_as_texts(self, name: str) -> None:
+        self._frames[name]["texts"] = "true"
 
     def add_array(self, name: str, array: Any) -> None:
         import numpy as np
@@ -77,7 +81,7 @@ class Frames(ExitStack):
                 return False
             out.writelines(lines)
             first += len(lines)
-            self.text_columns.update(key for key, cells in batch.items() if isinstance(cells[0], str))
+            _note_types(self.types.setdefault(name.strip("<>").partition("[")[0], {}), batch)
         return True
 
     def _leave_out_columns(self, name: str, batch: Columns, first: int) -> None:
@@ -95,6 +99,14 @@ class Frames(ExitStack):
 def path_to(file: IO[Any]) -> str:
     """By which another process can open it."""
     return f"{Path('/proc/self').resolve()}/fd/{file.fileno()}"
+
+
+def _note_types(types: Types, batch: Columns) -> None:
+    for key, cells in batch.items():
+        # pandas marks a missing cell of any type by NaN.
+        kinds = {types.get(key), *(type(cell) for cell in cells if type(cell) is not float or cell == cell)}
+        if widest := next((kind for kind in (str, float, int, bool) if kind in kinds), None):
+            types[key] = widest
 
 
 def _plain(cell: Any) -> Any:

@@ -2,9 +2,10 @@
 
 import os
 import re
+from collections.abc import Sized
 from typing import Any
 
-from tightfit.columns import batches_of, is_table, origin_of, package_of, settled, text_columns, values_of
+from tightfit.columns import is_table, named_index, origin_of, package_of, text_columns, values_of, whole_columns
 from tightfit.errors import InputError
 from tightfit.frames import Frames
 from tightfit.keywords import Options, as_list, is_place
@@ -24,9 +25,13 @@ def pass_inputs(options: Options, frames: Frames) -> Options:
             frames.add_array(f"<{key}>", value)
             options[key] = f"<{key}>"
         elif is_place(value) or is_table(value):
+            if not is_place(value) and start + "labels" in options:
+                raise InputError(f"<{key}>: is a table, which holds its own labels.\nName their columns with label=.")
             options[key] = _table(f"<{key}>", value, frames)
         elif value is not None:
-            frames.add_table(f"<{key}>", _table_of_texts(key, options), origin_of(value))
+            frames.add_table(f"<{key}>", named_index(value) | _table_of_texts(key, options), origin_of(value))
+            if "text" not in options and key == "data":
+                frames.mark_as_texts(f"<{key}>")
             options[key] = f"<{key}>"
         for own in (start + "labels", start + "mask"):
             if value is not None and own in options and not is_place(options[own]):
@@ -61,16 +66,21 @@ def _table_of_texts(key: str, options: Options) -> dict[str, list[Any]]:
     """Names the columns in `options` where the caller has not, and takes the labels from there."""
     start, name = TABLES[key], f"<{key}>"
     texts = text_columns(name, options[key])
+    if start + "mask" in options:
+        raise InputError(f"{start}mask: goes with a NumPy array of ids, and {name} is none.\nPass numpy.array(ids).")
     if "template" in options:
         raise InputError(f"{name}: is a list of texts, with no columns for the template.\nPass a table.")
     own_names = ["text", "second_text"][: len(texts)]
     names = as_list(options.get(start + "text", options.get("text", own_names)))
     if len(names) != len(texts):
         raise InputError(f"{name}: has {len(texts)} texts a row, and {start}text names {len(names)}.\nGive as many.")
-    if key == "data" and "text" not in options and len(texts) == 1 and all(isinstance(text, str) for text in texts[0]):
-        # So that a lone text such as "[1]" is not taken for token ids.
-        options["template"] = "{text}"
-    elif start + "text" not in options:
+    # For plain texts the engine finds the model's own template.
+    is_plain = (
+        key == "data"
+        and len(texts) == 1
+        and not any(isinstance(text, Sized) and not isinstance(text, str) for text in texts[0])
+    )
+    if not is_plain and start + "text" not in options:
         options.setdefault("text", names)
     table = dict(zip(map(str, names), texts, strict=True))
 
@@ -91,10 +101,7 @@ def _table_of_texts(key: str, options: Options) -> dict[str, list[Any]]:
 
 def _label_columns(name: str, labels: Any, names: list[Any]) -> dict[str, list[Any]]:
     if is_table(labels):
-        columns: dict[str, list[Any]] = {}
-        for batch in batches_of(name, settled(name, labels)):
-            for column, cells in batch.items():
-                columns.setdefault(column, []).extend(cells)
+        columns = whole_columns(name, labels)
         # Without its index.
         return (
             {str(column): columns.get(str(column), []) for column in labels}
@@ -103,6 +110,7 @@ def _label_columns(name: str, labels: Any, names: list[Any]) -> dict[str, list[A
         )
     rows = values_of(name, labels)
     if len(names) < 2:
+        rows = [row[0] if isinstance(row, list) and len(row) == 1 else row for row in rows]
         return {str(names[0]) if names else "label": rows}
     for number, row in enumerate(rows):
         if not isinstance(row, list | tuple) or len(row) != len(names):

@@ -6,15 +6,17 @@ from typing import Any
 
 from tightfit.arguments import Arguments
 from tightfit.child import Answer, Child
+from tightfit.columns import Types
 from tightfit.errors import InputError, printable
 from tightfit.frames import Frames
-from tightfit.inputs import pass_inputs
+from tightfit.inputs import TABLES, pass_inputs
 from tightfit.keywords import Options, flags_of
 from tightfit.listener import Listener
 from tightfit.loaded_model import LoadedModel
 from tightfit.plans import Plan
 from tightfit.runs import Run
 from tightfit.server import free_idle_models
+from tightfit.sources import Source, Sources
 
 # What a run was given for these holds for its predictions too.
 RESOURCES = ("device", "memory", "device_memory", "precision", "threads")
@@ -22,10 +24,11 @@ RESOURCES = ("device", "memory", "device_memory", "precision", "threads")
 
 def train(command: str, options: Options) -> Run:
     free_idle_models()
-    answer, arguments, text_columns = _carry_out(command, options)
+    tables = {key: Source(options[key], options.get("id", "id")) for key in options.keys() & TABLES.keys()}
+    answer, arguments, types = _carry_out(command, options)
     answer.result()
     resources = {name: texts[-1] for name in RESOURCES if (texts := arguments.texts("--" + name.replace("_", "-")))}
-    return Run(LoadedModel({"model": Path(arguments.texts("--out")[-1]), **resources}), text_columns)
+    return Run(LoadedModel({"model": Path(arguments.texts("--out")[-1]), **resources}), Sources(tables, types))
 
 
 def plan(options: Options) -> Plan:
@@ -45,7 +48,7 @@ def load(options: Options) -> Run:
     return run
 
 
-def _carry_out(command: str, options: Options) -> tuple[Answer, Arguments, set[str]]:
+def _carry_out(command: str, options: Options) -> tuple[Answer, Arguments, dict[str, Types]]:
     listener = Listener(options.pop("callback", None))
     with Frames() as frames:
         words = [command, "--json", *flags_of(pass_inputs(options, frames))]
@@ -58,4 +61,4 @@ def _carry_out(command: str, options: Options) -> tuple[Answer, Arguments, set[s
             child.close()
         if answer.status == 2:
             raise frames.explain(InputError(printable(answer.error)))
-        return answer, arguments, frames.text_columns
+        return answer, arguments, frames.types

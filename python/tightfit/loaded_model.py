@@ -2,9 +2,11 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tightfit.columns import Types
 from tightfit.conversion import convert_for_a_child
 from tightfit.errors import InputError
 from tightfit.frames import Frames, path_to
@@ -33,11 +35,19 @@ class LoadedModel:
         """Downloads the model and checks its config."""
         self._ask(self.options, [])
 
-    def predict(self, options: Options) -> "pa.Table":
+    def predict(self, options: Options, classes: Types) -> "pa.Table":
+        """`classes` are the types of the training table's columns."""
         with Frames() as frames:
             out = Path(options["out"]).absolute() if "out" in options else Path(path_to(frames.add_file(PREDICTIONS)))
-            result = self._job("predict", options | {"out": out if "out" in options else PREDICTIONS}, frames)
-            return read_predictions(out, options | {"task": result["task"]}, frames.text_columns)
+            try:
+                result = self._job("predict", options | {"out": out if "out" in options else PREDICTIONS}, frames)
+            except BaseException:
+                # As the engine names a file that it is writing.
+                with suppress(OSError):
+                    Path(f"{out}.{self._server.last_pid}.partial").unlink()
+                raise
+            types = frames.types.get("data", {}) | frames.types.get("sample_submission", {})
+            return read_predictions(out, options | {"task": result["task"]}, types, classes)
 
     def evaluate(self, options: Options) -> dict[str, Any]:
         with Frames() as frames:
@@ -67,9 +77,9 @@ class LoadedModel:
 
     def _ask(self, model: Options, request: list[str]) -> dict[str, Any]:
         flags = flags_of(dict(sorted(model.items())), lists=frozenset({"model"}))
-        return self._server.ask(flags, self._stamp(), request, Listener(shown=SHOWN_LINES)).result()
+        return self._server.ask(flags, self.stamp(), request, Listener(shown=SHOWN_LINES)).result()
 
-    def _stamp(self) -> object:
+    def stamp(self) -> object:
         """Changes when a run is trained further, or replaced."""
         folders = [model for model in self.options["model"] if isinstance(model, Path)]
         files = [folder / name for folder in folders for name in ("summary.json", "config.json")]

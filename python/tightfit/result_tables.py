@@ -1,14 +1,14 @@
-"""Reads the engine's tables, and gives them in the caller's kind of frame."""
+"""Reads the engine's tables, with a type for each column."""
 
 import csv
-import importlib.util
 import json
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tightfit.columns import package_of
+from tightfit.columns import Types
 from tightfit.keywords import as_list, given
 
 if TYPE_CHECKING:
@@ -16,38 +16,61 @@ if TYPE_CHECKING:
 
 # A row must fit in one, and may have a kept column of any length.
 MOST_BLOCK_BYTES = 2**28
+EXPONENT = re.compile(r"-?\d(\.\d+)?e[+-]\d\d")
 
 
-def read_predictions(path: Path, options: Mapping[str, Any], text_columns: Collection[str] = ()) -> "pa.Table":
-    """Predictions are floats. Ids, classes and kept columns are text, unless whole numbers would print the same."""
+def read_predictions(path: Path, options: Mapping[str, Any], types: Types, classes: Types) -> "pa.Table":
+    """Predictions are floats. Ids and kept columns get their input's `types`, and classes their labels', if known."""
     import pyarrow as pa
 
-    table = _read_as_text(path)
-    options = given(options)
-    kept = {str(name) + ending for name in as_list(options.get("keep_columns", [])) for ending in ("", "_input")}
-    # A kept column that shares a label's name is renamed.
-    kept -= {name.removesuffix("_input") for name in table.column_names if name.endswith("_input") and name in kept}
-    is_submission = "sample_submission" in options
+    table, options = _read_as_text(path), given(options)
+    kept = {str(name) for name in as_list(options.get("keep_columns", []))}
+    # A kept column whose name was taken is renamed.
+    kept = {name + "_input" * (name + "_input" in table.column_names) for name in kept}
 
-    def may_be_floats(place: int, name: str) -> bool:
-        if is_submission or place == 0 or name in kept:
-            return is_submission and place > 0 and name not in text_columns
-        if options.get("task") == "multiclass":
-            return place > 1 and name.startswith(("p_", "logit_"))
-        return options.get("output") != "class"
+    def type_of(place: int, name: str, column: "pa.ChunkedArray") -> type | None:
+        if "sample_submission" in options:
+            # Its columns come in any order, and one with a label's name may hold probabilities.
+            return float if _type_that_prints_as(column) is float else types.get(name)
+        if place == 0 or name in kept:
+            return types.get(name, types.get(name.removesuffix("_input")))
+        if name in ("fold", "fold_number") and _type_that_prints_as(column) is int:
+            return int
+        is_number = place > 1 and name.startswith(("p_", "logit_")) if options.get("task") == "multiclass" else True
+        if options.get("output") == "embedding" or (is_number and options.get("output") != "class"):
+            return float
+        return classes.get(re.sub(r"(_model\d+)?(_fold\d+)?$", "", name))
 
     columns = []
     for place, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
-        is_prediction = may_be_floats(place, name)
-        may_be_whole = is_submission or not is_prediction or name in ("fold", "fold_number")
-        with suppress(pa.ArrowInvalid):
-            is_text = name.removesuffix("_input") in text_columns and not is_prediction
-            if may_be_whole and not is_text and (whole := column.cast(pa.int64())).cast(pa.string()).equals(column):
-                column, is_prediction = whole, False
-        with suppress(pa.ArrowInvalid):
-            column = column.cast(pa.float64()) if is_prediction else column
-        columns.append(column)
+        kind = type_of(place, name, column) or _type_that_prints_as(column)
+        columns.append(_converted(column, kind))
     return pa.table(columns, names=table.column_names)
+
+
+def _type_that_prints_as(column: "pa.ChunkedArray") -> type:
+    """So that `007` and `1.10` stay text."""
+    cells = column.to_pylist()
+    with suppress(ValueError):
+        if all(str(int(cell)) == cell for cell in cells):
+            return int
+    with suppress(ValueError):
+        if any(cells) and all(
+            not cell or EXPONENT.fullmatch(cell) or str(float(cell)) in (cell, cell + ".0") for cell in cells
+        ):
+            return float
+    return bool if set(cells) <= {"true", "false"} else str
+
+
+def _converted(column: "pa.ChunkedArray", kind: type) -> "pa.ChunkedArray":
+    """An empty cell is then a missing one. A column that will not convert stays text."""
+    import pyarrow as pa
+    import pyarrow.compute as compute
+
+    if target := {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}.get(kind):
+        with suppress(pa.ArrowInvalid):
+            return compute.if_else(compute.equal(column, ""), pa.scalar(None, pa.string()), column).cast(target)
+    return column
 
 
 def read_log(path: Path) -> list[dict[str, Any]]:
@@ -69,20 +92,6 @@ def table_of_rows(rows: list[dict[str, Any]]) -> "pa.Table":
     return pa.table(
         {name: [row.get(name) for row in rows] for name in dict.fromkeys(key for row in rows for key in row)}
     )
-
-
-def in_kind_of(data: Any, table: "pa.Table", same_rows: bool = False) -> Any:
-    """Polars for Polars, Arrow for Arrow and `datasets`, and otherwise pandas if it is installed."""
-    package = package_of(data)
-    if package == "polars":
-        return importlib.import_module("polars").from_arrow(table)
-    if package in ("pyarrow", "datasets") or not importlib.util.find_spec("pandas"):
-        return table
-    frame = table.to_pandas(use_threads=False)
-    if package == "pandas" and same_rows:
-        # pandas cannot merge on a name that both the index and a column have.
-        frame.index = data.index.set_names([None if name in frame.columns else name for name in data.index.names])
-    return frame
 
 
 def _read_as_text(path: Path) -> "pa.Table":

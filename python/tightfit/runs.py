@@ -1,16 +1,17 @@
 """A run's folder, and its model."""
 
 import json
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from tightfit.curves import curves_of
 from tightfit.display import Section, as_html, as_text, size_text
+from tightfit.errors import InputError
 from tightfit.generated.methods import RunMethods
 from tightfit.keywords import Options
 from tightfit.loaded_model import LoadedModel
-from tightfit.result_tables import in_kind_of, read_log, read_predictions, table_of_rows
+from tightfit.result_tables import read_log, read_predictions, table_of_rows
+from tightfit.sources import Source, Sources
 
 
 class Run(RunMethods):
@@ -21,18 +22,24 @@ class Run(RunMethods):
 
     Attributes:
         path: The run's folder; None for a Hub model, or for several models.
-        summary: Its `summary.json`; empty for a model that is no run.
-        config: Its `config.json`: every resolved option.
     """
 
-    def __init__(self, model: LoadedModel, text_columns: Collection[str] = ()) -> None:
+    def __init__(self, model: LoadedModel, sources: Sources | None = None) -> None:
         self._model = model
-        self._text_columns = text_columns
+        self._sources, self._stamp = sources, model.stamp()
         models = model.options["model"]
         self.path: Path | None = models[0] if len(models) == 1 and isinstance(models[0], Path) else None
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """Its `config.json`: every resolved option. Empty for a model that is no run."""
         config = self._json("config.json")
-        self.config = config if "tightfit_format" in config else {}
-        self.summary = self._json("summary.json") if self.config else {}
+        return config if "tightfit_format" in config else {}
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """Its `summary.json`."""
+        return self._json("summary.json") if self.config else {}
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -47,32 +54,39 @@ class Run(RunMethods):
     @property
     def oof(self) -> Any:
         """The predictions for the held-out rows, in input order: with folds for every row, with its `fold`."""
-        return self._table("oof.csv", "valid_predictions.csv")
+        return self._table("oof.csv", "train") if self._file("oof.csv") else self.valid_predictions
 
     @property
     def valid_predictions(self) -> Any:
         """For the validation rows; with folds, their mean for `valid`."""
-        return self._table("valid_predictions.csv")
+        return self._table("valid_predictions.csv", "valid" if self.config.get("valid") else "train")
 
     @property
     def test_predictions(self) -> Any:
         """For `test`; with folds, their mean."""
-        return self._table("test_predictions.csv")
+        return self._table("test_predictions.csv", "test")
 
     @property
     def submission(self) -> Any:
         """The same, in the shape of `sample_submission`."""
-        return self._table("submission.csv")
+        return self._table("submission.csv", "test")
 
     @property
     def history(self) -> Any:
         """A row for each step, with the keys of `log.jsonl`. An evaluation after it adds `valid_loss` and so on."""
         steps = self._steps()
-        return in_kind_of(None, table_of_rows(steps)) if steps else None
+        return Source().like(table_of_rows(steps)) if steps else None
 
     def close(self) -> None:
         """Frees the loaded model, with its memory and its device. A later call loads it again."""
         self._model.close()
+
+    def __fspath__(self) -> str:
+        """So that a run may be given as `model`."""
+        models = self._model.options["model"]
+        if len(models) > 1:
+            raise InputError("model: is the mean of several.\nPass each of them, or one.")
+        return str(models[0])
 
     def __enter__(self) -> "Run":
         return self
@@ -87,8 +101,8 @@ class Run(RunMethods):
         return as_html(self._sections(), curves_of(self._steps(), self.config.get("metric")))
 
     def _predict(self, options: Options) -> Any:
-        table = self._model.predict(options)
-        return in_kind_of(options["data"], table, same_rows="sample_submission" not in options)
+        table = self._model.predict(options, self._inputs().types.get("train", {}))
+        return Source(options["data"]).like(table, lined_up="sample_submission" not in options)
 
     def _evaluate(self, options: Options) -> dict[str, Any]:
         result = self._model.evaluate(options)
@@ -106,12 +120,18 @@ class Run(RunMethods):
             return {}
         return content if isinstance(content, dict) else {}
 
-    def _table(self, *names: str) -> Any:
-        file = next(filter(None, map(self._file, names)), None)
-        if file is None:
+    def _inputs(self) -> Sources:
+        """They say nothing of a run that has taken this one's folder."""
+        return self._sources if self._sources and self._stamp == self._model.stamp() else Sources()
+
+    def _table(self, name: str, keyword: str) -> Any:
+        if not (file := self._file(name)):
             return None
-        options = self.config if file.name == "submission.csv" else self.config | {"sample_submission": None}
-        return in_kind_of(None, read_predictions(file, options, self._text_columns))
+        inputs, is_submission = self._inputs(), name == "submission.csv"
+        types = inputs.types.get(keyword, {}) | (inputs.types.get("sample_submission", {}) if is_submission else {})
+        options = self.config | ({} if is_submission else {"sample_submission": None})
+        table = read_predictions(file, options, types, inputs.types.get("train", {}))
+        return inputs.tables.get(keyword, Source()).like(table, lined_up=not is_submission)
 
     def _steps(self) -> list[dict[str, Any]]:
         log = self._file("log.jsonl")

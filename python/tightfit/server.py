@@ -16,6 +16,7 @@ class Server:
     """Starts its child when one is needed, so closing it loses only time."""
 
     def __init__(self) -> None:
+        self.last_pid = 0
         self._child: Child | None = None
         self._identity: object = None
         self._finalizer: weakref.finalize[[], Server] | None = None
@@ -57,6 +58,7 @@ class Server:
         for server in running[MOST_ON_THE_CPU - 1 :]:
             server._close_if_idle()
         self._child = Child(["serve", *flags], {"TIGHTFIT_FRAMES": "{}"})
+        self.last_pid = self._child.pid
         self._finalizer = weakref.finalize(self, self._child.close)
         self._is_on_cpu = "--device=cpu" in flags
         answer = self._child.answer(listener)

@@ -4,11 +4,13 @@
 #include <iterator>
 
 #include "base/error.h"
+#include "base/frames.h"
 #include "base/system.h"
 #include "base/wording.h"
 #include "data/file_checks.h"
 #include "data/npy_array.h"
 #include "data/python_files.h"
+#include "data/text_template.h"
 #include "train/run_folder.h"
 
 namespace tightfit {
@@ -143,6 +145,16 @@ class MeanPass {
   PassResult total_;
 };
 
+// As a template, so that a lone text such as "[1]" is not taken for token ids.
+std::string template_for_texts(const ModelRecord& record, const Path& frame) {
+  const TextTemplate pattern(record.text_template.empty() ? "{text}" : record.text_template);
+  if (record.text.size() > 1 || !pattern.has_one_column()) {
+    refuse("{}: has one text a row, and this model was trained on {}.\nPass a table with those columns.",
+           frame.string(), record.text.empty() ? in_quotes(record.text_template) : quoted_list(record.text));
+  }
+  return pattern.pattern_for("text");
+}
+
 }  // namespace
 
 TableRequest request_for(const ModelRecord& record, const Path& data, const Columns& columns, const Arrays& arrays) {
@@ -158,6 +170,8 @@ TableRequest request_for(const ModelRecord& record, const Path& data, const Colu
   refuse_python_file(data);
   if (is_npy_file(data)) {
     refuse_columns_of_array(request);
+  } else if (const std::optional<Frame> frame = frame_named(data); frame && frame->is_texts) {
+    request.text_template = template_for_texts(record, data);
   } else if (columns.text.empty() && columns.text_template.empty()) {
     request.text_optional = true;
     request.text = record.text;

@@ -34,7 +34,11 @@ std::string last_error() { return std::generic_category().message(errno); }
 
 InputFile::InputFile(Path path)
     : path_(std::move(path)), descriptor_(open(file_of(path_).c_str(), O_RDONLY | O_CLOEXEC)) {
-  if (descriptor_ < 0 && errno == ENOENT) refuse("{}: there is no such file.\nCheck the path.", path_.string());
+  if (descriptor_ < 0 && errno == ENOENT) {
+    if (path_.native().starts_with('<'))
+      refuse("{}: stands for data that was in Python's memory.\nPass that data again.", path_.string());
+    refuse("{}: there is no such file.\nCheck the path.", path_.string());
+  }
   if (descriptor_ < 0) cannot_read(path_);
   struct stat status{};
   if (fstat(descriptor_, &status) != 0 || S_ISDIR(status.st_mode)) {

@@ -13,7 +13,7 @@ std::optional<Frame> frame_named(const Path& name) {
   const JsonFields frames(Json::parse(variable(kVariable).value_or("{}"), kVariable), kVariable);
   const JsonFields frame = frames.object(name.native());
   if (!frame.has("file")) return std::nullopt;
-  return Frame{frame.text("file", ""), frame.text("origin", "")};
+  return Frame{frame.text("file", ""), frame.text("origin", ""), frame.has("texts")};
 }
 
 Path file_of(const Path& name) {

@@ -12,7 +12,8 @@ namespace tightfit {
 
 struct Frame {
   Path file;           // JSON Lines, a .npy array, or room for a table to be written
-  std::string origin;  // for people, such as "a pandas frame"
+  std::string origin;  // for people, such as "from pandas"
+  bool is_texts;       // a list of texts, which are in the column `text`
 };
 
 std::optional<Frame> frame_named(const Path& name);

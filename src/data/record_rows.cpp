@@ -33,8 +33,7 @@ size_t end_of_piece(std::string_view text) {
 std::optional<TextTemplate> template_of_one_column(const TableRequest& request) {
   if (request.text_template.empty() || request.in_windows) return std::nullopt;
   TextTemplate pattern(request.text_template);
-  const std::vector<std::string>& columns = pattern.columns();
-  if (std::ranges::count(columns, columns.front()) < std::ssize(columns)) return std::nullopt;
+  if (!pattern.has_one_column()) return std::nullopt;
   return pattern;
 }
 

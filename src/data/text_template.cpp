@@ -1,5 +1,7 @@
 #include "data/text_template.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/wording.h"
 
@@ -30,6 +32,19 @@ TextTemplate::TextTemplate(std::string_view pattern) {
     pattern.remove_prefix(end + 1);
   }
   if (columns_.empty()) refuse("--template: names no column, so every row would be the same.\n{}", kBraceRule);
+}
+
+bool TextTemplate::has_one_column() const {
+  return std::ranges::count(columns_, columns_.front()) == std::ssize(columns_);
+}
+
+std::string TextTemplate::pattern_for(std::string_view column) const {
+  std::string pattern;
+  for (const std::string& literal : literals_) {
+    if (&literal != &literals_.front()) pattern.append("{").append(column).append("}");
+    for (const char c : literal) pattern.append(c == '{' || c == '}' ? 2 : 1, c);
+  }
+  return pattern;
 }
 
 std::string TextTemplate::filled(const std::function<std::string_view(size_t)>& cell) const {

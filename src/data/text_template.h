@@ -18,6 +18,9 @@ class TextTemplate {
   const std::vector<std::string>& columns() const { return columns_; }
   // `cell` gives the row's value for a position in `columns()`.
   std::string filled(const std::function<std::string_view(size_t)>& cell) const;
+  bool has_one_column() const;
+  // The pattern, with this column in the place of each.
+  std::string pattern_for(std::string_view column) const;
 
  private:
   std::vector<std::string> columns_;

@@ -114,8 +114,10 @@ std::vector<Path> model_folders_in(const Path& folder) {
     if (const std::optional<Path> saved = export_in(run.exports(fold))) folders.push_back(without_devices(*saved));
   }
   if (!folders.empty()) return folders;
-  refuse("{}: this run has saved no model.\nWait for it to finish, or train it again without --export none.",
-         folder.string());
+  refuse(
+      "{}: this run has saved no model.\nLet it finish, with --resume if it was stopped, or train it again without "
+      "--export none.",
+      folder.string());
 }
 
 bool lies_in(const Path& inner, const Path& outer) {

@@ -77,6 +77,22 @@ def test_fitting_is_the_commands_training_with_its_weights(cli):
         assert losses_of(classifier.fit(X, rows["liked"], sample_weight=rows["length"]).run_.path) == losses_of(cli.out)
 
 
+def test_columns_go_by_their_names_and_a_text_is_never_ids(learning):
+    quick = learning | {"epochs": 1}
+    pairs = TextClassifier(**quick).fit(ROWS[["subject", "text"]], ROWS["liked"])
+    assert (
+        pairs.decision_function(ROWS[["text", "subject"]]) == pairs.decision_function(ROWS[["subject", "text"]])
+    ).all()
+    with pytest.raises(tightfit.InputError, match="X: has no column 'subject'"):
+        pairs.predict(ROWS[["mood", "text"]])
+    single = TextRegressor(**quick).fit(
+        ROWS["text"], ROWS[["score", "length"]].convert_dtypes().mask(ROWS["liked"] == 1)
+    )
+    np.testing.assert_allclose(single.predict(["[2019]"]), single.predict(["[2019]", "a", "b"])[:1], atol=1e-5)
+    with pytest.raises(tightfit.InputError, match=r"^sample_weight, row 1"):
+        single.fit(["a", "b"], [0, 1], sample_weight=[1, -1])
+
+
 def test_a_pipeline_is_searched_and_cross_validated(learning):
     pipeline = make_pipeline(FunctionTransformer(np.char.lower), TextClassifier(**learning))
     X = ROWS["text"].str.upper().to_numpy(dtype=str)
@@ -110,6 +126,8 @@ def test_the_folder_of_a_killed_process_goes_when_the_next_is_made(tmp_path, mon
     ("X", "y", "expected"),
     [
         (np.ones(4), [0, 1, 0, 1], "X: has no text"),
+        (ROWS[["liked", "text"]], ROWS["liked"], "X: has no text in a column"),
+        (["a", "b"], [[1, -1], [-1, 1]], "not all 0 and 1"),
         (ROWS, ROWS["liked"], "X: has 8 columns"),
         (["a", "b"], [1, 1], "y: has only one class"),
     ],

@@ -166,6 +166,8 @@ def changed(row, **cells):
         ({"train": ["a", "b"]}, "Pass labels="),
         ({"train": ["a", "b"], "labels": [0]}, "<labels>: has 1 rows, and <train> has 2"),
         ({"train": {"a", "b"}, "labels": [0, 1]}, "<train>: is a set"),
+        ({"labels": [0] * 40}, "Name their columns with label="),
+        ({"train": [[5], [6]], "mask": [[1], [1]]}, "mask: goes with a NumPy array"),
         ({"train": 5}, "<train>: is a int"),
         ({"train": np.array([[5, 6], [7, 10**6]]), "labels": [0, 1], "text": None, "label": None}, "<train>, row 1"),
         ({"epochs": [1, 2]}, "epochs: takes a name or a number"),
@@ -189,3 +191,54 @@ def test_bad_input_is_named_by_its_place_and_leaves_nothing(api, tmp_path, monke
 def test_one_text_is_not_taken_for_its_letters(api):
     with pytest.raises(tightfit.InputError, match="For one text, pass a list"):
         api.train().predict("the film was good")
+
+
+def test_the_index_of_a_series_is_its_ids(api):
+    frame = pd.DataFrame(api.rows).assign(id=np.random.default_rng(0).permutation(40)).set_index("id")
+    sample = pd.DataFrame({"id": range(40), "liked": 0.5})
+    run = api.train(test=frame["text"], sample_submission=sample)
+    expected = run.predict(frame, sample_submission=sample)
+    assert run.predict(frame["text"], sample_submission=sample).equals(expected)
+    pd.testing.assert_frame_equal(run.submission, expected, atol=1e-6)
+    assert len(run.predict(pd.Index(["good", "bad"]))) == 2
+
+
+def test_a_list_of_texts_fills_the_runs_template(api):
+    frame = pd.DataFrame(api.rows)
+    run = api.train(text=None, template="{{red}} {mood} was {mood}!")
+    assert run.predict(frame["mood"])["liked"].equals(run.predict(frame)["liked"])
+    for options in ({"text": None, "template": "{mood} {text}"}, {"text": ["mood", "text"]}):
+        with pytest.raises(tightfit.InputError, match="<data>: has one text a row"):
+            api.train(overwrite=True, **options).predict(frame["mood"])
+
+
+@pytest.mark.parametrize("folds", [None, 2])
+@pytest.mark.parametrize(
+    "ids", [lambda frame: frame, lambda frame: frame.drop(columns="id"), lambda frame: frame.set_index("id")]
+)
+def test_a_runs_tables_line_up_with_shuffled_frames(api, folds, ids):
+    frame = ids(pd.DataFrame(api.rows).assign(own=range(40)).sample(frac=1, random_state=0))
+    run = api.train(train=frame, test=frame[::-1], folds=folds, keep_columns="own")
+    for table in (run.oof, run.test_predictions):
+        assert frame.loc[table.index, "own"].tolist() == table["own"].tolist()
+
+
+def test_ids_classes_and_kept_columns_keep_their_types(api):
+    frame = pd.DataFrame(api.rows).assign(
+        id=[str(number) for number in range(40)], liked=lambda rows: rows["liked"] == 1
+    )
+    frame = frame.assign(holes=[None, 1.5] * 20)
+    kept = ["liked", "score", "strong", "mood", "holes"]
+    run = api.train(train=frame, folds=2, keep_columns=kept)
+    for table in (run.oof, run.predict(frame, keep_columns=kept)):
+        copied = table.drop(columns="liked").rename(columns={"liked_input": "liked"})
+        pd.testing.assert_frame_equal(copied[["id", *kept]], frame[["id", *kept]])
+    assert run.predict(["good"], output="class", per_fold=True).dtypes.tolist() == [np.int64, bool, bool, bool]
+
+
+def test_a_submissions_columns_are_typed_whatever_their_order(api, cli):
+    rows = [{"id": f"{number:03}", "text": row["text"]} for number, row in enumerate(api.rows)]
+    sample = cli.write("sample.csv", [{"mood": 0.5, "id": row["id"]} for row in rows])
+    submission = api.train(label="mood", test=cli.write("test.csv", rows), sample_submission=sample).submission
+    assert submission["id"].tolist() == [row["id"] for row in rows]
+    assert submission["mood"].dtype == float

@@ -74,6 +74,19 @@ def test_interrupting_the_kernel_saves_a_checkpoint_and_ends_the_child(script, c
     assert list((cli.out / "checkpoint").rglob("*.*"))
 
 
+def test_an_interrupted_prediction_stops_at_once_and_leaves_no_file(script, cli):
+    """Polars changes how a signal interrupts a read."""
+    kernel = script(
+        TRAIN + "import polars; tightfit.train(**options).predict(['good ' * 60] * 10**5, out='big.csv', quiet=True)"
+    )
+    wait_until(lambda: list(cli.folder.glob("big.csv*")))
+    (child,) = children(kernel.pid)
+    os.kill(child, signal.SIGSTOP)
+    os.killpg(kernel.pid, signal.SIGINT)
+    assert "KeyboardInterrupt" in kernel.communicate(timeout=60)[1]
+    assert not list(cli.folder.glob("big.csv*"))
+
+
 def test_the_child_saves_and_ends_when_the_kernel_dies(script, cli):
     kernel = script(ENDLESS)
     kernel.stdout.readline()

@@ -81,9 +81,10 @@ def test_a_loaded_model_follows_its_folder_and_not_the_working_one(api, tmp_path
     monkeypatch.chdir(tmp_path)
     run = api.train(out="relative")
     before = run.predict(["good"])
-    api.train(out="relative", seed=1, overwrite=True)
+    other = api.train(model=run, out="relative", seed=1, overwrite=True)
     monkeypatch.chdir("/")
     assert not run.predict(["good"]).equals(before)
+    assert run.metrics == other.metrics
 
 
 def test_a_plan_that_does_not_fit_is_an_answer_and_such_a_run_an_error(api):
@@ -133,14 +134,14 @@ def test_the_engines_warnings_are_pythons_and_point_at_the_caller(api):
 
 
 def test_a_run_that_max_time_stopped_goes_on_to_the_same_weights(api, tmp_path):
-    whole = api.train(out=tmp_path / "whole")
+    whole = api.train(train=pd.DataFrame(api.rows), out=tmp_path / "whole")
     assert not api.train(max_time="0.001s").finished
     assert api.train(train=pd.DataFrame(api.rows), resume=True).oof.equals(whole.oof)
 
 
 def test_a_config_that_names_a_frame_asks_for_it_again(api, tmp_path):
     run = api.train()
-    with pytest.raises(tightfit.InputError, match="<train>"):
+    with pytest.raises(tightfit.InputError, match="<train>: stands for data"):
         tightfit.train(config=api.out / "config.json", out=tmp_path / "again")
     again = tightfit.train(config=api.out / "config.json", train=api.rows, out=tmp_path / "again")
     assert again.oof.equals(run.oof)
