@@ -4,8 +4,10 @@ import argparse
 import csv
 import itertools
 import json
+import math
 import time
 from pathlib import Path
+from typing import Any
 
 import peft
 import torch
@@ -16,6 +18,21 @@ from bench.workloads import BATCH_SIZE, LABEL, MAX_LENGTH, RATE, TEXT
 
 # A binary task has one logit with binary cross-entropy, as in tightfit.
 PROBLEMS = {"binary": "multi_label_classification", "regression": "regression"}
+
+
+def auc_on(options: argparse.Namespace, model: Any, tokenizer: Any) -> float:
+    from sklearn.metrics import roc_auc_score
+
+    with options.valid.open(newline="", encoding="utf-8") as file:
+        rows = sorted(csv.DictReader(file), key=lambda row: len(row[options.text]))
+    model.eval()
+    logits = []
+    for start in range(0, len(rows), options.batch_size):
+        texts = [row[options.text] for row in rows[start : start + options.batch_size]]
+        batch = tokenizer(texts, truncation=True, max_length=options.max_length, padding=True, return_tensors="pt")
+        with torch.no_grad(), torch.autocast("cpu", dtype=torch.bfloat16, enabled=options.precision == "bf16"):
+            logits += model(**batch).logits[:, 0].tolist()
+    return float(roc_auc_score([float(row[options.label[0]]) for row in rows], logits))
 
 
 def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
@@ -29,10 +46,11 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
     tokenizer = transformers.AutoTokenizer.from_pretrained(options.tokenizer or options.model, config=config)
     ids = tokenizer([row[options.text] for row in rows], truncation=True, max_length=options.max_length)["input_ids"]
     # Batches of like lengths need very little padding.
-    order = get_length_grouped_indices([len(row) for row in ids], BATCH_SIZE, mega_batch_mult=50)
+    order = get_length_grouped_indices([len(row) for row in ids], options.batch_size, mega_batch_mult=50)
 
     classifier = transformers.AutoModelForSequenceClassification
-    settings = {"config": config, "attn_implementation": "sdpa", "dtype": torch.float32}
+    # Left to itself it takes SDPA, which DeBERTa lacks.
+    settings = {"config": config, "dtype": torch.float32}
     model = (
         classifier.from_config(**settings)
         if options.random_init
@@ -52,11 +70,13 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
     matrices = [parameter for parameter in trained if parameter.ndim > 1]
     vectors = [parameter for parameter in trained if parameter.ndim == 1]
     groups = [{"params": matrices, "weight_decay": 0.01}, {"params": vectors, "weight_decay": 0.0}]
-    optimizer = torch.optim.AdamW(groups, lr=RATE, fused=True)
+    optimizer = torch.optim.AdamW(groups, lr=options.lr, fused=True)
+    steps = math.ceil(len(order) / options.batch_size)
+    schedule = transformers.get_linear_schedule_with_warmup(optimizer, math.ceil(steps / 10), steps)
 
     step_tokens, step_seconds = [], []
-    for start in range(0, len(order), BATCH_SIZE):
-        chosen = order[start : start + BATCH_SIZE]
+    for start in range(0, len(order), options.batch_size):
+        chosen = order[start : start + options.batch_size]
         batch = tokenizer.pad({"input_ids": [ids[i] for i in chosen]}, return_tensors="pt")
         labels = torch.tensor([[float(rows[i][label]) for label in options.label] for i in chosen])
         began = time.perf_counter()
@@ -65,11 +85,13 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
         loss.backward()
         torch.nn.utils.clip_grad_norm_(trained, 1.0)
         optimizer.step()
+        schedule.step()
         optimizer.zero_grad()
         step_seconds.append(time.perf_counter() - began)
         step_tokens.append(sum(len(ids[i]) for i in chosen))
 
     return {
+        "auc": auc_on(options, model, tokenizer) if options.valid else None,
         "tokens": sum(step_tokens),
         "timed_tokens": sum(step_tokens[1:]),
         "timed_seconds": sum(step_seconds[1:]),
@@ -85,6 +107,10 @@ def main() -> None:
     parser.add_argument("--tokenizer")
     parser.add_argument("--random-init", action="store_true")
     parser.add_argument("--train", type=Path, required=True)
+    parser.add_argument("--valid", type=Path)
+    parser.add_argument("--epochs", type=int, choices=[1])
+    parser.add_argument("--batch-size", type=int, default=BATCH_SIZE)
+    parser.add_argument("--lr", type=float, default=RATE)
     parser.add_argument("--rows", type=int, required=True)
     parser.add_argument("--text", default=TEXT)
     parser.add_argument("--label", nargs="+", default=[LABEL])

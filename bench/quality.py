@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from bench.dna import untrained
-from bench.measure import train
+from bench.measure import measure, precision, train
 from bench.options import Options
-from bench.workloads import QUALITY, first_rows, split_by_fifths
+from bench.workloads import PEERS_MARGIN, QUALITY, first_rows, split_by_fifths
 from tools.shell import announce
 
 
@@ -37,10 +37,14 @@ def score(name: str, options: Options, pretrained: Path | None = None) -> tuple[
     announce(name)
     run = train(options, out, *flags, *(["--rows", rows] if rows else []))
     value = run.report["metrics"][workload.metric]
-    reached = value >= workload.floor
+    if (floor := workload.floor) is None:
+        announce(f"{name}: the peer")
+        peer = measure("bench.peer", *flags, "--rows", rows, "--precision", precision(options), "--seed", options.seed)
+        floor = round(peer.report[workload.metric] - PEERS_MARGIN, 4)
+    reached = value >= floor
     verdict = "reached" if reached else "MISSED"
     return (
-        f"{name}: {workload.metric} {value:.4f}, floor {workload.floor} {verdict}; "
+        f"{name}: {workload.metric} {value:.4f}, floor {floor} {verdict}; "
         f"peak {run.peak_bytes / 2**30:.2f} GiB, seed {options.seed}, {out}",
         reached,
     )

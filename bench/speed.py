@@ -6,7 +6,19 @@ from bench.dna import BASES, TARGETS, table_of_columns, untrained
 from bench.generated_text import write_table
 from bench.measure import measure, precision, train
 from bench.options import Options
-from bench.workloads import BATCH_SIZE, DNA_MAX_LENGTH, LABEL, MAX_LENGTH, RATE, SEQUENCE, SPEED, SPEED_TABLE, TEXT
+from bench.workloads import (
+    BATCH_SIZE,
+    DNA_MAX_LENGTH,
+    LABEL,
+    LONG_BATCH_SIZE,
+    MAX_LENGTH,
+    RATE,
+    SEQUENCE,
+    SPEED,
+    SPEED_TABLE,
+    TEXT,
+    long_rows,
+)
 from tools.shell import TaskError, announce
 
 METHOD = """\
@@ -26,11 +38,16 @@ def compare(name: str, options: Options) -> str:
     else:
         model = ["--model", workload.model, *(["--lora", workload.lora] if workload.lora else [])]
         table, source = speed_table(options, rows)
-        columns = ["--text", TEXT, "--label", LABEL, "--max-length", MAX_LENGTH]
-    both = [*model, "--train", table, "--rows", rows, *columns]
+        columns = ["--text", TEXT, "--label", LABEL, "--max-length", workload.long or MAX_LENGTH]
+    if workload.tokenizer:
+        model = ["--model", options.in_data(workload.model), "--tokenizer", workload.tokenizer, "--random-init"]
+    if workload.long:
+        table, source = long_rows(table, rows, workload.long, options.out / f"{name}.csv"), f"{source}, joined"
+    batch_size = LONG_BATCH_SIZE if workload.long else BATCH_SIZE
+    both = [*model, "--train", table, "--rows", rows, *columns, "--batch-size", batch_size]
 
     announce(f"{name}: tightfit")
-    steps = ["--valid-fraction", 0, "--epochs", 1, "--batch-size", BATCH_SIZE, "--lr", RATE]
+    steps = ["--valid-fraction", 0, "--epochs", 1, "--lr", RATE]
     ours = train(options, options.out / name, *both, *steps)
     announce(f"{name}: the peer")
     threads = ["--threads", options.threads] if options.threads else []

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import random
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +12,9 @@ TEXT = "comment_text"
 LABEL = "toxic"
 MAX_LENGTH = 192
 BATCH_SIZE = 16
+LONG_BATCH_SIZE = 4
 RATE = 2e-5
+MODERNBERT = "answerdotai/ModernBERT-base"
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 # The DNA workloads start from random weights. These are within the data folder.
@@ -33,6 +36,8 @@ class SpeedWorkload:
     rows: int
     lora: int | None = None  # the rank
     dna: bool = False  # `model` is a config, and the rows are random bases
+    long: int | None = None  # the most tokens in a row, each of which joins several comments
+    tokenizer: str | None = None  # with one, `model` is a config within the data folder
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class QualityWorkload:
     valid: str | None  # None holds out every fifth row, from the first
     flags: str
     metric: str
-    floor: float  # leaves room for the seed
+    floor: float | None  # leaves room for the seed; None is the peer's score, less PEERS_MARGIN
     rows: int | None = None
     valid_rows: int | None = None
     dna: bool = False  # `model` is a config
@@ -55,6 +60,8 @@ SPEED = {
     "llama": SpeedWorkload(SMOLLM2, rows=320),
     "lora": SpeedWorkload(SMOLLM2, rows=320, lora=16),
     "dna": SpeedWorkload(FLORABERT, rows=192, dna=True),
+    "deberta": SpeedWorkload("configs/deberta-v3-base", rows=48, long=1024, tokenizer=MODERNBERT),
+    "modernbert": SpeedWorkload(MODERNBERT, rows=32, long=2048),
 }
 
 
@@ -93,6 +100,23 @@ def first_rows(table: Path, count: int, copy: Path) -> Path:
     return copy
 
 
+def long_rows(table: Path, count: int, tokens: int, copy: Path) -> Path:
+    """Their lengths are spread evenly, from a sixteenth of `tokens` to a little more than all."""
+    characters_a_token = 4.5
+    sizes = [characters_a_token * tokens * (1 / 16 + number / count) for number in range(count)]
+    random.Random(0).shuffle(sizes)
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    with table.open(newline="", encoding="utf-8") as source, copy.open("w", newline="", encoding="utf-8") as out:
+        comments, writer = itertools.cycle(csv.DictReader(source)), csv.writer(out)
+        writer.writerow([TEXT, LABEL])
+        for number, size in enumerate(sizes):
+            text = ""
+            while len(text) < size:
+                text += next(comments)[TEXT] + " "
+            writer.writerow([text[: int(size)], number % 2])
+    return copy
+
+
 def split_by_fifths(table: Path, folder: Path) -> tuple[Path, Path]:
     """Writes the training rows and the held-out ones of a table that has a row a line."""
     header, *lines = table.read_text(encoding="utf-8").splitlines()
@@ -104,11 +128,12 @@ def split_by_fifths(table: Path, folder: Path) -> tuple[Path, Path]:
     return train, valid
 
 
-def _jigsaw(model: str, rate: float, floor: float, more_flags: str = "") -> QualityWorkload:
+def _jigsaw(model: str, rate: float, floor: float | None, more_flags: str = "") -> QualityWorkload:
     flags = f"--text {TEXT} --label {LABEL} --max-length {MAX_LENGTH} --epochs 1 --lr {rate} {more_flags}"
     return QualityWorkload(model, SPEED_TABLE, "jigsaw/validation.csv", flags, "auc", floor, rows=4000)
 
 
+PEERS_MARGIN = 0.02
 QUALITY = {
     "jigsaw-small": _jigsaw("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", rate=5e-5, floor=0.88),
     "jigsaw-base": _jigsaw("FacebookAI/xlm-roberta-base", rate=2e-5, floor=0.88),
@@ -121,6 +146,7 @@ QUALITY = {
     "jigsaw-lora": replace(
         _jigsaw(SMOLLM2, rate=2e-4, floor=0.90, more_flags="--lora 16"), valid="jigsaw/en_val_1k.csv", rows=2000
     ),
+    "jigsaw-modernbert": replace(_jigsaw(MODERNBERT, rate=5e-5, floor=None), valid="jigsaw/en_val_1k.csv", rows=2000),
     "banking": QualityWorkload(
         "sentence-transformers/all-MiniLM-L6-v2",
         "banking77/train.csv",

@@ -38,12 +38,15 @@ struct Arrays {
   std::string mask;
 };
 
+inline constexpr int64_t kLongestKmer = 16;
+
 struct Tokenizing {
   std::string tokenizer;  // a folder
   std::optional<int64_t> max_length;
   std::string truncate;
   std::optional<int64_t> pad_id;
   bool uppercase = false;
+  std::optional<int64_t> kmer;  // 0 is none; unset, it is the model's
 };
 
 struct Resources {

@@ -139,6 +139,8 @@ OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_len
        number("pad-id", &options.pad_id, "ID", kTokenId,
               "the id that pads rows of token ids [the tokenizer's, else the config's]"),
        flag("uppercase", options.uppercase, "turn a to z into capitals first, as a soft-masked genome needs"),
+       number("kmer", &options.kmer, "K", {.highest = kLongestKmer},
+              "cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]"),
        text("tokenizer", &options.tokenizer, "NAME", "a Hub name or folder to take the tokenizer from [the model]")}};
 }
 

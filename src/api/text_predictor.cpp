@@ -31,7 +31,7 @@ void point_to_capitals(std::span<TextRow> rows, StringList& capitals) {
 
 std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int threads) {
   return std::make_unique<TextEncoder>(model.tokenizer,
-                                       EncodeOptions{model.max_length, truncation_named(model.truncate)},
+                                       EncodeOptions{model.max_length, truncation_named(model.truncate), model.kmer},
                                        model.folder.limits(), threads);
 }
 

@@ -111,7 +111,8 @@ PassResult tokenize(const TokenizeOptions& options) {
   const Path model = options.model.empty() ? folder : model_folder_in(options.model);
   const std::unique_ptr<RowSource> source = open_texts(options, model);
   const int64_t max_length = tokenizing.max_length.value_or(default_length(model, options.base_model, folder));
-  const TextEncoder encoder(folder, {max_length, truncation_named(tokenizing.truncate)}, std::nullopt,
+  const int64_t kmer = tokenizing.kmer.value_or(kmer_of(text::load_optional(model / "config.json")));
+  const TextEncoder encoder(folder, {max_length, truncation_named(tokenizing.truncate), kmer}, std::nullopt,
                             thread_count(options.threads));
   const int32_t pad_id = as_array ? require_pad_id(tokenizing, encoder.tokenizer(), folder) : 0;
   prepare_output(options.out, source->request(), folder);

@@ -18,6 +18,7 @@ struct TrainedModel {
   int64_t max_length;
   std::string truncate;
   bool uppercase;
+  int64_t kmer;
   bool embeds;  // its labels are then a regression with an output for each number of the vector
 };
 

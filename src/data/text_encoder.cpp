@@ -70,6 +70,7 @@ std::optional<uint64_t> TextEncoder::digest() const {
   digest.add_number(files_digest_);
   digest.add_number(static_cast<uint64_t>(options_.max_length));
   digest.add_number(static_cast<uint64_t>(options_.truncate));
+  digest.add_number(static_cast<uint64_t>(options_.kmer));
   // A smaller vocabulary may refuse what a larger one has cached.
   if (limits_) digest.add_number(static_cast<uint64_t>(limits_->vocabulary_size));
   if (limits_) digest.add_number(static_cast<uint64_t>(limits_->blank_id));
@@ -103,7 +104,7 @@ Encoding TextEncoder::encode(const TextRow& row, const std::function<std::string
 std::vector<Encoding> TextEncoder::encode_in_windows(std::string_view text,
                                                      const std::function<std::string()>& place) const {
   const int64_t length = options_.max_length != 0 ? options_.max_length : std::numeric_limits<int32_t>::max();
-  std::vector<Encoding> windows = tokenizer_.encode_in_windows(text, length);
+  std::vector<Encoding> windows = tokenizer_.encode_in_windows(text, length, options_.kmer);
   for (Encoding& window : windows) fit_to_model(window, place);
   return windows;
 }

@@ -13,7 +13,8 @@ std::vector<bool> values_that_need_gradients(const Graph& graph, std::span<const
   std::vector<bool> needs(graph.values.size());
   for (size_t i = 0; i < graph.inputs.size(); ++i) needs[graph.inputs[i]] = wanted[i] != Wanted::none;
   for (const Node& node : graph.nodes) {
-    needs[node.outputs[0]] = std::ranges::any_of(node.inputs, [&](ValueId input) { return needs[input]; });
+    const bool needed = std::ranges::any_of(node.inputs, [&](ValueId input) { return needs[input]; });
+    for (const ValueId output : node.outputs) needs[output] = needed;
   }
   return needs;
 }
@@ -52,7 +53,8 @@ Derivative differentiate(const Graph& forward, std::span<const Wanted> wanted) {
   }
 
   for (const Node& node : forward.nodes | std::views::reverse) {
-    if (tape.has_gradient(node.outputs[0])) derive_node(node, tape);
+    if (std::ranges::any_of(node.outputs, [&](ValueId output) { return tape.has_gradient(output); }))
+      derive_node(node, tape);
   }
 
   for (InputGradient& gradient : result.input_gradients) {

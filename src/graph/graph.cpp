@@ -56,6 +56,12 @@ ValueId Graph::add_input(const Type& type) {
 }
 
 std::vector<ValueId> Graph::apply(const Op& op, std::vector<ValueId> operands) {
+  // A weight is packed once, however many products read it.
+  if (std::holds_alternative<op::Pack>(op)) {
+    for (const Node& earlier : nodes) {
+      if (earlier.op == op && earlier.inputs == operands) return earlier.outputs;
+    }
+  }
   Node node{op, std::move(operands), {}};
   for (const Type& type : output_types(*this, node)) {
     node.outputs.push_back(static_cast<ValueId>(values.size()));

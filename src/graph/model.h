@@ -16,6 +16,8 @@ enum class Port : uint8_t {
   positions,      // -1 for filler
   token_types,    // -1 for filler
   token_keys,     // each token's random key, from the seed, the step, the row's number and the place in the row
+  table_keys,     // a random key for each line of a table that all rows share, from the seed and the step
+  word_factors,   // by which each token's word embedding is multiplied; 0 for filler
   row_spans,      // each row's first token and token count
   pooled_tokens,  // the token that stands for each row; -1 for filler
   pooled_spans,   // the row spans of a tensor that has one line a row

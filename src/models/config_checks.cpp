@@ -48,6 +48,7 @@ Activation read_activation(const JsonFields& config, std::string_view key, std::
       {"relu", Activation::relu},
       {"silu", Activation::silu},
       {"swish", Activation::silu},
+      {"tanh", Activation::tanh},
   });
   const std::string name = config.text(key, fallback);
   for (const auto& [spelling, activation] : known) {

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <array>
 #include <utility>
 
 namespace tightfit {
@@ -30,7 +31,9 @@ class PooledClassifier({prefix}PreTrainedModel):
 
     def forward(self, input_ids=None, attention_mask=None, token_type_ids=None, labels=None, **kwargs):
         kwargs["return_dict"] = True
-        encoded = self.{body}(input_ids, attention_mask=attention_mask, token_type_ids=token_type_ids, **kwargs)
+        if token_type_ids is not None:
+            kwargs["token_type_ids"] = token_type_ids
+        encoded = self.{body}(input_ids, attention_mask=attention_mask, **kwargs)
         hidden = encoded.last_hidden_state
         mask = torch.ones_like(hidden[..., :1]) if attention_mask is None else attention_mask[..., None]
         mask = mask.bool()
@@ -67,18 +70,30 @@ void add_pooling(HeadCode& code, Pooling pooling) {
   }
 }
 
+// In the order of `Activation`.
+constexpr auto kActivations =
+    std::to_array<std::string_view>({"nn.functional.gelu(x)", R"(nn.functional.gelu(x, approximate="tanh"))",
+                                     "x.relu()", "nn.functional.silu(x)", "x.tanh()"});
+
+std::string_view argument_for(Bias bias) { return bias == Bias::none ? ", bias=False" : ""; }
+
 void add_layers(HeadCode& code, const HeadLayers& head) {
   const std::string units = head.units > 0 ? std::to_string(head.units) : "config.hidden_size";
   if (!head.dense.empty()) {
     code.layers.push_back(fmt::format("self.input_dropout = nn.Dropout({})", head.input_dropout));
-    code.layers.push_back(fmt::format("self.{} = nn.Linear(config.hidden_size, {})", head.dense, units));
-    code.steps.push_back(fmt::format("x = {}(self.{}(self.input_dropout(x)))",
-                                     head.activation == Activation::tanh ? "torch.tanh" : "nn.functional.gelu",
-                                     head.dense));
+    code.layers.push_back(
+        fmt::format("self.{} = nn.Linear(config.hidden_size, {}{})", head.dense, units, argument_for(head.dense_bias)));
+    code.steps.push_back(fmt::format("x = self.{}(self.input_dropout(x))", head.dense));
+    code.steps.push_back(fmt::format("x = {}", kActivations.at(static_cast<size_t>(head.activation))));
+  }
+  if (!head.norm.empty()) {
+    code.layers.push_back(fmt::format("self.{} = nn.LayerNorm({}, eps={}{})", head.norm, units, head.norm_epsilon,
+                                      argument_for(head.norm_bias)));
+    code.steps.push_back(fmt::format("x = self.{}(x)", head.norm));
   }
   code.layers.push_back(fmt::format("self.dropout = nn.Dropout({})", head.dropout));
-  code.layers.push_back(fmt::format("self.{} = nn.Linear({}, config.num_labels{})", head.output, units,
-                                    head.output_bias == Bias::none ? ", bias=False" : ""));
+  code.layers.push_back(
+      fmt::format("self.{} = nn.Linear({}, config.num_labels{})", head.output, units, argument_for(head.output_bias)));
   code.steps.push_back(fmt::format("logits = self.{}(self.dropout(x))", head.output));
 }
 

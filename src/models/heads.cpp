@@ -10,10 +10,12 @@ namespace tightfit {
 namespace {
 
 constexpr std::string_view kOwnDense = "_dense";
+constexpr std::string_view kOwnNorm = "_head_norm";
 constexpr std::string_view kOwnOutput = "_output";
 
 HeadLayers renamed(HeadLayers layers, std::string_view prefix) {
   if (!layers.dense.empty()) layers.dense = fmt::format("{}{}", prefix, kOwnDense);
+  if (!layers.norm.empty()) layers.norm = fmt::format("{}{}", prefix, kOwnNorm);
   layers.output = fmt::format("{}{}", prefix, kOwnOutput);
   return layers;
 }
@@ -41,8 +43,9 @@ Value classify(const Scope& s, Value x, const StockClassifier& stock, const Mode
   if (options.embeds) return emit(op::Cast{DType::f32}, {x});
   if (!head.dense.empty()) {
     x = dropout(s, x, head.input_dropout);
-    x = linear(s.from(Origin::head) / head.dense, x, head.units > 0 ? head.units : x.type().width);
+    x = linear(s.from(Origin::head) / head.dense, x, head.units > 0 ? head.units : x.type().width, head.dense_bias);
     x = activate(x, head.activation);
+    if (!head.norm.empty()) x = layer_norm(s.from(Origin::head) / head.norm, x, head.norm_epsilon, head.norm_bias);
   }
   return linear(s.from(Origin::output) / head.output, dropout(s, x, head.dropout), options.outputs, head.output_bias);
 }
@@ -53,7 +56,7 @@ std::vector<std::string> names_under_any_pooling(const std::string& parameter, c
   for (const std::string_view pooling : kPoolingNames) forms.push_back(renamed(stock.layers, pooling));
   const size_t dot = parameter.rfind('.');
   std::vector names = {parameter};
-  for (const auto layer : {&HeadLayers::dense, &HeadLayers::output}) {
+  for (const auto layer : {&HeadLayers::dense, &HeadLayers::norm, &HeadLayers::output}) {
     if (std::ranges::count(forms, parameter.substr(0, dot), layer) == 0) continue;
     for (const HeadLayers& form : forms) names.push_back(form.*layer + parameter.substr(dot));
   }
@@ -62,7 +65,8 @@ std::vector<std::string> names_under_any_pooling(const std::string& parameter, c
 
 bool is_of_a_head(std::string_view tensor) {
   constexpr auto kLayerEnds =
-      std::to_array<std::string_view>({".classifier", ".pooler", ".score", kPoolingScores, kOwnDense, kOwnOutput});
+      std::to_array<std::string_view>({".classifier", ".pre_classifier", ".head", kOwnNorm, ".pooler", ".score",
+                                       kPoolingScores, kOwnDense, kOwnOutput});
   return std::ranges::any_of(
       kLayerEnds, [&](std::string_view end) { return tensor.find(fmt::format("{}.", end)) != std::string_view::npos; });
 }

@@ -10,7 +10,7 @@
 
 namespace tightfit {
 
-// Dropout, dense and activation, if there is a dense layer; then dropout and the output layer.
+// Dropout, dense, activation and any norm, if there is a dense layer; then dropout and the output layer.
 struct HeadLayers {
   std::string dense;  // its name; empty for none
   std::string output;
@@ -19,6 +19,10 @@ struct HeadLayers {
   Bias output_bias = Bias::added;
   int64_t units = 0;  // of the dense layer; 0 is as many as it reads
   Activation activation = Activation::tanh;
+  Bias dense_bias = Bias::added;
+  std::string norm;  // its name; empty for none
+  float norm_epsilon = 0;
+  Bias norm_bias = Bias::added;
 };
 
 // A family's classifier in Transformers.

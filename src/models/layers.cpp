@@ -34,7 +34,8 @@ Value spans_of(const Scope& s, Value x) {
 
 // A pooled line takes its token's key, so pooling early leaves the masks as they were.
 Value dropout_keys(const Scope& s, Value x) {
-  Value keys = s.read(Port::token_keys, Type::per_token(DType::u32, 2));
+  Value keys = x.type().extent == Extent::fixed ? s.read(Port::table_keys, x.type().with(DType::u32, 2))
+                                                : s.read(Port::token_keys, Type::per_token(DType::u32, 2));
   if (x.type().extent == Extent::rows) keys = pooled_token(s, keys);
   return emit(op::DropoutKeys{s.next_dropout_site()}, {keys, s.stage_number()});
 }
@@ -55,22 +56,32 @@ Value zeros(Graph* graph, const Type& type) { return {graph, graph->apply(op::Ze
 
 }  // namespace
 
-Value linear(const Scope& s, Value x, int64_t outputs, Bias bias) {
+Value linear_without_adapter(const Scope& s, Value x, int64_t outputs, Bias bias) {
   const Value weight = matrix_parameter(s, "weight", x, outputs, Init::normal);
-  const Value y = bias == Bias::added
-                      ? emit(op::Linear{}, {x, weight, vector_parameter(s, "bias", outputs, Init::zeros)})
-                      : emit(op::Linear{}, {x, weight});
+  return bias == Bias::added ? emit(op::Linear{}, {x, weight, vector_parameter(s, "bias", outputs, Init::zeros)})
+                             : emit(op::Linear{}, {x, weight});
+}
+
+Value linear(const Scope& s, Value x, int64_t outputs, Bias bias) {
+  const Value y = linear_without_adapter(s, x, outputs, bias);
   return s.lora() ? plus_adapter(s.from(Origin::adapter), x, y, s.lora()) : y;
+}
+
+std::vector<Value> split(Value x, int64_t parts) {
+  std::vector<Value> values;
+  for (const ValueId part : x.graph->apply(op::Split{parts}, std::vector{x.id})) values.push_back({x.graph, part});
+  return values;
 }
 
 Value rms_norm(const Scope& s, Value x, int64_t width, float epsilon) {
   return emit(op::RmsNorm{epsilon}, {x, vector_parameter(s, "weight", width, Init::ones)});
 }
 
-Value layer_norm(const Scope& s, Value x, float epsilon) {
-  const int64_t width = x.type().width;
-  return emit(op::LayerNorm{epsilon},
-              {x, vector_parameter(s, "weight", width, Init::ones), vector_parameter(s, "bias", width, Init::zeros)});
+Value layer_norm(const Scope& s, Value x, float epsilon, Bias bias) {
+  const Value scale = vector_parameter(s, "weight", x.type().width, Init::ones);
+  const Value shift =
+      bias == Bias::added ? vector_parameter(s, "bias", x.type().width, Init::zeros) : zeros(x.graph, scale.type());
+  return emit(op::LayerNorm{epsilon}, {x, scale, shift});
 }
 
 Value activate(Value x, Activation kind) { return emit(op::Activate{kind}, {x}); }
@@ -80,6 +91,8 @@ Value gate(Value gates, Value x, Activation kind) { return emit(op::Gate{kind}, 
 Value dropout(const Scope& s, Value x, float rate) {
   return s.training() && rate > 0 ? emit(op::Dropout{rate}, {x, dropout_keys(s, x)}) : x;
 }
+
+Value whole_table(const Scope& s, const Table& table) { return table_parameter(s, table, table); }
 
 Value embedding(const Scope& s, Port port, const Table& table) { return look_up(s, port, table, table); }
 
@@ -127,10 +140,13 @@ Value rotary_angles(const Scope& s, const std::vector<float>& frequencies) {
 
 Value rotate(Value x, Value angles) { return emit(op::Rotate{}, {x, angles}); }
 
-Value attention(const Scope& s, Value q, Value k, Value v, op::Attention options) {
+Value attention(const Scope& s, Value q, Value k, Value v, op::Attention options,
+                std::initializer_list<Value> positions) {
   if (!s.training()) options.dropout = 0;
-  if (options.dropout == 0) return emit(options, {q, k, v, spans_of(s, q), spans_of(s, k)});
-  return emit(options, {q, k, v, spans_of(s, q), spans_of(s, k), dropout_keys(s, q)});
+  std::vector inputs = {q.id, k.id, v.id, spans_of(s, q).id, spans_of(s, k).id};
+  if (options.dropout > 0) inputs.push_back(dropout_keys(s, q).id);
+  for (const Value table : positions) inputs.push_back(table.id);
+  return {q.graph, q.graph->apply(options, inputs)[0]};
 }
 
 }  // namespace tightfit

@@ -10,12 +10,17 @@
 namespace tightfit {
 
 enum class Bias : uint8_t { none, added };
+inline Bias bias_if(bool added) { return added ? Bias::added : Bias::none; }
 
 // Computes in the type of `x`. Under LoRA it has an adapter.
 Value linear(const Scope& s, Value x, int64_t outputs, Bias bias = Bias::added);
+// For a layer outside the blocks, which LoRA leaves frozen.
+Value linear_without_adapter(const Scope& s, Value x, int64_t outputs, Bias bias = Bias::added);
+// In parts of equal width.
+std::vector<Value> split(Value x, int64_t parts);
 // Normalises each run of `width` columns.
 Value rms_norm(const Scope& s, Value x, int64_t width, float epsilon);
-Value layer_norm(const Scope& s, Value x, float epsilon);
+Value layer_norm(const Scope& s, Value x, float epsilon, Bias bias = Bias::added);
 Value activate(Value x, Activation kind);
 Value gate(Value gates, Value x, Activation kind);
 // The identity outside training.
@@ -27,6 +32,7 @@ struct Table {
   int32_t padding_line = -1;
 };
 
+Value whole_table(const Scope& s, const Table& table);
 // The table's lines at the indices that `port` holds.
 Value embedding(const Scope& s, Port port, const Table& table);
 // The word table, cut down to the sorted ids of `vocabulary`.
@@ -49,6 +55,8 @@ Value rotary_angles(const Scope& s, const std::vector<float>& frequencies);
 Value rotate(Value x, Value angles);
 
 // `q` has a line for each token, or for each row's pooled token alone.
-Value attention(const Scope& s, Value q, Value k, Value v, op::Attention options);
+// `positions` are the two tables of disentangled attention.
+Value attention(const Scope& s, Value q, Value k, Value v, op::Attention options,
+                std::initializer_list<Value> positions = {});
 
 }  // namespace tightfit

@@ -30,8 +30,6 @@ bool is_null(const JsonFields& json, std::string_view key) {
   return !json.has(key) && std::ranges::any_of(entries, [&](const auto& entry) { return entry.first == key; });
 }
 
-Bias bias_if(bool added) { return added ? Bias::added : Bias::none; }
-
 // Each layer's window, or 0.
 std::vector<int64_t> read_windows(const JsonFields& json, Kind kind, int64_t layers) {
   // Transformers reads a Mistral with these as another family.

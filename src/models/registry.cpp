@@ -14,8 +14,10 @@ struct Family {
 };
 
 constexpr std::array kFamilies = {
-    Family{"bert", read_bert},   Family{"roberta", read_roberta}, Family{"xlm-roberta", read_xlm_roberta},
-    Family{"llama", read_llama}, Family{"mistral", read_mistral}, Family{"qwen2", read_qwen2},
+    Family{"bert", read_bert},           Family{"roberta", read_roberta},       Family{"xlm-roberta", read_xlm_roberta},
+    Family{"camembert", read_camembert}, Family{"electra", read_electra},       Family{"distilbert", read_distilbert},
+    Family{"deberta-v2", read_deberta},  Family{"modernbert", read_modernbert}, Family{"esm", read_esm},
+    Family{"llama", read_llama},         Family{"mistral", read_mistral},       Family{"qwen2", read_qwen2},
     Family{"qwen3", read_qwen3},
 };
 

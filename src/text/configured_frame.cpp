@@ -11,8 +11,7 @@ namespace {
 using Array = Json::Array;
 using Object = Json::Object;
 
-// Each text of a pair has its own `bos` and `eos`. An empty one is left out.
-Json post_processor_of(const std::string& bos, const std::string& eos, const AddedTokens& added) {
+Json post_processor_of(const Framing& framing, const AddedTokens& added) {
   Json tokens = Object{};
   Array layout;
   const auto place = [&](const std::string& token, int type) {
@@ -21,9 +20,9 @@ Json post_processor_of(const std::string& bos, const std::string& eos, const Add
     layout.emplace_back(Object{{"SpecialToken", Object{{"id", token}, {"type_id", type}}}});
   };
   const auto with_text = [&](std::string_view name, int type) {
-    place(bos, type);
+    place(type == 0 ? framing.start : framing.second_start, type);
     layout.emplace_back(Object{{"Sequence", Object{{"id", name}, {"type_id", type}}}});
-    place(eos, type);
+    place(framing.end, type);
     return layout;
   };
   return Object{{"type", "TemplateProcessing"},
@@ -35,15 +34,19 @@ Json post_processor_of(const std::string& bos, const std::string& eos, const Add
 }  // namespace
 
 void frame_as_configured(const JsonFields& config, LoadedTokenizer& tokenizer) {
+  const auto if_wanted = [&](std::string_view flag, std::string_view role) {
+    return config.flag(flag, false) ? tokenizer.pipeline.special.content(role) : "";
+  };
+  const std::string start = if_wanted("add_bos_token", "bos_token");
+  frame_with({start, start, if_wanted("add_eos_token", "eos_token")}, tokenizer);
+}
+
+void frame_with(const Framing& framing, LoadedTokenizer& tokenizer) {
   ResolvedPipeline& pipeline = tokenizer.pipeline;
   const Normalizer normalizer(pipeline.components);
   const AddedTokens added(pipeline.added_tokens, true, Vocabulary(tokenizer.tables), normalizer);
-  const auto if_wanted = [&](std::string_view flag, std::string_view role) {
-    return config.flag(flag, false) ? pipeline.special.content(role) : "";
-  };
   Json components = pipeline.components.json();
-  components.set("post_processor", post_processor_of(if_wanted("add_bos_token", "bos_token"),
-                                                     if_wanted("add_eos_token", "eos_token"), added));
+  components.set("post_processor", post_processor_of(framing, added));
   pipeline.components = JsonFields(std::move(components), pipeline.components.place());
 }
 

@@ -159,6 +159,14 @@ LoadedTokenizer load_fairseq_sentencepiece(const Path& folder, const Path& path)
   return loaded;
 }
 
+LoadedTokenizer load_sentencepiece_pieces(const Path& folder, const Path& path) {
+  SentencePieceFile file = read_sentencepiece_file(path);
+  ResolvedPipeline pipeline =
+      resolve_pipeline(folder, JsonFields(Object{{"model", model_of(file, false)}}, file.place));
+  add_symbols(file, 0, pipeline.added_tokens);
+  return {std::move(pipeline), std::move(file.tables)};
+}
+
 LoadedTokenizer load_sentencepiece(const Path& folder, const Path& path) {
   SentencePieceFile file = read_sentencepiece_file(path);
   const JsonFields config = load_optional(folder / "tokenizer_config.json");

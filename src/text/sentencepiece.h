@@ -11,4 +11,7 @@ LoadedTokenizer load_fairseq_sentencepiece(const Path& folder, const Path& path)
 // For Llama and its kin, whose ids are the model's own.
 LoadedTokenizer load_sentencepiece(const Path& folder, const Path& path);
 
+// For a class that takes only the pieces and their scores, as DeBERTa's does.
+LoadedTokenizer load_sentencepiece_pieces(const Path& folder, const Path& path);
+
 }  // namespace tightfit::text

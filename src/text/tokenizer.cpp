@@ -10,6 +10,7 @@
 #include "base/system.h"
 #include "text/component.h"
 #include "text/frame.h"
+#include "text/kmers.h"
 #include "text/tokenizer_source.h"
 #include "text/truncation.h"
 #include "text/windows.h"
@@ -53,10 +54,20 @@ Tokenizer::Tokenizer(const Path& folder) {
 
 Tokenizer::~Tokenizer() = default;
 
+std::vector<int32_t> Tokenizer::tokenize(std::string_view text, int64_t kmer) const {
+  if (kmer == 0) return pipeline_->tokenize(text);
+  text::Ids ids;
+  text::for_each_piece_of_kmers(text, kmer, [&](std::string_view piece) {
+    const text::Ids more = pipeline_->tokenize(piece);
+    ids.insert(ids.end(), more.begin(), more.end());
+  });
+  return ids;
+}
+
 Encoding Tokenizer::encode(const TextRow& row, const EncodeOptions& options) const {
   const bool pair = row.second.has_value();
-  text::Ids first = pipeline_->tokenize(row.first);
-  text::Ids second = pair ? pipeline_->tokenize(*row.second) : text::Ids{};
+  text::Ids first = tokenize(row.first, options.kmer);
+  text::Ids second = pair ? tokenize(*row.second, options.kmer) : text::Ids{};
   const size_t whole = first.size() + second.size();
   if (options.max_length != 0) {
     const int64_t frame = special_tokens(pair);
@@ -87,8 +98,8 @@ std::vector<Encoding> Tokenizer::encode(std::span<const TextRow> rows, const Enc
   return encodings;
 }
 
-std::vector<Encoding> Tokenizer::encode_in_windows(std::string_view text, int64_t max_length) const {
-  const text::Ids ids = pipeline_->tokenize(text);
+std::vector<Encoding> Tokenizer::encode_in_windows(std::string_view text, int64_t max_length, int64_t kmer) const {
+  const text::Ids ids = tokenize(text, kmer);
   std::vector<Encoding> windows;
   text::for_each_window(
       std::span(ids), static_cast<size_t>(max_length - special_tokens(false)),

@@ -18,6 +18,7 @@ enum class Truncate : uint8_t { head, tail, both };
 struct EncodeOptions {
   int64_t max_length = 0;  // special tokens included; 0 is no limit
   Truncate truncate = Truncate::head;
+  int64_t kmer = 0;  // above 0, words are first cut into overlapping runs of so many letters
 };
 
 // Valid UTF-8.
@@ -45,7 +46,7 @@ class Tokenizer {
   std::vector<Encoding> encode(std::span<const TextRow> rows, const EncodeOptions& options, int threads) const;
   // All of a text's tokens, in rows of about equal length that each have their special tokens. A text without tokens
   // gives no row. `max_length` leaves room beside the special tokens.
-  std::vector<Encoding> encode_in_windows(std::string_view text, int64_t max_length) const;
+  std::vector<Encoding> encode_in_windows(std::string_view text, int64_t max_length, int64_t kmer = 0) const;
 
   // One more than the largest id.
   int64_t vocabulary_size() const;
@@ -59,6 +60,8 @@ class Tokenizer {
   int64_t special_tokens(bool pair) const;
 
  private:
+  std::vector<int32_t> tokenize(std::string_view text, int64_t kmer) const;
+
   struct Pipeline;
   std::unique_ptr<const Pipeline> pipeline_;
 };

@@ -62,6 +62,33 @@ Json build_xlm_roberta(const Sources& from) {
                  framing("RobertaProcessing", from.special.content("bos_token"), from.special.content("eos_token"))}};
 }
 
+Json build_deberta(const Sources& from) {
+  Json::Array normalizers{
+      Object{{"type", "Replace"}, {"pattern", Object{{"Regex", R"(\s{2,}|[\n\r\t])"}}}, {"content", " "}},
+      Object{{"type", "NFC"}}, Object{{"type", "Strip"}, {"strip_left", false}, {"strip_right", true}}};
+  if (from.config.flag("do_lower_case", false)) normalizers.insert(normalizers.begin(), Object{{"type", "Lowercase"}});
+  Json::Array pre_tokenizers;
+  if (from.config.flag("split_by_punct", false))
+    pre_tokenizers.emplace_back(Object{{"type", "Punctuation"}, {"behavior", "Isolated"}});
+  pre_tokenizers.emplace_back(
+      Object{{"type", "Metaspace"},
+             {"replacement", "▁"},
+             {"prepend_scheme", from.config.flag("add_prefix_space", true) ? "always" : "first"}});
+  return Object{
+      {"normalizer", Object{{"type", "Sequence"}, {"normalizers", normalizers}}},
+      {"pre_tokenizer", Object{{"type", "Sequence"}, {"pretokenizers", pre_tokenizers}}},
+      {"model", Object{{"type", "Unigram"}, {"unk_id", object_at(from.stored, "model").integer("unk_id", 1)}}},
+      {"post_processor",
+       framing("BertProcessing", from.special.content("cls_token"), from.special.content("sep_token"))}};
+}
+
+// Its whole vocabulary is sought as added tokens are, so the model sees only what is unknown.
+Json build_esm(const Sources& from) {
+  const Object pythons_spaces = {{"Regex", R"([\s\x1c-\x1f]+)"}};
+  return Object{{"pre_tokenizer", Object{{"type", "Split"}, {"pattern", pythons_spaces}, {"behavior", "Removed"}}},
+                {"model", Object{{"type", "WordPiece"}, {"unk_token", from.special.content("unk_token")}}}};
+}
+
 // The decoders' classes keep the file's post-processor.
 Json build_gpt2(const Sources& from) {
   Json components = build_roberta(from);
@@ -106,8 +133,11 @@ struct TokenizerClass {
 // Any other class reads tokenizer.json as it is written.
 constexpr auto kClasses = std::to_array<TokenizerClass>({
     {"BertTokenizer", build_bert, kWordPieceFile, kBertTokens, true},
+    {"CamembertTokenizer", build_xlm_roberta, "", kRobertaTokens, false},
+    {"DebertaV2Tokenizer", build_deberta, "", {"[CLS]", "[SEP]", "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"}, true},
     {"DistilBertTokenizer", build_bert, kWordPieceFile, kBertTokens, false},
     {"ElectraTokenizer", build_bert, kWordPieceFile, kBertTokens, true},
+    {kEsmClass, build_esm, kWordPieceFile, {"", "<eos>", "<unk>", "", "<pad>", "<cls>", "<mask>"}, false},
     {"GPT2Tokenizer", build_gpt2, kBpeVocabularyFile, {kEndOfText, kEndOfText, kEndOfText}, false},
     {"LlamaTokenizer", build_llama, "", {"<s>", "</s>", "<unk>"}, false},
     {"Qwen2Tokenizer", build_qwen2, kBpeVocabularyFile, {"", kEndOfText, kEndOfText, "", kEndOfText}, false, true},

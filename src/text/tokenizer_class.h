@@ -17,6 +17,7 @@ JsonFields load_optional(const Path& path);
 
 // The class that reads tokenizer.json as it is written.
 inline constexpr std::string_view kPlainClass = "PreTrainedTokenizerFast";
+inline constexpr std::string_view kEsmClass = "EsmTokenizer";
 
 // Whether `name` is that class, or its older "Fast" twin.
 bool is_class(std::string_view name, std::string_view wanted);

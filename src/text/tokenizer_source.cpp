@@ -20,8 +20,8 @@ using Format = TokenizerSource::Format;
 constexpr std::string_view kJsonFile = "tokenizer.json";
 constexpr std::string_view kFairseqFile = "sentencepiece.bpe.model";
 // In order of preference.
-constexpr auto kFiles =
-    std::to_array<std::string_view>({kJsonFile, "tokenizer.model", kFairseqFile, kBpeVocabularyFile, kWordPieceFile});
+constexpr auto kFiles = std::to_array<std::string_view>(
+    {kJsonFile, "tokenizer.model", kFairseqFile, "spm.model", kBpeVocabularyFile, kWordPieceFile});
 
 // Reads in blocks, since an export asks this while the training state fills the memory.
 bool is_byte_level(const Path& folder) {
@@ -42,6 +42,9 @@ std::string_view class_of_model_type(std::string_view type) {
   if (type == "bert" || type == "distilbert" || type == "electra") return "BertTokenizer";
   if (type == "roberta") return "RobertaTokenizer";
   if (type == "xlm-roberta") return "XLMRobertaTokenizer";
+  if (type == "camembert") return "CamembertTokenizer";
+  if (type == "deberta-v2") return "DebertaV2Tokenizer";
+  if (type == "esm") return kEsmClass;
   if (type == "gpt2") return "GPT2Tokenizer";
   if (type == "qwen2" || type == "qwen3") return "Qwen2Tokenizer";
   return kPlainClass;
@@ -80,7 +83,7 @@ TokenizerSource find_vocabulary(const Path& folder, const Path& first) {
       "{}: the folder's configuration asks for {}, and this file is read only for {}.\nCorrect \"tokenizer_class\", "
       "or load this tokenizer in Transformers and call save_pretrained(), which writes a tokenizer.json.",
       first.string(), name,
-      first.filename() == kWordPieceFile ? "BertTokenizer, DistilBertTokenizer and ElectraTokenizer"
+      first.filename() == kWordPieceFile ? "BertTokenizer, DistilBertTokenizer, ElectraTokenizer and EsmTokenizer"
                                          : "RobertaTokenizer, GPT2Tokenizer and Qwen2Tokenizer");
 }
 
@@ -107,7 +110,8 @@ TokenizerSource find_source(const Path& folder) {
   const std::optional<Path> file = tokenizer_file_of(folder);
   if (!file) {
     refuse(
-        "{}: has no tokenizer.json, tokenizer.model, sentencepiece.bpe.model, vocab.json or vocab.txt.\nName a model "
+        "{}: has no tokenizer.json, tokenizer.model, sentencepiece.bpe.model, spm.model, vocab.json or "
+        "vocab.txt.\nName a model "
         "that has one with "
         "--tokenizer, or load this tokenizer in Transformers and call save_pretrained().",
         folder.string());
@@ -118,10 +122,12 @@ TokenizerSource find_source(const Path& folder) {
   // Classes number the pieces of one file in different ways: CamemBERT's ids are not XLM-R's.
   const std::string name = tokenizer_class_of(folder);
   if (is_class(name, "XLMRobertaTokenizer")) return {*file, Format::fairseq_sentencepiece};
+  if (is_class(name, "DebertaV2Tokenizer")) return {*file, Format::pieces};
   const bool keeps_ids = is_class(name, "LlamaTokenizer") || name == kPlainClass || name == "TokenizersBackend";
   if (keeps_ids && file->filename() != kFairseqFile) return {*file, Format::sentencepiece};
   refuse(
-      "{}: the ids that {} gives to its pieces are not known; only Llama's and XLM-R's are.\nLoad this tokenizer in "
+      "{}: the ids that {} gives to its pieces are not known; only Llama's, DeBERTa's and XLM-R's are.\nLoad this "
+      "tokenizer in "
       "Transformers and call save_pretrained(), which writes a tokenizer.json.",
       file->string(), name == kPlainClass ? "this model's tokenizer" : name);
 }
@@ -130,6 +136,7 @@ LoadedTokenizer load_tokenizer(const Path& folder) {
   const auto [path, format] = find_source(folder);
   if (format == Format::sentencepiece) return load_sentencepiece(folder, path);
   if (format == Format::fairseq_sentencepiece) return load_fairseq_sentencepiece(folder, path);
+  if (format == Format::pieces) return load_sentencepiece_pieces(folder, path);
   if (format == Format::vocabulary) return load_vocabulary_files(folder, path);
   TokenizerFile file = read_tokenizer_file(path);
   return {resolve_pipeline(folder, file.pipeline), std::move(file.tables)};

@@ -11,7 +11,7 @@
 namespace tightfit::text {
 
 struct TokenizerSource {
-  enum class Format : uint8_t { json, sentencepiece, fairseq_sentencepiece, vocabulary };
+  enum class Format : uint8_t { json, sentencepiece, fairseq_sentencepiece, pieces, vocabulary };
 
   Path file;
   Format format;

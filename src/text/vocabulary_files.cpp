@@ -66,6 +66,17 @@ ModelTables read_bpe(const Path& vocabulary, const Path& merges) {
   return tables;
 }
 
+// Each token is found wherever it stands, the longest first. That is how a k-mer vocabulary cuts raw sequence.
+void seek_every_token(LoadedTokenizer& loaded) {
+  ResolvedPipeline& pipeline = loaded.pipeline;
+  std::vector<AddedToken> tokens;
+  for (size_t i = 0; i < loaded.tables.tokens.size(); ++i) {
+    if (!loaded.tables.tokens[i].empty()) tokens.push_back({.content = std::string(loaded.tables.tokens[i])});
+  }
+  pipeline.added_tokens.insert(pipeline.added_tokens.begin(), tokens.begin(), tokens.end());
+  frame_with({pipeline.special.content("cls_token"), "", pipeline.special.content("eos_token")}, loaded);
+}
+
 }  // namespace
 
 LoadedTokenizer load_vocabulary_files(const Path& folder, const Path& path) {
@@ -74,6 +85,7 @@ LoadedTokenizer load_vocabulary_files(const Path& folder, const Path& path) {
                           bpe ? fmt::format("{} and {}", path.string(), kMergesFile) : path.string());
   LoadedTokenizer loaded{resolve_pipeline(folder, stored),
                          bpe ? read_bpe(path, folder / kMergesFile) : read_word_pieces(path)};
+  if (is_class(tokenizer_class_of(folder), kEsmClass)) seek_every_token(loaded);
   if (!loaded.pipeline.components.has("post_processor"))
     frame_as_configured(load_optional(folder / "tokenizer_config.json"), loaded);
   return loaded;

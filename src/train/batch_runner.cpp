@@ -31,7 +31,7 @@ BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& bac
   uncollected_.reserve(rows);
   integers_.reserve(std::max(tokens, 2 * rows));
   // Touched now, so that the process does not grow later.
-  floats_.resize(std::max(has_outside_lines ? tokens * words.width() : 0, rows * outputs_));
+  floats_.resize(std::max(has_outside_lines ? tokens * words.width() : tokens, rows * outputs_));
   keys_.reserve(tokens);
   runner_.run(Phase::setup);
 }
@@ -127,6 +127,10 @@ void BatchRunner::feed_text(const Batch& batch) {
   });
   feed_each_token(Port::positions, batch, integers_, 1, kFiller,
                   [&](const Example& row, Out out) { architecture_->positions(row.ids, out); });
+  if (runner_.program().ports.contains(Port::word_factors)) {
+    feed_each_token(Port::word_factors, batch, floats_, 1, 0.0F,
+                    [&](const Example& row, std::span<float> out) { architecture_->word_factors(row.ids, out); });
+  }
   const bool has_segments = architecture_->token_types() > 1;
   feed_each_token(Port::token_types, batch, integers_, 1, kFiller, [&](const Example& row, Out out) {
     for (int32_t i = 0; i < std::ssize(out); ++i) out[i] = has_segments && i >= row.second_segment ? 1 : 0;
@@ -181,6 +185,12 @@ void BatchRunner::feed_labels(const Batch& batch, double weight_factor) {
 }
 
 void BatchRunner::feed_keys(const Batch& batch, Key step_key) {
+  const Program& program = runner_.program();
+  if (const auto port = program.ports.find(Port::table_keys); port != program.ports.end()) {
+    keys_.resize(program.slots[port->second.index].type.fixed_height);
+    for (uint64_t line = 0; line < keys_.size(); ++line) keys_[line] = derive(derive(step_key, "table"), line);
+    runner_.write<Key>(Port::table_keys, keys_);
+  }
   feed_each_token(Port::token_keys, batch, keys_, 1, Key{}, [&](const Example& row, std::span<Key> out) {
     for (uint32_t place = 0; place < out.size(); ++place) out[place] = threefry(step_key, {row.number, place});
   });

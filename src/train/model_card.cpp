@@ -27,17 +27,25 @@ std::string origin_of(const ModelRecord& record) {
   return record.base_model.empty() ? "" : " from " + printable(record.base_model);
 }
 
+std::string kmer_clause(const ModelRecord& record) {
+  return record.kmer > 0 ? fmt::format(", cut into overlapping {0}-mers with spaces between (--kmer {0})", record.kmer)
+                         : "";
+}
+
 std::string input_of(const ModelRecord& record) {
   if (record.token_ids) return "given as token ids";
   // Whole, since whoever uses the model must make the same text.
   const std::string text =
       record.text_template.empty() ? quoted_list(record.text) : "the template " + Json(record.text_template).dump();
-  return text + (record.uppercase ? ", with a to z turned into capitals (--uppercase)" : "");
+  return text + (record.uppercase ? ", with a to z turned into capitals (--uppercase)" : "") + kmer_clause(record);
 }
 
 // Python's `str.upper` would change more than a to z.
 std::string example_texts(const ModelRecord& record) {
   const auto list = [&](std::string_view text) {
+    if (record.kmer > 0)
+      return fmt::format(R"([" ".join("GATTACAGATTACAGATTACA"[i : i + {}] for i in range({}))])", record.kmer,
+                         22 - record.kmer);
     return fmt::format(R"(["{}"{}])", text, record.uppercase ? ".encode().upper().decode()" : "");
   };
   return record.text.size() == 2 ? list("one text") + ", " + list("the other") : list("some text");
@@ -148,7 +156,7 @@ model = AutoModelForMaskedLM.from_pretrained(FOLDER)
 ```
 )";
   const std::string about = fmt::format(
-      "Pre-trained with tightfit{}.{}", origin_of(record),
+      "Pre-trained with tightfit{}{}.{}", origin_of(record), record.kmer > 0 ? ", on text" + kmer_clause(record) : "",
       options.tokenizing.uppercase ? " Its texts were put in capitals first, so pass --uppercase, or do so yourself."
                                    : "");
   const std::string task_lines =

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "tightfit/options.h"
 
 namespace tightfit {
 namespace {
@@ -127,6 +128,7 @@ Json::Object config_entries(const ModelRecord& record) {
                              {"max_length", record.max_length.value_or(0)},
                              {"truncate", record.truncate},
                              {"uppercase", record.uppercase},
+                             {"kmer", record.kmer},
                              {"base_model", record.base_model},
                              {"template", record.text_template},
                              {"token_ids", record.token_ids},
@@ -139,7 +141,17 @@ Json::Object config_entries(const ModelRecord& record) {
           {"tightfit", ours}};
 }
 
-Json::Object masked_model_entries(const ModelRecord& record) { return {{"tightfit_uppercase", record.uppercase}}; }
+Json::Object masked_model_entries(const ModelRecord& record) {
+  return {{"tightfit_uppercase", record.uppercase}, {"tightfit_kmer", record.kmer}};
+}
+
+int64_t kmer_of(const JsonFields& config) {
+  const int64_t kmer =
+      config.has("tightfit") ? config.object("tightfit").integer("kmer", 0) : config.integer("tightfit_kmer", 0);
+  if (kmer < 0 || kmer > kLongestKmer)
+    refuse("{}: its k-mers cannot have {} letters.\nCorrect the file.", config.place(), kmer);
+  return kmer;
+}
 
 bool reads_capitals(const JsonFields& config) {
   if (config.has("tightfit")) return config.object("tightfit").flag("uppercase", false);

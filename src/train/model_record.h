@@ -26,6 +26,7 @@ struct ModelRecord {
   std::optional<int64_t> pad_id;
   Standing standing;
   bool uppercase = false;
+  int64_t kmer = 0;
 };
 
 // Transformers' keys for the labels, and the record itself under "tightfit".
@@ -35,6 +36,8 @@ Json::Object config_entries(const ModelRecord& record);
 Json::Object masked_model_entries(const ModelRecord& record);
 // Whether a model of either kind was trained with --uppercase.
 bool reads_capitals(const JsonFields& config);
+// Its --kmer, or 0.
+int64_t kmer_of(const JsonFields& config);
 
 // From a model's `config.json`. `task` overrides what a stock classifier's config implies.
 ModelRecord read_model_record(const JsonFields& config, std::optional<Task> task);

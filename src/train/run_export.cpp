@@ -75,7 +75,8 @@ ModelRecord RunExport::record() const {
           .text_template = job_->options.columns.text_template,
           .token_ids = job_->data.trained_on_ids,
           .pad_id = pad_id,
-          .uppercase = job_->options.tokenizing.uppercase};
+          .uppercase = job_->options.tokenizing.uppercase,
+          .kmer = job_->options.tokenizing.kmer.value_or(0)};
 }
 
 // A Hub name where there is one, so that the adapter can be used on any machine.

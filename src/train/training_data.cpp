@@ -237,7 +237,7 @@ TrainingData read_training_data(const TrainOptions& options, const Path& tokeniz
   check_carried_columns(options.columns, predicted_sources(options, sources), observer);
   const ModelLimits limits = model.limits();
   const EncodeOptions encoding = {options.tokenizing.max_length.value_or(0),
-                                  truncation_named(options.tokenizing.truncate)};
+                                  truncation_named(options.tokenizing.truncate), options.tokenizing.kmer.value_or(0)};
   std::optional<Masking> masking;
   if (options.pretraining.enabled)
     masking = masking_of(tokenizer_folder, options.pretraining.mask_rate, limits.vocabulary_size);

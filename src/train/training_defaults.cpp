@@ -155,6 +155,7 @@ TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, cons
   if (!tokenizing.max_length) tokenizing.max_length = std::min(model.length_limit(), kLongestDefaultLength);
   if (tokenizing.truncate.empty()) tokenizing.truncate = "head";
   if (!options.random_init && reads_capitals(folder.config)) tokenizing.uppercase = true;
+  if (!options.random_init && !tokenizing.kmer && kmer_of(folder.config) > 0) tokenizing.kmer = kmer_of(folder.config);
 
   Optimisation& optimisation = options.optimisation;
   if (!optimisation.lr && options.lora) optimisation.lr = 2e-4;

@@ -1,5 +1,6 @@
 #include "op_cases.h"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -50,6 +51,9 @@ class Case {
     return input(like.with(DType::u32, 2), [](int64_t i, int64_t j) { return derive(Key{1, 2}, 2 * i + j).low; });
   }
   ValueId apply(const Op& op, std::vector<ValueId> inputs) { return case_.graph.apply(op, std::move(inputs))[0]; }
+  std::vector<ValueId> apply_all(const Op& op, std::vector<ValueId> inputs) {
+    return case_.graph.apply(op, std::move(inputs));
+  }
 
   OpCase returning(const Op& op, std::vector<ValueId> inputs) {
     case_.graph.outputs = {apply(op, std::move(inputs))};
@@ -107,6 +111,29 @@ void add_causal_cases(std::vector<OpCase>& cases, DType dtype) {
   }
 }
 
+void add_window_case(std::vector<OpCase>& cases, DType dtype) {
+  Case c(fmt::format("two_sided_window_{}", name_of(dtype)));
+  const Type tokens = Type::per_token(dtype, 2 * 10);
+  cases.push_back(c.returning(op::Attention{2, 0.25F, false, 4}, {c.random(tokens), c.random(tokens), c.random(tokens),
+                                                                  c.spans(), c.spans(), c.keys(tokens)}));
+}
+
+// The longest row reaches past both ends of the table, and the short ones neither.
+void add_disentangled_cases(std::vector<OpCase>& cases, DType dtype) {
+  std::vector<int32_t> lines;
+  for (int32_t distance = -45; distance <= 45; ++distance)
+    lines.push_back(37 + (distance + std::clamp(distance, -29, 29)) / 2);
+  for (const float dropout : {0.0F, 0.25F}) {
+    Case c(fmt::format("disentangled_{}{}", name_of(dtype), dropout > 0 ? "_dropout" : ""));
+    const Type tokens = Type::per_token(dtype, dropout > 0 ? 3 * 11 : 2 * 35);
+    std::vector inputs = {c.random(tokens), c.random(tokens), c.random(tokens), c.spans(), c.spans()};
+    if (dropout > 0) inputs.push_back(c.keys(tokens));
+    for (int table = 0; table < 2; ++table) inputs.push_back(c.random(Type::fixed(dtype, 75, tokens.width)));
+    cases.push_back(
+        c.returning(op::Attention{.heads = dropout > 0 ? 3 : 2, .dropout = dropout, .position_lines = lines}, inputs));
+  }
+}
+
 // Three chunks, the last of them short. Filler lies both among the real lines and after them.
 void add_word_loss_case(std::vector<OpCase>& cases, DType dtype) {
   constexpr int64_t kWords = 83;
@@ -129,6 +156,14 @@ void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
   const auto named = [&](std::string_view name) { return Case(fmt::format("{}_{}", name, name_of(dtype))); };
   Case c = named("add");
   cases.push_back(c.returning(op::Add{}, {c.tokens(dtype, 187), c.tokens(dtype, 187)}));
+  c = named("scale_lines");
+  const auto factor = [](int64_t i, int64_t /*column*/) { return i % 5; };
+  const ValueId counts = c.input(Type::per_token(DType::i32, 1), factor);
+  const ValueId factors = c.apply(op::Split{2}, {c.apply(op::Angles{{0.5F}}, {counts})});
+  cases.push_back(c.returning(op::ScaleLines{}, {c.tokens(dtype, 37), factors}));
+  c = named("split");
+  const std::vector<ValueId> parts = c.apply_all(op::Split{3}, {c.tokens(dtype, 3 * 19)});
+  cases.push_back(c.returning(op::Gate{Activation::silu}, {parts[2], parts[1]}));
   c = named("cast");
   cases.push_back(c.returning(op::Cast{dtype == DType::f32 ? DType::bf16 : DType::f32}, {c.tokens(dtype, 187)}));
   for (const Activation kind :
@@ -163,6 +198,8 @@ void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
   add_linear_cases(cases, dtype);
   add_attention_cases(cases, dtype);
   add_causal_cases(cases, dtype);
+  add_window_case(cases, dtype);
+  add_disentangled_cases(cases, dtype);
   add_word_loss_case(cases, dtype);
 }
 

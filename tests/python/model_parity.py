@@ -10,6 +10,8 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+from tiny_models import assert_all_loaded
+
 TOLERANCE = 1e-4
 # In the order of the engine's LossKind.
 PROBLEMS = ("multi_label_classification", "single_label_classification", "regression")
@@ -26,7 +28,7 @@ def make_batch(config, problem):
     ids[~mask] = config.pad_token_id
     ids[2, 9] = config.pad_token_id  # inside a row, where it shifts RoBERTa's positions and gets no gradient
     inputs = {"input_ids": ids, "attention_mask": mask.long()}
-    if hasattr(config, "type_vocab_size"):
+    if getattr(config, "type_vocab_size", 0):
         inputs["token_type_ids"] = (places >= 4).long().expand_as(ids) * (config.type_vocab_size - 1)
     targets = torch.randn(len(LENGTHS), config.num_labels, generator=generator)
     if problem != "regression":
@@ -61,7 +63,7 @@ def load(folder, **options):
     model, info = transformers.AutoModelForSequenceClassification.from_pretrained(
         folder, output_loading_info=True, **options
     )
-    assert not any(info.values()), info
+    assert_all_loaded(info)
     return model
 
 
@@ -70,15 +72,15 @@ def trained(model):
     return {
         re.sub(r"^base_model\.model\.|\.modules_to_save|\.default", "", name): parameter
         for name, parameter in model.named_parameters()
-        if parameter.requires_grad
+        if parameter.requires_grad and "contact_head" not in name
     }
 
 
 def check_stages(model, inputs, out, pooling):
     ours = load_file(out / "stages.safetensors")
     result = model(**inputs, output_hidden_states=True)
-    if hasattr(model.config, "rms_norm_eps"):
-        # Transformers gives a decoder's last block after the final norm, which is in our head.
+    if hasattr(model.config, "rms_norm_eps") or model.config.model_type.endswith(("modernbert", "esm")):
+        # Transformers gives a pre-norm model's last block after the final norm, which is in our head.
         for stage, hidden in enumerate(result.hidden_states[:-1]):
             assert_close(ours[str(stage)], hidden[inputs["attention_mask"].bool()], f"stage {stage}")
         assert_close(ours[str(len(result.hidden_states))], result.logits, "logits")
@@ -120,7 +122,7 @@ def check_steps(model, inputs, targets, problem, out, load_export):
     exported = load_export()
     ours = trained(exported)
     for name, parameter in trained(model).items():
-        if name.endswith("key.bias"):
+        if name.endswith(("key.bias", "k_lin.bias", "pos_key_proj.bias")):
             # Its true gradient is zero, so Adam sees only rounding noise: a twentieth of a real change is the floor.
             assert (ours[name] - parameter).abs().max() < 0.05 * STEPS * RATE
         else:

@@ -26,7 +26,14 @@ def probabilities(path):
 
 
 @pytest.mark.parametrize(
-    "name", ["sentence-transformers/all-MiniLM-L6-v2", "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"]
+    "name",
+    [
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "FacebookAI/roberta-base",
+        "FacebookAI/xlm-roberta-base",
+        "distilbert/distilbert-base-uncased",
+        pytest.param("answerdotai/ModernBERT-base", marks=pytest.mark.slow),
+    ],
 )
 def test_the_export_reproduces_our_probabilities(tightfit, hub_model, tmp_path, name):
     train, valid = write_table(tmp_path / "train.csv", TRAIN), write_table(tmp_path / "valid.csv", VALID)

@@ -9,10 +9,9 @@ import transformers
 from safetensors.torch import load_file
 
 from model_parity import CLIP, LENGTHS, RATE, STEPS, TOLERANCE, WEIGHT_DECAY, assert_close, make_batch
-from tiny_models import FAMILIES, load_masked_lm, make_tiny_model
+from tiny_models import FAMILIES, OTHER_ENCODERS, load_masked_lm, make_tiny_model, no_dropout
 
 MASK_RATE = 0.25
-NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 
 
 def masked_batch(config):
@@ -40,7 +39,7 @@ def run_probe(engine, folder, out, batch, **job):
 @pytest.mark.parametrize(
     ("family", "backend", "config"),
     [
-        *((family, "cpu", {}) for family in FAMILIES),
+        *((family, "cpu", {}) for family in FAMILIES + OTHER_ENCODERS),
         ("bert", "reference", {"hidden_act": "relu"}),
         ("roberta", "reference", {"hidden_act": "relu"}),
         # The logits of so many words come in two chunks.
@@ -50,14 +49,17 @@ def run_probe(engine, folder, out, batch, **job):
 )
 def test_loss_gradients_steps_and_export_match(engine, tmp_path, family, backend, config):
     auto_class = transformers.AutoModelForMaskedLM
-    model = load_masked_lm(make_tiny_model(tmp_path / "source", family, auto_class=auto_class, **NO_DROPOUT, **config))
+    model = load_masked_lm(
+        make_tiny_model(tmp_path / "source", family, auto_class=auto_class, **no_dropout(family), **config)
+    )
     batch = masked_batch(model.config)
     gradients, report = run_probe(engine, tmp_path / "source", tmp_path / "out", batch, backend=backend)
 
     model(**batch).loss.backward()
-    # XLM-R lists the tied table under its other name.
+    # Some list the tied table under its other name.
     tied = {"lm_head.decoder.weight": "roberta.embeddings.word_embeddings.weight"}
     parameters = {tied.get(name, name): parameter for name, parameter in model.named_parameters()}
+    parameters = {name: parameter for name, parameter in parameters.items() if "contact_head" not in name}
     assert gradients.keys() == parameters.keys()
     for name, parameter in parameters.items():
         assert_close(gradients[name], parameter.grad, name, floor=1e-8)

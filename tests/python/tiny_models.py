@@ -1,17 +1,43 @@
 """Tiny random models with small tokenizers, saved by Transformers."""
 
 import string
+from functools import partial
 from pathlib import Path
 
 import torch
 import transformers
 
 FAMILIES = ("bert", "roberta", "xlm-roberta")
+OTHER_ENCODERS = ("camembert", "electra", "distilbert", "deberta-v2", "modernbert", "esm")
 DECODERS = ("llama", "mistral", "qwen2", "qwen3")
 # Each is one token for every family's tokenizer. Other ASCII text is spelled letter by letter.
 WORDS = ("the", "film", "food", "day", "was", "very", "not", "good", "great", "fine", "bad", "awful", "red", "blue")
 LETTERS = string.ascii_lowercase + string.digits + string.punctuation
 ROBERTA_SPECIALS = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+# As the family's published models have them, with distances and windows that a test's rows exceed.
+OWN_SETTINGS = {
+    "electra": {"embedding_size": 24, "type_vocab_size": 2},
+    "distilbert": {"hidden_dim": 56, "intermediate_size": None, "type_vocab_size": None},
+    "deberta-v2": {
+        "relative_attention": True,
+        "position_buckets": 12,
+        "max_relative_positions": 40,
+        "norm_rel_ebd": "layer_norm",
+        "share_att_key": True,
+        "pos_att_type": "p2c|c2p",
+        "position_biased_input": False,
+        "type_vocab_size": 0,
+    },
+    "modernbert": {
+        **dict.fromkeys(["bos_token_id", "cls_token_id"], 2),
+        **dict.fromkeys(["eos_token_id", "sep_token_id"], 3),
+        "local_attention": 10,
+        "global_attn_every_n_layers": 2,
+        "classifier_pooling": "mean",
+        "type_vocab_size": None,
+    },
+    "esm": {"mask_token_id": 4, "token_dropout": True, "type_vocab_size": None},
+}
 
 
 def _numbered(tokens):
@@ -38,11 +64,37 @@ def _decoders_bpe():
     return _byte_level_bpe(list(names.values()), transformers.GPT2Tokenizer, pad_token="</s>", **names)
 
 
-def _unigram():
-    vocab = [(token, 0.0) for token in ROBERTA_SPECIALS]
+def _unigram(specials=ROBERTA_SPECIALS, kind=transformers.XLMRobertaTokenizer):
+    vocab = [(token, 0.0) for token in specials]
     vocab += [("\u2581" + word, -2.0) for word in WORDS]
     vocab += [(letter, -5.0) for letter in "\u2581" + LETTERS]
-    return transformers.XLMRobertaTokenizer(vocab=vocab)
+    return kind(vocab=vocab)
+
+
+def _esm(folder):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    vocabulary = Path(folder, "vocab.txt")
+    vocabulary.write_text("\n".join(["<cls>", "<pad>", "<eos>", "<unk>", "<mask>", *WORDS, *LETTERS]))
+    return transformers.EsmTokenizer(vocabulary)
+
+
+def _tokenizer_of(family, folder):
+    makers = {
+        **dict.fromkeys(["bert", "electra", "distilbert", "modernbert"], _wordpiece),
+        "roberta": _byte_level_bpe,
+        "xlm-roberta": _unigram,
+        "camembert": partial(_unigram, kind=transformers.CamembertTokenizer),
+        "deberta-v2": partial(
+            _unigram, ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]"], transformers.DebertaV2Tokenizer
+        ),
+        "esm": partial(_esm, folder),
+    }
+    return makers.get(family, _decoders_bpe)()
+
+
+def no_dropout(family):
+    keys = {"distilbert": ["dropout", "attention_dropout", "seq_classif_dropout"], "modernbert": []}
+    return dict.fromkeys(keys.get(family, ["hidden_dropout_prob", "attention_probs_dropout_prob"]), 0.0)
 
 
 def make_tiny_model(folder, family, head=False, seed=0, auto_class=transformers.AutoModel, **config):
@@ -50,7 +102,7 @@ def make_tiny_model(folder, family, head=False, seed=0, auto_class=transformers.
 
     With `head` it is a sequence classifier. `config` overrides entries of the Transformers config.
     """
-    tokenizer = {"bert": _wordpiece, "roberta": _byte_level_bpe, "xlm-roberta": _unigram}.get(family, _decoders_bpe)()
+    tokenizer = _tokenizer_of(family, folder)
     settings = {
         "vocab_size": len(tokenizer),
         "hidden_size": 32,
@@ -65,6 +117,7 @@ def make_tiny_model(folder, family, head=False, seed=0, auto_class=transformers.
     if family in DECODERS:
         del settings["type_vocab_size"]
         settings |= {"num_key_value_heads": 2, "head_dim": 8, "bos_token_id": 1, "eos_token_id": 2}
+    settings = {key: value for key, value in (settings | OWN_SETTINGS.get(family, {})).items() if value is not None}
     torch.manual_seed(seed)
     auto_class = transformers.AutoModelForSequenceClassification if head else auto_class
     model = auto_class.from_config(transformers.AutoConfig.for_model(family, **(settings | config)))
@@ -78,8 +131,14 @@ def make_tiny_model(folder, family, head=False, seed=0, auto_class=transformers.
     return Path(folder)
 
 
+def assert_all_loaded(info):
+    """But for ESM's head for contacts, which no loss reaches, and its rotary frequencies, which are worked out."""
+    missing = [name for name in info["missing_keys"] if not name.startswith(("esm.contact_head", "esm.rotary_"))]
+    assert not any((info | {"missing_keys": missing}).values()), info
+
+
 def load_masked_lm(folder):
     """With every tensor of the files used, and none newly made."""
     model, info = transformers.AutoModelForMaskedLM.from_pretrained(folder, output_loading_info=True)
-    assert not any(info.values()), info
+    assert_all_loaded(info)
     return model

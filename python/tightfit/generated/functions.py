@@ -58,6 +58,7 @@ def train(
     truncate: Literal["head", "tail", "both"] | None = None,
     pad_id: int | None = None,
     uppercase: bool | None = None,
+    kmer: int | None = None,
     tokenizer: Place | None = None,
     task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
     positive: str | None = None,
@@ -164,6 +165,7 @@ def train(
         truncate: the part of a long text that is kept [head]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
+        kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
         task: what the labels mean [inferred from their values]
         positive: a binary task's positive class [the later in sorted order]
@@ -255,6 +257,7 @@ def pretrain(
     max_length: int | None = None,
     pad_id: int | None = None,
     uppercase: bool | None = None,
+    kmer: int | None = None,
     tokenizer: Place | None = None,
     mask_rate: float | None = None,
     train_tokenizer: int | None = None,
@@ -332,6 +335,7 @@ def pretrain(
         max_length: the most tokens in a row; a longer text becomes several [the model's limit, at most 512]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
+        kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
         mask_rate: the share of each row's tokens to predict [0.15]
         train_tokenizer: with `random_init`, first learn a byte-level BPE of so many tokens from `train`
@@ -430,6 +434,7 @@ def plan(
     truncate: Literal["head", "tail", "both"] | None = None,
     pad_id: int | None = None,
     uppercase: bool | None = None,
+    kmer: int | None = None,
     tokenizer: Place | None = None,
     task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
     positive: str | None = None,
@@ -538,6 +543,7 @@ def plan(
         truncate: the part of a long text that is kept [head]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
+        kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
         task: what the labels mean [inferred from their values]
         positive: a binary task's positive class [the later in sorted order]
@@ -614,6 +620,7 @@ def load(
     truncate: Literal["head", "tail", "both"] | None = None,
     pad_id: int | None = None,
     uppercase: bool | None = None,
+    kmer: int | None = None,
     tokenizer: Place | None = None,
     device: str | None = None,
     memory: str | int | None = None,
@@ -635,6 +642,7 @@ def load(
         truncate: the part of a long text that is kept [the run's, else head]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
+        kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
         device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
         memory: the most host memory to use, such as 6GiB [what is available, less a margin]

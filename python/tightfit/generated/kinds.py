@@ -24,6 +24,7 @@ OF_THE_MODEL = frozenset(
         "device",
         "device_memory",
         "dump_stablehlo",
+        "kmer",
         "max_length",
         "memory",
         "model",

@@ -34,6 +34,7 @@ class RunMethods:
         truncate: Literal["head", "tail", "both"] | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
+        kmer: int | None = None,
         tokenizer: Place | None = None,
         device: str | None = None,
         memory: str | int | None = None,
@@ -77,6 +78,7 @@ class RunMethods:
             truncate: the part of a long text that is kept [the run's, else head]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
+            kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
             tokenizer: a Hub name or folder to take the tokenizer from [the model]
             device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
             memory: the most host memory to use, such as 6GiB [what is available, less a margin]
@@ -122,6 +124,7 @@ class RunMethods:
         truncate: Literal["head", "tail", "both"] | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
+        kmer: int | None = None,
         tokenizer: Place | None = None,
         device: str | None = None,
         memory: str | int | None = None,
@@ -157,6 +160,7 @@ class RunMethods:
             truncate: the part of a long text that is kept [the run's, else head]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
+            kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
             tokenizer: a Hub name or folder to take the tokenizer from [the model]
             device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
             memory: the most host memory to use, such as 6GiB [what is available, less a margin]

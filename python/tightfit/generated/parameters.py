@@ -31,6 +31,7 @@ class ClassifierParameters:
         truncate: Literal["head", "tail", "both"] | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
+        kmer: int | None = None,
         tokenizer: Place | None = None,
         loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
         class_weight: Literal["balanced"] | dict[Any, float] | None = None,
@@ -91,6 +92,7 @@ class ClassifierParameters:
             truncate: the part of a long text that is kept [head]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
+            kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
             tokenizer: a Hub name or folder to take the tokenizer from [the model]
             loss: what training lowers [by the task]
             class_weight: "balanced", or by class
@@ -148,6 +150,7 @@ class ClassifierParameters:
         self.truncate = truncate
         self.pad_id = pad_id
         self.uppercase = uppercase
+        self.kmer = kmer
         self.tokenizer = tokenizer
         self.loss = loss
         self.class_weight = class_weight
@@ -209,6 +212,7 @@ class RegressorParameters:
         truncate: Literal["head", "tail", "both"] | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
+        kmer: int | None = None,
         tokenizer: Place | None = None,
         label_transform: Literal["log1p", "log10p"] | None = None,
         loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
@@ -268,6 +272,7 @@ class RegressorParameters:
             truncate: the part of a long text that is kept [head]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
+            kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
             tokenizer: a Hub name or folder to take the tokenizer from [the model]
             label_transform: regress on the logarithm of one plus each label; predictions are turned back
             loss: what training lowers [by the task]
@@ -324,6 +329,7 @@ class RegressorParameters:
         self.truncate = truncate
         self.pad_id = pad_id
         self.uppercase = uppercase
+        self.kmer = kmer
         self.tokenizer = tokenizer
         self.label_transform = label_transform
         self.loss = loss

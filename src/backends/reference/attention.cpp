@@ -15,6 +15,7 @@ struct Query {
   int64_t end_column;
   int64_t key_shift;  // from its columns to those of its head of keys and values
   double scale;
+  int64_t place;  // in its row
   double log_sum = 0;
   std::vector<double> probabilities;
   std::vector<double> dropout;
@@ -27,10 +28,20 @@ struct Query {
   }
 };
 
-void softmax(const op::Attention& op, const Tensors& in, int64_t keys, int64_t place, Query& query) {
+double product(const op::Attention& op, const Tensors& in, const Query& query, int64_t key) {
+  double sum = query.dot(in[0], in[1], key);
+  for (int64_t j = query.first_column; op.is_disentangled() && j < query.end_column; ++j) {
+    const int64_t line = op.line_at(query.place - key);
+    sum += in[0](query.line, j) * in[op.positions_input()](line, j) +
+           in[op.positions_input() + 1](line, j) * in[1](query.first_key + key, j);
+  }
+  return sum;
+}
+
+void softmax(const op::Attention& op, const Tensors& in, int64_t keys, Query& query) {
   for (int64_t key = 0; key < keys; ++key) {
-    const bool hidden = op.causal && (key > place || (op.window > 0 && key <= place - op.window));
-    query.probabilities.push_back(hidden ? -HUGE_VAL : query.dot(in[0], in[1], key) * query.scale);
+    const bool hidden = (op.causal && key > query.place) || (op.window > 0 && std::abs(query.place - key) >= op.window);
+    query.probabilities.push_back(hidden ? -HUGE_VAL : product(op, in, query, key) * query.scale);
     const int64_t element = query.head * op::kDropoutHeadStride + key;
     query.dropout.push_back(op.dropout > 0 ? dropout_factor(in[5], query.line, element, op.dropout) : 1);
   }
@@ -50,11 +61,15 @@ void each_query(const op::Attention& op, const Tensors& in, Visit visit) {
   for (int64_t row = 0; row < queries.height; ++row) {
     for (int64_t i = 0; i < queries.integer(row, 1); ++i) {
       for (int64_t head = 0; head < op.heads; ++head) {
-        Query query{queries.integer(row, 0) + i, head,
-                    keys.integer(row, 0),        head * size,
-                    (head + 1) * size,           (head / group - head) * size,
-                    1 / std::sqrt(size)};
-        softmax(op, in, keys.integer(row, 1), keys.integer(row, 1) - queries.integer(row, 1) + i, query);
+        Query query{queries.integer(row, 0) + i,
+                    head,
+                    keys.integer(row, 0),
+                    head * size,
+                    (head + 1) * size,
+                    (head / group - head) * size,
+                    op.scale(size),
+                    keys.integer(row, 1) - queries.integer(row, 1) + i};
+        softmax(op, in, keys.integer(row, 1), query);
         visit(query);
       }
     }
@@ -87,6 +102,12 @@ void run(const op::AttentionGrad& op, const Tensors& in, Tensors& out) {
         out[0](q.line, j) += by_product * in[1](q.first_key + key, j + q.key_shift);
         out[1](q.first_key + key, j + q.key_shift) += by_product * in[0](q.line, j);
         out[2](q.first_key + key, j + q.key_shift) += q.probabilities[key] * q.dropout[key] * dy(q.line, j);
+        if (!op.forward.is_disentangled()) continue;
+        const int64_t line = op.forward.line_at(q.place - key);
+        out[0](q.line, j) += by_product * in[op.forward.positions_input()](line, j);
+        out[1](q.first_key + key, j) += by_product * in[op.forward.positions_input() + 1](line, j);
+        out[3](line, j) += by_product * in[0](q.line, j);
+        out[4](line, j) += by_product * in[1](q.first_key + key, j);
       }
     }
   });

@@ -50,6 +50,10 @@ void run(const op::Scale& op, const Tensors& in, Tensors& out) {
   out[0].each([&](int64_t i, int64_t j) { out[0](i, j) = op.factor * in[0](i, j); });
 }
 
+void run(const op::ScaleLines& /*op*/, const Tensors& in, Tensors& out) {
+  out[0].each([&](int64_t i, int64_t j) { out[0](i, j) = in[1](i, 0) * in[0](i, j); });
+}
+
 void run(const op::Activate& op, const Tensors& in, Tensors& out) {
   out[0].each([&](int64_t i, int64_t j) { out[0](i, j) = activation(op.kind, in[0](i, j)).first; });
 }

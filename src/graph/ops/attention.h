@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <vector>
 
 #include "graph/ops/signature.h"
 
@@ -9,7 +12,8 @@ namespace tightfit::op {
 // A probability's dropout element is its head's number times this, plus its key's position in the row.
 inline constexpr uint32_t kDropoutHeadStride = 1U << 20U;
 
-// (q, k, v, query spans, key spans[, the queries' dropout keys]) -> (output, log-sum-exp of each query and head)
+// (q, k, v, query spans, key spans[, the queries' dropout keys][, position keys, position queries])
+//   -> (output, log-sum-exp of each query and head)
 // Each row's queries attend to that row's keys. Filler gives zeros. With fewer heads in k and v than in q, each serves
 // a run of q's.
 struct Attention {
@@ -18,11 +22,25 @@ struct Attention {
   float dropout;
   // A query sees no later key. A row's queries are then those of its last tokens.
   bool causal = false;
-  int64_t window = 0;  // if causal, how many keys a query sees, its own included; 0 is all
+  int64_t window = 0;  // a query sees only the keys that are fewer tokens away than this; 0 is all
+  // For disentangled attention: the line of the two tables of positions for each distance from -n to n. They never
+  // fall. A score is then the sum of query . key, query . position key and position query . key.
+  std::vector<int32_t> position_lines;
+
+  bool is_disentangled() const { return !position_lines.empty(); }
+  size_t positions_input() const { return dropout > 0 ? 6 : 5; }
+  // `distance` is the query's place less the key's.
+  int32_t line_at(int64_t distance) const {
+    const int64_t reach = std::ssize(position_lines) / 2;
+    return position_lines[std::clamp(distance, -reach, reach) + reach];
+  }
+  double scale(int64_t head_size) const {
+    return 1 / std::sqrt(static_cast<double>(head_size * (is_disentangled() ? 3 : 1)));
+  }
   bool operator==(const Attention&) const = default;
 };
 
-// (the inputs of Attention, dy, log-sum-exp) -> (dq, dk, dv)
+// (the inputs of Attention, dy, log-sum-exp) -> (dq, dk, dv[, the gradients of the two tables of positions])
 struct AttentionGrad {
   static constexpr const char* name = "attention_grad";
   Attention forward;

@@ -31,6 +31,12 @@ Types infer(const Scale& /*op*/, const Signature& in) {
   return {in.floats(0)};
 }
 
+Types infer(const ScaleLines& /*op*/, const Signature& in) {
+  in.expect_count(2);
+  in.expect(1, in.floats(0).with(DType::f32, 1));
+  return {in[0]};
+}
+
 Types infer(const Activate& /*op*/, const Signature& in) {
   in.expect_count(1);
   return {in.floats(0)};
@@ -71,6 +77,10 @@ void derive(const Add& /*op*/, const Node& node, Tape& tape) {
 
 void derive(const Scale& op, const Node& node, Tape& tape) {
   tape.add(node.inputs[0], tape.apply(op, {tape.gradient(node)}));
+}
+
+void derive(const ScaleLines& op, const Node& node, Tape& tape) {
+  tape.add(node.inputs[0], tape.apply(op, {tape.gradient(node), node.inputs[1]}));
 }
 
 void derive(const Activate& op, const Node& node, Tape& tape) {

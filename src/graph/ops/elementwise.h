@@ -37,6 +37,12 @@ struct Scale {
   bool operator==(const Scale&) const = default;
 };
 
+// (x, an f32 factor for each line) -> their product. The factors get no gradient.
+struct ScaleLines {
+  static constexpr const char* name = "scale_lines";
+  bool operator==(const ScaleLines&) const = default;
+};
+
 // (x) -> f(x)
 struct Activate {
   static constexpr const char* name = "activate";
@@ -83,6 +89,7 @@ Types infer(const Zeros& op, const Signature& in);
 Types infer(const Cast& op, const Signature& in);
 Types infer(const Add& op, const Signature& in);
 Types infer(const Scale& op, const Signature& in);
+Types infer(const ScaleLines& op, const Signature& in);
 Types infer(const Activate& op, const Signature& in);
 Types infer(const ActivateGrad& op, const Signature& in);
 Types infer(const Gate& op, const Signature& in);
@@ -93,6 +100,7 @@ Types infer(const Dropout& op, const Signature& in);
 void derive(const Cast& op, const Node& node, Tape& tape);
 void derive(const Add& op, const Node& node, Tape& tape);
 void derive(const Scale& op, const Node& node, Tape& tape);
+void derive(const ScaleLines& op, const Node& node, Tape& tape);
 void derive(const Activate& op, const Node& node, Tape& tape);
 void derive(const Gate& op, const Node& node, Tape& tape);
 void derive(const Dropout& op, const Node& node, Tape& tape);

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -140,9 +141,10 @@ struct Keys {
 };
 
 Keys seen_by(const Head& head, int64_t query) {
-  if (!head.causal) return {0, head.k.height};
-  const int64_t end = head.k.height - head.q.height + query + 1;
-  return {head.window > 0 ? std::max<int64_t>(0, end - head.window) : 0, end};
+  const int64_t place = head.k.height - head.q.height + query;
+  const int64_t reach = head.op->window > 0 ? head.op->window : head.k.height;
+  return {std::max<int64_t>(0, place - reach + 1),
+          head.op->causal ? place + 1 : std::min(head.k.height, place + reach)};
 }
 
 // Some queries of one head, and the keys that any of them sees.
@@ -186,10 +188,10 @@ void add_over_queries(const Head& head, const Tile& tile, Panel weights, Panel o
            totals.from_line(tile.keys.first), true);
 }
 
-float score_scale(const Head& head) { return 1 / std::sqrt(static_cast<float>(head.size)); }
+float score_scale(const Head& head) { return static_cast<float>(head.op->scale(head.size)); }
 
 DropoutMask mask_of(const Head& head, const Tile& tile, int64_t query, Keys seen) {
-  return {head.dropout, head.dropout > 0 ? head.keys[query] : Key{},
+  return {head.op->dropout, head.op->dropout > 0 ? head.keys[query] : Key{},
           static_cast<uint32_t>(tile.head * op::kDropoutHeadStride + seen.first)};
 }
 
@@ -214,7 +216,7 @@ HWY_FLATTEN void softmax(const Head& head, const Tile& tile, int64_t query, floa
   head.log_sums.line<float>(query)[tile.head] = largest * scale + std::log(total);
 
   const DropoutMask mask = mask_of(head, tile, query, seen);
-  const bool drops = head.dropout > 0;
+  const bool drops = head.op->dropout > 0;
   for (int64_t i = 0; i < keys; i += kLanes) {
     const Floats probability = load(scores + i, Whole{}) * all(1 / total);
     store(drops ? probability * mask.at(i) : probability, scores + i, Whole{});
@@ -232,7 +234,7 @@ HWY_FLATTEN void softmax_grad(const Head& head, const Tile& tile, int64_t query,
   const float scale = score_scale(head);
   const float log_sum = head.log_sums.line<float>(query)[tile.head];
   const DropoutMask mask = mask_of(head, tile, query, seen);
-  const bool drops = head.dropout > 0;
+  const bool drops = head.op->dropout > 0;
   Floats running = all(0);
   each_vector(keys, [&](int64_t i, auto n) HWY_ATTR {
     const Floats probability = used(hn::Exp(kFloats, hn::MulSub(load(scores + i, n), all(scale), all(log_sum))), n, 0);
@@ -251,16 +253,136 @@ HWY_FLATTEN void softmax_grad(const Head& head, const Tile& tile, int64_t query,
   tile.zero_unseen(seen, all_gradients);
 }
 
+// The two further terms of disentangled attention. Each query and each key is multiplied with the lines of a table
+// that its distances reach, and a pair then looks up its two products.
+class PositionTerms {
+ public:
+  PositionTerms(const Head& head, Workspace& work, Panel k)
+      : head_(&head),
+        keys_(head.k.height),
+        lowest_(head.op->line_at(1 - keys_)),
+        lines_(head.op->line_at(keys_ - 1) + 1 - lowest_),
+        line_at_(reinterpret_cast<int32_t*>(work.panel(1, 2 * keys_).data) + keys_),
+        position_keys_(work.copy_of(head.position_keys.lines(lowest_, lines_), head.index)),
+        position_queries_(work.copy_of(head.position_queries.lines(lowest_, lines_), head.index)),
+        position_keys_transposed_(work.transpose_of(position_keys_, lines_)),
+        of_queries_(products(work, kTileQueries)),
+        of_keys_(products(work, keys_)) {
+    for (int64_t distance = 1 - keys_; distance < keys_; ++distance)
+      line_at_[distance] = static_cast<int32_t>(head.op->line_at(distance) - lowest_);
+    const Panel table = work.transpose_of(position_queries_, lines_);
+    each_run_of_keys([&](int64_t first, int64_t count, Keys lines) HWY_ATTR {
+      pair_with_lines(k.from_line(first), count, table, lines, of_keys_.from_line(first));
+    });
+  }
+
+  void add_to_scores(const Tile& tile, Panel q, Panel scores) const {
+    pair_with_lines(q, tile.queries, position_keys_transposed_, lines_of(tile), of_queries_);
+    each_pair(tile, [&](int64_t i, int64_t key, int64_t line)
+                        HWY_ATTR { scores[i][key] += of_queries_[i][line] + of_keys_[key][line]; });
+  }
+
+  void start_gradients(Workspace& work) {
+    by_key_products_ = products(work, keys_);
+    std::fill_n(by_key_products_.data, keys_ * by_key_products_.stride, 0.0F);
+  }
+
+  // `gradients` are by the tile's scores.
+  void add_gradients(const Tile& tile, Panel gradients, Panel q, Panel dq) const {
+    const Panel by_query_products = of_queries_;
+    std::fill_n(by_query_products.data, tile.queries * by_query_products.stride, 0.0F);
+    each_pair(tile, [&](int64_t i, int64_t key, int64_t line) HWY_ATTR {
+      const float gradient = gradients[i][key];
+      by_query_products[i][line] += gradient;
+      by_key_products_[key][line] += gradient;
+    });
+    pass_back(by_query_products, tile.queries, lines_of(tile), {q, dq},
+              {position_keys_, totals(head_->position_key_totals)});
+  }
+
+  void finish_gradients(Panel k, Panel dk) const {
+    each_run_of_keys([&](int64_t first, int64_t count, Keys lines) HWY_ATTR {
+      pass_back(by_key_products_.from_line(first), count, lines, {k.from_line(first), dk.from_line(first)},
+                {position_queries_, totals(head_->position_query_totals)});
+    });
+  }
+
+ private:
+  struct Operand {
+    Panel values;
+    Panel gradients;
+  };
+
+  // With a stride that is no power of two at the usual sizes, so that neighbouring lines fall in different cache sets.
+  Panel products(Workspace& work, int64_t height) const { return work.panel(height, lines_ + kBlockColumns); }
+  Panel totals(const Matrix& all) const { return {all.line<float>(lowest_), all.width}; }
+
+  Keys lines_between(int64_t least_distance, int64_t most_distance) const {
+    return {line_at_[least_distance] / kBlockColumns * kBlockColumns, line_at_[most_distance] + 1};
+  }
+  Keys lines_of(const Tile& tile) const { return lines_between(tile.first + 1 - keys_, tile.first + tile.queries - 1); }
+
+  template <class Body>
+  HWY_INLINE void each_run_of_keys(Body body) const {
+    for (int64_t first = 0; first < keys_; first += kTileQueries) {
+      const int64_t count = std::min(kTileQueries, keys_ - first);
+      body(first, count, lines_between(1 - first - count, keys_ - 1 - first));
+    }
+  }
+
+  // A few keys at a time, so that their products stay in the first cache.
+  template <class Body>
+  HWY_INLINE void each_pair(const Tile& tile, Body body) const {
+    constexpr int64_t kRun = 16;
+    for (int64_t first = 0; first < keys_; first += kRun) {
+      const int64_t end = std::min(keys_, first + kRun);
+      for (int64_t i = 0; i < tile.queries; ++i) {
+        HWY_UNROLL(4)
+        for (int64_t key = first; key < end; ++key) body(i, key, line_at_[tile.first + i - key]);
+      }
+    }
+  }
+
+  void pair_with_lines(Panel x, int64_t height, Panel table_transposed, Keys lines, Panel results) const {
+    multiply(plain(x), table_transposed.from_column(lines.first), height, head_->size, lines.count(),
+             results.from_column(lines.first));
+  }
+
+  void pass_back(Panel by_products, int64_t height, Keys lines, Operand x, Operand table) const {
+    const Panel used = by_products.from_column(lines.first);
+    multiply(plain(used), table.values.from_line(lines.first), height, lines.count(), head_->size, x.gradients, true);
+    multiply(transposed(used), x.values, lines.count(), height, head_->size, table.gradients.from_line(lines.first),
+             true);
+  }
+
+  const Head* head_;
+  int64_t keys_;
+  int64_t lowest_;  // of the tables' lines that this row reaches; all others count from it
+  int64_t lines_;
+  int32_t* line_at_;  // by distance, which may be negative
+  Panel position_keys_, position_queries_, position_keys_transposed_;
+  Panel of_queries_, of_keys_;  // their products with each line
+  Panel by_key_products_{};
+};
+
+std::optional<PositionTerms> position_terms(const Head& head, Workspace& work, Panel k) {
+  if (!head.op->is_disentangled()) return std::nullopt;
+  return PositionTerms(head, work, k);
+}
+
 void attention(const Head& head, Matrix y) {
   const int64_t keys = head.k.height;
   Workspace work(head);
-  const Panel k_transposed = work.transpose_of(work.copy_of(head.k, head.index), keys);
+  const Panel k = work.copy_of(head.k, head.index);
+  const Panel k_transposed = work.transpose_of(k, keys);
+  const std::optional<PositionTerms> positions = position_terms(head, work, k);
   const Panel v = work.copy_of(head.v, head.index);
   const Panel lines = work.panel(kTileQueries, head.size);
   const Panel scores = work.scores(keys);
   each_tile(head, [&](const Tile& tile) HWY_ATTR {
     work.read(tile.of(head.q), tile.head, lines);
     pair_up(head, tile, lines, k_transposed, scores);
+    if (positions) positions->add_to_scores(tile, lines, scores);
     for (int64_t i = 0; i < tile.queries; ++i) softmax(head, tile, tile.first + i, scores[i]);
     sum_over_keys(head, tile, scores, v, lines);
     work.write(lines, tile.of(y), tile.head);
@@ -280,26 +402,34 @@ void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv
   const Panel dy_lines = work.panel(kTileQueries, head.size);
   const Panel scores = work.scores(keys);
   const Panel gradients = work.scores(keys);
+  std::optional<PositionTerms> positions = position_terms(head, work, k);
+  if (positions) positions->start_gradients(work);
   each_tile(head, [&](const Tile& tile) HWY_ATTR {
     work.read(tile.of(head.q), tile.head, q_lines);
     work.read(tile.of(dy), tile.head, dy_lines);
     pair_up(head, tile, q_lines, k_transposed, scores);
+    if (positions) positions->add_to_scores(tile, q_lines, scores);
     pair_up(head, tile, dy_lines, v_transposed, gradients);
     for (int64_t i = 0; i < tile.queries; ++i) softmax_grad(head, tile, tile.first + i, scores[i], gradients[i]);
     add_over_queries(head, tile, scores, dy_lines, v_total);
     add_over_queries(head, tile, gradients, q_lines, k_total);
-    sum_over_keys(head, tile, gradients, k, q_lines);
-    work.write(q_lines, tile.of(dq), tile.head);
+    const Panel dq_lines = dy_lines;
+    sum_over_keys(head, tile, gradients, k, dq_lines);
+    if (positions) positions->add_gradients(tile, gradients, q_lines, dq_lines);
+    work.write(dq_lines, tile.of(dq), tile.head);
   });
+  if (positions) positions->finish_gradients(k, k_total);
   work.write(k_total, dk, head.index);
   work.write(v_total, dv, head.index);
 }
 
 // What `attention_grad` carves out, which covers `attention`, for vectors of any width up to 512 bits.
-int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size) {
+int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size, int64_t position_lines) {
   const int64_t keys = round_up(longest_row, 32);
   const int64_t size = round_up(head_size, 32);
-  return 5 * keys * size + 2 * kTileQueries * (keys + 32 + size);
+  const int64_t lines = round_up(position_lines, 32);
+  const int64_t of_positions = lines > 0 ? 2 * keys + 4 * lines * size + (kTileQueries + 2 * keys) * (lines + 32) : 0;
+  return 5 * keys * size + 2 * kTileQueries * (keys + 32 + size) + of_positions;
 }
 
 }  // namespace
@@ -318,8 +448,8 @@ void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv
 }
 
 HWY_EXPORT(attention_scratch_floats);
-int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size) {
-  return HWY_DYNAMIC_DISPATCH(attention_scratch_floats)(longest_row, head_size);
+int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size, int64_t position_lines) {
+  return HWY_DYNAMIC_DISPATCH(attention_scratch_floats)(longest_row, head_size, position_lines);
 }
 
 }  // namespace tightfit::cpu::kernel

@@ -8,6 +8,7 @@
 
 #include "backends/cpu/kernels/matrix.h"
 #include "base/random.h"
+#include "graph/ops/attention.h"
 #include "graph/ops/elementwise.h"
 
 namespace tightfit::cpu::kernel {
@@ -50,13 +51,14 @@ struct Head {
   int64_t index;
   int64_t group;  // heads of queries
   int64_t size;
-  bool causal;
-  int64_t window;
-  float dropout;
+  const op::Attention* op;
   const Key* keys;  // one for each query; unused without dropout
   float* scratch;
+  // Of disentangled attention. The gradients are added to this head's f32 totals, whose lines are padded to 32 columns.
+  Matrix position_keys, position_queries;
+  Matrix position_key_totals, position_query_totals;
 };
-int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size);
+int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size, int64_t position_lines);
 void attention(const Head& head, Matrix y);
 void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv);
 

@@ -23,6 +23,13 @@ void run(const op::Scale& op, const Operands& x) {
   });
 }
 
+void run(const op::ScaleLines& /*op*/, const Operands& x) {
+  parallel_ranges(x.out[0].height, task_lines(x.out[0]), [&](int64_t first, int64_t count) {
+    for (int64_t i = first; i < first + count; ++i)
+      kernel::scale(x.in[0].lines(i, 1), *x.in[1].line<float>(i), x.out[0].lines(i, 1));
+  });
+}
+
 void run(const op::Activate& op, const Operands& x) {
   parallel_ranges(x.out[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
     kernel::activate(op.kind, x.in[0].elements(first, count), x.out[0].elements(first, count));

@@ -1,8 +1,10 @@
 // Attention within each line, masked to each query's own row. Scores are [line, head, query, key].
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "backends/xla/stablehlo/ops.h"
+#include "backends/xla/stablehlo/position_terms.h"
 #include "backends/xla/stablehlo/random.h"
 #include "base/random.h"
 
@@ -47,7 +49,13 @@ class Lines {
       const Tensor up_to_own = select(count > 0, count - later_queries, 0);
       count = op.window > 0 ? min(up_to_own, static_cast<double>(op.window)) : up_to_own;
       first = first + up_to_own - count;
+    } else if (op.window > 0) {
+      const Tensor query = iota(*x.function, first, 0);
+      const Tensor end = min(first + count, query + static_cast<double>(op.window));
+      first = max(first, query - static_cast<double>(op.window - 1));
+      count = select(count > 0, end - first, 0);
     }
+    if (op.is_disentangled()) positions.emplace(op, x.in[op.positions_input()], x.in[op.positions_input() + 1]);
     row_start_ = each_query(convert(row_start, Element::u32));
     first_key_ = each_query(convert(first, Element::u32));
     key_count_ = each_query(convert(count, Element::u32));
@@ -60,12 +68,13 @@ class Lines {
     for (int64_t first = 0; first < queries_; first += kTileQueries) {
       const int64_t end = std::min(queries_, first + kTileQueries);
       const int64_t first_key = op_.window > 0 ? std::max<int64_t>(0, first - op_.window) : 0;
-      tiles.push_back({first, end - first, first_key, (op_.causal ? end : keys_) - first_key});
+      const int64_t end_key = op_.window > 0 ? std::min(keys_, end + op_.window) : keys_;
+      tiles.push_back({first, end - first, first_key, (op_.causal ? end : end_key) - first_key});
     }
     return tiles;
   }
 
-  double scale() const { return 1 / std::sqrt(static_cast<double>(head_size_)); }
+  double scale() const { return op_.scale(head_size_); }
   Tensor is_real(const Tile& tile) const { return of_queries(key_count_, tile) > 0; }
 
   // [line, query or key, head, feature], from a matrix of queries or of keys.
@@ -100,7 +109,9 @@ class Lines {
   // A key before the first that is seen wraps around to a large number.
   Tensor scores(const Tensor& q, const Tensor& k, const Tile& tile) const {
     const Tensor seen = key_of(tile) - of_queries(first_key_, tile) < of_queries(key_count_, tile);
-    return select(seen, pairs(q, k, tile) * scale(), kMasked);
+    Tensor products = pairs(q, k, tile);
+    if (positions) products = products + positions->scores(q, k, {tile.first_query, tile.queries});
+    return select(seen, products * scale(), kMasked);
   }
 
   static Tensor sum_over_keys(const Tensor& weights, const Tensor& keys, const Tile& tile) {
@@ -124,6 +135,8 @@ class Lines {
     const Tensor keep = kept(start + key_of(tile) * kMixStride, key_word(1), op_.dropout);
     return select(keep, x * (1 / (1 - double{op_.dropout})), 0);
   }
+
+  std::optional<PositionTerms> positions;
 
  private:
   Tensor each_query(const Tensor& x) const { return reshape(x, {lines_, 1, queries_, 1}); }
@@ -194,6 +207,7 @@ Tensors lower(const op::AttentionGrad& op, const Operands& x) {
   Tensor dq;
   Tensor dk;
   Tensor dv;
+  Tensors of_positions(lines.positions ? 2 : 0);
   const std::vector<Tile> tiles = lines.tiles();
   // Where the forward pass is recomputed, this keeps the compiler from saving all its tiles' scores for use here.
   if (tiles.size() > 1) x.function->barrier({&q, &dy});
@@ -202,16 +216,29 @@ Tensors lower(const op::AttentionGrad& op, const Operands& x) {
       x.function->barrier({&q, &dy, &dq, &dk, &dv});
       q = after(q, {dq, dk, dv}, tile);
       dy = after(dy, {dq, dk, dv}, tile);
+      for (Tensor& table : of_positions) x.function->barrier({&q, &table});
     }
     const Tensor probabilities = exp(lines.scores(q, k, tile) - lines.from_columns(x.in.back(), tile));
     const Tensor used = lines.dropped_out(probabilities, tile);
     const Tensor effects = used * Lines::pairs(dy, v, tile);
     const Tensor by_product = (effects - probabilities * sum(effects, 3)) * lines.scale();
-    append(dq, Lines::sum_over_keys(by_product, k, tile), tile);
-    add(dk, lines.sum_over_queries(by_product, q, tile), tile);
+    Tensor of_queries = Lines::sum_over_keys(by_product, k, tile);
+    Tensor of_keys = lines.sum_over_queries(by_product, q, tile);
+    if (lines.positions) {
+      const auto further = lines.positions->gradients(by_product, q, k, {tile.first_query, tile.queries});
+      of_queries = convert(widened(of_queries) + further.queries, q.element);
+      of_keys = of_keys + further.keys;
+      add(of_positions[0], further.position_keys, tile);
+      add(of_positions[1], further.position_queries, tile);
+    }
+    append(dq, of_queries, tile);
+    add(dk, of_keys, tile);
     add(dv, lines.sum_over_queries(used, dy, tile), tile);
   }
-  return {lines.matrix_of(dq), lines.shared_matrix_of(dk, k.element), lines.shared_matrix_of(dv, v.element)};
+  Tensors gradients = {lines.matrix_of(dq), lines.shared_matrix_of(dk, k.element),
+                       lines.shared_matrix_of(dv, v.element)};
+  gradients.insert(gradients.end(), of_positions.begin(), of_positions.end());
+  return gradients;
 }
 
 }  // namespace tightfit::stablehlo

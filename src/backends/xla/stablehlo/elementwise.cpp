@@ -48,6 +48,8 @@ Tensors lower(const op::Add& /*op*/, const Operands& x) { return {widened(x.in[0
 
 Tensors lower(const op::Scale& op, const Operands& x) { return {widened(x.in[0]) * op.factor}; }
 
+Tensors lower(const op::ScaleLines& /*op*/, const Operands& x) { return {widened(x.in[0]) * x.in[1]}; }
+
 Tensors lower(const op::Activate& op, const Operands& x) { return {value_of(op.kind, widened(x.in[0]))}; }
 
 Tensors lower(const op::ActivateGrad& op, const Operands& x) {

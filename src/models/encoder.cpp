@@ -1,0 +1,131 @@
+#include "models/encoder.h"
+
+#include <utility>
+
+#include "base/error.h"
+
+namespace tightfit {
+namespace {
+
+[[noreturn]] void refuse_pad(const JsonFields& config, int64_t pad) {
+  refuse("{}: \"pad_token_id\" {} lies outside the model's tables.\nCorrect the file.", config.place(), pad);
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  const size_t at = text.find(from);
+  return at == std::string::npos ? text : text.replace(at, from.size(), to);
+}
+
+}  // namespace
+
+EncoderSizes EncoderSizes::read_from(const JsonFields& config, const SizeKeys& keys) const {
+  const EncoderSizes read = {read_size(config, "vocab_size", vocabulary),
+                             read_size(config, keys.hidden, hidden),
+                             read_size(config, keys.intermediate, intermediate),
+                             read_size(config, keys.layers, layers, 1024),
+                             read_size(config, keys.heads, heads, 1024),
+                             read_size(config, "max_position_embeddings", positions, op::kDropoutHeadStride),
+                             config.integer("pad_token_id", pad)};
+  if (read.hidden % read.heads != 0) {
+    refuse("{}: {} attention heads do not divide a hidden size of {}.\nCorrect the file.", config.place(), read.heads,
+           read.hidden);
+  }
+  if (read.pad < 0 || read.pad >= read.vocabulary) refuse_pad(config, read.pad);
+  return read;
+}
+
+Encoder::Encoder(const JsonFields& config, EncoderNames names, const EncoderSizes& defaults,
+                 const std::optional<Classifier>& own, const SizeKeys& keys)
+    : config_(config), names_(std::move(names)), sizes_(defaults.read_from(config, keys)), own_(own) {
+  read_positive(config, "initializer_range", 0.02);
+  require_setting(config, "is_decoder", "false");
+  require_setting(config, "add_cross_attention", "false");
+  require_setting(config, "pruned_heads", "{}");
+}
+
+int64_t Encoder::parameters_outside_embeddings() const {
+  return sizes_.layers * (sizes_.hidden * (4 * sizes_.hidden + 2 * sizes_.intermediate + 9) + sizes_.intermediate);
+}
+
+Model Encoder::build(const ModelOptions& options) const {
+  const std::string_view body = names_.stock.body;
+  const Table words = {sizes_.vocabulary, word_width(), static_cast<int32_t>(sizes_.pad)};
+  ModelBuilder builder(options.training, options.lora);
+  Wire x = builder.stage([&](const Scope& s) {
+    return embeddings(s / body, word_embedding(s / body / names_.words, words, options.vocabulary), options);
+  });
+  for (int64_t layer = 0; layer < sizes_.layers; ++layer) {
+    const bool pooled = layer + 1 == sizes_.layers && !options.mask_rate && picks_a_token(options.pooling);
+    x = builder.stage([&](const Scope& s) {
+      return block({s / body, s / body / names_.layers / std::to_string(layer), layer, pooled}, s.read(x), options);
+    });
+  }
+  x = builder.stage([&](const Scope& s) {
+    if (!options.mask_rate)
+      return classify(s, after_blocks(s / body, s.read(x)), stock_classifier(options.dropout), options);
+    const Value masked = after_blocks(s / body, cast(masked_tokens(s, s.read(x), *options.mask_rate), DType::f32));
+    return word_scores(s.from(Origin::output) / names_.word_bias,
+                       cast(word_head(s.from(Origin::head), masked), options.compute), s / body / names_.words, words);
+  });
+
+  const ParameterId word_table = builder.find(fmt::format("{}.{}.weight", body, names_.words));
+  Model model = std::move(builder).finish(x);
+  model.word_table = word_table;
+  model.init_deviation = read_positive(config_, "initializer_range", 0.02);
+  return model;
+}
+
+void Encoder::count_positions_from_the_pad() {
+  if (sizes_.pad + 1 >= sizes_.positions) refuse_pad(config_, sizes_.pad);
+  counts_from_pad_ = true;
+}
+
+Value Encoder::position_embedding(const Scope& s) const {
+  return embedding(s, Port::positions, {sizes_.positions, word_width(), pad_position()});
+}
+
+int64_t Encoder::even_head_size() const {
+  const int64_t size = sizes_.hidden / sizes_.heads;
+  if (size % 2 != 0) refuse("{}: heads of size {} cannot turn in pairs.\nCorrect the file.", config_.place(), size);
+  require_setting(config_, "head_dim", std::to_string(size));
+  return size;
+}
+
+void Encoder::positions(std::span<const int32_t> ids, std::span<int32_t> out) const {
+  int32_t position = pad_position();
+  for (size_t i = 0; i < ids.size(); ++i)
+    out[i] = counts_from_pad_ && ids[i] == sizes_.pad ? pad_position() : ++position;
+}
+
+std::vector<std::string> Encoder::stored_names(const std::string& parameter) const {
+  const std::string body = fmt::format("{}.", names_.stock.body);
+  std::vector<std::string> names;
+  for (const std::string& name : names_under_any_pooling(parameter, stock_classifier({}))) {
+    // Checkpoints from TensorFlow's time call a norm's weight and bias gamma and beta.
+    const std::string old = replaced(replaced(name, "Norm.weight", "Norm.gamma"), "Norm.bias", "Norm.beta");
+    names.insert(names.end(), {name, old});
+    if (name.starts_with(body)) names.insert(names.end(), {name.substr(body.size()), old.substr(body.size())});
+  }
+  // Of two tied tensors, a checkpoint may hold either.
+  if (parameter == fmt::format("{}.bias", names_.word_bias)) names.push_back(fmt::format("{}.bias", names_.tied_words));
+  if (parameter == fmt::format("{}{}.weight", body, names_.words) && config_.flag("tie_word_embeddings", true))
+    names.push_back(fmt::format("{}.weight", names_.tied_words));
+  return names;
+}
+
+std::string Encoder::parameter_past_the_end() const {
+  return fmt::format("{}.{}.{}.{}.weight", names_.stock.body, names_.layers, sizes_.layers, names_.last_matrix);
+}
+
+ModelFiles Encoder::files(const ModelOptions& options) const {
+  Json config = config_.json();
+  if (options.dropout.body) {
+    for (const char* key : names_.dropout_keys) config.set(key, *options.dropout.body);
+  }
+  if (options.mask_rate) return stock_files(std::move(config), names_.stock, "MaskedLM");
+  if (options.dropout.head && names_.head_dropout_key != nullptr)
+    config.set(names_.head_dropout_key, *options.dropout.head);
+  return classifier_files(std::move(config), names_.stock, stock_classifier(options.dropout), options);
+}
+
+}  // namespace tightfit

@@ -1,0 +1,137 @@
+// ModernBERT: a pre-norm encoder with rotary positions and GeGLU, most of whose layers attend within a window.
+#include "base/error.h"
+#include "models/encoder.h"
+#include "models/families.h"
+#include "models/rotary_config.h"
+
+namespace tightfit {
+namespace {
+
+std::vector<bool> read_local_layers(const JsonFields& json, int64_t layers) {
+  const auto* types = json.json()["layer_types"].get_if<Json::Array>();
+  if (json.has("layer_types") && (types == nullptr || std::ssize(*types) != layers))
+    refuse("{}: \"layer_types\" must list {} layers.\nCorrect the file.", json.place(), layers);
+  const int64_t period = read_size(json, "global_attn_every_n_layers", 3);
+  std::vector<bool> local(layers);
+  for (int64_t layer = 0; layer < layers; ++layer) {
+    local[layer] = types == nullptr ? layer % period != 0 : (*types)[layer].dump() == R"("sliding_attention")";
+    if (types != nullptr && !local[layer] && (*types)[layer].dump() != R"("full_attention")")
+      refuse_option(json, "layer_types");
+  }
+  return local;
+}
+
+std::vector<float> read_frequencies(const JsonFields& json, const char* layer_type, const char* older_key, double theta,
+                                    int64_t head_size) {
+  require_setting(json, "rope_scaling", "null");
+  const Json own = Json::Object{{"rope_theta", double{read_positive(json, older_key, theta)}},
+                                {"rope_parameters", json.object("rope_parameters").json()[layer_type]}};
+  return read_rotary(JsonFields(own, json.place()), head_size).frequencies;
+}
+
+Pooling read_pooling(const JsonFields& json) {
+  const std::string name = json.text("classifier_pooling", "cls");
+  if (name != "cls" && name != "mean") refuse_option(json, "classifier_pooling");
+  return name == "cls" ? Pooling::first : Pooling::mean;
+}
+
+class ModernBert final : public Encoder {
+ public:
+  ModernBert(const JsonFields& json, const std::optional<Classifier>& own)
+      : Encoder(json,
+                {.stock = {"modernbert", "ModernBert", "model"},
+                 .words = "embeddings.tok_embeddings",
+                 .layers = "layers",
+                 .last_matrix = "mlp.Wo",
+                 .word_bias = "decoder",
+                 .tied_words = "decoder",
+                 .dropout_keys = {"embedding_dropout", "attention_dropout", "mlp_dropout"},
+                 .head_dropout_key = "classifier_dropout"},
+                {.vocabulary = 50'368, .intermediate = 1152, .layers = 22, .positions = 8192, .pad = 50'283}, own),
+        is_local_(read_local_layers(json, layers())),
+        window_(read_size(json, "local_attention", 128) / 2 + 1),
+        global_frequencies_(read_frequencies(json, "full_attention", "global_rope_theta", 160'000, even_head_size())),
+        local_frequencies_(read_frequencies(json, "sliding_attention", "local_rope_theta", 10'000, even_head_size())),
+        pooling_(read_pooling(json)),
+        activation_(read_activation(json, "hidden_activation", "gelu")),
+        head_activation_(read_activation(json, "classifier_activation", "gelu")),
+        norm_bias_(bias_if(json.flag("norm_bias", false))),
+        attention_bias_(bias_if(json.flag("attention_bias", false))),
+        mlp_bias_(bias_if(json.flag("mlp_bias", false))),
+        head_bias_(bias_if(json.flag("classifier_bias", false))),
+        epsilon_(read_positive(json, "norm_eps", 1e-5)),
+        embedding_dropout_(read_dropout(json, "embedding_dropout", 0)),
+        attention_dropout_(read_dropout(json, "attention_dropout", 0)),
+        mlp_dropout_(read_dropout(json, "mlp_dropout", 0)),
+        head_dropout_(read_dropout(json, "classifier_dropout", 0)) {
+    require_setting(json, "sliding_window", std::to_string(window_ - 1));
+  }
+
+  void require_masked_lm() const override {
+    Encoder::require_masked_lm();
+    require_setting(config(), "decoder_bias", "true");
+  }
+
+ protected:
+  Value embeddings(const Scope& body, Value words, const ModelOptions& options) const override {
+    return dropout(body, norm(body / "embeddings.norm", words), rate_of(options.dropout.body, embedding_dropout_));
+  }
+
+  // The residual stays f32, since a few of its features grow very large.
+  Value block(const Block& block, Value tokens, const ModelOptions& options) const override {
+    const Scope& s = block.own;
+    const bool local = is_local_[block.layer];
+    const float rate = rate_of(options.dropout.body, attention_dropout_);
+    Value h = cast(block.layer == 0 ? tokens : norm(s / "attn_norm", tokens), options.compute);
+    const std::vector<Value> qkv = split(linear(s / "attn.Wqkv", h, 3 * width(), attention_bias_), 3);
+    const Value angles = rotary_angles(s, local ? local_frequencies_ : global_frequencies_);
+    const Value q = rotate(qkv[0], angles);
+    const Value k = rotate(qkv[1], angles);
+    h = attention(s, q, k, qkv[2], {.heads = sizes().heads, .dropout = rate, .window = local ? window_ : 0});
+    h = dropout(s, linear(s / "attn.Wo", block.picked(h), width(), attention_bias_), rate);
+    Value x = block.picked(tokens);
+    x = x + cast(h, DType::f32);
+
+    h = cast(norm(s / "mlp_norm", x), options.compute);
+    const std::vector<Value> halves = split(linear(s / "mlp.Wi", h, 2 * sizes().intermediate, mlp_bias_), 2);
+    h = dropout(s, gate(halves[0], halves[1], activation_), rate_of(options.dropout.body, mlp_dropout_));
+    return x + cast(linear(s / "mlp.Wo", h, width(), mlp_bias_), DType::f32);
+  }
+
+  Value after_blocks(const Scope& body, Value x) const override { return norm(body / "final_norm", x); }
+
+  Value word_head(const Scope& root, Value x) const override {
+    return norm(root / "head.norm", activate(linear(root / "head.dense", x, width(), head_bias_), head_activation_));
+  }
+
+  StockClassifier stock_classifier(const DropoutRates& rates) const override {
+    return {pooling_,
+            {.dense = "head.dense",
+             .output = "classifier",
+             .dropout = rate_of(rates.head, head_dropout_),
+             .activation = head_activation_,
+             .dense_bias = head_bias_,
+             .norm = "head.norm",
+             .norm_epsilon = epsilon_,
+             .norm_bias = norm_bias_}};
+  }
+
+ private:
+  Value norm(const Scope& s, Value x) const { return layer_norm(s, x, epsilon_, norm_bias_); }
+
+  std::vector<bool> is_local_;
+  int64_t window_;
+  std::vector<float> global_frequencies_, local_frequencies_;
+  Pooling pooling_;
+  Activation activation_, head_activation_;
+  Bias norm_bias_, attention_bias_, mlp_bias_, head_bias_;
+  float epsilon_, embedding_dropout_, attention_dropout_, mlp_dropout_, head_dropout_;
+};
+
+}  // namespace
+
+std::unique_ptr<Architecture> read_modernbert(const JsonFields& config, const std::optional<Classifier>& own) {
+  return std::make_unique<ModernBert>(config, own);
+}
+
+}  // namespace tightfit
