@@ -16,7 +16,7 @@ TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, co
           record.max_length.value_or(std::min(folder.architecture->length_limit(), kLongestDefaultLength)))),
       truncate(options.tokenizing.truncate.empty() ? record.truncate : options.tokenizing.truncate),
       uppercase(options.tokenizing.uppercase || record.uppercase),
-      kmer(options.tokenizing.kmer.value_or(kmer_of(folder.config))),
+      kmer(options.tokenizing.kmer.value_or(record.kmer)),
       embeds(options.embeds) {
   if (!embeds) return;
   record.labels = {.task = Task::regression};

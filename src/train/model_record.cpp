@@ -94,13 +94,24 @@ ModelRecord run_record(const JsonFields& fields) {
     const JsonFields range(entry, fields.place());
     record.labels.grades.push_back({range.number("lowest", 0), range.number("highest", 0)});
   }
-  record.uppercase = fields.flag("uppercase", false);
   if (fields.has("pad_id")) record.pad_id = fields.integer("pad_id", 0);
   const bool has_input = !record.text.empty() || !record.text_template.empty() || record.token_ids;
   if (!task || !is_whole(record.labels) || !has_input || record.text.size() > 2) {
     refuse("{}: its task, columns and classes do not agree.\nCorrect it, or remove it.", fields.place());
   }
   return record;
+}
+
+ModelRecord classifier_record(const JsonFields& config, std::optional<Task> task) {
+  if (config.has("tightfit")) {
+    ModelRecord record = run_record(config.object("tightfit"));
+    // Transformers keeps unknown keys, so a model that was trained further there carries a stale record.
+    if (record.labels.output_names() == names_in_config(config)) {
+      if (task.value_or(record.labels.task) == record.labels.task) return record;
+      refuse("--task: this model was trained for a {} task.\nLeave --task out.", name_of(record.labels.task));
+    }
+  }
+  return {stock_labels(config, task)};
 }
 
 }  // namespace
@@ -159,15 +170,11 @@ bool reads_capitals(const JsonFields& config) {
 }
 
 ModelRecord read_model_record(const JsonFields& config, std::optional<Task> task) {
-  if (config.has("tightfit")) {
-    ModelRecord record = run_record(config.object("tightfit"));
-    // Transformers keeps unknown keys, so a model that was trained further there carries a stale record.
-    if (record.labels.output_names() == names_in_config(config)) {
-      if (task.value_or(record.labels.task) == record.labels.task) return record;
-      refuse("--task: this model was trained for a {} task.\nLeave --task out.", name_of(record.labels.task));
-    }
-  }
-  return {stock_labels(config, task)};
+  ModelRecord record = classifier_record(config, task);
+  // A masked language model has these too.
+  record.uppercase = reads_capitals(config);
+  record.kmer = kmer_of(config);
+  return record;
 }
 
 }  // namespace tightfit

@@ -165,6 +165,9 @@ def test_from_a_config_and_a_genome_to_a_regression(cli, pretrain, masked_lm):
     for run in (cli.out, cli.folder / "tuned"):
         cli.tightfit("tokenize", *flags(model=run, data=genome, max_length=0, out=cli.folder / "ids.jsonl"))
         assert read_lines(cli.folder / "ids.jsonl")[2]["input_ids"] == tokenizer(records[2].upper()).input_ids
+        both_cases = cli.write("cases.csv", [{"text": records[2][:40]}, {"text": records[2][:40].upper()}])
+        lower, upper = cli.predict(model=run, data=both_cases, text="text", output="embedding")
+        assert float(lower["embedding_0"]) == pytest.approx(float(upper["embedding_0"]), abs=1e-6)
 
 
 def test_token_ids_train_as_their_text_does(cli, pretrain, masked_lm):
