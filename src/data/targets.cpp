@@ -139,8 +139,10 @@ void Targets::append_numbers(const LabelCells& labels) {
     std::optional<double> value = labels.number(cell);
     if (!value && scheme_.task != Task::regression) value = parse_truth(labels.text(cell));
     if (!value) {
-      refuse("{}: {} is not a number, and this {} task needs one.\nCorrect the row.", labels.place(cell),
-             in_quotes(labels.text(cell)), name_of(scheme_.task));
+      const bool has_comma = labels.text(cell).find(',') != std::string_view::npos;
+      refuse("{}: {} is not a number, and this {} task needs one.\nCorrect the row{}.", labels.place(cell),
+             in_quotes(labels.text(cell)), name_of(scheme_.task),
+             has_comma ? ", or pass --decimal comma if that is the numbers' mark" : "");
     }
     if (scheme_.task != Task::regression && (*value < 0 || *value > 1)) {
       refuse(

@@ -106,6 +106,11 @@ def test_what_is_not_detected_is_refused_and_a_flag_settles_it(cli, clean, conte
     assert outcome(cli, table, **remedy) == clean
 
 
+def test_a_given_task_names_the_flag_for_decimal_commas_too(cli):
+    table = saved(cli.folder / "t.tsv", "text\tscore\na\t1,5\nb\t2,5\n")
+    assert "--decimal comma" in cli.refusal(train=table, **(OPTIONS | {"task": "regression"}))
+
+
 def test_what_was_detected_is_printed(cli):
     content = "Export\n" + delimited(with_commas(), delimiter=";") + ";;;\n"
     stderr = cli.train(train=saved(cli.folder / "t.csv", content.encode("cp1252")), **OPTIONS).stderr
