@@ -19,7 +19,7 @@ def main() -> int:
     report = [describe_machine(options)]
     if options.rows:
         report.append(f"--rows {options.rows} replaces the workloads' sizes, so this is a check and no measurement.")
-    all_well = True
+    all_well, compared = True, False
     for name in options.names:
         # A workload that fails, as the peer may on a small machine, does not cost the others' results.
         try:
@@ -37,14 +37,15 @@ def main() -> int:
                 text, well = time_start(name)
             elif options.pretraining:
                 text, well = pretrain_and_score(options)
+            elif options.quality:
+                text, well = score(name, options)
             else:
-                text, well = score(name, options) if options.quality else (compare(name, options), True)
+                text, well, compared = compare(name, options), True, True
         except TaskError as error:
             text, well = f"{name}:\n{error}", False
         report.append(text)
         all_well &= well
-    others = (options.quality, options.streamed, options.folds, options.full_size, options.pretraining, options.tables)
-    if not any(others) and not options.start_up:
+    if compared:
         report.append(METHOD)
     print("", *report, sep="\n\n")
     return 0 if all_well else 1

@@ -15,6 +15,10 @@ namespace {
 
 }  // namespace
 
+void refuse_pad(const JsonFields& config, int64_t pad) {
+  refuse("{}: \"pad_token_id\" {} lies outside the model's tables.\nCorrect the file.", config.place(), pad);
+}
+
 void refuse_option(const JsonFields& config, std::string_view key) {
   refuse("{}: \"{}\": {:.80} is not supported.\nChoose a model without that option.", config.place(), key,
          config.json()[key].dump());
@@ -55,6 +59,19 @@ Activation read_activation(const JsonFields& config, std::string_view key, std::
     if (spelling == name) return activation;
   }
   refuse_option(config, key);
+}
+
+std::optional<std::vector<bool>> read_sliding_layers(const JsonFields& config, int64_t layers) {
+  if (!config.has("layer_types")) return std::nullopt;
+  const auto* types = config.json()["layer_types"].get_if<Json::Array>();
+  if (types == nullptr || std::ssize(*types) != layers)
+    refuse("{}: \"layer_types\" must list {} layers.\nCorrect the file.", config.place(), layers);
+  std::vector<bool> slides;
+  for (const Json& type : *types) {
+    slides.push_back(type.dump() == R"("sliding_attention")");
+    if (!slides.back() && type.dump() != R"("full_attention")") refuse_option(config, "layer_types");
+  }
+  return slides;
 }
 
 void require_setting(const JsonFields& config, std::string_view key, std::string_view implemented) {

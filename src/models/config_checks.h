@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "base/json.h"
 #include "graph/ops/elementwise.h"
@@ -14,7 +16,10 @@ int64_t read_size(const JsonFields& config, std::string_view key, int64_t fallba
 float read_dropout(const JsonFields& config, std::string_view key, double fallback);
 float read_positive(const JsonFields& config, std::string_view key, double fallback);
 Activation read_activation(const JsonFields& config, std::string_view key, std::string_view fallback);
+// Whether each layer attends within a window, if the config has `layer_types`.
+std::optional<std::vector<bool>> read_sliding_layers(const JsonFields& config, int64_t layers);
 
+[[noreturn]] void refuse_pad(const JsonFields& config, int64_t pad);
 [[noreturn]] void refuse_option(const JsonFields& config, std::string_view key);
 // For an option that changes the mathematics: refuses any value but `implemented`, given as JSON text.
 void require_setting(const JsonFields& config, std::string_view key, std::string_view implemented);

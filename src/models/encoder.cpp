@@ -7,10 +7,6 @@
 namespace tightfit {
 namespace {
 
-[[noreturn]] void refuse_pad(const JsonFields& config, int64_t pad) {
-  refuse("{}: \"pad_token_id\" {} lies outside the model's tables.\nCorrect the file.", config.place(), pad);
-}
-
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
   const size_t at = text.find(from);
   return at == std::string::npos ? text : text.replace(at, from.size(), to);
@@ -36,8 +32,11 @@ EncoderSizes EncoderSizes::read_from(const JsonFields& config, const SizeKeys& k
 
 Encoder::Encoder(const JsonFields& config, EncoderNames names, const EncoderSizes& defaults,
                  const std::optional<Classifier>& own, const SizeKeys& keys)
-    : config_(config), names_(std::move(names)), sizes_(defaults.read_from(config, keys)), own_(own) {
-  read_positive(config, "initializer_range", 0.02);
+    : config_(config),
+      names_(std::move(names)),
+      sizes_(defaults.read_from(config, keys)),
+      own_(own),
+      init_deviation_(read_positive(config, "initializer_range", 0.02)) {
   require_setting(config, "is_decoder", "false");
   require_setting(config, "add_cross_attention", "false");
   require_setting(config, "pruned_heads", "{}");
@@ -71,7 +70,7 @@ Model Encoder::build(const ModelOptions& options) const {
   const ParameterId word_table = builder.find(fmt::format("{}.{}.weight", body, names_.words));
   Model model = std::move(builder).finish(x);
   model.word_table = word_table;
-  model.init_deviation = read_positive(config_, "initializer_range", 0.02);
+  model.init_deviation = init_deviation_;
   return model;
 }
 

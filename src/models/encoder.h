@@ -97,6 +97,7 @@ class Encoder : public Architecture {
   EncoderNames names_;
   EncoderSizes sizes_;
   std::optional<Classifier> own_;
+  float init_deviation_;
   bool counts_from_pad_ = false;
 };
 

@@ -39,14 +39,11 @@ std::vector<int64_t> read_windows(const JsonFields& json, Kind kind, int64_t lay
   std::vector<int64_t> windows(layers, window);
   if (kind == Kind::llama || kind == Kind::mistral) return windows;
 
-  const auto* types = json.json()["layer_types"].get_if<Json::Array>();
-  if (json.has("layer_types") && (types == nullptr || std::ssize(*types) != layers))
-    refuse("{}: \"layer_types\" must list {} layers.\nCorrect the file.", json.place(), layers);
+  const std::optional<std::vector<bool>> listed = read_sliding_layers(json, layers);
   for (int64_t layer = 0; layer < layers; ++layer) {
-    if (types == nullptr ? layer < json.integer("max_window_layers", 28)
-                         : (*types)[layer].dump() == R"("full_attention")") {
+    if (listed ? !(*listed)[layer] : layer < json.integer("max_window_layers", 28)) {
       windows[layer] = 0;
-    } else if (types != nullptr && ((*types)[layer].dump() != R"("sliding_attention")" || window == 0)) {
+    } else if (listed && window == 0) {
       refuse_option(json, "layer_types");
     }
   }
@@ -85,8 +82,7 @@ struct LlamaConfig {
     }
     if (!json.has("pad_token_id")) return;
     const int64_t pad_id = json.integer("pad_token_id", 0);
-    if (pad_id < -vocabulary || pad_id >= vocabulary)
-      refuse("{}: \"pad_token_id\" {} lies outside the model's tables.\nCorrect the file.", json.place(), pad_id);
+    if (pad_id < -vocabulary || pad_id >= vocabulary) refuse_pad(json, pad_id);
     // Early Llama configs have -1, which PyTorch counts from the end.
     pad = static_cast<int32_t>((pad_id + vocabulary) % vocabulary);
   }

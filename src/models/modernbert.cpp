@@ -1,5 +1,4 @@
 // ModernBERT: a pre-norm encoder with rotary positions and GeGLU, most of whose layers attend within a window.
-#include "base/error.h"
 #include "models/encoder.h"
 #include "models/families.h"
 #include "models/rotary_config.h"
@@ -8,16 +7,10 @@ namespace tightfit {
 namespace {
 
 std::vector<bool> read_local_layers(const JsonFields& json, int64_t layers) {
-  const auto* types = json.json()["layer_types"].get_if<Json::Array>();
-  if (json.has("layer_types") && (types == nullptr || std::ssize(*types) != layers))
-    refuse("{}: \"layer_types\" must list {} layers.\nCorrect the file.", json.place(), layers);
+  if (std::optional<std::vector<bool>> listed = read_sliding_layers(json, layers)) return *listed;
   const int64_t period = read_size(json, "global_attn_every_n_layers", 3);
   std::vector<bool> local(layers);
-  for (int64_t layer = 0; layer < layers; ++layer) {
-    local[layer] = types == nullptr ? layer % period != 0 : (*types)[layer].dump() == R"("sliding_attention")";
-    if (types != nullptr && !local[layer] && (*types)[layer].dump() != R"("full_attention")")
-      refuse_option(json, "layer_types");
-  }
+  for (int64_t layer = 0; layer < layers; ++layer) local[layer] = layer % period != 0;
   return local;
 }
 

@@ -110,10 +110,9 @@ TokenizerSource find_source(const Path& folder) {
   const std::optional<Path> file = tokenizer_file_of(folder);
   if (!file) {
     refuse(
-        "{}: has no tokenizer.json, tokenizer.model, sentencepiece.bpe.model, spm.model, vocab.json or "
-        "vocab.txt.\nName a model "
-        "that has one with "
-        "--tokenizer, or load this tokenizer in Transformers and call save_pretrained().",
+        "{}: has no tokenizer.json, tokenizer.model, sentencepiece.bpe.model, spm.model, vocab.json or vocab.txt.\n"
+        "Name a model that has one with --tokenizer, or load this tokenizer in Transformers and call "
+        "save_pretrained().",
         folder.string());
   }
   if (file->filename() == kJsonFile) return {*file, Format::json};
@@ -126,9 +125,8 @@ TokenizerSource find_source(const Path& folder) {
   const bool keeps_ids = is_class(name, "LlamaTokenizer") || name == kPlainClass || name == "TokenizersBackend";
   if (keeps_ids && file->filename() != kFairseqFile) return {*file, Format::sentencepiece};
   refuse(
-      "{}: the ids that {} gives to its pieces are not known; only Llama's, DeBERTa's and XLM-R's are.\nLoad this "
-      "tokenizer in "
-      "Transformers and call save_pretrained(), which writes a tokenizer.json.",
+      "{}: the ids that {} gives to its pieces are not known; only Llama's, DeBERTa's and XLM-R's are.\n"
+      "Load this tokenizer in Transformers and call save_pretrained(), which writes a tokenizer.json.",
       file->string(), name == kPlainClass ? "this model's tokenizer" : name);
 }
 
