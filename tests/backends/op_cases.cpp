@@ -111,6 +111,14 @@ void add_causal_cases(std::vector<OpCase>& cases, DType dtype) {
   }
 }
 
+// Deeper than the CPU takes at once in bf16.
+void add_wide_head_case(std::vector<OpCase>& cases, DType dtype) {
+  Case c(fmt::format("wide_head_{}", name_of(dtype)));
+  const Type tokens = Type::per_token(dtype, 135);
+  cases.push_back(
+      c.returning(op::Attention{1, 0}, {c.random(tokens), c.random(tokens), c.random(tokens), c.spans(), c.spans()}));
+}
+
 void add_window_case(std::vector<OpCase>& cases, DType dtype) {
   Case c(fmt::format("two_sided_window_{}", name_of(dtype)));
   const Type tokens = Type::per_token(dtype, 2 * 10);
@@ -198,6 +206,7 @@ void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
   add_linear_cases(cases, dtype);
   add_attention_cases(cases, dtype);
   add_causal_cases(cases, dtype);
+  add_wide_head_case(cases, dtype);
   add_window_case(cases, dtype);
   add_disentangled_cases(cases, dtype);
   add_word_loss_case(cases, dtype);
