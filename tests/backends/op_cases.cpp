@@ -83,6 +83,14 @@ void add_linear_cases(std::vector<OpCase>& cases, DType dtype) {
   cases.push_back(c.returning(op::LinearAdd{}, inputs));
 }
 
+// On the CPU, its weight's gradient comes in four tiles.
+void add_tiled_linear_case(std::vector<OpCase>& cases) {
+  Case c("linear_in_tiles");
+  const ValueId x = c.tokens(DType::bf16, 416);
+  const ValueId weight = c.apply(op::Pack{DType::bf16, Layout::packed_for_forward}, {c.fixed(224, 416)});
+  cases.push_back(c.returning(op::Linear{}, {x, weight}));
+}
+
 void add_attention_cases(std::vector<OpCase>& cases, DType dtype) {
   for (const float dropout : {0.0F, 0.25F}) {
     for (const bool pooled : {false, true}) {
@@ -303,6 +311,7 @@ Tensor random_tensor(const Type& type, uint64_t seed, float deviation) {
 std::vector<OpCase> op_cases() {
   std::vector<OpCase> cases;
   for (const DType dtype : {DType::f32, DType::bf16}) add_cases_of_both_types(cases, dtype);
+  add_tiled_linear_case(cases);
   add_loss_cases(cases);
   add_update_cases(cases);
   add_collective_cases(cases);

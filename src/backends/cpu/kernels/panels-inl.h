@@ -1,10 +1,12 @@
-// The small matrices of attention, and their products.
+// Small matrices in scratch, and their products.
 #if defined(TIGHTFIT_PANELS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TIGHTFIT_PANELS_INL_H
 #undef TIGHTFIT_PANELS_INL_H
 #else
 #define TIGHTFIT_PANELS_INL_H
 #endif
+
+#include <hwy/cache_control.h>
 
 #include <algorithm>
 #include <array>
@@ -59,25 +61,26 @@ template <Cells kCells, size_t Lines>
 HWY_INLINE void multiply_block(Factor a, Panel b, int64_t depth, Panel c, bool add) {
   std::array<Floats, Lines> left;
   std::array<Floats, Lines> right;
-  HWY_UNROLL(6)
+  HWY_UNROLL(8)
   for (size_t i = 0; i < Lines; ++i) {
-    left[i] = add ? load(c[i], Whole{}) : all(0);
-    right[i] = add ? load(c[i] + kLanes, Whole{}) : all(0);
+    left[i] = right[i] = all(0);
+    hwy::Prefetch(c[i]);
+    hwy::Prefetch(c[i] + kLanes);
   }
   for (int64_t k = 0; k < depth; ++k) {
     const Floats b_left = load(b[k], Whole{});
     const Floats b_right = load(b[k] + kLanes, Whole{});
-    HWY_UNROLL(6)
+    HWY_UNROLL(8)
     for (size_t i = 0; i < Lines; ++i) {
       const Floats factor = all(*a.from(static_cast<int64_t>(i), k).data);
       left[i] = add_product<kCells>(factor, b_left, left[i]);
       right[i] = add_product<kCells>(factor, b_right, right[i]);
     }
   }
-  HWY_UNROLL(6)
+  HWY_UNROLL(8)
   for (size_t i = 0; i < Lines; ++i) {
-    store(left[i], c[i], Whole{});
-    store(right[i], c[i] + kLanes, Whole{});
+    store(add ? left[i] + load(c[i], Whole{}) : left[i], c[i], Whole{});
+    store(add ? right[i] + load(c[i] + kLanes, Whole{}) : right[i], c[i] + kLanes, Whole{});
   }
 }
 

@@ -29,6 +29,19 @@ Product weight_grad(const Operands& x) {
   return {Product::Kind::weight_grad, x.in[0].height, x.in[0].width, x.in[1].width, true};
 }
 
+using Tile = kernel::WeightTile;
+
+int64_t tiles_across(const Matrix& total) { return divide_up(total.width, Tile::kInputs); }
+int64_t tiles_of(const Matrix& total) { return divide_up(total.height, Tile::kOutputs) * tiles_across(total); }
+
+// oneDNN transposes dy for this product, and on a Zen 4 ran it 15 to 35% slower than the other two.
+bool goes_by_tiles(const Operands& x) {
+  return !is_f32(x) && x.out[0].width % Tile::kMultiple == 0 && x.out[0].height % Tile::kMultiple == 0 &&
+         tiles_of(x.out[0]) >= x.threads && kernel::multiplies_pairs();
+}
+
+Matrix tile_scratch(const Operands& x) { return {x.scratch.data(), DType::f32, x.threads, Tile::kScratchFloats}; }
+
 }  // namespace
 
 size_t prepare(const op::Pack& op, const Operands& x) {
@@ -80,12 +93,22 @@ void run(const op::LinearInputGrad& /*op*/, const Operands& x) {
 }
 
 size_t prepare(const op::LinearWeightGrad& /*op*/, const Operands& x) {
+  if (goes_by_tiles(x)) return tile_scratch(x).bytes();
   return is_f32(x) ? 0 : x.gemm->prepare(weight_grad(x));
 }
 
 void run(const op::LinearWeightGrad& /*op*/, const Operands& x) {
   if (is_f32(x)) {
     sgemm('T', x.in[0], 'N', x.in[1], true, x.out[0]);
+  } else if (goes_by_tiles(x)) {
+    const int64_t across = tiles_across(x.out[0]);
+    parallel_for(
+        tiles_of(x.out[0]),
+        [&](int64_t tile, int thread) {
+          kernel::add_weight_grad({x.in[0], x.in[1], x.out[0], tile / across * Tile::kOutputs,
+                                   tile % across * Tile::kInputs, tile_scratch(x).line<float>(thread)});
+        },
+        Tasks::uneven);
   } else {
     x.gemm->multiply(weight_grad(x), x.in[0], x.in[1], nullptr, x.out[0], x.scratch);
   }
