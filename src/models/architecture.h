@@ -69,6 +69,8 @@ class Architecture {
   virtual void positions(std::span<const int32_t> ids, std::span<int32_t> out) const = 0;
   // Only for a model that reads `Port::word_factors`.
   virtual void word_factors(std::span<const int32_t> /*ids*/, std::span<float> /*out*/) const {}
+  // Of a new weight of this name, where the family does not draw them all alike.
+  virtual float init_deviation(std::string_view /*parameter*/, float usual) const { return usual; }
   // The names under which a checkpoint may hold a parameter, best first.
   virtual std::vector<std::string> stored_names(const std::string& parameter) const = 0;
   // A parameter of the layer after the last, which only a deeper model's checkpoint holds.

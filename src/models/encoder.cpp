@@ -63,8 +63,10 @@ Model Encoder::build(const ModelOptions& options) const {
     if (!options.mask_rate)
       return classify(s, after_blocks(s / body, s.read(x)), stock_classifier(options.dropout), options);
     const Value masked = after_blocks(s / body, cast(masked_tokens(s, s.read(x), *options.mask_rate), DType::f32));
-    return word_scores(s.from(Origin::output) / names_.word_bias,
-                       cast(word_head(s.from(Origin::head), masked), options.compute), s / body / names_.words, words);
+    const Scope output = s.from(Origin::output);
+    const Value features = cast(word_head(s.from(Origin::head), masked), options.compute);
+    if (ties_words()) return word_scores(output / names_.word_bias, features, s / body / names_.words, words);
+    return word_scores(output / names_.word_bias, features, output / names_.tied_words, {words.lines, words.width});
   });
 
   const ParameterId word_table = builder.find(fmt::format("{}.{}.weight", body, names_.words));
@@ -107,7 +109,7 @@ std::vector<std::string> Encoder::stored_names(const std::string& parameter) con
   }
   // Of two tied tensors, a checkpoint may hold either.
   if (parameter == fmt::format("{}.bias", names_.word_bias)) names.push_back(fmt::format("{}.bias", names_.tied_words));
-  if (parameter == fmt::format("{}{}.weight", body, names_.words) && config_.flag("tie_word_embeddings", true))
+  if (parameter == fmt::format("{}{}.weight", body, names_.words) && ties_words())
     names.push_back(fmt::format("{}.weight", names_.tied_words));
   return names;
 }

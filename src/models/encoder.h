@@ -18,7 +18,7 @@ struct EncoderNames {
   std::string_view layers;       // the list of blocks, within the body
   std::string_view last_matrix;  // within a block
   std::string_view word_bias;    // the masked-LM head's layer that has the bias
-  std::string_view tied_words;   // and the one whose weight is the word table
+  std::string_view tied_words;   // and the one whose weight is the word table, if they are tied
   std::vector<const char*> dropout_keys;
   const char* head_dropout_key = nullptr;
 };
@@ -91,6 +91,7 @@ class Encoder : public Architecture {
   const EncoderSizes& sizes() const { return sizes_; }
 
  private:
+  bool ties_words() const { return config_.flag("tie_word_embeddings", true); }
   int32_t pad_position() const { return counts_from_pad_ ? static_cast<int32_t>(sizes_.pad) : -1; }
 
   JsonFields config_;

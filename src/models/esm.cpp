@@ -38,6 +38,9 @@ class Esm final : public Encoder {
     }
   }
 
+  // The Nucleotide Transformers' heads have a table of their own.
+  void require_masked_lm() const override {}
+
   // Token dropout: a mask's embedding is zero, and the others make up for the masks of pre-training that the row lacks.
   void word_factors(std::span<const int32_t> ids, std::span<float> out) const override {
     constexpr float kKeptInPretraining = 1 - 0.15F * 0.8F;

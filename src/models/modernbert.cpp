@@ -1,4 +1,6 @@
 // ModernBERT: a pre-norm encoder with rotary positions and GeGLU, most of whose layers attend within a window.
+#include <cmath>
+
 #include "models/encoder.h"
 #include "models/families.h"
 #include "models/rotary_config.h"
@@ -63,6 +65,12 @@ class ModernBert final : public Encoder {
   void require_masked_lm() const override {
     Encoder::require_masked_lm();
     require_setting(config(), "decoder_bias", "true");
+  }
+
+  float init_deviation(std::string_view parameter, float usual) const override {
+    if (parameter == "classifier.weight") return 1 / std::sqrt(static_cast<float>(width()));
+    const bool is_scaled = parameter.ends_with(".Wo.weight") || parameter == "head.dense.weight";
+    return is_scaled ? usual / std::sqrt(static_cast<float>(2 * layers())) : usual;
   }
 
  protected:

@@ -32,7 +32,12 @@ std::unique_ptr<Architecture> read_architecture(const JsonFields& config) {
     supported.append(supported.empty() ? "" : ", ").append(family.model_type);
     if (family.model_type != model_type) continue;
     // A folder's own code can compute anything under a known model type.
-    if (!type.own) require_setting(config, "auto_map", "{}");
+    if (!type.own && config.has("auto_map") && config.json()["auto_map"].dump() != "{}") {
+      refuse(
+          "{}: \"auto_map\" names code of the model's own, which is never run.\nChoose another model. If that code "
+          "computes the stock {} model, remove the key in a copy of the folder.",
+          config.place(), model_type);
+    }
     if (config.has("quantization_config")) {
       refuse(
           "{}: this model's weights are quantised (\"quantization_config\").\nUse the original model. With --lora, "

@@ -79,6 +79,8 @@ std::string class_of_vocabulary_folder(const Path& file, const JsonFields& model
 TokenizerSource find_vocabulary(const Path& folder, const Path& first) {
   const std::string name = tokenizer_class_of(folder);
   if (const std::optional<Path> file = vocabulary_for(name, folder)) return {*file, Format::vocabulary};
+  if (is_class(name, kEsmClass))
+    refuse("{}: has no {}, which {} needs.\nCopy it from the model's source.", folder.string(), kWordPieceFile, name);
   refuse(
       "{}: the folder's configuration asks for {}, and this file is read only for {}.\nCorrect \"tokenizer_class\", "
       "or load this tokenizer in Transformers and call save_pretrained(), which writes a tokenizer.json.",
@@ -94,8 +96,8 @@ std::string tokenizer_class_of(const Path& folder) {
   const Path file = tokenizer_file_of(folder).value_or(Path());
   if (is_vocabulary_file(file)) return class_of_vocabulary_folder(file, model);
   const std::string type = model.text("model_type", "");
-  // For these two types Transformers overrules the class that the files name.
-  if (type == "mistral") return std::string(kPlainClass);
+  // For these types Transformers overrules the class that the files name.
+  if (type == "mistral" || type == "modernbert") return std::string(kPlainClass);
   if (type == "qwen2" && is_byte_level(folder)) return "Qwen2Tokenizer";
 
   std::string name = named_class(folder, model);
@@ -115,11 +117,12 @@ TokenizerSource find_source(const Path& folder) {
         "save_pretrained().",
         folder.string());
   }
+  const std::string name = tokenizer_class_of(folder);
+  // ESM's class reads no other file.
+  if (is_vocabulary_file(*file) || is_class(name, kEsmClass)) return find_vocabulary(folder, *file);
   if (file->filename() == kJsonFile) return {*file, Format::json};
-  if (is_vocabulary_file(*file)) return find_vocabulary(folder, *file);
 
   // Classes number the pieces of one file in different ways: CamemBERT's ids are not XLM-R's.
-  const std::string name = tokenizer_class_of(folder);
   if (is_class(name, "XLMRobertaTokenizer")) return {*file, Format::fairseq_sentencepiece};
   if (is_class(name, "DebertaV2Tokenizer")) return {*file, Format::pieces};
   const bool keeps_ids = is_class(name, "LlamaTokenizer") || name == kPlainClass || name == "TokenizersBackend";

@@ -72,6 +72,8 @@ void check_pretraining(const TrainOptions& options, const ModelFolder& folder) {
   }
   if (!options.tokenizing.tokenizer.empty())
     refuse("--tokenizer and --train-tokenizer both choose the tokenizer.\nPass one of them.");
+  if (options.tokenizing.kmer > 0)
+    refuse("--kmer: is for a vocabulary of k-mers, and --train-tokenizer learns another kind.\nPass one of them.");
 }
 
 void resolve_splitting(TrainOptions& options) {

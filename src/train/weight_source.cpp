@@ -28,12 +28,12 @@ void refuse_further_layers(const ModelFolder& folder, const WeightFiles& files) 
 WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed,
                            std::vector<float> output_bias)
     : files_(start == Start::random ? nullptr : std::make_unique<WeightFiles>(folder.path)),
-      adapter_(files_ && folder.adapter ? folder.adapter->files : nullptr),
-      deviation_(model.init_deviation) {
+      adapter_(files_ && folder.adapter ? folder.adapter->files : nullptr) {
   if (files_) refuse_further_layers(folder, *files_);
   const Key key = stream_key(seed, "init");
   for (const Parameter& parameter : model.parameters) {
-    entries_.push_back({parameter, files_ ? locate(folder, parameter, start) : Stored{}, derive(key, parameter.name)});
+    entries_.push_back({parameter, files_ ? locate(folder, parameter, start) : Stored{}, derive(key, parameter.name),
+                        folder.architecture->init_deviation(parameter.name, model.init_deviation)});
   }
   const auto is_new_output_weight = [](const Entry& entry) {
     return entry.parameter.origin == Origin::output && entry.parameter.shape.size() == 2 &&
@@ -147,7 +147,7 @@ void WeightSource::read(size_t parameter, int64_t first, std::span<float> out) c
   } else if (entry.parameter.init != Init::normal) {
     std::ranges::fill(out, entry.parameter.init == Init::ones ? 1.0F : 0.0F);
   } else {
-    fill_normal(entry.key, static_cast<uint64_t>(first), deviation_, out);
+    fill_normal(entry.key, static_cast<uint64_t>(first), entry.deviation, out);
     const int64_t width = entry.parameter.type.width;
     const int64_t zeros = entry.parameter.zero_line * width - first;
     const auto inside = [&](int64_t at) { return out.begin() + std::clamp<int64_t>(at, 0, std::ssize(out)); };

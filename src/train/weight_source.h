@@ -48,6 +48,7 @@ class WeightSource {
     Parameter parameter;
     Stored stored;  // nulls for a random one
     Key key;
+    float deviation;
     std::optional<LowRankUpdate> merged;  // an adapter's, for a layer that has none in the model
   };
 
@@ -59,7 +60,6 @@ class WeightSource {
   std::shared_ptr<const WeightFiles> adapter_;
   std::set<const StoredTensor*> used_;
   std::vector<Entry> entries_;
-  float deviation_;
   std::vector<float> output_bias_;
 };
 

@@ -185,6 +185,7 @@ def test_token_ids_train_as_their_text_does(cli, pretrain, masked_lm):
         ({"metric": "auc"}, "Pass loss or masked_accuracy"),
         ({"train_tokenizer": 300}, "Pass --random-init too"),
         ({"train_tokenizer": 300, "random_init": True, "tokenizer": "."}, "both choose the tokenizer"),
+        ({"train_tokenizer": 300, "random_init": True, "kmer": 3}, "learns another kind"),
         ({"rows": 1}, "too few rows"),
     ],
 )

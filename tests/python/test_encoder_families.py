@@ -6,6 +6,7 @@ import peft
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file
 
 from cli_support import column, losses_of, read_table
 from model_parity import PROBLEMS, check_everything, load, make_batch
@@ -94,6 +95,18 @@ def test_long_rows_on_sharded_devices_give_the_cpus_losses(cli, family):
     expected = losses_of(cli.out)
     cli.train(device="xla-cpu:2", layout="fully-sharded", overwrite=True, **options)
     assert losses_of(cli.out) == pytest.approx(expected, rel=1e-4)
+
+
+def test_modernberts_new_weights_have_the_deviations_of_transformers(cli):
+    model = make_tiny_model(cli.folder / "model", "modernbert", hidden_size=256, initializer_cutoff_factor=10.0)
+    cli.train(model=model, random_init=True, lr=0, epochs=1)
+    torch.manual_seed(0)
+    theirs = transformers.AutoModelForSequenceClassification.from_config(
+        transformers.AutoConfig.from_pretrained(cli.out / "model")
+    ).state_dict()
+    for name, ours in load_file(cli.out / "model/model.safetensors").items():
+        if ours.ndim == 2:
+            assert ours.std().item() == pytest.approx(theirs[name].std().item(), rel=0.3), name
 
 
 def test_debertas_published_buckets_match_past_their_range(cli):

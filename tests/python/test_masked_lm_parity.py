@@ -42,6 +42,7 @@ def run_probe(engine, folder, out, batch, **job):
         *((family, "cpu", {}) for family in FAMILIES + OTHER_ENCODERS),
         ("bert", "reference", {"hidden_act": "relu"}),
         ("roberta", "reference", {"hidden_act": "relu"}),
+        ("esm", "cpu", {"tie_word_embeddings": False}),
         # The logits of so many words come in two chunks.
         ("roberta", "cpu", {"vocab_size": 9001}),
         ("bert", "xla", {"vocab_size": 9001}),
@@ -57,7 +58,7 @@ def test_loss_gradients_steps_and_export_match(engine, tmp_path, family, backend
 
     model(**batch).loss.backward()
     # Some list the tied table under its other name.
-    tied = {"lm_head.decoder.weight": "roberta.embeddings.word_embeddings.weight"}
+    tied = {"lm_head.decoder.weight": "roberta.embeddings.word_embeddings.weight"} if family != "esm" else {}
     parameters = {tied.get(name, name): parameter for name, parameter in model.named_parameters()}
     parameters = {name: parameter for name, parameter in parameters.items() if "contact_head" not in name}
     assert gradients.keys() == parameters.keys()

@@ -29,6 +29,12 @@ def kmers(size):
     return list(map("".join, itertools.product("ACGT", repeat=size)))
 
 
+def cased_tokenizer(folder, words):
+    vocab = {token: number for number, token in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])}
+    transformers.BertTokenizer(vocab=vocab, do_lower_case=False).save_pretrained(folder)
+    return folder / "tokenizer.json"
+
+
 @pytest.mark.parametrize("name", ["answerdotai/ModernBERT-base", "distilbert/distilbert-base-uncased"])
 def test_a_hub_tokenizer_matches(tightfit, hub_model, tmp_path, name):
     check(tightfit, tmp_path, hub_model(name, weights=False), awkward_texts(1500, 0, SPECIAL))
@@ -61,13 +67,19 @@ def test_the_nucleotide_transformers_k_mers_match(tightfit, tmp_path):
     (folder / "vocab.txt").write_text("\n".join(["<unk>", "<pad>", "<mask>", "<cls>", *kmers(6), *"ATCGN"]))
     write_configs(folder, "esm", tokenizer_class="EsmTokenizer", eos_token=None)
     check(tightfit, tmp_path, folder, [*sequences(300, 1, 200), "ACGTAC<mask>GT", "ACG TACGTAC"], pairs=False)
+    cased_tokenizer(tmp_path / "other", [*kmers(6), *"ATCGN"]).rename(folder / "tokenizer.json")
+    check(tightfit, tmp_path, folder, sequences(5, 2, 200), pairs=False)
+
+
+def test_the_class_that_a_modernbert_names_is_overruled(tightfit, tmp_path):
+    folder = cased_tokenizer(tmp_path / "model", ["Film", "film"]).parent
+    write_configs(folder, "modernbert", tokenizer_class="BertTokenizerFast")
+    check(tightfit, tmp_path, folder, ["Film film"], pairs=False)
 
 
 def test_kmer_is_the_same_as_text_that_is_cut_beforehand_and_the_model_remembers_it(cli):
     model = make_tiny_model(cli.folder / "model", "bert")
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *kmers(3)]
-    vocab = {token: number for number, token in enumerate(tokens)}
-    transformers.BertTokenizer(vocab=vocab, do_lower_case=False).save_pretrained(model)
+    cased_tokenizer(model, kmers(3))
     raw = [{"text": bases.upper(), "liked": len(bases) % 2} for bases in [*sequences(30, 3, 50), "ACGT" * 900]]
     cut = [row | {"text": " ".join(row["text"][i : i + 3] for i in range(len(row["text"]) - 2))} for row in raw]
     raw, cut = cli.write("raw.csv", raw), cli.write("cut.csv", cut)

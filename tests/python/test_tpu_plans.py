@@ -130,6 +130,31 @@ def test_pre_training_with_lamb_compiles(plan, tiny, version, target):
     assert plan(version, target, **options)["estimated_cycles"] > 0
 
 
+DEBERTA_V3_LARGE = {
+    "model_type": "deberta-v2",
+    "hidden_size": 1024,
+    "intermediate_size": 4096,
+    "num_attention_heads": 16,
+    "relative_attention": True,
+    "position_buckets": 256,
+    "pos_att_type": "p2c|c2p",
+    "position_biased_input": False,
+    "share_att_key": True,
+    "norm_rel_ebd": "layer_norm",
+}
+
+
+@pytest.mark.slow
+def test_deberta_v3_large_fits_at_1024_tokens(plan, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps(DEBERTA_V3_LARGE))
+    np.save(tmp_path / "ids.npy", np.random.default_rng(0).integers(3, 128_000, (256, 1024)))
+    np.save(tmp_path / "labels.npy", np.arange(256) % 2)
+    arrays = {"train": tmp_path / "ids.npy", "labels": tmp_path / "labels.npy", "valid_fraction": 0}
+    result = plan(NEWEST, "v5e-8", model=tmp_path, **arrays, max_length=1024, batch_size=32)
+    assert result["fits"]
+    assert 16 * 302e6 / 8 < result["device_bytes"] < 15.5 * GIB
+
+
 OPEN_LLAMA_3B = {"hidden_size": 3200, "intermediate_size": 8640, "num_hidden_layers": 26}
 
 
