@@ -32,5 +32,6 @@ include(cmake/Install.cmake)
 include(cmake/Package.cmake)
 
 if(TIGHTFIT_TESTS)
+  add_subdirectory(bench)
   add_subdirectory(tests)
 endif()

@@ -5,6 +5,7 @@ from bench.folds import cross_validate
 from bench.full_size import run_part
 from bench.measure import describe_machine
 from bench.options import parse_options
+from bench.prediction import compare_prediction
 from bench.pretraining import pretrain_and_score
 from bench.quality import score
 from bench.speed import METHOD, compare
@@ -25,6 +26,8 @@ def main() -> int:
         try:
             if options.budgets:
                 text, well = compare_budgets(options)
+            elif options.predict:
+                text, well = compare_prediction(options), True
             elif options.streamed:
                 text, well = stream(options)
             elif options.folds:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.measure import measure, precision, train
+from bench.measure import precision, train, train_peer
 from bench.options import Options
 from bench.speed import speed_table
 from bench.workloads import (
@@ -53,8 +53,7 @@ def compare_budgets(options: Options) -> tuple[str, bool]:
         points.append(Point(series, memory or "no budget", speed, run.peak_bytes, run.report["planned_host_bytes"]))
     for label, extra in (("plain", []), ("checkpointing", ["--checkpointing"])):
         announce(f"the peer, {label}")
-        threads = ["--threads", options.threads] if options.threads else []
-        run = measure("bench.peer", *both, "--precision", precision(options), "--seed", options.seed, *threads, *extra)
+        run = train_peer(options, *both, *extra)
         points.append(Point("PyTorch", label, run.report["timed_tokens"] / run.report["timed_seconds"], run.peak_bytes))
 
     picture = options.out / "budgets.svg"

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.options import Options
+from tools.environments import GPU
 from tools.shell import TaskError
 
 
@@ -22,9 +23,9 @@ class Measurement:
     seconds: float
 
 
-def measure(module: str, *arguments: object, cache: Path | None = None) -> Measurement:
+def measure(module: str, *arguments: object, cache: Path | None = None, python: Path | None = None) -> Measurement:
     """A child's peak starts from its parent's size, so this process must stay small: it never imports PyTorch."""
-    command = [sys.executable, "-m", module, *map(str, arguments)]
+    command = [str(python or sys.executable), "-m", module, *map(str, arguments)]
     variables = os.environ | ({"TIGHTFIT_CACHE": str(cache)} if cache else {})
     started = time.time()
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as process:
@@ -43,9 +44,18 @@ def train(
     options: Options, out: Path, *flags: object, command: str = "train", cache: Path | None = None
 ) -> Measurement:
     """Through the `tightfit` command, so that the peak covers its Python step too."""
-    threads = ["--threads", options.threads] if options.threads else []
-    common = ["--device", options.device, "--precision", precision(options), "--seed", options.seed, *threads]
+    common = [*common_flags(options), "--seed", options.seed]
     return measure("tightfit", command, *flags, *common, "--out", out, "--overwrite", "--json", cache=cache)
+
+
+def train_peer(options: Options, *flags: object) -> Measurement:
+    common = [*common_flags(options), "--seed", options.seed]
+    return measure("bench.peer", *flags, *common, python=GPU.program("python") if options.on_gpu else None)
+
+
+def common_flags(options: Options) -> list[object]:
+    threads = ["--threads", options.threads] if options.threads else []
+    return ["--device", options.device, "--precision", precision(options), *threads]
 
 
 def read_log(run: Path) -> Iterator[dict[str, Any]]:

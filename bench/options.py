@@ -1,6 +1,7 @@
 """The command line of `./run bench`."""
 
 import argparse
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ class Options:
     names: list[str]
     quality: bool
     budgets: bool
+    predict: bool
     streamed: bool
     folds: bool
     full_size: bool
@@ -26,9 +28,14 @@ class Options:
     out: Path
     seed: int
     rows: int | None
+    rounds: int
     threads: int | None
     precision: str
     device: str
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device.startswith("cuda")
 
     def in_data(self, name: str) -> Path:
         """A file or folder that nothing can stand in for."""
@@ -45,6 +52,7 @@ def parse_options(arguments: list[str]) -> Options:
     add("names", nargs="*", help=f"of {', '.join(SPEED)}; {others} [all]")
     add("--quality", action="store_true", help="instead, train tightfit alone and compare its scores with their floors")
     add("--budgets", action="store_true", help="instead, plot the speed of `large` against its memory")
+    add("--predict", action="store_true", help="instead, the time of `predict` beside PyTorch and ONNX Runtime")
     add("--streamed", action="store_true", help="instead, LoRA on 3B random weights in 1.5 GiB; needs 20 GB of disk")
     add("--folds", action="store_true", help="instead, five folds of `large` in 5.5 GiB; needs 20 GB of disk")
     add("--full-size", action="store_true", help="instead, 722,000 rows of DNA; needs 2 GB of disk")
@@ -55,9 +63,10 @@ def parse_options(arguments: list[str]) -> Options:
     add("--out", type=Path, default=ROOT / "runs/bench", help="where each run's folder is kept [runs/bench]")
     add("--seed", type=int, default=0, help="[0]")
     add("--rows", type=int, help="train on this many rows: a quick check, not a measurement")
+    add("--rounds", type=int, default=3, help="how often the sides of a speed comparison take turns [3]")
     add("--threads", type=int, help="for both sides [each side's own default]")
     add("--precision", choices=["auto", "f32"], default="auto", help="auto is bf16 where the processor has it [auto]")
-    add("--device", default="cpu", help="with --quality or --pretraining, where to train, such as cuda [cpu]")
+    add("--device", default="cpu", help="where to train, such as cuda; the peer then has one GPU, else the CPU [cpu]")
     options = parser.parse_args(arguments)
 
     known = list(QUALITY if options.quality else FULL_SIZE_PARTS if options.full_size else SPEED)
@@ -81,10 +90,16 @@ def parse_options(arguments: list[str]) -> Options:
         parser.error(f"--rows must be more than one batch ({BATCH_SIZE}), since the peer's first step is not timed.")
     if options.threads is not None and options.threads < 1:
         parser.error("--threads must be at least 1.")
-    if options.device != "cpu" and not (options.quality or options.pretraining):
-        parser.error("--device needs --quality or --pretraining, since the peer runs on the CPU.")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1.")
+    on_the_cpu = ("budgets", "predict", "streamed", "folds", "full_size", "tables", "start_up")
+    if options.device != "cpu" and any(getattr(options, mode) for mode in on_the_cpu):
+        parser.error("--device is for the speed workloads, --quality and --pretraining.")
+    if options.device.startswith("cuda") and not shutil.which("nvidia-smi"):
+        parser.error("--device: there is no nvidia-smi on the path, so this machine seems to have no NVIDIA driver.")
     modes = {
         BUDGET_WORKLOAD: options.budgets,
+        "predict": options.predict,
         "streamed": options.streamed,
         "folds": options.folds,
         "pretraining": options.pretraining,
@@ -93,6 +108,6 @@ def parse_options(arguments: list[str]) -> Options:
     if len(own) + options.quality + options.full_size + options.tables + options.start_up > 1:
         parser.error("each flag that measures something else instead excludes the others.")
     if own and options.names:
-        parser.error("--budgets, --streamed, --folds and --pretraining have workloads of their own, and take no name.")
+        parser.error("--budgets, --predict, --streamed, --folds and --pretraining take no name.")
     options.names = options.names or own or known
     return Options(**vars(options))

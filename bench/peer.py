@@ -1,4 +1,4 @@
-"""One epoch in PyTorch and Transformers, at their best on a CPU. Prints what it timed as a JSON object."""
+"""One epoch in PyTorch and Transformers, at their best. Prints what it timed as a JSON object."""
 
 import argparse
 import csv
@@ -19,6 +19,26 @@ from bench.workloads import BATCH_SIZE, LABEL, MAX_LENGTH, RATE, TEXT
 # A binary task has one logit with binary cross-entropy, as in tightfit.
 PROBLEMS = {"binary": "multi_label_classification", "regression": "regression"}
 
+DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "f16": torch.float16}
+
+
+def settle_device(options: argparse.Namespace) -> None:
+    """Turns tightfit's device and precision into PyTorch's."""
+    options.device = "cuda" if options.device.startswith("cuda") else "cpu"
+    if options.precision == "auto" and options.device == "cuda":
+        options.precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "f16"
+    options.dtype = DTYPES.get(options.precision, torch.float32)
+
+
+def autocast(options: argparse.Namespace) -> Any:
+    return torch.autocast(options.device, dtype=options.dtype, enabled=options.dtype != torch.float32)
+
+
+def finished_at(options: argparse.Namespace) -> float:
+    if options.device == "cuda":
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
 
 def auc_on(options: argparse.Namespace, model: Any, tokenizer: Any) -> float:
     from sklearn.metrics import roc_auc_score
@@ -30,13 +50,13 @@ def auc_on(options: argparse.Namespace, model: Any, tokenizer: Any) -> float:
     for start in range(0, len(rows), options.batch_size):
         texts = [row[options.text] for row in rows[start : start + options.batch_size]]
         batch = tokenizer(texts, truncation=True, max_length=options.max_length, padding=True, return_tensors="pt")
-        with torch.no_grad(), torch.autocast("cpu", dtype=torch.bfloat16, enabled=options.precision == "bf16"):
-            logits += model(**batch).logits[:, 0].tolist()
+        with torch.no_grad(), autocast(options):
+            logits += model(**batch.to(options.device)).logits[:, 0].tolist()
     return float(roc_auc_score([float(row[options.label[0]]) for row in rows], logits))
 
 
 def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
-    bf16, lora = options.precision == "bf16", options.lora
+    lora, on_gpu = options.lora, options.device == "cuda"
     with options.train.open(newline="", encoding="utf-8") as file:
         rows = list(itertools.islice(csv.DictReader(file), options.rows))
     config = transformers.AutoConfig.from_pretrained(
@@ -56,14 +76,14 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
         if options.random_init
         else classifier.from_pretrained(options.model, **settings)
     )
-    model.train()
+    model.to(options.device).train()
     model.config.pad_token_id = tokenizer.pad_token_id
     model.config.use_cache = False
-    in_blocks = [weight for key, weight in model.named_parameters() if ".layer" in key and weight.ndim == 2]
+    in_blocks = {key: weight for key, weight in model.named_parameters() if ".layer" in key and weight.ndim == 2}
     if lora:
-        # PEFT keeps its adapters in f32 beside frozen weights in bf16.
+        # PEFT keeps its adapters in f32 beside frozen weights in 16 bits.
         adapters = peft.LoraConfig(task_type="SEQ_CLS", r=lora, lora_alpha=2 * lora, target_modules="all-linear")
-        model = peft.get_peft_model(model.to(torch.bfloat16 if bf16 else torch.float32), adapters)
+        model = peft.get_peft_model(model.to(options.dtype), adapters)
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     if options.checkpointing:
         model.gradient_checkpointing_enable()
@@ -73,29 +93,39 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
     optimizer = torch.optim.AdamW(groups, lr=options.lr, fused=True)
     steps = math.ceil(len(order) / options.batch_size)
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, math.ceil(steps / 10), steps)
+    scaler = torch.amp.GradScaler(options.device, enabled=options.dtype == torch.float16)
 
-    step_tokens, step_seconds = [], []
+    # Made beforehand, so that a GPU need not be waited for between the steps.
+    batches, step_tokens = [], []
     for start in range(0, len(order), options.batch_size):
         chosen = order[start : start + options.batch_size]
         batch = tokenizer.pad({"input_ids": [ids[i] for i in chosen]}, return_tensors="pt")
-        labels = torch.tensor([[float(rows[i][label]) for label in options.label] for i in chosen])
-        began = time.perf_counter()
-        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=bf16):
-            loss = model(**batch, labels=labels).loss
-        loss.backward()
+        batch["labels"] = torch.tensor([[float(rows[i][label]) for label in options.label] for i in chosen])
+        batches.append(batch.to(options.device))
+        step_tokens.append(sum(len(ids[i]) for i in chosen))
+
+    for number, batch in enumerate(batches):
+        with autocast(options):
+            loss = model(**batch).loss
+        scaler.scale(loss).backward()
+        scaler.unscale_(optimizer)
         torch.nn.utils.clip_grad_norm_(trained, 1.0)
-        optimizer.step()
+        scaler.step(optimizer)
+        scaler.update()
         schedule.step()
         optimizer.zero_grad()
-        step_seconds.append(time.perf_counter() - began)
-        step_tokens.append(sum(len(ids[i]) for i in chosen))
+        if number == 0:
+            warm_at = finished_at(options)
+    timed_seconds = finished_at(options) - warm_at
 
     return {
         "auc": auc_on(options, model, tokenizer) if options.valid else None,
         "tokens": sum(step_tokens),
         "timed_tokens": sum(step_tokens[1:]),
-        "timed_seconds": sum(step_seconds[1:]),
-        "block_parameters": sum(weight.numel() for weight in in_blocks),
+        "timed_seconds": timed_seconds,
+        "block_parameters": sum(weight.numel() for weight in in_blocks.values()),
+        "block_shapes": [list(weight.shape) for key, weight in in_blocks.items() if ".0." in key],
+        "device_bytes": torch.cuda.max_memory_reserved() if on_gpu else None,
         "name": f"PyTorch {torch.__version__}, Transformers {transformers.__version__}",
         "threads": torch.get_num_threads(),
     }
@@ -116,12 +146,14 @@ def main() -> None:
     parser.add_argument("--label", nargs="+", default=[LABEL])
     parser.add_argument("--task", choices=list(PROBLEMS), default="binary")
     parser.add_argument("--max-length", type=int, default=MAX_LENGTH)
-    parser.add_argument("--precision", choices=["f32", "bf16"], required=True)
+    parser.add_argument("--precision", choices=["auto", *DTYPES], required=True)
+    parser.add_argument("--device", default="cpu")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int)
     parser.add_argument("--checkpointing", action="store_true")
     parser.add_argument("--lora", type=int)
     options = parser.parse_args()
+    settle_device(options)
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bench.dna import untrained
-from bench.measure import measure, precision, train
+from bench.measure import train, train_peer
 from bench.options import Options
 from bench.workloads import PEERS_MARGIN, QUALITY, first_rows, split_by_fifths
 from tools.shell import announce
@@ -39,7 +39,7 @@ def score(name: str, options: Options, pretrained: Path | None = None) -> tuple[
     value = run.report["metrics"][workload.metric]
     if (floor := workload.floor) is None:
         announce(f"{name}: the peer")
-        peer = measure("bench.peer", *flags, "--rows", rows, "--precision", precision(options), "--seed", options.seed)
+        peer = train_peer(options, *flags, "--rows", rows)
         floor = round(peer.report[workload.metric] - PEERS_MARGIN, 4)
     reached = value >= floor
     verdict = "reached" if reached else "MISSED"

@@ -65,6 +65,10 @@ SPEED = {
 }
 
 
+PREDICTION_MODEL = SPEED["base"].model
+PREDICTION_TABLE = "jigsaw/validation.csv"
+PREDICTION_ROWS = 8000
+
 BUDGET_WORKLOAD = "large"
 BUDGET_ROWS = 160
 # Each series is named by the command's own flags. The first run is the one that the others are compared with.

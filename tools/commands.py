@@ -9,11 +9,11 @@ from bench.options import parse_options
 from tools.checks import format_code, test
 from tools.demo import demo, explain_command
 from tools.engine import build, build_command, engine_path
-from tools.environments import TEST
+from tools.environments import GPU, TEST
 from tools.fuzz import PARSERS, fuzz
 from tools.keywords import write_keywords
 from tools.package import package
-from tools.plugins import XLA_CPU
+from tools.plugins import CUDA, ONNX, XLA_CPU
 from tools.shell import ROOT, TaskError
 
 
@@ -63,13 +63,20 @@ def main(arguments: list[str]) -> int:
 
 def _bench(arguments: list[str]) -> NoReturn:
     # Answers --help or a typo before anything is installed.
-    parse_options(arguments)
+    options = parse_options(arguments)
     TEST.provide()
     build("release", "tightfit-engine")
+    build("release", "tightfit-gemm-ceiling")
+    if options.on_gpu:
+        CUDA.provide()
+        GPU.provide()
+        # The peer drives one GPU.
+        os.environ.setdefault("CUDA_VISIBLE_DEVICES", "0")
     python = TEST.program("python")
     variables = {
         "TIGHTFIT_ENGINE": str(engine_path("release")),
-        "PYTHONPATH": f"{ROOT}:{ROOT / 'python'}:{XLA_CPU.folder}",
+        "PYTHONPATH": f"{ROOT}:{ROOT / 'python'}:{XLA_CPU.folder}:{ONNX.folder}",
+        "TIGHTFIT_PACKAGE_PATH": f"{os.environ.get('TIGHTFIT_PACKAGE_PATH', '')}:{CUDA.folder}",
         "PYTHONNOUSERSITE": "1",
     }
     os.execve(python, [str(python), "-m", "bench", *arguments], {**os.environ, **variables})

@@ -43,6 +43,7 @@ TOOLS = (ROOT / ".tools").resolve()
 BUILD = Environment(ROOT / "environment.yml", TOOLS / "build")
 COMMAND = Environment(ROOT / "tools/command-environment.yml", TOOLS / "command")
 FUZZ = Environment(ROOT / "tools/fuzz-environment.yml", TOOLS / "fuzz")
+GPU = Environment(ROOT / "tools/gpu-environment.yml", TOOLS / "gpu")
 PACKAGE = Environment(ROOT / "tools/package-environment.yml", TOOLS / "package")
 TEST = Environment(ROOT / "tools/test-environment.yml", TOOLS / "test")
 

@@ -12,6 +12,7 @@ from tools.shell import TaskError, announce, call
 class Plugin:
     requirement: str
     folder: Path
+    with_dependencies: bool = False
 
     def provide(self) -> bool:
         """Installs the wheel unless it is there already, and says whether it did."""
@@ -29,7 +30,8 @@ class Plugin:
         COMMAND.provide()
         with tempfile.TemporaryDirectory() as scratch:
             call(COMMAND.program("python"), "-m", "venv", scratch)
-            options = ["--quiet", "--disable-pip-version-check", "--no-deps", "--target", str(self.folder)]
+            options = ["--quiet", "--disable-pip-version-check", "--target", str(self.folder)]
+            options += [] if self.with_dependencies else ["--no-deps"]
             call(f"{scratch}/bin/python", "-m", "pip", "install", *options, *self.requirement.split())
 
 
@@ -38,5 +40,8 @@ XLA_CPU = Plugin("xla-cpu-pjrt==0.0.1", TOOLS / "plugins/xla-cpu")
 LIBTPU = Plugin("libtpu", TOOLS / "plugins/libtpu")
 # The version in Kaggle's image.
 OLD_LIBTPU = Plugin("libtpu==0.0.17", TOOLS / "plugins/libtpu-0.0.17")
+CUDA = Plugin("jax-cuda12-plugin[with-cuda]", TOOLS / "plugins/cuda", with_dependencies=True)
+# A peer of `./run bench --predict`. The test environment has what else these need.
+ONNX = Plugin("onnxruntime onnx ml_dtypes", TOOLS / "plugins/onnx")
 # Enough for its reader of event files, without the gRPC and the servers that the whole package would bring.
 TENSORBOARD = Plugin("tensorboard absl-py", TOOLS / "plugins/tensorboard")

@@ -162,6 +162,7 @@ struct TrainOptions {
   bool overwrite = false;
   bool quiet = false;
   std::string revision;  // of `model_name`, which the `tightfit` command has downloaded; it is only recorded
+  bool profile = false;
 };
 
 struct PredictorOptions {

@@ -318,6 +318,7 @@ OptionTable classifier_table(TrainOptions& options, const std::string& device_he
                    "training away]"),
             sample_submission(options.sample_submission, "submission.csv from --test,"), submit(options.submit),
             escape_formulas(options.escape_formulas),
+            flag("profile", options.profile, "show the steps' time by stage and by op, and write a trace"),
             flag("overwrite", options.overwrite, "replace a run that is already there"), quiet(options.quiet)}}};
 }
 

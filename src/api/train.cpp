@@ -20,7 +20,7 @@ TrainOptions as_recorded(TrainOptions options) {
   if (!options.base_model_name.empty()) options.base_model = options.base_model_name;
   options.tokenizing.tokenizer = hub_name_of(options.tokenizing.tokenizer);
   // These are about one invocation. Read back, `overwrite` would destroy a run unasked.
-  options.overwrite = options.quiet = options.checkpointing.resume = false;
+  options.overwrite = options.quiet = options.profile = options.checkpointing.resume = false;
   options.checkpointing.resume_from.clear();
   options.folding.fold.reset();
   return options;

@@ -39,9 +39,11 @@ class Scheduler {
     return places;
   }
 
-  void call(const Pass& pass, Places& places, Packing packing) {
+  void call(size_t stage, std::string_view name, const Pass& pass, Places& places, Packing packing) {
     const bool once = packing == Packing::once;
+    builder_.purpose() = purpose_of(*model_, stage, "packing");
     if (!pass.pack.outputs.empty()) call(once ? Phase::setup : Phase::batch, pass.pack, places, once);
+    builder_.purpose().pass = name;
     call(Phase::batch, pass.compute, places, false);
     // Each pass packs for itself, so no packed weight stays alive from the forward pass to the backward.
     for (const ValueId packed : pass.pack.outputs) places.erase(packed);
@@ -131,7 +133,7 @@ Program training_program(const Model& model, LossKind loss, const AdamWOptions& 
   wire_gradients.reserve(model.wires.size());
   for (const Type& type : model.wires) wire_gradients.push_back(scheduler.builder().slot({type}));
 
-  std::vector<std::tuple<Pass, Places, Packing>> backward;
+  std::vector<std::tuple<size_t, Pass, Places>> backward;
   std::vector<bool> trained_wires(model.wires.size());  // those that a trained parameter has a part in
   for (size_t number = 0; number < model.stages.size(); ++number) {
     const Stage& stage = model.stages[number];
@@ -139,18 +141,20 @@ Program training_program(const Model& model, LossKind loss, const AdamWOptions& 
     const std::vector<Wanted> wanted = wanted_gradients(model, number, trained_wires);
     Places places = scheduler.bind(number);
     if (std::ranges::count(wanted, Wanted::none) == std::ssize(wanted)) {
-      scheduler.call(inference_pass(stage.graph, packing), places, packing);
+      scheduler.call(number, "forward", inference_pass(stage.graph, packing), places, packing);
       continue;
     }
     for (const Wire output : stage.outputs) trained_wires[output.index] = true;
     const Derivative derivative = differentiate(stage.graph, wanted);
     TrainingPasses passes = training_passes(stage.graph, derivative, recipe.recompute_of(number), packing);
-    scheduler.call(passes.forward, places, packing);
+    scheduler.call(number, "forward", passes.forward, places, packing);
     bind_gradients(stage, derivative, wire_gradients, places);
-    backward.emplace_back(std::move(passes.backward), std::move(places), packing);
+    backward.emplace_back(number, std::move(passes.backward), std::move(places));
   }
+  scheduler.builder().purpose() = purpose_of(model, model.stages.size() - 1, "loss");
   schedule_loss(scheduler.builder(), loss, model.wires[model.logits.index], wire_gradients[model.logits.index]);
-  for (auto& [pass, places, packing] : backward | std::views::reverse) scheduler.call(pass, places, packing);
+  for (auto& [number, pass, places] : backward | std::views::reverse)
+    scheduler.call(number, "backward", pass, places, recipe.packing_of(number));
   schedule_update(scheduler.builder(), model, optimizer, recipe);
   return std::move(scheduler.builder()).finish();
 }
@@ -160,7 +164,7 @@ Program prediction_program(const Model& model, const Recipe& recipe, const Capac
   for (size_t number = 0; number < model.stages.size(); ++number) {
     Places places = scheduler.bind(number);
     const Packing packing = recipe.packing_of(number);
-    scheduler.call(inference_pass(model.stages[number].graph, packing), places, packing);
+    scheduler.call(number, "forward", inference_pass(model.stages[number].graph, packing), places, packing);
   }
   return std::move(scheduler.builder()).finish();
 }

@@ -90,7 +90,8 @@ void add_call(ProgramBuilder& builder, Draft draft) {
 class Steps {
  public:
   Steps(const Model& model, const AdamWOptions& optimizer, const StateLayout& layout, ProgramBuilder& builder)
-      : optimizer_(optimizer),
+      : model_(&model),
+        optimizer_(optimizer),
         shards_(layout.shards(StateKind::gradient) ? layout.devices : 1),
         builder_(&builder),
         rates_(model, builder) {}
@@ -99,6 +100,7 @@ class Steps {
   void add_norms_of_pieces(std::span<const Group> groups) {
     for (const Group& group : groups) {
       if (!optimizer_.lamb || group.piece == StateId::kWhole) continue;
+      builder_->purpose() = purpose_of(*model_, group.stage, "norm");
       if (group.piece == 0) norms_.emplace(group.indices[0], zero_norms());
       const Operand norms = norms_.at(group.indices[0]);
       Draft draft{lamb_piece_norms_graph(optimizer_, rates_.type, group.parts[0]), step_inputs(group), {norms}};
@@ -143,6 +145,7 @@ class Steps {
     return norms;
   }
 
+  const Model* model_;
   AdamWOptions optimizer_;
   int64_t shards_;
   ProgramBuilder* builder_;
@@ -158,6 +161,7 @@ void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOpt
   const std::vector<Group> groups = update_groups(model, recipe);
   const bool sums_gradients = layout.devices > 1 && layout.sharding == Sharding::replicated;
   for (const Group& group : groups) {
+    builder.purpose() = purpose_of(model, group.stage, "norm");
     const Draft norm = norm_of(group, builder);
     add_call(builder, sums_gradients ? stored.for_summed_gradients(norm) : norm);
   }
@@ -165,6 +169,7 @@ void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOpt
   Steps steps(model, optimizer, layout, builder);
   steps.add_norms_of_pieces(groups);
   for (const Group& group : groups) {
+    builder.purpose() = purpose_of(model, group.stage, "update");
     const Draft update = steps.update_of(group);
     add_call(builder, layout.sharding == Sharding::optimizer ? stored.for_whole_weights(update) : update);
   }

@@ -10,6 +10,7 @@
 
 namespace tightfit {
 
+class Profile;
 struct Program;
 enum class Phase : uint8_t;
 
@@ -43,6 +44,8 @@ class Executor {
                    Extents extents) = 0;
   // The slot's value will not be read again.
   virtual void discard(size_t slot) = 0;
+  // One that runs a graph's ops one by one adds them to the profile, unless that is null.
+  virtual void watch(Profile* /*profile*/) {}
 };
 
 // What a plan must know of a back end.

@@ -8,6 +8,10 @@
 
 namespace tightfit {
 
+Purpose purpose_of(const Model& model, size_t stage, std::string_view pass) {
+  return {stage == 0 ? "embeddings" : stage + 1 < model.stages.size() ? "blocks" : "head", pass, stage};
+}
+
 SlotId ProgramBuilder::slot(const Slot& slot) {
   program_.slots.push_back(slot);
   return {program_.slots.size() - 1};
@@ -36,7 +40,8 @@ void ProgramBuilder::call(Phase phase, Graph graph, std::vector<Operand> inputs,
     verify(graph);
     graphs.push_back(std::move(graph));
   }
-  program_.phases.at(static_cast<size_t>(phase)).push_back({index, std::move(inputs), std::move(outputs), {}});
+  program_.phases.at(static_cast<size_t>(phase))
+      .push_back({index, std::move(inputs), std::move(outputs), {}, purpose_});
 }
 
 Program ProgramBuilder::finish() && {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -27,11 +28,20 @@ struct Slot {
 
 using Operand = std::variant<SlotId, StateId>;
 
+// What a call is for, as a profile names it.
+struct Purpose {
+  std::string_view part;
+  std::string_view pass;
+  size_t stage = 0;
+};
+Purpose purpose_of(const Model& model, size_t stage, std::string_view pass);
+
 struct Call {
   size_t graph;
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;
   std::vector<size_t> last_uses;  // temporary slots that are dead after this call
+  Purpose purpose;
 };
 
 enum class Phase : uint8_t {
@@ -67,12 +77,15 @@ class ProgramBuilder {
 
   SlotId slot(const Slot& slot);
   SlotId port(Port port, const Type& type);
+  // Of the calls that follow.
+  Purpose& purpose() { return purpose_; }
   // An operand that is both an input and an output is donated. Equal graphs are kept once.
   void call(Phase phase, Graph graph, std::vector<Operand> inputs, std::vector<Operand> outputs);
   Program finish() &&;
 
  private:
   Program program_;
+  Purpose purpose_;
 };
 
 }  // namespace tightfit

@@ -3,11 +3,12 @@
 #include <utility>
 
 #include "base/error.h"
+#include "runtime/profile.h"
 
 namespace tightfit {
 
 Runner::Runner(Program program, Backend& backend, TensorStore& store)
-    : program_(std::move(program)), store_(&store), executor_(backend.load(program_)) {
+    : program_(std::move(program)), backend_(&backend), store_(&store), executor_(backend.load(program_)) {
   for (const Slot& slot : program_.slots) {
     const Spread spread = slot.type.extent == Extent::fixed ? Spread::same : Spread::split;
     held_.push_back(slot.held ? backend.allocate(slot.type, program_.capacity.extents, spread) : nullptr);
@@ -25,7 +26,18 @@ void Runner::run(Phase phase, Extents extents) {
     fail("program: a batch of {} tokens in {} rows is larger than planned.", extents.tokens, extents.rows);
   }
   const std::vector<Call>& calls = program_.calls(phase);
-  for (size_t i = 0; i < calls.size(); ++i) run(calls[i], i + 1 < calls.size() ? &calls[i + 1] : nullptr, extents);
+  for (size_t i = 0; i < calls.size(); ++i) {
+    const double start = profile_ != nullptr ? profile_->now() : 0;
+    run(calls[i], i + 1 < calls.size() ? &calls[i + 1] : nullptr, extents);
+    if (profile_ == nullptr) continue;
+    backend_->limit_unfinished_calls(0);
+    profile_->add_call(calls[i].purpose, start, work_of(program_.graphs[calls[i].graph], extents));
+  }
+}
+
+void Runner::watch(Profile* profile) {
+  profile_ = profile;
+  executor_->watch(profile);
 }
 
 void Runner::run(const Call& call, const Call* next, Extents extents) {

@@ -16,6 +16,8 @@ class Runner {
 
   const Program& program() const { return program_; }
   void run(Phase phase, Extents extents = {});
+  // Until it is null again, each call is waited for and added to the profile.
+  void watch(Profile* profile);
 
   // Does nothing when the program has no use for the port.
   template <class T>
@@ -34,7 +36,9 @@ class Runner {
   Buffer& buffer(SlotId slot);
 
   Program program_;
+  Backend* backend_;
   TensorStore* store_;
+  Profile* profile_ = nullptr;
   std::unique_ptr<Executor> executor_;
   std::vector<std::unique_ptr<Buffer>> held_;
   std::vector<Buffer*> inputs_;

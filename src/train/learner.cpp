@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "io/safetensors_writer.h"
+#include "runtime/profile.h"
 #include "train/learner_plan.h"
 #include "train/state_store.h"
 #include "train/stepper.h"
@@ -37,6 +38,7 @@ struct Learner::Parts {
     store->load_for_training();
     stepper = std::make_unique<Stepper>(*trainer, *backend, words, options);
     first_memory = stepper->memory();
+    if (options.profiles) profile = std::make_unique<Profile>();
   }
 
   void require_idle() const {
@@ -80,6 +82,7 @@ struct Learner::Parts {
   std::unique_ptr<BatchRunner> predictor;
   std::unique_ptr<Stepper> stepper;
   StepperMemory first_memory;
+  std::unique_ptr<Profile> profile;
 };
 
 Learner::Learner(Backend& backend, const ModelFolder& folder, LearnerOptions options)
@@ -99,8 +102,16 @@ size_t Learner::steps_ahead() const { return parts_->backend->traits().asynchron
 
 void Learner::start_step(const Step& step) {
   load();
+  Profile* profile = parts_->profile.get();
+  const double start = profile != nullptr ? profile->now() : 0;
+  // A restart and a resumption make calls too, which belong to no step.
+  parts_->trainer->runner().watch(profile);
   parts_->stepper->start(step);
+  parts_->trainer->runner().watch(nullptr);
+  if (profile != nullptr) profile->add_step(step.number + 1, start);
 }
+
+const Profile* Learner::profile() const { return parts_->profile.get(); }
 
 StepResult Learner::finish_step() {
   load();

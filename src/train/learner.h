@@ -39,6 +39,8 @@ class Learner {
 
   // The rest need every step to be finished.
 
+  // Of the steps so far, or null unless the options ask for one.
+  const Profile* profile() const;
   // Fills `logits`, `outputs` for each row. Any number of rows may be given.
   void predict(std::span<const Example> rows, std::span<float> logits);
   // Forgets all training, and starts from `folder`, which has the first one's architecture. Nothing is allocated or

@@ -42,6 +42,7 @@ struct LearnerOptions {
   HostNeeds host;
   Path spill_folder;  // empty keeps all state in memory
   std::optional<Recipe> precedent;
+  bool profiles = false;
 };
 
 // One optimizer step, however many micro-batches its rows need.

@@ -54,7 +54,7 @@ std::vector<int32_t> RunFolder::fold_folders() const {
 std::vector<Path> RunFolder::contents() const {
   std::vector paths = {summary(),     report(),  submission(),  test_predictions(), valid_predictions(),
                        out_of_fold(), records(), checkpoints(), events(),           log(),
-                       plan(),        model({}), adapter({})};
+                       profile(),     trace(),   plan(),        model({}),          adapter({})};
   for (const int32_t fold : fold_folders()) paths.insert(paths.end(), {model(fold), adapter(fold)});
   return paths;
 }

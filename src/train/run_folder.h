@@ -29,6 +29,8 @@ class RunFolder {
   Path summary() const { return path_ / "summary.json"; }
   Path report() const { return path_ / "report.html"; }
   Path events() const { return path_ / "tensorboard"; }
+  Path profile() const { return path_ / "profile.json"; }
+  Path trace() const { return path_ / "profile.trace.json"; }
   Path valid_predictions() const { return path_ / "valid_predictions.csv"; }
   Path out_of_fold() const { return path_ / "oof.csv"; }
   Path test_predictions() const { return path_ / "test_predictions.csv"; }

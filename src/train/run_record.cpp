@@ -24,7 +24,8 @@ constexpr auto kFreeOptions = std::to_array<std::string_view>(
      "device", "memory", "device_memory", "precision", "threads", "layout", "spill_dir", "dump_stablehlo",
      // Which part it does now, and what it writes.
      "fold", "save_every", "checkpoint_dir", "no_checkpoint", "resume", "resume_from", "max_time", "out", "export",
-     "export_dtype", "sample_submission", "submit", "keep_columns", "by", "escape_formulas", "overwrite", "quiet"});
+     "export_dtype", "sample_submission", "submit", "keep_columns", "by", "escape_formulas", "overwrite", "quiet",
+     "profile"});
 
 constexpr std::array<std::string_view, 3> kRecomputeNames = {"nothing", "cheap", "everything"};
 

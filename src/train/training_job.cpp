@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "runtime/profile.h"
 #include "train/classifier_options.h"
 #include "train/data_warnings.h"
 #include "train/host_needs.h"
@@ -51,6 +52,8 @@ LearnerOptions with_rows(LearnerOptions options, const TrainingJob& job, int thr
   }
   options.workload = workload_of(job.options, data);
   options.host = needs_of_training(data, options.workload, job.tokenizer_folder, threads);
+  options.profiles = job.options.profile;
+  if (options.profiles) options.host.beside.push_back({"profile", Profile::kBytes});
   if (job.learnt_tokenizer)
     add_earlier_phase({"learning the tokenizer", job.learnt_tokenizer->peak_bytes()}, options.host);
   return options;

@@ -11,6 +11,7 @@
 #include "train/fold_run.h"
 #include "train/output_bias.h"
 #include "train/plan_wording.h"
+#include "train/profile_files.h"
 #include "train/run_conclusion.h"
 #include "train/summary.h"
 #include "train/training_plan.h"
@@ -130,6 +131,7 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
   const RunParts parts{job, start, sizes, learner, run.time_limit, forecast, run.observer, run.reporter};
   const bool finished = run_folds(parts, exporter, folds, backend);
   start.end();
+  if (const Profile* profile = learner.profile()) report_profile(*profile, start.out(), run.observer);
   if (!finished) {
     run.observer.warning(fmt::format("--max-time has stopped the run, and its files are from what it has so far.\n{}",
                                      job.options.checkpointing.no_checkpoint

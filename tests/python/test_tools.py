@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from bench.generated_text import write_table
+from bench.rounds import ratios, with_spread
 from bench.workloads import MAX_LENGTH, TEXT
 from tools import environments
 from tools.environments import Environment
@@ -81,7 +82,13 @@ def test_tidy_covers_what_a_change_can_affect(changed, expected):
 
 @pytest.mark.parametrize(
     ("arguments", "expected"),
-    [("banking", "needs --quality"), ("--rows 16", "more than one batch"), ("--data absent", "no folder absent")],
+    [
+        ("banking", "needs --quality"),
+        ("--rows 16", "more than one batch"),
+        ("--data absent", "no folder absent"),
+        ("--rounds 0", "at least 1"),
+        ("--predict --device tpu", "for the speed workloads"),
+    ],
 )
 def test_bad_benchmark_options_are_refused_at_once(arguments, expected):
     done = subprocess.run([sys.executable, ROOT / "run", "bench", *arguments.split()], capture_output=True, text=True)
@@ -98,10 +105,37 @@ def test_generated_text_has_the_lengths_of_real_comments(tmp_path):
 
 @pytest.mark.slow
 def test_the_benchmark_compares_both_sides_without_the_real_data(engine, tmp_path):
-    command = [sys.executable, "-m", "bench", "minilm", "--rows", "32", "--data", tmp_path, "--out", tmp_path]
+    command = [
+        sys.executable,
+        "-m",
+        "bench",
+        "minilm",
+        "--rows",
+        "32",
+        "--rounds",
+        "1",
+        "--data",
+        tmp_path,
+        "--out",
+        tmp_path,
+    ]
     variables = {"TIGHTFIT_ENGINE": str(engine), "PYTHONPATH": str(ROOT / "python")}
     report = subprocess.check_output(command, cwd=ROOT, env=os.environ | variables, text=True)
     tokens = json.loads((tmp_path / "minilm/summary.json").read_text())["tokens"]
     assert "32 rows of generated text" in report
     assert f"{tokens:,} tokens" in report
     assert "ratio" in report
+    assert "The GEMM ceiling is" in report
+
+
+def test_a_ratio_is_the_median_of_the_rounds_own():
+    assert with_spread(ratios([2, 9, 40], [1, 3, 10]), ".1f") == "3.0 (2.0 to 4.0)"
+    assert with_spread([2], ".1f") == "2.0"
+
+
+@pytest.mark.parametrize(("weights", "products"), [("trained", 3), ("frozen", 2)])
+def test_the_ceiling_times_each_product_of_each_weight(engine, weights, products):
+    command = [engine.with_name("tightfit-gemm-ceiling"), "f32", weights, "8", "8", "8", "8", "8"]
+    report = json.loads(subprocess.check_output(command))
+    assert report["flops"] == 2 * products * 2 * 8**3
+    assert report["seconds"] > 0

@@ -6,6 +6,7 @@
 #include "backends/cpu/passes.h"
 #include "base/error.h"
 #include "base/system.h"
+#include "runtime/profile.h"
 
 namespace tightfit::cpu {
 namespace {
@@ -113,8 +114,14 @@ void CpuExecutor::run(size_t index, std::span<Buffer* const> inputs, std::span<B
     const Node& node = graph.nodes[time];
     Operands x = operands(graph, node, extents, address);
     x.scratch = scratch;
+    const double start = profile_ != nullptr ? profile_->now() : 0;
     for (const Update& update : layout.nodes[time].copies) copy(x.in[update.input], x.out[update.output]);
     std::visit([&](const auto& op) { cpu::run(op, x); }, node.op);
+    if (profile_ != nullptr) {
+      Work work = work_of(graph, node, extents);
+      work.flops += attention_flops(node.op, x);
+      profile_->add_op(node.name(), start, work);
+    }
     if (machine_->options.poison_dead_memory) {
       poison(scratch);
       for (const Range& dead : layout.nodes[time].dead_after) poison({values + dead.offset, dead.bytes});

@@ -45,6 +45,7 @@ class CpuExecutor final : public Executor {
   Buffer& temporary(size_t slot) override { return temporaries_.at(slot); }
   void run(size_t index, std::span<Buffer* const> inputs, std::span<Buffer* const> outputs, Extents extents) override;
   void discard(size_t slot) override;
+  void watch(Profile* profile) override { profile_ = profile; }
 
  private:
   class ArenaBuffer final : public CpuBuffer {
@@ -62,6 +63,7 @@ class CpuExecutor final : public Executor {
   void prepare_node(const Graph& graph, const Node& node, Buckets buckets);
 
   Machine* machine_;
+  Profile* profile_ = nullptr;
   std::vector<Graph> graphs_;
   Capacity capacity_;
   ProgramLayout layout_;

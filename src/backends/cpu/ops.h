@@ -83,4 +83,7 @@ size_t prepare(const op::WordLossGrad& op, const Operands& x);
 size_t prepare(const op::SquaredNorm& op, const Operands& x);
 size_t prepare(const op::LambNorms& op, const Operands& x);
 
+// Of the products of queries, keys and values, for these rows. Any op but attention and its derivative has none.
+double attention_flops(const Op& op, const Operands& x);
+
 }  // namespace tightfit::cpu

@@ -5,6 +5,7 @@
 #include "backends/cpu/ops.h"
 #include "backends/cpu/parallel.h"
 #include "backends/cpu/passes.h"
+#include "graph/work.h"
 
 namespace tightfit::cpu {
 namespace {
@@ -123,6 +124,18 @@ void run(const op::AttentionGrad& op, const Operands& x) {
   zero_filler(x.in[3], x.out[0]);
   zero_filler(x.in[4], x.out[1]);
   zero_filler(x.in[4], x.out[2]);
+}
+
+double attention_flops(const Op& op, const Operands& x) {
+  const auto* grad = std::get_if<op::AttentionGrad>(&op);
+  const auto* forward = grad != nullptr ? &grad->forward : std::get_if<op::Attention>(&op);
+  if (forward == nullptr) return 0;
+  int64_t pairs = 0;
+  for (int64_t row = 0; row < x.in[3].height; ++row)
+    pairs += visible_pairs(*forward, span_of(x.in[3], row).count, span_of(x.in[4], row).count);
+  // The derivative takes the scores again, and then four gradients.
+  const int64_t products = grad != nullptr ? 5 : 2;
+  return static_cast<double>(2 * products * pairs * x.in[0].width);
 }
 
 }  // namespace tightfit::cpu
