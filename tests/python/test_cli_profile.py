@@ -64,7 +64,7 @@ def test_a_long_runs_trace_is_cut_and_its_totals_are_not(cli):
 
 def test_a_profile_is_of_one_invocation(cli):
     cli.train(profile=True, folds=2, fold=0)
-    assert "profile" not in read_json(cli.out / "config.json")
+    assert read_json(cli.out / "config.json")["profile"] is False
     cli.train(folds=2, fold=1)
     cli.train(overwrite=True)
     assert not list(cli.out.glob("profile*"))

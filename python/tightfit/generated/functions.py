@@ -111,6 +111,7 @@ def train(
     sample_submission: Data | None = None,
     submit: Literal["probability", "class"] | None = None,
     escape_formulas: bool | None = None,
+    profile: bool | None = None,
     overwrite: bool | None = None,
     quiet: bool | None = None,
     config: Place | None = None,
@@ -221,6 +222,7 @@ def train(
             memory
         submit: what a submission holds [as the sample suggests]
         escape_formulas: put an apostrophe before each cell that a spreadsheet would run
+        profile: show the steps' time by stage and by op, and write a trace
         overwrite: replace a run that is already there
         quiet: print no header and no progress
         config: take options from a JSON file, such as a run's config.json; keywords win
@@ -299,6 +301,7 @@ def pretrain(
     out: Place | None = None,
     export: Literal["model", "none"] | Sequence[Literal["model", "none"]] | None = None,
     export_dtype: Literal["f32", "bf16", "f16"] | None = None,
+    profile: bool | None = None,
     overwrite: bool | None = None,
     quiet: bool | None = None,
     config: Place | None = None,
@@ -379,6 +382,7 @@ def pretrain(
         export: what to save; LoRA is merged [model]
         export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
             training away]
+        profile: show the steps' time by stage and by op, and write a trace
         overwrite: replace a run that is already there
         quiet: print no header and no progress
         config: take options from a JSON file, such as a run's config.json; keywords win
@@ -487,6 +491,7 @@ def plan(
     sample_submission: Data | None = None,
     submit: Literal["probability", "class"] | None = None,
     escape_formulas: bool | None = None,
+    profile: bool | None = None,
     overwrite: bool | None = None,
     quiet: bool | None = None,
     mask_rate: float | None = None,
@@ -600,6 +605,7 @@ def plan(
             memory
         submit: what a submission holds [as the sample suggests]
         escape_formulas: put an apostrophe before each cell that a spreadsheet would run
+        profile: show the steps' time by stage and by op, and write a trace
         overwrite: replace a run that is already there
         quiet: print no header and no progress
         mask_rate: the share of each row's tokens to predict [0.15]

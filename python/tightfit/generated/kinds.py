@@ -9,6 +9,7 @@ SWITCHES = frozenset(
         "overwrite",
         "per_fold",
         "pretrain",
+        "profile",
         "quiet",
         "random_init",
         "resume",
