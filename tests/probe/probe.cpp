@@ -97,6 +97,7 @@ class Probe {
   void write_trained_model() {
     options_.optimizer.weight_decay = job_.number("weight_decay", 0);
     options_.optimizer.clip = job_.number("clip", 0);
+    options_.optimizer.epsilon = job_.number("epsilon", options_.optimizer.epsilon);
     Learner learner(devices_ ? *devices_ : *backend_, folder_, options_);
     Json::Array steps;
     for (int64_t step = 0; step < job_.integer("steps", 0); ++step) {

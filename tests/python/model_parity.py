@@ -17,10 +17,12 @@ TOLERANCE = 1e-4
 PROBLEMS = ("multi_label_classification", "single_label_classification", "regression")
 LENGTHS = (7, 1, 52, 20, 3)
 RATE, WEIGHT_DECAY, CLIP, STEPS = 1e-3, 0.1, 0.5, 10
+# At the default, an element whose gradient happens to cancel takes a whole step in the direction of its rounding.
+EPSILON = 1e-5
+OPTIMIZER = {"rate": RATE, "weight_decay": WEIGHT_DECAY, "clip": CLIP, "epsilon": EPSILON}
 
 
 def make_batch(config, problem):
-    # A batch in which some element's gradient cancels to near Adam's epsilon would compare rounding noise, magnified.
     generator = torch.Generator().manual_seed(2)
     ids = torch.randint(5, config.vocab_size, (len(LENGTHS), max(LENGTHS)), generator=generator)
     places = torch.arange(max(LENGTHS))
@@ -39,7 +41,7 @@ def make_batch(config, problem):
 def loss_of(logits, targets, problem):
     functional = torch.nn.functional
     losses = (functional.binary_cross_entropy_with_logits, functional.cross_entropy, functional.mse_loss)
-    return losses[PROBLEMS.index(problem)](logits, targets)
+    return losses[PROBLEMS.index(problem)](logits, targets.to(logits.dtype))
 
 
 def run_probe(engine, out, folder, inputs, targets, problem, **job):
@@ -48,8 +50,7 @@ def run_probe(engine, out, folder, inputs, targets, problem, **job):
         for ids, length, row_targets in zip(inputs["input_ids"], LENGTHS, targets, strict=True)
     ]
     job |= {"model": str(folder), "rows": rows, "loss": PROBLEMS.index(problem)}
-    job |= {"rate": RATE, "weight_decay": WEIGHT_DECAY, "clip": CLIP}
-    (out / "job.json").write_text(json.dumps(job))
+    (out / "job.json").write_text(json.dumps(job | OPTIMIZER))
     subprocess.run([engine.with_name("tightfit-probe"), out / "job.json", out], check=True)
     return out
 
@@ -102,13 +103,17 @@ def check_gradients(model, inputs, targets, problem, out):
         assert_close(ours[name], parameter.grad, name, floor=1e-8)
 
 
+def adamw_of(parameters):
+    groups = [
+        {"params": [p for p in parameters.values() if p.ndim > 1], "weight_decay": WEIGHT_DECAY},
+        {"params": [p for p in parameters.values() if p.ndim == 1], "weight_decay": 0.0},
+    ]
+    return torch.optim.AdamW(groups, lr=RATE, eps=EPSILON)
+
+
 def check_steps(model, inputs, targets, problem, out, load_export):
     before = {name: parameter.detach().clone() for name, parameter in trained(model).items()}
-    groups = [
-        {"params": [p for p in trained(model).values() if p.ndim > 1], "weight_decay": WEIGHT_DECAY},
-        {"params": [p for p in trained(model).values() if p.ndim == 1], "weight_decay": 0.0},
-    ]
-    optimizer = torch.optim.AdamW(groups, lr=RATE)
+    optimizer = adamw_of(trained(model))
     report = json.loads((out / "report.json").read_text())
     assert len(report["steps"]) == STEPS
     for step in report["steps"]:
@@ -134,6 +139,8 @@ def check_steps(model, inputs, targets, problem, out, load_export):
 def check_everything(probe, folder, problem, pooling=None, backend="cpu", loader=None):
     """`loader` opens an adapter's folder for training."""
     model = loader(folder) if loader else load(folder, trust_remote_code=True)
+    # PyTorch's own f32 rounding differs between processors, and would add to ours.
+    model.double()
     inputs, targets = make_batch(model.config, problem)
     out = probe(folder, inputs, targets, problem, steps=STEPS, pooling=pooling, backend=backend)
     check_stages(model, inputs, out, pooling)

@@ -8,7 +8,7 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
-from model_parity import CLIP, LENGTHS, RATE, STEPS, TOLERANCE, WEIGHT_DECAY, assert_close, make_batch
+from model_parity import CLIP, LENGTHS, OPTIMIZER, STEPS, TOLERANCE, adamw_of, assert_close, make_batch
 from tiny_models import FAMILIES, OTHER_ENCODERS, load_masked_lm, make_tiny_model, no_dropout
 
 MASK_RATE = 0.25
@@ -31,7 +31,7 @@ def run_probe(engine, folder, out, batch, **job):
     ]
     job |= {"model": str(folder), "rows": rows, "mask_rate": MASK_RATE, "steps": STEPS}
     out.mkdir()
-    (out / "job.json").write_text(json.dumps(job | {"rate": RATE, "weight_decay": WEIGHT_DECAY, "clip": CLIP}))
+    (out / "job.json").write_text(json.dumps(job | OPTIMIZER))
     subprocess.run([engine.with_name("tightfit-probe"), out / "job.json", out], check=True)
     return load_file(out / "gradients.safetensors"), json.loads((out / "report.json").read_text())
 
@@ -52,7 +52,7 @@ def test_loss_gradients_steps_and_export_match(engine, tmp_path, family, backend
     auto_class = transformers.AutoModelForMaskedLM
     model = load_masked_lm(
         make_tiny_model(tmp_path / "source", family, auto_class=auto_class, **no_dropout(family), **config)
-    )
+    ).double()
     batch = masked_batch(model.config)
     gradients, report = run_probe(engine, tmp_path / "source", tmp_path / "out", batch, backend=backend)
 
@@ -65,11 +65,7 @@ def test_loss_gradients_steps_and_export_match(engine, tmp_path, family, backend
     for name, parameter in parameters.items():
         assert_close(gradients[name], parameter.grad, name, floor=1e-8)
 
-    groups = [
-        {"params": [p for p in parameters.values() if p.ndim > 1], "weight_decay": WEIGHT_DECAY},
-        {"params": [p for p in parameters.values() if p.ndim == 1], "weight_decay": 0.0},
-    ]
-    optimizer = torch.optim.AdamW(groups, lr=RATE)
+    optimizer = adamw_of(parameters)
     assert len(report["steps"]) == STEPS
     for step in report["steps"]:
         optimizer.zero_grad()
