@@ -1,4 +1,4 @@
-"""The rate of oneDNN alone on one block's matmuls, which no engine built on it can pass."""
+"""The rate of oneDNN alone on one block's matmuls."""
 
 import json
 import os

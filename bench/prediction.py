@@ -11,7 +11,7 @@ from bench.workloads import MAX_LENGTH, PREDICTION_MODEL, PREDICTION_ROWS, PREDI
 from tools.plugins import ONNX
 from tools.shell import TaskError, announce
 
-# Wide enough for bf16, and narrow enough to catch a side that computes something else.
+# Wide enough for bf16, so it catches only gross faults. The report gives the gaps themselves.
 MOST_LOGIT_GAP = 0.05
 
 
