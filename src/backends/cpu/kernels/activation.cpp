@@ -20,7 +20,7 @@ struct Curve {
 // Abramowitz and Stegun's 7.1.26, within 1e-7 of the normal distribution. It shares its exponential with the slope.
 HWY_INLINE Curve gelu(Floats x) {
   constexpr float kInverseRootTwo = 1 / std::numbers::sqrt2_v<float>;
-  const Floats bell = hn::Exp(kFloats, x * x * all(-0.5F));
+  const Floats bell = exponential(x * x * all(-0.5F));
   const Floats t = all(1) / hn::MulAdd(hn::Abs(x), all(0.3275911F * kInverseRootTwo), all(1));
   Floats series = hn::MulAdd(t, all(1.061405429F / 2), all(-1.453152027F / 2));
   series = hn::MulAdd(series, t, all(1.421413741F / 2));
@@ -33,7 +33,7 @@ HWY_INLINE Curve gelu(Floats x) {
 
 // x sigmoid(z), given z's slope by x.
 HWY_INLINE Curve gated(Floats x, Floats z, Floats z_slope) {
-  const Floats gate = all(1) / (all(1) + hn::Exp(kFloats, hn::Min(hn::Neg(z), all(80))));
+  const Floats gate = all(1) / (all(1) + exponential(hn::Min(hn::Neg(z), all(80))));
   return {x * gate, hn::MulAdd(x * gate * (all(1) - gate), z_slope, gate)};
 }
 

@@ -7,8 +7,6 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/kernels/attention.cpp"
 #include <hwy/foreach_target.h>
 
-#include <hwy/contrib/math/math-inl.h>
-
 #include "backends/cpu/kernels/position_terms-inl.h"
 #include "graph/ops/attention.h"
 
@@ -52,7 +50,7 @@ HWY_FLATTEN void softmax(const Head& head, const Tile& tile, int64_t query, floa
   const float largest = hn::ReduceMax(kFloats, running);
   running = all(0);
   each_vector(keys, [&](int64_t i, auto n) HWY_ATTR {
-    const Floats weight = used(hn::Exp(kFloats, (load(scores + i, n) - all(largest)) * all(scale)), n, 0);
+    const Floats weight = used(exponential((load(scores + i, n) - all(largest)) * all(scale)), n, 0);
     running = running + weight;
     store(weight, scores + i, Whole{});
   });
@@ -81,7 +79,7 @@ HWY_FLATTEN void softmax_grad(const Head& head, const Tile& tile, int64_t query,
   const bool drops = head.op->dropout > 0;
   Floats running = all(0);
   each_vector(keys, [&](int64_t i, auto n) HWY_ATTR {
-    const Floats probability = used(hn::Exp(kFloats, hn::MulSub(load(scores + i, n), all(scale), all(log_sum))), n, 0);
+    const Floats probability = used(exponential(hn::MulSub(load(scores + i, n), all(scale), all(log_sum))), n, 0);
     const Floats gradient = drops ? load(gradients + i, n) * mask.at(i) : load(gradients + i, n);
     running = hn::MulAdd(probability, gradient, running);
     store(probability, scores + i, Whole{});

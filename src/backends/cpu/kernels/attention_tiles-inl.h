@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "backends/cpu/kernels/panels-inl.h"
+#include "backends/cpu/kernels/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tightfit::cpu::kernel::HWY_NAMESPACE {
@@ -50,9 +51,7 @@ class Workspace {
 
   Panel transpose_of(Panel from, int64_t lines) {
     const Panel to = panel(size_, lines);
-    for (int64_t line = 0; line < lines; ++line) {
-      for (int64_t column = 0; column < size_; ++column) to[column][line] = from[line][column];
-    }
+    transpose(from.data, from.stride, lines, size_, to.data, to.stride);
     return to;
   }
 

@@ -4,8 +4,6 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/kernels/softmax.cpp"
 #include <hwy/foreach_target.h>
 
-#include <hwy/contrib/math/math-inl.h>
-
 #include "backends/cpu/kernels/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -17,7 +15,7 @@ constexpr float kLeastExponent = -60;
 
 // A NaN stays one.
 HWY_INLINE Floats odds(Floats exponent) {
-  return hn::IfThenZeroElse(exponent < all(kLeastExponent), hn::Exp(kFloats, exponent));
+  return hn::IfThenZeroElse(exponent < all(kLeastExponent), exponential(exponent));
 }
 
 void add_to_softmax(std::span<const float> logits, SoftmaxSum& total) {

@@ -43,6 +43,25 @@ HWY_INLINE Floats used(Floats v, size_t lanes, float rest) {
 }
 HWY_INLINE float sum(Floats v) { return hn::ReduceSum(kFloats, v); }
 
+// e to the x, for x below 88, within 3e-7 of its value. A NaN stays one. It takes half the instructions of Highway's,
+// which also serves denormal results.
+HWY_INLINE Floats exponential(Floats x) {
+  // Adding this rounds to a whole number, and leaves that number with a float's exponent bias in the lowest bits.
+  const Floats shifter = all(0x1.8p23F + 127);
+  const Floats shifted = hn::MulAdd(x, all(1.44269504F), shifter);
+  const Floats power = shifted - shifter;
+  // ln 2 in two parts, the first of which multiplies exactly.
+  const Floats rest = hn::NegMulAdd(power, all(-2.12194440e-4F), hn::NegMulAdd(power, all(0.693359375F), x));
+  Floats series = hn::MulAdd(rest, all(1.0F / 720), all(1.0F / 120));
+  series = hn::MulAdd(series, rest, all(1.0F / 24));
+  series = hn::MulAdd(series, rest, all(1.0F / 6));
+  series = hn::MulAdd(series, rest, all(0.5F));
+  series = hn::MulAdd(series, rest, all(1));
+  series = hn::MulAdd(series, rest, all(1));
+  const Floats scale = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kWords, shifted)));
+  return hn::IfThenZeroElse(x < all(-87), series * scale);
+}
+
 // Calls `body(offset, lanes)` over `count` elements.
 template <class Body>
 HWY_INLINE void each_vector(int64_t count, Body body) {
