@@ -23,7 +23,7 @@ if(TIGHTFIT_TESTS)
   enable_testing()
 endif()
 
-foreach(folder base io text graph data models optim runtime plan backends/reference backends/cpu
+foreach(folder base ranks io text graph data models optim runtime plan backends/reference backends/cpu
                backends/xla/pjrt backends/xla/discovery backends/xla/stablehlo backends/xla train report api)
   add_subdirectory(src/${folder})
 endforeach()

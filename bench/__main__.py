@@ -8,6 +8,7 @@ from bench.options import parse_options
 from bench.prediction import compare_prediction
 from bench.pretraining import pretrain_and_score
 from bench.quality import score
+from bench.ranks import compare_ranks
 from bench.speed import METHOD, compare
 from bench.start_up import time_start
 from bench.streamed import stream
@@ -32,6 +33,8 @@ def main() -> int:
                 text, well = stream(options)
             elif options.folds:
                 text, well = cross_validate(options)
+            elif options.ranks:
+                text, well = compare_ranks(name, options), True
             elif options.full_size:
                 text, well = run_part(name, options)
             elif options.tables:

@@ -17,7 +17,7 @@ from tools.shell import TaskError
 
 @dataclass(frozen=True)
 class Measurement:
-    report: dict[str, Any]  # the JSON object that the process printed
+    report: dict[str, Any]  # the JSON object that the process printed, if any
     peak_bytes: int
     started: float  # Unix seconds
     seconds: float
@@ -28,7 +28,8 @@ def measure(module: str, *arguments: object, cache: Path | None = None, python: 
     command = [str(python or sys.executable), "-m", module, *map(str, arguments)]
     variables = os.environ | ({"TIGHTFIT_CACHE": str(cache)} if cache else {})
     started = time.time()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as process:
+    # A launcher reaches its ranks through a descriptor.
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables, close_fds=False) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -37,7 +38,7 @@ def measure(module: str, *arguments: object, cache: Path | None = None, python: 
         raise TaskError(f"{module} was ended by signal {-process.returncode}.\nIf that is 9, memory may have run out.")
     if process.returncode != 0:
         raise TaskError(f"{module} ended with status {process.returncode}.")
-    return Measurement(json.loads(output), usage.ru_maxrss * 1024, started, time.time() - started)
+    return Measurement(json.loads(output or "{}"), usage.ru_maxrss * 1024, started, time.time() - started)
 
 
 def train(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.start_up import STARTS
-from bench.workloads import BATCH_SIZE, BUDGET_WORKLOAD, FULL_SIZE_PARTS, QUALITY, SPEED, TABLE_FORMATS
+from bench.workloads import BATCH_SIZE, BUDGET_WORKLOAD, FULL_SIZE_PARTS, QUALITY, RANKS_PARTS, SPEED, TABLE_FORMATS
 from tools.shell import ROOT, TaskError
 
 DEFAULT_DATA = ROOT.parent / "shared/data"
@@ -20,6 +20,7 @@ class Options:
     predict: bool
     streamed: bool
     folds: bool
+    ranks: bool
     full_size: bool
     pretraining: bool
     tables: bool
@@ -55,6 +56,7 @@ def parse_options(arguments: list[str]) -> Options:
     add("--predict", action="store_true", help="instead, the time of `predict` beside PyTorch and ONNX Runtime")
     add("--streamed", action="store_true", help="instead, LoRA on 3B random weights in 1.5 GiB; needs 20 GB of disk")
     add("--folds", action="store_true", help="instead, five folds of `large` in 5.5 GiB; needs 20 GB of disk")
+    add("--ranks", action="store_true", help=f"instead, two ranks beside one process: {' and '.join(RANKS_PARTS)}")
     add("--full-size", action="store_true", help="instead, 722,000 rows of DNA; needs 2 GB of disk")
     add("--pretraining", action="store_true", help="instead, `promoter` with and without masked-LM training first")
     add("--tables", action="store_true", help="instead, how the time to read each format grows with its rows")
@@ -72,6 +74,8 @@ def parse_options(arguments: list[str]) -> Options:
     known = list(QUALITY if options.quality else FULL_SIZE_PARTS if options.full_size else SPEED)
     if options.tables:
         known = TABLE_FORMATS
+    if options.ranks:
+        known = RANKS_PARTS
     if options.start_up:
         known = list(STARTS)
     for name in options.names:
@@ -92,7 +96,7 @@ def parse_options(arguments: list[str]) -> Options:
         parser.error("--threads must be at least 1.")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1.")
-    on_the_cpu = ("budgets", "predict", "streamed", "folds", "full_size", "tables", "start_up")
+    on_the_cpu = ("budgets", "predict", "streamed", "folds", "ranks", "full_size", "tables", "start_up")
     if options.device != "cpu" and any(getattr(options, mode) for mode in on_the_cpu):
         parser.error("--device is for the speed workloads, --quality and --pretraining.")
     if options.device.startswith("cuda") and not shutil.which("nvidia-smi"):
@@ -105,7 +109,7 @@ def parse_options(arguments: list[str]) -> Options:
         "pretraining": options.pretraining,
     }
     own = [name for name, chosen in modes.items() if chosen]
-    if len(own) + options.quality + options.full_size + options.tables + options.start_up > 1:
+    if len(own) + options.quality + options.ranks + options.full_size + options.tables + options.start_up > 1:
         parser.error("each flag that measures something else instead excludes the others.")
     if own and options.names:
         parser.error("--budgets, --predict, --streamed, --folds and --pretraining take no name.")

@@ -9,7 +9,8 @@
 namespace tightfit::cli {
 namespace {
 
-volatile std::sig_atomic_t received_signal = 0;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+// A request that another rank has passed on comes with no signal.
+volatile std::sig_atomic_t received_signal = SIGTERM;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 }  // namespace
 

@@ -15,6 +15,7 @@
 #include "python_commands.h"
 #include "tightfit/config.h"
 #include "tightfit/messages.h"
+#include "tightfit/ranks.h"
 #include "tightfit/tightfit.h"
 
 namespace tightfit::cli {
@@ -139,6 +140,7 @@ Answer run(const CommandHelp& command, Result (*job)(const Options&), Options de
     follow_given_output(options, given);
   }
   const Result result = job(options);
+  if (!is_first_rank()) return {};
   Answer answer = verdict_on(result);
   answer.output = json ? to_json(result) + '\n' : to_text(result);
   return answer;
@@ -147,6 +149,12 @@ Answer run(const CommandHelp& command, Result (*job)(const Options&), Options de
 }  // namespace
 
 Answer run_command_line(Words words) {
+  // Under a launcher, the Python command leaves its own errors to us, so that one rank tells them.
+  if (words.size() == 3 && words[0] == "failed") {
+    join_ranks({});
+    return {.error = words[2], .status = std::stoi(words[1])};
+  }
+  join_ranks(words.empty() ? "" : words.front());
   if (words.empty()) throw InputError("the command is missing.\nSee tightfit --help.");
   const std::string& name = words.front();
   if (asks_for_help(name) || name == "help") return {general_help(kCommands)};
@@ -164,6 +172,7 @@ Answer run_command_line(Words words) {
   if (name == kPlan.name) return run(kPlan, plan, training, flags, plan_option_table);
   if (name == kPredict.name) return run(kPredict, predict, {.predictor = {.model_name = hub_name()}}, flags);
   if (name == kEvaluate.name) return run(kEvaluate, evaluate, {.predictor = {.model_name = hub_name()}}, flags);
+  if (!is_first_rank()) return {};
   if (name == kTokenize.name) return run(kTokenize, tokenize, {}, flags);
   if (name == kDevices.name) return run(kDevices, devices, {}, flags);
   if (name == "options") return describe_options();

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tools.browser import provide_browser
 from tools.engine import build, build_folder, engine_path
-from tools.environments import BUILD, TEST
+from tools.environments import BUILD, MPICH, OPEN_MPI, TEST
 from tools.plugins import LIBTPU, OLD_LIBTPU, TENSORBOARD
 from tools.shell import CORES, TaskError, announce, call, git_paths
 from tools.tidy import tidy
@@ -29,7 +29,9 @@ def test(full: bool) -> None:
     TEST.provide()
     LIBTPU.provide_if_possible()
     TENSORBOARD.provide()
+    MPICH.provide()
     if full:
+        OPEN_MPI.provide()
         OLD_LIBTPU.provide_if_possible()
         provide_browser()
     build("release")

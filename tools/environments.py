@@ -44,6 +44,8 @@ BUILD = Environment(ROOT / "environment.yml", TOOLS / "build")
 COMMAND = Environment(ROOT / "tools/command-environment.yml", TOOLS / "command")
 FUZZ = Environment(ROOT / "tools/fuzz-environment.yml", TOOLS / "fuzz")
 GPU = Environment(ROOT / "tools/gpu-environment.yml", TOOLS / "gpu")
+MPICH = Environment(ROOT / "tools/mpich-environment.yml", TOOLS / "mpich")
+OPEN_MPI = Environment(ROOT / "tools/openmpi-environment.yml", TOOLS / "openmpi")
 PACKAGE = Environment(ROOT / "tools/package-environment.yml", TOOLS / "package")
 TEST = Environment(ROOT / "tools/test-environment.yml", TOOLS / "test")
 

@@ -57,6 +57,7 @@ struct Resources {
   std::string layout = "auto";
   std::string dump_stablehlo;  // a folder
   std::string memory;          // a size
+  std::string rank_timeout;    // a duration
 };
 
 struct Optimisation {

@@ -17,6 +17,7 @@ from tightfit.engine import check_config, engine_path
 from tightfit.errors import InputError, printable
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+RANK_COUNTS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
 
 
 def main() -> NoReturn:
@@ -160,6 +161,9 @@ def _suggest_folder(text: str) -> str:
 def _stop(message: str, status: int) -> NoReturn:
     if "TIGHTFIT_EVENTS" in os.environ:
         print("\x1e" + json.dumps({"answer": {"status": status, "output": "", "error": message}}), file=sys.stderr)
+    elif any(name in os.environ for name in RANK_COUNTS) and os.access(engine := engine_path(), os.X_OK):
+        # The other ranks wait for this one, and only the engine can reach them.
+        os.execv(engine, [str(engine), "failed", str(status), printable(message)])
     else:
         print("error: " + printable(message).replace("\n", "\n       "), file=sys.stderr)
     sys.exit(status)

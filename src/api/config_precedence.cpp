@@ -76,12 +76,16 @@ class Precedence {
     if (has("device") && flags_.resources.device != resources.device) {
       const bool on_cpu = flags_.resources.device == "cpu";
       if (recorded_ || (on_cpu && resources.precision == "f16")) resources.precision = "auto";
-      if (on_cpu)
-        resources = {.precision = resources.precision, .threads = resources.threads, .memory = resources.memory};
+      if (on_cpu) {
+        resources = {.precision = resources.precision,
+                     .threads = resources.threads,
+                     .memory = resources.memory,
+                     .rank_timeout = resources.rank_timeout};
+      }
       if (!on_cpu && flags_.resources.device != "auto") file_.spill_dir.clear();
     }
-    const bool needs_xla = has("device-memory") || has("layout") || has("dump-stablehlo") ||
-                           (has("precision") && flags_.resources.precision == "f16");
+    const bool needs_xla =
+        has("device-memory") || has("dump-stablehlo") || (has("precision") && flags_.resources.precision == "f16");
     if (recorded_ && needs_xla && !has("device") && resources.device == "cpu") resources.device = "auto";
   }
 

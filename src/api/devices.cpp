@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "api/cluster.h"
 #include "api/opened_device.h"
 #include "backends/xla/discovery/hardware.h"
 #include "base/error.h"
@@ -37,25 +38,26 @@ std::optional<size_t> wanted_memory(const Resources& resources) {
 }
 
 // A plan may be meant for a larger machine, so only a job that runs is held to this one's size.
-size_t host_budget(const Resources& resources, bool runs, Observer& observer) {
+size_t host_budget(const Resources& resources, bool runs, size_t ranks_on_host, Observer& observer) {
   const MemoryLimits limits = read_memory_limits(system_root());
   const std::optional<size_t> wanted = size_in("--memory", resources.memory);
+  const std::string each = ranks_on_host > 1 ? fmt::format(" for each of this host's {} ranks", ranks_on_host) : "";
   if (!wanted) {
     // The margin is for the kernel's tables, files on their way to the disk, and other programs.
     const size_t margin = std::min(limits.available_bytes / 2, limits.available_bytes / 20 + kBudgetUnit);
-    const size_t budget = (limits.available_bytes - margin) / kBudgetUnit * kBudgetUnit;
-    observer.fact("memory",
-                  fmt::format("up to {}, of {} available", format_bytes(budget), format_bytes(limits.available_bytes)));
+    const size_t budget = (limits.available_bytes - margin) / ranks_on_host / kBudgetUnit * kBudgetUnit;
+    observer.fact("memory", fmt::format("up to {}{}, of {} available", format_bytes(budget), each,
+                                        format_bytes(limits.available_bytes)));
     return budget;
   }
   if (*wanted > limits.total_bytes && runs) {
     refuse("--memory: {} is more than the {} that this machine or container has.\nLower it, or leave it out.",
            resources.memory, format_bytes(limits.total_bytes));
   }
-  observer.fact("memory", "up to " + format_bytes(*wanted));
-  if (*wanted > limits.available_bytes) {
-    observer.note(
-        fmt::format("--memory is more than the {} that is available here now.", format_bytes(limits.available_bytes)));
+  observer.fact("memory", "up to " + format_bytes(*wanted) + each);
+  if (*wanted > limits.available_bytes / ranks_on_host) {
+    observer.note(fmt::format("--memory{} is more than the {} that is available here now.", each,
+                              format_bytes(limits.available_bytes)));
   }
   return *wanted;
 }
@@ -64,7 +66,6 @@ size_t host_budget(const Resources& resources, bool runs, Observer& observer) {
 std::vector<std::string_view> flags_for_xla(const Resources& resources) {
   std::vector<std::string_view> flags;
   if (!resources.device_memory.empty()) flags.emplace_back("--device-memory");
-  if (resources.layout != "auto") flags.emplace_back("--layout");
   if (!resources.dump_stablehlo.empty()) flags.emplace_back("--dump-stablehlo");
   return flags;
 }
@@ -78,6 +79,7 @@ DeviceName checked_name(const Resources& resources) {
   const DeviceName name = parse_device_name(resources.device);
   wanted_memory(resources);
   size_in("--memory", resources.memory);
+  rank_timeout_in(resources.rank_timeout);
   if (name.automatic || name.platform) return name;
   refuse_f16_on_cpu(resources);
   if (const std::vector<std::string_view> flags = flags_for_xla(resources); !flags.empty()) {
@@ -126,13 +128,17 @@ Path dump_folder(const Resources& resources) {
 }
 
 Compute open(DeviceName name, const Resources& resources, bool runs, Observer& observer) {
-  const size_t host_memory = host_budget(resources, runs, observer);
+  const Cluster cluster(resources.rank_timeout, observer);
+  const size_t host_memory = host_budget(resources, runs, cluster.share().ranks_on_host, observer);
   if (name.automatic) name = best_device();
+  Ranks* ranks = cluster.ranks_for(name);
   if (!name.platform) refuse_f16_on_cpu(resources);
   const std::optional<size_t> memory = name.platform ? wanted_memory(resources) : std::nullopt;
-  const int threads = thread_count(resources.threads);
+  const int threads =
+      thread_count(resources.threads.value_or(std::max(1, available_threads() / cluster.share().ranks_on_own_cores)));
   OpenedDevice device(name, {.threads = threads, .dump_folder = name.platform ? dump_folder(resources) : Path()},
-                      memory ? GpuMemory::share : GpuMemory::reserve);
+                      memory ? GpuMemory::share : GpuMemory::reserve, ranks);
+  device.has_bf16 = cluster.holds_on_all(device.has_bf16);
   if (memory && device.reported_memory && *memory > *device.reported_memory) {
     refuse(
         "--device-memory: {} is more than the {} that each device of {} has for programs.\nLower it, or leave it out.",
@@ -148,6 +154,8 @@ Compute open(DeviceName name, const Resources& resources, bool runs, Observer& o
     for (const std::string_view flag : flags_for_xla(resources)) {
       observer.note(fmt::format("{} is ignored, since this job is on the CPU.", flag));
     }
+    if (ranks == nullptr && resources.layout != "auto")
+      observer.note("--layout is ignored, since this job is one process on the CPU.");
   }
   return {.backend = std::move(device.backend),
           .device = device.name,

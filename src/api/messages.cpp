@@ -4,15 +4,15 @@
 
 #include "base/standard_error.h"
 #include "base/wording.h"
+#include "ranks/ranks.h"
 #include "report/formats.h"
 #include "report/python_events.h"
 #include "tightfit/tightfit.h"
 
 namespace tightfit {
+namespace {
 
-std::string error_text(std::string_view message) { return labelled("error", message); }
-
-int show_answer(int status, std::string_view output, std::string_view error) {
+int show_own_answer(int status, std::string_view output, std::string_view error) {
   if (python_listens()) {
     tell_python("answer", Json::Object{{"status", status}, {"output", output}, {"error", error}});
     return status;
@@ -23,6 +23,17 @@ int show_answer(int status, std::string_view output, std::string_view error) {
   }
   if (status != 0) write_to_standard_error(error_text(error));
   return status;
+}
+
+}  // namespace
+
+std::string error_text(std::string_view message) { return labelled("error", message); }
+
+int show_answer(int status, std::string_view output, std::string_view error) {
+  Ranks* ranks = Ranks::joined();
+  if (ranks == nullptr) return show_own_answer(status, output, error);
+  ranks->watch().conclude(status, error, [&] { return show_own_answer(status, output, error); });
+  return 0;
 }
 
 std::string suggestion(std::string_view word, std::span<const std::string> known, std::string_view otherwise) {

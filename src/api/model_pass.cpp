@@ -6,6 +6,7 @@
 #include "base/wording.h"
 #include "data/letter_case.h"
 #include "data/targets.h"
+#include "ranks/ranks.h"
 #include "train/reading_report.h"
 
 namespace tightfit {
@@ -87,6 +88,8 @@ PassResult ModelPass::run(LoadedModels& loaded, StreamedTable table, int64_t row
     result.seconds = stopwatch.seconds();
     observer.progress({activity, "row", result.rows, rows, result.tokens, result.seconds});
   }
+  // A rank with more rows is comparing those now.
+  if (Ranks* ranks = Ranks::joined()) ranks->require_same("the rows of --data", "no more");
   calls_for_uppercase_ = !encoder_ && !model_.uppercase && cases.calls_for_uppercase(predictor.tokenizer());
   return result;
 }

@@ -12,19 +12,21 @@ namespace tightfit {
 
 using pjrt::Platform;
 
-OpenedDevice::OpenedDevice(const DeviceName& wanted, const XlaOptions& options, GpuMemory gpu_memory)
+OpenedDevice::OpenedDevice(const DeviceName& wanted, const XlaOptions& options, GpuMemory gpu_memory, Ranks* ranks)
     : platform(wanted.platform) {
   if (!platform) {
-    backend = make_cpu_backend({.threads = options.threads});
+    backend = make_cpu_backend({.threads = options.threads, .ranks = ranks});
     details = fmt::format("{}, {}", counted(options.threads, "thread"), cpu_instruction_set());
     has_bf16 = cpu_has_bf16();
     return;
   }
   if (platform == Platform::cpu) share_one_heap();
-  std::unique_ptr<pjrt::Devices> devices = open_devices(wanted, gpu_memory);
+  std::unique_ptr<pjrt::Devices> devices = open_devices(wanted, gpu_memory, ranks);
   const pjrt::Description& description = devices->description();
   name = resolved_name(wanted, description);
-  details = fmt::format("{} x {}{}", description.count, description.kind, description.attached ? "" : ", not attached");
+  const std::string hosts = description.hosts > 1 ? fmt::format(" on each of {} hosts", description.hosts) : "";
+  details = fmt::format("{} x {}{}{}", description.count, description.kind, hosts,
+                        description.attached ? "" : ", not attached");
   count = description.count;
   has_bf16 = description.has_bf16;
   reported_memory = description.memory_bytes;

@@ -13,7 +13,7 @@ namespace tightfit {
 // A back end on its devices, and what is known of them.
 struct OpenedDevice {
   // A name with no platform gives the cpu back end.
-  OpenedDevice(const DeviceName& wanted, const XlaOptions& options, GpuMemory gpu_memory);
+  OpenedDevice(const DeviceName& wanted, const XlaOptions& options, GpuMemory gpu_memory, Ranks* ranks = nullptr);
 
   bool is_accelerator() const { return platform && platform != pjrt::Platform::cpu; }
   DType default_precision() const;

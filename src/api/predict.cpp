@@ -5,6 +5,7 @@
 #include "api/option_values.h"
 #include "api/table_pass.h"
 #include "base/error.h"
+#include "ranks/ranks.h"
 #include "tightfit/tightfit.h"
 #include "train/submission.h"
 
@@ -127,11 +128,12 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   request.others.reserve(options.columns.keep.size());
   for (const std::string& name : options.columns.keep) request.others.push_back({name, "--keep-columns"});
   const auto source = open_rows(std::move(request));
-  for (const Ensemble::Member* member : models.members())
-    prepare_output(options.out, source->request(), member->model.folder.path);
-
   JobConsole console(options.quiet);
   const TablePass pass = {loaded, models, options.columns, labels, "predicting", options.per_fold};
+  if (is_later_rank()) return run_table_pass(pass, *source, console, [](const RowChunk&, std::span<const float>) {});
+
+  for (const Ensemble::Member* member : models.members())
+    prepare_output(options.out, source->request(), member->model.folder.path);
   if (options.sample_submission.empty())
     return write_predictions(options, pass, *source,
                              {kind.value_or(Kind::probability), threshold, options.escape_formulas}, console);

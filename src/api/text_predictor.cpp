@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/letter_case.h"
+#include "ranks/ranks.h"
 #include "train/scores.h"
 
 namespace tightfit {
@@ -33,6 +35,17 @@ std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int thr
   return std::make_unique<TextEncoder>(model.tokenizer,
                                        EncodeOptions{model.max_length, truncation_named(model.truncate), model.kmer},
                                        model.folder.limits(), threads);
+}
+
+void require_same_rows(std::span<const Example> rows) {
+  Ranks* ranks = Ranks::joined();
+  if (ranks == nullptr) return;
+  Digest digest;
+  for (const Example& row : rows) {
+    digest.add(row.ids);
+    digest.add_number(row.second_segment);
+  }
+  ranks->require_same("the rows of --data", fmt::format("{} of digest {}", rows.size(), digest.hex()));
 }
 
 }  // namespace
@@ -91,6 +104,7 @@ void TextPredictor::append_logits(std::span<const Encoding> rows, Predictions& p
     predictions.tokens += std::ssize(encoding.ids);
     predictions.truncated_rows += encoding.truncated ? 1 : 0;
   }
+  require_same_rows(examples);
   const size_t count = rows.size() * labels_.outputs();
   predictions.logits.resize(predictions.logits.size() + count);
   scorer_.predict(examples, std::span(predictions.logits).last(count));

@@ -3,8 +3,10 @@
 #include "api/job_console.h"
 #include "api/option_values.h"
 #include "api/pretraining_options.h"
+#include "ranks/ranks.h"
 #include "report/run_pages.h"
 #include "tightfit/tightfit.h"
+#include "train/rank_start.h"
 #include "train/run_tables.h"
 #include "train/training_run.h"
 
@@ -26,12 +28,25 @@ TrainOptions as_recorded(TrainOptions options) {
   return options;
 }
 
+// It never looks at --out.
+void train_as_later_rank(const TrainOptions& options) {
+  JobConsole console(true);
+  const Compute compute = open_device(options.resources, console);
+  const TrainingJob job(options, compute, console);
+  TrainOptions recorded = as_recorded(job.options);
+  follow_run(job, options_json(option_table(recorded)), *compute.backend);
+}
+
 }  // namespace
 
 TrainResult train(const TrainOptions& options) {
   check(options);
   refuse_options_of_the_other_job(options);
   check_submission_flags(options);
+  if (is_later_rank()) {
+    train_as_later_rank(options);
+    return {};
+  }
   TimeLimit time_limit(options.checkpointing);
   RunStart start(options);
   JobConsole console(options.quiet);

@@ -1,1 +1,1 @@
-tightfit_layer(plan USES graph optim runtime)
+tightfit_layer(plan USES graph optim ranks runtime)

@@ -104,7 +104,9 @@ int64_t least_micro_batch_tokens(const Workload& workload, const Traits& traits)
 
 Batching training_batching(const Workload& workload, int64_t micro_batch_tokens, DType compute, const Traits& traits) {
   if (!traits.compiles) {
-    const Extents limit{std::max(workload.longest_row, std::min(workload.step_tokens, micro_batch_tokens)),
+    // Rows are dealt so that no device gets more than one row above the mean.
+    const int64_t share = std::min(workload.step_tokens, workload.step_tokens / traits.devices + workload.longest_row);
+    const Extents limit{std::max(workload.longest_row, std::min(share, micro_batch_tokens)),
                         std::min(workload.step_rows, micro_batch_tokens)};
     return {limit, workload.longest_row, compute};
   }

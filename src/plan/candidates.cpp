@@ -19,6 +19,8 @@ constexpr double kConvertingOverhead = 128;
 constexpr double kSpillingOverhead = 1024;
 // Likewise, for reading every frozen weight from its file in both passes.
 constexpr double kStreamingOverhead = 256;
+// Likewise, for sending the whole state to the other ranks once, over about 10 Gbit/s.
+constexpr double kTransferOverhead = 256;
 // A forward pass, as a share of both passes.
 constexpr double kRecomputeCost = 1.0 / 3;
 
@@ -35,12 +37,12 @@ std::vector<int64_t> micro_batch_sizes(const Job& job, const Traits& traits, int
 
 std::vector<Sharding> layouts(const Job& job, const Traits& traits) {
   if (job.wishes.layout) return {*job.wishes.layout};
-  if (traits.devices == 1) return {Sharding::replicated};
+  if (traits.devices == 1 || job.recipe.spills) return {Sharding::replicated};
   return {Sharding::replicated, Sharding::optimizer, Sharding::full};
 }
 
 struct MeanStep {
-  double tokens = 0;
+  double tokens = 0;  // on each device
   double micro_batches = 0;
 };
 
@@ -50,7 +52,8 @@ MeanStep mean_step(const Job& job, int64_t micro_batch_tokens, const Backend& ba
   RowPacker packer(training_batching(job.workload, micro_batch_tokens, job.compute, backend.traits()), backend);
   MeanStep mean;
   for (const std::vector<int32_t>& lengths : steps) {
-    mean.tokens += share * std::accumulate(lengths.begin(), lengths.end(), 0.0);
+    mean.tokens +=
+        share * std::accumulate(lengths.begin(), lengths.end(), 0.0) / static_cast<double>(backend.traits().devices);
     for (packer.start(lengths); packer.next();) mean.micro_batches += share;
   }
   return mean;
@@ -131,13 +134,21 @@ class Fitter {
   size_t recomputed_;
 };
 
+// How often a step sends the state: an all-reduce twice, and a gather or a reduce-scatter once.
+double transfers_of(const StateLayout& layout, const MeanStep& step) {
+  if (layout.devices == 1) return 0;
+  if (layout.sharding == Sharding::replicated) return 2;
+  return layout.sharding == Sharding::optimizer ? step.micro_batches + 1 : 3 * step.micro_batches;
+}
+
 // Of a mean step, in tokens.
 double cost_of(const Recipe& recipe, const Job& job, const MeanStep& step) {
   const auto stages = static_cast<double>(job.training->stages.size());
   const double recomputed = static_cast<double>(std::ranges::count(recipe.recompute, Recompute::everything)) / stages;
   const double streamed = static_cast<double>(recipe.streamed_blocks * (recipe.reads_ahead ? 1 : 2)) / stages;
   return step.tokens * (1 + kRecomputeCost * recomputed) +
-         step.micro_batches * (overhead_of(job) + kStreamingOverhead * streamed);
+         step.micro_batches * (overhead_of(job) + kStreamingOverhead * streamed) +
+         kTransferOverhead * transfers_of(recipe.layout, step);
 }
 
 }  // namespace
@@ -178,17 +189,21 @@ std::vector<Recipe> fine_candidates(const Job& job, const Backend& backend, cons
   const size_t stages = job.training->stages.size();
   Recipe recipe = job.recipe;
   const std::vector<int64_t> sizes = micro_batch_sizes(job, backend.traits(), 85);
-  recipe.micro_batch_tokens = sizes.back();
-  Fitter fitter(job, fits);
-  const Recipe smallest = fitter.smallest(recipe);
-  if (!fits(smallest)) return {smallest};
-
+  Recipe smallest;
   std::vector<std::pair<double, Recipe>> costed;
-  for (const int64_t tokens : sizes) {
-    recipe.micro_batch_tokens = tokens;
-    const MeanStep step = mean_step(job, tokens, backend);
-    for (const Recipe& way : fitter.ways(recipe)) costed.emplace_back(cost_of(way, job, step), way);
+  for (const Sharding sharding : layouts(job, backend.traits())) {
+    recipe.layout = {sharding, backend.traits().devices};
+    recipe.micro_batch_tokens = sizes.back();
+    Fitter fitter(job, fits);
+    smallest = fitter.smallest(recipe);
+    if (!fits(smallest)) continue;
+    for (const int64_t tokens : sizes) {
+      recipe.micro_batch_tokens = tokens;
+      const MeanStep step = mean_step(job, tokens, backend);
+      for (const Recipe& way : fitter.ways(recipe)) costed.emplace_back(cost_of(way, job, step), way);
+    }
   }
+  if (costed.empty()) return {smallest};
   std::ranges::stable_sort(costed, {}, &std::pair<double, Recipe>::first);
   std::vector<Recipe> recipes;
   recipes.reserve(costed.size() + 2);
@@ -196,6 +211,7 @@ std::vector<Recipe> fine_candidates(const Job& job, const Backend& backend, cons
 
   // Where a step packs each weight several times, memory that is left over keeps the packed ones.
   if (job.compute != DType::f32 && !recipe.spills && recipes.front().streamed_blocks == 0 &&
+      recipes.front().layout.sharding != Sharding::full &&
       mean_step(job, recipes.front().micro_batch_tokens, backend).micro_batches >= 2) {
     Recipe keeping = recipes.front();
     const size_t dropped = least_for_which(stages, [&](size_t count) {

@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "ranks/ranks.h"
+
 namespace tightfit {
 namespace {
 
@@ -107,7 +109,7 @@ MemoryItems without_zeros(MemoryItems items) {
 }
 
 MemoryItems host_items(const Plan& plan, const HostNeeds& needs, const Traits& traits, size_t staging) {
-  const auto devices = static_cast<size_t>(traits.devices);
+  const auto devices = static_cast<size_t>(traits.own_devices());
   MemoryItems later = traits.computes_on_host ? plan.items : MemoryItems{};
   for (MemoryItem& item : later) item.bytes *= devices;
   later.push_back({"batches and weights in transit", staging});
@@ -115,6 +117,7 @@ MemoryItems host_items(const Plan& plan, const HostNeeds& needs, const Traits& t
   MemoryItems peak = sum_of(needs.before) > sum_of(later) ? needs.before : later;
   peak.push_back(
       {traits.compiles ? "XLA and its compiler" : "threads and their working memory", traits.own_host_bytes});
+  peak.push_back({"MPI and its buffers", traits.processes > 1 ? Ranks::kHostBytes : 0});
   return without_zeros(std::move(peak));
 }
 
@@ -142,7 +145,7 @@ void itemise(Plan& plan, const Job& job, Backend& backend, const Footprint& trai
 
   // A batch is laid out on the host first. On its way to a device the plugin copies it again, and a weight goes whole.
   const Traits traits = backend.traits();
-  const size_t staging = traits.asynchronous ? 2 * (traits.devices * batches + state.largest) : batches;
+  const size_t staging = traits.asynchronous ? 2 * (traits.own_devices() * batches + state.largest) : batches;
   // An export holds both of an adapter's factors while it merges them.
   plan.host_items = host_items(plan, job.host, traits, staging + 2 * state.largest_factor);
 }

@@ -57,6 +57,7 @@ class Planner {
         memory_(job_.wishes.device_memory.value_or(std::numeric_limits<size_t>::max())),
         comfortable_memory_(job_.wishes.memory_is_all ? memory_ - memory_ / kSpareShare : memory_) {
     if (job_.recipe.micro_batch_tokens == 0) job_.recipe.micro_batch_tokens = traits_.ample_tokens;
+    if (!traits_.compiles && traits_.devices == 1) job_.wishes.layout.reset();
   }
 
   Plan for_prediction() {
@@ -110,7 +111,7 @@ class Planner {
 
   // With `added` more bytes on each device.
   bool is_comfortable(const Plan& plan, size_t added = 0) const {
-    const size_t on_host = traits_.computes_on_host ? added * traits_.devices : 0;
+    const size_t on_host = traits_.computes_on_host ? added * traits_.own_devices() : 0;
     return plan.bytes() + added <= comfortable_memory_ && plan.host_bytes() + on_host <= host_memory_;
   }
 
@@ -120,13 +121,23 @@ class Planner {
            (!traits_.computes_on_host && plan.host_bytes() > host_memory_);
   }
 
+  // A sum that goes on beside the next call needs its gradient to stay where it is, in f32.
+  bool can_sum_early(const Recipe& recipe) const {
+    const auto is_narrow = [](const Parameter& parameter) {
+      return parameter.trained && parameter.state != DType::f32;
+    };
+    return !traits_.compiles && traits_.devices > 1 && recipe.layout.sharding == Sharding::replicated &&
+           !recipe.spills && std::ranges::none_of(job_.training->parameters, is_narrow);
+  }
+
   // With the smallest prediction, and not compiled.
   Plan draft(const Recipe& recipe) {
     Plan plan{.recipe = recipe,
               .training_batches = training_batching(job_.workload, recipe.micro_batch_tokens, job_.compute, traits_),
               .fits = false};
-    plan.training =
-        training_program(*job_.training, job_.loss, job_.optimizer, recipe, plan.training_batches.capacity(*backend_));
+    plan.recipe.sums_early = can_sum_early(recipe);
+    plan.training = training_program(*job_.training, job_.loss, job_.optimizer, plan.recipe,
+                                     plan.training_batches.capacity(*backend_));
     schedule_prediction(plan, least_tokens_, backend_->least_footprint(plan.training));
     return plan;
   }

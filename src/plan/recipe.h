@@ -35,6 +35,8 @@ struct Recipe {
   bool reads_ahead = true;  // else the next call's weights come only when the running call's have gone
   StateLayout layout;
   int64_t prediction_tokens = 0;  // like `micro_batch_tokens`; a planner lowers it until prediction fits too
+  // Replicated gradients are summed over the devices stage by stage, in a step's last backward pass, and not after it.
+  bool sums_early = false;
 
   Recompute recompute_of(size_t stage) const { return recompute.at(std::min(stage, recompute.size() - 1)); }
   Packing packing_of(size_t stage) const { return stage < resident_stages ? Packing::once : packing; }

@@ -1,6 +1,8 @@
 #include "plan/row_packer.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "base/arithmetic.h"
 #include "base/error.h"
@@ -8,8 +10,14 @@
 namespace tightfit {
 
 RowPacker::RowPacker(const Batching& batching, const Backend& backend)
-    : batching_(batching), backend_(&backend), lines_(batching.lines), rows_on_device_(backend.traits().devices) {
+    : batching_(batching),
+      backend_(&backend),
+      lines_(batching.lines),
+      rows_on_device_(backend.traits().devices),
+      shares_(rows_on_device_.size()) {
   places_.reserve(batching.limit.rows * rows_on_device_.size());
+  order_.reserve(places_.capacity());
+  for (Share& share : shares_) share.rows.reserve(batching.limit.rows);
 }
 
 void RowPacker::start(std::span<const int32_t> lengths) {
@@ -20,26 +28,50 @@ void RowPacker::start(std::span<const int32_t> lengths) {
   }
   lengths_ = lengths;
   placed_ = 0;
-  if (!batching_.shapes.empty()) spots_ = lines_.pack(lengths);
+  if (batching_.shapes.empty()) return deal_rows();
+  spots_ = lines_.pack(lengths);
+}
+
+// The longest go first, each to the device that has the fewest tokens. One device keeps their order.
+void RowPacker::deal_rows() {
+  order_.resize(lengths_.size());
+  std::iota(order_.begin(), order_.end(), 0);
+  if (shares_.size() > 1) std::ranges::sort(order_, {}, [&](uint32_t row) { return std::pair(-lengths_[row], row); });
+  for (Share& share : shares_) {
+    share.rows.clear();
+    share.tokens = share.placed = 0;
+  }
+  for (const uint32_t row : order_) {
+    Share& share = *std::ranges::min_element(shares_, {}, &Share::tokens);
+    share.rows.push_back(row);
+    share.tokens += lengths_[row];
+  }
 }
 
 std::optional<MicroBatch> RowPacker::next() {
-  if (placed_ == lengths_.size()) return std::nullopt;
+  if (is_done()) return std::nullopt;
   places_.clear();
   const Extents extents = batching_.shapes.empty() ? take_back_to_back() : take_lines();
   placed_ += places_.size();
   return MicroBatch{extents, places_};
 }
 
+// A device that has run out of rows takes filler, since the others need it for their collectives.
 Extents RowPacker::take_back_to_back() {
-  int32_t tokens = 0;
-  int32_t rows = 0;
-  for (auto row = static_cast<uint32_t>(placed_); row < lengths_.size(); ++row) {
-    if (tokens + lengths_[row] > batching_.limit.tokens || rows == batching_.limit.rows) break;
-    places_.push_back({row, 0, rows++, tokens});
-    tokens += lengths_[row];
+  Extents own{1, 1};
+  for (int32_t device = 0; device < std::ssize(shares_); ++device) {
+    Share& share = shares_[device];
+    int32_t tokens = 0;
+    int32_t rows = 0;
+    for (const uint32_t row : std::span(share.rows).subspan(share.placed)) {
+      if (tokens + lengths_[row] > batching_.limit.tokens || rows == batching_.limit.rows) break;
+      places_.push_back({row, device, rows++, tokens});
+      tokens += lengths_[row];
+    }
+    share.placed += rows;
+    if (rows > 0 && device == backend_->traits().first_own_device()) own = {tokens, rows};
   }
-  return {backend_->bucket(tokens, batching_.compute), backend_->bucket(rows, batching_.compute)};
+  return {backend_->bucket(own.tokens, batching_.compute), backend_->bucket(own.rows, batching_.compute)};
 }
 
 // Lines are dealt to the devices in turn, into the smallest shape that takes all that are left, or else the largest.

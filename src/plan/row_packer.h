@@ -18,7 +18,7 @@ struct Place {
 };
 
 struct MicroBatch {
-  Extents extents;  // on each device, filler included
+  Extents extents;  // on each of this process's devices, filler included
   std::span<const Place> places;
 };
 
@@ -31,8 +31,17 @@ class RowPacker {
   void start(std::span<const int32_t> lengths);
   // Valid until the next call.
   std::optional<MicroBatch> next();
+  bool is_done() const { return placed_ == lengths_.size(); }
 
  private:
+  // The rows that one device takes back to back.
+  struct Share {
+    std::vector<uint32_t> rows;
+    int64_t tokens = 0;
+    size_t placed = 0;
+  };
+
+  void deal_rows();
   Extents take_back_to_back();
   Extents take_lines();
 
@@ -44,6 +53,8 @@ class RowPacker {
   size_t placed_ = 0;
   std::vector<Place> places_;
   std::vector<int32_t> rows_on_device_;
+  std::vector<uint32_t> order_;
+  std::vector<Share> shares_;
 };
 
 }  // namespace tightfit

@@ -153,8 +153,10 @@ Program training_program(const Model& model, LossKind loss, const AdamWOptions& 
   }
   scheduler.builder().purpose() = purpose_of(model, model.stages.size() - 1, "loss");
   schedule_loss(scheduler.builder(), loss, model.wires[model.logits.index], wire_gradients[model.logits.index]);
-  for (auto& [number, pass, places] : backward | std::views::reverse)
+  for (auto& [number, pass, places] : backward | std::views::reverse) {
     scheduler.call(number, "backward", pass, places, recipe.packing_of(number));
+    if (recipe.sums_early) schedule_early_sums(scheduler.builder(), model, recipe, number);
+  }
   schedule_update(scheduler.builder(), model, optimizer, recipe);
   return std::move(scheduler.builder()).finish();
 }

@@ -155,11 +155,26 @@ class Steps {
 
 }  // namespace
 
+void schedule_early_sums(ProgramBuilder& builder, const Model& model, const Recipe& recipe, size_t stage) {
+  builder.purpose() = purpose_of(model, stage, "sum");
+  for (const Group& group : update_groups(model, recipe)) {
+    if (group.stage != stage) continue;
+    Graph graph;
+    std::vector<Operand> gradients;
+    for (size_t i = 0; i < group.indices.size(); ++i) {
+      gradients.emplace_back(StateId{group.indices[i], StateKind::gradient});
+      graph.outputs.push_back(
+          graph.apply(op::AllReduce{recipe.layout.devices}, {graph.add_input(group.parts[i].state_type())})[0]);
+    }
+    builder.call_at_end_of_step(std::move(graph), gradients, gradients);
+  }
+}
+
 void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOptions& optimizer, const Recipe& recipe) {
   const StateLayout& layout = recipe.layout;
   const StoredState stored(model.parameters, layout, builder);
   const std::vector<Group> groups = update_groups(model, recipe);
-  const bool sums_gradients = layout.devices > 1 && layout.sharding == Sharding::replicated;
+  const bool sums_gradients = layout.devices > 1 && layout.sharding == Sharding::replicated && !recipe.sums_early;
   for (const Group& group : groups) {
     builder.purpose() = purpose_of(model, group.stage, "norm");
     const Draft norm = norm_of(group, builder);

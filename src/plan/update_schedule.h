@@ -8,5 +8,7 @@ namespace tightfit {
 
 // Adds the calls of `Phase::update`, a stage's parameters at a time.
 void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOptions& optimizer, const Recipe& recipe);
+// Follows the stage's backward pass, and sums over the devices those gradients that no earlier stage adds to.
+void schedule_early_sums(ProgramBuilder& builder, const Model& model, const Recipe& recipe, size_t stage);
 
 }  // namespace tightfit

@@ -10,6 +10,7 @@
 #include "base/standard_error.h"
 #include "base/system.h"
 #include "base/wording.h"
+#include "ranks/ranks.h"
 #include "report/formats.h"
 #include "report/python_events.h"
 
@@ -44,11 +45,12 @@ Json as_event(const Progress& progress) {
 }  // namespace
 
 void warn(std::string_view message) {
+  if (is_later_rank()) return;
   if (python_listens()) return tell_python("warning", message);
   write_to_standard_error(labelled("warning", message));
 }
 
-Console::Console(bool quiet) : quiet_(quiet), terminal_(stderr_is_terminal()) {}
+Console::Console(bool quiet) : quiet_(quiet || is_later_rank()), terminal_(stderr_is_terminal()) {}
 
 Console::~Console() { erase_progress(); }
 

@@ -11,17 +11,18 @@
 namespace tightfit {
 
 class Profile;
+class Ranks;
 struct Program;
 enum class Phase : uint8_t;
 
 // How the host sees a tensor of which each device has its own.
 enum class Spread : uint8_t {
   same,  // it writes one for all, and reads the first device's
-  split  // end to end, in the devices' order
+  split  // end to end, in the order of its own devices
 };
 
-// A tensor's memory on every device. The host sees it as row-major bytes of its type. One whose height varies is
-// written whole, at the height of the next batch.
+// A tensor's memory on each of this process's devices. The host sees it as row-major bytes of its type. One whose
+// height varies is written whole, at the height of the next batch.
 class Buffer {
  public:
   virtual ~Buffer() = default;
@@ -42,6 +43,8 @@ class Executor {
   // A donated input and its output are given the same buffer. The extents are buckets within the program's capacity.
   virtual void run(size_t graph, std::span<Buffer* const> inputs, std::span<Buffer* const> outputs,
                    Extents extents) = 0;
+  // Ends a phase: the host may now touch any buffer.
+  virtual void finish_transfers() {}
   // The slot's value will not be read again.
   virtual void discard(size_t slot) = 0;
   // One that runs a graph's ops one by one adds them to the profile, unless that is null.
@@ -50,7 +53,9 @@ class Executor {
 
 // What a plan must know of a back end.
 struct Traits {
-  int64_t devices = 1;
+  int64_t devices = 1;  // of all the processes, each of which has an equal run of them
+  int64_t processes = 1;
+  int64_t process = 0;
   // Its compiler makes code for each shape of batch, and fuses the cast of a weight into the matmul that reads it.
   bool compiles = false;
   // A call returns before its work is done.
@@ -61,6 +66,9 @@ struct Traits {
   size_t own_host_bytes = 0;
   // Past about this many tokens on a device, a matmul gains no speed, and saved activations only grow.
   int64_t ample_tokens = 2048;
+
+  int64_t own_devices() const { return devices / processes; }
+  int64_t first_own_device() const { return process * own_devices(); }
 };
 
 // What a loaded program takes on each device.
@@ -75,6 +83,8 @@ class Backend {
  public:
   virtual ~Backend() = default;
   virtual Traits traits() const { return {}; }
+  // The processes that have its other devices, or null.
+  virtual Ranks* ranks() const { return nullptr; }
   // The size that a batch's count of tokens or rows is rounded up to.
   virtual int64_t bucket(int64_t count, DType compute) const = 0;
 

@@ -44,6 +44,11 @@ void ProgramBuilder::call(Phase phase, Graph graph, std::vector<Operand> inputs,
       .push_back({index, std::move(inputs), std::move(outputs), {}, purpose_});
 }
 
+void ProgramBuilder::call_at_end_of_step(Graph graph, std::vector<Operand> inputs, std::vector<Operand> outputs) {
+  call(Phase::batch, std::move(graph), std::move(inputs), std::move(outputs));
+  program_.phases.at(static_cast<size_t>(Phase::batch)).back().ends_step = true;
+}
+
 Program ProgramBuilder::finish() && {
   for (auto& calls : program_.phases) {
     std::vector<bool> used_later(program_.slots.size());

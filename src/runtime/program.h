@@ -42,6 +42,7 @@ struct Call {
   std::vector<Operand> outputs;
   std::vector<size_t> last_uses;  // temporary slots that are dead after this call
   Purpose purpose;
+  bool ends_step = false;  // it is made only for a step's last micro-batch
 };
 
 enum class Phase : uint8_t {
@@ -81,6 +82,8 @@ class ProgramBuilder {
   Purpose& purpose() { return purpose_; }
   // An operand that is both an input and an output is donated. Equal graphs are kept once.
   void call(Phase phase, Graph graph, std::vector<Operand> inputs, std::vector<Operand> outputs);
+  // Likewise, for the last micro-batch of a step alone.
+  void call_at_end_of_step(Graph graph, std::vector<Operand> inputs, std::vector<Operand> outputs);
   Program finish() &&;
 
  private:

@@ -20,19 +20,21 @@ Runner::Runner(Program program, Backend& backend, TensorStore& store)
   }
 }
 
-void Runner::run(Phase phase, Extents extents) {
+void Runner::run(Phase phase, Extents extents, bool ends_step) {
   const Extents capacity = program_.capacity.extents;
   if (extents.tokens > capacity.tokens || extents.rows > capacity.rows) {
     fail("program: a batch of {} tokens in {} rows is larger than planned.", extents.tokens, extents.rows);
   }
   const std::vector<Call>& calls = program_.calls(phase);
   for (size_t i = 0; i < calls.size(); ++i) {
+    if (calls[i].ends_step && !ends_step) continue;
     const double start = profile_ != nullptr ? profile_->now() : 0;
     run(calls[i], i + 1 < calls.size() ? &calls[i + 1] : nullptr, extents);
     if (profile_ == nullptr) continue;
     backend_->limit_unfinished_calls(0);
     profile_->add_call(calls[i].purpose, start, work_of(program_.graphs[calls[i].graph], extents));
   }
+  executor_->finish_transfers();
 }
 
 void Runner::watch(Profile* profile) {

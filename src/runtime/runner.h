@@ -15,7 +15,7 @@ class Runner {
   Runner(Program program, Backend& backend, TensorStore& store);
 
   const Program& program() const { return program_; }
-  void run(Phase phase, Extents extents = {});
+  void run(Phase phase, Extents extents = {}, bool ends_step = true);
   // Until it is null again, each call is waited for and added to the profile.
   void watch(Profile* profile);
 
@@ -39,8 +39,8 @@ class Runner {
   Backend* backend_;
   TensorStore* store_;
   Profile* profile_ = nullptr;
-  std::unique_ptr<Executor> executor_;
   std::vector<std::unique_ptr<Buffer>> held_;
+  std::unique_ptr<Executor> executor_;  // after them, so that its transfers end before they go
   std::vector<Buffer*> inputs_;
   std::vector<Buffer*> outputs_;
 };

@@ -1,1 +1,1 @@
-tightfit_layer(train USES io text data models optim runtime plan)
+tightfit_layer(train USES ranks io text data models optim runtime plan)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "ranks/ranks.h"
 #include "train/target_weights.h"
 
 namespace tightfit {
@@ -20,7 +21,9 @@ BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& bac
     : architecture_(&architecture),
       pooling_(pooling),
       words_(&words),
-      devices_(backend.traits().devices),
+      ranks_(backend.ranks()),
+      first_device_(backend.traits().first_own_device()),
+      devices_(backend.traits().own_devices()),
       packer_(batching, backend),
       runner_(std::move(program), backend, store),
       outputs_(runner_.program().slots[runner_.program().ports.at(Port::logits).index].type.width) {
@@ -28,6 +31,7 @@ BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& bac
   const int64_t rows = devices_ * runner_.program().capacity.extents.rows;
   const bool has_outside_lines = runner_.program().ports.contains(Port::outside_lines);
   lengths_.reserve(rows);
+  own_places_.reserve(rows);
   uncollected_.reserve(rows);
   integers_.reserve(std::max(tokens, 2 * rows));
   // Touched now, so that the process does not grow later.
@@ -41,13 +45,13 @@ void BatchRunner::accumulate(std::span<const Example> rows, Key step_key, double
   start(rows);
   Key rounding_key = derive(step_key, "gradients");
   while (const std::optional<MicroBatch> next = packer_.next()) {
-    const Batch batch{*next, rows};
+    const Batch batch = own_part(*next, rows);
     rounding_key = derive(rounding_key, uint64_t{0});
     runner_.write<Key>(Port::rounding_key, std::array{rounding_key});
     feed_text(batch);
     feed_labels(batch, step_weight > 0 ? loss_scale / step_weight : 0);
     feed_keys(batch, step_key);
-    runner_.run(Phase::batch, batch.extents);
+    runner_.run(Phase::batch, batch.extents, packer_.is_done());
   }
 }
 
@@ -56,8 +60,10 @@ void BatchRunner::predict(std::span<const Example> rows, std::span<float> logits
     fail("predict: {} rows do not give {} logits.", rows.size(), logits.size());
   start(rows);
   uncollected_.clear();
+  // A row is on one rank, and zeros on the others, so a sum gathers them.
+  std::ranges::fill(logits, 0.0F);
   while (const std::optional<MicroBatch> next = packer_.next()) {
-    const Batch batch{*next, rows};
+    const Batch batch = own_part(*next, rows);
     feed_text(batch);
     // Only now, so that the devices worked on the last micro-batch while this one was prepared.
     collect(logits);
@@ -66,6 +72,16 @@ void BatchRunner::predict(std::span<const Example> rows, std::span<float> logits
     uncollected_rows_ = batch.extents.rows;
   }
   collect(logits);
+  if (ranks_ != nullptr) ranks_->channel().all_reduce(logits);
+}
+
+BatchRunner::Batch BatchRunner::own_part(const MicroBatch& batch, std::span<const Example> rows) {
+  own_places_.clear();
+  for (Place place : batch.places) {
+    place.device -= static_cast<int32_t>(first_device_);
+    if (place.device >= 0 && place.device < devices_) own_places_.push_back(place);
+  }
+  return {{batch.extents, own_places_}, rows};
 }
 
 void BatchRunner::start(std::span<const Example> rows) {

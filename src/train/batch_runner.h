@@ -13,7 +13,8 @@
 
 namespace tightfit {
 
-// Runs a Program on any number of rows: fills its ports with each micro-batch of them in turn.
+// Runs a Program on any number of rows: fills its ports with each micro-batch of them in turn. Every rank
+// is given the same rows, and feeds its own devices their shares.
 class BatchRunner {
  public:
   BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
@@ -22,6 +23,7 @@ class BatchRunner {
   Runner& runner() { return runner_; }
   // Adds the gradient of the weighted mean loss over the rows' targets, times `loss_scale`, to the state.
   void accumulate(std::span<const Example> rows, Key step_key, double loss_scale);
+  // Every rank gets all the logits.
   void predict(std::span<const Example> rows, std::span<float> logits);
 
  private:
@@ -30,6 +32,7 @@ class BatchRunner {
   };
 
   void start(std::span<const Example> rows);
+  Batch own_part(const MicroBatch& batch, std::span<const Example> rows);
   template <class T, class Fill>
   void feed_each_token(Port port, const Batch& batch, std::vector<T>& values, int64_t width, T filler, Fill fill);
   template <class T, class Fill>
@@ -46,11 +49,14 @@ class BatchRunner {
   const Architecture* architecture_;
   Pooling pooling_;
   const WordTable* words_;
-  int64_t devices_;
+  Ranks* ranks_;
+  int64_t first_device_;
+  int64_t devices_;  // of this process
   RowPacker packer_;
   Runner runner_;
   int64_t outputs_;
   std::vector<int32_t> lengths_;
+  std::vector<Place> own_places_;
   // The micro-batch whose logits are still on the devices.
   std::vector<Place> uncollected_;
   int64_t uncollected_rows_ = 0;

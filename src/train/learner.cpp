@@ -1,5 +1,6 @@
 #include "train/learner.h"
 
+#include <array>
 #include <utility>
 
 #include "base/error.h"
@@ -7,24 +8,34 @@
 #include "io/safetensors_writer.h"
 #include "runtime/profile.h"
 #include "train/learner_plan.h"
-#include "train/state_store.h"
-#include "train/stepper.h"
+#include "train/orders.h"
 #include "train/weight_export.h"
+#include "train/whole_state.h"
 
 namespace tightfit {
+namespace {
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+}  // namespace
 
 struct Learner::Parts {
   Parts(Backend& device, const ModelFolder& folder, LearnerOptions given)
       : backend(&device),
+        ranks(device.ranks()),
         architecture(folder.architecture),
         options(with_vocabulary(std::move(given), *architecture, device.traits())),
         model(model_of(*architecture, options, true)),
         source(folder, model, options.start, options.seed, options.output_bias),
         words(model, source, options.vocabulary),
-        plan(plan_learner(device, *architecture, options)) {
+        plan(plan_learner_with_ranks(device, *architecture, options)) {
     if (!plan.fits) throw DoesNotFit(refusal_of(plan, device, *architecture, options));
     store.emplace(device, model, source, words,
                   Storage{plan.recipe.layout, plan.streamed, options.spill_folder, plan.recipe.reads_ahead});
+    whole.emplace(*store, ranks);
   }
 
   void load() {
@@ -45,9 +56,16 @@ struct Learner::Parts {
     if (stepper && !stepper->idle()) fail("training: the model was read while a step was unfinished.");
   }
 
+  void resume(const order::Resume& saved) {
+    give_order(ranks, saved);
+    words.set_decay_so_far(saved.word_decay);
+    stepper->memory() = saved.memory;
+    trainer->runner().run(Phase::setup);
+  }
+
   CurrentWeights weights() {
     require_idle();
-    return {&model, &*store, &source, &words, options.lora};
+    return {&model, &*whole, &source, &words, options.lora};
   }
 
   ModelFiles model_files() const {
@@ -71,6 +89,7 @@ struct Learner::Parts {
   }
 
   Backend* backend;
+  Ranks* ranks;
   std::shared_ptr<const Architecture> architecture;
   LearnerOptions options;
   Model model;
@@ -78,6 +97,8 @@ struct Learner::Parts {
   WordTable words;
   Plan plan;
   std::optional<StateStore> store;
+  std::optional<WholeState> whole;
+  SentRows sent_rows;
   std::unique_ptr<BatchRunner> trainer;
   std::unique_ptr<BatchRunner> predictor;
   std::unique_ptr<Stepper> stepper;
@@ -98,10 +119,40 @@ bool Learner::has_own_code() const { return !parts_->model_files().code.empty();
 
 void Learner::load() { parts_->load(); }
 
+void Learner::follow(const std::function<ModelFolder(int32_t)>& source_of) {
+  Parts& parts = *parts_;
+  std::array<SentRows, 2> unfinished;
+  std::vector<float> floats;
+  bool is_dismissed = false;
+  const Overloaded obey{[&](const order::Dismiss& /*order*/) { is_dismissed = true; },
+                        [&](const order::StartStep& step) {
+                          start_step({unfinished.at(step.number % 2).receive(*parts.ranks), step.number, step.rate,
+                                      step.schedule_factor});
+                        },
+                        [&](const order::FinishStep& /*order*/) { finish_step(); },
+                        [&](const order::Predict& /*order*/) {
+                          const std::span<const Example> rows = parts.sent_rows.receive(*parts.ranks);
+                          floats.resize(rows.size() * parts.options.outputs);
+                          predict(rows, floats);
+                        },
+                        [&](const order::Restart& next) {
+                          parts.ranks->broadcast_all(floats);
+                          restart(source_of(next.fold), floats);
+                          release_free_memory();
+                        },
+                        [&](const order::Resume& saved) { parts.resume(saved); },
+                        [&](const auto& about_state) { parts.whole->obey(about_state); }};
+  while (!is_dismissed) std::visit(obey, await_order(*parts.ranks));
+}
+
+void Learner::dismiss() { give_order(parts_->ranks, order::Dismiss{}); }
+
 size_t Learner::steps_ahead() const { return parts_->backend->traits().asynchronous ? 1 : 0; }
 
 void Learner::start_step(const Step& step) {
   load();
+  if (give_order(parts_->ranks, order::StartStep{step.number, step.rate, step.schedule_factor}))
+    parts_->sent_rows.send(*parts_->ranks, step.rows);
   Profile* profile = parts_->profile.get();
   const double start = profile != nullptr ? profile->now() : 0;
   // A restart and a resumption make calls too, which belong to no step.
@@ -115,6 +166,7 @@ const Profile* Learner::profile() const { return parts_->profile.get(); }
 
 StepResult Learner::finish_step() {
   load();
+  give_order(parts_->ranks, order::FinishStep{});
   return parts_->stepper->finish();
 }
 
@@ -127,12 +179,14 @@ StepResult Learner::step(std::span<const Example> rows, int64_t number, double r
 void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
   parts_->require_idle();
   load();
+  if (give_order(parts_->ranks, order::Predict{})) parts_->sent_rows.send(*parts_->ranks, rows);
   parts_->predictor->predict(rows, logits);
 }
 
-void Learner::restart(const ModelFolder& folder, std::vector<float> output_bias) {
+void Learner::restart(const ModelFolder& folder, std::vector<float> output_bias, int32_t fold) {
   Parts& parts = *parts_;
   parts.require_idle();
+  if (give_order(parts.ranks, order::Restart{fold})) parts.ranks->broadcast_all(output_bias);
   parts.source = WeightSource(folder, parts.model, parts.options.start, parts.options.seed, std::move(output_bias));
   if (!parts.stepper) return;
   parts.words.set_decay_so_far(1);
@@ -153,7 +207,7 @@ void Learner::store(const Path& file, Json header, Saved what, std::span<const f
                                      {"skipped_steps", memory.skipped_steps},
                                      {"tensors", list_tensors(parts.model, what)}});
   StateWriter writer(file, header);
-  write_tensors(writer, parts.model, *parts.store, what);
+  write_tensors(writer, parts.model, *parts.whole, what);
   writer.append(std::as_bytes(after));
   writer.commit();
 }
@@ -163,15 +217,14 @@ void Learner::restore(StateReader& file) {
   parts.require_idle();
   load();
   const JsonFields saved = file.header().object("learner");
-  read_tensors(file, saved.list("tensors"), parts.model, *parts.store);
-  parts.words.set_decay_so_far(saved.number("word_decay", 1));
-  StepperMemory& memory = parts.stepper->memory() = parts.first_memory;
+  read_tensors(file, saved.list("tensors"), parts.model, *parts.whole);
+  StepperMemory memory = parts.first_memory;
   memory.skipped_steps = saved.integer("skipped_steps", 0);
   if (saved.text("precision", "") == name_of(parts.options.compute)) {
     memory.loss_scale = saved.number("loss_scale", 1);
     memory.steps_at_this_scale = saved.integer("steps_at_this_scale", 0);
   }
-  parts.trainer->runner().run(Phase::setup);
+  parts.resume({memory, saved.number("word_decay", 1)});
 }
 
 DType Learner::export_dtype(int64_t most_in_f32) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -13,7 +14,7 @@
 
 namespace tightfit {
 
-// A model in training, on one back end.
+// A model in training, on one back end. Where that has ranks, all make and load one, and then all but the first follow.
 class Learner {
  public:
   // Checks the weight files against the config, and plans and compiles, but loads nothing. Throws `DoesNotFit`.
@@ -27,6 +28,9 @@ class Learner {
   // Whether no stock class of Transformers computes this classifier.
   bool has_own_code() const;
   void load();
+  // Joins in what rank 0 does, until that calls `dismiss`.
+  void follow(const std::function<ModelFolder(int32_t fold)>& source_of);
+  void dismiss();
 
   // How many steps are best left unfinished when the next is started: 1 where devices work beside the host, else 0.
   size_t steps_ahead() const;
@@ -44,8 +48,8 @@ class Learner {
   // Fills `logits`, `outputs` for each row. Any number of rows may be given.
   void predict(std::span<const Example> rows, std::span<float> logits);
   // Forgets all training, and starts from `folder`, which has the first one's architecture. Nothing is allocated or
-  // compiled anew.
-  void restart(const ModelFolder& folder, std::vector<float> output_bias);
+  // compiled anew. The other ranks find their own copies of the folder by `fold`.
+  void restart(const ModelFolder& folder, std::vector<float> output_bias, int32_t fold = 0);
   // Writes a state file, with the caller's own entries in its header and own numbers at its end.
   void store(const Path& file, Json header, Saved what, std::span<const float> after = {});
   // Takes up what such a file holds, whatever plan or back end wrote it.

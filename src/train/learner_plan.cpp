@@ -8,6 +8,7 @@
 
 #include "graph/storage.h"
 #include "plan/candidates.h"
+#include "plan/common_plan.h"
 #include "plan/planner.h"
 #include "train/plan_wording.h"
 #include "train/state_store.h"
@@ -24,6 +25,12 @@ Plan plan_without_checks(Backend& backend, const Architecture& architecture, Lea
   return make({&training, &prediction, options.loss, options.optimizer, options.compute, options.workload,
                options.recipe, options.wishes, options.host, options.precedent},
               backend);
+}
+
+// The room is checked when the file is made, since a plan only reports it.
+LearnerOptions with_spill_folder_checked(LearnerOptions options) {
+  if (!options.spill_folder.empty()) SpillFile::check(options.spill_folder, 0);
+  return options;
 }
 
 // Each option that the user has not taken, with the least that the run would then need of the memory that it lacks.
@@ -47,7 +54,8 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
   std::vector<Remedy> found;
   const auto narrow = [](LearnerOptions& changed) { changed.state = DType::bf16; };
   const auto spill = [](LearnerOptions& changed) { changed.spill_folder = "."; };
-  if (options.spill_folder.empty() && !compiles) found.push_back({"--spill-dir DIR", needs(spill), true});
+  const bool may_spill = !compiles && (backend.traits().devices == 1 || options.wishes.layout <= Sharding::replicated);
+  if (options.spill_folder.empty() && may_spill) found.push_back({"--spill-dir DIR", needs(spill), true});
   if (options.state == DType::f32) found.push_back({"--state bf16", needs(narrow)});
   if (found.size() == 2 && found[0].bytes > allowed && found[1].bytes > allowed) {
     found.push_back({"--state bf16 --spill-dir DIR", needs([&](LearnerOptions& changed) {
@@ -99,9 +107,11 @@ Model model_of(const Architecture& architecture, const LearnerOptions& options, 
 }
 
 Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options) {
-  // The room is checked when the file is made, since a plan only reports it.
-  if (!options.spill_folder.empty()) SpillFile::check(options.spill_folder, 0);
-  return plan_without_checks(backend, architecture, std::move(options));
+  return plan_without_checks(backend, architecture, with_spill_folder_checked(std::move(options)));
+}
+
+Plan plan_learner_with_ranks(Backend& backend, const Architecture& architecture, LearnerOptions options) {
+  return plan_without_checks(backend, architecture, with_spill_folder_checked(std::move(options)), make_common_plan);
 }
 
 size_t minimum_host_bytes(Backend& backend, const Architecture& architecture, LearnerOptions options) {

@@ -13,6 +13,8 @@ Model model_of(const Architecture& architecture, const LearnerOptions& options, 
 
 // Refuses a spill folder that would not do.
 Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options);
+// Likewise, and the same on all the back end's ranks.
+Plan plan_learner_with_ranks(Backend& backend, const Architecture& architecture, LearnerOptions options);
 // The least host memory in which some plan fits.
 size_t minimum_host_bytes(Backend& backend, const Architecture& architecture, LearnerOptions options);
 // For a plan that does not fit: why, and the options with which one would.

@@ -6,9 +6,10 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/wording.h"
-#include "io/safetensors_writer.h"
 #include "io/state_file.h"
+#include "plan/recipe_record.h"
 #include "train/learner_plan.h"
+#include "train/model_digest.h"
 #include "train/run_folder.h"
 #include "train/source_folds.h"
 
@@ -22,39 +23,16 @@ constexpr auto kFreeOptions = std::to_array<std::string_view>(
      "valid_mask", "test_labels", "test_mask", "delimiter", "encoding", "quotes", "decimal", "skip_lines", "sheet",
      // Where and how it computes.
      "device", "memory", "device_memory", "precision", "threads", "layout", "spill_dir", "dump_stablehlo",
+     "rank_timeout",
      // Which part it does now, and what it writes.
      "fold", "save_every", "checkpoint_dir", "no_checkpoint", "resume", "resume_from", "max_time", "out", "export",
      "export_dtype", "sample_submission", "submit", "keep_columns", "by", "escape_formulas", "overwrite", "quiet",
      "profile"});
 
-constexpr std::array<std::string_view, 3> kRecomputeNames = {"nothing", "cheap", "everything"};
-
-// Reading every weight of a large model could take minutes. Training changes nearly all of them, so a sample tells.
-constexpr int64_t kMostSampledWeights = int64_t{1} << 25U;
-constexpr int64_t kSampleRun = int64_t{1} << 14U;
-
 std::string digest_of(const ModelFolder& folder, const LearnerOptions& options) {
-  Digest digest;
-  Json config = folder.config.json();
-  for (const char* key : {"_name_or_path", "transformers_version"}) config.erase(key);
-  digest.add(config.dump());
   const Model model = model_of(*folder.architecture, options, false);
   const WeightSource source(folder, model, options.start, options.seed);
-  if (options.start == Start::random) return digest.hex();
-  const auto size_of = [](const Parameter& parameter) { return TensorHeading{"", parameter.shape}.elements(); };
-  int64_t total = 0;
-  for (const Parameter& parameter : model.parameters) total += size_of(parameter);
-  std::vector<float> run;
-  for (size_t index = 0; index < model.parameters.size(); ++index) {
-    const int64_t size = size_of(model.parameters[index]);
-    for (int64_t first = 0; first < size && source.is_stored(index);
-         first += kSampleRun * (1 + total / kMostSampledWeights)) {
-      run.resize(std::min(kSampleRun, size - first));
-      source.read(index, first, run);
-      digest.add<float>(run);
-    }
-  }
-  return digest.hex();
+  return model_digest(folder, model, options.start == Start::random ? nullptr : &source);
 }
 
 Json::Object digests_of_sources(const TrainingJob& job) {
@@ -94,42 +72,6 @@ void add_table(const std::string& flag, const Dataset* table, Json::Object& cont
   contents.insert(contents.end(), {{"the texts of " + flag + ", or their tokenizer,", tokens.hex()},
                                    {"the labels or weights of " + flag, labels.hex()},
                                    {"the ids of " + flag, ids.hex()}});
-}
-
-Json recipe_json(const Recipe& recipe) {
-  Json::Array recompute;
-  for (const Recompute policy : recipe.recompute)
-    recompute.emplace_back(kRecomputeNames.at(static_cast<size_t>(policy)));
-  return Json::Object{{"micro_batch_tokens", recipe.micro_batch_tokens},
-                      {"prediction_tokens", recipe.prediction_tokens},
-                      {"recompute", recompute},
-                      {"fuses_packing", recipe.packing == Packing::fused},
-                      {"resident_stages", recipe.resident_stages},
-                      {"streamed_blocks", recipe.streamed_blocks},
-                      {"spills", recipe.spills},
-                      {"reads_ahead", recipe.reads_ahead},
-                      {"layout", name_of(recipe.layout.sharding)},
-                      {"devices", recipe.layout.devices}};
-}
-
-Recipe read_recipe(const JsonFields& fields) {
-  const auto count = [&](std::string_view key, int64_t least) { return std::max(least, fields.integer(key, least)); };
-  Recipe recipe{
-      .micro_batch_tokens = count("micro_batch_tokens", 1),
-      .packing = fields.flag("fuses_packing", false) ? Packing::fused : Packing::each_batch,
-      .resident_stages = static_cast<size_t>(count("resident_stages", 0)),
-      .streamed_blocks = static_cast<size_t>(count("streamed_blocks", 0)),
-      .spills = fields.flag("spills", false),
-      .reads_ahead = fields.flag("reads_ahead", true),
-      .layout = {sharding_named(fields.text("layout", "")).value_or(Sharding::replicated), count("devices", 1)},
-      .prediction_tokens = count("prediction_tokens", 0)};
-  const std::vector<std::string> policies = fields.strings("recompute");
-  if (!policies.empty()) recipe.recompute.clear();
-  for (const std::string& name : policies) {
-    recipe.recompute.push_back(static_cast<Recompute>(
-        std::find(kRecomputeNames.begin(), kRecomputeNames.end() - 1, name) - kRecomputeNames.begin()));
-  }
-  return recipe;
 }
 
 std::string spelled(const Json& value) { return value.is_null() ? "not given" : printable(value.dump()); }

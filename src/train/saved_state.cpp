@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "train/whole_state.h"
 
 namespace tightfit {
 namespace {
@@ -37,16 +38,25 @@ Json heading_of(const Model& model, StateId id) {
                      name_of(type.dtype), type.fixed_height, type.width};
 }
 
-// Calls `move(buffer, block, offset)` for each block of the tensor in turn.
+enum class Access : uint8_t { read, change };
+
+// Calls `move(buffer, block, offset)` for each block of the tensor in turn. The plan may have room for only a piece.
 template <class Move>
-void in_blocks(StateStore& store, StateId id, StateStore::Access access, Move move) {
+void in_blocks(WholeState& state, const Model& model, StateId id, Access access, Move move) {
+  const Type whole = plain_type(model, id);
+  const bool in_pieces = state.is_streamed(id);
   std::vector<std::byte> block;
-  store.each_part(id, access, [&](Buffer& buffer, size_t bytes) {
+  for (int32_t piece = 0; piece < (in_pieces ? count_pieces(whole) : 1); ++piece) {
+    if (in_pieces) id.piece = piece;
+    Buffer& buffer = state.fetch(id);
+    const size_t bytes = piece_of(whole, id.piece).type.plain_bytes({});
     for (size_t offset = 0; offset < bytes; offset += block.size()) {
       block.resize(std::min(kBlockBytes, bytes - offset));
       move(buffer, std::span(block), offset);
     }
-  });
+    if (access == Access::change) state.write_back(id);
+    state.release(id);
+  }
 }
 
 }  // namespace
@@ -63,16 +73,16 @@ Json list_tensors(const Model& model, Saved what) {
   return list;
 }
 
-void write_tensors(StateWriter& file, const Model& model, StateStore& store, Saved what) {
+void write_tensors(StateWriter& file, const Model& model, WholeState& state, Saved what) {
   for (const StateId id : ids_of(model, what)) {
-    in_blocks(store, id, StateStore::Access::read, [&](Buffer& buffer, std::span<std::byte> block, size_t offset) {
+    in_blocks(state, model, id, Access::read, [&](Buffer& buffer, std::span<std::byte> block, size_t offset) {
       buffer.read(block, offset);
       file.append(block);
     });
   }
 }
 
-void read_tensors(StateReader& file, std::span<const Json> listed, const Model& model, StateStore& store) {
+void read_tensors(StateReader& file, std::span<const Json> listed, const Model& model, WholeState& state) {
   std::map<std::string, StateId> known;
   for (const StateId id : ids_of(model, Saved::weights_and_moments)) known.emplace(heading_of(model, id).dump(), id);
   for (const Json& heading : listed) {
@@ -81,7 +91,7 @@ void read_tensors(StateReader& file, std::span<const Json> listed, const Model& 
       refuse("{}: holds the tensor {}, which this run does not train.\nPass --overwrite to start again.",
              file.path().string(), printable(heading.dump()));
     }
-    in_blocks(store, found->second, StateStore::Access::change,
+    in_blocks(state, model, found->second, Access::change,
               [&](Buffer& buffer, std::span<std::byte> block, size_t offset) {
                 file.read(block);
                 buffer.write(block, offset);

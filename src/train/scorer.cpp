@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "base/system.h"
-#include "plan/planner.h"
+#include "plan/common_plan.h"
+#include "ranks/ranks.h"
 #include "tightfit/errors.h"
 #include "train/batch_runner.h"
+#include "train/model_digest.h"
 #include "train/plan_wording.h"
 #include "train/state_store.h"
 
@@ -32,12 +34,18 @@ struct Scorer::Parts {
         source(folder, model, embeds ? Start::headless : Start::trained, 0),
         // No word has state: a batch's embeddings come from the file, so the table is never in memory.
         words(model, source, {}) {
-    Plan plan = make_plan({.prediction = &model,
-                           .compute = compute,
-                           .workload = {.longest_row = max_length},
-                           .wishes = wishes,
-                           .host = host},
-                          backend);
+    if (Ranks* ranks = backend.ranks()) {
+      ranks->require_same("the digest of --model", model_digest(folder, model, &source));
+      ranks->require_same(
+          "the precision, the outputs or --max-length",
+          std::string(name_of(compute)) + ", " + std::to_string(outputs) + ", " + std::to_string(max_length));
+    }
+    Plan plan = make_common_plan({.prediction = &model,
+                                  .compute = compute,
+                                  .workload = {.longest_row = max_length},
+                                  .wishes = wishes,
+                                  .host = host},
+                                 backend);
     if (!plan.fits) throw DoesNotFit(refusal_of(plan, wishes, {}));
     release_free_memory();
     planned_host_bytes = plan.host_bytes();

@@ -10,7 +10,8 @@
 
 namespace tightfit {
 
-// A trained sequence classifier, loaded once and called on any number of batches.
+// A trained sequence classifier, loaded once and called on any number of batches. Where the back end has ranks,
+// all make the same calls.
 class Scorer {
  public:
   // Refuses a model that has no trained head of `outputs` logits. No row may be longer than `max_length`.

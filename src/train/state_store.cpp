@@ -37,6 +37,7 @@ uint64_t spill_bytes(const Model& model) {
 StateStore::StateStore(Backend& backend, const Model& model, const WeightSource& source, const WordTable& words,
                        Storage storage)
     : backend_(&backend),
+      traits_(backend.traits()),
       model_(&model),
       source_(&source),
       words_(&words),
@@ -80,7 +81,7 @@ void StateStore::restart() {
       if (kind == StateKind::weight) {
         load_weight(parameter, {model_->parameters[parameter].type, 0}, buffer, 0);
       } else {
-        const size_t bytes = model_->parameters[parameter].state_type().plain_bytes({});
+        const size_t bytes = own_part({parameter, kind}).size();
         for (size_t offset = 0; offset < bytes; offset += zeros.size())
           buffer.write(std::span(zeros).first(std::min(zeros.size(), bytes - offset)), offset);
       }
@@ -89,15 +90,11 @@ void StateStore::restart() {
   }
 }
 
-void StateStore::each_part(StateId id, Access access, const std::function<void(Buffer&, size_t)>& visit) {
-  const Type whole = StateLayout{}.type_of(model_->parameters[id.parameter], id.kind);
-  const bool in_pieces = is_streamed(id);
-  for (int32_t piece = 0; piece < (in_pieces ? count_pieces(whole) : 1); ++piece) {
-    if (in_pieces) id.piece = piece;
-    visit(fetch(id), piece_of(whole, id.piece).type.plain_bytes({}));
-    if (access == Access::change) write_back(id);
-    release(id);
-  }
+ByteRange StateStore::part_of(StateId id, int64_t process) const {
+  const ByteRange all{0, StateLayout{}.type_of(model_->parameters[id.parameter], id.kind).plain_bytes({})};
+  if (!is_sharded(id)) return all;
+  const size_t bytes = whole_type(id).plain_bytes({}) * traits_.own_devices();
+  return ByteRange{process * bytes, (process + 1) * bytes}.within(all);
 }
 
 void StateStore::prefetch(StateId id) {
@@ -171,21 +168,26 @@ std::unique_ptr<Buffer> StateStore::load(StateId id) {
   return buffer;
 }
 
-// The buffer starts at `first_line` of the parameter.
+// The buffer starts at `first_line` of this process's part of the parameter.
 void StateStore::load_weight(size_t parameter, const Piece& piece, Buffer& buffer, int64_t first_line) const {
   const bool compacted = parameter == words_->parameter();
   const Type& type = piece.type;
   const int64_t end = piece.first_line * type.width + type.elements({});
   const int64_t stride = compacted ? words_->width() : kChunkElements;
+  const size_t element_bytes = size_of(type.dtype);
+  const ByteRange own = own_part({parameter, StateKind::weight});
   std::vector<float> chunk;
   std::vector<std::byte> bytes;
   for (int64_t first = piece.first_line * type.width; first < end; first += stride) {
     chunk.resize(static_cast<size_t>(std::min(stride, end - first)));
+    const ByteRange kept = ByteRange{first * element_bytes, (first + chunk.size()) * element_bytes}.within(own);
+    if (kept.size() == 0) continue;
     source_->read(parameter, compacted ? words_->vocabulary()[first / stride] * stride : first, chunk);
-    bytes.resize(type.dtype == DType::f32 ? 0 : chunk.size() * size_of(type.dtype));
+    bytes.resize(type.dtype == DType::f32 ? 0 : chunk.size() * element_bytes);
     if (!bytes.empty()) narrow(type.dtype, chunk, bytes);
-    buffer.write(bytes.empty() ? std::as_bytes(std::span(chunk)) : std::span<const std::byte>(bytes),
-                 (first - first_line * type.width) * size_of(type.dtype));
+    const std::span<const std::byte> stored = bytes.empty() ? std::as_bytes(std::span(chunk)) : std::span(bytes);
+    buffer.write(stored.subspan(kept.first - first * element_bytes, kept.size()),
+                 kept.first - own.first - first_line * type.width * element_bytes);
   }
 }
 

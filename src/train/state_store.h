@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <functional>
 #include <future>
 #include <memory>
 #include <optional>
@@ -23,6 +23,17 @@ struct Storage {
   bool reads_ahead = true;
 };
 
+struct ByteRange {
+  size_t first = 0;
+  size_t end = 0;
+
+  size_t size() const { return end - first; }
+  // Empty if they have nothing in common.
+  ByteRange within(ByteRange other) const {
+    return {std::clamp(first, other.first, other.end), std::clamp(end, other.first, other.end)};
+  }
+};
+
 // The room that a model's state takes in a spill file.
 uint64_t spill_bytes(const Model& model);
 
@@ -40,10 +51,11 @@ class StateStore final : public TensorStore {
   // Back to the source's weights and no moments, in the same buffers.
   void restart();
 
-  enum class Access : uint8_t { read, change };
-  // Gives `visit` a trained parameter's tensor in parts that the plan has room for, each as a buffer and the length of
-  // its start that counts. Joined, these are the tensor's plain bytes, whatever the layout.
-  void each_part(StateId id, Access access, const std::function<void(Buffer&, size_t bytes)>& visit);
+  // Which of a tensor's plain bytes a process holds. Its buffer starts with them.
+  ByteRange part_of(StateId id, int64_t process) const;
+  ByteRange own_part(StateId id) const { return part_of(id, traits_.process); }
+  bool is_sharded(StateId id) const { return storage_.layout.shards(id.kind); }
+  bool is_streamed(StateId id) const { return !storage_.streamed.empty() && storage_.streamed[id.parameter]; }
 
   void prefetch(StateId id) override;
   Buffer& fetch(StateId id) override;
@@ -67,7 +79,6 @@ class StateStore final : public TensorStore {
   Tensor& tensor(StateId id) { return tensors_.at(id.parameter).at(static_cast<size_t>(id.kind)); }
   View& view(StateId id) { return id.piece == StateId::kWhole ? tensor(id).whole : tensor(id).pieces.at(id.piece); }
   Type whole_type(StateId id) const { return storage_.layout.type_of(model_->parameters[id.parameter], id.kind); }
-  bool is_streamed(StateId id) const { return !storage_.streamed.empty() && storage_.streamed[id.parameter]; }
   void request(StateId id);
   // Calls `visit(piece, its offset in the file, its memory)` for each piece that the buffer holds.
   template <class Visit>
@@ -77,6 +88,7 @@ class StateStore final : public TensorStore {
   void spill(StateId id, const Buffer& buffer);
 
   Backend* backend_;
+  Traits traits_;
   const Model* model_;
   const WeightSource* source_;
   const WordTable* words_;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "data/python_files.h"
 #include "data/text_encoder.h"
+#include "runtime/state_layout.h"
 #include "train/classifier_options.h"
 #include "train/masked_rows.h"
 #include "train/model_record.h"
@@ -152,6 +153,10 @@ TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, cons
         "--device cpu.",
         compute.device);
   }
+  const Traits traits = compute.backend->traits();
+  if (!options.spill_dir.empty() && traits.devices > 1 &&
+      sharding_named(options.resources.layout) > Sharding::replicated)
+    refuse("--spill-dir: state on disk is not sharded.\nLeave it out, or leave --layout out.");
 
   Tokenizing& tokenizing = options.tokenizing;
   if (!tokenizing.max_length) tokenizing.max_length = std::min(model.length_limit(), kLongestDefaultLength);
@@ -165,7 +170,11 @@ TrainOptions with_defaults(TrainOptions options, const ModelFolder& folder, cons
   if (!optimisation.warmup && !optimisation.warmup_steps) optimisation.warmup = 0.1;
 
   // What the cpu back end ignored is not recorded, since beside --device cpu it would be refused.
-  if (!compute.backend->traits().compiles) options.resources = {.memory = options.resources.memory};
+  if (!traits.compiles) {
+    options.resources.device_memory.clear();
+    options.resources.dump_stablehlo.clear();
+    if (traits.devices == 1) options.resources.layout = "auto";
+  }
   options.resources.device = compute.device;
   options.resources.precision = name_of(compute.precision);
   options.resources.threads = compute.threads;

@@ -12,6 +12,7 @@
 #include "train/output_bias.h"
 #include "train/plan_wording.h"
 #include "train/profile_files.h"
+#include "train/rank_start.h"
 #include "train/run_conclusion.h"
 #include "train/summary.h"
 #include "train/training_plan.h"
@@ -95,7 +96,7 @@ bool run_folds(const RunParts& parts, const RunExport& exporter, std::span<const
     if (fold != folds.front()) {
       obey_stop_request(fmt::format("starting fold {}", fold));
       if (parts.is_out_of_time(tokens_in(job.data.train, job.data.split(fold).valid))) return false;
-      parts.learner.restart(job.source_of(fold), output_bias_of(job.data, fold));
+      parts.learner.restart(job.source_of(fold), output_bias_of(job.data, fold), fold);
       release_free_memory();
     }
     if (!run_fold(parts, exporter, fold, backend)) return false;
@@ -130,6 +131,7 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
   TimeForecast forecast(job, start, sizes, folds);
   const RunParts parts{job, start, sizes, learner, run.time_limit, forecast, run.observer, run.reporter};
   const bool finished = run_folds(parts, exporter, folds, backend);
+  learner.dismiss();
   start.end();
   if (const Profile* profile = learner.profile()) report_profile(*profile, start.out(), run.observer);
   if (!finished) {
@@ -149,9 +151,14 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
 }  // namespace
 
 TrainResult carry_out(const TrainingRun& run) {
-  run.start.compare(run.job, record_of(run.job, run.recorded_options));
+  RunRecord record = record_of(run.job, run.recorded_options);
+  Ranks* ranks = run.compute.backend->ranks();
+  if (ranks != nullptr) require_same_run(*ranks, run.job, record);
+  run.start.compare(run.job, std::move(record));
   std::vector<int32_t> folds = run.job.wanted_folds();
   std::erase_if(folds, [&](int32_t fold) { return run.start.is_finished(fold); });
+  if (ranks != nullptr)
+    share_briefing(*ranks, {folds.empty() ? std::nullopt : std::optional(folds.front()), run.start.recorded_recipe()});
   TrainResult result = folds.empty() ? conclude_without_training(run) : train_folds(run, folds);
   warn_of_missing_exports(run, result);
   return result;

@@ -2,6 +2,7 @@
 //
 // FAKE_PJRT_FAULT    what goes wrong: one of the names that `fault_is` and `misbehave` are given below
 // FAKE_PJRT_DEVICES  how many devices there are (2), FAKE_PJRT_KIND their kind, FAKE_PJRT_CAPABILITY their CUDA one
+// FAKE_PJRT_HOST     which of two hosts this is (0), which decides its devices' ids
 // FAKE_PJRT_RECORD   a file that gets a line for each thing that the plugin is told:
 //                    "loaded", "NAME=value" for a variable, "topology NAME", "option name=value", and others
 
@@ -16,6 +17,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -56,7 +58,7 @@ struct PJRT_TopologyDescription {};
 
 namespace {
 
-constexpr size_t kMostDevices = 8;
+constexpr size_t kMostDevices = 32;
 constexpr int64_t kMemoryBytes = int64_t{15} << 30U;
 constexpr std::string_view kVersion = "fake\nbuild 1";
 
@@ -105,13 +107,15 @@ void misbehave(const std::string& place) {
 
 size_t device_count() { return std::min(std::stoul(std::string(setting("FAKE_PJRT_DEVICES", "2"))), kMostDevices); }
 
+int host() { return std::stoi(std::string(setting("FAKE_PJRT_HOST", "0"))); }
+
 // As devices or as their descriptions.
 template <class Device>
 Device* const* device_list() {
   static std::array<PJRT_Device, kMostDevices> devices;
   static std::array<Device*, kMostDevices> list;
   for (size_t i = 0; i < kMostDevices; ++i) {
-    devices[i].id = static_cast<int>(i);
+    devices[i].id = static_cast<int>(host() * device_count() + i);
     list[i] = &devices[i];
   }
   return list.data();
@@ -152,10 +156,49 @@ PJRT_Error* initialize(PJRT_Plugin_Initialize_Args* /*args*/) {
   return nullptr;
 }
 
+// The value, or the code of the error.
+template <class Args>
+std::string look_up(PJRT_Error* (*callback)(Args*), Args args, const std::string& key) {
+  PJRT_CallbackError make_error = [](PJRT_Error_Code code, const char* text, size_t size) {
+    return new PJRT_Error{code, {text, size}};
+  };
+  args.key = key.data();
+  args.key_size = key.size();
+  args.callback_error = &make_error;
+  if (const std::unique_ptr<PJRT_Error> error{callback(&args)}) return "error " + std::to_string(error->code);
+  std::string value(args.value, args.value_size);
+  args.value_deleter_callback(args.value);
+  return value;
+}
+
+// As XLA's clients exchange their topologies, which are long and not text.
+void meet_the_other_host(const PJRT_Client_Create_Args& client) {
+  const auto key_of = [](int number) { return "topology:" + std::to_string(number); };
+  const auto value_of = [](int number) { return std::string(100'000, '\0') + std::to_string(number); };
+  const std::string key = key_of(host());
+  const std::string value = value_of(host());
+  PJRT_KeyValuePutCallback_Args put{.key = key.data(),
+                                    .key_size = key.size(),
+                                    .value = value.data(),
+                                    .value_size = value.size(),
+                                    .user_arg = client.kv_put_user_arg};
+  client.kv_put_callback(&put);
+  const auto get = [&](const std::string& wanted, int milliseconds) {
+    return look_up(client.kv_get_callback, {.timeout_in_ms = milliseconds, .user_arg = client.kv_get_user_arg}, wanted);
+  };
+  const auto try_get = [&](const std::string& wanted) {
+    return look_up(client.kv_try_get_callback, {.user_arg = client.kv_try_get_user_arg}, wanted);
+  };
+  const int other = fault_is("lone_hosts") ? 0 : 1 - host();
+  if (get(key_of(other), 60'000) == value_of(other) && try_get(key_of(other)) == value_of(other)) record("met");
+  record("absent: " + try_get("absent") + ", then " + get("absent", 10));
+}
+
 PJRT_Error* create_client(PJRT_Client_Create_Args* args) {
   static PJRT_Client client;
   record_options(*args);
   misbehave("client");
+  if (args->kv_put_callback != nullptr) meet_the_other_host(*args);
   // These two are libtpu's own words.
   if (fault_is("busy")) {
     return new PJRT_Error{
@@ -195,6 +238,12 @@ void give_attributes(PJRT_DeviceDescription_Attributes_Args& args) {
 template <class Args>
 PJRT_Error* compile(Args* args) {
   misbehave("compile");
+  // The options end with the replicas' devices, a byte for each.
+  const std::string_view options(args->compile_options, args->compile_options_size);
+  std::string ids;
+  for (const char id : options.substr(options.size() - std::min<size_t>(options.size(), 4)))
+    ids += " " + std::to_string(id);
+  record("the last replicas are on" + ids);
   if (fault_is("vmem"))
     return new PJRT_Error{PJRT_Error_Code_RESOURCE_EXHAUSTED, "Ran out of memory in memory space vmem."};
   if (fault_is("too_big")) return new PJRT_Error{PJRT_Error_Code_RESOURCE_EXHAUSTED, "Ran out of memory on HBM."};

@@ -53,6 +53,54 @@ int64_t expect_a_proper_packing(const Batching& batching, const Backend& backend
   return tokens;
 }
 
+// The CPU back end as one of several ranks would see it.
+class OneOfSeveral final : public Backend {
+ public:
+  explicit OneOfSeveral(int64_t ranks) : ranks_(ranks) {}
+  Traits traits() const override { return {.devices = ranks_, .processes = ranks_, .process = ranks_ - 1}; }
+  int64_t bucket(int64_t count, DType /*compute*/) const override { return count; }
+  size_t buffer_bytes(const Type& /*type*/, Extents /*capacity*/) override { return 0; }
+  std::unique_ptr<Buffer> allocate(const Type& /*type*/, Extents /*capacity*/, Spread /*spread*/) override {
+    return {};
+  }
+  Footprint least_footprint(const Program& /*program*/) override { return {}; }
+  std::unique_ptr<Executor> load(const Program& /*program*/) override { return {}; }
+  int64_t compilations() const override { return 0; }
+
+ private:
+  int64_t ranks_;
+};
+
+TEST(BackToBack, RanksGetEachRowOnceAndEvenSharesInOneMicroBatchIfItMayBeLarge) {
+  for (uint64_t seed = 0; seed < 24; ++seed) {
+    const int64_t ranks = 2 + static_cast<int64_t>(seed % 4);
+    const int64_t most_tokens = seed % 3 == 0 ? 100 : 100'000;
+    const OneOfSeveral backend(ranks);
+    const Workload workload = random_workload(seed, 1 + 3 * static_cast<int64_t>(seed), 90);
+    const Batching batching = training_batching(workload, most_tokens, DType::f32, backend.traits());
+    RowPacker packer(batching, backend);
+    for (const std::vector<int32_t>& lengths : workload.sample_steps) {
+      std::vector<int> times_placed(lengths.size());
+      std::vector<int64_t> totals(ranks);
+      packer.start(lengths);
+      while (const std::optional<MicroBatch> batch = packer.next()) {
+        std::vector<int64_t> tokens(ranks);
+        for (const Place& place : batch->places) {
+          ++times_placed.at(place.row);
+          EXPECT_EQ(place.first, tokens.at(place.device));
+          tokens[place.device] += lengths[place.row];
+          totals[place.device] += lengths[place.row];
+        }
+        EXPECT_LE(std::ranges::max(tokens), batching.limit.tokens);
+        EXPECT_EQ(batch->extents.tokens, std::max<int64_t>(tokens.back(), 1));
+        EXPECT_TRUE(packer.is_done() || most_tokens == 100);
+      }
+      EXPECT_EQ(times_placed, std::vector(lengths.size(), 1));
+      EXPECT_LE(std::ranges::max(totals) - std::ranges::min(totals), std::ranges::max(lengths));
+    }
+  }
+}
+
 TEST(Lines, EveryRowGetsOnePlaceWithinALineInOneOfThreeShapes) {
   ScriptedDevices::Record record;
   for (uint64_t seed = 0; seed < 60; ++seed) {

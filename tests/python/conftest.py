@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from cli_support import Commands
+from mpi_support import FAMILIES, Launcher
 
 ROOT = Path(__file__).resolve().parents[2]
 ENGINE = Path(os.environ.get("TIGHTFIT_ENGINE", ROOT / "build/release/bin/tightfit-engine")).resolve()
@@ -105,6 +106,12 @@ def api(engine, cli, monkeypatch):
     monkeypatch.setenv("TIGHTFIT_ENGINE", str(engine))
     with Calls(cli) as calls:
         yield calls
+
+
+@pytest.fixture(params=FAMILIES)
+def mpi(request, engine, monkeypatch):
+    """Each MPI's launcher in turn."""
+    return Launcher(request.param, engine, monkeypatch)
 
 
 @pytest.fixture

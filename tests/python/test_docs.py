@@ -20,7 +20,7 @@ from tools.shell import ROOT
 
 pytestmark = [pytest.mark.release_only, pytest.mark.filterwarnings("ignore::tightfit.RunWarning")]
 
-NEEDS_HARDWARE = re.compile(r"^.*# needs a (TPU|GPU)$", re.M)
+NEEDS_HARDWARE = re.compile(r"^.*# needs a (TPU|GPU|cluster)$", re.M)
 # They build or install, so slow tests run them: test_install.py, test_cpp_package.py and the one below.
 RUN_ELSEWHERE = ("docs/install.md", "docs/cpp.md")
 SET_UP = "./run demo"

@@ -181,6 +181,12 @@ def test_open_llama_3b_fits_whole(plan, llama, version, target):
 
 
 @pytest.mark.slow
+def test_llama_7b_fits_a_slice_whole(plan, llama):
+    result = plan(NEWEST, "v5e-32", **llama(512, 1024), batch_size=256, threads=2)
+    assert 16 * 6.4e9 / 32 < result["device_bytes"] < 15.5 * GIB
+
+
+@pytest.mark.slow
 def test_llama_7b_with_lora_fits_one_device_without_streaming(plan, llama):
     result = plan(NEWEST, "v5e-1", **llama(512), lora=16, device_memory="15GiB")
     assert 2 * 6.4e9 < result["device_bytes"] <= 15 * GIB

@@ -104,6 +104,7 @@ def train(
     device_memory: str | int | None = None,
     precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
     threads: int | None = None,
+    rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
     out: Place | None = None,
     export: Literal["model", "adapter", "none"] | Sequence[Literal["model", "adapter", "none"]] | None = None,
@@ -213,6 +214,7 @@ def train(
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
         threads: threads to use [all the cores allowed]
+        rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
         dump_stablehlo: write each program that XLA gets as a .mlir file
         out: the folder for the model, the predictions and the log
         export: what to save [all that apply]
@@ -297,6 +299,7 @@ def pretrain(
     device_memory: str | int | None = None,
     precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
     threads: int | None = None,
+    rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
     out: Place | None = None,
     export: Literal["model", "none"] | Sequence[Literal["model", "none"]] | None = None,
@@ -377,6 +380,7 @@ def pretrain(
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
         threads: threads to use [all the cores allowed]
+        rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
         dump_stablehlo: write each program that XLA gets as a .mlir file
         out: the folder for the model and the log
         export: what to save; LoRA is merged [model]
@@ -484,6 +488,7 @@ def plan(
     device_memory: str | int | None = None,
     precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
     threads: int | None = None,
+    rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
     out: Place | None = None,
     export: Literal["model", "adapter", "none"] | Sequence[Literal["model", "adapter", "none"]] | None = None,
@@ -596,6 +601,7 @@ def plan(
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
         threads: threads to use [all the cores allowed]
+        rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
         dump_stablehlo: write each program that XLA gets as a .mlir file
         out: taken so that train's flags can be passed unchanged; nothing is written
         export: what to save [all that apply]
@@ -633,6 +639,7 @@ def load(
     device_memory: str | int | None = None,
     precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
     threads: int | None = None,
+    rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
 ) -> Run:
     """Opens a run's folder, several to average, or a stock classifier.
@@ -655,6 +662,7 @@ def load(
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
         threads: threads to use [all the cores allowed]
+        rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
         dump_stablehlo: write each program that XLA gets as a .mlir file
     """
     return jobs.load(given(locals()))

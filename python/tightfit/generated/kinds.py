@@ -31,6 +31,7 @@ OF_THE_MODEL = frozenset(
         "model",
         "pad_id",
         "precision",
+        "rank_timeout",
         "revision",
         "task",
         "threads",

@@ -41,6 +41,7 @@ class RunMethods:
         device_memory: str | int | None = None,
         precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
         threads: int | None = None,
+        rank_timeout: str | None = None,
         dump_stablehlo: Place | None = None,
         out: Place | None = None,
         output: Literal["probability", "class", "logit", "embedding"] | None = None,
@@ -85,6 +86,7 @@ class RunMethods:
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
             threads: threads to use [all the cores allowed]
+            rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
             dump_stablehlo: write each program that XLA gets as a .mlir file
             out: the CSV or TSV file to write
             output: what to write; a regression gives its values [probability]
@@ -131,6 +133,7 @@ class RunMethods:
         device_memory: str | int | None = None,
         precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
         threads: int | None = None,
+        rank_timeout: str | None = None,
         dump_stablehlo: Place | None = None,
         quiet: bool | None = None,
     ) -> dict[str, Any]:
@@ -167,6 +170,7 @@ class RunMethods:
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
             threads: threads to use [all the cores allowed]
+            rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
             dump_stablehlo: write each program that XLA gets as a .mlir file
             quiet: print no header and no progress
         """

@@ -65,6 +65,7 @@ class ClassifierParameters:
         device_memory: str | int | None = None,
         precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
         threads: int | None = None,
+        rank_timeout: str | None = None,
         dump_stablehlo: Place | None = None,
         export_dtype: Literal["f32", "bf16", "f16"] | None = None,
         quiet: bool = True,
@@ -127,6 +128,7 @@ class ClassifierParameters:
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
             threads: threads to use [all the cores allowed]
+            rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
             dump_stablehlo: write each program that XLA gets as a .mlir file
             export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
                 training away]
@@ -184,6 +186,7 @@ class ClassifierParameters:
         self.device_memory = device_memory
         self.precision = precision
         self.threads = threads
+        self.rank_timeout = rank_timeout
         self.dump_stablehlo = dump_stablehlo
         self.export_dtype = export_dtype
         self.quiet = quiet
@@ -245,6 +248,7 @@ class RegressorParameters:
         device_memory: str | int | None = None,
         precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
         threads: int | None = None,
+        rank_timeout: str | None = None,
         dump_stablehlo: Place | None = None,
         export_dtype: Literal["f32", "bf16", "f16"] | None = None,
         quiet: bool = True,
@@ -306,6 +310,7 @@ class RegressorParameters:
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
             threads: threads to use [all the cores allowed]
+            rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
             dump_stablehlo: write each program that XLA gets as a .mlir file
             export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
                 training away]
@@ -362,6 +367,7 @@ class RegressorParameters:
         self.device_memory = device_memory
         self.precision = precision
         self.threads = threads
+        self.rank_timeout = rank_timeout
         self.dump_stablehlo = dump_stablehlo
         self.export_dtype = export_dtype
         self.quiet = quiet

@@ -2,7 +2,7 @@ find_package(dnnl REQUIRED)
 find_package(hwy REQUIRED)
 find_package(OpenMP REQUIRED)
 
-tightfit_layer(cpu USES graph runtime LIBRARIES DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
+tightfit_layer(cpu USES graph ranks runtime LIBRARIES DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
 # On x86 this leaves the baseline, AVX2, AVX-512, and AVX-512 with bf16 conversions. Each further one costs a compile
 # of every kernel. The kernels keep vectors in arrays, which SVE's sizeless types do not allow.
 target_compile_definitions(tightfit_cpu PRIVATE

@@ -5,6 +5,7 @@
 #include "backends/cpu/executor.h"
 #include "backends/cpu/kernels/instruction_sets.h"
 #include "backends/cpu/parallel.h"
+#include "ranks/ranks.h"
 
 namespace tightfit {
 namespace cpu {
@@ -24,6 +25,11 @@ void follow_onednn_limit() {
   }();
 }
 
+void make_resident(std::span<std::byte> zeros) {
+  constexpr size_t kPageBytes = 4096;
+  for (size_t offset = 0; offset < zeros.size(); offset += kPageBytes) zeros[offset] = std::byte{0};
+}
+
 class OwnBuffer final : public CpuBuffer {
  public:
   explicit OwnBuffer(size_t bytes) : block_(bytes) {}
@@ -37,7 +43,15 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(const CpuOptions& options) : machine_{.options = options} { follow_onednn_limit(); }
 
-  Traits traits() const override { return {.own_host_bytes = thread_bytes(machine_.options.threads)}; }
+  Traits traits() const override {
+    Traits traits{.own_host_bytes = thread_bytes(machine_.options.threads)};
+    if (ranks() == nullptr) return traits;
+    traits.devices = traits.processes = ranks()->size();
+    traits.process = ranks()->rank();
+    return traits;
+  }
+
+  Ranks* ranks() const override { return machine_.options.ranks; }
 
   int64_t bucket(int64_t count, DType compute) const override { return bucket_of(count, compute); }
 
@@ -48,8 +62,9 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Buffer> allocate(const Type& type, Extents capacity, Spread /*spread*/) override {
     auto buffer = std::make_unique<OwnBuffer>(buffer_bytes(type, capacity));
-    // Otherwise only as much is resident as the fullest batch so far has touched.
-    if (is_steady_ && type.extent != Extent::fixed) std::ranges::fill(buffer->memory(), std::byte{0});
+    // Gradients and moments are read before they are written, which would fault each page in twice. Of a batch's
+    // tensor, only as much is otherwise resident as the fullest batch so far has touched.
+    if (is_steady_ || type.extent == Extent::fixed) make_resident(buffer->memory());
     return buffer;
   }
 

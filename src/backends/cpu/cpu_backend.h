@@ -11,6 +11,7 @@ struct CpuOptions {
   int threads = 1;
   // Fills each dead range of the arena with NaN, so that reading one spoils the result.
   bool poison_dead_memory = false;
+  Ranks* ranks = nullptr;  // each is a device
 };
 
 std::unique_ptr<Backend> make_cpu_backend(const CpuOptions& options);

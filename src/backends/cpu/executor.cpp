@@ -59,13 +59,18 @@ Operands CpuExecutor::operands(const Graph& graph, const Node& node, Extents ext
           .out = std::span(matrices_).last(node.outputs.size()),
           .gemm = &machine_->gemm,
           .threads = machine_->options.threads,
-          .longest_row = capacity_.longest_row};
+          .longest_row = capacity_.longest_row,
+          .transfers = transfers_ ? &*transfers_ : nullptr};
 }
 
 CpuExecutor::CpuExecutor(Machine& machine, const Program& program, Buckets buckets)
     : machine_(&machine), graphs_(program.graphs), capacity_(program.capacity) {
   const ThreadCount threads(machine.options.threads);
   layout_ = lay_out(program, [&](const Type& type) { return machine.bytes_of(type, capacity_.extents); });
+  if (machine.options.ranks != nullptr) {
+    transfers_.emplace(*machine.options.ranks);
+    outbox_bytes_ = Transfers::outbox_bytes(program);
+  }
   for (const Range& range : layout_.slots) temporaries_.emplace_back(machine, range);
   for (const Graph& graph : graphs_) {
     for (const Node& node : graph.nodes) prepare_node(graph, node, buckets);
@@ -103,7 +108,8 @@ void CpuExecutor::run(size_t index, std::span<Buffer* const> inputs, std::span<B
   const Graph& graph = graphs_.at(index);
   const GraphLayout& layout = layout_.graphs[index];
   std::byte* values = machine_->arena->data() + layout_.slot_bytes;
-  const std::span scratch(values + layout_.graph_bytes, scratch_bytes_);
+  const std::span scratch(values + layout_.graph_bytes + outbox_bytes_, scratch_bytes_);
+  if (transfers_) transfers_->use_outbox({values + layout_.graph_bytes, outbox_bytes_});
   const auto address = [&](ValueId value) {
     const Home& home = layout.homes[value];
     if (home.kind == Home::Kind::arena) return values + home.at;
@@ -115,6 +121,9 @@ void CpuExecutor::run(size_t index, std::span<Buffer* const> inputs, std::span<B
     Operands x = operands(graph, node, extents, address);
     x.scratch = scratch;
     const double start = profile_ != nullptr ? profile_->now() : 0;
+    if (transfers_) {
+      for (const Matrix& operand : matrices_) transfers_->clear(operand);
+    }
     for (const Update& update : layout.nodes[time].copies) copy(x.in[update.input], x.out[update.output]);
     std::visit([&](const auto& op) { cpu::run(op, x); }, node.op);
     if (profile_ != nullptr) {
@@ -123,10 +132,15 @@ void CpuExecutor::run(size_t index, std::span<Buffer* const> inputs, std::span<B
       profile_->add_op(node.name(), start, work);
     }
     if (machine_->options.poison_dead_memory) {
+      finish_transfers();
       poison(scratch);
       for (const Range& dead : layout.nodes[time].dead_after) poison({values + dead.offset, dead.bytes});
     }
   }
+}
+
+void CpuExecutor::finish_transfers() {
+  if (transfers_) transfers_->finish();
 }
 
 void CpuExecutor::discard(size_t slot) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "backends/cpu/cpu_backend.h"
 #include "backends/cpu/layout.h"
 #include "backends/cpu/ops.h"
+#include "backends/cpu/transfers.h"
 
 namespace tightfit::cpu {
 
@@ -36,7 +38,7 @@ class CpuExecutor final : public Executor {
   // Plans the arena, and makes every matmul that those buckets can need. Running needs all of them.
   CpuExecutor(Machine& machine, const Program& program, Buckets buckets);
 
-  size_t arena_bytes() const { return layout_.slot_bytes + layout_.graph_bytes + scratch_bytes_; }
+  size_t arena_bytes() const { return layout_.slot_bytes + layout_.graph_bytes + outbox_bytes_ + scratch_bytes_; }
   // The matmuls made for fixed shapes, for all the buckets.
   size_t fixed_shape_matmuls() const { return matmuls_.size(); }
   // Those of them that need further kernels, for widths that end inside a block.
@@ -44,6 +46,7 @@ class CpuExecutor final : public Executor {
 
   Buffer& temporary(size_t slot) override { return temporaries_.at(slot); }
   void run(size_t index, std::span<Buffer* const> inputs, std::span<Buffer* const> outputs, Extents extents) override;
+  void finish_transfers() override;
   void discard(size_t slot) override;
   void watch(Profile* profile) override { profile_ = profile; }
 
@@ -67,10 +70,12 @@ class CpuExecutor final : public Executor {
   std::vector<Graph> graphs_;
   Capacity capacity_;
   ProgramLayout layout_;
+  size_t outbox_bytes_ = 0;
   size_t scratch_bytes_ = 0;
   std::set<std::array<int64_t, 5>> matmuls_;
   std::vector<ArenaBuffer> temporaries_;
   std::vector<Matrix> matrices_;
+  std::optional<Transfers> transfers_;
 };
 
 }  // namespace tightfit::cpu

@@ -1,5 +1,5 @@
 // Where each tensor of a Program lives. The arena holds the temporary slots, then the running graph's own values,
-// then the running op's scratch.
+// then any gradients on their way to other ranks, then the running op's scratch.
 #pragma once
 
 #include <cstddef>

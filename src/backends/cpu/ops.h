@@ -10,6 +10,8 @@
 
 namespace tightfit::cpu {
 
+class Transfers;
+
 struct Operands {
   std::span<const Matrix> in;
   std::span<const Matrix> out;
@@ -17,6 +19,7 @@ struct Operands {
   PackedGemm* gemm;
   int threads;
   int64_t longest_row;
+  Transfers* transfers;  // null for a process that is alone
 };
 
 void run(const op::Zeros& op, const Operands& x);

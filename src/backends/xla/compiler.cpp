@@ -51,7 +51,7 @@ std::string Compiler::text_of(const Program& program, Variant variant) {
   const pjrt::Description& devices = devices_->description();
   std::string text = stablehlo::lower(
       program.graphs.at(variant.graph),
-      {variant.extents, program.capacity.line_length, devices.count, devices.platform == pjrt::Platform::cpu});
+      {variant.extents, program.capacity.line_length, devices.replicas(), devices.platform == pjrt::Platform::cpu});
   dump(text, variant);
   return text;
 }

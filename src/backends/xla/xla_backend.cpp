@@ -6,6 +6,7 @@
 #include "backends/xla/executor.h"
 #include "backends/xla/memory.h"
 #include "base/system.h"
+#include "ranks/ranks.h"
 
 namespace tightfit {
 namespace xla {
@@ -36,13 +37,20 @@ class XlaBackend final : public Backend {
         compiler_(*devices_, {threads_, options.dump_folder}) {}
 
   Traits traits() const override {
-    Traits traits{.devices = devices_->description().count, .compiles = true, .asynchronous = true};
-    const HostCost cost = host_cost(devices_->description());
-    traits.own_host_bytes = (cost.plugin + traits.devices * cost.device + threads_ * cost.compiling_thread) << 20U;
+    const pjrt::Description& devices = devices_->description();
+    Traits traits{.devices = devices.replicas(),
+                  .processes = devices.hosts,
+                  .process = ranks() != nullptr ? ranks()->rank() : 0,
+                  .compiles = true,
+                  .asynchronous = true};
+    const HostCost cost = host_cost(devices);
+    traits.own_host_bytes = (cost.plugin + devices.count * cost.device + threads_ * cost.compiling_thread) << 20U;
     traits.computes_on_host = platform() == pjrt::Platform::cpu;
     if (!traits.computes_on_host) traits.ample_tokens = kAmpleAcceleratorTokens;
     return traits;
   }
+
+  Ranks* ranks() const override { return devices_->description().ranks; }
 
   // Batches come in the program's own shapes.
   int64_t bucket(int64_t count, DType /*compute*/) const override { return count; }

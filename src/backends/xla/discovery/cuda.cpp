@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/variables.h"
 #include "base/wording.h"
+#include "ranks/ranks.h"
 
 namespace tightfit {
 namespace {
@@ -131,14 +132,15 @@ CudaSurvey survey_cuda() {
   return survey;
 }
 
-pjrt::Options prepare_cuda(const CudaSurvey& survey, std::optional<int> count, GpuMemory gpu_memory) {
+pjrt::Options prepare_cuda(const CudaSurvey& survey, std::optional<int> count, GpuMemory gpu_memory,
+                           const Ranks* ranks) {
   const int available = static_cast<int>(survey.driver.gpus.size());
   const int used = count.value_or(available);
   if (used > available) {
     refuse("--device cuda:{}: this process sees only {}.\nPass --device cuda to use what there is.", used,
            counted(available, "GPU"));
   }
-  load_libraries(survey, used > 1);
+  load_libraries(survey, used > 1 || ranks != nullptr);
 
   // The plugin takes its fraction of the whole memory, even where a notebook already holds part of it.
   std::vector<int64_t> visible;
@@ -147,9 +149,14 @@ pjrt::Options prepare_cuda(const CudaSurvey& survey, std::optional<int> count, G
     visible.push_back(gpu);
     free_share = std::min(free_share, free_memory_share(survey.driver, gpu));
   }
-  return {{"visible_devices", visible},
-          {"memory_fraction", static_cast<float>(kPoolShare * free_share)},
-          {"preallocate", gpu_memory == GpuMemory::reserve}};
+  pjrt::Options options = {{"visible_devices", visible},
+                           {"memory_fraction", static_cast<float>(kPoolShare * free_share)},
+                           {"preallocate", gpu_memory == GpuMemory::reserve}};
+  if (ranks == nullptr) return options;
+  // Hosts that shared out the tuning of kernels would wait for ever for one that has the program in its cache.
+  add_flag_to_variable("XLA_FLAGS", "xla_gpu_shard_autotuning", "false");
+  options.insert(options.end(), {{"node_id", int64_t{ranks->rank()}}, {"num_nodes", int64_t{ranks->size()}}});
+  return options;
 }
 
 }  // namespace tightfit

@@ -18,6 +18,7 @@ CudaSurvey survey_cuda();
 
 // After a survey with no obstacle: loads NVIDIA's libraries, tells XLA where NVIDIA's compiler is, and returns the
 // client's options for the first `count` GPUs, or for all.
-pjrt::Options prepare_cuda(const CudaSurvey& survey, std::optional<int> count, GpuMemory gpu_memory);
+pjrt::Options prepare_cuda(const CudaSurvey& survey, std::optional<int> count, GpuMemory gpu_memory,
+                           const Ranks* ranks = nullptr);
 
 }  // namespace tightfit

@@ -16,9 +16,11 @@ namespace {
 using pjrt::Platform;
 
 constexpr int kMostDevices = 64;
-constexpr std::array<TpuTarget, 4> kTpuTargets = {{
+constexpr std::array<TpuTarget, 6> kTpuTargets = {{
     {"tpu:v5e-8", "v5e:2x4", {2, 4, 1}, 16'128 * kMebibyte},
     {"tpu:v5e-1", "v5e:1x1", {1, 1, 1}, 16'128 * kMebibyte},
+    {"tpu:v5e-16", "v5e:4x4", {2, 2, 1}, 16'128 * kMebibyte, 4},
+    {"tpu:v5e-32", "v5e:4x8", {2, 2, 1}, 16'128 * kMebibyte, 8},
     {"tpu:v6e-1", "v6e:1x1", {1, 1, 1}, 32'000'000'000},
     {"tpu:v3-8", "v3:2x2x1", {2, 2, 1}, 15'872 * kMebibyte},
 }};

@@ -18,6 +18,7 @@ struct TpuTarget {
   std::string_view topology;
   std::array<int64_t, 3> chips_per_host_bounds;
   size_t memory_bytes;  // of each device
+  int hosts = 1;
 };
 
 struct DeviceName {

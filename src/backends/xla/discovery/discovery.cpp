@@ -18,7 +18,7 @@ Finding survey_xla_cpu() {
   return finding;
 }
 
-pjrt::PluginRequest request_for(const DeviceName& name, const Finding& finding) {
+pjrt::PluginRequest request_for(const DeviceName& name, const Finding& finding, Ranks* ranks = nullptr) {
   if (!finding.obstacle.empty()) {
     refuse("--device {}: {}", name.target != nullptr ? name.target->name : name_of(*name.platform), finding.obstacle);
   }
@@ -27,7 +27,7 @@ pjrt::PluginRequest request_for(const DeviceName& name, const Finding& finding) 
     refuse("{}: there is no file {}.\nName the plugin's shared library, or unset the variable.", origin,
            library.string());
   }
-  return {.platform = *name.platform, .library = library, .cache = cache_folder()};
+  return {.platform = *name.platform, .library = library, .cache = cache_folder(), .ranks = ranks};
 }
 
 }  // namespace
@@ -37,13 +37,13 @@ Finding survey(Platform platform) {
   return platform == Platform::tpu ? survey_tpu() : survey_cuda().finding;
 }
 
-std::unique_ptr<pjrt::Devices> open_devices(const DeviceName& name, GpuMemory gpu_memory) {
+std::unique_ptr<pjrt::Devices> open_devices(const DeviceName& name, GpuMemory gpu_memory, Ranks* ranks) {
   if (name.target != nullptr) return describe_tpu(request_for(name, survey_tpu_compiler()), *name.target);
-  if (name.platform == Platform::tpu) return attach_tpu(request_for(name, survey_tpu()));
+  if (name.platform == Platform::tpu) return attach_tpu(request_for(name, survey_tpu(), ranks));
   if (name.platform == Platform::cuda) {
     const CudaSurvey cuda = survey_cuda();
-    pjrt::PluginRequest request = request_for(name, cuda.finding);
-    request.options = prepare_cuda(cuda, name.count, gpu_memory);
+    pjrt::PluginRequest request = request_for(name, cuda.finding, ranks);
+    request.options = prepare_cuda(cuda, name.count, gpu_memory, ranks);
     return pjrt::attach(request, name.count);
   }
   pjrt::PluginRequest request = request_for(name, survey_xla_cpu());

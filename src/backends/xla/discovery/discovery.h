@@ -27,7 +27,8 @@ Finding survey(pjrt::Platform platform);
 // Whether to leave a GPU's unused memory to other programs, at the price of some fragmentation.
 enum class GpuMemory : uint8_t { reserve, share };
 
-// `name` has a platform. Refuses an obstacle, and so loads libtpu only where that is safe.
-std::unique_ptr<pjrt::Devices> open_devices(const DeviceName& name, GpuMemory gpu_memory);
+// `name` has a platform. Refuses an obstacle, and so loads libtpu only where that is safe. Any `ranks` all call this,
+// one on each host.
+std::unique_ptr<pjrt::Devices> open_devices(const DeviceName& name, GpuMemory gpu_memory, Ranks* ranks = nullptr);
 
 }  // namespace tightfit

@@ -53,7 +53,7 @@ std::unique_ptr<pjrt::Devices> describe_tpu(pjrt::PluginRequest request, const T
   set_variable("ALLOW_MULTIPLE_LIBTPU_LOAD", "true");
   const auto& bounds = target.chips_per_host_bounds;
   request.options = {{"chips_per_host_bounds", std::vector<int64_t>(bounds.begin(), bounds.end())}};
-  return pjrt::describe(request, std::string(target.topology), target.memory_bytes);
+  return pjrt::describe(request, std::string(target.topology), target.memory_bytes, target.hosts);
 }
 
 }  // namespace tightfit

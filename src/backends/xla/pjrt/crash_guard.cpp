@@ -1,6 +1,5 @@
 #include "backends/xla/pjrt/crash_guard.h"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 
 #include "backends/xla/pjrt/faults.h"
 #include "backends/xla/pjrt/last_words.h"
+#include "base/stop.h"
 
 namespace tightfit::pjrt {
 namespace {
@@ -29,13 +29,10 @@ std::atomic<const CrashGuard*> active_guard = nullptr;
 // The CUDA plugin forks, and how its children end is its own business.
 std::atomic<pid_t> guarded_process = 0;
 
-[[noreturn]] void exit_at_once(int status) {
-  while (true) syscall(SYS_exit_group, status);
-}
-
 void report_if_guarded(std::string_view what_it_did) {
   const CrashGuard* guard = active_guard;
-  if (guard != nullptr && getpid() == guarded_process) guard->end_process(what_it_did, kCrashRemedy);
+  if (guard != nullptr && getpid() == guarded_process && !end_is_intended())
+    guard->end_process(what_it_did, kCrashRemedy);
 }
 
 void on_crash(int signal) {
@@ -139,5 +136,5 @@ void CrashGuard::end_process(std::string_view what_it_did, std::string_view reme
 // would run, so the reason would be lost with the log.
 extern "C" void _exit(int status) {
   tightfit::pjrt::on_exit_status(status, nullptr);
-  tightfit::pjrt::exit_at_once(status);
+  tightfit::exit_at_once(status);
 }

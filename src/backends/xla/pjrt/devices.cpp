@@ -105,8 +105,9 @@ std::unique_ptr<Devices> attach(const PluginRequest& request, std::optional<int>
   return std::make_unique<PluginDevices>(attached_target(request, count), request);
 }
 
-std::unique_ptr<Devices> describe(const PluginRequest& request, const std::string& topology, size_t memory_bytes) {
-  return std::make_unique<PluginDevices>(described_target(request, topology, memory_bytes), request);
+std::unique_ptr<Devices> describe(const PluginRequest& request, const std::string& topology, size_t memory_bytes,
+                                  int hosts) {
+  return std::make_unique<PluginDevices>(described_target(request, topology, memory_bytes, hosts), request);
 }
 
 }  // namespace tightfit::pjrt

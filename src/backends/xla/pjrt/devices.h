@@ -14,6 +14,10 @@
 #include "base/dtype.h"
 #include "base/files.h"
 
+namespace tightfit {
+class Ranks;
+}
+
 namespace tightfit::pjrt {
 
 enum class Platform : uint8_t { cpu, cuda, tpu };
@@ -68,12 +72,16 @@ struct Figures {
 
 struct Description {
   Platform platform = Platform::cpu;
-  std::string kind;  // such as "TPU v5 lite" or "Tesla T4"
-  int count = 1;
+  std::string kind;                    // such as "TPU v5 lite" or "Tesla T4"
+  int count = 1;                       // on each host
   bool attached = true;                // false for a TPU that programs can only be compiled for
   std::optional<size_t> memory_bytes;  // that programs may use on each device
   bool has_bf16 = true;                // in its matmuls
   std::string plugin_version;
+  int hosts = 1;
+  Ranks* ranks = nullptr;  // one on each host, when they are attached
+
+  int replicas() const { return hosts * count; }
 };
 
 enum class Upload : uint8_t {
@@ -103,13 +111,15 @@ class Devices {
 struct PluginRequest {
   Platform platform = Platform::cpu;
   Path library;
-  Options options;  // of the client, or of the topology
-  Path cache;       // the folder of compiled programs; empty for none
+  Options options;         // of the client, or of the topology
+  Path cache;              // the folder of compiled programs; empty for none
+  Ranks* ranks = nullptr;  // that attach together, one on each host
 };
 
 // The first `count` local devices, or all of them.
 std::unique_ptr<Devices> attach(const PluginRequest& request, std::optional<int> count);
 // A TPU that need not be there, such as "v5e:2x4". The caller has made libtpu safe to load.
-std::unique_ptr<Devices> describe(const PluginRequest& request, const std::string& topology, size_t memory_bytes);
+std::unique_ptr<Devices> describe(const PluginRequest& request, const std::string& topology, size_t memory_bytes,
+                                  int hosts = 1);
 
 }  // namespace tightfit::pjrt

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "backends/xla/pjrt/device_facts.h"
+#include "backends/xla/pjrt/hosts.h"
 #include "backends/xla/pjrt/options.h"
 #include "backends/xla/pjrt/startup_watch.h"
 #include "base/error.h"
@@ -17,9 +18,10 @@ const Plugin& load_plugin(const CrashGuard& guard, const PluginRequest& request)
   return Plugin::load(request.platform, request.library);
 }
 
-Owned<PJRT_Client> create_client(const Plugin& plugin, const Options& options) {
-  const std::vector<PJRT_NamedValue> values = named_values(options);
+Owned<PJRT_Client> create_client(const Plugin& plugin, const PluginRequest& request) {
+  const std::vector<PJRT_NamedValue> values = named_values(request.options);
   PJRT_Client_Create_Args args{.create_options = values.data(), .num_options = values.size()};
+  if (request.ranks != nullptr) serve_key_values(*request.ranks, args);
   if (const auto fault = plugin.attempt(&PJRT_Api::PJRT_Client_Create, args)) fail_to_start(plugin.platform(), *fault);
   return plugin.own(args.client);
 }
@@ -58,14 +60,16 @@ Target attached_target(const PluginRequest& request, std::optional<int> count) {
   const auto guard = CrashGuard::hold(request.platform);
   const Plugin& plugin = load_plugin(*guard, request);
   const StartupWatch watch(*guard);
-  Target target{.guard = guard, .plugin = plugin, .client = create_client(plugin, request.options)};
+  Target target{.guard = guard, .plugin = plugin, .client = create_client(plugin, request)};
   const auto devices = first_devices(plugin, target.client.get(), count);
   const auto version = plugin.call(&PJRT_Api::PJRT_Client_PlatformVersion, {.client = target.client.get()});
   Description& description = target.description;
   description = {.platform = request.platform,
                  .kind = kind_of(plugin, description_of(plugin, devices.front())),
                  .count = static_cast<int>(devices.size()),
-                 .plugin_version = version_line(plugin, {version.platform_version, version.platform_version_size})};
+                 .plugin_version = version_line(plugin, {version.platform_version, version.platform_version_size}),
+                 .hosts = request.ranks != nullptr ? request.ranks->size() : 1,
+                 .ranks = request.ranks};
 
   // Every device runs the same programs, so the weakest one sets the limits.
   std::vector<int> ids;
@@ -77,11 +81,11 @@ Target attached_target(const PluginRequest& request, std::optional<int> count) {
     const std::optional<size_t> limit = memory_limit(plugin, device);
     if (limit && *limit < description.memory_bytes.value_or(SIZE_MAX)) description.memory_bytes = limit;
   }
-  target.compile_options = compile_options(ids);
+  target.compile_options = compile_options(request.ranks != nullptr ? ids_of_all_hosts(*request.ranks, ids) : ids);
   return target;
 }
 
-Target described_target(const PluginRequest& request, const std::string& topology, size_t memory_bytes) {
+Target described_target(const PluginRequest& request, const std::string& topology, size_t memory_bytes, int hosts) {
   const char* skip_query = std::getenv("TPU_SKIP_MDS_QUERY");
   if (skip_query == nullptr || (std::string_view(skip_query) != "1" && ascii_lowercase(skip_query) != "true")) {
     fail("{}: was not loaded, since away from Google Cloud it would wait for ever.\nSet TPU_SKIP_MDS_QUERY=1.",
@@ -103,13 +107,14 @@ Target described_target(const PluginRequest& request, const std::string& topolog
   target.description = {
       .platform = request.platform,
       .kind = kind_of(plugin, devices.front()),
-      .count = static_cast<int>(devices.size()),
+      .count = static_cast<int>(devices.size()) / hosts,
       .attached = false,
       .memory_bytes = memory_bytes,
       .has_bf16 = has_bf16(plugin, devices.front()),
-      .plugin_version = version_line(plugin, {version.platform_version, version.platform_version_size})};
+      .plugin_version = version_line(plugin, {version.platform_version, version.platform_version_size}),
+      .hosts = hosts};
 
-  std::vector<int> ids = ring_order(target.description.kind, target.description.count);
+  std::vector<int> ids = ring_order(target.description.kind, target.description.replicas());
   for (int& id : ids) id = id_of(plugin, devices[id]);
   target.compile_options = compile_options(ids);
   return target;

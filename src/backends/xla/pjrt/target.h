@@ -16,12 +16,12 @@ struct Target {
   Description description;
   std::string compile_options;
   Owned<PJRT_Client> client;                 // when attached
-  std::vector<PJRT_Device*> devices;         // of each replica, when attached
+  std::vector<PJRT_Device*> devices;         // of this host's replicas, when attached
   Owned<PJRT_TopologyDescription> topology;  // when not
   std::string topology_name;
 };
 
 Target attached_target(const PluginRequest& request, std::optional<int> count);
-Target described_target(const PluginRequest& request, const std::string& topology, size_t memory_bytes);
+Target described_target(const PluginRequest& request, const std::string& topology, size_t memory_bytes, int hosts);
 
 }  // namespace tightfit::pjrt

@@ -1,0 +1,1 @@
+tightfit_layer(ranks USES base LIBRARIES ${CMAKE_DL_LIBS})
