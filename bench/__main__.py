@@ -13,6 +13,7 @@ from bench.speed import METHOD, compare
 from bench.start_up import time_start
 from bench.streamed import stream
 from bench.tables import read_at_two_sizes
+from bench.tpu_cycles import compare_cycles
 from tools.shell import TaskError
 
 
@@ -35,6 +36,8 @@ def main() -> int:
                 text, well = cross_validate(options)
             elif options.ranks:
                 text, well = compare_ranks(name, options), True
+            elif options.tpu_cycles:
+                text, well = compare_cycles(options), True
             elif options.full_size:
                 text, well = run_part(name, options)
             elif options.tables:

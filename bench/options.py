@@ -21,6 +21,7 @@ class Options:
     streamed: bool
     folds: bool
     ranks: bool
+    tpu_cycles: bool
     full_size: bool
     pretraining: bool
     tables: bool
@@ -57,6 +58,7 @@ def parse_options(arguments: list[str]) -> Options:
     add("--streamed", action="store_true", help="instead, LoRA on 3B random weights in 1.5 GiB; needs 20 GB of disk")
     add("--folds", action="store_true", help="instead, five folds of `large` in 5.5 GiB; needs 20 GB of disk")
     add("--ranks", action="store_true", help=f"instead, two ranks beside one process: {' and '.join(RANKS_PARTS)}")
+    add("--tpu-cycles", action="store_true", help="instead, the TPU compiler's estimates for `large` and for JAX")
     add("--full-size", action="store_true", help="instead, 722,000 rows of DNA; needs 2 GB of disk")
     add("--pretraining", action="store_true", help="instead, `promoter` with and without masked-LM training first")
     add("--tables", action="store_true", help="instead, how the time to read each format grows with its rows")
@@ -96,7 +98,7 @@ def parse_options(arguments: list[str]) -> Options:
         parser.error("--threads must be at least 1.")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1.")
-    on_the_cpu = ("budgets", "predict", "streamed", "folds", "ranks", "full_size", "tables", "start_up")
+    on_the_cpu = ("budgets", "predict", "streamed", "folds", "ranks", "tpu_cycles", "full_size", "tables", "start_up")
     if options.device != "cpu" and any(getattr(options, mode) for mode in on_the_cpu):
         parser.error("--device is for the speed workloads, --quality and --pretraining.")
     if options.device.startswith("cuda") and not shutil.which("nvidia-smi"):
@@ -106,12 +108,13 @@ def parse_options(arguments: list[str]) -> Options:
         "predict": options.predict,
         "streamed": options.streamed,
         "folds": options.folds,
+        "cycles": options.tpu_cycles,
         "pretraining": options.pretraining,
     }
     own = [name for name, chosen in modes.items() if chosen]
     if len(own) + options.quality + options.ranks + options.full_size + options.tables + options.start_up > 1:
         parser.error("each flag that measures something else instead excludes the others.")
     if own and options.names:
-        parser.error("--budgets, --predict, --streamed, --folds and --pretraining take no name.")
+        parser.error("--budgets, --predict, --streamed, --folds, --tpu-cycles and --pretraining take no name.")
     options.names = options.names or own or known
     return Options(**vars(options))

@@ -43,5 +43,7 @@ OLD_LIBTPU = Plugin("libtpu==0.0.17", TOOLS / "plugins/libtpu-0.0.17")
 CUDA = Plugin("jax-cuda12-plugin[with-cuda]", TOOLS / "plugins/cuda", with_dependencies=True)
 # A peer of `./run bench --predict`. The test environment has what else these need.
 ONNX = Plugin("onnxruntime onnx ml_dtypes", TOOLS / "plugins/onnx")
+# The peer of `./run bench --tpu-cycles`.
+JAX = Plugin("jax jaxlib ml_dtypes opt_einsum", TOOLS / "plugins/jax")
 # Enough for its reader of event files, without the gRPC and the servers that the whole package would bring.
 TENSORBOARD = Plugin("tensorboard absl-py", TOOLS / "plugins/tensorboard")
