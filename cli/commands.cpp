@@ -140,9 +140,8 @@ Answer run(const CommandHelp& command, Result (*job)(const Options&), Options de
     follow_given_output(options, given);
   }
   const Result result = job(options);
-  if (!is_first_rank()) return {};
   Answer answer = verdict_on(result);
-  answer.output = json ? to_json(result) + '\n' : to_text(result);
+  if (is_first_rank()) answer.output = json ? to_json(result) + '\n' : to_text(result);
   return answer;
 }
 

@@ -1,11 +1,13 @@
 #include "api/cluster.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "backends/xla/discovery/hardware.h"
 #include "backends/xla/pjrt/faults.h"
 #include "base/error.h"
 #include "base/sizes.h"
+#include "base/system.h"
 #include "base/wording.h"
 
 namespace tightfit {
@@ -24,6 +26,13 @@ Cluster::Cluster(const std::string& rank_timeout, Observer& observer) : ranks_(R
   observer.fact("ranks", fmt::format("{} on {}, over {}; one that is silent for {} ends the job", ranks_->size(),
                                      counted(share_.hosts, "host"), ranks_->mpi_family(),
                                      format_duration(ranks_->watch().timeout())));
+  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+  if (4 * available_threads() * share_.ranks_on_host <= cores * share_.ranks_on_own_cores) {
+    observer.note(
+        fmt::format("Rank 0 may use only {} of this host's {} cores. For more, give mpiexec --bind-to none, or srun "
+                    "--cpus-per-task.",
+                    available_threads(), cores));
+  }
 }
 
 Ranks* Cluster::ranks_for(const DeviceName& name) const {

@@ -5,7 +5,9 @@
 #include "api/job_console.h"
 #include "api/option_values.h"
 #include "backends/xla/pjrt/faults.h"
+#include "base/error.h"
 #include "base/system.h"
+#include "ranks/ranks.h"
 #include "tightfit/tightfit.h"
 
 namespace tightfit {
@@ -60,6 +62,7 @@ std::string automatic_choice() {
 
 DevicesResult devices(const DevicesOptions& options) {
   check(options);
+  if (Ranks::joined() != nullptr) refuse("devices: looks at one machine.\nRun it without mpiexec or srun.");
   const std::vector<DeviceName> names = names_to_report(options.device);
   JobConsole console(options.quiet);
   DevicesResult result{.version = std::string(version()),

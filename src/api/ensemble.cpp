@@ -153,7 +153,8 @@ std::vector<float> Ensemble::mean(Compute& compute,
   for (const Run& run : runs) {
     // The cpu back end keeps its largest arena, which another model's plan does not count.
     if (runs.size() > 1 && !compute.backend->traits().compiles)
-      compute.backend = OpenedDevice({}, {.threads = compute.threads}, GpuMemory::reserve).backend;
+      compute.backend =
+          OpenedDevice({}, {.threads = compute.threads}, GpuMemory::reserve, compute.backend->ranks()).backend;
     Blend of_folds(labels.task, labels.outputs());
     for (const Member& member : run.members) {
       of_folds.add(logits_of(member));

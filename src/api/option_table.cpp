@@ -145,18 +145,18 @@ OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_len
 }
 
 OptionGroup resources_group(Resources& options, const std::string& device_help) {
-  return {
-      "Resources",
-      {text("device", &options.device, "D", device_help),
-       text("memory", &options.memory, "SIZE",
-            "the most host memory to use, such as 6GiB [what is available, less a margin]"),
-       text("device-memory", &options.device_memory, "SIZE",
-            "the most to use on each device, such as 15GiB [what the device reports]"),
-       choice("precision", options.precision, {"auto", "f32", "bf16", "f16"},
-              "auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU"),
-       threads(options.threads),
-       text("rank-timeout", &options.rank_timeout, "TIME", "under mpiexec or srun, how long a rank may be silent [2m]"),
-       text("dump-stablehlo", &options.dump_stablehlo, "DIR", "write each program that XLA gets as a .mlir file")}};
+  return {"Resources",
+          {text("device", &options.device, "D", device_help),
+           text("memory", &options.memory, "SIZE",
+                "the most host memory to use, such as 6GiB [what is available, less a margin]"),
+           text("device-memory", &options.device_memory, "SIZE",
+                "the most to use on each device, such as 15GiB [what the device reports]"),
+           choice("precision", options.precision, {"auto", "f32", "bf16", "f16"},
+                  "auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU"),
+           threads(options.threads),
+           text("rank-timeout", &options.rank_timeout, "TIME",
+                "under mpiexec or srun, how long a rank may be silent [20s]"),
+           text("dump-stablehlo", &options.dump_stablehlo, "DIR", "write each program that XLA gets as a .mlir file")}};
 }
 
 OptionGroup training_resources_group(TrainOptions& training, const std::string& device_help) {

@@ -11,6 +11,7 @@
 #include "data/npy_array.h"
 #include "data/python_files.h"
 #include "data/text_template.h"
+#include "ranks/ranks.h"
 #include "train/run_folder.h"
 
 namespace tightfit {
@@ -221,6 +222,8 @@ LabelScheme labels_for(const ModelRecord& record, const Columns& columns, const 
 }
 
 PassResult run_table_pass(const TablePass& pass, RowSource& source, Observer& observer, const RowConsumer& consume) {
+  if (Ranks* ranks = Ranks::joined())
+    ranks->require_same("the number of models in --model", std::to_string(pass.models.members().size()));
   PassResult result = pass.models.members().size() == 1 && !pass.each_model
                           ? run_one_model(pass, source, observer, consume)
                           : MeanPass(pass, source, observer).run(consume);

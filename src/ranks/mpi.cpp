@@ -130,6 +130,9 @@ bool Mpi::is_done(Request& request) {
 
 void Mpi::finalize() { call("MPI_Finalize"); }
 
-void Mpi::abort(int status) { call("MPI_Abort", world_, status); }
+void Mpi::abort(int status) {
+  const std::scoped_lock lock(mutex_);
+  invoke(library_, "MPI_Abort", world_, status);
+}
 
 }  // namespace tightfit

@@ -50,7 +50,7 @@ void Watch::conclude(int status, std::string_view error, const std::function<int
   clock_ = {};
   mpi_->finalize();
 } catch (const Error& fault) {
-  end_alone(fault.what());
+  end_with(fault.what());
 }
 
 void Watch::tell_peers(Kind kind) {
@@ -76,7 +76,7 @@ void Watch::listen() try {
     if (has_left || tick % kTicksBetweenHeartbeats == 0) tell_peers(has_left ? Kind::farewell : Kind::heartbeat);
   }
 } catch (const Error& fault) {
-  end_alone(fault.what());
+  end_with(fault.what());
 }
 
 void Watch::handle(const Letter& letter) {
@@ -98,7 +98,7 @@ void Watch::count_silence(const std::stop_token& stop) {
     for (const int rank : mailbox_.peers()) {
       Peer& peer = peers_[rank];
       if (peer.has_left || ++peer.silent_ticks * kTick.count() < timeout_ + further) continue;
-      end_alone(fmt::format(
+      end_with(fmt::format(
           "{} has been silent for {}.\nCheck that machine and its link, or raise --rank-timeout. The same command with "
           "--resume goes on from the last checkpoint.",
           names_[rank], format_duration(timeout_)));
@@ -112,9 +112,9 @@ void Watch::claim_the_last_word() {
 }
 
 void Watch::end_all(int status) {
-  // In case MPI cannot even do that.
+  // MPI may be stuck. The others' own clocks then end them.
   std::thread([status] {
-    std::this_thread::sleep_for(5s);
+    std::this_thread::sleep_for(3s);
     exit_at_once(status);
   }).detach();
   declare_the_end_intended();
@@ -124,11 +124,10 @@ void Watch::end_all(int status) {
   exit_at_once(status);
 }
 
-// MPI is not to be trusted now. A launcher ends the other ranks when one exits like this, and else their own clocks do.
-void Watch::end_alone(std::string_view message) {
+void Watch::end_with(std::string_view message) {
   claim_the_last_word();
   show_error_(message);
-  exit_at_once(1);
+  end_all(1);
 }
 
 }  // namespace tightfit

@@ -16,7 +16,8 @@ namespace tightfit {
 // threads of its own, so a rank that is only busy is not silent.
 class Watch {
  public:
-  static constexpr double kDefaultTimeout = 120;
+  // Short, since under some launchers a killed rank is only a silent one.
+  static constexpr double kDefaultTimeout = 20;
   static constexpr double kLeastTimeout = 2;
 
   using ShowError = std::function<void(std::string_view message)>;
@@ -45,7 +46,7 @@ class Watch {
   void count_silence(const std::stop_token& stop);
   void claim_the_last_word();
   [[noreturn]] void end_all(int status);
-  [[noreturn]] void end_alone(std::string_view message);
+  [[noreturn]] void end_with(std::string_view message);
 
   Mpi* mpi_;
   std::vector<std::string> names_;

@@ -38,7 +38,8 @@ class Launcher:
 
     def run_whole(self, *commands, status=0, **options):
         done = subprocess.run(self.words(*commands), capture_output=True, text=True, timeout=120, **options)
-        assert done.returncode == status, done.stderr
+        # None is any failure, since a launcher may report the ranks that it has killed.
+        assert done.returncode != 0 if status is None else done.returncode == status, done.stderr
         return done
 
     def run_each(self, *arguments, status=0):

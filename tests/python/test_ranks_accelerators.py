@@ -62,6 +62,14 @@ def test_gpu_hosts_are_numbered_and_take_the_weakest_ones_precision(hosts, plan)
         assert {f"option node_id={number}", "option num_nodes=2"} <= set(machine.told())
 
 
+def test_a_plugins_crash_is_told_once_and_names_its_host(hosts, plan):
+    for machine in hosts:
+        machine.add_tpu()
+    crash = ["FAKE_PJRT_FAULT=abort_in_compile"]
+    assert only_error(plan([], crash, status=None).stderr).startswith("error: rank 1 (")
+    assert only_error(plan(crash, crash, status=None).stderr).startswith("error: tpu: the plugin gave up")
+
+
 def test_hosts_that_are_not_one_set_of_devices_are_refused(hosts, plan):
     hosts[0].add_tpu()
     assert 'its device: "cpu" against "tpu"' in only_error(plan(status=2).stderr)

@@ -61,12 +61,27 @@ def test_ranks_with_other_rows_predict_nothing(cli, mpi, rows):
     assert not (cli.folder / "p.csv").exists()
 
 
+def test_ranks_with_other_models_predict_nothing(cli, mpi):
+    other, folds = cli.folder / "other", cli.folder / "folds"
+    cli.train()
+    cli.train(out=other, seed=1)
+    cli.train(out=folds, folds=2)
+    words = ["evaluate", *EXACT, "--data", cli.table, "--model"]
+    done = mpi.run_each([*words, cli.out, folds], [*words, other, folds], status=2)
+    assert "the digest of --model" in only_error(done.stderr)
+    done = mpi.run_each([*words, folds], [*words, folds / "fold-0/model"], status=2)
+    assert "the number of models" in only_error(done.stderr)
+
+
 def test_an_error_on_any_rank_is_shown_once_with_its_status(cli, mpi):
     well = cli.train_words()
     lacking = cli.train_words(train=cli.folder / "absent.csv")
     assert only_error(mpi.run_each(well, well, lacking, status=2).stderr).startswith("error: rank 2 (")
     assert "absent.csv" in only_error(mpi.run_each(lacking, well, well, status=2).stderr)
-    assert "--memory is 20" in only_error(mpi.run_each(well, cli.train_words(memory="20MiB"), status=3).stderr)
+    for command in ("train", "plan"):
+        done = mpi.run_each([command, *well[1:]], [command, *well[1:], "--memory", "20MiB"], status=3)
+        assert "--memory is 20" in only_error(done.stderr)
+    assert "one machine" in only_error(mpi.run(2, ["devices"], status=2).stderr)
     assert only_error(mpi.run(3, [*well, "--wrong"], status=2).stderr).startswith("error: --wrong")
     assert "cannot span ranks" in only_error(mpi.run(2, cli.train_words(device="xla-cpu"), status=2).stderr)
     spilled = cli.train_words(spill_dir=cli.folder, layout="fully-sharded")

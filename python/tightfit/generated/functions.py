@@ -214,7 +214,7 @@ def train(
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
         threads: threads to use [all the cores allowed]
-        rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
+        rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
         out: the folder for the model, the predictions and the log
         export: what to save [all that apply]
@@ -380,7 +380,7 @@ def pretrain(
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
         threads: threads to use [all the cores allowed]
-        rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
+        rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
         out: the folder for the model and the log
         export: what to save; LoRA is merged [model]
@@ -601,7 +601,7 @@ def plan(
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
         threads: threads to use [all the cores allowed]
-        rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
+        rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
         out: taken so that train's flags can be passed unchanged; nothing is written
         export: what to save [all that apply]
@@ -662,7 +662,7 @@ def load(
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
         threads: threads to use [all the cores allowed]
-        rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
+        rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
     """
     return jobs.load(given(locals()))

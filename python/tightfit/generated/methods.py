@@ -86,7 +86,7 @@ class RunMethods:
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
             threads: threads to use [all the cores allowed]
-            rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
+            rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
             dump_stablehlo: write each program that XLA gets as a .mlir file
             out: the CSV or TSV file to write
             output: what to write; a regression gives its values [probability]
@@ -170,7 +170,7 @@ class RunMethods:
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
             threads: threads to use [all the cores allowed]
-            rank_timeout: under mpiexec or srun, how long a rank may be silent [2m]
+            rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
             dump_stablehlo: write each program that XLA gets as a .mlir file
             quiet: print no header and no progress
         """

@@ -4,6 +4,8 @@
 #include <memory>
 #include <mutex>
 
+#include "ranks/ranks.h"
+
 namespace tightfit::pjrt {
 namespace {
 
@@ -50,7 +52,8 @@ std::optional<Fault> Completion::wait() const {
   }
   std::unique_lock lock(outcome->mutex);
   outcome->changed.wait(lock, [&] { return outcome->fault || outcome->finished == events_.size(); });
-  if (outcome->fault && outcome->finished < events_.size()) plugin_.abandon();
+  // Other hosts' devices may be left waiting too, and later launches here for them.
+  if (outcome->fault && (outcome->finished < events_.size() || Ranks::joined() != nullptr)) plugin_.abandon();
   return outcome->fault;
 }
 

@@ -11,6 +11,7 @@
 #include "backends/xla/pjrt/faults.h"
 #include "backends/xla/pjrt/last_words.h"
 #include "base/stop.h"
+#include "ranks/ranks.h"
 
 namespace tightfit::pjrt {
 namespace {
@@ -113,12 +114,22 @@ void CrashGuard::end_process(std::string_view what_it_did, std::string_view reme
     sleep(5);
     exit_at_once(1);
   }
+  // So do hosts, and the launcher ends this one if rank 0 has the same to say.
+  if (is_later_rank()) sleep(2);
+  const std::string_view rank =
+      is_later_rank() ? Ranks::joined()->name_of(Ranks::joined()->rank()) : std::string_view();
   // Room for the stack traces that follow a fatal message.
   static std::array<char, size_t{1} << 20U> buffer;
   // A progress line may be on show.
   const std::string_view fresh_line = isatty(standard_error()) == 1 ? "\r\x1b[K" : "";
-  for (const std::string_view part :
-       {fresh_line, {"error: "}, name_of(platform_), {": the plugin "}, what_it_did, {".\n"}}) {
+  for (const std::string_view part : {fresh_line,
+                                      {"error: "},
+                                      rank,
+                                      {rank.empty() ? "" : ": "},
+                                      name_of(platform_),
+                                      {": the plugin "},
+                                      what_it_did,
+                                      {".\n"}}) {
     write_to_standard_error(part);
   }
   const std::string_view words = last_words(log_.tail(buffer));
