@@ -39,7 +39,7 @@ def affected(sources: list[Source], changed: set[Path]) -> list[Source]:
 def tidy(everything: bool) -> None:
     """Needs a finished release build, whose records say what each source includes."""
     sources = _built_sources()
-    chosen = sources if everything or os.environ.get("CI") else affected(sources, _changed_since_landed())
+    chosen = sources if everything else affected(sources, _changed_since_landed())
     CLEAN_RESULTS.mkdir(exist_ok=True)
     pending = [source for source in chosen if not _clean_mark(source).exists()]
     announce(f"clang-tidy: {len(chosen)} of {len(sources)} sources, {len(chosen) - len(pending)} known to be clean")
@@ -59,11 +59,21 @@ def _check(source: Source) -> bool:
     return result.returncode == 0
 
 
+def landed_commit(root: Path, in_ci: bool) -> str | None:
+    """In CI, origin/main is the change itself, so a file names an earlier commit. A stale one only tidies more."""
+    recorded = (root / ".ci/landed").read_text().strip()
+    for name in [recorded] if in_ci else ["origin/main", recorded]:
+        base = subprocess.run(["git", "merge-base", "HEAD", name], cwd=root, capture_output=True, text=True)
+        if base.returncode == 0:
+            return base.stdout.strip()
+    return None
+
+
 def _changed_since_landed() -> set[Path]:
-    base = subprocess.run(["git", "merge-base", "HEAD", "origin/main"], cwd=ROOT, capture_output=True, text=True)
-    if base.returncode != 0:
+    base = landed_commit(ROOT, in_ci=bool(os.environ.get("CI")))
+    if base is None:
         return set()
-    edited = git_paths("diff", "--name-only", base.stdout.strip())
+    edited = git_paths("diff", "--name-only", base)
     return {*edited, *git_paths("ls-files", "--others", "--exclude-standard")}
 
 

@@ -16,7 +16,7 @@ from tools import environments
 from tools.environments import Environment
 from tools.plugins import XLA_CPU, Plugin
 from tools.shell import ROOT, TaskError
-from tools.tidy import Source, affected
+from tools.tidy import Source, affected, landed_commit
 
 pytestmark = pytest.mark.release_only
 
@@ -78,6 +78,24 @@ def test_a_wheel_is_built_with_the_same_pjrt_header_as_a_checkout():
 def test_tidy_covers_what_a_change_can_affect(changed, expected):
     sources = [Source(ROOT / f"{name}.cpp", "", frozenset({ROOT / f"{name}.cpp", ROOT / f"{name}.h"})) for name in "ab"]
     assert [source.path.name for source in affected(sources, {ROOT / name for name in changed})] == expected
+
+
+def test_ci_tidies_from_the_recorded_commit_and_else_everything(tmp_path):
+    def git(*words):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        return subprocess.check_output(["git", *who, *words], cwd=tmp_path, text=True).strip()
+
+    git("init", "--quiet")
+    commits = []
+    for message in ("landed", "the change"):
+        git("commit", "--quiet", "--allow-empty", "--message", message)
+        commits.append(git("rev-parse", "HEAD"))
+    git("update-ref", "refs/remotes/origin/main", commits[1])
+    (tmp_path / ".ci").mkdir()
+    (tmp_path / ".ci/landed").write_text(commits[0] + "\n")
+    assert [landed_commit(tmp_path, in_ci) for in_ci in (True, False)] == commits
+    (tmp_path / ".ci/landed").write_text("0" * 40)
+    assert landed_commit(tmp_path, in_ci=True) is None
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,3 @@
 tightfit_tests(xla USES train cpu xla)
+# The longest starts first.
+set_tests_properties(xla PROPERTIES COST 2)
