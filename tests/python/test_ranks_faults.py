@@ -15,7 +15,7 @@ from tiny_models import make_tiny_model
 
 pytestmark = pytest.mark.release_only
 
-LONG_RUN = {"max_steps": 150, "save_every": 10, "layout": "fully-sharded", "resume": True}
+LONG_RUN = {"max_steps": 300, "save_every": 10, "layout": "fully-sharded", "resume": True}
 
 
 @pytest.mark.parametrize("variable", ["PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"])
