@@ -31,7 +31,7 @@ struct Learner::Parts {
         model(model_of(*architecture, options, true)),
         source(folder, model, options.start, options.seed, options.output_bias),
         words(model, source, options.vocabulary),
-        plan(plan_learner_with_ranks(device, *architecture, options)) {
+        plan(plan_learner(device, *architecture, options)) {
     if (!plan.fits) throw DoesNotFit(refusal_of(plan, device, *architecture, options));
     store.emplace(device, model, source, words,
                   Storage{plan.recipe.layout, plan.streamed, options.spill_folder, plan.recipe.reads_ahead});

@@ -27,12 +27,6 @@ Plan plan_without_checks(Backend& backend, const Architecture& architecture, Lea
               backend);
 }
 
-// The room is checked when the file is made, since a plan only reports it.
-LearnerOptions with_spill_folder_checked(LearnerOptions options) {
-  if (!options.spill_folder.empty()) SpillFile::check(options.spill_folder, 0);
-  return options;
-}
-
 // Each option that the user has not taken, with the least that the run would then need of the memory that it lacks.
 std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architecture& architecture,
                              const LearnerOptions& options) {
@@ -107,11 +101,9 @@ Model model_of(const Architecture& architecture, const LearnerOptions& options, 
 }
 
 Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options) {
-  return plan_without_checks(backend, architecture, with_spill_folder_checked(std::move(options)));
-}
-
-Plan plan_learner_with_ranks(Backend& backend, const Architecture& architecture, LearnerOptions options) {
-  return plan_without_checks(backend, architecture, with_spill_folder_checked(std::move(options)), make_common_plan);
+  // The room is checked when the file is made, since a plan only reports it.
+  if (!options.spill_folder.empty()) SpillFile::check(options.spill_folder, 0);
+  return plan_without_checks(backend, architecture, std::move(options), make_common_plan);
 }
 
 size_t minimum_host_bytes(Backend& backend, const Architecture& architecture, LearnerOptions options) {

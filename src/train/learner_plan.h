@@ -11,10 +11,8 @@ namespace tightfit {
 LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture, const Traits& traits);
 Model model_of(const Architecture& architecture, const LearnerOptions& options, bool for_training);
 
-// Refuses a spill folder that would not do.
+// The same on all the back end's ranks. Refuses a spill folder that would not do.
 Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options);
-// Likewise, and the same on all the back end's ranks.
-Plan plan_learner_with_ranks(Backend& backend, const Architecture& architecture, LearnerOptions options);
 // The least host memory in which some plan fits.
 size_t minimum_host_bytes(Backend& backend, const Architecture& architecture, LearnerOptions options);
 // For a plan that does not fit: why, and the options with which one would.

@@ -68,7 +68,7 @@ PlanResult result_of(const Plan& plan, const TrainingJob& job, Backend& backend)
 
 PlanResult plan_training(const TrainingJob& job, Backend& backend) {
   const Architecture& architecture = *job.model.architecture;
-  const Plan plan = plan_learner_with_ranks(backend, architecture, job.learner);
+  const Plan plan = plan_learner(backend, architecture, job.learner);
   PlanResult result = result_of(plan, job, backend);
   if (!plan.fits) result.refusal = refusal_of(plan, backend, architecture, job.learner);
   result.minimum_host_bytes = minimum_host_bytes(backend, architecture, job.learner);
