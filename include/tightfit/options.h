@@ -30,6 +30,7 @@ struct Columns {
   std::string by;
   std::vector<std::string> label_names;  // of the numbers in a label that is a list
   Reading reading;
+  std::vector<std::string> missing_label;
 };
 
 // The .npy files that go with one of token ids.
@@ -164,6 +165,7 @@ struct TrainOptions {
   bool quiet = false;
   std::string revision;  // of `model_name`, which the `tightfit` command has downloaded; it is only recorded
   bool profile = false;
+  bool no_standardize = false;
 };
 
 struct PredictorOptions {
@@ -176,6 +178,7 @@ struct PredictorOptions {
   Resources resources;
   std::string revision;
   bool embeds = false;  // --output embedding: a row's outputs are its pooled vector
+  std::string pooling;  // of an embedding
 };
 
 struct PredictOptions {
@@ -191,6 +194,8 @@ struct PredictOptions {
   bool escape_formulas = false;
   std::string out;
   bool quiet = false;
+  bool overwrite = false;
+  std::string positive;
 };
 
 struct EvaluateOptions {
@@ -213,6 +218,7 @@ struct TokenizeOptions {
   std::string mask_out;
   bool quiet = false;
   std::string revision;
+  bool overwrite = false;
 };
 
 struct DevicesOptions {

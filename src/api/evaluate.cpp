@@ -4,6 +4,7 @@
 #include "api/option_values.h"
 #include "api/table_pass.h"
 #include "base/error.h"
+#include "base/reading_budget.h"
 #include "base/system.h"
 #include "data/python_files.h"
 #include "data/split.h"
@@ -48,6 +49,7 @@ PassResult evaluate(const EvaluateOptions& options) {
 PassResult evaluate_with(LoadedModels& loaded, EvaluateOptions options) {
   options.predictor = loaded.options();
   check(options);
+  const ReadingBudget budget(options.predictor.resources.memory);
   loaded.set_embeds(false);
   const Ensemble& model = loaded.ensemble();
   const auto [labels, source] = open_labelled_rows(options, model.record);

@@ -97,6 +97,12 @@ Option by(Columns& columns) {
   return text("by", &columns.by, "COL", "also give the metrics for each value of this column");
 }
 
+Option missing_label(Columns& columns) {
+  return text("missing-label", &columns.missing_label, "VALUE...", "labels that stand for no label, such as -1 or NA");
+}
+
+Option overwrite_file(bool& field) { return flag("overwrite", field, "replace --out, whatever it holds"); }
+
 Option sample_submission(std::string& field, const std::string& written) {
   return text("sample-submission", &field, "FILE", "write " + written + " in this table's columns and order");
 }
@@ -121,7 +127,8 @@ OptionGroup reading_group(Reading& options) {
 }
 
 Option escape_formulas(bool& field) {
-  return flag("escape-formulas", field, "put an apostrophe before each cell that a spreadsheet would run");
+  return flag("escape-formulas", field,
+              "also escape the cells that are left as they are by default, such as a submission's ids");
 }
 
 Option threads(std::optional<int64_t>& field) {
@@ -197,9 +204,11 @@ OptionGroup optimisation_group(Optimisation& options) {
 OptionGroup task_group(TrainOptions& options) {
   return {"Task",
           {task(options.task, "what the labels mean [inferred from their values]"),
-           text("positive", &options.positive, "NAME", "a binary task's positive class [the later in sorted order]"),
-           choice("label-transform", options.label_transform, {"log1p", "log10p"},
+           text("positive", &options.positive, "NAME",
+                "a binary task's positive class [a word such as yes, or as the column's name says]"),
+           choice("label-transform", options.label_transform, {"log1p", "log10p", "none"},
                   "regress on the logarithm of one plus each label; predictions are turned back"),
+           flag("no-standardize", options.no_standardize, "take a regression's loss in the labels' own unit"),
            choice("loss", options.loss, {"bce", "cross-entropy", "focal", "mse", "mae", "huber"},
                   "what training lowers [by the task]"),
            choice("class-weight", options.class_weight, {"balanced"}, "give each class the same weight in the loss"),
@@ -254,6 +263,7 @@ OptionGroup training_data_group(TrainOptions& options) {
        text("label", &options.columns.label, "COL...", "the label columns, or one column of lists"),
        text("label-names", &options.columns.label_names, "NAME...",
             "names for the numbers in a list [COL_0, COL_1, ...]"),
+       missing_label(options.columns),
        text_columns("valid-text", options.valid_text, "the text columns of --valid [as --text]"),
        text_columns("test-text", options.test_text, "the text columns of --test [as --text]"),
        id(options.columns),
@@ -354,7 +364,9 @@ OptionTable option_table(PredictorOptions& options) {
        {required(text("model", &options.models, "NAME...",
                       "a run's folder, or the Hub name or folder of a sequence classifier; several are averaged")),
         revision(options.revision), base_model(options.base_model),
-        task(options.task, "what a stock classifier's outputs mean [as its config says]")}},
+        task(options.task, "what a stock classifier's outputs mean [as its config says]"),
+        choice("pooling", options.pooling, {"first", "mean", "last"},
+               "how a row's tokens become its embedding [as the model does it]")}},
       tokenizing_group(options.tokenizing, "the run's, else the model's limit, at most 512", "the run's, else head"),
       resources_group(options.resources, kDeviceHelp)};
 }
@@ -365,20 +377,22 @@ OptionTable option_table(PredictOptions& options) {
   table[1].options.insert(table[1].options.end(), {id(options.columns), keep_columns(options.columns)});
   table.push_back(
       {"Output",
-       {required(text("out", &options.out, "FILE", "the CSV or TSV file to write")),
+       {required(text("out", &options.out, "FILE",
+                      "the file to write: .csv, .tsv or .jsonl, with or without .gz, or .parquet")),
         choice("output", options.output, {"probability", "class", "logit", "embedding"},
                "what to write; a regression gives its values"),
         number("threshold", &options.threshold, "P", kShare, "for classes, the least probability of a positive [0.5]"),
+        text("positive", &options.positive, "NAME", "of two classes, the one whose probability is written [the run's]"),
         flag("per-fold", options.per_fold, "write each model's own columns after those of the mean"),
         sample_submission(options.sample_submission, "--out"), submit(options.submit),
-        escape_formulas(options.escape_formulas), quiet(options.quiet)}});
+        escape_formulas(options.escape_formulas), overwrite_file(options.overwrite), quiet(options.quiet)}});
   return table;
 }
 
 OptionTable option_table(EvaluateOptions& options) {
   OptionTable table =
       table_pass(options.predictor, options.data, options.columns, options.arrays, "the label columns [the run's]");
-  table[1].options.push_back(by(options.columns));
+  table[1].options.insert(table[1].options.end(), {missing_label(options.columns), by(options.columns)});
   table.push_back({"Output", {quiet(options.quiet)}});
   return table;
 }
@@ -398,7 +412,7 @@ OptionTable option_table(TokenizeOptions& options) {
           {"Output",
            {required(text("out", &options.out, "FILE", "a .jsonl or .npy file to write")),
             text("mask-out", &options.mask_out, "FILE", "a .npy file for the attention mask of a .npy --out"),
-            quiet(options.quiet)}}};
+            overwrite_file(options.overwrite), quiet(options.quiet)}}};
 }
 
 OptionTable option_table(DevicesOptions& options) {

@@ -3,8 +3,10 @@
 
 #include "api/job_console.h"
 #include "api/option_values.h"
+#include "api/output_file.h"
 #include "api/table_pass.h"
 #include "base/error.h"
+#include "base/reading_budget.h"
 #include "ranks/ranks.h"
 #include "tightfit/tightfit.h"
 #include "train/submission.h"
@@ -119,6 +121,7 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   check(options);
   check_embedding_flags(options);
   check_submission_flags(options);
+  const ReadingBudget budget(options.predictor.resources.memory);
   loaded.set_embeds(options.output == "embedding");
   const Ensemble& models = loaded.ensemble();
   const LabelScheme labels = labels_for(models.record, options.columns);

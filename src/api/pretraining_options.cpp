@@ -12,9 +12,10 @@ namespace {
 
 constexpr auto kGroupsLeftOut = std::to_array<std::string_view>({"Task", "Folds"});
 constexpr auto kLeftOut = std::to_array<std::string_view>(
-    {"base-model",  "pooling",   "head",     "head-dropout",      "test",   "label",           "label-names",
-     "test-text",   "id",        "weight",   "keep-columns",      "by",     "labels",          "valid-labels",
-     "test-labels", "test-mask", "truncate", "sample-submission", "submit", "escape-formulas", "decimal"});
+    {"base-model",  "pooling",         "head",        "head-dropout", "test",         "label",
+     "label-names", "test-text",       "id",          "weight",       "keep-columns", "by",
+     "labels",      "valid-labels",    "test-labels", "test-mask",    "truncate",     "sample-submission",
+     "submit",      "escape-formulas", "decimal",     "missing-label"});
 
 void reword(Option& option) {
   static const std::map<std::string_view, std::string_view> kHelp = {

@@ -12,7 +12,6 @@
 #include "data/python_files.h"
 #include "data/text_template.h"
 #include "ranks/ranks.h"
-#include "train/run_folder.h"
 
 namespace tightfit {
 namespace {
@@ -237,20 +236,6 @@ void require_a_file(const Path& table, std::string_view reader) {
   if (can_be_read_again(table)) return;
   refuse("--data: {} can be read only once, and {} reads it several times.\nSave it as a file, and pass that.",
          table.string(), reader);
-}
-
-void prepare_output(const Path& out, const TableRequest& data, const Path& model) {
-  std::error_code ignored;
-  for (const Path& input : {data.path, data.label_array, data.mask_array}) {
-    if (equivalent(out, input, ignored)) refuse("--out: {} is the table being read.\nName another file.", out.string());
-  }
-  const Path ending = out.extension();
-  const bool is_model_file =
-      ending == ".json" || ending == ".safetensors" || ending == ".txt" || ending == ".bin" || ending == ".model";
-  if (is_model_file && equivalent(out, model / out.filename(), ignored)) {
-    refuse("--out: {} is one of the model's files.\nName another file.", out.string());
-  }
-  create_parent_folders(out);
 }
 
 }  // namespace tightfit

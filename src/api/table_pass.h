@@ -41,7 +41,4 @@ PassResult evaluate_with(LoadedModels& loaded, EvaluateOptions options);
 // Refuses a pipe. `reader` is what needs the file.
 void require_a_file(const Path& table, std::string_view reader);
 
-// Refuses an output file that is one of the inputs or part of the model, and creates the folders that lead to it.
-void prepare_output(const Path& out, const TableRequest& data, const Path& model);
-
 }  // namespace tightfit

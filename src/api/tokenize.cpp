@@ -4,6 +4,7 @@
 #include "api/devices.h"
 #include "api/job_console.h"
 #include "api/option_values.h"
+#include "api/output_file.h"
 #include "api/table_pass.h"
 #include "base/error.h"
 #include "base/stopwatch.h"

@@ -3,6 +3,7 @@
 #include "api/job_console.h"
 #include "api/option_values.h"
 #include "api/pretraining_options.h"
+#include "base/reading_budget.h"
 #include "ranks/ranks.h"
 #include "report/run_pages.h"
 #include "tightfit/tightfit.h"
@@ -43,6 +44,7 @@ TrainResult train(const TrainOptions& options) {
   check(options);
   refuse_options_of_the_other_job(options);
   check_submission_flags(options);
+  const ReadingBudget budget(options.resources.memory);
   if (is_later_rank()) {
     train_as_later_rank(options);
     return {};

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/files.h"
 
@@ -14,6 +16,13 @@ struct ConvertedTable {
   Path file;           // in UTF-8
   std::string origin;  // for people, such as "Parquet"
   bool is_sheet = false;
+
+  // A column that its file declares to hold classes. Its cells have been written as the classes' names.
+  struct Classes {
+    std::vector<std::string> names;
+    bool are_numbered = false;  // the file stored numbers for them, as a ClassLabel does, so their order has a meaning
+  };
+  std::map<std::string, Classes> classes;  // by the column's name
 };
 
 std::optional<ConvertedTable> converted_table(const Path& given);

@@ -29,7 +29,7 @@ struct Learner::Parts {
         architecture(folder.architecture),
         options(with_vocabulary(std::move(given), *architecture, device.traits())),
         model(model_of(*architecture, options, true)),
-        source(folder, model, options.start, options.seed, options.output_bias),
+        source(folder, model, options.start, options.seed, options.output_start),
         words(model, source, options.vocabulary),
         plan(plan_learner(device, *architecture, options)) {
     if (!plan.fits) throw DoesNotFit(refusal_of(plan, device, *architecture, options));

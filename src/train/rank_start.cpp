@@ -8,7 +8,6 @@
 #include "plan/recipe_record.h"
 #include "ranks/ranks.h"
 #include "train/learner.h"
-#include "train/output_bias.h"
 
 namespace tightfit {
 namespace {
@@ -50,7 +49,7 @@ void follow_run(const TrainingJob& job, const Json::Object& recorded_options, Ba
   if (!briefing.first_fold) return;
   LearnerOptions options = job.learner;
   options.precedent = briefing.precedent;
-  options.output_bias = output_bias_of(job.data, *briefing.first_fold);
+  options.output_start = job.output_start(*briefing.first_fold);
   options.profiles = false;
   Learner learner(backend, job.source_of(*briefing.first_fold), std::move(options));
   if (job.data.cross_validates) backend.hold_memory_steady();

@@ -32,6 +32,10 @@ void TableWriter::cell(std::string_view text) {
   write((escapes_formulas_ ? "'" : "") + std::string(text));
 }
 
+void TableWriter::number(float value) { write(fmt::format("{}", value)); }
+
+void TableWriter::copied_cell(std::string_view text) { cell(text); }
+
 void TableWriter::write(std::string_view text) {
   if (std::exchange(row_has_begun_, true)) file_.write(std::string_view(&delimiter_, 1));
   // A spreadsheet may also part cells at a semicolon or a tab, and so find a formula inside one.

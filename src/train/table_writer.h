@@ -17,6 +17,9 @@ class TableWriter {
 
   const Path& path() const { return path_; }
   void cell(std::string_view text);
+  void number(float value);
+  // A cell that has to match another file's byte for byte, as a submission's id does.
+  void copied_cell(std::string_view text);
   void end_row();
   // Says whether there were such cells.
   void commit(Observer& observer);

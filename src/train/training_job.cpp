@@ -16,6 +16,7 @@
 #include "train/host_needs.h"
 #include "train/learner_setup.h"
 #include "train/metrics.h"
+#include "train/output_bias.h"
 #include "train/run_folder.h"
 #include "train/run_tables.h"
 #include "train/source_folds.h"
@@ -183,6 +184,8 @@ ModelFolder TrainingJob::source_of(int32_t fold) const {
   if (!has_folds(options.model)) return model;
   return ModelFolder(model_folder_in(RunFolder(options.model).exports(fold)), options.base_model);
 }
+
+std::vector<float> TrainingJob::output_start(int32_t fold) const { return output_bias_of(data, fold); }
 
 std::optional<int32_t> TrainingJob::folder_number(int32_t fold) const {
   return data.cross_validates ? std::optional(fold) : std::nullopt;

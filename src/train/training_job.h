@@ -20,6 +20,7 @@ struct TrainingJob {
   FoldJob fold(int32_t number) const { return {options, data, number}; }
   // The model that a fold starts from.
   ModelFolder source_of(int32_t fold) const;
+  std::vector<float> output_start(int32_t fold) const;
   // Nothing in a run without folds, whose models lie in --out itself.
   std::optional<int32_t> folder_number(int32_t fold) const;
   // A message, which names the fold if there are folds.

@@ -9,7 +9,6 @@
 #include "base/stop.h"
 #include "base/system.h"
 #include "train/fold_run.h"
-#include "train/output_bias.h"
 #include "train/plan_wording.h"
 #include "train/profile_files.h"
 #include "train/rank_start.h"
@@ -39,9 +38,7 @@ void report_plan(const TrainingRun& run, const Learner& learner, const PlanResul
         fmt::format("{} is kept in memory (tmpfs), so its {} come on top of the plan.\nName a folder on a disk.",
                     place.flag, format_bytes(place.bytes)));
   }
-  if (!run.job.data.masking) {
-    if (learner.has_trained_output()) run.observer.note("Training continues from the model's own classifier.");
-  } else if (!learner.has_trained_output() && !run.job.options.random_init) {
+  if (run.job.data.masking && !learner.has_trained_output() && !run.job.options.random_init) {
     run.observer.note("The model has no masked-LM head, so a new one is trained.");
   }
 }
@@ -96,7 +93,7 @@ bool run_folds(const RunParts& parts, const RunExport& exporter, std::span<const
     if (fold != folds.front()) {
       obey_stop_request(fmt::format("starting fold {}", fold));
       if (parts.is_out_of_time(tokens_in(job.data.train, job.data.split(fold).valid))) return false;
-      parts.learner.restart(job.source_of(fold), output_bias_of(job.data, fold), fold);
+      parts.learner.restart(job.source_of(fold), job.output_start(fold), fold);
       release_free_memory();
     }
     if (!run_fold(parts, exporter, fold, backend)) return false;
@@ -115,7 +112,7 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
   const RunExport exporter(job, start.out());
   LearnerOptions options = job.learner;
   options.precedent = start.recorded_recipe();
-  options.output_bias = output_bias_of(job.data, folds.front());
+  options.output_start = job.output_start(folds.front());
   if (backend.traits().compiles) run.observer.fact("compiling", "what the cache lacks; that can take minutes");
   Learner learner(backend, job.source_of(folds.front()), std::move(options));
   PlanResult plan = result_of(learner.plan(), job, backend);

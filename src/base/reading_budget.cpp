@@ -1,0 +1,40 @@
+#include "base/reading_budget.h"
+
+#include <algorithm>
+#include <atomic>
+#include <limits>
+
+#include "base/error.h"
+#include "base/memory_limits.h"
+#include "base/sizes.h"
+#include "base/system.h"
+
+namespace tightfit {
+namespace {
+
+// Smaller amounts are left to the plan, whose refusal lists every item.
+constexpr size_t kLeastCheckedBytes = 4 * kMebibyte;
+// Whatever a process holds beyond this when a job starts belongs to the program that called the library.
+constexpr size_t kOwnStartingBytes = 48 * kMebibyte;
+
+std::atomic<size_t> limit = std::numeric_limits<size_t>::max();
+
+}  // namespace
+
+ReadingBudget::ReadingBudget(const std::string& memory) : outer_limit_(limit) {
+  const size_t resident = resident_bytes();
+  const std::optional<size_t> wanted = parse_size(memory);
+  limit = wanted ? *wanted + resident - std::min(resident, kOwnStartingBytes)
+                 : resident + read_memory_limits("/").available_bytes;
+}
+
+ReadingBudget::~ReadingBudget() { limit = outer_limit_; }
+
+void require_room(size_t bytes, const std::function<std::string()>& what) {
+  if (bytes < kLeastCheckedBytes || resident_bytes() + bytes <= limit) return;
+  throw DoesNotFit(fmt::format(
+      "{} needs about {} to be read, and the job may use only {} in all.\nRaise --memory, or shorten the input.",
+      what(), format_bytes(bytes), format_bytes(limit)));
+}
+
+}  // namespace tightfit
