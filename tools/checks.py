@@ -7,7 +7,7 @@ from pathlib import Path
 from tools.browser import provide_browser
 from tools.engine import build, build_folder, engine_path
 from tools.environments import BUILD, MPICH, OPEN_MPI, TEST
-from tools.plugins import LIBTPU, OLD_LIBTPU, TENSORBOARD
+from tools.plugins import LIBTPU, OLD_LIBTPU, OLD_TRANSFORMERS, TENSORBOARD
 from tools.shell import CORES, TaskError, announce, call, git_paths
 from tools.tidy import tidy
 
@@ -33,6 +33,7 @@ def test(full: bool) -> None:
     if full:
         OPEN_MPI.provide()
         OLD_LIBTPU.provide_if_possible()
+        OLD_TRANSFORMERS.provide()
         provide_browser()
     build("release")
     checks: dict[str, Callable[[], object]] = {

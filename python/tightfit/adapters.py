@@ -28,7 +28,7 @@ def base_of(model: Path) -> Base | None:
 
 
 def _own_base(model: Path) -> Base | None:
-    if not any(_exists(model / name) for name in ("adapter_config.json", "model")):
+    if not any(_exists(model / name) for name in ("adapter_config.json", "model/config.json")):
         model = model / "adapter"
     if not is_adapter(model):
         return None

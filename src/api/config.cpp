@@ -65,6 +65,11 @@ TrainOptions options_in(const JsonFields& config, bool pretrains) {
       refuse("{}, key {}{}", config.place(), in_quotes(written), problem.substr(problem.find(':')));
     }
   }
+  // A run that was recorded before these defaults existed had neither.
+  if (config.has(kConfigFormatKey) && !config.has("no_standardize") && result.task == "regression") {
+    result.no_standardize = true;
+    if (result.label_transform.empty()) result.label_transform = "none";
+  }
   return result;
 }
 

@@ -37,6 +37,7 @@ class Precedence {
     if (has("task") && flags_.task != "binary") file_.positive.clear();
     if (has("task") && flags_.task != "regression") file_.label_transform.clear();
     if (other_labels && !file_.columns.label.empty()) file_.columns.label_names.clear();
+    if (recorded_ && other_labels) file_.columns.missing_label.clear();
     if (recorded_ && has("label-transform") && file_.label_transform.empty() && file_.choosing.metric == "mse")
       file_.choosing.metric.clear();
     if (!recorded_ || !(other_labels || (has("task") && flags_.task != file_.task))) return;

@@ -90,11 +90,26 @@ Run open_run(const PredictorOptions& options, size_t number) {
   return run;
 }
 
+bool is_collapsed(const Run& run) {
+  return std::ranges::all_of(run.members, [](const Member& member) { return member.model.record.standing.collapsed; });
+}
+
 std::vector<Run> open_runs(const PredictorOptions& options) {
   check_base_model(options);
   std::vector<Run> runs;
   runs.reserve(options.models.size());
   for (size_t number = 0; number < options.models.size(); ++number) runs.push_back(open_run(options, number));
+  if (options.embeds || std::ranges::all_of(runs, is_collapsed)) return runs;
+  std::vector<std::string> warnings;
+  for (const Run& run : runs) {
+    if (is_collapsed(run))
+      warnings.push_back(
+          fmt::format("{} has collapsed to a constant, so the mean leaves it out.\nTrain it again with a lower --lr or "
+                      "a longer --warmup.",
+                      run.name));
+  }
+  std::erase_if(runs, is_collapsed);
+  runs.front().warnings.insert(runs.front().warnings.end(), warnings.begin(), warnings.end());
   return runs;
 }
 
@@ -129,6 +144,8 @@ std::vector<const Member*> Ensemble::members() const {
   }
   return all;
 }
+
+bool Ensemble::has_collapsed() const { return std::ranges::all_of(runs, is_collapsed); }
 
 std::string Ensemble::description() const {
   std::vector<std::string> parts;

@@ -33,6 +33,8 @@ struct Ensemble {
 
   std::vector<const Member*> members() const;
   const TrainedModel& first() const { return runs.front().members.front().model; }
+  // Whether every model gives a constant.
+  bool has_collapsed() const;
   // For people.
   std::string description() const;
   std::vector<std::string> warnings() const;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "api/job_console.h"
@@ -6,6 +7,7 @@
 #include "base/error.h"
 #include "base/reading_budget.h"
 #include "base/system.h"
+#include "data/class_names.h"
 #include "data/python_files.h"
 #include "data/split.h"
 #include "tightfit/tightfit.h"
@@ -23,19 +25,33 @@ LabelledRows open_labelled_rows(const EvaluateOptions& options, const ModelRecor
   TableRequest request = request_for(record, options.data, options.columns, options.arrays);
   if (!options.columns.by.empty()) request.others = {{options.columns.by, "--by"}};
   const std::vector<std::string>& named = options.columns.label;
-  LabelScheme labels = record.labels;
-  if (named.size() != 1 || named.front() == labels.list_column || is_npy_file(options.data)) {
+  LabelScheme labels = labels_for(record, {.missing_label = options.columns.missing_label});
+  const bool has_several = labels.task != Task::multiclass && labels.outputs() > 1;
+  const ClassIndex outputs(labels.columns);
+  const auto is_an_output = [&](const std::string& name) { return outputs.find(name).has_value(); };
+  if (has_several && !named.empty() && named.size() < labels.outputs() && std::ranges::all_of(named, is_an_output)) {
+    // Only those labels are scored.
+    labels.list_column = labels.tag_column = "";
+    request.labels = named;
+    return {std::move(labels), open_rows(std::move(request))};
+  }
+  if (named.size() != 1 || named == labels.table_columns() || is_npy_file(options.data)) {
     labels = labels_for(record, options.columns, options.arrays);
-    request.expect_labels(labels.columns, labels.list_column);
+    request.expect_labels(labels.tag_column.empty() ? labels.columns : labels.table_columns(), labels.list_column);
     return {std::move(labels), open_rows(std::move(request))};
   }
   // Only the table can tell whether one column holds all the labels, as lists.
   if (labels.task == Task::multiclass) labels.columns = labels.classes;
   labels.list_column = named.front();
   request.expect_labels(labels.columns, labels.list_column);
-  request.lists = LabelLists::possible;
+  request.lists = labels.tag_column.empty() ? LabelLists::possible : LabelLists::none;
   std::unique_ptr<RowSource> source = open_rows(std::move(request));
-  if (source->list_column().empty()) labels = labels_for(record, options.columns);
+  if (source->list_column().empty() && has_several && labels.task == Task::multilabel) {
+    labels.tag_column = std::exchange(labels.list_column, "");
+    labels.accepts_positions = true;
+  } else if (source->list_column().empty()) {
+    labels = labels_for(record, options.columns);
+  }
   return {std::move(labels), std::move(source)};
 }
 

@@ -15,7 +15,7 @@ PlanResult plan(const TrainOptions& options) {
   JobConsole console(options.quiet);
   console.fact("model", options.model_name.empty() ? options.model : options.model_name);
   const Compute compute = open_device_for_plan(options.resources, console);
-  const TrainingJob job(options, compute, console);
+  const TrainingJob job(options, {}, compute, console);
   if (compute.backend->traits().compiles) console.fact("compiling", "what the cache lacks; that can take minutes");
   return plan_training(job, *compute.backend);
 }

@@ -7,6 +7,7 @@
 #include "base/frames.h"
 #include "base/system.h"
 #include "base/wording.h"
+#include "data/class_names.h"
 #include "data/file_checks.h"
 #include "data/npy_array.h"
 #include "data/python_files.h"
@@ -191,18 +192,27 @@ TableRequest request_for(const ModelRecord& record, const Path& data, const Colu
 
 LabelScheme labels_for(const ModelRecord& record, const Columns& columns) {
   LabelScheme labels = record.labels;
-  if (columns.label.empty() || columns.label == labels.table_columns()) return labels;
-  const bool one_column_of_classes = labels.task == Task::multiclass && columns.label.size() == 1;
-  if (columns.label.size() != labels.outputs() && !one_column_of_classes) {
+  if (!columns.missing_label.empty()) labels.missing = columns.missing_label;
+  const std::vector<std::string>& named = columns.label;
+  if (named.empty() || named == labels.table_columns()) return labels;
+  const bool one_column_of_classes = labels.task == Task::multiclass && named.size() == 1;
+  if (named.size() != labels.outputs() && !one_column_of_classes) {
     refuse("--label: names {}, and the model gives {}.\nName a column for each, in that order.",
-           counted(std::ssize(columns.label), "column"), quoted_list(labels.output_names()));
+           counted(std::ssize(named), "column"), quoted_list(labels.output_names()));
   }
-  // Taken by position, the model's own names in another order would score each output against the wrong column.
-  if (columns.label != labels.output_names() && std::ranges::is_permutation(columns.label, labels.output_names())) {
-    refuse("--label: the model gives these in another order.\nName them as {}.", quoted_list(labels.output_names()));
+  // A column that has an output's name is that output's, wherever it stands. The others take the rest in order.
+  const ClassIndex outputs(labels.output_names());
+  std::vector<std::string> placed(named.size());
+  std::vector<std::string> rest;
+  for (const std::string& name : named) {
+    const std::optional<size_t> place = named.size() > 1 ? outputs.find(name) : std::nullopt;
+    (place && placed[*place].empty() ? placed[*place] : rest.emplace_back()) = name;
   }
-  labels.columns = columns.label;
+  auto next = rest.begin();
+  for (std::string& name : placed) name = name.empty() && next != rest.end() ? *next++ : name;
+  labels.columns = std::move(placed);
   labels.list_column.clear();
+  labels.tag_column.clear();
   return labels;
 }
 

@@ -7,6 +7,7 @@
 #include "ranks/ranks.h"
 #include "report/run_pages.h"
 #include "tightfit/tightfit.h"
+#include "train/output_layer.h"
 #include "train/rank_start.h"
 #include "train/run_tables.h"
 #include "train/training_run.h"
@@ -33,7 +34,7 @@ TrainOptions as_recorded(TrainOptions options) {
 void train_as_later_rank(const TrainOptions& options) {
   JobConsole console(true);
   const Compute compute = open_device(options.resources, console);
-  const TrainingJob job(options, compute, console);
+  const TrainingJob job(options, rules_for(options), compute, console);
   TrainOptions recorded = as_recorded(job.options);
   follow_run(job, options_json(option_table(recorded)), *compute.backend);
 }
@@ -54,7 +55,8 @@ TrainResult train(const TrainOptions& options) {
   JobConsole console(options.quiet);
   console.fact("model", name_of_model(options) + (options.random_init ? ", with random weights" : ""));
   const Compute compute = open_device(options.resources, console);
-  const TrainingJob job(options, compute, console);
+  const TrainingJob job(options, rules_for(options), compute, console);
+  report_output_layer(job, console);
   TrainOptions recorded = as_recorded(job.options);
   RunPages pages(command_line(as_recorded(options)), console);
   return carry_out({job, compute, options_json(option_table(recorded)), start, time_limit, console, pages});

@@ -23,4 +23,8 @@ uint64_t Digest::value() const { return XXH3_64bits_digest(&state_->hash); }
 
 std::string Digest::hex() const { return fmt::format("{:016x}", value()); }
 
+uint64_t digest_of_bytes(std::span<const std::byte> bytes, uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
 }  // namespace tightfit

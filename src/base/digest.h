@@ -35,4 +35,7 @@ class Digest {
   std::unique_ptr<State> state_;
 };
 
+// The same digest of one short run of bytes.
+uint64_t digest_of_bytes(std::span<const std::byte> bytes, uint64_t seed = 0);
+
 }  // namespace tightfit

@@ -10,6 +10,7 @@
 #include "data/file_checks.h"
 #include "data/letter_case.h"
 #include "data/parallel_encoder.h"
+#include "data/row_keys.h"
 #include "data/token_cache.h"
 
 namespace tightfit {
@@ -28,6 +29,8 @@ Dataset read_rows(RowSource& source, LabelSpool& labels, const ReadingListener& 
     for (size_t row = 0; row < chunk.rows(); ++row) {
       if (!chunk.continues(row)) data.ids.push_back(chunk.ids[row]);
     }
+    for (size_t row = 0; !data.request.in_windows && row < chunk.first.size(); ++row)
+      data.text_keys.push_back(key_of_text(chunk.text(row)));
     data.chunk_bytes += chunk.bytes();
     data.records = static_cast<int64_t>(data.ids.records());
     for (size_t other = 0; other < chunk.others.size(); ++other) data.others[other].append(chunk.others[other]);
@@ -35,6 +38,7 @@ Dataset read_rows(RowSource& source, LabelSpool& labels, const ReadingListener& 
     const int64_t tokens = take_input(chunk);
     listen({false, data.records, tokens, source.share_read(), stopwatch.seconds()});
   }
+  data.text_keys.shrink_to_fit();
   data.longest = source.longest();
   data.dropped_text_bytes = labels.held_bytes();
   return data;
@@ -177,10 +181,10 @@ Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelSpool& labels, 
 std::span<const Example> ExampleBuffer::gather(const Dataset& data, std::span<const uint32_t> rows, bool with_targets) {
   const size_t outputs = with_targets && data.has_targets() ? data.targets.outputs() : 0;
   ids_.clear();
-  targets_.clear();
-  for (const uint32_t row : rows) {
-    data.tokens.read(row, ids_);
-    for (size_t output = 0; output < outputs; ++output) targets_.push_back(data.targets.at(row, output));
+  targets_.resize(rows.size() * outputs);
+  for (size_t place = 0; place < rows.size(); ++place) {
+    data.tokens.read(rows[place], ids_);
+    if (outputs > 0) data.targets.write(rows[place], std::span(targets_).subspan(place * outputs, outputs));
   }
   examples_.clear();
   size_t start = 0;

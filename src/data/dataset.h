@@ -26,9 +26,10 @@ struct Dataset {
   std::vector<float> weights;  // of each row in the loss; empty for all ones
   // Where the rows came from. Its `others` are --keep-columns and --by, and are empty where the table lacks them.
   TableRequest request;
-  std::vector<StringList> others;  // a cell for each record
-  int64_t unknown_tokens = 0;      // counted only in text
-  int64_t records = 0;             // that were read; in windows, each has become any number of rows
+  std::vector<StringList> others;   // a cell for each record
+  std::vector<uint64_t> text_keys;  // of each row, unless the rows are token ids or windows
+  int64_t unknown_tokens = 0;       // counted only in text
+  int64_t records = 0;              // that were read; in windows, each has become any number of rows
   bool calls_for_uppercase = false;
   Path cached_in;                             // the folder, if an earlier job tokenised it
   std::vector<std::string> storage_warnings;  // on where its tokens lie

@@ -77,7 +77,7 @@ class GroupDealer {
   // Each row's part.
   std::vector<int32_t> deal(Key key) {
     const std::vector<uint32_t> order = weightiest_first(key);
-    std::vector<int32_t> parts(rows_);
+    std::vector<int32_t> parts(rows_, Folds::kAlwaysTrained);
     for (int32_t part = 0; part < std::ssize(shares_); ++part) by_size_.emplace(0, part);
     size_t empty_parts = shares_.size();
     for (size_t dealt = 0; dealt < order.size(); ++dealt) {
@@ -157,8 +157,38 @@ Groups::Groups(const StringList& cells) : rows_(all_rows(cells.size())) {
   starts_.push_back(static_cast<uint32_t>(rows_.size()));
 }
 
+Groups::Groups(std::span<const uint32_t> number_of_row, std::string_view noun)
+    : noun_(noun), rows_(all_rows(number_of_row.size())) {
+  std::ranges::stable_sort(rows_, {}, [&](uint32_t row) { return number_of_row[row]; });
+  for (uint32_t place = 0; place < rows_.size(); ++place) {
+    if (place == 0 || number_of_row[rows_[place]] != number_of_row[rows_[place - 1]]) starts_.push_back(place);
+  }
+  starts_.push_back(static_cast<uint32_t>(rows_.size()));
+}
+
+Groups Groups::only(const std::function<bool(size_t)>& is_wanted) const {
+  Groups some;
+  some.noun_ = noun_;
+  some.starts_ = {0};
+  for (size_t group = 0; group < count(); ++group) {
+    if (!is_wanted(group)) continue;
+    some.rows_.insert(some.rows_.end(), rows_of(group).begin(), rows_of(group).end());
+    some.starts_.push_back(static_cast<uint32_t>(some.rows_.size()));
+  }
+  return some;
+}
+
+size_t Groups::largest() const {
+  size_t most = 0;
+  for (size_t group = 0; group < count(); ++group) most = std::max(most, rows_of(group).size());
+  return most;
+}
+
 Folds grouped_folds(const Targets& targets, const Groups& groups, int64_t count, uint64_t seed) {
   if (const auto most = static_cast<int64_t>(groups.count()); count > most) {
+    if (groups.noun() != "group")
+      refuse("--folds: {} is more than the {}, and equal texts stay in one fold.\nPass fewer.", count,
+             counted(most, groups.noun()));
     refuse("--folds: {} is more than the {} of --group.\nPass fewer, or name a column with more values.", count,
            counted(most, "group"));
   }
@@ -167,6 +197,8 @@ Folds grouped_folds(const Targets& targets, const Groups& groups, int64_t count,
 }
 
 Folds grouped_split(const Targets& targets, const Groups& groups, double fraction, uint64_t seed) {
+  if (groups.count() < 2 && groups.noun() != "group")
+    refuse("--valid-fraction: every row has the same tokens, so none can be held out.\nCheck --text and --max-length.");
   if (groups.count() < 2) {
     refuse("--group: all the rows are one group, so none can be held out.\nName another column, or pass --valid FILE.");
   }

@@ -11,10 +11,13 @@
 
 namespace tightfit {
 
-bool LabelCells::is_missing(size_t cell) const { return columns.size() > 1 && means_missing(cells[cell]); }
+bool LabelCells::is_missing(size_t cell) const {
+  return cells[cell] == kMissing || (columns.size() > 1 && means_missing(cells[cell]));
+}
 
 std::string_view LabelCells::text(size_t cell) const {
-  if (cells[cell].empty()) refuse("{}: the label is empty.\nFill it in, or remove the row.", place(cell));
+  if (cells[cell].empty())
+    refuse("{}: the label is empty.\nFill it in, or pass --missing-label NA to leave such rows out.", place(cell));
   return cells[cell];
 }
 
@@ -71,7 +74,5 @@ bool means_missing(std::string_view text) {
   if (text.size() > kLongestWord || (text.front() >= '0' && text.front() <= '9')) return false;
   return std::ranges::count(kWords, ascii_lowercase(text)) > 0;
 }
-
-std::string class_name(double value) { return fmt::format("{}", value); }
 
 }  // namespace tightfit

@@ -22,7 +22,12 @@ struct LabelCells {
   bool in_array = false;       // `lines` then holds row numbers, from 0
   std::string list_column;     // the table's column of lists, if `columns` are their items
 
-  // Only a label among several columns can be missing.
+  bool is_respelled = false;  // it has been through `respelled`
+
+  // What `respelled` leaves of a value that --missing-label names. UTF-8 never has this byte.
+  static constexpr std::string_view kMissing = "\xfe";
+
+  // A word such as NA is a missing label only among several columns, since in a single one it may name a class.
   bool is_missing(size_t cell) const;
   // Refuses an empty cell.
   std::string_view text(size_t cell) const;
@@ -47,7 +52,5 @@ std::optional<double> parse_truth(std::string_view text);
 std::optional<double> parse_yes_or_no(std::string_view text);
 // Whether `text` is empty, or is a word such as NA or nan.
 bool means_missing(std::string_view text);
-// One spelling for each value, so that 1, 1.0 and 1e0 are the same class.
-std::string class_name(double value);
 
 }  // namespace tightfit

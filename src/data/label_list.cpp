@@ -1,6 +1,7 @@
 #include "data/label_list.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/error.h"
@@ -49,6 +50,26 @@ std::optional<size_t> length_of(std::string_view cell) {
   return whole ? items : 0;
 }
 
+// Whether the lists are sets of class numbers, such as [3] and [0, 27], and not a target for each label. Their lengths
+// differ then, or their numbers are too large for targets.
+bool are_class_numbers(std::span<const std::string_view> cells, bool must_be_yes_or_no) {
+  std::set<size_t> lengths;
+  bool has_a_large_one = false;
+  for (const std::string_view cell : cells) {
+    std::optional<PrintedList> list = list_in(cell);
+    if (!list) continue;
+    std::set<double> numbers;
+    while (const std::optional<std::string_view> item = list->next()) {
+      const double number = parse_number(label_in(*item)).value_or(-1);
+      if (number < 0 || number != std::floor(number) || !numbers.insert(number).second) return false;
+      has_a_large_one |= number > 1;
+    }
+    if (!list->is_closed()) return false;
+    lengths.insert(numbers.size());
+  }
+  return lengths.size() > 1 || (must_be_yes_or_no && has_a_large_one);
+}
+
 // If at least half of the cells that are not missing are lists, the length that most have; 0 if none is whole.
 std::optional<size_t> usual_length(std::span<const std::string_view> cells) {
   std::vector<size_t> lengths;
@@ -73,7 +94,7 @@ std::optional<std::vector<std::string>> find_list(const TableRequest& request,
   const std::vector<std::string>& names = request.list_names;
   if (request.lists == LabelLists::required) return names;
   const std::optional<size_t> length = request.lists == LabelLists::none ? std::nullopt : usual_length(first_cells);
-  if (!length) return std::nullopt;
+  if (!length || are_class_numbers(first_cells, false)) return std::nullopt;
   // Without a whole list there is no length to go by, and the first will be refused.
   if (names.empty()) return numbered_names(request.labels.front(), std::max<size_t>(*length, 1));
   if (request.lists == LabelLists::inferred && *length > 0) {
@@ -110,7 +131,8 @@ void append_list(std::string_view cell, const TableRequest& request, LabelCells&
   if (!list->is_closed()) refuse_cell("the list has no end, so labels may be lost", "Write the whole list");
   if (count != width) {
     refuse_cell(fmt::format("the list has {}, and needs {}", counted(static_cast<int64_t>(count), "item"), width),
-                "Give every row an item for each label: nan if it is missing, and 0 or 1 if it is a class");
+                "Give every row an item for each label, with nan for a missing one. If the numbers are tags, pass "
+                "--task multilabel");
   }
 }
 

@@ -28,9 +28,16 @@ void decode(std::string_view bytes, LabelCells& block) {
 }  // namespace
 
 void LabelSpool::append(const LabelCells& chunk) {
+  spelling_ ? append_as_it_is(respelled(chunk, *spelling_)) : append_as_it_is(chunk);
+}
+
+void LabelSpool::append_as_it_is(const LabelCells& chunk) {
   if (rows_ == 0) {
-    heading_ = {
-        .file = chunk.file, .columns = chunk.columns, .in_array = chunk.in_array, .list_column = chunk.list_column};
+    heading_ = {.file = chunk.file,
+                .columns = chunk.columns,
+                .in_array = chunk.in_array,
+                .list_column = chunk.list_column,
+                .is_respelled = chunk.is_respelled};
   }
   if (files_.empty() || files_.back() != chunk.file) {
     if (!pending_.empty()) write_pending();

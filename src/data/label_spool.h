@@ -9,6 +9,7 @@
 
 #include "base/scratch_file.h"
 #include "data/label_cells.h"
+#include "data/label_spelling.h"
 
 namespace tightfit {
 
@@ -16,6 +17,9 @@ namespace tightfit {
 // memory at a time, and a table of one block needs no file.
 class LabelSpool {
  public:
+  // Labels whose task is still to be found are respelled as they come.
+  explicit LabelSpool(std::optional<LabelSpelling> spelling = std::nullopt) : spelling_(std::move(spelling)) {}
+
   // The chunks are of one table, in order. It may be in several files.
   void append(const LabelCells& chunk);
 
@@ -45,6 +49,16 @@ class LabelSpool {
       return false;
     });
   }
+  // Calls `visit(block, cell, row)` for each label that is not missing.
+  template <class Visit>
+  void each_label(Visit visit) const {
+    size_t cells = 0;
+    each_cell([&](const LabelCells& block, size_t cell) {
+      if (!block.is_missing(cell)) visit(block, cell, cells / width());
+      ++cells;
+    });
+  }
+
   // One row alone. It takes a search, so it is for messages.
   LabelCells row(size_t number) const;
 
@@ -55,8 +69,10 @@ class LabelSpool {
     size_t file = 0;  // among `files_`
   };
 
+  void append_as_it_is(const LabelCells& chunk);
   void write_pending();
 
+  std::optional<LabelSpelling> spelling_;
   LabelCells heading_;
   std::vector<std::string> files_;
   size_t rows_ = 0;

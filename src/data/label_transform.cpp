@@ -13,6 +13,7 @@ double log_of_base(LabelTransform transform) { return transform == LabelTransfor
 }  // namespace
 
 std::optional<LabelTransform> transform_named(std::string_view name) {
+  if (name == "none") return LabelTransform::none;
   const auto* const found = std::ranges::find(kTransformNames, name);
   if (found == kTransformNames.end()) return std::nullopt;
   return static_cast<LabelTransform>(found - kTransformNames.begin());

@@ -58,9 +58,14 @@ std::vector<uint32_t> rarest_labels(const Targets& targets) {
 
 std::vector<uint32_t> strata_of(const Targets& targets) {
   if (targets.scheme().task == Task::regression) return regression_bins(targets);
-  if (targets.scheme().task != Task::multiclass) return rarest_labels(targets);
-  std::vector<uint32_t> classes(targets.rows());
-  for (size_t row = 0; row < classes.size(); ++row) classes[row] = static_cast<uint32_t>(targets.largest(row));
+  if (targets.scheme().task == Task::multilabel) return rarest_labels(targets);
+  const bool binary = targets.scheme().task == Task::binary;
+  std::vector<uint32_t> classes(targets.rows(), static_cast<uint32_t>(targets.scheme().classes.size()));
+  for (size_t row = 0; row < classes.size(); ++row) {
+    if (!targets.has_a_label(row)) continue;
+    classes[row] =
+        binary ? (targets.at(row, 0) >= kLeastPositive ? 0 : 1) : static_cast<uint32_t>(targets.largest(row));
+  }
   return classes;
 }
 

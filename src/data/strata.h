@@ -1,6 +1,7 @@
 // The kinds of row of which each fold, and a validation split, should get its share.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -25,6 +26,11 @@ inline bool has_several_labels(const Targets& targets) {
 template <class Visit>
 void visit_positive_labels(const Targets& targets, size_t row, Visit visit) {
   const auto labels = static_cast<uint32_t>(targets.outputs());
+  if (targets.holds_tags()) {
+    std::ranges::for_each(targets.tags_of(row), visit);
+    if (targets.tags_of(row).empty()) visit(labels);
+    return;
+  }
   bool has_one = false;
   for (uint32_t label = 0; label < labels; ++label) {
     if (targets.at(row, label) >= kLeastPositive) {

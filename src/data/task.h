@@ -18,6 +18,9 @@ inline constexpr std::array<std::string_view, 4> kTaskNames = {"binary", "multic
 inline std::string_view name_of(Task task) { return kTaskNames.at(static_cast<size_t>(task)); }
 std::optional<Task> task_named(std::string_view name);
 
+// How a regression's targets are standardised for the loss. An output layer with no bias can undo only a scaling.
+enum class Standardizing : uint8_t { none, scale, shift_and_scale };
+
 // How a table's label columns correspond to a model's logits.
 struct LabelScheme {
   Task task = Task::binary;
@@ -31,10 +34,19 @@ struct LabelScheme {
   std::vector<std::array<double, 2>> grades;
   std::string list_column;  // the table's column of lists, if `columns` are their items
   LabelTransform transform = LabelTransform::none;
+  std::string tag_column;            // the table's column of tags, if `columns` are those tags
+  std::vector<std::string> missing;  // --missing-label
+  // Nothing has said which class is the positive one, so it is merely the later.
+  bool positive_is_open = false;
+  // A number names its class by its value alone, so 1.10 is the class 1.1. Runs of format 1 were trained like that.
+  bool classes_are_values = false;
+  Standardizing standardizing = Standardizing::none;
 
   size_t outputs() const { return task == Task::multiclass ? classes.size() : columns.size(); }
   // What --label is for these labels.
-  std::vector<std::string> table_columns() const { return list_column.empty() ? columns : std::vector{list_column}; }
+  std::vector<std::string> table_columns() const;
+  // Whether a binary task's labels are 0 and 1, between which they may then take any value.
+  bool is_zero_and_one() const;
   // What each logit stands for.
   std::vector<std::string> output_names() const;
   // For people: the task, with its classes or columns.

@@ -14,10 +14,17 @@ struct InferredTask {
   std::string note;  // another reading that the user may have meant, or ""
 };
 
-// Finds the classes, and the task unless it is given, from the labels' values and never from their spelling.
-// `positive` names a binary task's positive class, or is empty for the later one in sorted order. A transform makes
-// amounts of any numbers but 0 and 1.
-InferredTask infer_task(const LabelSpool& labels, std::optional<Task> task, std::string_view positive,
-                        LabelTransform transform = LabelTransform::none);
+// What the flags say of the labels. Each may be left out.
+struct LabelHints {
+  std::optional<Task> task;
+  std::string positive;
+  LabelTransform transform = LabelTransform::none;  // it makes amounts of any numbers but 0 and 1
+  std::vector<std::string> missing;                 // --missing-label, which the spool has already applied
+  std::vector<std::string> tag_names;               // --label-names, for tags that are class numbers
+  bool classes_are_values = false;                  // as in `LabelScheme`
+};
+
+// Finds the classes, and the task unless it is given. Refuses labels that could mean two things.
+InferredTask infer_task(const LabelSpool& labels, const LabelHints& given);
 
 }  // namespace tightfit

@@ -51,6 +51,12 @@ Adapter::Adapter(const Path& folder) : path(folder) {
   const JsonFields config = JsonFields::load(folder / kAdapterConfig);
   base_model = config.text("base_model_name_or_path", "");
   if (const auto* revision = config.json()["revision"].get_if<std::string>()) base_revision = *revision;
+  task_type = config.text("task_type", "");
+  // Our adapters also say where a local base lies from their own folder, which holds from any working folder.
+  if (is_present(folder / kClassifierConfig)) {
+    const std::string near = JsonFields::load(folder / kClassifierConfig).object("tightfit").text("base_folder", "");
+    if (!near.empty() && is_present(folder / near / "config.json")) base_model = canonical(folder / near);
+  }
   lora = read_lora(config);
   std::error_code ignored;
   const bool pickled = !exists(folder / kAdapterWeights, ignored) && exists(folder / kPickledWeights, ignored);

@@ -30,6 +30,7 @@ struct Adapter {
   Path path;
   std::string base_model;  // a Hub name or a folder
   std::string base_revision;
+  std::string task_type;
   Lora lora;
   std::shared_ptr<const WeightFiles> files;
 };

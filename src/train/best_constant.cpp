@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 
 #include "graph/loss_values.h"
@@ -64,23 +65,31 @@ void narrow_ranges(LossKind loss, std::vector<Summary>& targets, const EachRow& 
 
 // At the best probabilities, a little more would gain each class as much. A class's term is that of a yes/no loss.
 std::vector<float> best_softmax(LossKind loss, const std::vector<Summary>& targets) {
-  const LossKind term = loss == LossKind::softmax_focal ? LossKind::binary_focal : LossKind::binary_cross_entropy;
   double total = 0;
   for (const Summary& target : targets) total += target.sum;
-  const auto probability = [&](const Summary& target, double log_gain) {
-    const double share = total > 0 ? target.sum / total : 0;
+  std::vector<float> logits(targets.size());
+  if (loss == LossKind::cross_entropy) {
+    std::ranges::transform(targets, logits.begin(), [&](const Summary& target) {
+      return static_cast<float>(target.sum > 0 ? std::max(std::log(target.sum / total), -kFarLogit) : -kFarLogit);
+    });
+    return logits;
+  }
+  // Classes of equal weight have equal probabilities, and many classes have few different weights.
+  std::map<double, double> classes_by_sum;
+  for (const Summary& target : targets) ++classes_by_sum[target.sum];
+  const auto probability = [&](double sum, double log_gain) {
+    const double share = total > 0 ? sum / total : 0;
     return sigmoid(root_of(-kFarLogit, kFarLogit, [&](double z) {
-      return std::exp(log_gain) + share * loss_term(term, z, 1).slope / (sigmoid(z) * sigmoid(-z));
+      return std::exp(log_gain) + share * loss_term(LossKind::binary_focal, z, 1).slope / (sigmoid(z) * sigmoid(-z));
     }));
   };
   const double log_gain = root_of(-kFarLogit, kFarLogit, [&](double tried) {
     double left = 1;
-    for (const Summary& target : targets) left -= probability(target, tried);
+    for (const auto& [sum, classes] : classes_by_sum) left -= classes * probability(sum, tried);
     return left;
   });
-  std::vector<float> logits(targets.size());
   std::ranges::transform(targets, logits.begin(), [&](const Summary& target) {
-    return static_cast<float>(std::log(probability(target, log_gain)));
+    return static_cast<float>(std::log(probability(target.sum, log_gain)));
   });
   return logits;
 }

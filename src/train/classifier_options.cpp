@@ -3,10 +3,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/label_scale.h"
+#include "data/split.h"
+#include "graph/model.h"
 
 namespace tightfit {
 namespace {
@@ -62,6 +66,31 @@ Classifier classifier_of(const TrainOptions& options) {
   const std::optional<Head> head = head_named(options.head);
   if (!pooling || !head) fail("training: the pooling and the head have not been resolved.");
   return {*pooling, *head};
+}
+
+Standardizing standardizing_of(const TrainOptions& options, Task task, const Architecture& model) {
+  if (task != Task::regression || options.no_standardize) return Standardizing::none;
+  const Classifier classifier = classifier_of(options);
+  const Model built = model.build({.pooling = classifier.pooling, .head = classifier.head});
+  const auto is_bias = [](const Parameter& one) { return one.origin == Origin::output && one.shape.size() == 1; };
+  return std::ranges::any_of(built.parameters, is_bias) ? Standardizing::shift_and_scale : Standardizing::scale;
+}
+
+void require_a_bias_where_needed(const Dataset& train) {
+  // In deviations. The layer would have to hold a constant to better than the inverse of this.
+  constexpr double kFarthestMean = 10;
+  const LabelScheme& labels = train.targets.scheme();
+  if (labels.standardizing != Standardizing::scale) return;
+  const std::vector<Moments> moments = moments_of(train, all_rows(train.targets.rows()));
+  for (size_t output = 0; output < moments.size(); ++output) {
+    const auto [mean, deviation] = moments[output];
+    if (deviation == 0 || std::abs(mean) <= kFarthestMean * deviation) continue;
+    refuse(
+        "{}, column {}: the labels lie around {:.6g} and deviate by only {:.3g}, and this model's output layer has no "
+        "bias "
+        "to hold their mean.\nPass --head linear, which has one, or subtract a constant from the labels.",
+        train.request.path.string(), in_quotes(labels.columns[output]), mean, deviation);
+  }
 }
 
 LossKind loss_of(const TrainOptions& options, Task task) { return chosen_loss(options, task).kind; }

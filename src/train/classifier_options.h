@@ -1,6 +1,7 @@
 // The options that choose the classifier and its loss, checked against the model and the task.
 #pragma once
 
+#include "data/dataset.h"
 #include "data/task.h"
 #include "graph/ops/loss.h"
 #include "models/architecture.h"
@@ -13,6 +14,10 @@ void resolve_pooling(TrainOptions& options, const Architecture& model);
 void resolve_head(TrainOptions& options, const Architecture& model);
 // Of options that have been through those two.
 Classifier classifier_of(const TrainOptions& options);
+
+Standardizing standardizing_of(const TrainOptions& options, Task task, const Architecture& model);
+// Refuses labels that lie too far from 0, beside their spread, for an output layer that has no bias.
+void require_a_bias_where_needed(const Dataset& train);
 
 // Refuses a loss, a smoothing or class weights that do not suit the task.
 LossKind loss_of(const TrainOptions& options, Task task);

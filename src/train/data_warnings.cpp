@@ -123,16 +123,7 @@ class TrainingTexts {
   std::vector<Text> texts_;
 };
 
-std::string remedy_for_repeats(const TrainOptions& options) {
-  if (options.pretraining.enabled) return "Remove the repeats, or pass other texts as --valid";
-  if (!options.folding.fold_column.empty())
-    return "Give equal texts one fold, or make the folds with --folds and --group";
-  if (!options.folding.group.empty()) return "Give equal texts one value of --group, or remove the repeats";
-  if (options.columns.text.empty()) return "Remove the repeats, or keep them together with --group COL";
-  return fmt::format("Remove the repeats, or keep them together with --group {}", in_quotes(options.columns.text[0]));
-}
-
-void add_repeated_texts(const TrainOptions& options, const TrainingData& data, std::vector<std::string>& warnings) {
+void add_repeated_texts(const TrainingData& data, std::vector<std::string>& warnings) {
   const TrainingTexts texts(data);
   const auto add = [&](Share share, std::string_view noun, std::string_view remedy) {
     if (share.value() < kManyRepeated) return;
@@ -140,11 +131,11 @@ void add_repeated_texts(const TrainOptions& options, const TrainingData& data, s
                                    share.in_words(noun), remedy));
   };
   add(texts.repeated_across_folds(), data.cross_validates ? "held-out row" : "validation row",
-      remedy_for_repeats(options));
+      "Give equal texts one fold, or make the folds with --folds");
   if (!data.valid_table) return;
   add(texts.repeated_in(*data.valid_table), "validation row",
       data.masking ? "Remove them from --train or from --valid"
-                   : "Remove them from --train or from --valid, or split one table with --group");
+                   : "Remove them from --train or from --valid, or leave --valid out");
 }
 
 // Which classes the training rows and the held-out rows of each fold have. A multilabel task's are its labels.
@@ -174,6 +165,7 @@ class ClassCensus {
  private:
   // Any share of a class teaches it, however soft.
   void add_teaching(const Targets& targets, size_t row, int32_t fold) {
+    if (!targets.has_a_label(row)) return;
     const auto add = [&](size_t number) {
       taught_by_[number] = taught_by_[number].value_or(fold) == fold ? fold : Folds::kAlwaysTrained;
     };
@@ -182,7 +174,8 @@ class ClassCensus {
       if (targets.at(row, 0) > 0) add(1);
       return;
     }
-    if (scheme_.task == Task::multiclass && scheme_.columns.size() == 1) return add(targets.largest(row));
+    if (targets.holds_class_numbers()) return add(targets.largest(row));
+    if (targets.holds_tags()) return static_cast<void>(std::ranges::for_each(targets.tags_of(row), add));
     for (size_t number = 0; number < names_.size(); ++number) {
       if (targets.at(row, number) > 0) add(number);
     }
@@ -190,9 +183,11 @@ class ClassCensus {
 
   void add_held_out(const Targets& targets, size_t row, int32_t fold) {
     holds_rows_out_ = true;
+    if (!targets.has_a_label(row)) return;
     const auto add = [&](size_t number) { held_out_[fold * names_.size() + number] = true; };
     if (scheme_.task == Task::binary) return add(targets.at(row, 0) >= kLeastPositive ? 1 : 0);
     if (scheme_.task == Task::multiclass) return add(targets.largest(row));
+    if (targets.holds_tags()) return static_cast<void>(std::ranges::for_each(targets.tags_of(row), add));
     for (size_t number = 0; number < names_.size(); ++number) {
       if (targets.at(row, number) >= kLeastPositive) add(number);
     }
@@ -262,7 +257,7 @@ std::vector<std::string> data_warnings(const TrainOptions& options, const Traini
                                        on_skewed_labels(data.train.targets)};
   std::erase(warnings, "");
   add_storage_warnings(data, warnings);
-  add_repeated_texts(options, data, warnings);
+  add_repeated_texts(data, warnings);
   if (!data.masking) add_missing_classes(data, warnings);
   return warnings;
 }

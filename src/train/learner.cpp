@@ -1,6 +1,8 @@
 #include "train/learner.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "base/error.h"
@@ -8,6 +10,7 @@
 #include "io/safetensors_writer.h"
 #include "runtime/profile.h"
 #include "train/learner_plan.h"
+#include "train/model_digest.h"
 #include "train/orders.h"
 #include "train/weight_export.h"
 #include "train/whole_state.h"
@@ -65,7 +68,7 @@ struct Learner::Parts {
 
   CurrentWeights weights() {
     require_idle();
-    return {&model, &*whole, &source, &words, options.lora};
+    return {&model, &*whole, &source, &words, options.lora, options.exports_two_logits};
   }
 
   ModelFiles model_files() const {
@@ -136,8 +139,9 @@ void Learner::follow(const std::function<ModelFolder(int32_t)>& source_of) {
                           predict(rows, floats);
                         },
                         [&](const order::Restart& next) {
-                          parts.ranks->broadcast_all(floats);
-                          restart(source_of(next.fold), floats);
+                          OutputStart outputs;
+                          parts.ranks->broadcast_all(outputs);
+                          restart(source_of(next.fold), std::move(outputs));
                           release_free_memory();
                         },
                         [&](const order::Resume& saved) { parts.resume(saved); },
@@ -181,13 +185,17 @@ void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
   load();
   if (give_order(parts_->ranks, order::Predict{})) parts_->sent_rows.send(*parts_->ranks, rows);
   parts_->predictor->predict(rows, logits);
+  const OutputStart& outputs = parts_->source.outputs();
+  const auto is_scaled = [](const OutputRow& output) { return output.scale.shift != 0 || output.scale.unit != 1; };
+  if (std::ranges::none_of(outputs, is_scaled)) return;
+  for (size_t i = 0; i < logits.size(); ++i) logits[i] = outputs[i % outputs.size()].scale.restored(logits[i]);
 }
 
-void Learner::restart(const ModelFolder& folder, std::vector<float> output_bias, int32_t fold) {
+void Learner::restart(const ModelFolder& folder, OutputStart outputs, int32_t fold) {
   Parts& parts = *parts_;
   parts.require_idle();
-  if (give_order(parts.ranks, order::Restart{fold})) parts.ranks->broadcast_all(output_bias);
-  parts.source = WeightSource(folder, parts.model, parts.options.start, parts.options.seed, std::move(output_bias));
+  if (give_order(parts.ranks, order::Restart{fold})) parts.ranks->broadcast_all(outputs);
+  parts.source = WeightSource(folder, parts.model, parts.options.start, parts.options.seed, std::move(outputs));
   if (!parts.stepper) return;
   parts.words.set_decay_so_far(1);
   parts.stepper->memory() = parts.first_memory;
@@ -233,7 +241,13 @@ DType Learner::export_dtype(int64_t most_in_f32) {
     if (parameter.origin == Origin::pretrained) parameters += TensorHeading{"", parameter.shape}.elements();
   }
   const DType source = parts_->source.stored_dtype();
-  const bool narrows = parameters > most_in_f32 && source != DType::f32;
+  // In 16 bits, an output layer in the labels' own unit may overflow, and its bias would lose the digits that matter.
+  const bool is_rescaled = std::ranges::any_of(parts_->source.outputs(), [](const OutputRow& output) {
+    constexpr float kLargest = 100;
+    return std::abs(output.scale.shift) > kLargest * output.scale.unit / 10 || output.scale.unit > kLargest ||
+           output.scale.unit < 1 / kLargest;
+  });
+  const bool narrows = parameters > most_in_f32 && source != DType::f32 && !is_rescaled;
   return narrows && rounding_keeps_training(parts_->weights(), source) ? source : DType::f32;
 }
 
@@ -247,6 +261,8 @@ void Learner::save_adapter(const Path& folder, const Json::Object& config_entrie
   write_file(folder / kAdapterConfig, adapter_config(saved, parts_->options.lora, base).dump(2) + "\n");
   parts_->write_config(folder / kClassifierConfig, config_entries, DType::f32);
 }
+
+std::string Learner::digest_of_base() const { return base_digest(parts_->model, parts_->source); }
 
 void Learner::save_state(const Path& file, StateKind kind) { export_state(file, parts_->weights(), kind); }
 

@@ -45,11 +45,11 @@ class Learner {
 
   // Of the steps so far, or null unless the options ask for one.
   const Profile* profile() const;
-  // Fills `logits`, `outputs` for each row. Any number of rows may be given.
+  // Fills `logits`, `outputs` for each row, in the labels' own unit. Any number of rows may be given.
   void predict(std::span<const Example> rows, std::span<float> logits);
   // Forgets all training, and starts from `folder`, which has the first one's architecture. Nothing is allocated or
   // compiled anew. The other ranks find their own copies of the folder by `fold`.
-  void restart(const ModelFolder& folder, std::vector<float> output_bias, int32_t fold = 0);
+  void restart(const ModelFolder& folder, OutputStart outputs, int32_t fold = 0);
   // Writes a state file, with the caller's own entries in its header and own numbers at its end.
   void store(const Path& file, Json header, Saved what, std::span<const float> after = {});
   // Takes up what such a file holds, whatever plan or back end wrote it.
@@ -61,6 +61,8 @@ class Learner {
   void save(const Path& folder, const Json::Object& config_entries, DType dtype = DType::f32);
   // Likewise under LoRA, for what `base` lacks.
   void save_adapter(const Path& folder, const Json::Object& config_entries, const AdapterBase& base);
+  // Of the weights that an adapter of this model would need from its base.
+  std::string digest_of_base() const;
   // Writes one kind of state as a safetensors file, under the parameters' names and in their full shapes.
   void save_state(const Path& file, StateKind kind);
 

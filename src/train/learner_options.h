@@ -29,7 +29,8 @@ struct LearnerOptions {
   double first_loss_scale = 0x1p16;  // under f16
   Start start = Start::pretrained;
   uint64_t seed = 0;
-  std::vector<float> output_start;  // where that of a new output layer starts; empty for zeros
+  OutputStart output_start;
+  bool exports_two_logits = false;  // the one logit is exported as two classes, which Transformers can name
   AdamWOptions optimizer;
   double layer_decay = 1;           // each stage's rate over that of the layer after it
   std::optional<double> head_rate;  // at the schedule's peak; without one, the head has the step's rate

@@ -10,7 +10,6 @@ namespace tightfit {
 struct LabelScheme;
 
 // All that follows from the options, which have their defaults filled in. What follows from the rows is left unset.
-LearnerOptions learner_options(const TrainOptions& options, const ModelFolder& model, const LabelScheme& labels,
-                               const Compute& compute);
+LearnerOptions learner_options(const TrainOptions& options, const LabelScheme& labels, const Compute& compute);
 
 }  // namespace tightfit

@@ -180,6 +180,32 @@ size_t predicted_class(std::span<const float> logits) {
   return static_cast<size_t>(std::ranges::max_element(logits) - logits.begin());
 }
 
+struct Ranking {
+  double auc;
+  double average_precision;
+};
+
+// Each class against the rest, as means over the classes for which they are defined. A row is placed among the few
+// scores of a class's own rows, which is far quicker with many classes than to sort all the rows for each.
+Ranking rank_each_class(const ScoredRows& set, std::span<const uint32_t> actual, std::span<const double> normalisers) {
+  std::vector<RankCounter> counters(set.width());
+  const auto score = [&](size_t row, size_t output) { return set.logit(row, output) - normalisers[row]; };
+  for (size_t row = 0; row < set.height(); ++row) counters[actual[row]].add_positive(score(row, actual[row]));
+  std::vector<uint32_t> present = all_rows(set.width());
+  std::erase_if(present, [&](uint32_t output) { return !counters[output].has_positives(); });
+  for (const uint32_t output : present) counters[output].sort_positives();
+  for (size_t row = 0; row < set.height(); ++row) {
+    for (const uint32_t output : present) {
+      if (output != actual[row]) counters[output].add_negative(score(row, output));
+    }
+  }
+  Ranking sums{};
+  for (const uint32_t output : present)
+    sums = {sums.auc + counters[output].area_under_roc(),
+            sums.average_precision + counters[output].average_precision()};
+  return {sums.auc / static_cast<double>(present.size()), sums.average_precision / static_cast<double>(present.size())};
+}
+
 double kappa_of_classes(const ScoredRows& set) {
   const std::vector<double> places = places_in_order(set.targets.scheme().classes);
   std::vector<double> actual(set.height());
@@ -191,7 +217,13 @@ double kappa_of_classes(const ScoredRows& set) {
   return quadratic_kappa(actual, predicted);
 }
 
-Metrics multiclass_metrics(const ScoredRows& set) {
+Metrics multiclass_metrics(const ScoredRows& all) {
+  std::vector<uint32_t> labelled;
+  for (size_t row = 0; row < all.height(); ++row) {
+    if (all.targets.has_a_label(all.rows[all.place(row)])) labelled.push_back(static_cast<uint32_t>(all.place(row)));
+  }
+  if (labelled.empty()) return {};
+  const ScoredRows set = {all.targets, all.rows, all.all_logits, labelled};
   std::vector<Confusion> classes(set.width());
   std::vector<double> normalisers(set.height());
   std::vector<uint32_t> actual(set.height());
@@ -202,19 +234,21 @@ Metrics multiclass_metrics(const ScoredRows& set) {
     const size_t predicted = predicted_class(logits);
     actual[row] = static_cast<uint32_t>(set.largest(row));
     normalisers[row] = log_sum_exp(logits);
-    for (size_t output = 0; output < set.width(); ++output) {
+    if (set.targets.holds_class_numbers()) loss += normalisers[row] - logits[actual[row]];
+    for (size_t output = 0; !set.targets.holds_class_numbers() && output < set.width(); ++output)
       loss += set.target(row, output) * (normalisers[row] - logits[output]);
-      classes[output].add(output == actual[row], output == predicted);
-    }
+    ++classes[actual[row]].actual;
+    ++classes[predicted].predicted;
+    classes[predicted].hits += predicted == actual[row] ? 1 : 0;
     right_rows += predicted == actual[row] ? 1 : 0;
   }
-  const auto is_actual = [&](size_t row, size_t output) { return output == actual[row] ? 1.0 : 0.0; };
-  const auto log_probability = [&](size_t row, size_t output) { return set.logit(row, output) - normalisers[row]; };
   const auto height = static_cast<double>(set.height());
+  for (Confusion& one : classes) one.rows = height;
+  const Ranking ranking = rank_each_class(set, actual, normalisers);
   Metrics metrics = {{"loss", loss / height},
                      {"accuracy", right_rows / height},
-                     {"auc", set.mean_over_outputs(area_under_roc, is_actual, log_probability)},
-                     {"average_precision", set.mean_over_outputs(average_precision, is_actual, log_probability)},
+                     {"auc", ranking.auc},
+                     {"average_precision", ranking.average_precision},
                      {"mcc", matthews_correlation(classes)},
                      {"qwk", kappa_of_classes(set)}};
   if (set.width() == 2) metrics["f1"] = classes[1].f1();

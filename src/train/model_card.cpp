@@ -56,6 +56,7 @@ std::string scores_of(const LabelScheme& labels, std::string_view logits) {
   if (labels.transform == LabelTransform::log1p) return fmt::format("{}.expm1()", logits);
   if (labels.transform == LabelTransform::log10p) return fmt::format("10 ** {} - 1", logits);
   if (labels.task == Task::regression) return std::string(logits);
+  if (labels.task == Task::binary) return fmt::format("{}.softmax(-1)[:, 1]", logits);
   return fmt::format("{}.{}", logits, labels.task == Task::multiclass ? "softmax(-1)" : "sigmoid()");
 }
 

@@ -4,18 +4,24 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/class_names.h"
 #include "tightfit/options.h"
 
 namespace tightfit {
 namespace {
 
-constexpr int kFormat = 1;
+// In format 1, a binary model had one logit, and a number named its class by its value.
+constexpr int kFormat = 2;
 constexpr int64_t kMostLabels = int64_t{1} << 20U;
 
-// For one logit, Transformers applies a sigmoid and BCE only under the multilabel type.
 std::string_view problem_type(Task task) {
   if (task == Task::regression) return "regression";
-  return task == Task::multiclass ? "single_label_classification" : "multi_label_classification";
+  return task == Task::multilabel ? "multi_label_classification" : "single_label_classification";
+}
+
+// A binary model is exported with a logit for each class, so that Transformers' pipeline names them.
+std::vector<std::string> exported_names(const LabelScheme& labels) {
+  return labels.task == Task::binary ? labels.classes : labels.output_names();
 }
 
 std::vector<std::string> names_in_config(const JsonFields& config) {
@@ -47,11 +53,18 @@ Task stock_task(const JsonFields& config, size_t outputs) {
 LabelScheme stock_labels(const JsonFields& config, std::optional<Task> chosen) {
   const std::vector<std::string> names = names_in_config(config);
   const Task task = chosen.value_or(stock_task(config, names.size()));
-  if ((task == Task::binary && names.size() > 1) || (task == Task::multiclass && names.size() == 1)) {
+  if ((task == Task::binary && names.size() > 2) || (task == Task::multiclass && names.size() == 1)) {
     refuse("--task: a model with {} output{} cannot be {}.\nLeave --task out.", names.size(),
            names.size() == 1 ? "" : "s", name_of(task));
   }
   if (task == Task::multiclass) return {task, {"label"}, names, true};
+  if (task == Task::binary && names.size() == 2) {
+    return {.task = task,
+            .columns = {"label"},
+            .classes = names,
+            .accepts_positions = true,
+            .positive_is_open = positive_among(names, "") == 0};
+  }
   if (task == Task::binary) return {task, names, {"0", "1"}};
   return {task, names};
 }
@@ -59,6 +72,7 @@ LabelScheme stock_labels(const JsonFields& config, std::optional<Task> chosen) {
 bool is_whole(const LabelScheme& labels) {
   if (!labels.grades.empty() && labels.grades.size() != labels.outputs()) return false;
   if (labels.transform != LabelTransform::none && labels.task != Task::regression) return false;
+  if (!labels.tag_column.empty() && labels.task != Task::multilabel) return false;
   if (labels.task == Task::binary) return labels.columns.size() == 1 && labels.classes.size() == 2;
   if (labels.task == Task::multiclass && labels.columns.size() > 1) return labels.classes == labels.columns;
   return !labels.columns.empty();
@@ -73,7 +87,8 @@ LabelTransform transform_in(const JsonFields& fields) {
 }
 
 ModelRecord run_record(const JsonFields& fields) {
-  if (fields.integer("format", 0) != kFormat) {
+  const int64_t format = fields.integer("format", 0);
+  if (format < 1 || format > kFormat) {
     refuse("{}: was written by another version of tightfit.\nUpgrade tightfit.", fields.place());
   }
   const std::optional<Task> task = task_named(fields.text("task", ""));
@@ -90,6 +105,11 @@ ModelRecord run_record(const JsonFields& fields) {
                         .standing = {fields.flag("finished", true), fields.flag("collapsed", false)}};
   record.labels.list_column = fields.text("list_column", "");
   record.labels.transform = transform_in(fields);
+  record.labels.tag_column = fields.text("tag_column", "");
+  record.labels.accepts_positions = fields.flag("accepts_positions", false);
+  record.labels.missing = fields.strings("missing_label");
+  record.labels.positive_is_open = fields.flag("positive_is_open", false);
+  record.labels.classes_are_values = fields.flag("classes_are_values", format == 1);
   for (const Json& entry : fields.list("grades")) {
     const JsonFields range(entry, fields.place());
     record.labels.grades.push_back({range.number("lowest", 0), range.number("highest", 0)});
@@ -106,7 +126,8 @@ ModelRecord classifier_record(const JsonFields& config, std::optional<Task> task
   if (config.has("tightfit")) {
     ModelRecord record = run_record(config.object("tightfit"));
     // Transformers keeps unknown keys, so a model that was trained further there carries a stale record.
-    if (record.labels.output_names() == names_in_config(config)) {
+    const std::vector<std::string> names = names_in_config(config);
+    if (names == exported_names(record.labels) || names == record.labels.output_names()) {
       if (task.value_or(record.labels.task) == record.labels.task) return record;
       refuse("--task: this model was trained for a {} task.\nLeave --task out.", name_of(record.labels.task));
     }
@@ -119,33 +140,40 @@ ModelRecord classifier_record(const JsonFields& config, std::optional<Task> task
 Json::Object config_entries(const ModelRecord& record) {
   Json::Object id2label;
   Json::Object label2id;
-  for (const std::string& name : record.labels.output_names()) {
+  for (const std::string& name : exported_names(record.labels)) {
     label2id.emplace_back(name, id2label.size());
     id2label.emplace_back(std::to_string(id2label.size()), name);
   }
   Json::Array grades;
   for (const auto& [lowest, highest] : record.labels.grades)
     grades.emplace_back(Json::Object{{"lowest", lowest}, {"highest", highest}});
-  const Json::Object ours = {{"format", kFormat},
-                             {"task", name_of(record.labels.task)},
-                             {"label", list_of(record.labels.columns)},
-                             {"classes", list_of(record.labels.classes)},
-                             {"grades", grades},
-                             {"list_column", record.labels.list_column},
-                             {"label_transform", name_of(record.labels.transform)},
-                             {"text", list_of(record.text)},
-                             {"id", record.id},
-                             {"no_header", record.no_header},
-                             {"max_length", record.max_length.value_or(0)},
-                             {"truncate", record.truncate},
-                             {"uppercase", record.uppercase},
-                             {"kmer", record.kmer},
-                             {"base_model", record.base_model},
-                             {"template", record.text_template},
-                             {"token_ids", record.token_ids},
-                             {"pad_id", record.pad_id ? Json(*record.pad_id) : Json()},
-                             {"finished", record.standing.finished},
-                             {"collapsed", record.standing.collapsed}};
+  Json::Object ours = {{"format", kFormat},
+                       {"task", name_of(record.labels.task)},
+                       {"label", list_of(record.labels.columns)},
+                       {"classes", list_of(record.labels.classes)},
+                       {"grades", grades},
+                       {"list_column", record.labels.list_column},
+                       {"tag_column", record.labels.tag_column},
+                       {"accepts_positions", record.labels.accepts_positions},
+                       {"missing_label", list_of(record.labels.missing)},
+                       {"positive_is_open", record.labels.positive_is_open},
+                       {"classes_are_values", record.labels.classes_are_values},
+                       {"label_transform", name_of(record.labels.transform)},
+                       {"text", list_of(record.text)},
+                       {"id", record.id},
+                       {"no_header", record.no_header},
+                       {"max_length", record.max_length.value_or(0)},
+                       {"truncate", record.truncate},
+                       {"uppercase", record.uppercase},
+                       {"kmer", record.kmer},
+                       {"base_model", record.base_model},
+                       {"template", record.text_template},
+                       {"token_ids", record.token_ids},
+                       {"pad_id", record.pad_id ? Json(*record.pad_id) : Json()},
+                       {"finished", record.standing.finished},
+                       {"collapsed", record.standing.collapsed}};
+  if (!record.base_digest.empty())
+    ours.insert(ours.end(), {{"base_digest", record.base_digest}, {"base_folder", record.base_folder}});
   return {{"id2label", id2label},
           {"label2id", label2id},
           {"problem_type", problem_type(record.labels.task)},

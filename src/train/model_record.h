@@ -27,6 +27,9 @@ struct ModelRecord {
   Standing standing;
   bool uppercase = false;
   int64_t kmer = 0;
+  // An adapter has these two: a digest of its base's weights, and the way from its folder to a base that is local.
+  std::string base_digest;
+  std::string base_folder;
 };
 
 // Transformers' keys for the labels, and the record itself under "tightfit".

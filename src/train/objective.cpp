@@ -14,7 +14,7 @@ namespace {
 
 // Without its tokens.
 Example labels_of(const Dataset& data, uint32_t row, std::span<float> targets) {
-  for (size_t output = 0; output < targets.size(); ++output) targets[output] = data.targets.at(row, output);
+  data.targets.write(row, targets);
   return {.targets = targets, .weight = data.weights.empty() ? 1 : data.weights[row]};
 }
 
@@ -25,17 +25,52 @@ void balance(std::span<double> classes) {
   for (double& sum : classes) sum = sum > 0 ? total / (present * sum) : 1;
 }
 
-std::vector<double> balanced_weights(const Dataset& data, std::span<const uint32_t> rows, bool softmax) {
-  std::vector<float> targets(data.targets.outputs());
-  std::vector<double> classes(targets.size() * (softmax ? 1 : 2));
-  for (const uint32_t row : rows) {
-    const double weight = labels_of(data, row, targets).weight;
-    for (size_t output = 0; output < targets.size(); ++output) {
-      if (std::isnan(targets[output])) continue;
-      if (!softmax) classes[2 * output] += weight * (1 - targets[output]);
-      classes[softmax ? output : 2 * output + 1] += weight * targets[output];
+// The weight of the rows of each class or tag, without a pass over every output of every row.
+struct Totals {
+  Totals(const Dataset& data, std::span<const uint32_t> rows) : of_output(data.targets.outputs()) {
+    const Targets& targets = data.targets;
+    for (const uint32_t row : rows) {
+      if (!targets.has_a_label(row)) continue;
+      const double weight = data.weights.empty() ? 1 : data.weights[row];
+      all += weight;
+      if (targets.holds_class_numbers()) of_output[targets.largest(row)] += weight;
+      for (const uint32_t tag : targets.holds_tags() ? targets.tags_of(row) : std::span<const uint32_t>())
+        of_output[tag] += weight;
     }
   }
+
+  std::vector<double> of_output;
+  double all = 0;
+};
+
+// A classifier's loss is linear in its targets, so one row with their mean stands for all the rows of classes or tags.
+void each_row_or_their_mean(const Dataset& data, std::span<const uint32_t> rows,
+                            const std::function<void(const Example&)>& visit) {
+  std::vector<float> targets(data.targets.outputs());
+  if (!data.targets.holds_class_numbers() && !data.targets.holds_tags()) {
+    for (const uint32_t row : rows) visit(labels_of(data, row, targets));
+    return;
+  }
+  const Totals totals(data, rows);
+  std::ranges::transform(totals.of_output, targets.begin(),
+                         [&](double total) { return static_cast<float>(total / totals.all); });
+  visit({.targets = targets, .weight = static_cast<float>(totals.all)});
+}
+
+std::vector<double> balanced_weights(const Dataset& data, std::span<const uint32_t> rows, bool softmax) {
+  if (data.targets.holds_class_numbers()) {
+    std::vector<double> classes = Totals(data, rows).of_output;
+    balance(classes);
+    return classes;
+  }
+  std::vector<double> classes(data.targets.outputs() * (softmax ? 1 : 2));
+  each_row_or_their_mean(data, rows, [&](const Example& row) {
+    for (size_t output = 0; output < row.targets.size(); ++output) {
+      if (std::isnan(row.targets[output])) continue;
+      if (!softmax) classes[2 * output] += double{row.weight} * (1 - row.targets[output]);
+      classes[softmax ? output : 2 * output + 1] += double{row.weight} * row.targets[output];
+    }
+  });
   const size_t rivals = softmax ? classes.size() : 2;
   for (size_t first = 0; first < classes.size(); first += rivals) balance(std::span(classes).subspan(first, rivals));
   return classes;
@@ -50,11 +85,14 @@ Objective::Objective(const TrainOptions& options, const Dataset& data, std::span
   if (!options.class_weight.empty()) class_weights_ = balanced_weights(data, training_rows, is_softmax(loss_));
   const size_t outputs = data.targets.outputs();
   scratch_.resize(3 * outputs);
-  std::vector<float> given(outputs);
+  if (const Standardizing standardizing = data.targets.scheme().standardizing; standardizing != Standardizing::none) {
+    scales_.reserve(outputs);
+    for (const Moments moments : moments_of(data, training_rows)) scales_.push_back(scale_for(moments, standardizing));
+  }
   std::vector<float> targets(outputs);
   std::vector<float> weights(outputs);
   prior_logits_ = best_constant(loss_, outputs, [&](const auto& visit) {
-    for (const uint32_t row : training_rows) visit(shaped(labels_of(data, row, given), targets, weights));
+    each_row_or_their_mean(data, training_rows, [&](const Example& row) { visit(shaped(row, targets, weights)); });
   });
 }
 
@@ -75,6 +113,11 @@ std::span<const Example> Objective::examples(std::span<const uint32_t> rows, int
 // A classifier's loss is a sum of its classes' terms, each times its target, so weighing the classes only moves the
 // targets and the weights.
 Example Objective::shaped(Example row, std::span<float> targets, std::span<float> target_weights) const {
+  if (!scales_.empty()) {
+    for (size_t i = 0; i < targets.size(); ++i) targets[i] = scales_[i].standardized(row.targets[i]);
+    row.targets = targets;
+    return row;
+  }
   if (smoothing_ == 0 && class_weights_.empty()) return row;
   const auto weight_of_class = [&](size_t number) { return class_weights_.empty() ? 1 : class_weights_[number]; };
   const auto smoothed = [&](double target, size_t classes) {

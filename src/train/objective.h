@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "data/dataset.h"
+#include "data/label_scale.h"
 #include "graph/ops/loss.h"
 #include "tightfit/options.h"
 #include "train/step_source.h"
@@ -36,7 +37,8 @@ class Objective final : public StepSource {
   LossKind loss_;
   double smoothing_;
   std::vector<double>
-      class_weights_;  // one for each logit of a softmax; otherwise two, of no and of yes; empty for ones
+      class_weights_;               // one for each logit of a softmax; otherwise two, of no and of yes; empty for ones
+  std::vector<LabelScale> scales_;  // of a regression that is standardised
   std::vector<float> prior_logits_;
   mutable std::vector<float> scratch_;  // so that a step allocates nothing
   std::array<Buffer, 2> buffers_;

@@ -22,7 +22,7 @@ struct StartStep {
 };
 struct Predict {};
 struct FinishStep {};
-// The output layer's bias follows.
+// The start of the output layer follows.
 struct Restart {
   int32_t fold;
 };

@@ -6,12 +6,26 @@
 #include <set>
 #include <utility>
 
+#include "base/error.h"
+#include "base/wording.h"
+#include "data/class_names.h"
 #include "data/column_names.h"
 #include "train/scores.h"
 
 namespace tightfit {
 
 using Kind = PredictionFormat::Kind;
+
+std::optional<size_t> place_of_positive(const LabelScheme& labels, const std::string& positive) {
+  if (positive.empty()) return std::nullopt;
+  if (labels.classes.size() != 2)
+    refuse("--positive: only two classes have a positive one, and this model is {}.\nLeave it out.",
+           labels.description());
+  const std::optional<size_t> place = ClassIndex(labels.classes).find(positive);
+  if (!place)
+    refuse("--positive: {} is not a class.\nThe classes are {}.", in_quotes(positive), quoted_list(labels.classes));
+  return place;
+}
 
 std::vector<std::string> kept_columns(std::span<const std::string> wanted, const TableRequest& table,
                                       std::string_view id_name) {
@@ -30,7 +44,12 @@ PredictionFile::PredictionFile(const Path& path, std::string_view id_name, Label
   write_header(id_name, further);
 }
 
+bool PredictionFile::writes_both_classes() const {
+  return scheme_.positive_is_open && !format_.positive && format_.kind == Kind::probability;
+}
+
 std::vector<std::string> PredictionFile::predicted_columns() const {
+  if (writes_both_classes()) return {scheme_.columns[0], "p_" + scheme_.classes[0], "p_" + scheme_.classes[1]};
   if (scheme_.task != Task::multiclass) return scheme_.columns;
   std::vector<std::string> names = scheme_.table_columns();
   if (names.size() > 1) names = {"label"};
@@ -72,17 +91,29 @@ void PredictionFile::append(std::string_view id, std::span<const float> logits,
   table_.end_row();
 }
 
+void PredictionFile::write_binary(float logit) {
+  const size_t positive = format_.positive.value_or(1);
+  if (positive == 0) logit = -logit;
+  const auto probability = static_cast<float>(sigmoid(logit));
+  if (format_.kind == Kind::predicted_class)
+    return table_.cell(scheme_.classes[probability >= format_.threshold ? positive : 1 - positive]);
+  table_.number(format_.kind == Kind::logit ? logit : probability);
+  if (!writes_both_classes()) return;
+  table_.number(static_cast<float>(sigmoid(-logit)));
+  table_.number(probability);
+}
+
 void PredictionFile::write_prediction(std::span<const float> logits) {
+  if (scheme_.task == Task::binary) return write_binary(logits[0]);
   if (scheme_.task == Task::multiclass) {
     table_.cell(scheme_.classes[static_cast<size_t>(std::ranges::max_element(logits) - logits.begin())]);
   }
   scores_from_logits(scheme_, logits, scores_);
   for (size_t i = 0; i < logits.size(); ++i) {
     if (format_.kind != Kind::predicted_class) {
-      table_.cell(fmt::format("{}", format_.kind == Kind::logit ? logits[i] : scores_[i]));
+      table_.number(format_.kind == Kind::logit ? logits[i] : scores_[i]);
     } else if (scheme_.task != Task::multiclass) {
-      const size_t positive = scores_[i] >= format_.threshold ? 1 : 0;
-      table_.cell(scheme_.task == Task::binary ? scheme_.classes[positive] : std::to_string(positive));
+      table_.cell(scores_[i] >= format_.threshold ? "1" : "0");
     }
   }
 }

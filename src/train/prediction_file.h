@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,7 +18,12 @@ struct PredictionFormat {
   Kind kind = Kind::probability;
   double threshold = 0.5;  // the least probability of a positive class
   bool escapes_formulas = false;
+  // Of two classes, the one whose probability a single column holds; nothing for the model's own choice.
+  std::optional<size_t> positive;
 };
+
+// The place of --positive among a trained model's two classes; nothing if it is empty.
+std::optional<size_t> place_of_positive(const LabelScheme& labels, const std::string& positive);
 
 // The columns after the id and the predictions, in their order.
 struct FurtherColumns {
@@ -41,7 +47,9 @@ class PredictionFile {
   void commit(Observer& observer) { table_.commit(observer); }
 
  private:
+  bool writes_both_classes() const;
   std::vector<std::string> predicted_columns() const;
+  void write_binary(float logit);
   void write_header(std::string_view id_name, const FurtherColumns& further);
   void write_prediction(std::span<const float> logits);
 

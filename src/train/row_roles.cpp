@@ -7,7 +7,10 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/column_cells.h"
+#include "data/repeats.h"
 #include "data/strata.h"
+#include "train/second_stage.h"
+#include "train/training_defaults.h"
 
 namespace tightfit {
 namespace {
@@ -39,17 +42,70 @@ Folds folds_of_column(const Folding& options, const ColumnCells& column) {
   return folds;
 }
 
-Folds drawn_folds(const TrainOptions& options, const Targets& targets, const std::optional<Groups>& groups) {
+// The user's groups, joined where they have equal rows; nothing if every row stands alone.
+std::optional<Groups> groups_to_keep_whole(const DataJob& job, const Dataset& train, std::optional<Groups> given) {
+  if (job.rules.are_first()) return given;
+  Repeats repeats = join_repeats(train.tokens, given ? &*given : nullptr);
+  if (repeats.joins == 0) return given;
+  const auto rows = static_cast<double>(train.tokens.rows());
+  const std::optional<int64_t>& folds = job.options.folding.folds;
+  const double part = rows * (folds ? 1 / static_cast<double>(*folds) : 0.5);
+  if (!given ||
+      static_cast<double>(repeats.groups.largest()) <= std::max(part, static_cast<double>(given->largest()))) {
+    return std::move(repeats.groups);
+  }
+  refuse(
+      "--group: equal texts must be held out together, and they join {} of the {} into one group, which is too large "
+      "to "
+      "hold out.\nRemove the texts that several groups have, or give each row's fold in --fold-column.",
+      with_commas(static_cast<int64_t>(repeats.groups.largest())), counted(static_cast<int64_t>(rows), "row"));
+}
+
+Folds drawn_folds(const TrainOptions& options, const Dataset& train, const std::optional<Groups>& groups) {
+  const Targets& targets = train.targets;
   const auto seed = static_cast<uint64_t>(options.optimisation.seed);
   if (const std::optional<int64_t>& count = options.folding.folds)
     return groups ? grouped_folds(targets, *groups, *count, seed) : stratified_folds(targets, *count, seed);
   const double fraction = options.valid_fraction.value_or(0);
-  if (groups && fraction > 0) return grouped_split(targets, *groups, fraction, seed);
-  Folds folds{1, std::vector<int32_t>(targets.rows(), Folds::kAlwaysTrained)};
-  if (fraction > 0) {
-    for (const uint32_t row : stratified_split(targets, fraction, seed).valid) folds.of_row[row] = 0;
+  if (groups && train.has_targets()) return grouped_split(targets, *groups, fraction, seed);
+
+  Folds folds{1, std::vector<int32_t>(train.tokens.rows(), Folds::kAlwaysTrained)};
+  if (groups) {
+    for (const uint32_t group : random_rows(groups->count(), fraction, seed)) {
+      for (const uint32_t row : groups->rows_of(group)) folds.of_row[row] = 0;
+    }
+    return folds;
   }
+  for (const uint32_t row : train.has_targets() ? stratified_split(targets, fraction, seed).valid
+                                                : random_rows(folds.of_row.size(), fraction, seed))
+    folds.of_row[row] = 0;
   return folds;
+}
+
+// They split neither a group nor equal rows, and hold out no row that the model has trained on already.
+Folds honest_folds(const DataJob& job, const Dataset& train, std::optional<Groups> given) {
+  const size_t rows = train.tokens.rows();
+  if (!cross_validates(job.options) && job.options.valid_fraction == 0.0)
+    return {1, std::vector<int32_t>(rows, Folds::kAlwaysTrained)};
+  std::optional<Groups> groups = groups_to_keep_whole(job, train, std::move(given));
+  Folds drawn = drawn_folds(job.options, train, groups);
+  if (job.seen.is_empty() || job.rules.are_first()) return drawn;
+  const std::vector<int32_t> states = job.seen.in(train);
+  if (count_leaks(drawn, states, job.seen.is_by_fold()) == 0) return drawn;
+  if (!groups) groups.emplace(all_rows(rows), "row");
+  Folds folds = hold_out_unseen(job.options, train.targets, *groups, drawn, states, job.seen);
+  job.observer.note(fmt::format("Only rows that {} has not trained on are held out.", job.seen.name()));
+  return folds;
+}
+
+void refuse_leaks(const DataJob& job, const TrainingData& data) {
+  if (job.seen.is_empty() || job.rules.are_first()) return;
+  const size_t leaks = count_leaks(data.folds, job.seen.in(data.train), job.seen.is_by_fold());
+  if (leaks == 0) return;
+  refuse(
+      "--fold-column: it holds out {} that {} has trained on, so the score would be flattered.\nGive those rows -1, or "
+      "pass --folds K in its place.",
+      counted(static_cast<int64_t>(leaks), "row"), job.seen.name());
 }
 
 // A fold has nothing to train on when it holds out every row that counts in the loss.
@@ -70,13 +126,17 @@ void require_rows_to_train_on(const TrainingData& data) {
          data.cross_validates ? "Put such rows in another fold too" : "Pass --valid-fraction 0, or --valid FILE");
 }
 
-size_t splitting_bytes(const TrainingData& data, bool has_groups) {
+// Whether rows are equal shows only as they are split, so room for groups is always counted.
+size_t splitting_bytes(const DataJob& job, const TrainingData& data) {
   const Targets& targets = data.train.targets;
+  const size_t rows = data.train.tokens.rows();
   const auto folds = static_cast<size_t>(data.folds.count) + 1;
-  const size_t strata = has_groups ? std::max<size_t>(targets.outputs(), std::ranges::max(strata_of(targets))) + 1 : 0;
+  const size_t strata =
+      data.train.has_targets() ? std::max<size_t>(targets.outputs(), std::ranges::max(strata_of(targets))) + 1 : 0;
   // Folds are dealt from the rows of each label, which are at most one number for each target.
-  const bool deals_labels = has_several_labels(targets) && data.cross_validates && !has_groups;
-  return targets.rows() * (kSplittingBytesPerRow + (has_groups ? kGroupingBytesPerRow : 0)) +
+  const bool deals_labels = has_several_labels(targets) && data.cross_validates;
+  return rows * kSplittingBytesPerRow + std::max(rows * kGroupingBytesPerRow, bytes_to_join_repeats(rows)) +
+         (job.seen.is_empty() ? 0 : SeenRows::bytes(rows)) +
          folds * (kSplittingBytesPerFold + strata * sizeof(uint32_t)) + (deals_labels ? targets.bytes() : 0);
 }
 
@@ -91,7 +151,9 @@ std::vector<OtherColumn> role_columns(const TrainOptions& options) {
   return columns;
 }
 
-void assign_roles(const TrainOptions& options, const LabelSpool& labels, TrainingData& data, Observer& observer) {
+void assign_roles(const DataJob& job, const LabelSpool& labels, TrainingData& data) {
+  const TrainOptions& options = job.options;
+  Observer& observer = job.observer;
   Dataset& train = data.train;
   if (const auto column = take_column(train, "--weight", labels)) train.weights = read_weights(*column);
 
@@ -108,21 +170,17 @@ void assign_roles(const TrainOptions& options, const LabelSpool& labels, Trainin
   if (const auto column = take_column(train, "--fold-column", labels)) {
     data.folds = folds_of_column(options.folding, *column);
     if (groups) refuse_split_groups(*group_column, *groups, data.folds);
+    refuse_leaks(job, data);
   } else {
-    data.folds = drawn_folds(options, train.targets, groups);
+    data.folds = honest_folds(job, train, std::move(groups));
   }
   require_rows_to_train_on(data);
-  data.splitting_bytes = splitting_bytes(data, groups.has_value());
+  data.splitting_bytes = splitting_bytes(job, data);
 }
 
-void split_unlabelled(const TrainOptions& options, TrainingData& data) {
-  const size_t rows = data.train.tokens.rows();
-  data.folds = {1, std::vector<int32_t>(rows, Folds::kAlwaysTrained)};
-  data.splitting_bytes = rows * sizeof(uint32_t);
-  if (options.valid_fraction == 0.0) return;
-  for (const uint32_t row :
-       random_rows(rows, options.valid_fraction.value_or(0), static_cast<uint64_t>(options.optimisation.seed)))
-    data.folds.of_row[row] = 0;
+void split_unlabelled(const DataJob& job, TrainingData& data) {
+  data.folds = honest_folds(job, data.train, std::nullopt);
+  data.splitting_bytes = splitting_bytes(job, data);
 }
 
 }  // namespace tightfit

@@ -11,8 +11,8 @@ namespace tightfit {
 std::vector<OtherColumn> role_columns(const TrainOptions& options);
 
 // Fills in the weights and the folds, and drops those columns' text. `data.train` has its targets, from `labels`.
-void assign_roles(const TrainOptions& options, const LabelSpool& labels, TrainingData& data, Observer& observer);
+void assign_roles(const DataJob& job, const LabelSpool& labels, TrainingData& data);
 // The same for rows without labels, which are held out at random.
-void split_unlabelled(const TrainOptions& options, TrainingData& data);
+void split_unlabelled(const DataJob& job, TrainingData& data);
 
 }  // namespace tightfit

@@ -12,6 +12,7 @@
 #include "train/model_digest.h"
 #include "train/run_folder.h"
 #include "train/source_folds.h"
+#include "train/table_digest.h"
 
 namespace tightfit {
 namespace {
@@ -29,10 +30,25 @@ constexpr auto kFreeOptions = std::to_array<std::string_view>(
      "export_dtype", "sample_submission", "submit", "keep_columns", "by", "escape_formulas", "overwrite", "quiet",
      "profile"});
 
-std::string digest_of(const ModelFolder& folder, const LearnerOptions& options) {
+std::string digest_of(const TrainingJob& job, int32_t fold, const std::string& key) {
+  const ModelFolder folder = job.source_of(fold);
+  const LearnerOptions& options = job.learner;
   const Model model = model_of(*folder.architecture, options, false);
-  const WeightSource source(folder, model, options.start, options.seed);
-  return model_digest(folder, model, options.start == Start::random ? nullptr : &source);
+  if (options.start == Start::random) return model_digest(folder, model, nullptr);
+  const auto source_with = [&](OutputStart outputs) {
+    return WeightSource(folder, model, options.start, options.seed, std::move(outputs));
+  };
+  if (!job.rules.are_first()) {
+    const WeightSource source = source_with(job.output_start(fold));
+    require_own_base(folder, model, source);
+    return model_digest(folder, model, &source);
+  }
+  // Such a run either took the stored output layer as it was, or none of it.
+  const WeightSource with_output = source_with({});
+  std::string digest = sampled_model_digest(folder, model, &with_output);
+  if (job.rules.contents[key].dump() == Json(digest).dump() || options.mask_rate) return digest;
+  const WeightSource without = source_with(OutputStart(options.outputs));
+  return sampled_model_digest(folder, model, &without);
 }
 
 Json::Object digests_of_sources(const TrainingJob& job) {
@@ -40,38 +56,19 @@ Json::Object digests_of_sources(const TrainingJob& job) {
   Json::Object digests;
   for (int32_t fold = 0; fold < (by_fold ? job.data.folds.count : 1); ++fold) {
     if (by_fold && !has_source_fold(job, fold)) continue;
-    digests.emplace_back(
-        fmt::format("the weights or config of {}--model", by_fold ? fmt::format("fold {} of ", fold) : ""),
-        digest_of(job.source_of(fold), job.learner));
+    const std::string key =
+        fmt::format("the weights or config of {}--model", by_fold ? fmt::format("fold {} of ", fold) : "");
+    digests.emplace_back(key, digest_of(job, fold, key));
   }
   return digests;
 }
 
-// A table's digests by part, so that a refusal can say which has changed.
-void add_table(const std::string& flag, const Dataset* table, Json::Object& contents) {
+void add_table(const std::string& flag, const Dataset* table, const RunRules& rules, Json::Object& contents) {
   contents.emplace_back(flag, table != nullptr ? Json(table->tokens.rows()) : Json());
   if (table == nullptr) return;
-  Digest tokens;
-  Digest labels;
-  Digest ids;
-  std::vector<int32_t> row_ids;
-  table->tokens.scan([&](size_t row, std::span<const int32_t> own) {
-    row_ids = {table->tokens.second_segment(row)};
-    row_ids.insert(row_ids.end(), own.begin(), own.end());
-    tokens.add<int32_t>(row_ids);
-  });
-  std::vector<float> targets;
-  for (size_t row = 0; row < table->tokens.rows(); ++row) {
-    targets.resize(table->has_targets() ? table->targets.outputs() : 0);
-    for (size_t output = 0; output < targets.size(); ++output) targets[output] = table->targets.at(row, output);
-    labels.add<float>(targets);
-    ids.add(table->ids[row]);
-  }
-  for (const std::string& name : table->targets.scheme().classes) labels.add(name);
-  labels.add<float>(table->weights);
-  contents.insert(contents.end(), {{"the texts of " + flag + ", or their tokenizer,", tokens.hex()},
-                                   {"the labels or weights of " + flag, labels.hex()},
-                                   {"the ids of " + flag, ids.hex()}});
+  contents.insert(contents.end(), {{texts_key(flag), digest_of_texts(*table)},
+                                   {labels_key(flag), digest_of_labels(*table, rules.are_first())},
+                                   {ids_key(flag), digest_of_ids(*table)}});
 }
 
 std::string spelled(const Json& value) { return value.is_null() ? "not given" : printable(value.dump()); }
@@ -80,13 +77,15 @@ std::string spelled(const Json& value) { return value.is_null() ? "not given" : 
 
 RunRecord record_of(const TrainingJob& job, const Json::Object& options) {
   RunRecord record{.options = options,
-                   .planned_for = job.options.resources.device + " " + job.options.resources.precision};
+                   .planned_for = job.options.resources.device + " " + job.options.resources.precision,
+                   .rules = job.rules.number,
+                   .job = &job};
   std::erase_if(record.options, [](const auto& option) { return std::ranges::count(kFreeOptions, option.first) > 0; });
   const TrainingData& data = job.data;
   record.contents = digests_of_sources(job);
-  add_table("--train", &data.train, record.contents);
-  add_table("--valid", data.valid_table ? &*data.valid_table : nullptr, record.contents);
-  add_table("--test", data.test ? &*data.test : nullptr, record.contents);
+  add_table("--train", &data.train, job.rules, record.contents);
+  add_table("--valid", data.valid_table ? &*data.valid_table : nullptr, job.rules, record.contents);
+  add_table("--test", data.test ? &*data.test : nullptr, job.rules, record.contents);
   Digest folds;
   folds.add<int32_t>(data.folds.of_row);
   record.contents.emplace_back("the held-out rows", folds.hex());
@@ -123,13 +122,17 @@ std::vector<std::string> differences(const RunRecord& earlier, const RunRecord& 
 
 void write_record(const Path& file, const RunRecord& record) {
   create_parent_folders(file);
-  StateWriter(file, Json::Object{{"id", record.id},
-                                 {"options", record.options},
-                                 {"contents", record.contents},
-                                 {"checkpoint_folder", record.checkpoint_folder.string()},
-                                 {"planned_for", record.planned_for},
-                                 {"recipe", recipe_json(record.recipe)}})
-      .commit();
+  const TrainingJob& job = *record.job;
+  StateWriter writer(file, Json::Object{{"id", record.id},
+                                        {"rules", record.rules},
+                                        {"rows", job.seen.entries_to_write(job.data.train)},
+                                        {"options", record.options},
+                                        {"contents", record.contents},
+                                        {"checkpoint_folder", record.checkpoint_folder.string()},
+                                        {"planned_for", record.planned_for},
+                                        {"recipe", recipe_json(record.recipe)}});
+  job.seen.write(job.data.train, job.data.folds, writer);
+  writer.commit();
 }
 
 std::optional<RunRecord> read_record(const Path& file) try {
@@ -141,7 +144,8 @@ std::optional<RunRecord> read_record(const Path& file) try {
                    *header.object("contents").json().get_if<Json::Object>(),
                    header.text("checkpoint_folder", ""),
                    header.text("planned_for", ""),
-                   read_recipe(header.object("recipe"))};
+                   read_recipe(header.object("recipe")),
+                   header.integer("rules", kFirstRules)};
 } catch (const DamagedFile& damage) {
   refuse("{}\nCopy the run's folder again, or pass --overwrite alone to start anew.", damage.what());
 }

@@ -16,9 +16,11 @@ struct RunRecord {
   Path checkpoint_folder;   // absolute; empty for the run's own checkpoint/
   std::string planned_for;  // the device and the precision
   Recipe recipe;
+  int64_t rules = kRules;
+  const TrainingJob* job = nullptr;  // whose rows are written with it; null in one that was read
 };
 
-// Without a plan yet. `options` are all of them, as `config.json` has them. Reads a sample of the weights.
+// Without a plan yet. `options` are all of them, as `config.json` has them.  Reads all the weights.
 RunRecord record_of(const TrainingJob& job, const Json::Object& options);
 
 // Each in words, such as "--lr was 2e-05, and is 0.001". Empty for the same run.

@@ -47,7 +47,6 @@ void prepare_submission(TrainingJob& job, Observer& observer) {
   for (MemoryItems* items : {&job.learner.host.before, &job.learner.host.beside})
     items->push_back({"the submission", submission.bytes()});
   submission.report(observer);
-  job.warnings.insert(job.warnings.end(), submission.warnings().begin(), submission.warnings().end());
 }
 
 void write_run_table(const RunFolder& out, const TrainingJob& job, const PredictedRows& predicted, Observer& observer) {

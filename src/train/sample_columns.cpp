@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/class_names.h"
 #include "data/label_cells.h"
 
 namespace tightfit {
@@ -13,6 +14,9 @@ namespace {
 
 using Role = SampleColumn::Role;
 using Meaning = std::pair<Role, size_t>;
+
+// A column such as 1 is matched with the class 1.0 among at most so many, since each such match takes a pass over them.
+constexpr size_t kMostSpelledAnew = 256;
 
 // As in "class_3" or "winner_model_a". The longest class that fits is the one meant.
 std::optional<size_t> class_at_the_end(std::span<const std::string> classes, std::string_view name) {
@@ -32,14 +36,14 @@ std::optional<Meaning> meaning_by_name(std::string_view name, const LabelScheme&
   std::optional<size_t> found = find_name(labels.classes, name);
   if (!found && ascii_lowercase(name).starts_with("p_")) found = find_name(labels.classes, name.substr(2));
   if (!found && predicted_columns == labels.classes.size()) found = class_at_the_end(labels.classes, name);
+  if (!found && labels.classes.size() <= kMostSpelledAnew) found = ClassIndex(labels.classes).find(name);
   return found ? std::optional(Meaning{Role::one_class, *found}) : std::nullopt;
 }
 
-// A binary task's two classes have no order that a sample could be trusted to share.
-std::optional<Meaning> meaning_by_position(size_t position, const LabelScheme& labels, size_t predicted_columns) {
-  if (labels.task == Task::multiclass && predicted_columns == 1) return Meaning{Role::label, 0};
-  if (predicted_columns != labels.outputs()) return std::nullopt;
-  return Meaning{labels.task == Task::multiclass ? Role::one_class : Role::label, position};
+// Nothing says that several columns stand in the order of ours, so only a sample's single one may have any name.
+std::optional<Meaning> meaning_of_the_only_column(const LabelScheme& labels, size_t predicted_columns) {
+  if (predicted_columns != 1 || (labels.task != Task::multiclass && labels.outputs() != 1)) return std::nullopt;
+  return Meaning{Role::label, 0};
 }
 
 std::string expected_columns(const LabelScheme& labels) {
@@ -68,8 +72,10 @@ std::optional<size_t> find_name(std::span<const std::string> names, std::string_
 std::vector<SampleColumn> match_columns(const Path& sample, std::span<const std::string> names,
                                         std::string_view id_name, const LabelScheme& labels) {
   const auto refuse_columns = [&] {
-    refuse("{}: its columns, {}, do not match the predictions.\nExpected an id column, then {}.", sample.string(),
-           quoted_list(names), expected_columns(labels));
+    refuse(
+        "{}: its columns, {}, do not match the predictions.\nExpected an id column, then {}. Columns are matched by "
+        "name, so rename the sample's or the labels.",
+        sample.string(), quoted_list(names), expected_columns(labels));
   };
   const size_t id = id_column(names, id_name, labels);
   const size_t count = names.size() - 1;
@@ -77,20 +83,16 @@ std::vector<SampleColumn> match_columns(const Path& sample, std::span<const std:
 
   std::vector<SampleColumn> columns(names.size());
   std::set<Meaning> meanings;
-  bool needs_positions = false;
-  bool positions_agree = true;
+
   for (size_t i = 0; i < names.size(); ++i) {
     columns[i].name = names[i];
     if (i == id) continue;
     const std::optional<Meaning> named = meaning_by_name(names[i], labels, count);
-    const std::optional<Meaning> placed = meaning_by_position(i < id ? i : i - 1, labels, count);
-    const std::optional<Meaning> meaning = named ? named : placed;
+    const std::optional<Meaning> meaning = named ? named : meaning_of_the_only_column(labels, count);
     if (!meaning || !meanings.insert(*meaning).second) refuse_columns();
-    columns[i] = {names[i], meaning->first, meaning->second, !named};
-    needs_positions |= !named;
-    positions_agree &= meaning == placed;
+    columns[i] = {names[i], meaning->first, meaning->second};
   }
-  if (needs_positions && !positions_agree) refuse_columns();
+
   return columns;
 }
 

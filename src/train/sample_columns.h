@@ -19,11 +19,10 @@ struct SampleColumn {
   std::string name;
   Role role = Role::id;
   size_t number = 0;  // among the scheme's labels, or its classes
-  bool by_position = false;
 };
 
-// Matches `names` with the table's id and the labels or classes: by name, else by position where that contradicts no
-// name. Refuses any other sample, and says what was expected.
+// Matches `names` with the table's id and the labels or classes: by name. A sample's only column for a single label may
+// have any name. Refuses any other sample, and says what was expected.
 std::vector<SampleColumn> match_columns(const Path& sample, std::span<const std::string> names,
                                         std::string_view id_name, const LabelScheme& labels);
 

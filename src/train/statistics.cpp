@@ -94,6 +94,38 @@ double average_precision(std::span<const double> targets, std::span<const double
   return sum / positives;
 }
 
+void RankCounter::sort_positives() {
+  std::ranges::sort(positives_);
+  reaching_.assign(positives_.size() + 1, 0);
+}
+
+void RankCounter::add_negative(double score) {
+  const auto equal = std::ranges::equal_range(positives_, score);
+  ++reaching_[equal.end() - positives_.begin()];
+  ties_ += static_cast<double>(equal.size());
+}
+
+double RankCounter::area_under_roc() const {
+  double pairs = 0;
+  double right = ties_ / 2;
+  for (size_t reached = 0; reached < reaching_.size(); ++reached) {
+    pairs += static_cast<double>(reaching_[reached]) * static_cast<double>(positives_.size());
+    right += static_cast<double>(reaching_[reached]) * static_cast<double>(positives_.size() - reached);
+  }
+  return pairs == 0 ? kUndefined : right / pairs;
+}
+
+double RankCounter::average_precision() const {
+  double negatives = 0;  // at this score or above
+  double sum = 0;
+  for (size_t place = positives_.size(); place-- > 0;) {
+    negatives += reaching_[place + 1];
+    const auto hits = static_cast<double>(positives_.end() - std::ranges::lower_bound(positives_, positives_[place]));
+    sum += hits / (hits + negatives);
+  }
+  return sum / static_cast<double>(positives_.size());
+}
+
 // Both disagreements follow from sums, so no table of classes against classes is needed.
 double quadratic_kappa(std::span<const double> a, std::span<const double> b) {
   std::vector<float> values(a.size() + b.size());

@@ -6,11 +6,11 @@
 #include <array>
 #include <cmath>
 #include <numeric>
-#include <set>
 #include <utility>
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/class_names.h"
 #include "data/file_checks.h"
 #include "data/table_reader.h"
 #include "train/scores.h"
@@ -60,10 +60,10 @@ struct Submission::Placeholders {
   bool other_classes = false;  // than 0 and 1
   std::string stranger;        // the first that is no class
 
-  void add(std::string_view cell, const std::set<std::string, std::less<>>& classes) {
+  void add(std::string_view cell, const ClassIndex& classes) {
     if (cell.empty()) return;
     const std::optional<double> number = parse_number(cell);
-    const bool is_class = classes.contains(cell) || (number && classes.contains(class_name(*number)));
+    const bool is_class = classes.find(cell).has_value();
     if (!is_class && stranger.empty()) stranger = cell;
     zeros |= cell == "0";
     ones |= cell == "1";
@@ -73,21 +73,19 @@ struct Submission::Placeholders {
 };
 
 Submission::Submission(const SubmissionWishes& wishes, LabelScheme labels, const SubmittedTable& table)
-    : sample_(wishes.sample), labels_(std::move(labels)), format_{.threshold = wishes.threshold} {
+    : sample_(wishes.sample),
+      labels_(std::move(labels)),
+      format_{.threshold = wishes.threshold, .positive = wishes.positive} {
   choose_kind(wishes, read_sample(table.id_name));
   match_rows(table);
   // The ids: the sample's, the table's, and maybe another column's. Then two orders of the rows.
   bytes_ = kGrowthFactor * (2 * ids_.held_bytes() + table.ids.held_bytes()) + 3 * ids_.size() * sizeof(size_t);
-  if (columns_.size() > 2 && !position_matches().empty()) {
-    warnings_.push_back(fmt::format("{}: its columns are matched by position: {}.\nIf that is wrong, rename them.",
-                                    sample_.string(), position_matches()));
-  }
 }
 
 Submission::Placeholders Submission::read_sample(std::string_view id_name) {
   TableReader reader(sample_);
   columns_ = match_columns(sample_, reader.columns(), id_name, labels_);
-  const std::set<std::string, std::less<>> classes(labels_.classes.begin(), labels_.classes.end());
+  const ClassIndex classes(labels_.classes);
   Placeholders placeholders;
   while (reader.next()) {
     for (size_t i = 0; i < columns_.size(); ++i) {
@@ -106,6 +104,7 @@ bool Submission::has_role(Role role) const { return std::ranges::count(columns_,
 
 void Submission::choose_kind(const SubmissionWishes& wishes, const Placeholders& placeholders) {
   format_.kind = wishes.kind ? *wishes.kind : suggested_kind(placeholders, wishes.metric);
+  has_plain_numbers_ = !placeholders.fractions;
   const bool classes = format_.kind == Kind::predicted_class;
   if (classes && labels_.task == Task::regression && labels_.grades.empty())
     refuse(
@@ -117,15 +116,33 @@ void Submission::choose_kind(const SubmissionWishes& wishes, const Placeholders&
         "column for each class.",
         sample_.string(), labels_.classes.size());
   }
-  if (classes && !labels_.classes.empty() && !placeholders.stranger.empty() && !placeholders.fractions) {
-    warnings_.push_back(
-        fmt::format("{}: holds {}, and the classes that will be written are {}.\nIf they must be spelled as in the "
-                    "sample, train on labels that are.",
-                    sample_.string(), in_quotes(placeholders.stranger), quoted_list(labels_.classes)));
+  if (!wishes.kind && classes && !labels_.classes.empty() && !placeholders.stranger.empty() &&
+      !placeholders.fractions) {
+    refuse(
+        "{}: holds {}, and the classes that would be written are {}.\nTrain on labels that are spelled as in the "
+        "sample, or pass --submit class if its cells are only placeholders.",
+        sample_.string(), in_quotes(placeholders.stranger), quoted_list(labels_.classes));
   }
+  if (!classes && labels_.classes.size() == 2 && !has_role(Role::one_class)) require_a_positive_class();
 }
 
-Kind Submission::suggested_kind(const Placeholders& placeholders, std::string_view metric) {
+size_t Submission::positive() const {
+  if (format_.positive) return *format_.positive;
+  return labels_.task == Task::binary ? 1 : positive_among(labels_.classes, labels_.columns.front()).value_or(1);
+}
+
+void Submission::require_a_positive_class() const {
+  const bool is_open = labels_.task == Task::binary ? labels_.positive_is_open
+                                                    : !positive_among(labels_.classes, labels_.columns.front()) &&
+                                                          labels_.classes[1] != "LABEL_1";
+  if (!is_open || format_.positive) return;
+  refuse(
+      "{}: has one column for a probability, and nothing says whether that is of {} or of {}.\nPass --positive with "
+      "the one that is meant.",
+      sample_.string(), in_quotes(labels_.classes[0]), in_quotes(labels_.classes[1]));
+}
+
+Kind Submission::suggested_kind(const Placeholders& placeholders, std::string_view metric) const {
   if (!labels_.grades.empty() && metric == "qwk") return Kind::predicted_class;
   if (labels_.task == Task::regression || has_role(Role::one_class)) return Kind::probability;
   if (labels_.classes.size() > 2 || placeholders.other_classes) return Kind::predicted_class;
@@ -134,11 +151,10 @@ Kind Submission::suggested_kind(const Placeholders& placeholders, std::string_vi
   // A column of zeros comes with competitions of both kinds.
   if (std::ranges::any_of(kMetricsOfClasses, [&](std::string_view start) { return metric.starts_with(start); }))
     return Kind::predicted_class;
-  warnings_.push_back(
-      fmt::format("{}: does not show what is wanted, so the submission holds probabilities.\nPass --submit class if it "
-                  "is scored by accuracy or F1, or --submit probability to confirm.",
-                  sample_.string()));
-  return Kind::probability;
+  refuse(
+      "{}: does not show whether classes or probabilities are wanted.\nPass --submit class if it is scored by accuracy "
+      "or F1, or --submit probability if by AUC or log loss.",
+      sample_.string());
 }
 
 void Submission::match_rows(const SubmittedTable& table) {
@@ -182,17 +198,6 @@ void Submission::match_ids(const StringList& table_ids, const Path& table, std::
   }
 }
 
-std::string Submission::position_matches() const {
-  std::vector<std::string> matches;
-  for (const SampleColumn& column : columns_) {
-    const std::vector<std::string>& names = column.role == Role::label ? labels_.columns : labels_.classes;
-    const bool has_a_name = column.role == Role::one_class || labels_.task != Task::multiclass || names.size() == 1;
-    if (column.by_position && has_a_name)
-      matches.push_back(fmt::format("{} for {}", in_quotes(column.name), in_quotes(names[column.number])));
-  }
-  return fmt::format("{}", fmt::join(matches, ", "));
-}
-
 std::string Submission::contents() const {
   if (format_.kind == Kind::predicted_class) return "classes";
   if (labels_.transform != LabelTransform::none && format_.kind == Kind::logit)
@@ -200,55 +205,56 @@ std::string Submission::contents() const {
   if (labels_.task == Task::regression) return "values";
   const std::string numbers = format_.kind == Kind::logit ? "logits" : "probabilities";
   const bool of_one_class = labels_.classes.size() == 2 && !has_role(Role::one_class);
-  return of_one_class ? numbers + " of " + in_quotes(labels_.classes[1]) : numbers;
+  return of_one_class ? numbers + " of " + in_quotes(labels_.classes[positive()]) : numbers;
 }
 
 void Submission::report(Observer& observer) const {
-  const std::string matches = position_matches();
-  observer.fact("submission",
-                fmt::format("{}, for the {} of {}{}{}", contents(), counted(static_cast<int64_t>(ids_.size()), "row"),
-                            sample_.string(), matches.empty() ? "" : "; ", matches));
-  for (const std::string& warning : warnings_) observer.warning(warning);
+  observer.fact("submission", fmt::format("{}, for the {} of {}", contents(),
+                                          counted(static_cast<int64_t>(ids_.size()), "row"), sample_.string()));
 }
 
-std::string Submission::cell(const SampleColumn& column, std::span<const float> logits,
-                             std::span<const float> scores) const {
+void Submission::write_cell(TableWriter& table, const SampleColumn& column, std::span<const float> logits,
+                            std::span<const float> scores) const {
   const bool classes = format_.kind == Kind::predicted_class;
-  const auto number = [&](size_t output) {
-    return fmt::format("{}", format_.kind == Kind::logit ? logits[output] : scores[output]);
+  const auto write_output = [&](size_t output) {
+    table.number(format_.kind == Kind::logit ? logits[output] : scores[output]);
   };
-  const auto yes_or_no = [](bool yes) { return yes ? "1" : "0"; };
   if (classes && labels_.task == Task::regression) {
     const auto [lowest, highest] = labels_.grades[column.number];
-    return class_name(std::max(lowest, std::min<double>(highest, std::nearbyint(scores[column.number]))) + 0.0);
+    return table.cell(
+        fmt::format("{}", std::max(lowest, std::min<double>(highest, std::nearbyint(scores[column.number]))) + 0.0));
   }
   if (labels_.classes.empty())
-    return classes ? yes_or_no(scores[column.number] >= format_.threshold) : number(column.number);
+    return classes ? table.cell(scores[column.number] >= format_.threshold ? "1" : "0") : write_output(column.number);
 
   const bool binary = labels_.task == Task::binary;
-  const size_t predicted = binary ? static_cast<size_t>(scores[0] >= format_.threshold)
-                                  : static_cast<size_t>(std::ranges::max_element(logits) - logits.begin());
-  // Beside the classes' own columns, the label's is the class. Alone, it may be the later of two classes' probability.
-  if (column.role == Role::label && (classes || has_role(Role::one_class))) return labels_.classes[predicted];
-  const size_t wanted = column.role == Role::label ? 1 : column.number;
-  if (classes) return yes_or_no(wanted == predicted);
-  if (!binary || wanted == 1) return number(binary ? 0 : wanted);
-  std::array opposite = {-logits[0]};
-  if (format_.kind != Kind::logit) scores_from_logits(labels_, std::array{-logits[0]}, opposite);
-  return fmt::format("{}", opposite[0]);
+  const auto logit_of = [&](size_t one) { return one == 1 ? logits[0] : -logits[0]; };
+  const auto probability_of = [&](size_t one) { return static_cast<float>(sigmoid(logit_of(one))); };
+  size_t predicted = static_cast<size_t>(std::ranges::max_element(logits) - logits.begin());
+  if (binary) predicted = probability_of(positive()) >= format_.threshold ? positive() : 1 - positive();
+  // Beside the classes' own columns, the label's is the class. Alone, it may be the positive class's probability.
+  if (column.role == Role::label && (classes || has_role(Role::one_class))) {
+    // A table with an empty label has 1.0 where the sample has 1.
+    const std::string& name = labels_.classes[predicted];
+    return table.cell(has_plain_numbers_ ? class_key(name) : name);
+  }
+  const size_t wanted = column.role == Role::label ? positive() : column.number;
+  if (classes) return table.cell(wanted == predicted ? "1" : "0");
+  if (!binary) return write_output(wanted);
+  table.number(format_.kind == Kind::logit ? logit_of(wanted) : probability_of(wanted));
 }
 
 void Submission::write(TableWriter& table, std::span<const float> logits, Observer& observer) const {
   const size_t outputs = labels_.outputs();
   if (logits.size() != ids_.size() * outputs) fail("{}: its table has changed while it was read.", sample_.string());
-  for (const SampleColumn& column : columns_) table.cell(column.name);
+  for (const SampleColumn& column : columns_) table.copied_cell(column.name);
   table.end_row();
   std::vector<float> scores(outputs);
   for (size_t row = 0; row < ids_.size(); ++row) {
     const std::span<const float> own = logits.subspan(table_rows_[row] * outputs, outputs);
     scores_from_logits(labels_, own, scores);
     for (const SampleColumn& column : columns_)
-      table.cell(column.role == Role::id ? std::string(ids_[row]) : cell(column, own, scores));
+      column.role == Role::id ? table.copied_cell(ids_[row]) : write_cell(table, column, own, scores);
     table.end_row();
   }
   table.commit(observer);

@@ -17,7 +17,8 @@ struct SubmissionWishes {
   Path sample;
   std::optional<PredictionFormat::Kind> kind;  // else as the sample suggests
   double threshold = 0.5;
-  std::string metric;  // the run's, which decides when the sample does not
+  std::string metric;              // the run's, which decides when the sample does not
+  std::optional<size_t> positive;  // as in `PredictionFormat`
 };
 
 // Refuses --submit without a sample.
@@ -41,9 +42,8 @@ class Submission {
   size_t rows() const { return ids_.size(); }
   // The most that it holds, while it is made too.
   size_t bytes() const { return bytes_; }
-  // About the guesses that it had to make.
-  const std::vector<std::string>& warnings() const { return warnings_; }
-  // Says whether it will hold classes or probabilities, and gives those warnings.
+
+  // Says whether it will hold classes or probabilities.
   void report(Observer& observer) const;
   // Fills and commits `table`. `logits` are those of all the table's rows, in the table's order.
   void write(TableWriter& table, std::span<const float> logits, Observer& observer) const;
@@ -55,12 +55,14 @@ class Submission {
   const SampleColumn& id_column() const;
   bool has_role(SampleColumn::Role role) const;
   void choose_kind(const SubmissionWishes& wishes, const Placeholders& placeholders);
-  PredictionFormat::Kind suggested_kind(const Placeholders& placeholders, std::string_view metric);
+  PredictionFormat::Kind suggested_kind(const Placeholders& placeholders, std::string_view metric) const;
   void match_rows(const SubmittedTable& table);
   void match_ids(const StringList& table_ids, const Path& table, std::string_view origin);
-  std::string position_matches() const;
+  size_t positive() const;
+  void require_a_positive_class() const;
   std::string contents() const;
-  std::string cell(const SampleColumn& column, std::span<const float> logits, std::span<const float> scores) const;
+  void write_cell(TableWriter& table, const SampleColumn& column, std::span<const float> logits,
+                  std::span<const float> scores) const;
 
   Path sample_;
   LabelScheme labels_;
@@ -69,7 +71,7 @@ class Submission {
   StringList ids_;
   std::vector<size_t> table_rows_;  // for each of the sample's
   size_t bytes_ = 0;
-  std::vector<std::string> warnings_;
+  bool has_plain_numbers_ = true;  // the sample writes no number with a point
 };
 
 }  // namespace tightfit

@@ -7,15 +7,19 @@
 #include <utility>
 
 #include "base/error.h"
+#include "data/class_names.h"
 #include "data/label_list.h"
+#include "data/placeholders.h"
 #include "data/python_files.h"
 #include "data/task_inference.h"
 #include "graph/ops/loss.h"
 #include "train/carried_columns.h"
+#include "train/classifier_options.h"
 #include "train/masked_rows.h"
 #include "train/metrics.h"
 #include "train/reading_report.h"
 #include "train/row_roles.h"
+#include "train/second_stage.h"
 #include "train/training_defaults.h"
 
 namespace tightfit {
@@ -89,7 +93,7 @@ Sources open_sources(const TrainOptions& options) {
   Sources sources = {open_rows(train_request(options))};
   const RowSource& train = *sources.train;
   if (!options.pretraining.enabled) require_labels(train);
-  require_list_for_names(train);
+  if (options.task != "multilabel") require_list_for_names(train);
   if (!options.valid.empty()) {
     sources.valid = open_rows(
         held_out_request(options, train, options.valid, options.valid_text, options.valid_arrays, "--valid-"));
@@ -142,52 +146,68 @@ void note_missing_labels(const Targets& targets, const LabelSpool& labels, Obser
   if (targets.missing_labels() > 0) observer.note(targets.note_on_missing(labels.heading().file));
 }
 
-TrainingData read_train(RowSource& source, const Encoders& encoders, const TrainOptions& options, Observer& observer) {
-  LabelSpool labels;
-  TrainingData data{.train = read_with_progress(source, encoders, labels, observer),
+TrainingData read_train(RowSource& source, const Encoders& encoders, const DataJob& job) {
+  const TrainOptions& options = job.options;
+  const LabelHints hints = {.task = task_named(options.task),
+                            .positive = options.positive,
+                            .transform = transform_named(options.label_transform).value(),
+                            .missing = options.columns.missing_label,
+                            .tag_names = options.columns.label_names,
+                            .classes_are_values = job.rules.are_first()};
+  const bool wants_amounts = hints.task == Task::regression || hints.transform != LabelTransform::none;
+  LabelSpool labels(LabelSpelling{hints.missing, wants_amounts || hints.classes_are_values});
+  TrainingData data{.train = read_with_progress(source, encoders, labels, job.observer),
                     .cross_validates = cross_validates(options),
                     .trained_on_ids = source.holds_token_ids()};
   if (options.pretraining.enabled) {
-    split_unlabelled(options, data);
+    split_unlabelled(job, data);
     return data;
   }
-  InferredTask inferred =
-      infer_task(labels, task_named(options.task), options.positive, transform_named(options.label_transform).value());
+  InferredTask inferred = infer_task(labels, hints);
+  if (inferred.scheme.tag_column.empty()) require_list_for_names(source);
+  inferred.scheme.standardizing = standardizing_of(options, inferred.scheme.task, *job.model.architecture);
   Targets& targets = data.train.targets;
   targets = Targets(std::move(inferred.scheme));
   targets.append(labels);
   targets.record_grades();
-  observer.fact("task", targets.scheme().description());
-  if (!inferred.note.empty()) observer.note(inferred.note);
-  note_missing_labels(targets, labels, observer);
-  assign_roles(options, labels, data, observer);
+  job.observer.fact("task", targets.scheme().description());
+  if (!inferred.note.empty()) job.observer.note(inferred.note);
+  note_missing_labels(targets, labels, job.observer);
+  assign_roles(job, labels, data);
+  require_a_bias_where_needed(data.train);
   return data;
 }
 
-bool holds_no_label(const LabelSpool& labels) {
-  return !labels.any_cell(
-      [](const LabelCells& block, size_t cell) { return !block.cells[cell].empty() && !block.is_missing(cell); });
+// A competition's test table may carry the label's column with nothing in it, or with -1 throughout.
+bool holds_no_label(const LabelSpool& labels, const LabelScheme& scheme) {
+  const ClassIndex classes(scheme.classes);
+  return !labels.any_cell([&](const LabelCells& block, size_t cell) {
+    const std::string_view text = block.cells[cell];
+    if (text.empty() || block.is_missing(cell) || is_named_missing(text, scheme.missing)) return false;
+    return (!is_placeholder(text) && !means_missing(text) && text != "[]") || classes.find(text);
+  });
 }
 
-Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelScheme& scheme, Observer& observer) {
+Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelScheme& scheme, const DataJob& job) {
   LabelSpool labels;
-  Dataset data = read_with_progress(source, encoders, labels, observer);
-  if (source.request().in_windows) return data;
-  data.targets = Targets(scheme);
+  Dataset data = read_with_progress(source, encoders, labels, job.observer);
   const bool optional = source.request().labels_optional;
-  // A competition's test table may carry the label's column with nothing in it, or with placeholders.
-  if (optional && holds_no_label(labels)) return data;
-  try {
-    data.targets.append(labels);
-  } catch (const InputError& error) {
-    if (!optional) throw;
-    refuse("{}{}", error.what(), kHowNotToScore);
+  if (!source.request().in_windows) data.targets = Targets(scheme);
+  if (!source.request().in_windows && !(optional && holds_no_label(labels, scheme))) {
+    try {
+      data.targets.append(labels);
+    } catch (const InputError& error) {
+      if (!optional) throw;
+      refuse("{}{}", error.what(), kHowNotToScore);
+    }
+    if (std::ranges::none_of(all_rows(data.targets.rows()),
+                             [&](uint32_t row) { return data.targets.has_a_label(row); })) {
+      refuse("{}: every label is missing, so there is nothing to score.\nFill some in, or pass that table as --test.",
+             labels.heading().file);
+    }
+    note_missing_labels(data.targets, labels, job.observer);
   }
-  if (holds_no_label(labels)) {
-    refuse("{}: every label is missing, so there is nothing to score.\nFill some in, or pass that table as --test.",
-           labels.heading().file);
-  }
-  note_missing_labels(data.targets, labels, observer);
+  if (!job.rules.are_first()) leave_seen_rows_unscored(data, job.seen, job.observer);
   return data;
 }
 
@@ -195,6 +215,9 @@ Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelSc
 
 RowSplit TrainingData::split(int32_t fold) const {
   RowSplit split = folds.split(fold);
+  if (train.has_targets() && labels().table_columns().size() == 1 && labels().list_column.empty() &&
+      train.targets.missing_labels() > 0)
+    std::erase_if(split.train, [&](uint32_t row) { return !train.targets.has_a_label(row); });
   if (&held_out_table() != &train) split.valid = all_rows(held_out_table().tokens.rows());
   return split;
 }
@@ -231,8 +254,10 @@ int64_t TrainingData::longest_row() const {
   return longest;
 }
 
-TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, const ModelFolder& model,
-                                Observer& observer) {
+TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder) {
+  const TrainOptions& options = job.options;
+  const ModelFolder& model = job.model;
+  Observer& observer = job.observer;
   const Sources sources = open_sources(options);
   check_carried_columns(options.columns, predicted_sources(options, sources), observer);
   const ModelLimits limits = model.limits();
@@ -251,11 +276,11 @@ TrainingData read_training_data(const TrainOptions& options, const Path& tokeniz
     observer.fact("tokenizer", describe_tokenizer(tokenizer_folder));
   }
 
-  TrainingData data = read_train(*sources.train, encoders, options, observer);
+  TrainingData data = read_train(*sources.train, encoders, job);
   data.masking = std::move(masking);
   if (data.masking) observer.fact("task", data.task_in_words());
-  if (sources.valid) data.valid_table = read_held_out(*sources.valid, encoders, data.labels(), observer);
-  if (sources.test) data.test = read_held_out(*sources.test, encoders, data.labels(), observer);
+  if (sources.valid) data.valid_table = read_held_out(*sources.valid, encoders, data.labels(), job);
+  if (sources.test) data.test = read_held_out(*sources.test, encoders, data.labels(), job);
   if (encoders.ids) data.special_ids = encoders.ids->special;
   for (const Dataset* table : data.tables()) {
     check_values_of_by(options.columns, *table);

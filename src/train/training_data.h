@@ -11,6 +11,8 @@
 #include "tightfit/options.h"
 #include "train/model_folder.h"
 #include "train/observer.h"
+#include "train/run_rules.h"
+#include "train/seen_rows.h"
 
 namespace tightfit {
 
@@ -28,7 +30,7 @@ struct TrainingData {
 
   // The table whose rows choose the model.
   const Dataset& held_out_table() const { return valid_table && !cross_validates ? *valid_table : train; }
-  // Its `valid` numbers the rows of that table.
+  // Its `valid` numbers the rows of that table. A row whose only label is missing is not trained on.
   RowSplit split(int32_t fold) const;
   // The --valid of a run that has folds too, else null.
   const Dataset* further_valid() const { return valid_table && cross_validates ? &*valid_table : nullptr; }
@@ -46,9 +48,17 @@ struct TrainingData {
 
 TableRequest train_request(const TrainOptions& options);
 
-// `options` has its defaults filled in. The tokenizer, which is large, is gone when this returns.
-TrainingData read_training_data(const TrainOptions& options, const Path& tokenizer_folder, const ModelFolder& model,
-                                Observer& observer);
+// What decides how a run's tables are read and split.
+struct DataJob {
+  const TrainOptions& options;  // with its defaults filled in
+  const RunRules& rules;
+  const ModelFolder& model;
+  const SeenRows& seen;
+  Observer& observer;
+};
+
+// The tokenizer, which is large, is gone when this returns.
+TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder);
 
 // Exports the tokenizer. A run on token ids may have none, or one that cannot be read here, whose files are copied.
 void save_tokenizer(const TrainingData& data, const Path& tokenizer_folder, const Path& destination);

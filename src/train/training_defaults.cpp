@@ -44,7 +44,8 @@ void check_agreement(const TrainOptions& options) {
   if (options.optimisation.warmup && options.optimisation.warmup_steps) {
     refuse("--warmup and --warmup-steps both set the warm-up.\nPass one of them.");
   }
-  if (!options.label_transform.empty() && !options.task.empty() && options.task != "regression") {
+  if (transform_named(options.label_transform) != LabelTransform::none && !options.task.empty() &&
+      options.task != "regression") {
     refuse("--label-transform: is for a regression, and --task is {}.\nLeave it out, or pass --task regression.",
            options.task);
   }

@@ -16,9 +16,10 @@
 #include "train/host_needs.h"
 #include "train/learner_setup.h"
 #include "train/metrics.h"
-#include "train/output_bias.h"
+#include "train/output_layer.h"
 #include "train/run_folder.h"
 #include "train/run_tables.h"
+#include "train/second_stage.h"
 #include "train/source_folds.h"
 #include "train/special_id_check.h"
 #include "train/training_defaults.h"
@@ -41,6 +42,17 @@ std::unique_ptr<const LearntTokenizer> learn_tokenizer(const TrainOptions& given
                                                  static_cast<uint64_t>(options.optimisation.seed), observer);
 }
 
+// What the run that is resumed, or else a first stage, has settled.
+TrainOptions with_earlier_choices(TrainOptions options, const RunRules& rules, const ModelFolder& model) {
+  follow_rules(options, rules);
+  const bool declines_transform = options.label_transform == "none";
+  if (declines_transform) options.label_transform.clear();
+  if (!rules.are_first()) inherit_from_first_stage(options, model);
+  // It is recorded only where it has an effect.
+  if (declines_transform && !options.label_transform.empty()) options.label_transform = "none";
+  return options;
+}
+
 // The folds share one plan, whichever of them are trained, so that a fold alone gives the same bits.
 LearnerOptions with_rows(LearnerOptions options, const TrainingJob& job, int threads) {
   const TrainingData& data = job.data;
@@ -53,6 +65,11 @@ LearnerOptions with_rows(LearnerOptions options, const TrainingJob& job, int thr
   }
   options.workload = workload_of(job.options, data);
   options.host = needs_of_training(data, options.workload, job.tokenizer_folder, threads);
+  size_t keys = 0;
+  for (const Dataset* table : data.tables()) keys += table->text_keys.size() * sizeof(uint64_t);
+  // The list is copied as it grows.
+  options.host.before.push_back({"the rows' digests", 3 * keys});
+  options.host.beside.push_back({"the rows' digests", keys});
   options.profiles = job.options.profile;
   if (options.profiles) options.host.beside.push_back({"profile", Profile::kBytes});
   if (job.learnt_tokenizer)
@@ -65,7 +82,8 @@ void resolve_task(TrainOptions& options, const TrainingData& data) {
   resolve_loss(options, data.labels().task);
   options.task = name_of(data.labels().task);
   options.columns.label = data.labels().table_columns();
-  if (data.labels().task == Task::binary) options.positive = data.labels().classes[1];
+  if (data.labels().task == Task::binary && !data.labels().positive_is_open)
+    options.positive = data.labels().classes[1];
   options.choosing.metric = resolve_metric(options.choosing.metric, data.train.targets);
 }
 
@@ -140,15 +158,17 @@ void suggest_a_larger_batch(const TrainingJob& job, const FoldJob& fold, int64_t
 
 }  // namespace
 
-TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Observer& observer)
-    : sources(model_folders_in(given.model)),
+TrainingJob::TrainingJob(const TrainOptions& given, RunRules run_rules, const Compute& compute, Observer& observer)
+    : rules(std::move(run_rules)),
+      sources(model_folders_in(given.model)),
       learnt_tokenizer(learn_tokenizer(given, sources.front(), compute, observer)),
       model(learnt_tokenizer ? learnt_tokenizer->folder() : sources.front(), given.base_model),
       tokenizer_folder(given.tokenizing.tokenizer.empty() ? model.tokenizer()
                                                           : model_folder_in(given.tokenizing.tokenizer)),
-      options(with_defaults(given, model, compute)),
-      data(read_training_data(options, tokenizer_folder, model, observer)),
-      learner(with_rows(learner_options(options, model, data.labels(), compute), *this, compute.threads)) {
+      options(with_defaults(with_earlier_choices(given, rules, model), model, compute)),
+      seen(given.random_init ? SeenRows() : SeenRows(given.model, given.pretraining.enabled)),
+      data(read_training_data({options, rules, model, seen, observer}, tokenizer_folder)),
+      learner(with_rows(learner_options(options, data.labels(), compute), *this, compute.threads)) {
   resolve_task(options, data);
   if (data.special_ids) options.tokenizing.pad_id = data.special_ids->pad;
   if (data.cross_validates) options.folding.folds = data.folds.count;
@@ -169,7 +189,7 @@ TrainingJob::TrainingJob(const TrainOptions& given, const Compute& compute, Obse
   if (!data.special_ids || data.special_ids->from_tokenizer) {
     if (auto ids = warning_of_special_ids(model, tokenizer_folder)) warnings.push_back(std::move(*ids));
   }
-  if (std::optional<std::string> leak = warning_of_leak(*this)) warnings.push_back(std::move(*leak));
+  if (std::string doubt = seen.warning(data.train); !doubt.empty()) warnings.push_back(std::move(doubt));
   for (const std::string& warning : warnings) observer.warning(warning);
   prepare_submission(*this, observer);
 }
@@ -185,7 +205,7 @@ ModelFolder TrainingJob::source_of(int32_t fold) const {
   return ModelFolder(model_folder_in(RunFolder(options.model).exports(fold)), options.base_model);
 }
 
-std::vector<float> TrainingJob::output_start(int32_t fold) const { return output_bias_of(data, fold); }
+OutputStart TrainingJob::output_start(int32_t fold) const { return output_start_of(*this, fold); }
 
 std::optional<int32_t> TrainingJob::folder_number(int32_t fold) const {
   return data.cross_validates ? std::optional(fold) : std::nullopt;

@@ -85,15 +85,35 @@ void read_merged(const CurrentWeights& weights, size_t parameter, const Reader& 
   });
 }
 
+// As a model's files hold it. The output layer is then in the labels' own unit.
+void read_exported(const CurrentWeights& weights, size_t index, bool merges, const Reader& reader) {
+  const Parameter& parameter = weights.model->parameters[index];
+  const OutputStart& outputs = weights.source->outputs();
+  if (parameter.origin != Origin::output || outputs.empty())
+    return merges ? read_merged(weights, index, reader) : read_chunks(weights, {index, StateKind::weight}, reader);
+  const bool is_bias = parameter.shape.size() == 1;
+  const int64_t width = is_bias ? 1 : parameter.shape[1];
+  for (const float factor : weights.two_logits ? std::vector{-0.5F, 0.5F} : std::vector{1.0F}) {
+    read_chunks(weights, {index, StateKind::weight}, [&](int64_t first, std::span<float> chunk) {
+      for (int64_t i = 0; i < std::ssize(chunk); ++i) {
+        const LabelScale scale = outputs[(first + i) / width].scale;
+        chunk[i] = factor * (is_bias ? scale.restored(chunk[i]) : scale.unit * chunk[i]);
+      }
+      return reader(first, chunk);
+    });
+  }
+}
+
 // Some of a model's parameters, and their headings in a file.
 struct Selection {
   template <class Wanted>
-  Selection(const Model& model, const std::string& prefix, Wanted wanted) {
+  Selection(const Model& model, const std::string& prefix, Wanted wanted, bool two_logits = false) {
     for (size_t index = 0; index < model.parameters.size(); ++index) {
       const Parameter& parameter = model.parameters[index];
       if (!wanted(parameter, index)) continue;
       indices.push_back(index);
       headings.push_back({prefix + parameter.name, parameter.shape});
+      if (two_logits && parameter.origin == Origin::output) headings.back().shape[0] = 2;
     }
   }
 
@@ -109,28 +129,28 @@ Reader appending_to(Writer& writer) {
   };
 }
 
-void write_selection(const Path& file, const CurrentWeights& weights, const Selection& selection, StateKind kind) {
-  SafetensorsWriter writer(file, selection.headings);
-  for (const size_t index : selection.indices) read_chunks(weights, {index, kind}, appending_to(writer));
-  writer.commit();
-}
-
 }  // namespace
 
 void export_model(const Path& folder, const CurrentWeights& weights, DType dtype) {
-  const Selection selection(*weights.model, "", [](const Parameter& parameter, size_t /*index*/) {
-    return parameter.origin != Origin::adapter;
-  });
+  const Selection selection(
+      *weights.model, "",
+      [](const Parameter& parameter, size_t /*index*/) { return parameter.origin != Origin::adapter; },
+      weights.two_logits);
   ShardedWriter writer(folder, selection.headings, dtype);
-  for (const size_t index : selection.indices) read_merged(weights, index, appending_to(writer));
+  for (const size_t index : selection.indices) read_exported(weights, index, true, appending_to(writer));
   writer.commit();
 }
 
 std::vector<Parameter> export_adapter(const Path& file, const CurrentWeights& weights) {
-  const Selection selection(*weights.model, kAdapterPrefix, [&](const Parameter& parameter, size_t index) {
-    return parameter.origin != Origin::pretrained || weights.source->comes_from_adapter(index);
-  });
-  write_selection(file, weights, selection, StateKind::weight);
+  const Selection selection(
+      *weights.model, kAdapterPrefix,
+      [&](const Parameter& parameter, size_t index) {
+        return parameter.origin != Origin::pretrained || weights.source->comes_from_adapter(index);
+      },
+      weights.two_logits);
+  SafetensorsWriter writer(file, selection.headings);
+  for (const size_t index : selection.indices) read_exported(weights, index, false, appending_to(writer));
+  writer.commit();
   std::vector<Parameter> saved;
   saved.reserve(selection.indices.size());
   for (const size_t index : selection.indices) saved.push_back(weights.model->parameters[index]);
@@ -141,7 +161,10 @@ void export_state(const Path& file, const CurrentWeights& weights, StateKind kin
   const auto has_it = [&](const Parameter& parameter, size_t /*index*/) {
     return kind == StateKind::weight || parameter.trained;
   };
-  write_selection(file, weights, {*weights.model, "", has_it}, kind);
+  const Selection selection(*weights.model, "", has_it);
+  SafetensorsWriter writer(file, selection.headings);
+  for (const size_t index : selection.indices) read_chunks(weights, {index, kind}, appending_to(writer));
+  writer.commit();
 }
 
 bool rounding_keeps_training(const CurrentWeights& weights, DType dtype) {

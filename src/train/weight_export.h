@@ -14,6 +14,7 @@ struct CurrentWeights {
   const WeightSource* source;
   const WordTable* words;
   Lora lora;
+  bool two_logits = false;  // a binary model's one logit z is written as -z/2 and z/2
 };
 
 // In shards, with adapters merged and the word table whole again.

@@ -1,0 +1,75 @@
+"""What an earlier release stored still predicts the same and resumes. tests/stored/make.py wrote these files."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cli_support import EXACT, read_json, read_table
+
+STORED = Path(__file__).parents[1] / "stored/format-1"
+TRAIN = ("train", "--model", "base", "--train", "rows.csv", "--text", "text", "--lr", 1e-2, "--epochs", 2)
+RUNS = {
+    "binary": ("--label", "is_fraud", "--lora", 2),
+    "classes": ("--label", "code", "--task", "multiclass"),
+    "amounts": ("--label", "price", "--folds", 2),
+    "two-numbers": ("--label", "stars"),
+}
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
+
+
+def assert_same_table(got, expected):
+    got, expected = read_table(Path(got)), read_table(Path(expected))
+    assert [list(row) for row in got] == [list(row) for row in expected]
+    for own, wanted in zip(got, expected, strict=True):
+        for name, cell in wanted.items():
+            if name in ("id", "code"):
+                assert own[name] == cell
+            else:
+                assert float(own[name]) == pytest.approx(float(cell), abs=1e-4)
+
+
+def assert_predicts_as_then(tightfit, name, *model):
+    tightfit("predict", "--model", *model, "--data", "rows.csv", *EXACT, "--out", "now.csv")
+    assert_same_table("now.csv", f"expected/{name}.csv")
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_predicts_the_same(tightfit, name):
+    assert_predicts_as_then(tightfit, name, name)
+
+
+def test_an_adapter_predicts_the_same(tightfit):
+    assert_predicts_as_then(tightfit, "binary", "binary/adapter", "--base-model", "base")
+
+
+def test_a_model_still_takes_a_class_by_its_value(tightfit):
+    assert "accuracy" in tightfit("evaluate", "--model", "classes", "--data", "rows.csv").stdout
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_stopped_run_resumes_as_it_began(tightfit, name):
+    words = (*TRAIN, "--batch-size", 8, *EXACT, *RUNS[name], "--out", f"{name}-stopped", "--resume")
+    # The second of these finds the record that the first has written.
+    assert "after step 1 of" in tightfit(*words, "--max-time", "0.001s").stderr
+    tightfit(*words)
+    table = "oof.csv" if "--folds" in words else "valid_predictions.csv"
+    assert_same_table(f"{name}-stopped/{table}", f"{name}/{table}")
+    assert_predicts_as_then(tightfit, name, f"{name}-stopped")
+
+
+def test_a_config_keeps_its_plain_loss(tightfit):
+    tightfit("train", "--config", "amounts/config.json", "--out", "again")
+    assert read_json("again/config.json")["no_standardize"] is True
+
+
+def test_a_second_stage_is_scored_on_the_rows_that_the_first_held_out(tightfit):
+    tightfit(
+        "train", "--model", "two-numbers", "--train", "rows.csv", "--seed", 5, "--valid-fraction", 0.2, "--out", "b"
+    )
+    held_out = [{row["id"] for row in read_table(Path(run, "valid_predictions.csv"))} for run in ("two-numbers", "b")]
+    assert held_out[1] and held_out[1] <= held_out[0]
