@@ -28,7 +28,7 @@ inline std::unique_ptr<LabelSpool> spool_of(const std::vector<std::string>& cell
 inline Targets targets_of(const std::vector<std::string>& cells, size_t width = 1, std::optional<Task> task = {},
                           std::string_view positive = "") {
   const auto labels = spool_of(cells, width);
-  Targets targets(infer_task(*labels, task, positive).scheme);
+  Targets targets(infer_task(*labels, {task, std::string(positive)}).scheme);
   targets.append(*labels);
   return targets;
 }

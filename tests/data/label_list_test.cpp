@@ -28,7 +28,7 @@ Targets read_lists(const Names& cells, const Names& names = {}, LabelTransform t
   require_list_for_names(*source);
   LabelSpool labels;
   for (RowChunk chunk; source->next(chunk, 1000);) labels.append(chunk.labels);
-  Targets targets(infer_task(labels, std::nullopt, "", transform).scheme);
+  Targets targets(infer_task(labels, {.transform = transform}).scheme);
   targets.append(labels);
   return targets;
 }

@@ -11,9 +11,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-InferredTask infer(const Names& cells, size_t width = 1) {
-  return infer_task(*spool_of(cells, width), std::nullopt, "");
-}
+InferredTask infer(const Names& cells, size_t width = 1) { return infer_task(*spool_of(cells, width), {}); }
 
 std::vector<float> flat(const Targets& targets) {
   std::vector<float> values;
@@ -50,21 +48,21 @@ TEST(Labels, NumberedClassesEndAt200) {
   EXPECT_EQ(infer(cells).scheme.task, Task::regression);
 }
 
-TEST(Labels, SpellingDoesNotMatter) {
+TEST(Labels, TheSpellingsOfAWholeNumberAreOneClass) {
   EXPECT_EQ(flat(targets_of({"0.0", "1.0", "1e0", "-0", "+1"})), (std::vector<float>{0, 1, 1, 0, 1}));
-  EXPECT_EQ(infer({"2.0", "1", "3e0", "2"}).scheme.classes, (Names{"1", "2", "3"}));
+  EXPECT_EQ(infer({"2.0", "1", "3e0", "2"}).scheme.classes, (Names{"1", "2.0", "3e0"}));
 }
 
 TEST(Labels, TheOtherReadingIsMentioned) {
   EXPECT_NE(infer({"1", "2", "3"}).note.find("--task regression"), std::string::npos);
-  EXPECT_NE(infer({"-1", "1"}).note.find("--task binary"), std::string::npos);
+  EXPECT_NE(infer({"-1", "0", "1"}).note.find("--task multiclass"), std::string::npos);
   EXPECT_NE(infer({"0", "1", "1", "0"}, 2).note.find("--task multiclass"), std::string::npos);
-  EXPECT_NE(infer({"a", "b", "NA"}).note.find("missing label"), std::string::npos);
+
   EXPECT_NE(infer({"a", "a", "b", "b", "bb"}).note.find("misspelling: \"bb\"."), std::string::npos);
   EXPECT_EQ(infer({"0", "1", "1", "1"}, 2).note, "");
 }
 
-TEST(Labels, ThePositiveClassIsTheLaterUnlessChosen) {
+TEST(Labels, ThePositiveClassCanBeChosen) {
   EXPECT_EQ(flat(targets_of({"spam", "ham"})), (std::vector<float>{1, 0}));
   EXPECT_EQ(flat(targets_of({"spam", "ham"}, 1, {}, "ham")), (std::vector<float>{0, 1}));
   EXPECT_EQ(flat(targets_of({"1", "0"}, 1, {}, "0.0")), (std::vector<float>{0, 1}));
@@ -96,7 +94,8 @@ TEST(Labels, ABadCellIsNamed) {
 }
 
 TEST(Labels, DoubtfulNamesAreClassesOnlyOnRequest) {
-  for (const Names& cells : {Names{"0,5", "1,5", "2,25"}, Names{"[a, b]", "[c]"}, Names{"yes", "no", "Yes"}}) {
+  for (const Names& cells :
+       {Names{"0,5", "1,5", "2,25"}, Names{"[a, b]", "[c]"}, Names{"yes", "no", "Yes"}, Names{"a", "b", "NA"}}) {
     EXPECT_TRUE(labels_refused(cells, "--task multiclass"));
     EXPECT_EQ(targets_of(cells, 1, Task::multiclass).outputs(), cells.size());
   }

@@ -49,7 +49,7 @@ void read_rows(const TableRequest& request) {
   source->layouts();
   source->notes();
   if (!source->has_labels()) return;
-  Targets(infer_task(labels, std::nullopt, "", LabelTransform::none).scheme).append(labels);
+  Targets(infer_task(labels, {}).scheme).append(labels);
 }
 
 void tables(const Path& file) {

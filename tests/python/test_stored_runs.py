@@ -67,9 +67,8 @@ def test_a_config_keeps_its_plain_loss(tightfit):
     assert read_json("again/config.json")["no_standardize"] is True
 
 
-def test_a_second_stage_is_scored_on_the_rows_that_the_first_held_out(tightfit):
-    tightfit(
-        "train", "--model", "two-numbers", "--train", "rows.csv", "--seed", 5, "--valid-fraction", 0.2, "--out", "b"
-    )
-    held_out = [{row["id"] for row in read_table(Path(run, "valid_predictions.csv"))} for run in ("two-numbers", "b")]
-    assert held_out[1] and held_out[1] <= held_out[0]
+def test_a_second_stage_knows_the_rows_of_the_first(tightfit):
+    said = tightfit(
+        "train", "--model", "two-numbers", "--train", "rows.csv", "--folds", 2, "--out", "b", status=2
+    ).stderr
+    assert "has trained on 36 of these 40 rows" in said
