@@ -2,12 +2,21 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import constants, errors, hf_hub_download, list_repo_files, snapshot_download
+from huggingface_hub import (
+    constants,
+    errors,
+    hf_hub_download,
+    list_repo_files,
+    snapshot_download,
+    try_to_load_from_cache,
+)
 from huggingface_hub.utils.tqdm import disable_progress_bars, tqdm
 
 from tightfit.adapters import is_adapter
@@ -34,6 +43,11 @@ SMALL_FILES = [
     "adapter_config.json",
     "classifier_config.json",
 ]
+# sentence-transformers lists here the layers that make its embedding, each with a folder of its own.
+MODULES = "modules.json"
+MODULE_SETTINGS = ["sentence_*_config.json", "config_sentence_transformers.json"]
+MODULES_WITH_FILES = (".Pooling", ".Dense", ".LayerNorm")
+UNFETCHED_VARIABLE = "TIGHTFIT_UNFETCHED_MODULES"
 CONVERT = "With Transformers 4, load it by from_pretrained(name, {}=True), call save_pretrained, and pass that folder."
 OTHER_FORMATS = {
     ".h5": ("TensorFlow weights", CONVERT.format("from_tf")),
@@ -56,13 +70,51 @@ def silence() -> None:
 
 
 def fetch_small_files(name: str, revision: str | None = None) -> Path:
-    """Returns the model's folder in the cache, with its config and tokenizer."""
+    """Returns the model's folder in the cache, with its config, its tokenizer and any modules of an embedding."""
     with _explained(name):
-        return Path(
+        folder = Path(
             snapshot_download(
                 name, revision=revision, allow_patterns=SMALL_FILES, ignore_patterns="*/*", tqdm_class=_NoBar
             )
         )
+    try:
+        if not _has_modules(name, folder):
+            _fetch_modules(name, folder)
+    except Exception:
+        # Only an embedding needs them, so the engine refuses that and does all else. A download of the whole
+        # repository has this file, and would have had the modules.
+        if not (folder / ".gitattributes").exists():
+            os.environ[UNFETCHED_VARIABLE] = f"{os.environ.get(UNFETCHED_VARIABLE, '')}\n{folder}"
+    return folder
+
+
+def _has_modules(name: str, folder: Path) -> bool:
+    """Whether the cache holds the model's modules, or knows that it has none."""
+    if (folder / MODULES).exists():
+        return all((folder / path / "config.json").exists() for path in _module_paths(folder))
+    return try_to_load_from_cache(name, MODULES, revision=folder.name) is not None
+
+
+def _fetch_modules(name: str, folder: Path) -> None:
+    commit = folder.name
+    files = list_repo_files(name, revision=commit)
+    if MODULES not in files:
+        # The client then records that there is no such file, for when it is offline.
+        with suppress(Exception):
+            hf_hub_download(name, MODULES, revision=commit)
+        return
+    for file in [file for file in files if any(fnmatch(file, pattern) for pattern in MODULE_SETTINGS)] + [MODULES]:
+        hf_hub_download(name, file, revision=commit)
+    for path in _module_paths(folder):
+        weights = [f"{path}/{file}" for file in MODEL_WEIGHTS if f"{path}/{file}" in files]
+        # The config comes last, since it marks the module as whole.
+        for file in [*weights[:1], f"{path}/config.json"]:
+            hf_hub_download(name, file, revision=commit)
+
+
+def _module_paths(folder: Path) -> list[str]:
+    modules = json.loads((folder / MODULES).read_bytes())
+    return [module["path"] for module in modules if module["type"].endswith(MODULES_WITH_FILES)]
 
 
 def has_weights(folder: Path) -> bool:

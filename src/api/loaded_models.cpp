@@ -4,13 +4,24 @@
 #include <utility>
 
 #include "api/devices.h"
+#include "base/error.h"
 #include "base/system.h"
 
 namespace tightfit {
+namespace {
+
+void check_pooling(const PredictorOptions& options, bool embeds) {
+  if (embeds || options.pooling.empty()) return;
+  refuse(
+      "--pooling: applies only to --output embedding, since a classifier pools as it was trained to.\nLeave it out.");
+}
+
+}  // namespace
 
 LoadedModels::LoadedModels(PredictorOptions options, Stay stay) : options_(std::move(options)), stay_(stay) {}
 
 void LoadedModels::set_embeds(bool embeds) {
+  check_pooling(options_, embeds);
   if (std::exchange(options_.embeds, embeds) == embeds) return;
   kept_.clear();
   ensemble_.reset();
@@ -30,6 +41,7 @@ Compute& LoadedModels::compute(Observer& observer) {
 }
 
 LoadedModels::Use LoadedModels::use(const TrainedModel& model, const StreamedTable& table) {
+  check_pooling(options_, options_.embeds);
   const size_t beside = bytes_beside(model, table);
   if (const auto found = kept_.find(&model); found != kept_.end()) {
     const Kept& kept = found->second;

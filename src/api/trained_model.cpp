@@ -4,6 +4,7 @@
 
 #include "data/text_encoder.h"
 #include "train/run_folder.h"
+#include "train/sentence_modules.h"
 
 namespace tightfit {
 
@@ -16,12 +17,17 @@ TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, co
           record.max_length.value_or(std::min(folder.architecture->length_limit(), kLongestDefaultLength)))),
       truncate(options.tokenizing.truncate.empty() ? record.truncate : options.tokenizing.truncate),
       uppercase(options.tokenizing.uppercase || record.uppercase),
-      kmer(options.tokenizing.kmer.value_or(record.kmer)),
-      embeds(options.embeds) {
-  if (!embeds) return;
+      kmer(options.tokenizing.kmer.value_or(record.kmer)) {
+  if (!options.embeds) return;
+  embeds = read_embedding(folder, pooling_named(options.pooling));
+  max_length = options.tokenizing.max_length.value_or(embeds->max_length.value_or(max_length));
   record.labels = {.task = Task::regression};
-  for (int64_t number = 0; number < folder.architecture->width(); ++number)
+  for (int64_t number = 0; number < embeds->width; ++number)
     record.labels.columns.push_back("embedding_" + std::to_string(number));
+}
+
+EncodeOptions TrainedModel::encoding() const {
+  return {max_length, truncation_named(truncate), kmer, embeds && embeds->lowercase, embeds ? embeds->prompt : ""};
 }
 
 }  // namespace tightfit

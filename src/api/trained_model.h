@@ -1,6 +1,10 @@
 #pragma once
 
+#include <optional>
+
+#include "text/tokenizer.h"
 #include "tightfit/options.h"
+#include "train/embedding.h"
 #include "train/model_folder.h"
 #include "train/model_record.h"
 
@@ -11,6 +15,9 @@ struct TrainedModel {
   // `path` holds the model's own files. `base` is the model under it if it is an adapter, and may be empty.
   TrainedModel(const PredictorOptions& options, const Path& path, const Path& base);
 
+  // How its texts become tokens.
+  EncodeOptions encoding() const;
+
   ModelFolder folder;
   ModelRecord record;
   // The options' where they are given, else the run's, else the defaults.
@@ -19,7 +26,8 @@ struct TrainedModel {
   std::string truncate;
   bool uppercase;
   int64_t kmer;
-  bool embeds;  // its labels are then a regression with an output for each number of the vector
+  // Under --output embedding. Its labels are then a regression with an output for each number of the vector.
+  std::optional<Embedding> embeds;
 };
 
 }  // namespace tightfit

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "io/trainer_output.h"
 
 namespace tightfit {
 namespace {
@@ -77,6 +78,7 @@ void refuse_other_formats(const Path& folder) {
   for (const std::string_view name : kWeightFileNames) {
     if (names.contains(std::string(name))) return;
   }
+  refuse_trainer_output(folder);
   for (const OtherFormat& format : kOtherFormats) {
     for (const std::string& name : names) {
       if (std::ranges::any_of(format.patterns, [&](const char* pattern) { return matches(pattern, name); })) {

@@ -13,7 +13,8 @@ namespace tightfit {
 inline constexpr auto kWeightFileNames = std::to_array<std::string_view>(
     {"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json"});
 
-// Refuses a folder that has none of those, and has weights of another format or under another name.
+// Refuses a folder that has none of those, and has weights of another format, under another name or in a Trainer's
+// checkpoints.
 void refuse_other_formats(const Path& folder);
 
 // Refuses a file whose tensors' names or types show that it is quantised.

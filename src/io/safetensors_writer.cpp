@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "io/file_seal.h"
 
 namespace tightfit {
 namespace {
@@ -30,9 +31,9 @@ int64_t TensorHeading::elements() const {
 }
 
 SafetensorsWriter::SafetensorsWriter(const Path& path, std::span<const TensorHeading> tensors, DType dtype)
-    : file_(path), tensors_(tensors.begin(), tensors.end()), dtype_(dtype) {
+    : path_(path), file_(path), tensors_(tensors.begin(), tensors.end()), dtype_(dtype) {
   const auto element_bytes = static_cast<int64_t>(size_of(dtype));
-  Json::Object entries{{"__metadata__", Json::Object{{"format", "pt"}}}};
+  Json::Object entries;
   for (const TensorHeading& tensor : tensors) {
     const int64_t begin = elements_ * element_bytes;
     elements_ += tensor.elements();
@@ -40,12 +41,14 @@ SafetensorsWriter::SafetensorsWriter(const Path& path, std::span<const TensorHea
                                                    {"shape", Json::Array(tensor.shape.begin(), tensor.shape.end())},
                                                    {"data_offsets", Json::Array{begin, elements_ * element_bytes}}});
   }
-  std::string header = Json(std::move(entries)).dump();
+  std::string header = unsealed_header_start() + (entries.empty() ? "" : ", ");
+  // Without its opening brace.
+  header += Json(std::move(entries)).dump().substr(1);
   // Readers that map the file want aligned data.
   header.resize((header.size() + 7) / 8 * 8, ' ');
   const uint64_t length = header.size();
-  file_.write(std::as_bytes(std::span(&length, 1)));
-  file_.write(header);
+  write(std::as_bytes(std::span(&length, 1)));
+  write(std::as_bytes(std::span(header)));
 }
 
 void SafetensorsWriter::append(std::span<const float> values) {
@@ -53,7 +56,7 @@ void SafetensorsWriter::append(std::span<const float> values) {
     fail("safetensors: {} elements were given, and the headings have room for {}.", values.size(), elements_left());
   }
   if (dtype_ == DType::f32) {
-    file_.write(std::as_bytes(values));
+    write(std::as_bytes(values));
   } else {
     append_halves(values);
   }
@@ -63,6 +66,12 @@ void SafetensorsWriter::append(std::span<const float> values) {
 void SafetensorsWriter::commit() {
   if (elements_left() != 0) fail("safetensors: {} elements were never written.", elements_left());
   file_.commit();
+  seal(path_, digest_);
+}
+
+void SafetensorsWriter::write(std::span<const std::byte> bytes) {
+  digest_.add_bytes(bytes);
+  file_.write(bytes);
 }
 
 void SafetensorsWriter::append_halves(std::span<const float> values) {
@@ -77,7 +86,7 @@ void SafetensorsWriter::append_halves(std::span<const float> values) {
     const auto block = values.first(std::min(values.size(), staging.size()));
     const auto bytes = std::as_writable_bytes(std::span(staging).first(block.size()));
     narrow(dtype_, block, bytes);
-    file_.write(bytes);
+    write(bytes);
     values = values.subspan(block.size());
   }
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/digest.h"
 #include "base/dtype.h"
 #include "base/files.h"
 
@@ -18,6 +19,7 @@ struct TensorHeading {
 };
 
 // Streams tensors of one type into one safetensors file, so that none has to be in memory whole.
+// The file records a digest of its own bytes.
 class SafetensorsWriter {
  public:
   // `dtype` is f32, bf16 or f16.
@@ -30,10 +32,13 @@ class SafetensorsWriter {
   void commit();
 
  private:
+  void write(std::span<const std::byte> bytes);
   void append_halves(std::span<const float> values);
   const std::string& name_at(int64_t element) const;
 
+  Path path_;
   AtomicFile file_;
+  Digest digest_;
   std::vector<TensorHeading> tensors_;
   DType dtype_;
   int64_t elements_ = 0;

@@ -4,18 +4,22 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <system_error>
 #include <utility>
 
 #include "base/error.h"
 #include "base/json.h"
+#include "io/file_seal.h"
 #include "io/other_formats.h"
 #include "io/safetensors_header.h"
 #include "io/torch_file.h"
 
 namespace tightfit {
 namespace {
+
+constexpr size_t kMostWrappers = 16;
 
 // Judged by the name and not by where links lead, because the Hub's cache links out of the folder.
 bool stays_in_folder(const std::string& name) {
@@ -58,11 +62,27 @@ struct WeightFiles::Index {
 
   std::deque<InputFile> files;
   std::map<std::string, Entry, std::less<>> entries;
+  std::vector<std::string> prefixes;  // that all weights' names share, such as "module." and "module.bert."
+
+  void find_prefixes() {
+    std::optional<std::string_view> shared;
+    for (const auto& [name, entry] : entries) {
+      // A wrapper may have a counter of its own, as AveragedModel's `n_averaged`.
+      if (!entry.extent.float_dtype) continue;
+      const std::string_view so_far = shared.value_or(name);
+      shared = std::string_view(so_far.begin(), std::ranges::mismatch(so_far, name).in1);
+    }
+    const std::string_view all = shared.value_or("");
+    for (size_t dot = all.find('.'); dot != std::string_view::npos && prefixes.size() < kMostWrappers;
+         dot = all.find('.', dot + 1))
+      prefixes.emplace_back(all.substr(0, dot + 1));
+  }
 
   void add_file(const Path& path) {
     const InputFile& file = files.emplace_back(path);
     const std::vector<TensorExtent> extents = read_extents(file);
     refuse_quantised(path, extents);
+    check_seal(file);
     for (const TensorExtent& extent : extents) {
       const auto [place, added] = entries.try_emplace(
           extent.name,
@@ -111,6 +131,7 @@ WeightFiles::WeightFiles(const Path& folder) {
   } else {
     index->add_file(folder / *name);
   }
+  index->find_prefixes();
   index_ = std::move(index);
 }
 
@@ -119,6 +140,7 @@ WeightFiles::WeightFiles(std::unique_ptr<const Index> index) : index_(std::move(
 std::unique_ptr<WeightFiles> WeightFiles::of_file(const Path& file) {
   auto index = std::make_unique<Index>();
   index->add_file(file);
+  index->find_prefixes();
   return std::unique_ptr<WeightFiles>(new WeightFiles(std::move(index)));
 }
 
@@ -132,7 +154,10 @@ std::vector<std::string> WeightFiles::names() const {
 }
 
 const StoredTensor* WeightFiles::find(std::string_view name) const {
-  const auto place = index_->entries.find(name);
+  auto place = index_->entries.find(name);
+  for (const std::string& prefix : index_->prefixes) {
+    if (place == index_->entries.end()) place = index_->entries.find(prefix + std::string(name));
+  }
   return place == index_->entries.end() ? nullptr : &place->second.tensor;
 }
 

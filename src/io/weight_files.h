@@ -20,7 +20,7 @@ struct StoredTensor {
 };
 
 // The tensors of a model folder: `model.safetensors` or else `pytorch_model.bin`, each whole or in shards.
-// Opening checks every header against its file and reads no weights.
+// Opening checks every header against its file and the bytes of a file that tightfit wrote against its digest.
 class WeightFiles {
  public:
   explicit WeightFiles(const Path& folder);
@@ -32,7 +32,7 @@ class WeightFiles {
 
   // In alphabetical order.
   std::vector<std::string> names() const;
-  // Null when there is no such tensor.
+  // Null when there is no such tensor. `name` may leave out a prefix that all weights share, as a wrapper gives them.
   const StoredTensor* find(std::string_view name) const;
   // Reads elements `first`, `first + 1`, ... of an f32, f16 or bf16 tensor, in row-major order.
   // Allocates nothing, and is safe from several threads.

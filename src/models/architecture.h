@@ -73,6 +73,8 @@ class Architecture {
   virtual float init_deviation(std::string_view /*parameter*/, float usual) const { return usual; }
   // The names under which a checkpoint may hold a parameter, best first.
   virtual std::vector<std::string> stored_names(const std::string& parameter) const = 0;
+  // The parameter that holds each token id's embedding.
+  virtual std::string word_table_name() const = 0;
   // A parameter of the layer after the last, which only a deeper model's checkpoint holds.
   virtual std::string parameter_past_the_end() const = 0;
   virtual ModelFiles files(const ModelOptions& options) const = 0;

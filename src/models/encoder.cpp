@@ -69,7 +69,7 @@ Model Encoder::build(const ModelOptions& options) const {
     return word_scores(output / names_.word_bias, features, output / names_.tied_words, {words.lines, words.width});
   });
 
-  const ParameterId word_table = builder.find(fmt::format("{}.{}.weight", body, names_.words));
+  const ParameterId word_table = builder.find(word_table_name());
   Model model = std::move(builder).finish(x);
   model.word_table = word_table;
   model.init_deviation = init_deviation_;
@@ -109,10 +109,11 @@ std::vector<std::string> Encoder::stored_names(const std::string& parameter) con
   }
   // Of two tied tensors, a checkpoint may hold either.
   if (parameter == fmt::format("{}.bias", names_.word_bias)) names.push_back(fmt::format("{}.bias", names_.tied_words));
-  if (parameter == fmt::format("{}{}.weight", body, names_.words) && ties_words())
-    names.push_back(fmt::format("{}.weight", names_.tied_words));
+  if (parameter == word_table_name() && ties_words()) names.push_back(fmt::format("{}.weight", names_.tied_words));
   return names;
 }
+
+std::string Encoder::word_table_name() const { return fmt::format("{}.{}.weight", names_.stock.body, names_.words); }
 
 std::string Encoder::parameter_past_the_end() const {
   return fmt::format("{}.{}.{}.{}.weight", names_.stock.body, names_.layers, sizes_.layers, names_.last_matrix);
@@ -120,6 +121,7 @@ std::string Encoder::parameter_past_the_end() const {
 
 ModelFiles Encoder::files(const ModelOptions& options) const {
   Json config = config_.json();
+  add_older_keys(config);
   if (options.dropout.body) {
     for (const char* key : names_.dropout_keys) config.set(key, *options.dropout.body);
   }

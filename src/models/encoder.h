@@ -52,6 +52,7 @@ class Encoder : public Architecture {
   Model build(const ModelOptions& options) const final;
   void positions(std::span<const int32_t> ids, std::span<int32_t> out) const final;
   std::vector<std::string> stored_names(const std::string& parameter) const final;
+  std::string word_table_name() const final;
   std::string parameter_past_the_end() const final;
   ModelFiles files(const ModelOptions& options) const final;
 
@@ -76,6 +77,8 @@ class Encoder : public Architecture {
   virtual Value word_head(const Scope& root, Value x) const = 0;
   virtual StockClassifier stock_classifier(const DropoutRates& rates) const = 0;
   virtual int64_t word_width() const { return sizes_.hidden; }
+  // Adds to an export's config the keys that Transformers 4 reads in place of newer ones.
+  virtual void add_older_keys(Json& /*config*/) const {}
 
   // As RoBERTa's do. The padding id then has a position of its own, wherever it stands.
   void count_positions_from_the_pad();

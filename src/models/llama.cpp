@@ -208,12 +208,17 @@ class Llama final : public Architecture {
     return names;
   }
 
+  std::string word_table_name() const override { return std::string(kWords); }
+
   std::string parameter_past_the_end() const override {
     return fmt::format("model.layers.{}.mlp.down_proj.weight", c_.layers);
   }
 
   ModelFiles files(const ModelOptions& options) const override {
     Json config = json_;
+    // Transformers 4 ignores "rope_parameters", and would take its default angles.
+    config.set("rope_theta", c_.rotary.theta);
+    config.set("rope_scaling", c_.rotary.scaling);
     if (options.dropout.body) config.set("attention_dropout", *options.dropout.body);
     return classifier_files(std::move(config), names_, llama_classifier(options.dropout), options);
   }

@@ -1,4 +1,5 @@
 // ModernBERT: a pre-norm encoder with rotary positions and GeGLU, most of whose layers attend within a window.
+#include <algorithm>
 #include <cmath>
 
 #include "models/encoder.h"
@@ -8,20 +9,23 @@
 namespace tightfit {
 namespace {
 
-std::vector<bool> read_local_layers(const JsonFields& json, int64_t layers) {
-  if (std::optional<std::vector<bool>> listed = read_sliding_layers(json, layers)) return *listed;
-  const int64_t period = read_size(json, "global_attn_every_n_layers", 3);
+std::vector<bool> local_layers_by(int64_t period, int64_t layers) {
   std::vector<bool> local(layers);
   for (int64_t layer = 0; layer < layers; ++layer) local[layer] = layer % period != 0;
   return local;
 }
 
-std::vector<float> read_frequencies(const JsonFields& json, const char* layer_type, const char* older_key, double theta,
-                                    int64_t head_size) {
+std::vector<bool> read_local_layers(const JsonFields& json, int64_t layers) {
+  if (std::optional<std::vector<bool>> listed = read_sliding_layers(json, layers)) return *listed;
+  return local_layers_by(read_size(json, "global_attn_every_n_layers", 3), layers);
+}
+
+RotaryConfig read_angles(const JsonFields& json, const char* layer_type, const char* older_key, double theta,
+                         int64_t head_size) {
   require_setting(json, "rope_scaling", "null");
   const Json own = Json::Object{{"rope_theta", double{read_positive(json, older_key, theta)}},
                                 {"rope_parameters", json.object("rope_parameters").json()[layer_type]}};
-  return read_rotary(JsonFields(own, json.place()), head_size).frequencies;
+  return read_rotary(JsonFields(own, json.place()), head_size);
 }
 
 Pooling read_pooling(const JsonFields& json) {
@@ -45,8 +49,8 @@ class ModernBert final : public Encoder {
                 {.vocabulary = 50'368, .intermediate = 1152, .layers = 22, .positions = 8192, .pad = 50'283}, own),
         is_local_(read_local_layers(json, layers())),
         window_(read_size(json, "local_attention", 128) / 2 + 1),
-        global_frequencies_(read_frequencies(json, "full_attention", "global_rope_theta", 160'000, even_head_size())),
-        local_frequencies_(read_frequencies(json, "sliding_attention", "local_rope_theta", 10'000, even_head_size())),
+        global_(read_angles(json, "full_attention", "global_rope_theta", 160'000, even_head_size())),
+        local_(read_angles(json, "sliding_attention", "local_rope_theta", 10'000, even_head_size())),
         pooling_(read_pooling(json)),
         activation_(read_activation(json, "hidden_activation", "gelu")),
         head_activation_(read_activation(json, "classifier_activation", "gelu")),
@@ -85,7 +89,7 @@ class ModernBert final : public Encoder {
     const float rate = rate_of(options.dropout.body, attention_dropout_);
     Value h = cast(block.layer == 0 ? tokens : norm(s / "attn_norm", tokens), options.compute);
     const std::vector<Value> qkv = split(linear(s / "attn.Wqkv", h, 3 * width(), attention_bias_), 3);
-    const Value angles = rotary_angles(s, local ? local_frequencies_ : global_frequencies_);
+    const Value angles = rotary_angles(s, (local ? local_ : global_).frequencies);
     const Value q = rotate(qkv[0], angles);
     const Value k = rotate(qkv[1], angles);
     h = attention(s, q, k, qkv[2], {.heads = sizes().heads, .dropout = rate, .window = local ? window_ : 0});
@@ -117,12 +121,23 @@ class ModernBert final : public Encoder {
              .norm_bias = norm_bias_}};
   }
 
+  void add_older_keys(Json& config) const override {
+    config.set("global_rope_theta", global_.theta);
+    config.set("local_rope_theta", local_.theta);
+    if (!Encoder::config().has("layer_types")) return;
+    const int64_t period = std::find(is_local_.begin() + 1, is_local_.end(), false) - is_local_.begin();
+    const bool can_be_said =
+        is_local_ == local_layers_by(period, layers()) && global_.scaling.is_null() && local_.scaling.is_null();
+    // Transformers 5 goes by "layer_types". A null stops Transformers 4, where it would compute another model.
+    config.set("global_attn_every_n_layers", can_be_said ? Json(period) : Json());
+  }
+
  private:
   Value norm(const Scope& s, Value x) const { return layer_norm(s, x, epsilon_, norm_bias_); }
 
   std::vector<bool> is_local_;
   int64_t window_;
-  std::vector<float> global_frequencies_, local_frequencies_;
+  RotaryConfig global_, local_;
   Pooling pooling_;
   Activation activation_, head_activation_;
   Bias norm_bias_, attention_bias_, mlp_bias_, head_bias_;

@@ -28,6 +28,12 @@ void scale_as_llama3(const JsonFields& rope, double trained_length, std::vector<
   }
 }
 
+Json older_scaling(const JsonFields& rope, const std::string& kind, std::initializer_list<const char*> keys) {
+  Json scaling = Json::Object{{"rope_type", kind}};
+  for (const char* key : keys) scaling.set(key, rope.json()[key]);
+  return scaling;
+}
+
 }  // namespace
 
 RotaryConfig read_rotary(const JsonFields& config, int64_t head_size) {
@@ -44,7 +50,7 @@ RotaryConfig read_rotary(const JsonFields& config, int64_t head_size) {
 
   // In f32, as Transformers does it.
   const float theta = read_positive(rope, "rope_theta", read_positive(config, "rope_theta", 10'000));
-  RotaryConfig rotary;
+  RotaryConfig rotary{.theta = rope.number("rope_theta", config.number("rope_theta", 10'000))};
   for (int64_t feature = 0; feature < head_size; feature += 2) {
     rotary.frequencies.push_back(1 / std::pow(theta, static_cast<float>(feature) / static_cast<float>(head_size)));
   }
@@ -55,10 +61,13 @@ RotaryConfig read_rotary(const JsonFields& config, int64_t head_size) {
     const float factor = read_required(rope, "factor");
     for (float& frequency : rotary.frequencies) frequency /= factor;
     rotary.stretch = std::max(1.0F, factor);
+    rotary.scaling = older_scaling(rope, kind, {"factor"});
   } else if (kind == "llama3") {
     constexpr std::string_view kLength = "original_max_position_embeddings";
     const double length = config.number(kLength, rope.number(kLength, config.number("max_position_embeddings", 2048)));
     scale_as_llama3(rope, length, rotary.frequencies);
+    rotary.scaling = older_scaling(rope, kind, {"factor", "low_freq_factor", "high_freq_factor"});
+    rotary.scaling.set(kLength, std::llround(length));
   } else if (kind != "default") {
     refuse_option(rope, kind_key);
   }

@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "text/portable_config.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
@@ -61,6 +62,7 @@ void export_edited(const Path& source, const Path& destination, const std::funct
     }
   }
   if (format == TokenizerSource::Format::sentencepiece) write_converted(source, destination / "tokenizer.json", config);
+  make_portable(config, destination);
   edit(config);
   write_file(destination / "tokenizer_config.json", config.dump(2) + "\n");
 }

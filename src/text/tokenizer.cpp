@@ -27,11 +27,13 @@ struct Tokenizer::Pipeline {
         frame(resolved.components, added, resolved.token_types),
         special(resolved.special) {}
 
-  text::Ids tokenize(std::string_view text) const {
+  text::Ids tokenize(std::string_view text, bool lowercase) const {
     // The stages read characters without checking them.
     if (!simdjson::validate_utf8(text)) refuse("A text is not valid UTF-8.\nConvert it to UTF-8.");
     text::Ids ids;
-    added.extract(text, ids, pre_tokenizer.feeding([&](text::Piece word) { model->tokenize(word.text, ids); }));
+    const std::string lowered = lowercase ? to_lowercase(text) : "";
+    added.extract(lowercase ? lowered : text, ids,
+                  pre_tokenizer.feeding([&](text::Piece word) { model->tokenize(word.text, ids); }));
     return ids;
   }
 
@@ -42,6 +44,7 @@ struct Tokenizer::Pipeline {
   std::unique_ptr<const text::Model> model;
   text::Frame frame;
   text::SpecialTokens special;
+  text::Normalizer to_lowercase{JsonFields(Json::Object{{"normalizer", Json::Object{{"type", "Lowercase"}}}}, "")};
 };
 
 Tokenizer::Tokenizer(const Path& folder) {
@@ -54,11 +57,11 @@ Tokenizer::Tokenizer(const Path& folder) {
 
 Tokenizer::~Tokenizer() = default;
 
-std::vector<int32_t> Tokenizer::tokenize(std::string_view text, int64_t kmer) const {
-  if (kmer == 0) return pipeline_->tokenize(text);
+std::vector<int32_t> Tokenizer::tokenize(std::string_view text, const EncodeOptions& options) const {
+  if (options.kmer == 0) return pipeline_->tokenize(text, options.lowercase);
   text::Ids ids;
-  text::for_each_piece_of_kmers(text, kmer, [&](std::string_view piece) {
-    const text::Ids more = pipeline_->tokenize(piece);
+  text::for_each_piece_of_kmers(text, options.kmer, [&](std::string_view piece) {
+    const text::Ids more = pipeline_->tokenize(piece, options.lowercase);
     ids.insert(ids.end(), more.begin(), more.end());
   });
   return ids;
@@ -66,8 +69,9 @@ std::vector<int32_t> Tokenizer::tokenize(std::string_view text, int64_t kmer) co
 
 Encoding Tokenizer::encode(const TextRow& row, const EncodeOptions& options) const {
   const bool pair = row.second.has_value();
-  text::Ids first = tokenize(row.first, options.kmer);
-  text::Ids second = pair ? tokenize(*row.second, options.kmer) : text::Ids{};
+  text::Ids first = options.prompt.empty() ? tokenize(row.first, options)
+                                           : tokenize(options.prompt + std::string(row.first), options);
+  text::Ids second = pair ? tokenize(*row.second, options) : text::Ids{};
   const size_t whole = first.size() + second.size();
   if (options.max_length != 0) {
     const int64_t frame = special_tokens(pair);
@@ -99,7 +103,7 @@ std::vector<Encoding> Tokenizer::encode(std::span<const TextRow> rows, const Enc
 }
 
 std::vector<Encoding> Tokenizer::encode_in_windows(std::string_view text, int64_t max_length, int64_t kmer) const {
-  const text::Ids ids = tokenize(text, kmer);
+  const text::Ids ids = tokenize(text, {.kmer = kmer});
   std::vector<Encoding> windows;
   text::for_each_window(
       std::span(ids), static_cast<size_t>(max_length - special_tokens(false)),

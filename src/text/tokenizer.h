@@ -18,7 +18,9 @@ enum class Truncate : uint8_t { head, tail, both };
 struct EncodeOptions {
   int64_t max_length = 0;  // special tokens included; 0 is no limit
   Truncate truncate = Truncate::head;
-  int64_t kmer = 0;  // above 0, words are first cut into overlapping runs of so many letters
+  int64_t kmer = 0;        // above 0, words are first cut into overlapping runs of so many letters
+  bool lowercase = false;  // before the tokenizer sees the text
+  std::string prompt;      // goes before a row's first text
 };
 
 // Valid UTF-8.
@@ -60,7 +62,7 @@ class Tokenizer {
   int64_t special_tokens(bool pair) const;
 
  private:
-  std::vector<int32_t> tokenize(std::string_view text, int64_t kmer) const;
+  std::vector<int32_t> tokenize(std::string_view text, const EncodeOptions& options) const;
 
   struct Pipeline;
   std::unique_ptr<const Pipeline> pipeline_;

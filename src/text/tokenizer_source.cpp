@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "text/file_search.h"
 #include "text/sentencepiece.h"
 #include "text/tokenizer.h"
 #include "text/vocabulary_files.h"
@@ -23,19 +24,7 @@ constexpr std::string_view kFairseqFile = "sentencepiece.bpe.model";
 constexpr auto kFiles = std::to_array<std::string_view>(
     {kJsonFile, "tokenizer.model", kFairseqFile, "spm.model", kBpeVocabularyFile, kWordPieceFile});
 
-// Reads in blocks, since an export asks this while the training state fills the memory.
-bool is_byte_level(const Path& folder) {
-  constexpr std::string_view kComponent = R"("ByteLevel")";
-  if (!is_present(folder / kJsonFile)) return false;
-  InputFile file(folder / kJsonFile);
-  std::vector<char> block(size_t{1} << 16U);
-  std::string window;
-  while (const size_t count = file.read_next(block)) {
-    window.erase(0, window.size() - std::min(window.size(), kComponent.size())).append(block.data(), count);
-    if (window.find(kComponent) != std::string::npos) return true;
-  }
-  return false;
-}
+bool is_byte_level(const Path& folder) { return text_after(folder / kJsonFile, R"("ByteLevel")", 0).has_value(); }
 
 // For a folder whose files name no class.
 std::string_view class_of_model_type(std::string_view type) {

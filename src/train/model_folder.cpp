@@ -7,6 +7,7 @@
 #include "data/special_ids.h"
 #include "io/other_formats.h"
 #include "train/run_folder.h"
+#include "train/sentence_modules.h"
 
 namespace tightfit {
 namespace {
@@ -48,9 +49,24 @@ JsonFields with_own_head(const JsonFields& base, const JsonFields& own) {
   return {edited, base.place()};
 }
 
+// An adapter holds the whole embedding table if tokens were added or dropped, and its base's config does not say so.
+JsonFields with_own_vocabulary(const JsonFields& base, const Adapter& adapter) {
+  const std::unique_ptr<Architecture> architecture = read_architecture(base);
+  for (const std::string& name : architecture->stored_names(architecture->word_table_name())) {
+    const StoredTensor* table = adapter.find(name);
+    // PEFT unties a language model's head that it saves, so that is no name for the embeddings.
+    if (table == nullptr || table->shape.size() != 2 || name.starts_with("lm_head.")) continue;
+    if (table->shape[0] == architecture->vocabulary_size()) break;
+    Json edited = base.json();
+    edited.set("vocab_size", table->shape[0]);
+    return {edited, base.place()};
+  }
+  return base;
+}
+
 // PEFT's own adapters tell the number of labels only by their head's shape.
 JsonFields classifier_config(const Adapter& adapter, const Path& base) {
-  const JsonFields config = read_config(base);
+  const JsonFields config = with_own_vocabulary(read_config(base), adapter);
   if (is_present(adapter.path / kClassifierConfig))
     return with_own_head(config, JsonFields::load(adapter.path / kClassifierConfig));
   Json edited = config.json();
@@ -70,8 +86,9 @@ JsonFields classifier_config(const Adapter& adapter, const Path& base) {
 
 ModelFolder::ModelFolder(const Path& folder, const Path& base)
     : adapter(is_adapter_folder(folder) ? std::optional(Adapter(folder)) : std::nullopt),
-      path(adapter ? base_of(*adapter, base) : folder),
-      config(adapter ? classifier_config(*adapter, path) : read_config(folder)),
+      path(transformer_folder_in(adapter ? base_of(*adapter, base) : folder)),
+      named(folder),
+      config(adapter ? classifier_config(*adapter, path) : read_config(path)),
       architecture(read_architecture(config)) {
   if (!adapter && !base.empty())
     refuse("--base-model: {} is a whole model, not an adapter.\nLeave it out.", folder.string());

@@ -22,7 +22,8 @@ struct ModelFolder {
   Lora lora() const { return adapter ? adapter->lora : Lora{}; }
 
   std::optional<Adapter> adapter;
-  Path path;  // under an adapter, of its base
+  Path path;   // under an adapter, of its base
+  Path named;  // the folder that was opened, of which `path` may be a part
   JsonFields config;
   std::shared_ptr<const Architecture> architecture;
 };

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "data/example.h"
 #include "plan/plan.h"
+#include "train/embedding.h"
 #include "train/model_folder.h"
 
 namespace tightfit {
@@ -15,9 +17,9 @@ namespace tightfit {
 class Scorer {
  public:
   // Refuses a model that has no trained head of `outputs` logits. No row may be longer than `max_length`.
-  // One that `embeds` gives each row's pooled vector for its logits. Throws `DoesNotFit` before it loads a weight.
+  // With an `embedding`, that stands for each row's logits. Throws `DoesNotFit` before it loads a weight.
   Scorer(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-         const Wishes& wishes = {}, const HostNeeds& host = {}, bool embeds = false);
+         const Wishes& wishes = {}, const HostNeeds& host = {}, const std::optional<Embedding>& embedding = {});
   Scorer(const Scorer&) = delete;
   Scorer& operator=(const Scorer&) = delete;
   ~Scorer();

@@ -56,6 +56,19 @@ class Weights : public testing::Test {
   ScratchFolder folder;
 };
 
+TEST_F(Weights, AreRefusedOnceAValueOrANameHasChanged) {
+  save_vector(folder.path() / "model.safetensors", "weight", Floats(40'000, 1));
+  const std::string whole = read_file(folder.path() / "model.safetensors");
+  EXPECT_EQ(read("weight", 0, 1), Floats{1});
+  for (const size_t place : {whole.find("weight"), whole.size() / 2, whole.size() - 1}) {
+    std::string changed = whole;
+    changed[place] ^= 1;
+    // A new file, since a clock may not tell two quick writes to one apart.
+    write_file(folder.path() / "model.safetensors", changed);
+    EXPECT_TRUE(opening_refused("do not match the digest"));
+  }
+}
+
 TEST_F(Weights, ComeBackAsWritten) {
   const std::vector<TensorHeading> headings{{"matrix", {2, 3}}, {"empty", {0, 4}}, {"scalar", {}}};
   SafetensorsWriter writer(folder.path() / "model.safetensors", headings);
@@ -71,7 +84,7 @@ TEST_F(Weights, ComeBackAsWritten) {
   EXPECT_THROW(read("matrix", 3, 4), Error);
 
   const std::string content = read_file(folder.path() / "model.safetensors");
-  EXPECT_NE(content.find(R"("__metadata__": {"format": "pt"})"), std::string::npos);
+  EXPECT_NE(content.find(R"("__metadata__": {"format": "pt", )"), std::string::npos);
   EXPECT_EQ((content.size() - 7 * sizeof(float)) % 8, 0U);
 }
 

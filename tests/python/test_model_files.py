@@ -4,9 +4,11 @@ import csv
 import json
 import shutil
 
+import peft
 import pytest
 import torch
 import transformers
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from tiny_models import make_tiny_model
@@ -48,7 +50,7 @@ def logits(tightfit, table, tmp_path):
 def train(tightfit, table, tmp_path):
     """One step, at the warm-up's first rate of 0, so the weights are saved as they were loaded."""
 
-    def run(folder, *flags, status=0):
+    def run(folder, *flags, status=0, table=table):
         data = ["--train", table, "--text", "text", "--label", "y", "--valid-fraction", 0, "--max-steps", 1]
         done = tightfit("train", "--model", folder, *data, "--out", tmp_path / "run", *flags, status=status)
         assert status == 0 or not (tmp_path / "run" / "log.jsonl").exists()
@@ -169,3 +171,94 @@ def test_random_weights_are_drawn_as_transformers_draws_them(model, train, tmp_p
     torch.testing.assert_close(weights["bert.embeddings.LayerNorm.weight"], torch.ones(32))
     queries = [weights[f"bert.encoder.layer.{layer}.attention.self.query.weight"] for layer in (0, 1)]
     assert not torch.allclose(*queries, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("family", "prefix"),
+    [
+        ("bert", "module."),
+        ("bert", "bert."),
+        ("bert", "module._orig_mod.net."),
+        ("llama", "model."),
+        ("modernbert", "model."),
+    ],
+)
+def test_a_prefix_that_all_weights_share_is_dropped(tmp_path, logits, family, prefix):
+    model = make_tiny_model(tmp_path / "model", family, head=True, num_labels=3)
+    right = logits(model)
+    weights = {prefix + name: tensor for name, tensor in load_file(model / "model.safetensors").items()}
+    (model / "model.safetensors").unlink()
+    torch.save(weights | {"n_averaged": torch.tensor(3)}, model / "pytorch_model.bin")
+    assert torch.equal(logits(model), right)
+
+
+def test_of_two_models_in_one_file_neither_is_chosen(model, train):
+    def both(weights):
+        return {role + name: tensor.clone() for role in ("student.", "teacher.") for name, tensor in weights.items()}
+
+    edit_weights(model, both)
+    assert "lack the tensor" in train(model, status=2)
+
+
+def test_a_trainers_output_folder_names_its_best_checkpoint_or_else_its_latest(original, train, tmp_path):
+    output = tmp_path / "output"
+    for step in (20, 90, 100):
+        shutil.copytree(original, output / f"checkpoint-{step}")
+    (output / "checkpoint-110").mkdir()
+    assert f"{output}/checkpoint-100, which is the latest" in train(output, status=2)
+    state = {"best_model_checkpoint": "/elsewhere/output/checkpoint-20"}
+    (output / "checkpoint-100/trainer_state.json").write_text(json.dumps(state))
+    assert f"{output}/checkpoint-20, which is the best" in train(output, status=2)
+    shutil.rmtree(output / "checkpoint-20")
+    shutil.copy(original / "config.json", output)
+    assert f"{output}/checkpoint-100, which is the latest" in train(output, status=2)
+
+
+@pytest.mark.parametrize(
+    ("family", "saved"), [("llama", None), ("llama", ["embed_tokens"]), ("bert", ["word_embeddings"])]
+)
+def test_an_adapter_with_resized_embeddings_predicts_as_in_peft_and_trains_further(
+    tmp_path, logits, train, family, saved
+):
+    base = make_tiny_model(tmp_path / "base", family, head=True, num_labels=3)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(base)
+    tokenizer.add_special_tokens({"pad_token": "<padding>"})
+    tokenizer.add_tokens(["very good"])
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(base)
+    model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    model.config.pad_token_id = tokenizer.pad_token_id
+    model = peft.get_peft_model(
+        model, peft.LoraConfig(task_type="SEQ_CLS", r=2, modules_to_save=saved, init_lora_weights=False)
+    ).eval()
+    with torch.no_grad():
+        model.get_input_embeddings().weight.mul_(1.5)
+    model.save_pretrained(tmp_path / "adapter", save_embedding_layers=True)
+    tokenizer.save_pretrained(tmp_path / "adapter")
+    right = model(**tokenizer(TEXTS, padding=True, return_tensors="pt")).logits
+    torch.testing.assert_close(logits(tmp_path / "adapter"), right, atol=1e-5, rtol=0)
+
+    table = tmp_path / "three.csv"
+    table.write_text("text,y\n" + "".join(f'"{text}",LABEL_{number}\n' for number, text in enumerate(TEXTS)))
+    train(tmp_path / "adapter", table=table)
+    for ours in (logits(tmp_path / "run/adapter"), stock_logits(tmp_path / "run/model")):
+        torch.testing.assert_close(ours, right, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("part", ["model/model.safetensors", "adapter/adapter_model.safetensors"])
+def test_our_weights_are_refused_once_a_bit_changes_unless_another_tool_saved_them(
+    tightfit, original, table, train, tmp_path, part
+):
+    def evaluate(status):
+        return tightfit("evaluate", "--model", file.parent, "--data", table, status=status).stderr
+
+    train(original, "--lora", 2)
+    file = tmp_path / "run" / part
+    damaged = bytearray(file.read_bytes())
+    damaged[-400] ^= 1
+    file.write_bytes(damaged)
+    assert f"{file}: is damaged" in evaluate(status=2)
+    with safe_open(file, "pt") as opened:
+        metadata = opened.metadata()
+    assert "tightfit_digest" in metadata
+    save_file({name: tensor * 2 for name, tensor in load_file(file).items()}, file, metadata)
+    evaluate(status=0)
