@@ -64,6 +64,16 @@ struct WeightFiles::Index {
   std::map<std::string, Entry, std::less<>> entries;
   std::vector<std::string> prefixes;  // that all weights' names share, such as "module." and "module.bert."
 
+  // Of an embedding table that it saves whole, PEFT may add two copies, which it never loads.
+  void drop_spare_copies() {
+    for (const std::string_view ending : {".modules_to_save.weight", ".original_module.weight"}) {
+      std::erase_if(entries, [&](const auto& entry) {
+        const std::string& name = entry.first;
+        return name.ends_with(ending) && entries.contains(name.substr(0, name.size() - ending.size()) + ".weight");
+      });
+    }
+  }
+
   void find_prefixes() {
     std::optional<std::string_view> shared;
     for (const auto& [name, entry] : entries) {
@@ -140,6 +150,7 @@ WeightFiles::WeightFiles(std::unique_ptr<const Index> index) : index_(std::move(
 std::unique_ptr<WeightFiles> WeightFiles::of_file(const Path& file) {
   auto index = std::make_unique<Index>();
   index->add_file(file);
+  index->drop_spare_copies();
   index->find_prefixes();
   return std::unique_ptr<WeightFiles>(new WeightFiles(std::move(index)));
 }

@@ -1,6 +1,7 @@
 #include "text/portable_config.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "text/file_search.h"
@@ -41,15 +42,23 @@ bool adds_prefix_space(const Path& file) {
          settings.substr(0, settings.find_first_of("{}", 1)).find(R"("add_prefix_space":true)") != std::string::npos;
 }
 
+// Version 5 gives DistilBERT the tokenizer of BERT and ignores its token types, which version 4 rejects.
+bool rejects_token_types(const Path& folder) {
+  return std::ranges::any_of(std::array{"config.json", "classifier_config.json"}, [&](const char* file) {
+    return load_optional(folder / file).text("model_type", "").ends_with("distilbert");
+  });
+}
+
 }  // namespace
 
 void make_portable(Json& config, const Path& folder) {
+  const Json without_token_types = Json::Array{"input_ids", "attention_mask"};
   rename_extra_tokens(config);
+  if (rejects_token_types(folder)) config.set("model_input_names", without_token_types);
   if (!is_present(folder / "tokenizer.json") || !needs_plain_class(config)) return;
   config.set("tokenizer_class", kPlainClass);
   // Version 4's plain class would hand the model token types, and would reset the file's "add_prefix_space".
-  if (config["model_input_names"].is_null())
-    config.set("model_input_names", Json::Array{"input_ids", "attention_mask"});
+  if (config["model_input_names"].is_null()) config.set("model_input_names", without_token_types);
   if (adds_prefix_space(folder / "tokenizer.json")) {
     config.set("add_prefix_space", true);
   } else {

@@ -100,6 +100,10 @@ def test_a_tokenizer_is_described_in_terms_that_both_versions_know(cli, export, 
     assert after("the film<s> was  good", "bad") == before("the film<s> was  good", "bad")
 
 
+def test_distilbert_is_handed_no_token_types(export):
+    assert "token_type_ids" not in transformers.AutoTokenizer.from_pretrained(export("base", "distilbert"))("good")
+
+
 @pytest.mark.slow
 @pytest.mark.release_only
 def test_the_pipeline_of_transformers_4_gives_our_logits_for_every_family(cli, export):

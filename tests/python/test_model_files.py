@@ -210,7 +210,7 @@ def test_a_trainers_output_folder_names_its_best_checkpoint_or_else_its_latest(o
     (output / "checkpoint-100/trainer_state.json").write_text(json.dumps(state))
     assert f"{output}/checkpoint-20, which is the best" in train(output, status=2)
     shutil.rmtree(output / "checkpoint-20")
-    shutil.copy(original / "config.json", output)
+    shutil.copytree(original, output, ignore=shutil.ignore_patterns("*.safetensors"), dirs_exist_ok=True)
     assert f"{output}/checkpoint-100, which is the latest" in train(output, status=2)
 
 
