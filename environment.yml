@@ -17,5 +17,6 @@ dependencies:
   - fmt
   - xxhash
   - zlib
+  - uchardet
   - libsentencepiece
   - gtest

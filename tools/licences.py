@@ -8,7 +8,10 @@ from typing import Any
 from tools.shell import ROOT
 
 # The rest of environment.yml builds or tests the engine. What these depend on is bundled too.
-BUNDLED = "cli11 fmt libgcc libgomp libhwy libsentencepiece libstdcxx libutf8proc libzlib onednn pcre2 simdjson xxhash"
+BUNDLED = (
+    "cli11 fmt libgcc libgomp libhwy libsentencepiece libstdcxx libutf8proc libzlib onednn pcre2 simdjson uchardet "
+    "xxhash"
+)
 # conda-forge's GCC libraries carry only their exception, and this package has the licence itself.
 GPL_PACKAGE, GPL_FILE = "binutils_impl_linux-64", "COPYING3"
 INDEX = "README.txt"

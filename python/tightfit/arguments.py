@@ -56,6 +56,21 @@ class Arguments:
         given = self._config.get(flag)
         return [text for text in (given if isinstance(given, list) else [given]) if isinstance(text, str) and text]
 
+    def any_words(self, flag: str) -> list[str]:
+        """As `texts`, but with values that start with one dash, as a template may, and with the config's numbers."""
+        if not self.has(flag):
+            given = self._config.get(flag)
+            return [str(word) for word in (given if isinstance(given, list) else [given]) if word not in (None, "")]
+        words = []
+        current = None
+        for word in self.words:
+            text = word
+            if word.startswith("--"):
+                current, _, text = word.partition("=")
+            if current == flag and text:
+                words.append(text)
+        return words
+
     def models(self) -> list[FlagValue]:
         if self.command in ("predict", "evaluate", "serve"):
             return self.values("--model")

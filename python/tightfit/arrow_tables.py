@@ -1,121 +1,103 @@
-"""Parquet and Arrow files as JSON Lines, a few rows at a time."""
+"""Reads the wanted columns of Parquet files, Arrow files and saved datasets, a batch of rows at a time."""
 
-import json
 import mmap
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from itertools import count
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tightfit.arrow_rows import BATCH_BYTES, RowWriter, rows_at_once
+from tightfit.converted import Converted
 from tightfit.errors import InputError
-from tightfit.limits import check_columns, check_unpacking
+from tightfit.limits import check_unpacking
+from tightfit.saved_datasets import class_labels_of, only_split, shards_of
+from tightfit.wanted_columns import WantedColumns
 
-# As Python's objects, a batch may take ten times as much.
-BATCH_BYTES = 2**20
-MOST_BATCH_ROWS = 1024
-
-
-def write_parquet(path: Path, out: IO[str]) -> str:
-    with pq.ParquetFile(path, buffer_size=BATCH_BYTES, pre_buffer=False) as file:
-        names = _usable_names(path, file.schema_arrow)
-        groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
-        check_unpacking(path, sum(group.total_byte_size for group in groups))
-        batches = (
-            batch
-            for number, group in enumerate(groups)
-            for batch in file.iter_batches(
-                _rows_at_once(group.num_rows, group.total_byte_size), [number], names, use_threads=False
-            )
-        )
-        _write(path, batches, file.schema_arrow, out)
-        return _origin("Parquet", file.schema_arrow, names)
+# Of all the columns that are read together.
+BUFFER_BYTES = 16 * 2**20
+# A chunk of a Parquet column this small costs little as a dictionary, even if its values are all different.
+SMALL_CHUNK_BYTES = 2**20
+# What a value takes in memory at most, apart from its text, and in a Parquet page as a number in a dictionary.
+VALUE_BYTES, INDEX_BYTES = 8, 4
 
 
-def write_arrow(path: Path, out: IO[str]) -> str:
-    """Reads the file format (Feather 2) and the stream format, which Hugging Face's `datasets` saves."""
-    with path.open("rb") as file:
-        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    options = pa.ipc.IpcReadOptions(use_threads=False)
-    batches: Iterable[pa.RecordBatch]
-    if mapping[:6] == b"ARROW1":
-        reader = pa.ipc.open_file(pa.py_buffer(mapping), options=options)
-        batches = map(reader.get_batch, range(reader.num_record_batches))
-    else:
-        batches = reader = pa.ipc.open_stream(pa.py_buffer(mapping), options=options)
-    # Pages that have been read would stay the process's memory.
-    _write(path, batches, reader.schema, out, lambda: mapping.madvise(mmap.MADV_DONTNEED))
-    return _origin("Arrow", reader.schema, _usable_names(path, reader.schema))
+def write_parquet(path: Path, out: IO[str], wanted: WantedColumns) -> Converted:
+    with pq.ParquetFile(path) as file:
+        writer = RowWriter(path, file.schema_arrow, wanted, out)
+        metadata, leaves = file.metadata, _leaves_of(file, writer.names)
+    buffer_bytes = min(BATCH_BYTES, max(4096, BUFFER_BYTES // max(len(leaves), 1)))
+    unpacked = 0
+    for number in range(metadata.num_row_groups):
+        group = metadata.row_group(number)
+        chunks = [group.column(leaf) for leaf in leaves]
+        unpacked += sum(chunk.total_uncompressed_size for chunk in chunks)
+        check_unpacking(path, unpacked)
+        size = sum(max(chunk.total_uncompressed_size, VALUE_BYTES * chunk.num_values) for chunk in chunks)
+        # Setting up a batch costs time for each column, so a wide table takes larger ones.
+        rows = rows_at_once(group.num_rows, size * BATCH_BYTES // max(BATCH_BYTES, 4096 * len(leaves)))
+        repeating = [chunk.path_in_schema for chunk in chunks if _may_repeat_long_texts(chunk)]
+        options = {"buffer_size": buffer_bytes, "pre_buffer": False, "read_dictionary": repeating}
+        with pq.ParquetFile(path, metadata=metadata, **options) as file:
+            for batch in file.iter_batches(rows, [number], writer.names, use_threads=False):
+                writer.write(batch)
+    return writer.finish("Parquet")
 
 
-def _usable_names(path: Path, schema: pa.Schema) -> list[str]:
-    check_columns(path, len(schema))
-    if repeated := [name for name, uses in Counter(schema.names).items() if uses > 1]:
-        raise InputError(f"{path}: several columns are named {json.dumps(repeated[0])}.\nRename all but one.")
-    return [field.name for field in schema if not _holds_bytes(field.type)]
+def write_arrow(path: Path, out: IO[str], wanted: WantedColumns) -> Converted:
+    writer = RowWriter(path, _MappedArrow(path).schema, wanted, out)
+    _MappedArrow(path, writer.names).write_to(writer)
+    return writer.finish("Arrow")
 
 
-def _holds_bytes(kind: pa.DataType) -> bool:
-    """As images and sounds do, which have no text."""
-    if pa.types.is_dictionary(kind):
-        return _holds_bytes(kind.value_type)
-    if kind.num_fields > 0:
-        return any(_holds_bytes(kind.field(number).type) for number in range(kind.num_fields))
-    return "binary" in str(kind)
+def write_saved_dataset(path: Path, out: IO[str], wanted: WantedColumns) -> Converted:
+    split = only_split(path)
+    shards = shards_of(split)
+    schema = _MappedArrow(shards[0]).schema
+    writer = RowWriter(split, schema, wanted, out, class_labels_of(split))
+    for shard in shards:
+        if not _MappedArrow(shard).schema.equals(schema):
+            raise InputError(f"{shard}: has other columns than {shards[0].name}.\nSave the dataset again.")
+        _MappedArrow(shard, writer.names).write_to(writer)
+    return writer.finish("a saved dataset" if split == path else f"the split {split.name} of a saved dataset")
 
 
-def _range_indexes(schema: pa.Schema) -> dict[str, Iterator[int]]:
-    """pandas saves an index such as 1, 2, 3 only as its start and step. One with a name may be the ids."""
-    indexes = (schema.pandas_metadata or {}).get("index_columns", [])
-    named = [index for index in indexes if isinstance(index, dict) and index.get("name") not in (None, *schema.names)]
-    return {str(index["name"]): count(index["start"], index["step"]) for index in named}
+class _MappedArrow:
+    """In the file format (Feather 2), or in the stream format that `datasets` saves."""
+
+    def __init__(self, path: Path, names: Iterable[str] = ()) -> None:
+        """Reads the columns with these names, or all of them if there are none."""
+        with path.open("rb") as file:
+            self._mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._is_file = self._mapping[:6] == b"ARROW1"
+        self.schema = self._open([]).schema
+        self._fields = sorted(map(self.schema.get_field_index, names))
+
+    def write_to(self, writer: RowWriter) -> None:
+        for batch in self._batches():
+            # Pages that have been read would stay the process's memory.
+            writer.write(batch, lambda: self._mapping.madvise(mmap.MADV_DONTNEED))
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        reader = self._open(self._fields)
+        yield from map(reader.get_batch, range(reader.num_record_batches)) if self._is_file else reader
+
+    def _open(self, fields: list[int]) -> pa.RecordBatchReader:
+        options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields)
+        return (pa.ipc.open_file if self._is_file else pa.ipc.open_stream)(pa.py_buffer(self._mapping), options=options)
 
 
-def without_times(column: pa.Array) -> pa.Array:
-    """Python's own types cannot hold nanoseconds."""
-    if pa.types.is_timestamp(column.type):
-        return column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
-    if pa.types.is_duration(column.type):
-        return column.cast(pa.int64())
-    return column.cast(pa.string()) if pa.types.is_time(column.type) else column
+def _leaves_of(file: pq.ParquetFile, names: list[str]) -> list[int]:
+    """Parquet stores each field of a nested column as a column of its own."""
+    included = set(names)
+    return [leaf for leaf, parts in enumerate(file.reader.column_paths) if parts[0] in included]
 
 
-def _origin(kind: str, schema: pa.Schema, names: list[str]) -> str:
-    left_out = len(schema) - len(names)
-    return f"{kind}, less {left_out} of its columns, for holding bytes" if left_out else kind
-
-
-def _rows_at_once(rows: int, size: int) -> int:
-    return max(1, min(MOST_BATCH_ROWS, BATCH_BYTES * rows // max(size, 1)))
-
-
-def _slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-    rows = _rows_at_once(batch.num_rows, batch.nbytes)
-    return (batch.slice(first, rows) for first in range(0, batch.num_rows, rows))
-
-
-def _write(
-    path: Path,
-    batches: Iterable[pa.RecordBatch],
-    schema: pa.Schema,
-    out: IO[str],
-    release: Callable[[], None] | None = None,
-) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False, default=str, separators=(",", ":")).encode
-    names, indexes = _usable_names(path, schema), _range_indexes(schema)
-    written = 0
-    for batch in batches:
-        batch.validate()
-        for part in _slices(batch.select(names)):
-            # Without this, a damaged file's offsets are followed wherever they lead.
-            part.validate(full=True)
-            rows = pa.record_batch([without_times(column) for column in part.columns], names).to_pylist()
-            for row in rows:
-                row.update((name, next(numbers)) for name, numbers in indexes.items())
-            written += out.write("".join(encode(row) + "\n" for row in rows))
-            check_unpacking(path, written)
-            if release:
-                release()
+def _may_repeat_long_texts(chunk: pq.ColumnChunkMetaData) -> bool:
+    """Such a chunk is read as a dictionary, since its size in the file says nothing of the size of its rows."""
+    if chunk.physical_type != "BYTE_ARRAY" or not chunk.has_dictionary_page or "." in chunk.path_in_schema:
+        return False
+    beside_dictionary = chunk.total_compressed_size - (chunk.data_page_offset - chunk.dictionary_page_offset)
+    is_small = chunk.total_uncompressed_size <= SMALL_CHUNK_BYTES
+    return bool(is_small or beside_dictionary <= INDEX_BYTES * chunk.num_values + 4096)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from tightfit.classes import ClassColumns, Classes, categories, class_labels, class_labels_in_schema
 from tightfit.errors import InputError
 
 Columns = dict[str, list[Any]]
@@ -73,6 +74,41 @@ def batches_of(name: str, table: Any) -> Iterator[Columns]:
         raise InputError(f"{name}: a {type(table).__name__} cannot be read.\nConvert it to a pandas or Arrow table.")
 
 
+def classes_of(table: Any) -> ClassColumns:
+    """Of a table, or of a dict of columns that each may be of any kind."""
+    package = package_of(table)
+    if package == "datasets":
+        return class_labels(table.features.to_dict()) if getattr(table, "features", None) else {}
+    if package == "pandas" or isinstance(table, Mapping):
+        columns = {str(key): column for key, column in table.items()}
+    elif package == "polars":
+        columns = table.to_dict()
+    elif package == "pyarrow":
+        columns = dict(zip(table.schema.names, table.columns, strict=True))
+    else:
+        return {}
+    found = {key: classes for key, column in columns.items() if (classes := _classes_of_column(column))}
+    return found | (class_labels_in_schema(table.schema) if package == "pyarrow" else {})
+
+
+def _classes_of_column(column: Any) -> Classes | None:
+    package = package_of(column)
+    kind = type(getattr(column, "dtype", None)).__name__
+    if package == "datasets" and hasattr(getattr(column, "features", None), "names"):
+        return Classes(list(column.features.names), are_numbered=True)
+    if package == "pandas" and kind == "CategoricalDtype":
+        return categories(column.dtype.categories.tolist())
+    if package == "polars" and kind == "Enum":
+        return categories(column.dtype.categories)
+    if package == "polars" and kind == "Categorical":
+        return categories(sorted(column.drop_nulls().unique()))
+    if package == "pandas" and kind == "ArrowDtype":
+        return _classes_of_column(column.array.__arrow_array__())
+    if package == "pyarrow" and hasattr(getattr(column, "type", None), "index_type"):
+        return categories(value.as_py() for chunk in getattr(column, "chunks", [column]) for value in chunk.dictionary)
+    return None
+
+
 def values_of(name: str, column: Any) -> list[Any]:
     if isinstance(column, list):
         return column
@@ -133,7 +169,7 @@ def _pandas_batches(name: str, frame: Any) -> Iterator[Columns]:
 
 
 def _arrow_batches(name: str, table: Any) -> Iterator[Columns]:
-    from tightfit.arrow_tables import without_times
+    from tightfit.arrow_rows import without_times
 
     names = table.schema.names
     _refuse_repeats(name, names)

@@ -9,21 +9,27 @@ from pathlib import Path
 from typing import IO
 
 from tightfit.arguments import Arguments
+from tightfit.classes import schema_for_the_engine
+from tightfit.converted import Converted
 from tightfit.errors import InputError
+from tightfit.memory_limit import MIB, held_to, parse_size, status_bytes
+from tightfit.saved_datasets import is_saved_dataset
+from tightfit.wanted_columns import WantedColumns, wanted_columns
 
-TABLE_FLAGS = ["--train", "--valid", "--test", "--data", "--sample-submission"]
-MIB = 2**20
+SAMPLE_FLAG = "--sample-submission"
+# The sample comes first, since it may name a column of the others.
+TABLE_FLAGS = [SAMPLE_FLAG, "--train", "--valid", "--test", "--data"]
 # So that a job gets the same plan each time, what converting took is rounded up to these.
 LEAST_BYTES, STEP_BYTES = 256 * MIB, 64 * MIB
 
-# Writes a file's rows, and says what they came from.
-Converter = Callable[[Path, IO[str]], str]
+# Writes a table's rows.
+Converter = Callable[[Path, IO[str]], Converted]
 NewFile = Callable[[], IO[bytes]]
 PathTo = Callable[[IO[bytes]], str]
 
 
 def convert_tables(arguments: Arguments) -> None:
-    """Tells the engine, which this process becomes, through TIGHTFIT_CONVERTED."""
+    """Tells the engine, which this process becomes, through TIGHTFIT_CONVERTED. Raises MemoryError at --memory."""
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
     def inherited(file: IO[bytes]) -> str:
@@ -31,38 +37,57 @@ def convert_tables(arguments: Arguments) -> None:
         os.set_inheritable(descriptor, True)
         return f"/proc/self/fd/{descriptor}"
 
-    if tables := _convert_all(arguments, tempfile.TemporaryFile, inherited):
-        bound = max(LEAST_BYTES, (_peak_bytes() // STEP_BYTES + 1) * STEP_BYTES)
-        os.environ["TIGHTFIT_CONVERTED"] = json.dumps({"tables": tables, "bytes": bound})
+    budget = parse_size(sizes[-1]) if (sizes := arguments.any_words("--memory")) else None
+    if tables := _convert_all(arguments, tempfile.TemporaryFile, inherited, budget):
+        peak = status_bytes("VmHWM")
+        bound = (peak // STEP_BYTES + 1) * STEP_BYTES
+        if budget is not None and peak <= budget:
+            bound = min(bound, budget)
+        os.environ["TIGHTFIT_CONVERTED"] = json.dumps({"tables": tables, "bytes": max(LEAST_BYTES, bound)})
     else:
         os.environ.pop("TIGHTFIT_CONVERTED", None)
 
 
 def convert_for_a_child(words: list[str], new_file: NewFile, path_to: PathTo) -> str:
     """Gives the value of TIGHTFIT_CONVERTED."""
-    return json.dumps({"tables": _convert_all(Arguments(words), new_file, path_to)})
+    return json.dumps({"tables": _convert_all(Arguments(words), new_file, path_to, None)})
 
 
-def _peak_bytes() -> int:
-    """Unlike getrusage, this does not start from the size of a notebook that is the parent."""
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
-
-
-def _convert_all(arguments: Arguments, new_file: NewFile, path_to: PathTo) -> dict[str, dict[str, object]]:
+def _convert_all(
+    arguments: Arguments, new_file: NewFile, path_to: PathTo, budget: int | None
+) -> dict[str, dict[str, object]]:
     tables: dict[str, dict[str, object]] = {}
-    sheet = next(iter(arguments.texts("--sheet")), None)
     for flag in TABLE_FLAGS:
         for name in arguments.texts(flag):
-            kind = _kind_of(Path(name))
-            if kind and name not in tables:
-                converter = _converter(kind, None if flag == "--sample-submission" else sheet)
-                file, origin = _convert(Path(name), kind, converter, new_file)
-                tables[name] = {"file": path_to(file), "origin": origin, "is_sheet": kind == "Excel"}
+            if name in tables or not (kind := _kind_of(Path(name))):
+                continue
+            if flag == SAMPLE_FLAG:
+                converter = _converter(kind, None, WantedColumns())
+            else:
+                sheet = next(iter(arguments.texts("--sheet")), None)
+                converter = _converter(kind, sheet, _wanted(arguments, name, tables))
+            file, schema, origin = _convert(Path(name), kind, converter, new_file, budget)
+            tables[name] = {
+                "file": path_to(file),
+                "schema": path_to(schema),
+                "origin": origin,
+                "is_sheet": kind == "Excel",
+            }
     return tables
+
+
+def _wanted(arguments: Arguments, name: str, tables: dict[str, dict[str, object]]) -> WantedColumns:
+    wanted = wanted_columns(arguments)
+    if name in [*arguments.texts("--test"), *arguments.texts("--data")]:
+        for sample in arguments.texts(SAMPLE_FLAG):
+            wanted = wanted.with_header_of(Path(str(tables[sample]["file"]) if sample in tables else sample))
+    return wanted
 
 
 def _kind_of(path: Path) -> str | None:
     """By its content. A pipe is not looked at, since the engine would miss what was read."""
+    if is_saved_dataset(path):
+        return "a saved dataset"
     try:
         if not path.is_file():
             return None
@@ -88,26 +113,38 @@ def _is_workbook(path: Path) -> bool:
         return path.suffix.lower() == ".xlsx"
 
 
-def _converter(kind: str, sheet: str | None) -> Converter:
+def _converter(kind: str, sheet: str | None, wanted: WantedColumns) -> Converter:
     # Each library takes longer to import than the engine takes to start.
     if kind == "Excel":
         from tightfit.workbooks import write_sheet
 
         return partial(write_sheet, name=sheet)
-    from tightfit.arrow_tables import write_arrow, write_parquet
+    from tightfit.arrow_tables import write_arrow, write_parquet, write_saved_dataset
 
-    return write_parquet if kind == "Parquet" else write_arrow
+    return partial({"Parquet": write_parquet, "Arrow": write_arrow}.get(kind, write_saved_dataset), wanted=wanted)
 
 
-def _convert(path: Path, kind: str, converter: Converter, new_file: NewFile) -> tuple[IO[bytes], str]:
+def _convert(
+    path: Path, kind: str, converter: Converter, new_file: NewFile, budget: int | None
+) -> tuple[IO[bytes], IO[bytes], str]:
+    """Gives the rows, their schema and their origin."""
     try:
-        file = new_file()
-        with open(file.fileno(), "w", encoding="utf-8", newline="", closefd=False) as out:
-            return file, converter(path, out)
-    except (InputError, MemoryError):
+        file, schema = new_file(), new_file()
+        with open(file.fileno(), "w", encoding="utf-8", newline="", closefd=False) as out, held_to(budget):
+            converted = converter(path, out)
+        with open(schema.fileno(), "wb", closefd=False) as schema_out:
+            schema_out.write(schema_for_the_engine(converted.classes, converted.columns, converted.unconverted))
+        return file, schema, converted.origin
+    except InputError:
         raise
     # These libraries raise many kinds of error for a damaged file.
     except Exception as error:
+        # Parquet's reader and expat each put a failed allocation in words of their own.
+        if isinstance(error, MemoryError) or any(sign in str(error) for sign in ("alloc", "out of memory")):
+            raise MemoryError(
+                f"{path}: converting it needs more memory than the job may use.\n"
+                "Raise --memory, or save the table with shorter cells, in smaller batches or as CSV."
+            ) from error
         if isinstance(error, OSError) and error.errno:
             raise InputError(
                 f"{path}: cannot be converted in {tempfile.gettempdir()} ({error.strerror}).\n"

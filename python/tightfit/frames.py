@@ -7,12 +7,13 @@ import json
 import os
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from tightfit.columns import Columns, Types, batches_of, origin_of, settled
+from tightfit.classes import ClassColumns, schema_for_the_engine, with_names
+from tightfit.columns import Columns, Types, batches_of, classes_of, origin_of, settled
 from tightfit.errors import InputError
 
 PRINTED_TYPES = (datetime.date, datetime.time, datetime.timedelta, decimal.Decimal, uuid.UUID, PurePath, enum.Enum)
@@ -51,11 +52,16 @@ class Frames(ExitStack):
             except ValueError as error:
                 raise InputError(f"{name}: is not an array of numbers.\nGive each row as many numbers.") from error
 
-    def add_table(self, name: str, table: Any, origin: str | None = None) -> None:
+    def add_table(self, name: str, table: Any, origin: str | None = None, classes: ClassColumns | None = None) -> None:
+        """`classes` are those of columns that have been turned into lists, which no longer declare them."""
         file = self.add_file(name, origin or origin_of(table))
-        table = settled(name, table)
+        given, table = table, settled(name, table)
+        classes = classes_of(given if isinstance(given, Mapping) else table) | (classes or {})
+        if classes:
+            with _needing_room(name), open(self.add_file(f"{name} schema").fileno(), "wb", closefd=False) as out:
+                out.write(schema_for_the_engine(classes))
         with _needing_room(name), open(file.fileno(), "wb", closefd=False) as out:
-            while not self._write(name, table, out):
+            while not self._write(name, table, classes, out):
                 out.seek(0)
                 out.truncate()
             if out.tell() == 0:
@@ -69,11 +75,12 @@ class Frames(ExitStack):
                 return InputError(reason)
         return error
 
-    def _write(self, name: str, table: Any, out: IO[bytes]) -> bool:
+    def _write(self, name: str, table: Any, classes: ClassColumns, out: IO[bytes]) -> bool:
         """False if it has found columns to leave out, and must start again."""
         first = 0
         for batch in batches_of(name, table):
             batch = {key: cells for key, cells in batch.items() if (name, key) not in self._left_out}
+            batch = with_names(name, batch, classes)
             try:
                 lines = [_encoded(dict(zip(batch, row, strict=True))) for row in zip(*batch.values(), strict=True)]
             except (TypeError, ValueError, RecursionError):

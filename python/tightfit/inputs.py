@@ -2,13 +2,26 @@
 
 import os
 import re
-from collections.abc import Sized
+from collections.abc import Mapping, Sized
+from pathlib import Path
 from typing import Any
 
-from tightfit.columns import is_table, named_index, origin_of, package_of, text_columns, values_of, whole_columns
+from tightfit.classes import ClassColumns
+from tightfit.columns import (
+    classes_of,
+    is_table,
+    named_index,
+    origin_of,
+    package_of,
+    settled,
+    text_columns,
+    values_of,
+    whole_columns,
+)
 from tightfit.errors import InputError
 from tightfit.frames import Frames
 from tightfit.keywords import Options, as_list, is_place
+from tightfit.saved_datasets import is_saved_dataset
 
 # Each table's keyword, and how those of its labels, mask and text columns start.
 TABLES = {"train": "", "valid": "valid_", "test": "test_", "data": ""}
@@ -29,7 +42,9 @@ def pass_inputs(options: Options, frames: Frames) -> Options:
                 raise InputError(f"<{key}>: is a table, which holds its own labels.\nName their columns with label=.")
             options[key] = _table(f"<{key}>", value, frames)
         elif value is not None:
-            frames.add_table(f"<{key}>", named_index(value) | _table_of_texts(key, options), origin_of(value))
+            labels = options.get(start + "labels")
+            table = named_index(value) | _table_of_texts(key, options)
+            frames.add_table(f"<{key}>", table, origin_of(value), _classes_of_labels(labels, options))
             if "text" not in options and key == "data":
                 frames.mark_as_texts(f"<{key}>")
             options[key] = f"<{key}>"
@@ -56,7 +71,8 @@ def _is_array_of_ids(value: Any) -> bool:
 def _is_list_of_tables(value: Any) -> bool:
     def is_one(item: Any) -> bool:
         if isinstance(item, str):
-            return bool(FILE_NAME.fullmatch(item)) or os.path.isfile(item)  # noqa: PTH113 (a text may be too long a name)
+            is_file = os.path.isfile(item)  # noqa: PTH113 (a text may be too long a name)
+            return bool(FILE_NAME.fullmatch(item)) or is_file or (bool(item) and is_saved_dataset(Path(item)))
         return is_place(item) or (bool(package_of(item)) and is_table(item))
 
     return isinstance(value, list | tuple) and len(value) > 0 and all(map(is_one, value))
@@ -97,6 +113,15 @@ def _table_of_texts(key: str, options: Options) -> dict[str, list[Any]]:
             raise InputError(f"<{start}labels>: has {len(cells)} rows, and {name} has {len(texts[0])}.\nGive as many.")
     options.setdefault("label", list(columns))
     return table | columns
+
+
+def _classes_of_labels(labels: Any, options: Options) -> ClassColumns:
+    """Once `options` names their columns."""
+    if labels is None or is_place(labels):
+        return {}
+    if is_table(labels):
+        return classes_of(labels if isinstance(labels, Mapping) else settled("<labels>", labels))
+    return classes_of({as_list(options["label"])[0]: labels})
 
 
 def _label_columns(name: str, labels: Any, names: list[Any]) -> dict[str, list[Any]]:

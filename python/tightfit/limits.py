@@ -18,8 +18,12 @@ def check_columns(path: Path, count: int) -> None:
 
 
 def check_unpacking(path: Path, size: int) -> None:
-    if size > HARMLESS_UNPACKED_BYTES and size > MOST_UNPACKING_RATIO * path.stat().st_size:
+    if size > HARMLESS_UNPACKED_BYTES and size > MOST_UNPACKING_RATIO * _size_of(path):
         raise InputError(
             f"{path}: unpacks to more than {MOST_UNPACKING_RATIO} times its size, which is the limit.\n"
             "If that is right, save it as CSV."
         )
+
+
+def _size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path.rglob("*.arrow") if path.is_dir() else [path]))

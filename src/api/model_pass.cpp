@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/reading_budget.h"
 #include "base/stopwatch.h"
 #include "base/wording.h"
 #include "data/letter_case.h"
@@ -20,7 +21,10 @@ IdSettings id_settings(const TrainedModel& model, std::optional<int64_t> pad_id)
       special.other_pad = special.pad;
     special.pad = model.record.pad_id;
   }
-  return {special, {model.max_length, truncation_named(model.truncate)}, model.folder.limits()};
+  return {special,
+          {model.max_length, truncation_named(model.truncate)},
+          model.folder.limits(),
+          model.record.token_ids && model.record.pad_id.has_value()};
 }
 
 // A short table may hold nothing but texts such as "[1]".
@@ -77,7 +81,14 @@ PassResult ModelPass::run(LoadedModels& loaded, StreamedTable table, int64_t row
   PassResult result{.planned_host_bytes = static_cast<int64_t>(use.planned_host_bytes)};
   const Stopwatch stopwatch;
   CaseCensus cases;
+  const Compute& compute = loaded.compute(observer);
   for (RowChunk chunk; source_.next(chunk, predictor.rows_per_call());) {
+    if (rows == 0) {
+      const size_t more = unplanned_bytes(table, static_cast<size_t>(result.rows) + chunk.rows(), compute.threads);
+      if (more > 0 && use.planned_host_bytes + more > compute.host_memory)
+        refuse_to_read(source_.place(chunk, chunk.longest_row()) + ": the table", more, compute.host_memory);
+      result.planned_host_bytes = static_cast<int64_t>(use.planned_host_bytes + more);
+    }
     const Predictions predictions = encoder_ ? predictor.predict(encoder_->encode(chunk))
                                              : predictor.predict(views_of(chunk.first), views_of(chunk.second));
     consume(chunk, predictions.logits);
@@ -92,6 +103,18 @@ PassResult ModelPass::run(LoadedModels& loaded, StreamedTable table, int64_t row
   if (Ranks* ranks = Ranks::joined()) ranks->require_same("the rows of --data", "no more");
   calls_for_uppercase_ = !encoder_ && !model_.uppercase && cases.calls_for_uppercase(predictor.tokenizer());
   return result;
+}
+
+size_t ModelPass::unplanned_bytes(const StreamedTable& planned, size_t rows, int threads) const {
+  // The plan's bounds have this much to spare, and it may have given all the rest of the budget to the model.
+  constexpr size_t kSpareBytes = 8 * kMebibyte;
+  StreamedTable seen = planned;
+  seen.longest = source_.longest();
+  seen.scored_rows = source_.request().labels.empty() ? 0 : rows;
+  const size_t outputs = model_.record.labels.outputs();
+  const size_t needed = bytes_of_streaming(seen, outputs, threads);
+  const size_t counted = bytes_of_streaming(planned, outputs, threads);
+  return needed > counted + kSpareBytes ? needed - counted : 0;
 }
 
 void ModelPass::conclude(const PassResult& result, Observer& observer) const {

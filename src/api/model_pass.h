@@ -41,6 +41,9 @@ class ModelPass {
   void conclude(const PassResult& result, Observer& observer) const;
 
  private:
+  // What the first `rows` rows of a pipe take beyond the plan, which was made before any of them was known.
+  size_t unplanned_bytes(const StreamedTable& planned, size_t rows, int threads) const;
+
   const TrainedModel& model_;
   RowSource& source_;
   std::optional<IdSettings> ids_;

@@ -12,8 +12,6 @@
 namespace tightfit {
 namespace {
 
-// Smaller amounts are left to the plan, whose refusal lists every item.
-constexpr size_t kLeastCheckedBytes = 4 * kMebibyte;
 // Whatever a process holds beyond this when a job starts belongs to the program that called the library.
 constexpr size_t kOwnStartingBytes = 48 * kMebibyte;
 
@@ -32,9 +30,15 @@ ReadingBudget::~ReadingBudget() { limit = outer_limit_; }
 
 void require_room(size_t bytes, const std::function<std::string()>& what) {
   if (bytes < kLeastCheckedBytes || resident_bytes() + bytes <= limit) return;
-  throw DoesNotFit(fmt::format(
-      "{} needs about {} to be read, and the job may use only {} in all.\nRaise --memory, or shorten the input.",
-      what(), format_bytes(bytes), format_bytes(limit)));
+  release_free_memory();
+  if (resident_bytes() + bytes > limit) refuse_to_read(what(), bytes, limit);
+}
+
+void refuse_to_read(std::string_view what, size_t bytes, size_t budget) {
+  throw DoesNotFit(
+      fmt::format("{} needs at least {} more to be read, and the job may use only {} in all.\nRaise --memory, or "
+                  "shorten the input.",
+                  what, format_bytes(bytes), format_bytes(budget)));
 }
 
 }  // namespace tightfit

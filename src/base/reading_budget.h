@@ -4,8 +4,14 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <string_view>
+
+#include "base/sizes.h"
 
 namespace tightfit {
+
+// Smaller amounts are left to the plan, whose refusal lists every item.
+inline constexpr size_t kLeastCheckedBytes = 4 * kMebibyte;
 
 // While one of these lives, `require_room` keeps the process inside its limit.
 class ReadingBudget {
@@ -23,5 +29,7 @@ class ReadingBudget {
 // Call this before taking memory in proportion to the input. It throws `DoesNotFit` if so many more bytes would take
 // the process past its limit. `what` names the input, as in `train.csv, line 7: the row`.
 void require_room(size_t bytes, const std::function<std::string()>& what);
+// Throws that error.
+[[noreturn]] void refuse_to_read(std::string_view what, size_t bytes, size_t budget);
 
 }  // namespace tightfit

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/attention_mask.h"
 #include "data/id_list.h"
 #include "data/label_list.h"
 
@@ -48,7 +49,8 @@ void ArrayRows::open_labels() {
     refuse("{}: has {}, and {} has {}.\nGive {} the labels of those ids, in the same order.", labels.name(),
            counted(labels.rows(), "row"), ids_.name(), with_commas(ids_.rows()), request_.flag("labels"));
   }
-  if (request_.lists == LabelLists::inferred && !request_.list_names.empty()) check_list_names();
+  const bool infers_lists = request_.lists == LabelLists::inferred || request_.lists == LabelLists::targets;
+  if (infers_lists && !request_.list_names.empty()) check_list_names();
   label_names_ = request_.list_names.empty() ? request_.labels : request_.list_names;
   if (label_names_.empty())
     label_names_ = labels.width() == 1 ? std::vector<std::string>{"label"} : numbered_names("label", labels.width());
@@ -85,6 +87,7 @@ bool ArrayRows::next(RowChunk& chunk, size_t most_rows) {
                       .columns = label_names_,
                       .in_array = true,
                       .list_column = list_column()}};
+  chunk.is_masked = has_mask();
   const int64_t end = std::min(ids_.rows(), request_.most_rows);
   size_t id_bytes = 0;
   for (; row_ < end && chunk.rows() < most_rows && id_bytes + chunk.labels.cells.held_bytes() < kChunkBytes; ++row_) {
@@ -106,26 +109,9 @@ LongestRow ArrayRows::longest() const {
 
 std::string ArrayRows::place_in(const NpyArray& array) const { return fmt::format("{}, row {}", array.name(), row_); }
 
-std::span<const double> ArrayRows::without_masked(std::span<const double> row) {
-  const std::span<const double> mask = mask_->row(row_);
-  if (const auto odd = std::ranges::find_if(mask, [](double value) { return value != 0 && value != 1; });
-      odd != mask.end()) {
-    refuse("{}: the mask holds {}.\nSave 1 for each token, and 0 for padding.", place_in(*mask_), *odd);
-  }
-  const auto start = std::ranges::find(mask, 1.0);
-  const auto end = std::find(start, mask.end(), 0.0);
-  if (start == end) {
-    refuse("{}: the mask is all 0, so the row is only padding.\nRemove the row from each array.", place_in(*mask_));
-  }
-  if (std::find(end, mask.end(), 1.0) != mask.end()) {
-    refuse("{}: the mask has a hole at position {}.\nMove the padding to the ends of the row.", place_in(*mask_),
-           end - mask.begin());
-  }
-  return row.subspan(static_cast<size_t>(start - mask.begin()), static_cast<size_t>(end - start));
-}
-
 std::vector<int64_t> ArrayRows::read_ids() {
-  const std::span<const double> values = mask_ ? without_masked(ids_.row(row_)) : ids_.row(row_);
+  std::span<const double> values = ids_.row(row_);
+  if (mask_) values = under_mask(values, mask_->row(row_), [&] { return place_in(*mask_); });
   std::vector<int64_t> ids;
   ids.reserve(values.size());
   for (const double value : values) {

@@ -18,6 +18,7 @@ class ArrayRows final : public RowSource {
   std::string list_column() const override;
   std::string id_name() const override { return request_.name_of_own_ids(); }
   bool holds_token_ids() const override { return true; }
+  bool has_mask() const override { return mask_.has_value(); }
   std::string description() const override;
   bool next(RowChunk& chunk, size_t most_rows) override;
   std::string place(const RowChunk& chunk, size_t row) const override;
@@ -32,7 +33,7 @@ class ArrayRows final : public RowSource {
   void open_labels();
   void check_list_names() const;
   std::string place_in(const NpyArray& array) const;
-  std::span<const double> without_masked(std::span<const double> row);
+
   std::vector<int64_t> read_ids();
   void read_labels(StringList& cells);
 

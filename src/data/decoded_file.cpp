@@ -1,9 +1,6 @@
 #include "data/decoded_file.h"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <utility>
 
 #include "base/error.h"
@@ -17,7 +14,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view kUtf8 = "UTF-8";
-constexpr std::string_view kWestern = "Windows-1252";
 constexpr size_t kLongestCharacter = 4;
 
 std::string_view encoding_by_start(std::string_view start) {
@@ -38,18 +34,15 @@ std::string_view encoding_by_start(std::string_view start) {
 struct HighBytes {
   size_t in_utf8 = 0;
   size_t stray = 0;
-  size_t in_runs = 0;  // of three or more, as in the words of other scripts than Latin
-  bool has_zero = false;
 };
 
 HighBytes count_high_bytes(std::string_view block, bool is_last) {
-  HighBytes found{.has_zero = block.find('\0') != std::string_view::npos};
+  HighBytes found;
   const auto is_high = [](char byte) { return static_cast<unsigned char>(byte) >= 0x80; };
   for (size_t at = 0; at < block.size(); ++at) {
     const size_t start = at;
     while (at < block.size() && is_high(block[at])) ++at;
     std::string_view run = block.substr(start, at - start);
-    found.in_runs += run.size() >= 3 ? run.size() : 0;
     while (!run.empty()) {
       const size_t valid = valid_utf8_prefix(run);
       found.in_utf8 += valid;
@@ -62,27 +55,20 @@ HighBytes count_high_bytes(std::string_view block, bool is_last) {
   return found;
 }
 
+CodePageSample sample_of_file(const Path& path) {
+  CodePageSample sample;
+  UnpackedFile file(path);
+  std::string block(DecodedFile::kBlockBytes, '\0');
+  for (size_t count = file.read_next(block); count > 0 && !sample.is_full(); count = file.read_next(block))
+    sample.add(std::string_view(block).substr(0, count));
+  return sample;
+}
+
 }  // namespace
-
-struct DecodedFile::Converter {
-  explicit Converter(const std::string& encoding) : handle(iconv_open("UTF-8", encoding.c_str())) {
-    if (reinterpret_cast<intptr_t>(handle) == -1) {
-      refuse("--encoding: {} is not known here.\nPass one that `iconv -l` lists, such as utf-8, utf-16 or cp1251.",
-             in_quotes(encoding));
-    }
-  }
-  Converter(const Converter&) = delete;
-  Converter& operator=(const Converter&) = delete;
-  ~Converter() { iconv_close(handle); }
-
-  iconv_t handle;
-};
 
 DecodedFile::DecodedFile(const Path& path, std::string_view encoding) : path_(path), file_(path) {
   if (!encoding.empty()) use(encoding);
 }
-
-DecodedFile::~DecodedFile() = default;
 
 bool DecodedFile::read_block(std::string& text) {
   text.clear();
@@ -122,39 +108,51 @@ void DecodedFile::use(std::string_view encoding) {
   const std::string name = ascii_lowercase(encoding);
   const bool is_utf8 = name == "utf-8" || name == "utf8" || name == "utf-8-sig";
   encoding_ = is_utf8 ? kUtf8 : name == "latin-1" ? "latin1" : encoding;
-  if (!is_utf8) converter_ = std::make_unique<Converter>(encoding_);
+  if (!is_utf8 && !converter_.emplace(encoding_).is_known()) {
+    refuse("--encoding: {} is not known here.\nPass one that `iconv -l` lists, such as utf-8, utf-16 or cp1251.",
+           in_quotes(encoding_));
+  }
 }
 
 void DecodedFile::detect() {
   if (at_start_) refuse_binary_formats(path_, raw_);
   if (at_start_ && encoding_.empty() && !encoding_by_start(raw_).empty()) use(encoding_by_start(raw_));
-  if (!encoding_.empty() && !is_guess_) return;
+  if (!encoding_.empty() && !sample_) return;
   if (text::is_ascii(raw_)) return;
   const HighBytes high = count_high_bytes(raw_, ended_);
-  if (is_guess_) {
+  if (sample_) {
     if (high.in_utf8 > high.stray) refuse_text("UTF-8 follows here, and earlier lines are not UTF-8", "");
+    if (can_be_read_again(path_) || !sample_->add(raw_)) return;
+    if (const CodePage page = sample_->detect(); page.name != encoding_) refuse_code_page(page);
     return;
   }
   if (high.in_utf8 + high.stray == 0) return;
-  // Whatever is not clearly Western text is refused by the reader, as UTF-8 that is not valid.
-  // A few Western pairs are valid UTF-8 by chance, such as a sharp s before a closing quote.
-  const bool has_much_utf8 = 3 * high.in_utf8 > high.stray;
-  is_guess_ = !has_much_utf8 && 2 * high.in_runs < high.stray && !high.has_zero;
-  use(is_guess_ ? kWestern : kUtf8);
+  // A few pairs of a code page are valid UTF-8 by chance, such as a sharp s before a closing quote. With more than
+  // that, or with zeros, the file is damaged or is no text, and the reader refuses its first invalid line.
+  if (3 * high.in_utf8 > high.stray || raw_.find('\0') != std::string::npos) return use(kUtf8);
+  if (can_be_read_again(path_)) {
+    sample_ = sample_of_file(path_);
+  } else {
+    sample_.emplace().add(raw_);
+  }
+  const CodePage page = sample_->detect();
+  if (!page.is_sure) refuse_code_page(page);
+  use(page.name);
 }
 
 void DecodedFile::convert(std::string& text) {
-  text.resize(kLongestCharacter * raw_.size());
-  char* in = raw_.data();
-  char* out = text.data();
-  size_t in_left = raw_.size();
-  size_t out_left = text.size();
-  const bool stopped = iconv(converter_->handle, &in, &in_left, &out, &out_left) == static_cast<size_t>(-1);
-  const bool needs_more = stopped && errno == EINVAL && !ended_;
-  text.resize(text.size() - out_left);
-  if (stopped && !needs_more)
-    refuse_text(fmt::format("the text is not valid {}{}", is_guess_ ? "UTF-8, nor " : "", encoding_), text);
-  raw_.erase(0, raw_.size() - in_left);
+  if (!converter_->convert(raw_, text) || (ended_ && !raw_.empty()))
+    refuse_text(fmt::format("the text is not valid {}{}", sample_ ? "UTF-8, nor " : "", encoding_), text);
+}
+
+void DecodedFile::refuse_code_page(const CodePage& likeliest) const {
+  const std::string_view valid = std::string_view(raw_).substr(0, valid_utf8_prefix(raw_));
+  const bool suggests_another = !likeliest.name.empty() && likeliest.name != kWesternCodePage;
+  refuse(
+      "{}, line {}: the text is not valid UTF-8, and its code page cannot be told for sure.\nSave the file as UTF-8, "
+      "or pass its --encoding: {}{} is the usual one for Western European languages.",
+      path_.string(), line_ + std::ranges::count(valid, '\n'),
+      suggests_another ? fmt::format("it may be {}, and ", likeliest.name) : "", kWesternCodePage);
 }
 
 void DecodedFile::refuse_text(std::string_view problem, std::string_view converted) const {

@@ -7,6 +7,7 @@
 #include "base/wording.h"
 #include "data/file_checks.h"
 #include "data/limits.h"
+#include "data/row_room.h"
 #include "data/row_tally.h"
 
 namespace tightfit {
@@ -88,6 +89,8 @@ class DelimitedTable final : public TableFormat {
         continue;
       }
       check_fields(record);
+      // A header's names, or a row's cells, are about to be copied.
+      require_room_for_row(kCopiesOfRow * record.fields.bytes(), path_, record.line);
       return true;
     }
     return false;

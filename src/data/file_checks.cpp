@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/frames.h"
 #include "base/wording.h"
+#include "data/converted_tables.h"
 #include "data/npy_array.h"
 
 namespace tightfit {
@@ -44,7 +45,7 @@ void require_utf8(std::string_view text, const std::function<std::string()>& pla
 
 bool can_be_read_again(const Path& path) {
   std::error_code ignored;
-  return is_regular_file(file_of(path), ignored);
+  return is_regular_file(file_of(path), ignored) || (is_directory(path, ignored) && converted_table(path));
 }
 
 }  // namespace tightfit

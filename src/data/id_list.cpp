@@ -60,6 +60,27 @@ std::vector<int64_t> parse_id_list(std::string_view cell, const std::function<st
   return ids;
 }
 
+std::vector<int64_t> parse_list_beside_ids(std::string_view cell, size_t count,
+                                           const std::function<std::string()>& place) {
+  constexpr std::string_view kRemedy = "Write the whole list that the tokenizer gave, or remove the column.";
+  std::optional<PrintedList> list = list_in(cell);
+  if (!list || !list->is_closed()) refuse("{}: {} is not a list.\n{}", place(), in_quotes(cell), kRemedy);
+  std::vector<int64_t> values;
+  values.reserve(count);
+  while (const std::optional<std::string_view> item = list->next()) {
+    std::optional<double> number = number_in(*item);
+    if (!number) number = parse_truth(*item);
+    const std::optional<int64_t> value = number ? as_whole_number(*number) : std::nullopt;
+    if (!value) refuse("{}: {} is not a whole number.\n{}", place(), in_quotes(*item), kRemedy);
+    values.push_back(*value);
+  }
+  if (values.size() != count) {
+    refuse("{}: the list has {}, and the row has {}.\n{}", place(), counted(std::ssize(values), "item"),
+           counted(static_cast<int64_t>(count), "token id"), kRemedy);
+  }
+  return values;
+}
+
 std::optional<int64_t> as_whole_number(double value) {
   if (value != std::floor(value) || std::abs(value) >= 0x1p53) return std::nullopt;
   return static_cast<int64_t>(value);

@@ -16,6 +16,10 @@ bool looks_like_id_list(std::string_view cell);
 // Refuses a cell that is not a whole list of whole numbers. `place` names it in a message.
 std::vector<int64_t> parse_id_list(std::string_view cell, const std::function<std::string()>& place);
 
+// The same for a list with a number for each of `count` ids, such as their mask. True and false are 1 and 0.
+std::vector<int64_t> parse_list_beside_ids(std::string_view cell, size_t count,
+                                           const std::function<std::string()>& place);
+
 // Nothing for a fraction, or for a number that a double may have rounded.
 std::optional<int64_t> as_whole_number(double value);
 

@@ -19,6 +19,7 @@ class JoinedRows final : public RowSource {
   std::vector<std::string> columns() const override { return first_->columns(); }
   bool has_other(size_t number) const override { return first_->has_other(number); }
   bool holds_token_ids() const override { return first_->holds_token_ids(); }
+  bool has_mask() const override { return first_->has_mask(); }
   std::string description() const override { return first_->description(); }
   bool next(RowChunk& chunk, size_t most_rows) override;
   std::string place(const RowChunk& chunk, size_t row) const override { return first_->place(chunk, row); }

@@ -8,6 +8,7 @@
 #include "base/wording.h"
 #include "data/file_names.h"
 #include "data/limits.h"
+#include "data/row_room.h"
 
 namespace tightfit {
 namespace {
@@ -69,12 +70,14 @@ char JsonRecords::copy_through(const char* stops, JsonRecord& record) {
   for (std::string_view part = file_.take_until(stops);; part = file_.take_until(stops)) {
     if (record.text.size() + part.size() > kMostRowBytes) refuse_long_row(place(record.line), kWantedForm);
     if (part.empty()) break;
+    require_room_to_grow(record.text.size(), part.size(), path_, record.line);
     record.text += part;
   }
   const std::optional<char> stop = file_.take_byte();
   if (!stop)
     refuse("{}: the JSON object is never closed, so the file may be cut short.\nCorrect it, or copy it again.",
            place(record.line));
+  require_room_to_grow(record.text.size(), 2, path_, record.line);
   record.text += *stop;
   line_ += *stop == '\n' ? 1 : 0;
   return *stop;

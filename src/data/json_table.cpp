@@ -13,6 +13,7 @@
 #include "data/json_records.h"
 #include "data/label_cells.h"
 #include "data/limits.h"
+#include "data/row_room.h"
 
 namespace tightfit {
 namespace {
@@ -21,6 +22,8 @@ constexpr size_t kRecordsForKeys = 1000;
 constexpr size_t kBytesForKeys = size_t{1} << 18U;
 // Its text, and the parser's index and strings.
 constexpr size_t kCopiesOfRecord = 2;
+// The most that one byte of a record takes from here on: 4 in the parser's index, and its copies as a cell.
+constexpr size_t kParsingFactor = 4 + kCopiesOfRow;
 
 bool is_literal(std::string_view token) {
   return token == "true" || token == "false" || token == "Infinity" || token == "-Infinity" ||
@@ -30,6 +33,8 @@ bool is_literal(std::string_view token) {
 class JsonTable final : public TableFormat {
  public:
   JsonTable(const Path& path, TextFile file) : records_(path, std::move(file)) {
+    if (const std::optional<ConvertedTable>& converted = records_.file().converted()) columns_ = converted->columns;
+    for (const std::string& name : columns_) numbers_.emplace(name, numbers_.size());
     size_t bytes = 0;
     bool holds_only_collections = true;
     for (JsonRecord record; ahead_.size() < kRecordsForKeys && bytes < kBytesForKeys && records_.next(record);) {
@@ -79,6 +84,7 @@ class JsonTable final : public TableFormat {
   template <class Visit>
   void for_each_member(JsonRecord& record, Visit visit) try {
     require_utf8(record.text, [&] { return records_.place(record.line); });
+    require_room_for_row(kParsingFactor * record.text.size(), file().path(), record.line);
     longest_ = std::max(longest_, record.text.size());
     record.text.reserve(record.text.size() + simdjson::SIMDJSON_PADDING);
     simdjson::ondemand::document document =

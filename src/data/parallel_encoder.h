@@ -17,6 +17,8 @@ class ParallelEncoder {
  public:
   // The most that waits while a chunk is read.
   static size_t bytes_ahead(int threads);
+  // What the texts that are being tokenised at once take, of `waiting` bytes whose longest row has `longest`.
+  static size_t working_bytes(size_t waiting, size_t longest, int threads);
 
   // The arguments outlive it.
   ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows);
@@ -37,6 +39,7 @@ class ParallelEncoder {
   };
 
   Part encode(const RowChunk& chunk, size_t first, size_t end) const;
+  void make_room_for(const RowChunk& chunk);
   void store_oldest();
 
   const TextEncoder& encoder_;
@@ -44,6 +47,7 @@ class ParallelEncoder {
   TokenisedRows& rows_;
   std::deque<Waiting> waiting_;
   size_t waiting_bytes_ = 0;
+  size_t longest_ = 0;  // of the rows for which there has been room
   size_t text_bytes_done_ = 0;
   size_t records_done_ = 0;
   Worker workers_;  // last, so that they end before their chunks do

@@ -15,7 +15,7 @@ namespace {
 
 // Nothing of a pipe, whose bytes would be lost to the reader.
 std::string first_bytes(const Path& path) {
-  if (!can_be_read_again(path)) return "";
+  if (std::error_code ignored; !can_be_read_again(path) || is_directory(path, ignored)) return "";
   const InputFile file(path);
   std::string bytes(std::min<uint64_t>(file.size(), kNpyMagic.size()), '\0');
   file.read_at(0, std::as_writable_bytes(std::span(bytes)));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "data/limits.h"
+#include "data/row_room.h"
 
 namespace tightfit {
 namespace {
@@ -70,6 +71,7 @@ void RecordReader::read_until(const char* stops, Record& record) {
   for (std::string_view part = file_.take_until(stops);; part = file_.take_until(stops)) {
     if (record.fields.bytes() + part.size() > kMostRowBytes) record.fault = Record::Fault::too_long;
     if (part.empty() || record.fault != Record::Fault::none) return;
+    require_room_to_grow(record.fields.bytes(), part.size(), file_.path(), record.line);
     record.fields.extend_back(part);
   }
 }
@@ -80,6 +82,7 @@ void RecordReader::read_quoted(Record& record) {
     if (!file_.take('"')) {
       record.fault = Record::Fault::unclosed_quote;
     } else if (file_.take('"')) {
+      require_room_to_grow(record.fields.bytes(), 1, file_.path(), record.line);
       record.fields.extend_back("\"");
     } else {
       line_ += dialect_.of_sheet ? 0 : count_line_ends(record.fields.back());

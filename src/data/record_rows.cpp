@@ -10,6 +10,7 @@
 #include "data/id_list.h"
 #include "data/letter_case.h"
 #include "data/limits.h"
+#include "data/row_room.h"
 #include "text/unicode.h"
 
 namespace tightfit {
@@ -93,6 +94,10 @@ void RecordRows::check_request() const {
     refuse("{}: has one text in each record, and the rows must be pairs, {}.\nGive a CSV or TSV table with both.",
            request_.path.string(), quoted_list(request_.text));
   }
+  if (!request_.text_template.empty() && !template_ && !request_.in_windows) {
+    refuse("{}: has one text in each record, and the template {} needs several columns.\nGive a table with those.",
+           request_.path.string(), in_quotes(request_.text_template));
+  }
   for (const OtherColumn& other : request_.others) {
     if (other.optional) continue;
     refuse("{}: {} is read as {}, and has no columns.\nLeave it out, or give a CSV or TSV table.", other.flag,
@@ -111,12 +116,14 @@ bool RecordRows::start_record() {
 size_t RecordRows::append_piece(RowChunk& chunk) {
   const auto is_too_long = [&] { return request_.in_windows && text_.size() > kLongestPieceBytes; };
   while (has_unread_text_ && !is_too_long()) {
+    require_room_to_grow(text_.size(), DecodedFile::kBlockBytes, request_.path, records_->line());
     has_unread_text_ = records_->read_on(text_);
     if (text_.size() > kMostRowBytes)
       refuse_long_row(fmt::format("{}, line {}", request_.path.string(), records_->line()), "Cut it into several.");
   }
   const std::string_view piece = std::string_view(text_).substr(0, is_too_long() ? end_of_piece(text_) : text_.size());
 
+  require_room_for_row(kCopiesOfRow * (piece.size() + records_->id().size()), request_.path, records_->line());
   chunk.labels.lines.push_back(records_->line());
   require_utf8(piece, [&] { return place(chunk, chunk.rows()); });
   if (!is_begun_ && piece.size() == text_.size() && trimmed(piece).empty()) empty_texts_.add(records_->line());

@@ -1,6 +1,7 @@
 #include "data/row_source.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/error.h"
@@ -45,6 +46,15 @@ std::vector<TextRow> RowChunk::texts() const {
   std::vector<TextRow> texts(first.size());
   for (size_t row = 0; row < texts.size(); ++row) texts[row] = text(row);
   return texts;
+}
+
+size_t RowChunk::input_bytes(size_t row) const {
+  if (!token_ids.empty()) return token_ids[row].size() * kBytesPerGivenId;
+  return first[row].size() + (second.size() > 0 ? second[row].size() : 0);
+}
+
+size_t RowChunk::longest_row() const {
+  return std::ranges::max(std::views::iota(size_t{0}, rows()), {}, [&](size_t row) { return input_bytes(row); });
 }
 
 size_t RowChunk::bytes() const {

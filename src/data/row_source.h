@@ -31,6 +31,7 @@ struct OtherColumn {
 enum class LabelLists : uint8_t {
   none,
   inferred,  // if its first rows are lists, which also give the length
+  targets,   // likewise, unless they are class numbers, as --task multilabel allows
   possible,  // if its first rows are lists, and the length is that of `list_names`
   required,  // always, with that length; a table that lacks it may have a column for each name
 };
@@ -94,8 +95,10 @@ struct LongestRow {
 // Its rows hold either texts or token ids.
 struct RowChunk {
   StringList first;
-  StringList second;                            // empty without pairs
-  std::vector<std::vector<int64_t>> token_ids;  // as they were given, less what a mask left out
+  StringList second;                              // empty without pairs
+  std::vector<std::vector<int64_t>> token_ids;    // as they were given, less what a mask left out
+  std::vector<std::vector<int64_t>> token_types;  // one for each of those ids; empty if none were given
+  bool is_masked = false;                         // so the ids hold no padding
   StringList ids;
   LabelCells labels;                // its `lines` are filled even without labels
   std::vector<StringList> others;   // the cells of each of the request's
@@ -104,6 +107,10 @@ struct RowChunk {
   size_t rows() const { return ids.size(); }
   TextRow text(size_t row) const;
   std::vector<TextRow> texts() const;
+  // Of the row's texts, or what its token ids count for.
+  size_t input_bytes(size_t row) const;
+  // The row that has most of those.
+  size_t longest_row() const;
   // Whether the row is a later piece of the record of the row before it, as only a request for windows gives.
   bool continues(size_t row) const { return !continuations.empty() && continuations[row]; }
   // An empty text counts too, so that this measures the work of tokenising.
@@ -129,6 +136,8 @@ class RowSource {
   // Whether the request's other column of this number is there.
   virtual bool has_other(size_t /*number*/) const { return false; }
   virtual bool holds_token_ids() const = 0;
+  // Whether those come with an attention mask.
+  virtual bool has_mask() const { return false; }
   // For people: what the model's input is taken from.
   virtual std::string description() const = 0;
 

@@ -35,6 +35,10 @@ SpecialIds ids_of_tokenizer(const Path& folder) {
   const Tokenizer tokenizer(folder);
   const std::vector<int32_t> frame = tokenizer.encode(TextRow{""}, {}).ids;
   SpecialIds found = {find_pad_id(tokenizer, folder), {frame.begin(), frame.end()}, true};
+  if (const std::vector<int32_t> framed = tokenizer.encode(TextRow{"a"}, {}).ids; !frame.empty()) {
+    if (framed.front() == frame.front()) found.opening = frame.front();
+    if (framed.back() == frame.back()) found.closing = frame.back();
+  }
   for (const std::string_view role : {"bos_token", "eos_token"}) {
     if (const auto id = tokenizer.id_of_role(role)) found.ends.push_back(*id);
   }
@@ -58,6 +62,7 @@ SpecialIds find_special_ids(const Path& tokenizer_folder, const Path& model_fold
   release_free_memory();
 
   const Json config = load_if_present(model_folder / "config.json");
+  found.pad_is_given = pad_id.has_value();
   if (pad_id) found.pad = pad_id;
   if (!found.pad) found.pad = pad_id_in(config);
   for (const std::string_view key : {"bos_token_id", "eos_token_id", "cls_token_id", "sep_token_id"}) {

@@ -19,6 +19,10 @@ struct SpecialIds {
   bool from_tokenizer = false;
   std::string note;                  // on a tokenizer that is there and cannot be read, or ""
   std::optional<int64_t> other_pad;  // an export's, where that is not the one its run had
+  bool pad_is_given = false;         // by --pad-id
+  // The ids that the tokenizer puts before and after every text, if it does.
+  std::optional<int64_t> opening;
+  std::optional<int64_t> closing;
 };
 
 // From the tokenizer if there is one, and from the model's config. Only a tokenizer that lies elsewhere, and so was

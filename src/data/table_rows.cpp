@@ -9,11 +9,13 @@
 #include "data/id_list.h"
 #include "data/label_list.h"
 #include "data/letter_case.h"
+#include "data/missing_column.h"
 
 namespace tightfit {
 namespace {
 
-constexpr int kRowsToGuessFrom = 20;
+// One of a pair, or of a template's columns, may be empty in a few rows.
+constexpr int64_t kRowsToExpectATextIn = 20;
 constexpr int64_t kRowsToDetectIdsFrom = 100;
 constexpr int64_t kRowsToDetectListsFrom = 100;
 
@@ -45,6 +47,7 @@ TableRows::TableRows(TableRequest request, TextFile file)
   for (const std::string& name : text_names()) {
     text_columns_.push_back(require_column(name, template_ ? "--template" : request_.flag("text")));
   }
+  has_text_.resize(text_columns_.size());
   find_labels();
   find_id();
   for (const OtherColumn& other : request_.others) {
@@ -60,9 +63,9 @@ std::string TableRows::id_name() const {
 }
 
 std::string TableRows::description() const {
-  return fmt::format("{}{}{}", token_ids_ ? "lists of token ids in " : "",
+  return fmt::format("{}{}{}{}", token_ids_ ? "lists of token ids in " : "",
                      template_ ? in_quotes(request_.text_template) : quoted_list(request_.text),
-                     request_.header ? "" : ", in a table with no header");
+                     token_ids_ ? token_ids_->description() : "", request_.header ? "" : ", in a table with no header");
 }
 
 bool TableRows::next(RowChunk& chunk, size_t most_rows) {
@@ -82,7 +85,10 @@ bool TableRows::next(RowChunk& chunk, size_t most_rows) {
     bytes += append_others(chunk) + chunk.ids.back().size();
     ++rows_read_;
   }
-  if (chunk.rows() == 0) decimals_.refuse_doubt();
+  if (chunk.rows() == 0) {
+    decimals_.refuse_doubt();
+    refuse_unusable_texts();
+  }
   if (request_.uppercase) {
     make_uppercase(chunk.first.characters());
     make_uppercase(chunk.second.characters());
@@ -93,12 +99,16 @@ bool TableRows::next(RowChunk& chunk, size_t most_rows) {
 size_t TableRows::append_input(RowChunk& chunk) {
   const auto cell = [&](size_t index) { return table_[text_columns_[index]]; };
   if (token_ids_) {
-    chunk.token_ids.push_back(parse_id_list(cell(0), [&] { return place(chunk, chunk.rows()); }));
-    chunk.token_ids.back().shrink_to_fit();
-    return chunk.token_ids.back().size() * kBytesPerGivenId;
+    token_ids_->append_row(chunk);
+    return chunk.input_bytes(chunk.rows()) * (chunk.token_types.empty() ? 1 : 2);
   }
-  const auto is_empty = [&](size_t column) { return trimmed(table_[column]).empty(); };
-  if (std::ranges::all_of(text_columns_, is_empty)) empty_texts_.add(table_.line());
+  bool is_empty = true;
+  for (size_t index = 0; index < text_columns_.size(); ++index) {
+    if (trimmed(cell(index)).empty()) continue;
+    has_text_[index] = true;
+    is_empty = false;
+  }
+  if (is_empty) empty_texts_.add(table_.line());
   const size_t earlier_bytes = chunk.first.bytes() + chunk.second.bytes();
   if (template_) {
     chunk.first.push_back(template_->filled(cell));
@@ -134,8 +144,9 @@ size_t TableRows::append_others(RowChunk& chunk) {
 }
 
 std::vector<std::string> TableRows::layouts() const {
-  return {fmt::format("{}: {}{}", request_.path.filename().string(), table_.description(),
-                      decimals_.has_commas() ? ", decimal commas" : "")};
+  const Path name = request_.path.has_filename() ? request_.path.filename() : request_.path;
+  return {
+      fmt::format("{}: {}{}", name.string(), table_.description(), decimals_.has_commas() ? ", decimal commas" : "")};
 }
 
 std::string TableRows::place(const RowChunk& chunk, size_t row) const {
@@ -143,11 +154,11 @@ std::string TableRows::place(const RowChunk& chunk, size_t row) const {
 }
 
 std::vector<std::string> TableRows::notes() const {
-  std::vector<std::string> notes = table_.format().notes();
+  std::vector<std::string> notes = table_.notes();
   const auto note = [&](const RowTally& tally, std::string_view what, std::string_view outcome) {
     if (tally.rows > 0) notes.push_back(tally.note(request_.path, what, rows_read_).append(outcome));
   };
-  // An empty text may be a sum line or a failed export.
+  // An empty text may come from a failed export.
   note(empty_texts_, "is empty", "");
   note(texts_like_lists_, "looks like a list of token ids",
        " It is read as text, since the first rows are mostly text.");
@@ -166,8 +177,9 @@ void TableRows::detect_token_ids() {
       if (!trimmed(row.fields[column]).empty()) ++(looks_like_id_list(row.fields[column]) ? lists : texts);
     }
     // In a tie a row is then refused, which is safer than to tokenise digits.
-    token_ids_ = lists > 0 && lists >= texts;
-    if (token_ids_ && text_columns_.size() > 1) {
+    if (lists == 0 || lists < texts) continue;
+    token_ids_.emplace(table_, column);
+    if (text_columns_.size() > 1) {
       refuse("{}: the column {} holds lists of token ids, which cannot be half of a pair.\nName the ids alone with {}.",
              request_.path.string(), in_quotes(table_.columns()[column]), request_.flag("text"));
     }
@@ -176,27 +188,25 @@ void TableRows::detect_token_ids() {
 
 size_t TableRows::require_column(const std::string& name, std::string_view flag) {
   if (const auto column = table_.find_column(name)) return *column;
-  const std::vector<std::string>& columns = table_.columns();
-  const std::string problem = fmt::format("{}: there is no column {}. It has {}.", request_.path.string(),
-                                          in_quotes(name), quoted_list(columns));
-  if (columns.size() == 1 && columns[0].find_first_of(";|,") != std::string::npos) {
-    refuse("{}\nCheck the names, or say what parts the columns with --delimiter.", problem);
+  refuse_missing_column(table_, request_, name, flag);
+}
+
+void TableRows::refuse_unusable_texts() const {
+  // A caller in Python may ask for the prediction of an empty text.
+  if (token_ids_ || rows_read_ == 0 || request_.path == "<data>") return;
+  const bool all_are_empty = empty_texts_.rows == rows_read_;
+  const auto empty = std::ranges::find(has_text_, false);
+  if (empty != has_text_.end() && (all_are_empty || rows_read_ >= kRowsToExpectATextIn)) {
+    refuse("{}, column {}: every text is empty.\nCheck the step that wrote the table, or name another column with {}.",
+           request_.path.string(), in_quotes(text_names()[static_cast<size_t>(empty - has_text_.begin())]),
+           template_ ? "--template" : request_.flag("text"));
   }
-  if (request_.header && name.find_first_not_of("0123456789") == std::string::npos) {
-    refuse("{}\nIf the first line is a row, pass --no-header.", problem);
+  if (2 * bare_numbers_.rows > rows_read_ && !request_.text_optional && text_columns_.size() == 1) {
+    refuse(
+        "{} They may be token ids, or text.\nWrite token ids like [101, 7592, 102], or pass --template \"{{{}}}\" to "
+        "read them as text.",
+        bare_numbers_.note(request_.path, "is only numbers", rows_read_), request_.text.front());
   }
-  if (flag == "--template") {
-    const std::string guess = closest_word(name, columns);
-    if (!guess.empty()) refuse("{}\nDid you mean {{{}}} in --template?", problem, printable(guess));
-    refuse("{}\nName those in --template, and write {{{{ or }}}} for a brace itself.", problem);
-  }
-  if (name.find(',') != std::string::npos) refuse("{}\nPut spaces between several names, not commas.", problem);
-  std::string guess = closest_word(name, columns);
-  if (guess.empty() && flag == request_.flag("text")) guess = wordiest_column();
-  if (guess.empty() && flag == "--id") refuse("{}\nAdd that column, name another, or leave --id out.", problem);
-  if (guess.empty())
-    refuse("{}\nName one of them with {}. If the header is further down, pass --skip-lines.", problem, flag);
-  refuse("{}\nDid you mean {} {}?", problem, flag, in_quotes(guess));
 }
 
 void TableRows::find_labels() {
@@ -240,22 +250,6 @@ void TableRows::find_id() {
   } else if (!is_label("id")) {
     id_column_ = table_.find_column("id");
   }
-}
-
-// Of the columns with no other use, or "". It uses up rows, so it serves only a refusal.
-std::string TableRows::wordiest_column() {
-  const std::vector<std::string>& columns = table_.columns();
-  std::vector<size_t> bytes(columns.size());
-  for (int row = 0; row < kRowsToGuessFrom && table_.next(); ++row) {
-    for (size_t i = 0; i < columns.size(); ++i) bytes[i] += table_[i].size();
-  }
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const bool has_a_use = columns[i] == "id" || columns[i] == request_.id ||
-                           std::ranges::count(request_.labels, columns[i]) + std::ranges::count(text_columns_, i) > 0;
-    if (has_a_use) bytes[i] = 0;
-  }
-  const auto most = std::ranges::max_element(bytes);
-  return *most == 0 ? "" : columns[static_cast<size_t>(most - bytes.begin())];
 }
 
 }  // namespace tightfit

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "data/decimal_marks.h"
+#include "data/id_columns.h"
 #include "data/row_source.h"
 #include "data/row_tally.h"
 #include "data/table_reader.h"
@@ -22,7 +23,8 @@ class TableRows final : public RowSource {
   std::string id_name() const override;
   std::vector<std::string> columns() const override { return table_.columns(); }
   bool has_other(size_t number) const override { return other_columns_.at(number).has_value(); }
-  bool holds_token_ids() const override { return token_ids_; }
+  bool holds_token_ids() const override { return token_ids_.has_value(); }
+  bool has_mask() const override { return token_ids_ && token_ids_->has_mask(); }
   std::string description() const override;
   bool next(RowChunk& chunk, size_t most_rows) override;
   std::string place(const RowChunk& chunk, size_t row) const override;
@@ -38,7 +40,7 @@ class TableRows final : public RowSource {
   void detect_label_lists();
   void find_id();
   void detect_token_ids();
-  std::string wordiest_column();
+  void refuse_unusable_texts() const;
   // Returns the bytes that it adds.
   size_t append_input(RowChunk& chunk);
   void append_labels(LabelCells& labels);
@@ -54,7 +56,8 @@ class TableRows final : public RowSource {
   std::string list_column_;
   std::optional<size_t> id_column_;
   std::vector<std::optional<size_t>> other_columns_;
-  bool token_ids_ = false;
+  std::optional<IdColumns> token_ids_;
+  std::vector<bool> has_text_;  // of each text column, in the rows so far
   int64_t rows_read_ = 0;
   LongestRow longest_;
   RowTally empty_texts_;

@@ -12,7 +12,8 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 }  // namespace
 
 TextFile::TextFile(const Path& path, std::string_view encoding)
-    : converted_(converted_table(path)),
+    : path_(path),
+      converted_(converted_table(path)),
       file_(std::make_unique<DecodedFile>(converted_ ? converted_->file : path, converted_ ? "UTF-8" : encoding)),
       extension_(unpacked_extension(file_->packing().name())) {
   if (converted_) extension_ = converted_->is_sheet ? ".csv" : ".jsonl";

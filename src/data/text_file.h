@@ -16,6 +16,7 @@ class TextFile {
   // The encoding is detected unless it is given.
   explicit TextFile(const Path& path, std::string_view encoding = "");
 
+  const Path& path() const { return path_; }
   // Of what it holds, once it is unpacked or converted, such as ".csv".
   const std::string& extension() const { return extension_; }
   const std::optional<ConvertedTable>& converted() const { return converted_; }
@@ -42,6 +43,7 @@ class TextFile {
   TextFile() = default;
   bool read_block();
 
+  Path path_;
   std::optional<ConvertedTable> converted_;
   std::unique_ptr<DecodedFile> file_;
   std::string extension_;

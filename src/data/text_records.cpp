@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/limits.h"
+#include "data/row_room.h"
 
 namespace tightfit {
 namespace {
@@ -51,6 +52,7 @@ class FastaRecords final : public TextRecords {
     for (std::string_view part = file_.take_until(kWordEnds); !part.empty(); part = file_.take_until(kWordEnds)) {
       if (id_.size() + part.size() > kMostRowBytes)
         refuse_long_row(fmt::format("{}, line {}", name_, line_), "Shorten the name.");
+      require_room_to_grow(id_.size(), part.size(), file_.path(), line_);
       id_ += part;
     }
     if (valid_utf8_prefix(id_) < id_.size())

@@ -21,8 +21,6 @@ constexpr size_t kLauncherBytes = 128 * kMebibyte;
 constexpr size_t kProgramBytes = 48 * kMebibyte;
 // A tokenizer while its JSON is parsed, for each byte of the file.
 constexpr size_t kTokenizerFactor = 10;
-// A text while it is normalised and cut into tokens, for each of its bytes.
-constexpr size_t kTokenizingFactor = 64;
 // A chunk of a table with its tokens, for each byte of text.
 constexpr size_t kChunkFactor = 8;
 // A window as an Encoding, apart from its share of the text's tokens.
@@ -65,7 +63,7 @@ size_t reading_bytes(LongestRow longest, int threads, size_t ahead = 0) {
   const size_t chunk = ahead + kChunkBytes + longest.texts;
   // Two readers may each hold a record.
   return 2 * kGrowthFactor * longest.all_columns + kChunkFactor * chunk +
-         kTokenizingFactor * std::min(chunk, longest.texts * threads);
+         ParallelEncoder::working_bytes(chunk, longest.texts, threads);
 }
 
 // Of a run's tables, which are tokenised while they are read.
@@ -95,6 +93,12 @@ size_t bytes_of_metrics_by(const Dataset& data) {
 }
 
 size_t scoring_bytes(size_t rows, size_t outputs) { return rows * (outputs * sizeof(float) + kMetricBytesPerRow); }
+
+size_t prediction_bytes(const StreamedTable& table, size_t outputs) {
+  const size_t call = kRowsPerCall * 2 * outputs * sizeof(float);
+  const size_t targets = table.scored_rows * outputs * sizeof(float);
+  return scoring_bytes(table.scored_rows, outputs) + 2 * kGrowthFactor * targets + call + table.held_bytes;
+}
 
 }  // namespace
 
@@ -151,14 +155,15 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
                                                 : 0)}}};
 }
 
+size_t bytes_of_streaming(const StreamedTable& table, size_t outputs, int threads) {
+  return reading_bytes(table.longest, threads) + prediction_bytes(table, outputs);
+}
+
 HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads) {
-  const size_t call = kRowsPerCall * 2 * outputs * sizeof(float);
-  const size_t targets = table.scored_rows * outputs * sizeof(float);
   return {.before = python_step(),
           .beside = {{"program", kProgramBytes},
                      {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(table.longest, threads)},
-                     {"predictions and metrics", scoring_bytes(table.scored_rows, outputs) +
-                                                     2 * kGrowthFactor * targets + call + table.held_bytes}}};
+                     {"predictions and metrics", prediction_bytes(table, outputs)}}};
 }
 
 }  // namespace tightfit

@@ -24,6 +24,8 @@ struct StreamedTable {
   size_t held_bytes = 0;   // of a mean of several models, and of a submission
 };
 
+// The part of its needs that depends on the table.
+size_t bytes_of_streaming(const StreamedTable& table, size_t outputs, int threads);
 HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads);
 
 }  // namespace tightfit

@@ -55,6 +55,26 @@ TEST(TableReader, TheEncodingIsKnownByTheFirstLetterThatIsNotAscii) {
   }
 }
 
+TEST(TableReader, WindowsPunctuationIsNotTakenForLetters) {
+  EXPECT_EQ(read("a,b\nit\x92s,\x93so\x94\n").back(), (std::vector<std::string>{"it\u2019s", "\u201cso\u201d"}));
+}
+
+TEST(TableReader, OnlyALastRowThatIsMarkedAndAddsUpIsLeftOut) {
+  const auto rows_after_five = [](const std::string& more) {
+    return read("id,text,y,z\n1,a good day,1.25,-1\n2,bad,2.50,1\n3,so so,0.75,1\n4,fine,3.00,-1\n5,no,1.00,1\n" + more)
+               .size() -
+           6;
+  };
+  for (const char* totals :
+       {",Total,8.5,1", "Sum:,,8.50,", "6,,8.5,", ",Gesamt,8.51,", ",total,,1", "Total,5,,", ",Mean,1.70,0.2"})
+    EXPECT_EQ(rows_after_five(totals), 0) << totals;
+  for (const char* data : {"6,Total,2.5,1", "6,total,,1", "6,a long day,8.5,1", ",,,1", ",Total,9.5,", ",Total,,",
+                           ",average film,1.70,0.2"})
+    EXPECT_EQ(rows_after_five(data), 1) << data;
+  EXPECT_EQ(rows_after_five(",Total,8.5,1\n7,good,1,1\n"), 2);
+  EXPECT_EQ(read("id,text\n1,a\n2,b\n3,total\n").size(), 4);
+}
+
 TEST(TableReader, ABlankLineIsARowOfATableWithOneColumn) {
   EXPECT_EQ(read("text\na\n\n \nb\n"), (Cells{{"text"}, {"a"}, {""}, {" "}, {"b"}}));
 }

@@ -25,6 +25,9 @@ PLAIN = delimited(ROWS)
 OPTIONS = {"label": "score", "folds": 2, "batch_size": 6, "export": "none"}
 
 
+TOTALS = {"id": "", "text": "TOTAL:"} | {name: sum(row[name] for row in ROWS) for name in ("score", "liked")}
+
+
 def changed(column, change, rows=ROWS):
     return [row | {column: change(row[column])} for row in rows]
 
@@ -58,6 +61,12 @@ VARIANTS = {name: write(ROWS) for name, write in FORMATS.items()} | {
     "keys.ndjson": json_lines(
         [dict(sorted(row.items(), reverse=row["liked"])) | {"x": [{}, None], "z": "\ud83d"} for row in ROWS]
     ),
+    "totals.csv": delimited(
+        [*ROWS, TOTALS, TOTALS | {"text": "Average", "score": round(TOTALS["score"] / 24, 2), "liked": ""}]
+    ),
+    "unnamed-totals.csv": delimited(with_commas([*ROWS, TOTALS | {"text": ""}]), delimiter=";"),
+    "totals.xlsx": workbook(data=[*lines_of(ROWS), [], ["Grand Total", None, "=SUM(C2:C25)"]]),
+    "unused-formulas.xlsx": workbook(data=lines_of([row | {"length": "=LEN(B2)"} for row in ROWS])),
     "title.xlsx": workbook(empty=[], data=[["Reviews"], [], *lines_of(ROWS), [], [None, None]]),
 }
 
@@ -163,6 +172,28 @@ REFUSED = {
     "marks.csv": ("text;score\na;1,5\nb;1.234\n", 'line 3: "1.234" has a point, and "1,5" on line 2 has a comma'),
     "cyrillic.csv": ("text,score\n\u043f\u0440\u0438\u0432\u0435\u0442,1\n".encode("cp1251"), "pass its --encoding"),
     "mixed.csv": (b"text,score\n\xe9,1\n" + b"a,2\n" * 20_000 + "\u00e9,3\n".encode(), "UTF-8 follows here"),
+    "polish.csv": (
+        "text,score\nza\u017c\u00f3\u0142\u0107 g\u0119\u015bl\u0105,1\n".encode("cp1250"),
+        "it may be WINDOWS-1250",
+    ),
+    "late-polish.csv": (
+        ("text,score\ncaf\u00e9,1\n" + "a,2\n" * 20_000 + "mi\u0142o\u015b\u0107 \u017cycia,3\n").encode("cp1250"),
+        "--encoding",
+    ),
+    "empty.csv": (delimited(changed("text", lambda _: " ")), 'column "text": every text is empty'),
+    "formulas.xlsx": (
+        workbook(a=lines_of(changed("text", lambda _: "=A2"))),
+        'line 2, column "text": the formula "=A2" has no',
+    ),
+    "formula.xlsx": (
+        workbook(a=lines_of([ROWS[0], ROWS[1] | {"score": "=1+1"}])),
+        'line 3, column "score": the formula',
+    ),
+    "headless.csv": (PLAIN.partition("\n")[2], "The first line looks like a row. Pass --no-header"),
+    "misspelt.parquet": (
+        FORMATS["t.parquet"]([{"id": 1, "txet": "a", "score": 1, "z": 2}]),
+        '"id", "txet", "score" and "z"',
+    ),
     "cases.csv": ("Text,TEXT,score\na,b,1\n", 'several columns are named "text", apart from letter case'),
     "misspelt.csv": ("txet,scoer\ntext,score\na,1\n", 'there is no column "text"'),
     "period.csv": ("text,score\na,sad\nb,glad\nc,sad.\n", 'line 4, column "score": "sad." differs from "sad" only'),
@@ -210,6 +241,62 @@ def test_flags_override_the_encoding_and_the_quotes(cli):
     expected = tokens_of(cli, cli.write("plain.csv", [{"text": text} for text in texts]), text="text")
     assert tokens_of(cli, table, text="text", encoding="cp1251", quotes="literal") == expected
     assert "is not known here" in cli.refusal(encoding="runes")
+
+
+def test_a_code_page_is_read_where_many_words_show_it(cli):
+    stems = [
+        "mi\u0142o\u015b",
+        "ksi\u0105\u017c",
+        "cz\u0119\u015b",
+        "\u017c\u00f3\u0142t",
+        "pi\u0119kn",
+        "\u015bwie\u017c",
+        "g\u0142\u00f3wn",
+        "b\u0142\u0119dn",
+    ]
+    rows = [{"text": stem + end} for stem in stems for end in ("a", "e", "y", "ego", "ych", "ymi")]
+    expected = tokens_of(cli, cli.write("plain.csv", rows), text="text")
+    assert tokens_of(cli, saved(cli.folder / "t.csv", delimited(rows).encode("cp1250")), text="text") == expected
+
+
+def test_a_pipe_that_turns_out_not_to_be_western_is_refused(cli):
+    words = flags(model=cli.model, data="/dev/stdin", text="text", out=cli.folder / "t.jsonl")
+    content = REFUSED["late-polish.csv"][0].decode("latin-1")
+    assert "pass its --encoding" in cli.tightfit("tokenize", *words, status=2, input=content, encoding="latin-1").stderr
+
+
+def test_a_row_of_totals_is_left_out_by_every_command(cli):
+    table = saved(cli.folder / "t.csv", delimited([*ROWS, TOTALS]))
+    note = "t.csv: left out the last row of totals, on line 33."
+    assert note in cli.train(train=table, label="score").stderr
+    assert [row["id"] for row in cli.predict(data=table)] == IDS
+    assert len(tokens_of(cli, table, text="text")) == len(IDS)
+    assert cli.evaluate(data=table)["rows"] == len(IDS)
+
+
+def test_one_of_a_pair_that_is_always_empty_is_refused(cli):
+    table = cli.write("t.csv", [row | {"other": ""} for row in ROWS])
+    assert 'column "other": every text is empty' in cli.refusal(train=table, text=["text", "other"])
+
+
+def test_a_template_of_several_columns_is_not_dropped_for_a_text_file(cli):
+    lines = saved(cli.folder / "t.txt", "good\nbad\n")
+    assert "needs several columns" in cli.refusal(text=None, template="{subject}: {text}", test=lines)
+
+
+def test_the_zeros_that_xlsxwriter_saves_for_formulas_are_no_values(cli):
+    with zipfile.ZipFile(saved(cli.folder / "t.xlsx", workbook(a=lines_of(changed("text", lambda _: "=A2"))))) as book:
+        files = {name: book.read(name).decode() for name in book.namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+
+    def with_values(value, **others):
+        cells = re.sub(r"</f><v( ?/>|></v>)", f"</f><v>{value}</v>", files[sheet])
+        return saved(cli.folder / "t.xlsx", zipped(files | {sheet: cells} | others))
+
+    assert "has no saved value" in cli.refusal(train=with_values(0))
+    assert len(tokens_of(cli, with_values(7), text="text")) == len(ROWS)
+    calculated = {"xl/workbook.xml": files["xl/workbook.xml"].replace('fullCalcOnLoad="1"', "")}
+    assert len(tokens_of(cli, with_values(0, **calculated), text="text")) == len(ROWS)
 
 
 def test_without_a_header_two_possible_separators_are_refused(cli):

@@ -10,6 +10,7 @@ import torch
 import transformers
 
 from cli_support import EXACT, column, flags, losses_of, names_in, read_json, read_table, reviews
+from table_files import FORMATS, saved
 from tiny_models import make_tiny_model
 
 ROWS = [[2, 5, 6, 3], [2, 7, 8, 9, 10, 11, 12, 3], [2, 13, 3], [2, 14, 0, 15, 3], [2, 16, 17, 3], [2, 18, 9, 9, 3]]
@@ -221,20 +222,82 @@ def test_text_and_ids_mix_in_a_run(cli):
     assert column(cli.predict(text="text"), "liked") == pytest.approx(during, abs=1e-6)
 
 
-def test_padding_that_may_be_mistaken_gets_a_note(cli):
+def test_padding_that_may_be_mistaken_is_refused_until_a_flag_or_a_mask_settles_it(cli):
     model = without_tokenizer(cli, pad_token_id=3, eos_token_id=[4, 3])
 
-    def train(**options):
-        done = cli.train(model=model, overwrite=True, json=True, warmup=0, **options)
-        return json.loads(done.stdout)["tokens"], done.stderr
+    def tokens(**options):
+        return json.loads(cli.train(model=model, overwrite=True, json=True, warmup=0, **options).stdout)["tokens"]
 
     ids, mask = padded(ROWS, 3)
-    tokens, notes = train(**arrays(cli, ids))
-    assert (tokens, "Pass --mask to keep it" in notes) == (mask.sum() - len(ROWS), True)
-    for options in (arrays(cli, ids, mask=mask), {"train": lists(cli, ROWS), "pad_id": -1, "valid_fraction": 0}):
-        tokens, notes = train(**options)
-        assert (tokens, "note" in notes) == (mask.sum(), False)
-    assert "If it is padding, pass --pad-id 0 or --mask" in train(**arrays(cli))[1]
+    assert "row 0: id 3 is the model's padding, and also its eos" in cli.refusal(model=model, **arrays(cli, ids))
+    assert "If it is padding, pass --pad-id 0 or --mask" in cli.refusal(model=model, **arrays(cli))
+    assert tokens(**arrays(cli, ids, mask=mask)) == mask.sum()
+    assert tokens(train=lists(cli, ROWS), pad_id=-1, valid_fraction=0) == mask.sum()
+    assert tokens(**arrays(cli), pad_id=0) == mask.sum()
+    assert tokens(**arrays(cli, ids), pad_id=3) == mask.sum() - len(ROWS)
+    assert len(cli.predict(data=save(cli, "ids.npy", ids))) == len(ROWS)
+
+
+def test_a_closing_token_that_is_also_the_padding_is_kept(cli, classifier, expected):
+    assert logits(cli, model=classifier, data=save(cli, "ids.npy", padded(ROWS, 3)[0]), pad_id=3) == expected
+
+
+def pairs_table(cli, classifier, name="pairs.csv", **options):
+    rows = reviews(12)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(classifier)
+    batch = tokenizer([row["text"] for row in rows], [row["text"] for row in reversed(rows)], padding=True, **options)
+    rows = [{key: batch[key][number] for key in batch} | row for number, row in enumerate(rows)]
+    texts = cli.write(
+        "texts.csv", [row | {"other": other["text"]} for row, other in zip(rows, rows[::-1], strict=True)]
+    )
+    return saved(cli.folder / name, FORMATS["t" + name.removeprefix("pairs")](rows)), texts, rows
+
+
+@pytest.mark.parametrize("cut", [{}, {"max_length": 8}, {"max_length": 9, "truncate": "tail"}])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_ids_with_their_types_and_mask_are_predicted_as_their_pairs(cli, classifier, side, cut):
+    table, texts, _ = pairs_table(cli, classifier, padding_side=side)
+    # The mask overrules a padding id that is wrong.
+    from_ids = logits(cli, model=classifier, data=table, text="input_ids", pad_id=2, **cut)
+    assert from_ids == logits(cli, model=classifier, data=texts, text=["text", "other"], **cut)
+
+
+def test_ids_with_their_types_train_as_their_pairs(cli, command, classifier):
+    cli.tightfit = command
+    table, texts, rows = pairs_table(cli, classifier, "pairs.parquet")
+    cli.train(train=texts, text=["text", "other"], valid_fraction=0, out=cli.folder / "texts")
+    done = cli.train(train=table, text="input_ids", valid_fraction=0)
+    assert 'with "attention_mask" and "token_type_ids"' in done.stderr
+    assert losses_of(cli.out) == losses_of(cli.folder / "texts")
+
+    def predicted(**columns):
+        renamed = [{own: row[name] for own, name in columns.items()} for row in rows]
+        return logits(cli, data=cli.write("renamed.csv", renamed), text=next(iter(columns)))
+
+    expected = logits(cli, data=table)
+    assert predicted(a_input_ids="input_ids", a_token_type_ids="token_type_ids") == expected
+    assert predicted(other="input_ids", input_ids="input_ids", token_type_ids="token_type_ids") != expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"token_type_ids": [0, 1, 0, 1]}, 'line 3, column "text": token 3 of the row has the type 0'),
+        ({"token_type_ids": [0, 0, 2, 2]}, "token 3 of the row has the type 2"),
+        ({"token_type_ids": [0, 0]}, 'line 3, column "token_type_ids": the list has 2 items, and the row has 4'),
+        ({"attention_mask": [1, 0, 1, 1]}, 'line 3, column "attention_mask": the mask has a hole at position 1'),
+        ({"attention_mask": ""}, 'column "attention_mask": "" is not a list'),
+    ],
+)
+def test_types_or_a_mask_that_cannot_be_followed_are_refused(cli, cells, message):
+    row = {"text": [2, 5, 6, 3], "token_type_ids": [0] * 4, "attention_mask": [True] * 4, "liked": 1}
+    assert message in cli.refusal(train=cli.write("t.csv", [row, row | cells]))
+
+
+def test_bare_numbers_may_be_ids_or_text(cli):
+    table = lists(cli, [" ".join(map(str, row)) for row in ROWS])
+    assert 'pass --template "{text}" to read them as text' in cli.refusal(train=table)
+    cli.train(train=table, text=None, template="{text}", valid_fraction=0)
 
 
 @pytest.mark.parametrize(

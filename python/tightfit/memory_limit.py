@@ -1,0 +1,41 @@
+"""Holds the command to --memory while it converts tables."""
+
+import re
+import resource
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+MIB = 2**20
+# Under a smaller budget the libraries could not even start. No plan fits in one, and the engine itemises why.
+LEAST_LIMIT_BYTES = 192 * MIB
+# For the pages of libraries and of mapped files that are yet to be touched, which the limit does not count.
+MAPPED_BYTES = 32 * MIB
+
+
+def status_bytes(key: str) -> int:
+    """A line of /proc/self/status. Unlike getrusage, its peak does not start from the size of the parent."""
+    return int(Path("/proc/self/status").read_text().partition(f"{key}:")[2].split()[0]) * 1024
+
+
+def parse_size(text: str) -> int | None:
+    """As the engine reads one: 4GiB and 4G are powers of 1024, and 4GB is a power of 1000."""
+    if not (found := re.fullmatch(r" *(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?b)?|b)? *", text.lower())):
+        return None
+    power = "kmgt".index(found[2]) + 1 if found[2] else 0
+    return round(float(found[1]) * float(1000 if found[3] == "b" else 1024) ** power)
+
+
+@contextmanager
+def held_to(budget: int | None) -> Iterator[None]:
+    """Makes an allocation past the budget raise MemoryError, inside pyarrow too, whose needs cannot be foreseen."""
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    if budget is not None:
+        room = max(budget, LEAST_LIMIT_BYTES) - status_bytes("VmRSS") - MAPPED_BYTES
+        limit = min(status_bytes("VmData") + max(room, 0), 2**62)
+        if before[0] == resource.RLIM_INFINITY or limit < before[0]:
+            resource.setrlimit(resource.RLIMIT_DATA, (limit, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)

@@ -1,0 +1,77 @@
+#include "data/code_page.h"
+
+#include <uchardet/uchardet.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "data/text_converter.h"
+
+namespace tightfit {
+namespace {
+
+constexpr size_t kLongestWord = 256;
+// uchardet gives no confidence. With fewer words than this, it often takes Dutch or Italian for Central European.
+constexpr size_t kWordsToBeSure = 40;
+// The euro sign, the ellipsis, quotes, the bullet, dashes and the no-break space. They tell nothing of a language, and
+// uchardet would take them for the letters that DOS and Mac OS had there.
+constexpr std::string_view kWindowsPunctuation = "\x80\x85\x91\x92\x93\x94\x95\x96\x97\xa0";
+// Its other answers are often a neighbour of the real code page, which differs in a few characters.
+constexpr auto kTrustedAnswers =
+    std::to_array<std::string_view>({"WINDOWS-", "KOI8-R", "SHIFT_JIS", "EUC-", "UHC", "GB18030", "BIG5"});
+
+bool is_telling(char byte) {
+  return static_cast<unsigned char>(byte) >= 0x80 && kWindowsPunctuation.find(byte) == std::string_view::npos;
+}
+
+std::string ask_uchardet(std::string_view text) {
+  const std::unique_ptr<uchardet, void (*)(uchardet_t)> detector(uchardet_new(), uchardet_delete);
+  uchardet_handle_data(detector.get(), std::to_address(text.begin()), text.size());
+  uchardet_data_end(detector.get());
+  return uchardet_get_charset(detector.get());
+}
+
+}  // namespace
+
+bool CodePageSample::add(std::string_view bytes) {
+  bool is_new = false;
+  for (const char byte : bytes) {
+    // In Shift JIS, GBK and Big5, the second byte of a character may be any from '@'.
+    if (static_cast<unsigned char>(byte) < '@') {
+      is_new |= end_word();
+    } else if (word_.size() < kLongestWord) {
+      word_ += byte;
+    }
+  }
+  return is_new;
+}
+
+bool CodePageSample::end_word() {
+  const size_t known = values_.size();
+  for (const char byte : word_) {
+    if (is_telling(byte) && values_.find(byte) == std::string::npos) values_ += byte;
+  }
+  const bool is_new = values_.size() > known;
+  if (is_new || (!is_full() && std::ranges::any_of(word_, is_telling))) words_.insert(word_);
+  word_.clear();
+  return is_new;
+}
+
+CodePage CodePageSample::detect() const {
+  const CodePage western = {std::string(kWesternCodePage), true};
+  std::string text;
+  for (const std::string& word : words_) text.append(word).push_back(' ');
+  if (std::ranges::any_of(word_, is_telling)) text.append(word_).push_back(' ');
+  if (text.empty()) return western;
+  const std::string name = ask_uchardet(text);
+  // Latin-1 lacks only the characters that Windows added to it.
+  if (name == "ISO-8859-1") return western;
+  const std::optional<std::string> decoded = name.empty() ? std::nullopt : in_utf8(text, name);
+  if (!decoded) return {};
+  if (decoded == in_utf8(text, western.name)) return western;
+  const auto is_it = [&](std::string_view start) { return name.starts_with(start); };
+  return {name, words_.size() >= kWordsToBeSure && std::ranges::any_of(kTrustedAnswers, is_it)};
+}
+
+}  // namespace tightfit

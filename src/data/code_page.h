@@ -1,0 +1,36 @@
+// Finds the code page of a text that is not Unicode, by asking uchardet.
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace tightfit {
+
+inline constexpr std::string_view kWesternCodePage = "Windows-1252";
+
+struct CodePage {
+  std::string name;      // as iconv knows it; empty if uchardet has no idea
+  bool is_sure = false;  // enough to read the file by it without asking
+};
+
+// The different words of a text that are not ASCII, which are all that tells its code page.
+class CodePageSample {
+ public:
+  // `bytes` go on from those of the last call. True if they bring a byte value that the sample did not have.
+  bool add(std::string_view bytes);
+  bool is_full() const { return words_.size() >= kEnoughWords; }
+  CodePage detect() const;
+
+ private:
+  static constexpr size_t kEnoughWords = 2000;
+
+  bool end_word();
+
+  std::set<std::string> words_;
+  std::string word_;    // that the last call ended in
+  std::string values_;  // each byte of `words_` that is not ASCII, once
+};
+
+}  // namespace tightfit

@@ -1,0 +1,101 @@
+"""A job stays inside --memory while it reads its tables, or stops below it with status 3."""
+
+import json
+import random
+import sys
+
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet
+import pytest
+
+from cli_support import EXACT, Commands, flags, read_table, reviews, run_measured
+from table_files import FORMATS, delimited, json_lines, saved
+from tightfit.arguments import Arguments
+from tightfit.memory_limit import parse_size
+from tightfit.wanted_columns import wanted_columns
+
+MIB = 2**20
+pytestmark = pytest.mark.release_only
+
+
+@pytest.fixture(scope="module")
+def trained(command, tiny_bert, tmp_path_factory):
+    cli = Commands(command, tiny_bert, tmp_path_factory.mktemp("trained"))
+    cli.train(text=None, template="-{subject}: {text}", id="mood")
+    return cli
+
+
+@pytest.fixture
+def within(launcher_variables):
+    def run(mib, status, *words, **options):
+        words = [sys.executable, "-m", "tightfit", *words, "--memory", f"{mib}MiB"]
+        done, usage = run_measured(words, env=launcher_variables, **options)
+        assert done.returncode == status, done.stderr
+        assert usage.peak_bytes <= mib * MIB
+        return done.stderr
+
+    return run
+
+
+def with_a_text_of(mib):
+    return [row | {"text": "so good " * (mib * MIB // 8)} if row["id"] == "r3" else row for row in reviews(8)]
+
+
+@pytest.mark.parametrize(("write", "mib"), [(delimited, 4), (delimited, 60), (json_lines, 40)])
+def test_a_huge_text_stops_a_pipe_below_the_budget(trained, within, write, mib):
+    words = flags(model=trained.out, data="/dev/stdin", out=trained.folder / "p.csv")
+    assert "Raise --memory" in within(140, 3, "predict", *EXACT, *words, input=write(with_a_text_of(mib)))
+
+
+def test_a_huge_text_stops_training_before_it_is_tokenised(cli, within):
+    assert "t.csv, line 5: the text" in within(140, 3, *cli.train_words(train=cli.write("t.csv", with_a_text_of(8))))
+
+
+def test_a_huge_sequence_stops_below_the_budget(cli, within):
+    sequences = saved(cli.folder / "t.fa", ">a\n" + "ACGT" * 15 * MIB)
+    assert "t.fa, line 1: the row" in within(140, 3, *cli.train_words(test=sequences))
+
+
+def test_a_huge_parquet_cell_stops_below_the_budget(cli, within):
+    texts = [random.Random(0).randbytes(MIB).hex() * 50, "a"]
+    pyarrow.parquet.write_table(pa.table({"text": texts, "liked": [0, 1]}), cli.folder / "t.parquet")
+    assert "t.parquet: converting it needs" in within(260, 3, *cli.train_words(train=cli.folder / "t.parquet"))
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.feather"])
+def test_a_column_that_nothing_names_costs_nothing(trained, within, name):
+    repeated = pa.DictionaryArray.from_arrays([0] * 600, [random.Random(0).randbytes(MIB // 4).hex()])
+    table, path = pa.Table.from_pylist(reviews(600)).append_column("context", repeated), trained.folder / name
+    if name == "t.parquet":
+        pyarrow.parquet.write_table(table, path, store_schema=False)
+    else:
+        pyarrow.feather.write_feather(table, path)
+    within(260, 0, "evaluate", *EXACT, *flags(model=trained.out, data=path))
+
+
+def test_the_ids_that_a_sample_names_are_converted(trained):
+    rows = [row | {"mood": number, "Key": f"k{number}"} for number, row in enumerate(reviews(4))]
+    table = saved(trained.folder / "test.parquet", FORMATS["t.parquet"](rows))
+    sample = trained.write("sample.csv", [{"key": row["Key"], "liked": 0.5} for row in reversed(rows)])
+    trained.run("predict", data=table, sample_submission=sample, out=trained.folder / "submission.csv")
+    expected = [row["liked"] for row in reversed(trained.predict(data=table))]
+    assert [row["liked"] for row in read_table(trained.folder / "submission.csv")] == expected
+
+
+def test_columns_are_named_by_flags_a_config_or_the_models_record(trained, tmp_path):
+    columns = ["ID", "text", "Subject", "mood", "liked", "liked_0", "score", "7", "a_attention_mask"]
+
+    def unwanted(*words):
+        wanted = wanted_columns(Arguments(list(map(str, words))))
+        return [column for column in columns if not wanted.includes(column)]
+
+    assert unwanted("train", "--model", trained.out) == ["score", "7"]
+    assert unwanted("predict", "--model", trained.out, "--text=score") == ["text", "Subject", "liked", "liked_0", "7"]
+    config = saved(tmp_path / "config.json", json.dumps({"template": "-{subject}", "label": ["score"], "group": 7}))
+    assert unwanted("train", "--config", config) == ["text", "mood", "liked", "liked_0"]
+    assert unwanted("predict", "--model", "owner/not-yet-downloaded", "--text", "text") == []
+
+
+def test_sizes_are_read_as_the_engine_reads_them():
+    assert list(map(parse_size, ["1.5 GiB", "2g", "3MB", "7", "lots"])) == [3 << 29, 2 << 30, 3_000_000, 7, None]
