@@ -39,10 +39,7 @@ def convert_tables(arguments: Arguments) -> None:
 
     budget = parse_size(sizes[-1]) if (sizes := arguments.any_words("--memory")) else None
     if tables := _convert_all(arguments, tempfile.TemporaryFile, inherited, budget):
-        peak = status_bytes("VmHWM")
-        bound = (peak // STEP_BYTES + 1) * STEP_BYTES
-        if budget is not None and peak <= budget:
-            bound = min(bound, budget)
+        bound = (status_bytes("VmHWM") // STEP_BYTES + 1) * STEP_BYTES
         os.environ["TIGHTFIT_CONVERTED"] = json.dumps({"tables": tables, "bytes": max(LEAST_BYTES, bound)})
     else:
         os.environ.pop("TIGHTFIT_CONVERTED", None)

@@ -15,20 +15,21 @@ struct CodePage {
   bool is_sure = false;  // enough to read the file by it without asking
 };
 
-// The different words of a text that are not ASCII, which are all that tells its code page.
+// The words of a text that are not ASCII, which are all that tells its code page.
 class CodePageSample {
  public:
   // `bytes` go on from those of the last call. True if they bring a byte value that the sample did not have.
   bool add(std::string_view bytes);
-  bool is_full() const { return words_.size() >= kEnoughWords; }
+  bool is_full() const { return words_.size() >= kEnoughBytes; }
   CodePage detect() const;
 
  private:
-  static constexpr size_t kEnoughWords = 2000;
+  static constexpr size_t kEnoughBytes = size_t{1} << 16U;
 
   bool end_word();
 
-  std::set<std::string> words_;
+  std::string words_;  // each with a space after it, and as often as it occurs
+  std::set<std::string> different_words_;
   std::string word_;    // that the last call ended in
   std::string values_;  // each byte of `words_` that is not ASCII, once
 };

@@ -59,6 +59,12 @@ TEST(TableReader, WindowsPunctuationIsNotTakenForLetters) {
   EXPECT_EQ(read("a,b\nit\x92s,\x93so\x94\n").back(), (std::vector<std::string>{"it\u2019s", "\u201cso\u201d"}));
 }
 
+TEST(TableReader, DutchIsWesternThoughItHasFewAccents) {
+  std::string table = "a,b\n";
+  for (int row = 0; row < 20; ++row) table += "kopi\353ren,ge\357nstalleerd\n";
+  EXPECT_EQ(read(table).back()[0], "kopi\u00ebren");
+}
+
 TEST(TableReader, OnlyALastRowThatIsMarkedAndAddsUpIsLeftOut) {
   const auto rows_after_five = [](const std::string& more) {
     return read("id,text,y,z\n1,a good day,1.25,-1\n2,bad,2.50,1\n3,so so,0.75,1\n4,fine,3.00,-1\n5,no,1.00,1\n" + more)

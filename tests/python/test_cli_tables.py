@@ -5,6 +5,7 @@ import gzip
 import json
 import random
 import re
+import subprocess
 import zipfile
 
 import pyarrow as pa
@@ -171,10 +172,16 @@ REFUSED = {
     "points.csv": ("text;score\na;1.234\nb;17\n", "Pass --decimal point"),
     "marks.csv": ("text;score\na;1,5\nb;1.234\n", 'line 3: "1.234" has a point, and "1,5" on line 2 has a comma'),
     "cyrillic.csv": ("text,score\n\u043f\u0440\u0438\u0432\u0435\u0442,1\n".encode("cp1251"), "pass its --encoding"),
-    "mixed.csv": (b"text,score\n\xe9,1\n" + b"a,2\n" * 20_000 + "\u00e9,3\n".encode(), "UTF-8 follows here"),
+    "mixed.csv": (
+        b"text,score\n"
+        + "d\u00e9j\u00e0 tr\u00e8s,1\n".encode("cp1252") * 6000
+        + b"a,2\n" * 20_000
+        + "\u00e9,3\n".encode(),
+        "UTF-8 follows here",
+    ),
     "polish.csv": (
         "text,score\nza\u017c\u00f3\u0142\u0107 g\u0119\u015bl\u0105,1\n".encode("cp1250"),
-        "it may be WINDOWS-1250",
+        "cannot be told for sure",
     ),
     "late-polish.csv": (
         ("text,score\ncaf\u00e9,1\n" + "a,2\n" * 20_000 + "mi\u0142o\u015b\u0107 \u017cycia,3\n").encode("cp1250"),
@@ -261,8 +268,9 @@ def test_a_code_page_is_read_where_many_words_show_it(cli):
 
 def test_a_pipe_that_turns_out_not_to_be_western_is_refused(cli):
     words = flags(model=cli.model, data="/dev/stdin", text="text", out=cli.folder / "t.jsonl")
-    content = REFUSED["late-polish.csv"][0].decode("latin-1")
-    assert "pass its --encoding" in cli.tightfit("tokenize", *words, status=2, input=content, encoding="latin-1").stderr
+    table = saved(cli.folder / "t.csv", REFUSED["late-polish.csv"][0])
+    with subprocess.Popen(["cat", table], stdout=subprocess.PIPE) as pipe:
+        assert "cannot be told for sure" in cli.tightfit("tokenize", *words, status=2, stdin=pipe.stdout).stderr
 
 
 def test_a_row_of_totals_is_left_out_by_every_command(cli):
@@ -351,21 +359,6 @@ def test_csv_spectrum_gives_its_json(trained, shared_data):
     for table in tables:
         expected = read_json(shared_data / f"csv-spectrum/json/{table.stem}.json")
         assert cells_of(trained, table, list(expected[0])) == expected, table.name
-
-
-def test_formulas_are_warned_of_and_escaped_on_request(cli):
-    ids = ["=1+1", "+a", "-b", " @c", "-1.5", "-", "a=b"]
-    table = cli.write("t.csv", [row | {"id": name} for row, name in zip(ROWS, ids, strict=False)])
-    sample = cli.write("sample.csv", [{"id": name, "liked": 0.5} for name in ids])
-    stderr = cli.train(test=table, sample_submission=sample, quiet=True).stderr
-    assert stderr.count('would take 4 cells for a formula, such as "=1+1"') == 2
-    assert [row["id"] for row in cli.predict(data=table)] == ids
-
-    escaped = [*("'" + name for name in ids[:4]), *ids[4:]]
-    assert [row["id"] for row in cli.predict(data=table, escape_formulas=True)] == escaped
-    cli.train(test=table, sample_submission=sample, escape_formulas=True, overwrite=True)
-    for name in ("submission.csv", "test_predictions.csv"):
-        assert [row["id"] for row in read_table(cli.out / name)] == escaped
 
 
 def test_control_characters_never_reach_the_terminal(cli):

@@ -117,13 +117,13 @@ def test_what_tokenize_writes_trains_as_its_text(cli, family, text, cut):
 
 
 def test_tokenize_says_what_ids_alone_would_lose(cli):
-    def tokenize(**options):
+    def tokenize(status=0, **options):
         defaults = {"model": cli.model, "data": cli.table, "text": "text", "out": cli.folder / "ids.npy"}
-        return cli.tightfit("tokenize", *flags(**(defaults | options))).stderr
+        return cli.tightfit("tokenize", *flags(**(defaults | options)), status=status).stderr
 
     assert "note" not in tokenize()
-    assert "token types are not written" in tokenize(text=["text", "subject"])
-    assert "--mask-out" in tokenize(pad_id=3)
+    assert "not their token types" in tokenize(text=["text", "subject"])
+    assert "--mask-out" in tokenize(pad_id=3, status=2)
     assert "note" not in tokenize(pad_id=3, mask_out=cli.folder / "mask.npy")
     batch = transformers.AutoTokenizer.from_pretrained(cli.model)([row["text"] for row in reviews(40)], padding=True)
     assert np.load(cli.folder / "mask.npy").tolist() == batch["attention_mask"]

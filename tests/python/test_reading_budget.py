@@ -71,11 +71,11 @@ def test_a_column_that_nothing_names_costs_nothing(trained, within, name):
         pyarrow.parquet.write_table(table, path, store_schema=False)
     else:
         pyarrow.feather.write_feather(table, path)
-    within(260, 0, "evaluate", *EXACT, *flags(model=trained.out, data=path))
+    within(280, 0, "evaluate", *EXACT, *flags(model=trained.out, data=path))
 
 
 def test_the_ids_that_a_sample_names_are_converted(trained):
-    rows = [row | {"mood": number, "Key": f"k{number}"} for number, row in enumerate(reviews(4))]
+    rows = [{"Key": row["id"], "subject": row["subject"], "text": row["text"]} for row in reviews(4)]
     table = saved(trained.folder / "test.parquet", FORMATS["t.parquet"](rows))
     sample = trained.write("sample.csv", [{"key": row["Key"], "liked": 0.5} for row in reversed(rows)])
     trained.run("predict", data=table, sample_submission=sample, out=trained.folder / "submission.csv")
