@@ -14,6 +14,7 @@ from tightfit.classes import MOST_CATEGORIES, ClassColumns, categories, class_la
 from tightfit.converted import Converted
 from tightfit.errors import InputError
 from tightfit.limits import check_columns, check_unpacking
+from tightfit.memory_limit import require_room
 from tightfit.wanted_columns import WantedColumns
 
 # As Python's objects, a batch may take ten times as much.
@@ -21,6 +22,8 @@ BATCH_BYTES = 2**20
 MOST_BATCH_ROWS = 1024
 # The least that a cell counts for in those bytes, even if it is one bit.
 CELL_BYTES = 8
+# In its file, as an object of Python, as JSON, and on its way out.
+COPIES_OF_A_CELL = 5
 
 
 class RowWriter:
@@ -50,6 +53,7 @@ class RowWriter:
         batch.validate()
         dictionaries = [column for column in batch.columns if pa.types.is_dictionary(column.type)]
         for column in dictionaries:
+            require_room(column.nbytes)
             column.validate(full=True)
         self._note_categories(batch)
         for part in _slices(batch, sum(_longest_value(column.dictionary) for column in dictionaries)):
@@ -141,6 +145,7 @@ def _cells_of(column: pa.Array) -> list[object]:
     if pa.types.is_dictionary(column.type):
         is_text = pa.types.is_string(column.type.value_type) or pa.types.is_large_string(column.type.value_type)
         return list((column.dictionary_decode() if is_text else column).to_pylist())
+    require_room(COPIES_OF_A_CELL * column.nbytes)
     # Without this, a damaged file's offsets are followed wherever they lead.
     column.validate(full=True)
     return list(without_times(column).to_pylist())

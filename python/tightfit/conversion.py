@@ -22,6 +22,9 @@ TABLE_FLAGS = [SAMPLE_FLAG, "--train", "--valid", "--test", "--data"]
 # So that a job gets the same plan each time, what converting took is rounded up to these.
 LEAST_BYTES, STEP_BYTES = 256 * MIB, 64 * MIB
 
+# Parquet's reader, zlib and expat each put a failed allocation in words of their own.
+SIGNS_OF_NO_MEMORY = ("bad_alloc", "alloc of size", "allocate memory", "out of memory")
+
 # Writes a table's rows.
 Converter = Callable[[Path, IO[str]], Converted]
 NewFile = Callable[[], IO[bytes]]
@@ -136,8 +139,7 @@ def _convert(
         raise
     # These libraries raise many kinds of error for a damaged file.
     except Exception as error:
-        # Parquet's reader and expat each put a failed allocation in words of their own.
-        if isinstance(error, MemoryError) or any(sign in str(error) for sign in ("alloc", "out of memory")):
+        if isinstance(error, MemoryError) or any(sign in str(error) for sign in SIGNS_OF_NO_MEMORY):
             raise MemoryError(
                 f"{path}: converting it needs more memory than the job may use.\n"
                 "Raise --memory, or save the table with shorter cells, in smaller batches or as CSV."

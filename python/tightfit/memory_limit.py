@@ -1,5 +1,6 @@
 """Holds the command to --memory while it converts tables."""
 
+import mmap
 import re
 import resource
 from collections.abc import Iterator
@@ -24,6 +25,15 @@ def parse_size(text: str) -> int | None:
         return None
     power = "kmgt".index(found[2]) + 1 if found[2] else 0
     return round(float(found[1]) * float(1000 if found[3] == "b" else 1024) ** power)
+
+
+def require_room(size: int) -> None:
+    """Raises MemoryError unless so much more could be allocated. It is for a mapped file, which is not counted."""
+    if size > MAPPED_BYTES // 4:
+        try:
+            mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE).close()
+        except OSError as error:
+            raise MemoryError from error
 
 
 @contextmanager

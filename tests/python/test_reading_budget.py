@@ -57,10 +57,19 @@ def test_a_huge_sequence_stops_below_the_budget(cli, within):
     assert "t.fa, line 1: the row" in within(140, 3, *cli.train_words(test=sequences))
 
 
-def test_a_huge_parquet_cell_stops_below_the_budget(cli, within):
-    texts = [random.Random(0).randbytes(MIB).hex() * 50, "a"]
-    pyarrow.parquet.write_table(pa.table({"text": texts, "liked": [0, 1]}), cli.folder / "t.parquet")
-    assert "t.parquet: converting it needs" in within(260, 3, *cli.train_words(train=cli.folder / "t.parquet"))
+@pytest.mark.parametrize(("name", "mib"), [("t.parquet", 100), ("t.arrow", 250)])
+def test_a_huge_cell_stops_the_conversion_below_the_budget(cli, within, name, mib):
+    rows = [{"text": random.Random(0).randbytes(MIB).hex() * (mib // 2), "liked": 0}, {"text": "a", "liked": 1}]
+    table = saved(cli.folder / name, FORMATS[name](rows))
+    assert f"{name}: converting it needs" in within(260, 3, *cli.train_words(train=table))
+    table.unlink()
+
+
+def test_a_long_text_that_parquet_stores_once_is_unpacked_a_few_rows_at_a_time(cli, within):
+    notes = pa.DictionaryArray.from_arrays([0] * 400, [random.Random(0).randbytes(MIB // 4).hex()])
+    table = pa.Table.from_pylist(reviews(400)).append_column("note", notes)
+    pyarrow.parquet.write_table(table, cli.folder / "t.parquet", store_schema=False)
+    within(280, 0, *cli.train_words(train=cli.folder / "t.parquet", keep_columns="note", rows=8))
 
 
 @pytest.mark.parametrize("name", ["t.parquet", "t.feather"])
