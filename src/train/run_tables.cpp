@@ -58,9 +58,13 @@ void write_run_table(const RunFolder& out, const TrainingJob& job, const Predict
                     : out_of_fold ? out.out_of_fold()
                                   : out.valid_predictions(),
                     job, predicted, out_of_fold, observer);
-  if (!is_test || !job.submission) return;
+}
+
+void write_run_submission(const RunFolder& out, const TrainingJob& job, std::span<const float> logits,
+                          Observer& observer) {
+  if (!job.submission) return;
   TableWriter file(out.submission(), job.options.escape_formulas);
-  job.submission->write(file, predicted.logits, observer);
+  job.submission->write(file, logits, observer);
 }
 
 }  // namespace tightfit

@@ -21,8 +21,11 @@ struct PredictedRows {
   std::span<const float> logits;
 };
 
-// `oof.csv` for the rows of --train under folds, `test_predictions.csv` and any submission for those of --test, and
-// else `valid_predictions.csv`.
+// `oof.csv` for the rows of --train under folds, `test_predictions.csv` for those of --test, and else
+// `valid_predictions.csv`.
 void write_run_table(const RunFolder& out, const TrainingJob& job, const PredictedRows& predicted, Observer& observer);
+// `submission.csv`, if the job has a sample. `logits` are those of all the rows of --test.
+void write_run_submission(const RunFolder& out, const TrainingJob& job, std::span<const float> logits,
+                          Observer& observer);
 
 }  // namespace tightfit
