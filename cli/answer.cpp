@@ -21,7 +21,8 @@ void stop_gently_on(int signal) {
     received_signal = received;
     request_stop();
   };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  // A terminal that closes sends SIGHUP twice, once by the system and once by its shell.
+  action.sa_flags = static_cast<int>(signal == SIGHUP ? SA_RESTART : SA_RESETHAND | SA_RESTART);
   sigaction(signal, &action, nullptr);
 }
 

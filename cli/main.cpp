@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
   namespace cli = tightfit::cli;
   cli::stop_gently_on(SIGINT);
   cli::stop_gently_on(SIGTERM);
+  cli::stop_gently_on(SIGHUP);
   // A closed log reader must not end hours of training.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   // So that a limit on a file's size is an error with a message.

@@ -1,6 +1,7 @@
 """What `train`, `pretrain`, `plan` and `load` do with their keywords."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +27,18 @@ def train(command: str, options: Options) -> Run:
     free_idle_models()
     tables = {key: Source(options[key], options.get("id", "id")) for key in options.keys() & TABLES.keys()}
     answer, arguments, types = _carry_out(command, options)
-    answer.result()
+    summary = answer.result()
     resources = {name: texts[-1] for name in RESOURCES if (texts := arguments.texts("--" + name.replace("_", "-")))}
-    return Run(LoadedModel({"model": Path(arguments.texts("--out")[-1]), **resources}), Sources(tables, types))
+    folder = _folder_with(summary, Path(arguments.texts("--out")[-1]))
+    return Run(LoadedModel({"model": folder, **resources}), Sources(tables, types))
+
+
+def _folder_with(summary: dict[str, Any], out: Path) -> Path:
+    """A run that is to replace another stays in a folder of its own until it has finished."""
+    with suppress(OSError, ValueError):
+        if json.loads((out / "replacement/summary.json").read_bytes()) == summary:
+            return out / "replacement"
+    return out
 
 
 def plan(options: Options) -> Plan:

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 from typing import NoReturn
 
+from tightfit import parquet_output
 from tightfit.adapters import Base, base_of, is_adapter
 from tightfit.arguments import Arguments
 from tightfit.conversion import convert_tables
@@ -28,12 +29,13 @@ def main() -> NoReturn:
         _stop(f"the engine is not at {engine}.\nInstall tightfit again, or set TIGHTFIT_ENGINE to a built one.", 1)
     try:
         if not {"--help", "-h", "--version"} & set(arguments.words):
-            convert_tables(arguments)
             os.environ["TIGHTFIT_HUB_FOLDERS"] = json.dumps(_resolve_hub_names(arguments))
+            # The model's config may name the columns to convert.
+            convert_tables(arguments)
     except InputError as error:
         _stop(str(error), 2)
-    except MemoryError:
-        _stop("there is not enough memory to convert a table.\nSave it as CSV.", 3)
+    except MemoryError as error:
+        _stop(str(error) or "there is not enough memory.\nRaise --memory.", 3)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     # OpenMP reads this as it loads. By default a waiting thread spins for milliseconds, which on a shared core is time
@@ -44,6 +46,7 @@ def main() -> NoReturn:
     if (device := arguments.value("--device")) and device.text.startswith("xla-cpu"):
         os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
     os.environ["TIGHTFIT_PACKAGE_PATH"] = _package_path()
+    os.environ["TIGHTFIT_PARQUET_WRITER"] = parquet_output.command()
     # Downloads count toward --max-time.
     os.environ["TIGHTFIT_SECONDS_SPENT"] = f"{time.monotonic() - started:.3f}"
     os.execv(engine, [str(engine), *arguments.words])

@@ -47,7 +47,7 @@ class LoadedModel:
                     Path(f"{out}.{self._server.last_pid}.partial").unlink()
                 raise
             types = frames.types.get("data", {}) | frames.types.get("sample_submission", {})
-            return read_predictions(out, options | {"task": result["task"]}, types, classes)
+            return read_predictions(out, options | {"task": result["task"]}, types, classes, "out" in options)
 
     def evaluate(self, options: Options) -> dict[str, Any]:
         with Frames() as frames:

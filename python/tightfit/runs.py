@@ -13,6 +13,8 @@ from tightfit.loaded_model import LoadedModel
 from tightfit.result_tables import read_log, read_predictions, table_of_rows
 from tightfit.sources import Source, Sources
 
+MANIFEST = "records/tightfit-manifest.json"
+
 
 class Run(RunMethods):
     """What `train`, `pretrain` and `load` give.
@@ -54,7 +56,7 @@ class Run(RunMethods):
     @property
     def oof(self) -> Any:
         """The predictions for the held-out rows, in input order: with folds for every row, with its `fold`."""
-        return self._table("oof.csv", "train") if self._file("oof.csv") else self.valid_predictions
+        return self._table("oof.csv", "train") if self.config.get("folds") else self.valid_predictions
 
     @property
     def valid_predictions(self) -> Any:
@@ -125,12 +127,15 @@ class Run(RunMethods):
         return self._sources if self._sources and self._stamp == self._model.stamp() else Sources()
 
     def _table(self, name: str, keyword: str) -> Any:
-        if not (file := self._file(name)):
+        # A file that the manifest does not list is the user's.
+        if not (file := self._file(name)) or name not in self._json(MANIFEST).get("files", [name]):
             return None
         inputs, is_submission = self._inputs(), name == "submission.csv"
         types = inputs.types.get(keyword, {}) | (inputs.types.get("sample_submission", {}) if is_submission else {})
         options = self.config | ({} if is_submission else {"sample_submission": None})
-        table = read_predictions(file, options, types, inputs.types.get("train", {}))
+        # Before there were manifests, cells were escaped only on request.
+        is_escaped = bool(self._file(MANIFEST) or self.config.get("escape_formulas"))
+        table = read_predictions(file, options, types, inputs.types.get("train", {}), is_escaped)
         return inputs.tables.get(keyword, Source()).like(table, lined_up=not is_submission)
 
     def _steps(self) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@
 #include "api/output_file.h"
 #include "api/table_pass.h"
 #include "base/error.h"
+#include "base/quoted_tables.h"
 #include "base/reading_budget.h"
 #include "ranks/ranks.h"
 #include "tightfit/tightfit.h"
@@ -100,7 +101,7 @@ PassResult write_submission(const PredictOptions& options, TablePass pass, RowSo
   submission.report(observer);
   std::vector<float> logits;
   logits.reserve(submission.rows() * pass.labels.outputs());
-  pass.held_bytes = submission.bytes() + submission.rows() * pass.labels.outputs() * sizeof(float);
+  pass.held_bytes += submission.bytes() + submission.rows() * pass.labels.outputs() * sizeof(float);
   const auto keep_rows = [&](const RowChunk& /*chunk*/, std::span<const float> more) {
     logits.insert(logits.end(), more.begin(), more.end());
   };
@@ -121,6 +122,8 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   check(options);
   check_embedding_flags(options);
   check_submission_flags(options);
+  const OutputFile out(options.out, "--out", OutputFile::Kind::predictions);
+  const size_t writer_bytes = TableWriter::held_bytes(options.out);
   const ReadingBudget budget(options.predictor.resources.memory);
   loaded.set_embeds(options.output == "embedding");
   const Ensemble& models = loaded.ensemble();
@@ -132,18 +135,22 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   for (const std::string& name : options.columns.keep) request.others.push_back({name, "--keep-columns"});
   const auto source = open_rows(std::move(request));
   JobConsole console(options.quiet);
-  const TablePass pass = {loaded, models, options.columns, labels, "predicting", options.per_fold};
+  const TablePass pass = {loaded, models, options.columns, labels, "predicting", options.per_fold, writer_bytes};
   if (is_later_rank()) return run_table_pass(pass, *source, console, [](const RowChunk&, std::span<const float>) {});
 
-  for (const Ensemble::Member* member : models.members())
-    prepare_output(options.out, source->request(), member->model.folder.path);
-  if (options.sample_submission.empty())
-    return write_predictions(options, pass, *source,
-                             {kind.value_or(Kind::probability), threshold, options.escape_formulas}, console);
+  out.check_is_no_input(source->request());
+  out.prepare(options.overwrite);
+  const QuotedTables quoted({options.data, options.sample_submission});
   const Ensemble::Run& run = models.runs.front();
-  return write_submission(options, pass, *source,
-                          {options.sample_submission, kind ? kind : submitted_kind(run.submit), threshold, run.metric},
-                          console);
+  PassResult result =
+      options.sample_submission.empty()
+          ? write_predictions(options, pass, *source,
+                              {kind.value_or(Kind::probability), threshold, options.escape_formulas}, console)
+          : write_submission(
+                options, pass, *source,
+                {options.sample_submission, kind ? kind : submitted_kind(run.submit), threshold, run.metric}, console);
+  out.mark_as_written();
+  return result;
 }
 
 }  // namespace tightfit

@@ -7,6 +7,7 @@
 #include "api/output_file.h"
 #include "api/table_pass.h"
 #include "base/error.h"
+#include "base/quoted_tables.h"
 #include "base/stopwatch.h"
 #include "base/system.h"
 #include "base/wording.h"
@@ -55,8 +56,8 @@ std::string extension_of(const Path& path) { return ascii_lowercase(path.extensi
 
 void check_outputs(const TokenizeOptions& options) {
   const std::string extension = extension_of(options.out);
-  if (extension != ".jsonl" && extension != ".npy") {
-    refuse("--out: {} names no format.\nEnd the name in .jsonl or .npy.", options.out);
+  if (format_ending(options.out) != ".jsonl" && extension != ".npy") {
+    refuse("--out: {} names no format.\nEnd the name in .jsonl.gz, .jsonl or .npy.", options.out);
   }
   if (options.mask_out.empty()) return;
   if (extension != ".npy" || extension_of(options.mask_out) != ".npy" ||
@@ -83,20 +84,17 @@ std::unique_ptr<RowSource> open_texts(const TokenizeOptions& options, const Path
   return source;
 }
 
-// What the ids alone would not give back to `train`.
-void note_losses(const TokenStore& tokens, std::optional<int32_t> unmasked_pad_id, Observer& observer) {
-  bool has_types = false;
-  int64_t rows_like_padding = 0;
-  tokens.scan([&](size_t row, std::span<const int32_t> ids) {
-    has_types |= tokens.second_segment(row) < tokens.length(row);
-    if (!ids.empty() && (ids.front() == unmasked_pad_id || ids.back() == unmasked_pad_id)) ++rows_like_padding;
+// Without a mask, `train` and `predict` would take such tokens for padding, and drop them.
+void check_padding_is_plain(const TokenStore& tokens, int32_t pad_id, const Path& out) {
+  int64_t rows = 0;
+  tokens.scan([&](size_t /*row*/, std::span<const int32_t> ids) {
+    if (!ids.empty() && (ids.front() == pad_id || ids.back() == pad_id)) ++rows;
   });
-  if (has_types) observer.note("The pairs' token types are not written. From ids, every token has type 0.");
-  if (rows_like_padding > 0) {
-    observer.note(
-        fmt::format("The padding id is also a real token at an end of {}. Pass --mask-out to tell them apart.",
-                    counted(rows_like_padding, "row")));
-  }
+  if (rows == 0) return;
+  refuse(
+      "{}: the padding id is also a real token at an end of {}, so the array alone could not tell them apart.\nPass "
+      "--mask-out FILE.npy too, or write a .jsonl file.",
+      out.string(), counted(rows, "row"));
 }
 
 }  // namespace
@@ -116,13 +114,16 @@ PassResult tokenize(const TokenizeOptions& options) {
   const TextEncoder encoder(folder, {max_length, truncation_named(tokenizing.truncate), kmer}, std::nullopt,
                             thread_count(options.threads));
   const int32_t pad_id = as_array ? require_pad_id(tokenizing, encoder.tokenizer(), folder) : 0;
-  prepare_output(options.out, source->request(), folder);
-  AtomicFile file(options.out);
-  std::optional<AtomicFile> mask_file;
-  if (!options.mask_out.empty()) {
-    prepare_output(options.mask_out, source->request(), folder);
-    mask_file.emplace(options.mask_out);
+  std::vector outputs = {OutputFile(options.out, "--out", OutputFile::Kind::token_ids)};
+  if (!options.mask_out.empty()) outputs.emplace_back(options.mask_out, "--mask-out", OutputFile::Kind::mask);
+  for (const OutputFile& output : outputs) {
+    output.check_is_no_input(source->request());
+    output.prepare(options.overwrite);
   }
+  const QuotedTables quoted({options.data});
+  PackedFile file(options.out);
+  std::optional<PackedFile> mask_file;
+  if (!options.mask_out.empty()) mask_file.emplace(options.mask_out);
 
   JobConsole console(options.quiet);
   const Stopwatch stopwatch;
@@ -133,6 +134,7 @@ PassResult tokenize(const TokenizeOptions& options) {
                        .truncated_rows = data.tokens.truncated_rows(),
                        .seconds = stopwatch.seconds()};
   if (as_array) {
+    if (!mask_file) check_padding_is_plain(data.tokens, pad_id, options.out);
     write_token_array(data.tokens, pad_id, file);
   } else {
     write_token_lines(data.tokens, file);
@@ -142,6 +144,7 @@ PassResult tokenize(const TokenizeOptions& options) {
     mask_file->commit();
   }
   file.commit();
+  for (const OutputFile& output : outputs) output.mark_as_written();
 
   console.fact("tokenizer", describe_tokenizer(folder));
   report_cache(data, console);
@@ -150,7 +153,8 @@ PassResult tokenize(const TokenizeOptions& options) {
       max_length == 0 ? "" : fmt::format("; {} cut to {}", counted(result.truncated_rows, "row"), max_length);
   console.fact("tokens", with_commas(result.tokens) + cut);
   report_source(*source, console);
-  note_losses(data.tokens, as_array && !mask_file ? std::optional(pad_id) : std::nullopt, console);
+  if (as_array && has_token_types(data.tokens))
+    console.warning("an array holds the pairs' ids, and not their token types.\nA .jsonl file holds both.");
   for (const std::string& warning : data.storage_warnings) console.warning(warning);
   if (data.calls_for_uppercase) console.warning(letter_case_warning(data.request.path.filename().string()));
   console.fact("saved", options.out);

@@ -1,6 +1,7 @@
 #include "base/disks.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 
 #include <cerrno>
 #include <limits>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -50,8 +52,18 @@ void remove_partial_files(const Path& folder, const std::function<bool(const std
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
     // NAME.PID.partial
-    if (entry.path().extension() == ".partial" && is_ours(entry.path().stem().stem())) fs::remove(entry, ignored);
+    const Path name = entry.path().filename();
+    if (fnmatch("*.+([0-9]).partial", name.c_str(), FNM_EXTMATCH) == 0 && is_ours(name.stem().stem()))
+      fs::remove(entry, ignored);
   }
+}
+
+void remove_if_empty(const Path& folder) { rmdir(folder.c_str()); }
+
+void sync_folders_of(std::span<const Path> files) {
+  std::set<Path> folders;
+  for (const Path& file : files) folders.insert(file.parent_path());
+  for (const Path& folder : folders) sync_folder(folder);
 }
 
 FolderLock::~FolderLock() {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include "base/files.h"
 
@@ -25,6 +26,11 @@ void copy_whole(const Path& from, const Path& to);
 
 // Removes what writers that were killed left in the folder.
 void remove_partial_files(const Path& folder, const std::function<bool(const std::string& name)>& is_ours);
+
+// Never follows or removes a link.
+void remove_if_empty(const Path& folder);
+// Syncs each of the folders that hold the files once.
+void sync_folders_of(std::span<const Path> files);
 
 // Holds a folder against other processes, until it is destroyed or its process ends.
 class FolderLock {

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/frames.h"
+#include "base/quoted_tables.h"
 #include "base/sizes.h"
 
 namespace tightfit {
@@ -76,8 +77,13 @@ AtomicFile::AtomicFile(Path path) : path_(std::move(path)), partial_(file_of(pat
     refuse("{}: is a folder or a device.\nName an ordinary file to write.", path_.string());
   }
   // Nobody reads a frame before the job has ended well.
-  if (partial_ == path_) partial_ += fmt::format(".{}.partial", getpid());
-  descriptor_ = open(partial_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (partial_ == path_) {
+    partial_ += fmt::format(".{}.partial", getpid());
+    // One that a killed process has left would keep its permissions.
+    unlink(partial_.c_str());
+  }
+  descriptor_ = open(partial_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, QuotedTables::mode_for(path_));
+  if (descriptor_ < 0 && (errno == ENOSPC || errno == EDQUOT)) cannot_write(path_);
   if (descriptor_ < 0) {
     refuse("{}: cannot be created ({}).\nCheck that its folder exists and can be written.", path_.string(),
            last_error());

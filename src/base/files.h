@@ -45,6 +45,8 @@ class AtomicFile {
   void write(std::string_view text);
   void write(std::span<const std::byte> bytes);
   void commit();
+  // For another program to write the whole file, in place of `write`.
+  int descriptor() const { return descriptor_; }
 
  private:
   void flush();

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <utility>
 
 #include "base/error.h"
 #include "base/sizes.h"
@@ -69,18 +70,18 @@ std::string scalars_of(const JsonFields& line) {
   return scalars + scalar("memory/host_mib", line.number("host_bytes", NAN) / kMebibyte);
 }
 
+double seconds_since_1970() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 }  // namespace
 
-EventFile::EventFile(const Path& folder) {
-  create_directories(folder);
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const std::string name = entry.path().filename().string();
-    if (name.starts_with(kNameStart) && name.ends_with(kNameEnd)) remove(entry.path());
-  }
-  const double now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-  path_ = folder / fmt::format("{}{:.3f}{}", kNameStart, now, kNameEnd);
-  file_.open(path_, std::ios::binary);
-  add_record(kWallTime + bytes_of(now) + nested(kFileVersion, "brain.Event:2"));
+Path EventFile::new_path_in(const Path& folder) {
+  return folder / fmt::format("{}{:.3f}{}", kNameStart, seconds_since_1970(), kNameEnd);
+}
+
+EventFile::EventFile(Path path) : path_(std::move(path)), file_(path_, std::ios::binary) {
+  add_record(kWallTime + bytes_of(seconds_since_1970()) + nested(kFileVersion, "brain.Event:2"));
 }
 
 void EventFile::add(const JsonFields& line) {

@@ -11,8 +11,9 @@ namespace tightfit {
 // before a record that is not whole.
 class EventFile {
  public:
-  // Replaces the earlier ones in `folder`. Its name is new, so that a TensorBoard that is running notices it.
-  explicit EventFile(const Path& folder);
+  // Its name is new, so that a TensorBoard that is running notices it.
+  static Path new_path_in(const Path& folder);
+  explicit EventFile(Path path);
 
   void add(const JsonFields& line);
   // Fails if anything could not be written.

@@ -11,6 +11,7 @@
 #include "report/html.h"
 #include "report/page_style.h"
 #include "report/result_tables.h"
+#include "report/shared_paths.h"
 #include "report/target_charts.h"
 #include "report/worst_rows.h"
 #include "tightfit/errors.h"
@@ -31,7 +32,7 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 )";
 
 std::string model_of(const TrainOptions& options) {
-  return escaped(options.model_name.empty() ? options.model : options.model_name, kPathBytes);
+  return escaped(without_absolute_paths(options.model_name.empty() ? options.model : options.model_name), kPathBytes);
 }
 
 std::string state_of(const RunFindings& findings) {
@@ -65,7 +66,8 @@ std::string history_sections(const RunFolder& out, const RunFindings& findings) 
     return section("curves", "Learning curves", learning_charts(history, findings)) +
            section("memory", "Memory", memory_chart(history, findings.result, budget));
   } catch (const InputError& error) {
-    return section("curves", "Learning curves", remark(escaped_lines(error.what(), 2 * kPathBytes)));
+    return section("curves", "Learning curves",
+                   remark(escaped_lines(without_absolute_paths(error.what()), 2 * kPathBytes)));
   }
 }
 
@@ -92,7 +94,8 @@ std::string report_page(const RunFolder& out, const RunFindings& findings, std::
   page += history_sections(out, findings);
   page += prediction_sections(findings, read_at);
   if (!command.empty()) {
-    page += section("command", "Reproduce this run", element("pre", escaped_lines(command, kCommandBytes)));
+    page += section("command", "Reproduce this run",
+                    element("pre", escaped_lines(without_absolute_paths(command), kCommandBytes)));
   }
   return page + "</main></body></html>\n";
 }

@@ -12,6 +12,7 @@
 #include "report/formats.h"
 #include "report/history_charts.h"
 #include "report/html.h"
+#include "report/shared_paths.h"
 #include "train/metrics.h"
 
 namespace tightfit {
@@ -132,7 +133,7 @@ std::string headline_metrics(const RunFindings& findings) {
 std::string warning_list(const TrainResult& result) {
   std::string items;
   for (const std::string& warning : result.warnings | std::views::take(kMostWarnings)) {
-    items += element("li", escaped_lines(warning, kWarningBytes));
+    items += element("li", escaped_lines(without_absolute_paths(warning), kWarningBytes));
   }
   if (items.empty()) return "";
   return element("ul", items, "warnings") + remark_on_rest(kMostWarnings, result.warnings.size(), "warnings");

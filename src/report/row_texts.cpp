@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/frames.h"
+#include "data/file_checks.h"
 #include "tightfit/errors.h"
 
 namespace tightfit {
@@ -19,7 +20,7 @@ const char* obstacle_to_reading(const Dataset& data, std::chrono::system_clock::
   for (const Path& path : data.request.paths()) {
     struct stat file = {};
     if (stat(file_of(path).c_str(), &file) != 0) return "the table is gone";
-    if (!S_ISREG(file.st_mode)) return "the table came through a pipe";
+    if (!can_be_read_again(path)) return "the table came through a pipe";
     // Unlike the time of the last write, this one also shows that an older file was moved here.
     const auto changed = std::chrono::seconds(file.st_ctim.tv_sec) + std::chrono::nanoseconds(file.st_ctim.tv_nsec);
     if (changed > read_at.time_since_epoch()) return kChanged;

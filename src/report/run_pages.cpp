@@ -2,8 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+#include <utility>
+#include <vector>
+
+#include "base/quoted_tables.h"
 #include "report/python_events.h"
 #include "report/report_page.h"
+#include "train/manifest.h"
 #include "train/run_log.h"
 
 namespace tightfit {
@@ -19,7 +26,11 @@ std::string_view cause_of(const std::exception& fault) {
 
 void RunPages::fold_begins(const RunFolder& out, int32_t fold) {
   try {
-    events_.emplace(out.events() / out.exports(fold).filename());
+    const Manifest manifest = Manifest::of_run(out.path());
+    manifest.remove_under(out.events(fold));
+    const Path file = EventFile::new_path_in(out.events(fold));
+    manifest.claim(file);
+    events_.emplace(file);
     read_log(out.log(), [&](const JsonFields& line, const std::string& /*text*/) {
       if (line.integer("fold", 0) == fold) events_->add(line);
     });
@@ -43,6 +54,12 @@ void RunPages::logged(const JsonFields& line) {
 void RunPages::conclude(const RunFolder& out, const RunFindings& findings) {
   events_.reset();
   try {
+    Manifest::of_run(out.path()).claim(out.report());
+    // The warnings may quote any of the tables.
+    std::vector<Path> tables;
+    for (const Dataset* table : findings.job.data.tables())
+      std::ranges::copy(table->request.paths(), std::back_inserter(tables));
+    const QuotedTables quoted(std::move(tables));
     write_file(out.report(), report_page(out, findings, command_, read_at_));
   } catch (const std::exception& fault) {
     observer_.warning(fmt::format("there is no report: {}\nThe run's other files are not affected.", cause_of(fault)));

@@ -7,11 +7,10 @@
 #include <functional>
 
 #include "base/disks.h"
+#include "train/manifest.h"
 
 namespace tightfit {
 namespace {
-
-namespace fs = std::filesystem;
 
 // For the log and whatever else grows meanwhile.
 constexpr uint64_t kSpareBytes = uint64_t{64} << 20U;
@@ -46,23 +45,25 @@ Path Checkpoints::best_weights(int64_t step) const {
   return folder_ / fmt::format("fold-{}-step-{}.weights", fold_, step);
 }
 
+bool Checkpoints::is_named_as_its_own(const Path& file) const {
+  return file == folder_ / file.filename() && file.filename().native().starts_with(fmt::format("fold-{}-step-", fold_));
+}
+
 // With those that a writer left half done.
 std::vector<Path> Checkpoints::files() const {
-  const std::string start = fmt::format("fold-{}-step-", fold_);
-  std::vector<Path> files;
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(folder_, ignored)) {
-    if (entry.path().filename().string().starts_with(start)) files.push_back(entry.path());
-  }
+  std::vector<Path> files = Manifest::of_checkpoints(folder_).files();
+  std::erase_if(files, [&](const Path& file) { return !is_named_as_its_own(file); });
   return files;
 }
+
+void Checkpoints::claim(const Path& file) const { Manifest::of_checkpoints(folder_).claim(file); }
 
 std::vector<CheckpointName> Checkpoints::names() const {
   std::vector<CheckpointName> names;
   for (const Path& file : files()) {
     const std::string text = file.filename();
     const CheckpointName name = {number_after("-step-", text), number_after("-best-", text)};
-    if (path_of(name) == file) names.push_back(name);
+    if (path_of(name) == file && is_present(file)) names.push_back(name);
   }
   std::ranges::sort(names, std::greater());
   return names;
@@ -90,8 +91,11 @@ std::optional<SoundCheckpoint> Checkpoints::newest_sound(Observer& observer) con
 }
 
 void Checkpoints::adopt(const Checkpoints& other, CheckpointName name) const {
-  create_directories(folder_);
-  if (name.best_step > 0) copy_whole(other.best_weights(name.best_step), best_weights(name.best_step));
+  if (name.best_step > 0) {
+    claim(best_weights(name.best_step));
+    copy_whole(other.best_weights(name.best_step), best_weights(name.best_step));
+  }
+  claim(path_of(name));
   copy_whole(other.path_of(name), path_of(name));
 }
 
@@ -108,7 +112,7 @@ std::vector<Path> Checkpoints::files_not_needed_by(std::span<const CheckpointNam
 }
 
 void Checkpoints::keep_only(std::span<const CheckpointName> kept, int64_t best_step) const {
-  for (const Path& file : files_not_needed_by(kept, best_step)) fs::remove(file);
+  Manifest::of_checkpoints(folder_).remove(files_not_needed_by(kept, best_step));
 }
 
 void Checkpoints::prune(int64_t best_step) const { keep_only(newest(names(), 2), best_step); }
@@ -120,6 +124,15 @@ void Checkpoints::make_room(uint64_t bytes, int64_t best_step) const {
   uint64_t gained = 0;
   for (const Path& file : files_not_needed_by(newest(all, 1), best_step)) gained += bytes_under(file);
   if (free + gained >= bytes) keep_only(newest(all, 1), best_step);
+}
+
+void remove_checkpoints(const Path& folder, std::optional<int32_t> only_fold) {
+  if (only_fold) {
+    Checkpoints(folder, *only_fold).remove_all();
+  } else {
+    Manifest::of_checkpoints(folder).remove_under(folder);
+  }
+  remove_if_empty(folder);
 }
 
 }  // namespace tightfit

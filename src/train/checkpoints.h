@@ -27,18 +27,21 @@ struct SoundCheckpoint {
   std::unique_ptr<StateReader> file;
 };
 
-// One fold's files in a folder of checkpoints. It touches no others.
+// One fold's files in a folder of checkpoints. It removes only those that the folder's manifest lists.
 class Checkpoints {
  public:
   Checkpoints(Path folder, int32_t fold) : folder_(std::move(folder)), fold_(fold) {}
 
   Path path_of(CheckpointName name) const;
   Path best_weights(int64_t step) const;
+  bool is_named_as_its_own(const Path& file) const;
   // Newest first.
   std::vector<CheckpointName> names() const;
   // Warns of each damaged one that it passes over.
   std::optional<SoundCheckpoint> newest_sound(Observer& observer) const;
 
+  // Comes before a checkpoint or best weights are written.
+  void claim(const Path& file) const;
   // Takes a copy of one of the checkpoints of `other`.
   void adopt(const Checkpoints& other, CheckpointName name) const;
   // Leaves `kept`, and the best weights that they need or that are from `best_step`.
@@ -56,5 +59,8 @@ class Checkpoints {
   Path folder_;
   int32_t fold_;
 };
+
+// Removes the listed checkpoints of one fold or of all, and then the folder if it is empty.
+void remove_checkpoints(const Path& folder, std::optional<int32_t> only_fold = std::nullopt);
 
 }  // namespace tightfit

@@ -119,7 +119,7 @@ std::vector<Place> disk_needs(const TrainingJob& job, const FileSizes& sizes) {
   return places;
 }
 
-void require_disk(std::span<const Place> places, std::span<const Path> replaced) {
+void require_disk(std::span<const Place> places, std::span<const Path> replaced, uint64_t earlier_run_bytes) {
   for (const Place& place : places) {
     const Disk disk(place.path);
     uint64_t room = disk.free_bytes;
@@ -133,6 +133,10 @@ void require_disk(std::span<const Place> places, std::span<const Path> replaced)
         items += fmt::format("\n  {:50}  {:>10}", other.flag + ": " + item.name, format_bytes(item.bytes));
     }
     if (needed <= room) continue;
+    if (earlier_run_bytes > 0 && place.flag == "--out") {
+      items += fmt::format("\nThe earlier run takes another {}, and stays until this one has finished.",
+                           format_bytes(earlier_run_bytes));
+    }
     throw DoesNotFit(
         fmt::format("this run needs {} on the disk of {}, which has room for {}.{}\nFree some space, or pass "
                     "--checkpoint-dir on another "
@@ -141,9 +145,10 @@ void require_disk(std::span<const Place> places, std::span<const Path> replaced)
   }
 }
 
-std::string disk_in_words(std::span<const Place> places) {
+std::string disk_in_words(std::span<const Place> places, uint64_t earlier_run_bytes) {
   std::vector<std::string> parts;
   for (const Place& place : places) parts.push_back(fmt::format("{} in {}", format_bytes(place.bytes), place.flag));
+  if (earlier_run_bytes > 0) parts.push_back("beside the earlier run's " + format_bytes(earlier_run_bytes));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

@@ -22,8 +22,10 @@ FileSizes file_sizes(const TrainingJob& job, const Traits& traits);
 std::vector<PlanResult::Place> disk_needs(const TrainingJob& job, const FileSizes& sizes);
 
 // Throws `DoesNotFit` if some disk lacks the room for its places. `replaced` are files that count as free.
-void require_disk(std::span<const PlanResult::Place> places, std::span<const Path> replaced);
+// `earlier_run_bytes` are those of a run that stays in --out until this one has finished.
+void require_disk(std::span<const PlanResult::Place> places, std::span<const Path> replaced,
+                  uint64_t earlier_run_bytes);
 // "1.2 GiB in --out, 300 MiB in --spill-dir"
-std::string disk_in_words(std::span<const PlanResult::Place> places);
+std::string disk_in_words(std::span<const PlanResult::Place> places, uint64_t earlier_run_bytes = 0);
 
 }  // namespace tightfit

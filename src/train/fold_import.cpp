@@ -1,9 +1,12 @@
 #include "train/fold_import.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "base/disks.h"
 #include "train/fold_outcome.h"
+#include "train/manifest.h"
+#include "train/run_files.h"
 #include "train/run_log.h"
 
 namespace tightfit {
@@ -34,15 +37,20 @@ void import_fold(const TrainingJob& job, int32_t fold, const RunPlaces& from, co
   }
   const std::optional<int32_t> number = job.folder_number(fold);
   for (const Path& part : {from.folder.model(number), from.folder.adapter(number)}) {
-    if (!is_present(part)) continue;
+    if (std::ranges::none_of(export_files_in(part), marks_an_export)) continue;
     save_folder(to.folder.exports(number) / part.filename(), [&](const Path& copy) {
-      for (const auto& file : std::filesystem::directory_iterator(part)) {
-        if (file.is_regular_file()) copy_whole(file, copy / file.path().filename());
+      const Manifest original = Manifest::of_run(from.folder.path());
+      for (const auto& file : std::filesystem::recursive_directory_iterator(part)) {
+        if (!file.is_regular_file() || (!is_export_file(file) && !original.lists(file))) continue;
+        const Path place = copy / file.path().lexically_relative(part);
+        create_parent_folders(place);
+        copy_whole(file, place);
       }
     });
   }
   import_log();
   reporter.fold_begins(to.folder, fold);
+  Manifest::of_run(to.folder.path()).claim(to.folder.outcome(fold));
   copy_whole(from.folder.outcome(fold), to.folder.outcome(fold));
 }
 

@@ -7,7 +7,9 @@
 #include "tightfit/tightfit.h"
 #include "train/collapse.h"
 #include "train/fold_outcome.h"
+#include "train/manifest.h"
 #include "train/metrics.h"
+#include "train/training_defaults.h"
 #include "train/training_loop.h"
 
 namespace tightfit {
@@ -38,6 +40,17 @@ bool collapses(const RunParts& run, FoldJob& fold, std::span<const float> held_o
          has_collapsed(train.targets, rows, run.predict(train, rows, "checking"));
 }
 
+void export_fold(const RunParts& run, const RunExport& exporter, TrainingLoop& loop) {
+  const FoldResult& result = loop.progress().totals;
+  loop.write_or_save([&] { exporter.save(run.learner, result, run.observer); });
+  // A part that an earlier command exported would otherwise answer for this one.
+  const RunFolder& out = run.start.out();
+  const std::optional<int32_t> fold = run.job.folder_number(static_cast<int32_t>(result.fold));
+  for (const Path& part : {out.model(fold), out.adapter(fold)}) {
+    if (!exports(run.job.options, part.filename().string())) Manifest::of_run(out.path()).remove_under(part);
+  }
+}
+
 // The export goes before the other tables, so that a fault in them cannot cost the training.
 std::vector<std::vector<float>> export_and_predict(const RunParts& run, const RunExport& exporter, FoldJob& fold,
                                                    TrainingLoop& loop) {
@@ -53,7 +66,7 @@ std::vector<std::vector<float>> export_and_predict(const RunParts& run, const Ru
   loop.make_room(run.sizes.exports);
   // A run cannot be resumed without its source, so that is replaced only when nothing else is left to do.
   const bool in_place = run.start.replaces_its_source();
-  if (!in_place) exporter.save(run.learner, result, run.observer);
+  if (!in_place) export_fold(run, exporter, loop);
 
   for (const Dataset* table : run.job.data.predicted_tables()) {
     const std::vector<uint32_t> rows = all_rows(table->tokens.rows());
@@ -64,7 +77,7 @@ std::vector<std::vector<float>> export_and_predict(const RunParts& run, const Ru
   }
   if (!result.valid_metrics.empty())
     run.observer.evaluated(run.job.about(fold.number, "--valid"), result.valid_metrics);
-  if (in_place && result.finished) exporter.save(run.learner, result, run.observer);
+  if (in_place && result.finished) export_fold(run, exporter, loop);
   if (in_place && !result.finished)
     run.observer.warning("the model is not exported yet, since it would replace the one that --resume needs.");
   return logits;
@@ -82,11 +95,15 @@ bool run_fold(const RunParts& run, const RunExport& exporter, int32_t number, co
     run.forecast.saw_training_end(run, result.finished);
     if (result.finished || !another_has_finished(run)) logits = export_and_predict(run, exporter, fold, loop);
   } catch (const Stopped& stop) {
-    throw Stopped(std::string(stop.what()) + '\n' + loop.save_on_request());
+    throw Stopped(std::string(stop.what()) + '\n' + loop.save_before_stopping());
   }
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   result.compilations = backend.compilations();
-  write_outcome(run.start.out().outcome(number), {result, std::move(logits)});
+  loop.write_or_save([&] {
+    const RunFolder& out = run.start.out();
+    Manifest::of_run(out.path()).claim(out.outcome(number));
+    write_outcome(out.outcome(number), {result, std::move(logits)});
+  });
   const Checkpoints checkpoints(run.start.checkpoint_folder(), number);
   if (result.finished) {
     checkpoints.remove_all();

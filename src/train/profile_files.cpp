@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "base/wording.h"
+#include "train/manifest.h"
 
 namespace tightfit {
 namespace {
@@ -118,11 +120,13 @@ void report_profile(const Profile& profile, const RunFolder& out, Observer& obse
                                     {"seconds", steps.seconds},
                                     {"stages", as_json(stages)},
                                     {"ops", as_json(ops)}};
+  Manifest::of_run(out.path()).claim(std::array{out.profile(), out.trace()});
   write_file(out.profile(), summary.dump(2) + '\n');
   write_trace(profile, out.trace());
-  observer.fact("profile",
-                fmt::format("{} in {:.3f} s, at {:.1f} GFLOP/s; the trace is {}", counted(steps.count, "step"),
-                            steps.seconds, billions_a_second(steps.work.flops, steps.seconds), out.trace().string()));
+  observer.fact(
+      "profile",
+      fmt::format("{} in {:.3f} s, at {:.1f} GFLOP/s; the trace is {}", counted(steps.count, "step"), steps.seconds,
+                  billions_a_second(steps.work.flops, steps.seconds), out.settled().trace().string()));
   show("by stage", stages, steps.seconds, observer);
   show("by op", ops, steps.seconds, observer);
 }

@@ -4,7 +4,11 @@
 #include <array>
 #include <charconv>
 
+#include "base/disks.h"
 #include "base/error.h"
+#include "train/manifest.h"
+#include "train/replacement.h"
+#include "train/run_files.h"
 
 namespace tightfit {
 namespace {
@@ -24,10 +28,26 @@ Path without_devices(Path folder) {
 }
 
 std::optional<Path> export_in(const Path& folder) {
-  for (const char* saved : {"model", "adapter"}) {
-    if (is_taken(folder / saved)) return folder / saved;
-  }
+  // A folder that holds only the user's own files is none.
+  if (is_taken(folder / "model/config.json")) return folder / "model";
+  if (is_taken(folder / "adapter/adapter_config.json")) return folder / "adapter";
   return std::nullopt;
+}
+
+bool has_a_runs_config(const RunFolder& run) try {
+  return !Json::load(run.config())[kConfigFormatKey].is_null();
+} catch (const InputError&) {
+  return false;
+}
+
+// Where each file of `fresh` goes in `folder`.
+std::vector<Path> places_in(const Path& folder, const Path& fresh) {
+  std::vector<Path> files;
+  for (const auto& entry : fs::recursive_directory_iterator(fresh)) {
+    if (!entry.is_directory()) files.push_back(folder / entry.path().lexically_relative(fresh));
+  }
+  std::ranges::stable_partition(files, [](const Path& file) { return !marks_an_export(file); });
+  return files;
 }
 
 }  // namespace
@@ -37,6 +57,12 @@ Path RunFolder::exports(std::optional<int32_t> fold) const {
 }
 
 Path RunFolder::outcome(int32_t fold) const { return records() / fmt::format("fold-{}.state", fold); }
+
+RunFolder RunFolder::replacement() const {
+  RunFolder staged(path_ / "replacement");
+  staged.settled_ = path_;
+  return staged;
+}
 
 std::vector<int32_t> RunFolder::fold_folders() const {
   std::vector<int32_t> folds;
@@ -52,9 +78,22 @@ std::vector<int32_t> RunFolder::fold_folders() const {
 }
 
 std::vector<Path> RunFolder::contents() const {
-  std::vector paths = {summary(),     report(),  submission(),  test_predictions(), valid_predictions(),
-                       out_of_fold(), records(), checkpoints(), events(),           log(),
-                       profile(),     trace(),   plan(),        model({}),          adapter({})};
+  std::vector paths = {config(),
+                       summary(),
+                       report(),
+                       submission(),
+                       test_predictions(),
+                       valid_predictions(),
+                       out_of_fold(),
+                       records(),
+                       checkpoints(),
+                       events(),
+                       log(),
+                       profile(),
+                       trace(),
+                       plan(),
+                       model({}),
+                       adapter({})};
   for (const int32_t fold : fold_folders()) paths.insert(paths.end(), {model(fold), adapter(fold)});
   return paths;
 }
@@ -70,41 +109,53 @@ Path partial_folder(const Path& folder) {
 }
 
 void save_folder(const Path& folder, const std::function<void(const Path&)>& fill) {
+  const Path parent = folder.parent_path();
+  const Manifest manifest = Manifest::of_run(holds_records(RunFolder(parent)) ? parent : parent.parent_path());
   const Path fresh = partial_folder(folder);
-  const Path old = folder.parent_path() / ("." + folder.filename().string() + ".old");
+  manifest.claim(fresh);
   fs::remove_all(fresh);
   fs::create_directories(fresh);
+  std::vector<Path> files;
   try {
     fill(fresh);
+    files = places_in(folder, fresh);
+    manifest.check_free(files);
   } catch (...) {
     std::error_code ignored;
     fs::remove_all(fresh, ignored);
     throw;
   }
-  fs::remove_all(old);
-  if (is_taken(folder)) fs::rename(folder, old);
-  fs::rename(fresh, folder);
-  sync_folder(folder.parent_path());
-  // On a network disk, files that are still open cannot go yet. The next save removes them.
-  std::error_code ignored;
-  fs::remove_all(old, ignored);
+  manifest.remove_under(folder);
+  const bool holds_users_files = is_taken(folder);
+  manifest.list(files);
+  if (holds_users_files) {
+    for (const Path& file : files) {
+      create_parent_folders(file);
+      fs::rename(fresh / file.lexically_relative(folder), file);
+    }
+    sync_folders_of(files);
+  } else {
+    fs::rename(fresh, folder);
+    sync_folder(parent);
+  }
+  manifest.remove(fresh);
 }
 
 bool is_run_folder(const Path& folder) {
-  try {
-    return !Json::load(folder / "config.json")[kConfigFormatKey].is_null();
-  } catch (const InputError&) {
-    return false;
-  }
+  const RunFolder run(folder);
+  return holds_records(run) || ((export_in(folder) || !run.fold_folders().empty()) && has_a_runs_config(run));
 }
 
 bool has_folds(const Path& folder) {
+  await_replacement(folder);
   return is_run_folder(folder) && !export_in(folder) && !RunFolder(folder).fold_folders().empty();
 }
 
 std::vector<Path> model_folders_in(const Path& folder) {
+  await_replacement(folder);
   if (!is_run_folder(folder)) {
     const bool is_a_fold = !is_present(folder / "config.json") && is_run_folder(folder / "..");
+    if (is_a_fold) await_replacement(folder / "..");
     return {without_devices(is_a_fold ? export_in(folder).value_or(folder) : folder)};
   }
   if (const std::optional<Path> own = export_in(folder)) return {without_devices(*own)};

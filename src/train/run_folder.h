@@ -3,17 +3,18 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/json.h"
 
 namespace tightfit {
 
-// In `config.json`, this key marks the folder as ours.
+// In `config.json`, this key marks the file as a run's.
 inline constexpr std::string_view kConfigFormatKey = "tightfit_format";
 inline constexpr int kConfigFormat = 1;
 
-// The names in a run's folder. Nothing else in it is ever written or removed.
+// The names in a run's folder. Its manifest says which of the files there are the run's.
 class RunFolder {
  public:
   explicit RunFolder(Path path) : path_(std::move(path)) {}
@@ -29,6 +30,7 @@ class RunFolder {
   Path summary() const { return path_ / "summary.json"; }
   Path report() const { return path_ / "report.html"; }
   Path events() const { return path_ / "tensorboard"; }
+  Path events(int32_t fold) const { return events() / exports(fold).filename(); }
   Path profile() const { return path_ / "profile.json"; }
   Path trace() const { return path_ / "profile.trace.json"; }
   Path valid_predictions() const { return path_ / "valid_predictions.csv"; }
@@ -40,22 +42,31 @@ class RunFolder {
   Path records() const { return path_ / "records"; }
   Path record() const { return records() / "run.state"; }
   Path outcome(int32_t fold) const;
+  Path manifest() const { return records() / "tightfit-manifest.json"; }
+
+  // Where a run is staged that will replace this one.
+  RunFolder replacement() const;
+  bool is_staged() const { return !settled_.empty(); }
+  // Where the files will be once the run has finished: the run that this one replaces, or else itself.
+  RunFolder settled() const { return RunFolder(is_staged() ? settled_ : path_); }
 
   // The folds that have a folder, in order.
   std::vector<int32_t> fold_folders() const;
-  // All but the config, in the order in which they can be removed without leaving what looks like a whole run.
+  // The files and folders that some run might write here.
   std::vector<Path> contents() const;
   void write_config(const Json::Object& options) const;
 
  private:
   Path path_;
+  Path settled_;
 };
 
-// `fill` writes into an empty folder, which then becomes `folder` in one step.
+// `folder` is a model/ or an adapter/ of a run. `fill` writes into an empty folder, whose files then replace those that
+// the run had in `folder`, and go into its manifest. What is there can be loaded only while it is whole.
 void save_folder(const Path& folder, const std::function<void(const Path&)>& fill);
 Path partial_folder(const Path& folder);
 
-// Whether `folder` was some run's `--out`.
+// Whether `folder` can be read as a run: it has a run's records, or is a copy of a run's config and exports.
 bool is_run_folder(const Path& folder);
 // Whether it was that of a run with folds, of which at least one has a folder.
 bool has_folds(const Path& folder);

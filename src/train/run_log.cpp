@@ -73,12 +73,20 @@ void FoldLog::add_evaluation(int64_t step, const Metrics& metrics) { add(step, {
 void FoldLog::add(int64_t step, Json::Object fields) {
   fields.insert(fields.begin(), {{"step", step}, {"fold", fold_}});
   fields.insert(fields.end(), {{"host_bytes", resident_bytes()}, {"time", seconds_since_1970()}});
-  const JsonFields line(std::move(fields), path_.string());
-  if (!(file_ << line.json().dump() + '\n' << std::flush)) {
-    fail("{}: cannot be written.\nFree some space, and pass --resume.", path_.string());
+  add_line({std::move(fields), path_.string()});
+}
+
+void FoldLog::add_line(const JsonFields& line) {
+  if (file_ << line.json().dump() + '\n' << std::flush) {
+    ++lines_;
+  } else {
+    unwritten_.push_back(line.json());
   }
-  ++lines_;
   listener_(line);
+}
+
+void FoldLog::check() const {
+  if (!unwritten_.empty()) fail("{}: cannot be written.\nFree some space.", path_.string());
 }
 
 }  // namespace tightfit

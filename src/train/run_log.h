@@ -35,6 +35,11 @@ class FoldLog {
   FoldLog(Path path, int32_t fold, int64_t lines, Listener listener);
 
   int64_t lines() const { return lines_; }
+  // The lines that could not be written, as on a full disk. They do not count among `lines`.
+  const Json::Array& unwritten() const { return unwritten_; }
+  // Fails if there are such lines. Adding a line never does, so that the caller can first finish with its step.
+  void check() const;
+  void add_line(const JsonFields& line);
   void add_step(const StepEntry& entry);
   void add_evaluation(int64_t step, const Metrics& metrics);
 
@@ -46,6 +51,7 @@ class FoldLog {
   int64_t lines_;
   Listener listener_;
   std::ofstream file_;
+  Json::Array unwritten_;
 };
 
 }  // namespace tightfit

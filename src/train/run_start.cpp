@@ -3,19 +3,20 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <iterator>
+#include <array>
+#include <utility>
 
 #include "base/digest.h"
 #include "base/error.h"
 #include "train/checkpoints.h"
 #include "train/fold_import.h"
 #include "train/fold_outcome.h"
-#include "train/training_defaults.h"
+#include "train/manifest.h"
+#include "train/run_files.h"
+#include "train/run_outputs.h"
 
 namespace tightfit {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Within --checkpoint-dir each run has a folder of its own, so that runs can share it.
 Path checkpoints_elsewhere(const Path& shared, const RunRecord& record, const RunFolder& out) {
@@ -40,11 +41,6 @@ bool is_same_folder(const Path& one, const Path& other) {
   return equivalent(one, other, ignored);
 }
 
-void remove_if_empty(const Path& folder) {
-  std::error_code ignored;
-  fs::remove(folder, ignored);
-}
-
 std::optional<RunRecord> record_if_sound(const RunFolder& run) try {
   return read_record(run.record());
 } catch (const InputError&) {
@@ -57,8 +53,10 @@ RunStart::RunStart(const TrainOptions& options)
     : wishes_(options.checkpointing),
       overwrite_(options.overwrite),
       only_fold_(options.folding.fold),
-      out_(options.out) {
-  if (!wishes_.resume_from.empty() && is_same_folder(wishes_.resume_from, out_.path())) {
+      out_(options.out),
+      replacement_(options.out) {
+  if (is_same_folder(wishes_.resume_from, out_.path()) ||
+      is_same_folder(wishes_.resume_from, replacement_.folder().path())) {
     wishes_.resume = true;
     wishes_.resume_from.clear();
   }
@@ -66,7 +64,7 @@ RunStart::RunStart(const TrainOptions& options)
     refuse("--resume keeps the run in --out, and --overwrite replaces it.\nPass one of them.");
   wishes_.resume |= !wishes_.resume_from.empty() && !overwrite_;
   hold_out();
-  held_a_run_ = is_run_folder(out_.path());
+  held_a_run_ = holds_records(out_);
   read_earlier_records();
 }
 
@@ -75,6 +73,7 @@ void RunStart::hold_out() {
     refuse("--out: another tightfit process is using {}.\nWait for it to end, or name another folder.",
            out_.path().string());
   }
+  replacement_.finish_taking_over();
   check_free();
 }
 
@@ -82,13 +81,8 @@ void RunStart::check_free() const {
   const Path& path = out_.path();
   std::error_code ignored;
   if (is_taken(path) && !is_directory(path, ignored)) refuse("--out: {} is a file.\nName a folder.", path.string());
-  if (!is_run_folder(path)) {
-    std::vector<Path> needed = out_.contents();
-    needed.push_back(out_.config());
-    if (const auto taken = std::ranges::find_if(needed, is_taken); taken != needed.end()) {
-      refuse("--out: {} is in the way, and is not from a tightfit run.\nName another folder, or move it away.",
-             taken->string());
-    }
+  if (!holds_records(out_)) {
+    check_folder_is_free(out_);
   } else if (!overwrite_ && !wishes_.resume && !only_fold_) {
     refuse(
         "--out: {} already holds a run.\nName another folder, or pass --resume to go on with that run or --overwrite "
@@ -99,7 +93,10 @@ void RunStart::check_free() const {
 
 void RunStart::read_earlier_records() {
   if (!wishes_.resume_from.empty()) {
+    await_replacement(wishes_.resume_from);
     donor_ = read_record(RunFolder(wishes_.resume_from).record());
+    if (const Replacement staged(wishes_.resume_from); staged.exists() && staged.is_whole())
+      donors_replacement_ = record_if_sound(staged.folder());
     if (!donor_) {
       refuse(
           "--resume-from: {} holds no run that can be resumed.\nName the --out of an earlier run, with its records/ "
@@ -108,11 +105,11 @@ void RunStart::read_earlier_records() {
     }
   }
   if (!held_a_run_ || (overwrite_ && !only_fold_)) return;
-  own_ = read_record(out_.record());
+  if (wishes_.resume && replacement_.exists()) pending_ = read_record(replacement_.folder().record());
+  own_ = pending_ ? record_if_sound(out_) : read_record(out_.record());
   // Without one, a run was either killed as it began or has lost it.
-  const bool has_results = is_taken(out_.summary()) || is_taken(out_.model({})) || is_taken(out_.adapter({})) ||
-                           is_taken(out_.checkpoints()) || !out_.fold_folders().empty();
-  if (!own_ && !overwrite_ && has_results) {
+  const auto is_a_result = [&](const Path& file) { return file != out_.config() && is_taken(file); };
+  if (!own_ && !pending_ && !overwrite_ && std::ranges::any_of(Manifest::of_run(out_.path()).files(), is_a_result)) {
     refuse(
         "--out: the run in {} lacks {}, so nothing can be added to it.\nName another folder, or pass --overwrite to "
         "replace it.",
@@ -120,18 +117,86 @@ void RunStart::read_earlier_records() {
   }
 }
 
+const RunRecord* RunStart::earlier_record() const {
+  for (const std::optional<RunRecord>* record : {&pending_, &own_, &partner_, &donors_replacement_, &donor_}) {
+    if (*record) return &**record;
+  }
+  return nullptr;
+}
+
 void RunStart::compare(const TrainingJob& job, RunRecord record) {
   job_ = &job;
   record_ = std::move(record);
-  if (own_ && overwrite_ && !differences(*own_, record_).empty() && !holds_other_folds()) own_.reset();
-  if (own_) require_same(*own_, out_.path());
-  if (donor_) require_same(*donor_, wishes_.resume_from);
+  if (resumes_replacement()) {
+    is_staged_ = true;
+    if (!replacement_.is_whole()) replaced_fold_ = replacement_.folds().front();
+    own_ = pending_;
+  }
+  pending_.reset();
+  if (overwrite_ && held_a_run_) choose_what_is_overwritten();
+  if (own_) require_same(*own_, out().path());
+  choose_donor();
   if (own_ && !wishes_.resume && !overwrite_) check_fold_is_free();
-  if (earlier() != nullptr) record_.id = earlier()->id;
+  if (const RunRecord* earlier = earlier_record()) record_.id = earlier->id;
   if (!wishes_.checkpoint_dir.empty())
-    record_.checkpoint_folder = checkpoints_elsewhere(wishes_.checkpoint_dir, record_, out_);
-  checkpoint_folder_ = checkpoints_of(record_, out_);
-  check_sources();
+    record_.checkpoint_folder = checkpoints_elsewhere(wishes_.checkpoint_dir, record_, out());
+  checkpoint_folder_ = checkpoints_of(record_, out());
+  check_files();
+}
+
+// The earlier run may be resumed too, by its own options.
+bool RunStart::resumes_replacement() const {
+  if (!pending_) return false;
+  if (replacement_.is_whole())
+    return differences(*pending_, record_).empty() || !own_ || !differences(*own_, record_).empty();
+  const int32_t replaced = replacement_.folds().front();
+  if (only_fold_) return *only_fold_ == replaced;
+  for (const int32_t fold : job_->wanted_folds()) {
+    if (fold == replaced || holds_finished_outcome(out_.outcome(fold))) continue;
+    refuse(
+        "--out: fold {0} of {1} is being replaced, and fold {2} has not finished either.\nFirst pass --fold {0} "
+        "--resume, or remove {3} to keep the earlier fold {0}.",
+        replaced, out_.path().string(), fold, replacement_.folder().path().string());
+  }
+  return true;
+}
+
+void RunStart::choose_what_is_overwritten() {
+  if (own_ && (differences(*own_, record_).empty() || holds_other_folds())) {
+    require_same(*own_, out_.path());
+    // A fold that is not there yet is simply added.
+    if (!holds_fold(*only_fold_)) return;
+    partner_ = own_;
+    replaced_fold_ = only_fold_;
+  }
+  own_.reset();
+  is_staged_ = true;
+  replacement_.check_free();
+  if (only_fold_) check_replacement_may_go();
+}
+
+// --overwrite of one fold must not cost the work on others.
+void RunStart::check_replacement_may_go() const {
+  const RunFolder& staged = replacement_.folder();
+  const std::optional<RunRecord> record = replacement_.exists() ? record_if_sound(staged) : std::nullopt;
+  if (!record) return;
+  for (const int32_t fold : replacement_.folds()) {
+    const bool is_empty =
+        !is_present(staged.outcome(fold)) && Checkpoints(checkpoints_of(*record, staged), fold).names().empty();
+    if (fold == *only_fold_ || is_empty) continue;
+    refuse("--out: {} holds an unfinished replacement of fold {}.\nLet it finish with --resume, or remove that folder.",
+           staged.path().string(), fold);
+  }
+}
+
+void RunStart::choose_donor() {
+  if (donors_replacement_ &&
+      (differences(*donors_replacement_, record_).empty() || !differences(*donor_, record_).empty())) {
+    donor_ = donors_replacement_;
+    wishes_.resume_from = RunFolder(wishes_.resume_from).replacement().path();
+  }
+  donors_replacement_.reset();
+  if (donor_) require_same(*donor_, wishes_.resume_from);
 }
 
 void RunStart::require_same(const RunRecord& earlier, const Path& folder) const {
@@ -139,7 +204,7 @@ void RunStart::require_same(const RunRecord& earlier, const Path& folder) const 
   if (changes.empty()) return;
   std::string_view remedy = "start anew with another --out or with --overwrite";
   if (only_fold_) remedy = "name another --out. Its other folds are replaced only by --overwrite without --fold";
-  if (folder != out_.path()) remedy = "leave --resume-from out";
+  if (folder == wishes_.resume_from) remedy = "leave --resume-from out";
   refuse("this is not the run in {}: {}.\nPut that back to go on with it, or {}.", folder.string(),
          fmt::join(changes, "; "), remedy);
 }
@@ -162,63 +227,55 @@ void RunStart::check_fold_is_free() const {
          out_.path().string(), *only_fold_);
 }
 
-bool RunStart::is_source(const Path& folder) const {
-  const auto is_inside = [&](const Path& source) { return lies_in(source, folder); };
-  return std::ranges::any_of(job_->sources, is_inside) || is_inside(job_->model.path) ||
-         is_inside(job_->tokenizer_folder);
+void RunStart::check_files() const {
+  std::vector<int32_t> exported = job_->wanted_folds();
+  // A fold that has finished in its place is not exported again, and its user may have added a model to it.
+  std::erase_if(exported, [&](int32_t fold) {
+    if (is_staged_) return replaced_fold_ && fold != *replaced_fold_;
+    return own_ && holds_finished_outcome(out_.outcome(fold));
+  });
+  check_inputs_stay(*job_, out_);
+  check_outputs_are_free(*job_, exported, out_);
+  if (is_staged_) {
+    check_inputs_stay(*job_, out());
+    check_outputs_are_free(*job_, exported, out());
+  }
+  check_checkpoints_are_free(*job_, checkpoint_folder_);
 }
 
-// A model may be trained further in its own place, since it stays there until the new one takes that place.
-void RunStart::check_sources() const {
-  const TrainOptions& options = job_->options;
-  const bool is_replaced = !job_->data.cross_validates && !exports(options, "none");
-  std::vector<Path> tables = {options.sample_submission};
-  for (const Dataset* table : job_->data.tables()) {
-    std::ranges::copy(table->request.paths(), std::back_inserter(tables));
-    tables.insert(tables.end(), {table->request.label_array, table->request.mask_array});
-  }
-  std::erase(tables, Path());
-  for (const Path& part : out_.contents()) {
-    const bool holds_a_table = std::ranges::any_of(tables, [&](const Path& table) { return lies_in(table, part); });
-    if (!holds_a_table && !is_source(part)) continue;
-    if (holds_a_table || !is_replaced || (part != out_.model({}) && part != out_.adapter({}))) {
-      refuse("--out: this run reads {}, which it would remove.\nName another folder.", part.string());
-    }
-    if (exports(options, "adapter") && lies_in(job_->model.path, out_.model({}))) {
-      refuse(
-          "--out: the adapter's base model lies in this run, which would be replaced.\nName another folder, or pass "
-          "--export model.");
-    }
-  }
+bool RunStart::replaces_its_source() const {
+  return reads_a_model_in(*job_, out().model({})) || reads_a_model_in(*job_, out().adapter({}));
 }
-
-bool RunStart::replaces_its_source() const { return is_source(out_.model({})) || is_source(out_.adapter({})); }
 
 bool RunStart::is_finished(int32_t fold) const {
-  if (own_ && !overwrite_ && holds_finished_outcome(out_.outcome(fold))) return true;
+  const RunFolder& place = replaced_fold_ && fold != *replaced_fold_ ? out_ : out();
+  if (own_ && holds_finished_outcome(place.outcome(fold))) return true;
   return donor_ && holds_finished_outcome(RunFolder(wishes_.resume_from).outcome(fold));
 }
 
 std::optional<Recipe> RunStart::recorded_recipe() const {
-  if (earlier() == nullptr || earlier()->planned_for != record_.planned_for) return std::nullopt;
-  return earlier()->recipe;
+  const RunRecord* earlier = earlier_record();
+  if (earlier == nullptr || earlier->planned_for != record_.planned_for) return std::nullopt;
+  return earlier->recipe;
 }
 
 std::vector<Path> RunStart::replaced() const {
-  if (!own_) {
-    std::vector<Path> paths = out_.contents();
-    std::erase_if(paths, [&](const Path& part) { return is_source(part); });
-    if (!record_.checkpoint_folder.empty()) paths.push_back(checkpoint_folder_);
-    return paths;
-  }
+  if (starts_replacement()) return {out().path(), record_.checkpoint_folder};
   std::vector paths = {checkpoint_folder_};
   for (const int32_t fold : job_->wanted_folds()) {
-    for (const Path& part : {out_.model(job_->folder_number(fold)), out_.adapter(job_->folder_number(fold))}) {
+    for (const Path& part : {out().model(job_->folder_number(fold)), out().adapter(job_->folder_number(fold))}) {
       paths.push_back(partial_folder(part));
-      if (overwrite_ || is_finished(fold)) paths.push_back(part);
+      if (is_finished(fold)) paths.push_back(part);
     }
   }
   return paths;
+}
+
+uint64_t RunStart::earlier_run_bytes() const {
+  uint64_t bytes = 0;
+  for (const Path& file : is_staged_ ? Manifest::of_run(out_.path()).files() : std::vector<Path>{})
+    bytes += bytes_under(file);
+  return bytes;
 }
 
 void RunStart::begin(const Json::Object& options, const std::optional<Recipe>& recipe, Observer& observer,
@@ -226,70 +283,84 @@ void RunStart::begin(const Json::Object& options, const std::optional<Recipe>& r
   create_parent_folders(out_.config());
   if (!lock_.is_held()) {
     hold_out();
-    if (!held_a_run_ && is_run_folder(out_.path()))
+    if (!held_a_run_ && holds_records(out_))
       refuse("--out: another tightfit process has begun to use {} meanwhile.\nRun this command again.",
              out_.path().string());
   }
-  if (!record_.checkpoint_folder.empty()) create_parent_folders(checkpoint_folder_ / "", "--checkpoint-dir");
   clear_what_is_stale();
-  out_.write_config(options);
-  if (const Path plan = RunFolder(wishes_.resume_from).plan(); donor_ && !own_ && is_present(plan))
-    copy_whole(plan, out_.plan());
+  if (!record_.checkpoint_folder.empty()) create_parent_folders(checkpoint_folder_ / "", "--checkpoint-dir");
+  const RunFolder& run = out();
+  const Manifest manifest = Manifest::of_run(run.path());
+  manifest.claim(std::array{run.config(), run.record(), run.log()});
+  run.write_config(options);
 
-  const Path moved_from = own_ ? checkpoints_of(*own_, out_) : checkpoint_folder_;
+  const Path moved_from = own_ ? checkpoints_of(*own_, run) : checkpoint_folder_;
   const bool moves = moved_from != checkpoint_folder_ && !is_same_folder(moved_from, checkpoint_folder_);
   for (int32_t fold = 0; moves && fold < job_->data.folds.count; ++fold)
     take_newer_checkpoint({checkpoint_folder_, fold}, {moved_from, fold}, observer);
-  record_.recipe = recipe ? *recipe : earlier()->recipe;
-  if (!recipe) record_.planned_for = earlier()->planned_for;
-  write_record(out_.record(), record_);
-  if (moves && owns_checkpoints(*own_, out_)) fs::remove_all(moved_from);
+  record_.recipe = recipe ? *recipe : earlier_record()->recipe;
+  if (!recipe) record_.planned_for = earlier_record()->planned_for;
+  write_record(run.record(), record_);
+  if (moves && owns_checkpoints(*own_, run)) remove_checkpoints(moved_from);
 
+  if (const Path plan = RunFolder(wishes_.resume_from).plan(); donor_ && !own_ && is_present(plan)) {
+    manifest.claim(run.plan());
+    copy_whole(plan, run.plan());
+  }
+  if (replaced_fold_) replacement_.copy_other_folds(job_->data.folds.count);
   for (int32_t fold = 0; fold < job_->data.folds.count; ++fold) {
     if (donor_) {
       const RunFolder donor(wishes_.resume_from);
-      import_fold(*job_, fold, {donor, checkpoints_of(*donor_, donor)}, {out_, checkpoint_folder_}, observer, reporter);
+      import_fold(*job_, fold, {donor, checkpoints_of(*donor_, donor)}, {run, checkpoint_folder_}, observer, reporter);
     }
-    if (holds_finished_outcome(out_.outcome(fold))) Checkpoints(checkpoint_folder_, fold).remove_all();
+    if (holds_finished_outcome(run.outcome(fold))) Checkpoints(checkpoint_folder_, fold).remove_all();
   }
 }
 
 void RunStart::clear_what_is_stale() const {
-  const std::vector<Path> ours = out_.contents();
-  remove_partial_files(out_.path(), [&](const std::string& name) {
-    return out_.path() / name == out_.config() || std::ranges::count(ours, out_.path() / name) > 0;
-  });
-  remove_partial_files(out_.records(), [](const std::string& /*name*/) { return true; });
-  fs::remove(out_.summary());
-  // Where no run wrote one, it is the user's.
-  const bool wrote_submission = held_a_run_ && JsonFields::load(out_.config()).has("sample_submission");
-  if (wrote_submission && (!own_ || job_->options.sample_submission.empty())) fs::remove(out_.submission());
-  if (!own_) clear_run();
-  if (own_ && overwrite_) clear_fold(*only_fold_);
-}
-
-void RunStart::clear_run() const {
-  const std::optional<RunRecord> old = record_if_sound(out_);
-  fs::remove(out_.record());
-  if (old && !donor_ && owns_checkpoints(*old, out_)) fs::remove_all(checkpoints_of(*old, out_));
-  for (const Path& part : out_.contents()) {
-    if (!is_source(part) && part != out_.submission()) fs::remove_all(part);
+  if (starts_replacement()) {
+    if (replacement_.exists()) remove_checkpoints_elsewhere(record_if_sound(out()), out());
+    replacement_.start(job_->wanted_folds(), !replaced_fold_);
   }
-  for (const int32_t fold : out_.fold_folders()) {
-    for (const Path& part : {out_.model(fold), out_.adapter(fold)}) fs::remove_all(partial_folder(part));
-    remove_if_empty(out_.exports(fold));
-  }
+  const Manifest manifest = Manifest::of_run(out().path());
+  manifest.remove_partial_files();
+  manifest.remove(out().summary());
   // Elsewhere, the same command may have left some, for an --out that has since gone.
   for (const int32_t fold : continues() ? std::vector<int32_t>{} : job_->wanted_folds())
     Checkpoints(checkpoint_folder_, fold).remove_all();
 }
 
-void RunStart::clear_fold(int32_t fold) const {
-  Checkpoints(checkpoints_of(*own_, out_), fold).remove_all();
-  Checkpoints(checkpoint_folder_, fold).remove_all();
-  for (const Path& part : {out_.outcome(fold), out_.model(fold), out_.adapter(fold)}) fs::remove_all(part);
+void RunStart::remove_checkpoints_elsewhere(const std::optional<RunRecord>& record, const RunFolder& run,
+                                            std::optional<int32_t> only_fold) const {
+  if (!record || record->checkpoint_folder.empty() || !owns_checkpoints(*record, run)) return;
+  // The run in --resume-from is only read, and may be a copy of this one.
+  if (donor_ && donor_->checkpoint_folder == record->checkpoint_folder) return;
+  remove_checkpoints(record->checkpoint_folder, only_fold);
 }
 
-void RunStart::end() const { remove_if_empty(checkpoint_folder_); }
+void RunStart::end_training() const {
+  remove_if_empty(checkpoint_folder_);
+  const Manifest manifest = Manifest::of_run(out().path());
+  // It is written again unless the sample is no longer given, or every fold has collapsed.
+  manifest.remove(out().submission());
+  manifest.claim(out().summary());
+}
+
+void RunStart::settle(Observer& observer) const {
+  if (!is_staged_) return;
+  if (!replacement_.has_finished()) {
+    observer.warning(fmt::format(
+        "{0} still holds the earlier run, since this one has not finished. What it has so far is in {1}.\nThe same "
+        "command with --resume in place of --overwrite goes on with it.",
+        out_.path().string(), out().path().string()));
+    return;
+  }
+  const std::optional<RunRecord> old = record_if_sound(out_);
+  replacement_.take_over();
+  remove_checkpoints_elsewhere(old, out_, replaced_fold_);
+  observer.fact("replaced",
+                fmt::format("the earlier {} in {}; the files above are now there",
+                            replaced_fold_ ? fmt::format("fold {}", *replaced_fold_) : "run", out_.path().string()));
+}
 
 }  // namespace tightfit

@@ -1,10 +1,20 @@
 #include "train/run_tables.h"
 
+#include <utility>
+
 #include "base/error.h"
+#include "base/quoted_tables.h"
+#include "train/manifest.h"
 #include "train/prediction_file.h"
 
 namespace tightfit {
 namespace {
+
+// Lists the file, and gives the tables whose rows it will quote.
+std::vector<Path> claim_for(const RunFolder& out, const Path& file, const Dataset& table) {
+  Manifest::of_run(out.path()).claim(file);
+  return table.request.paths();
+}
 
 void write_predictions(const Path& path, const TrainingJob& job, const PredictedRows& predicted, bool with_folds,
                        Observer& observer) {
@@ -54,15 +64,17 @@ void write_run_table(const RunFolder& out, const TrainingJob& job, const Predict
   const TrainingData& data = job.data;
   const bool is_test = data.test && &predicted.table == &*data.test;
   const bool out_of_fold = data.cross_validates && &predicted.table == &data.train;
-  write_predictions(is_test       ? out.test_predictions()
-                    : out_of_fold ? out.out_of_fold()
-                                  : out.valid_predictions(),
-                    job, predicted, out_of_fold, observer);
+  const Path path = is_test ? out.test_predictions() : out_of_fold ? out.out_of_fold() : out.valid_predictions();
+  const QuotedTables quoted(claim_for(out, path, predicted.table));
+  write_predictions(path, job, predicted, out_of_fold, observer);
 }
 
 void write_run_submission(const RunFolder& out, const TrainingJob& job, std::span<const float> logits,
                           Observer& observer) {
   if (!job.submission) return;
+  std::vector<Path> tables = claim_for(out, out.submission(), job.data.test.value());
+  tables.emplace_back(job.options.sample_submission);
+  const QuotedTables quoted(std::move(tables));
   TableWriter file(out.submission(), job.options.escape_formulas);
   job.submission->write(file, logits, observer);
 }

@@ -2,67 +2,68 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <string>
-#include <utility>
 
+#include "base/error.h"
 #include "base/frames.h"
-#include "base/wording.h"
-#include "data/label_cells.h"
+#include "data/packed_file.h"
+#include "train/parquet_process.h"
 
 namespace tightfit {
 namespace {
 
-bool is_formula(std::string_view text) {
-  text = trimmed(text);
-  return text.size() > 1 && text.substr(0, 1).find_first_of("=+-@") == 0 && !parse_number(text) && text != "-inf" &&
-         text != "-nan";
+enum class Format : uint8_t { frame, csv, tsv, json_lines, parquet };
+
+Format format_of(const Path& path) {
+  if (frame_named(path)) return Format::frame;
+  const std::string ending = format_ending(path);
+  if (ending == ".csv") return Format::csv;
+  if (ending == ".tsv") return Format::tsv;
+  if (ending == ".jsonl") return Format::json_lines;
+  if (ending != ".parquet" || is_named_as_gzip(path)) {
+    refuse(
+        "--out: {} names no format that can be written.\nEnd the name in .csv, .tsv or .jsonl, each with or without "
+        ".gz, or in .parquet.",
+        path.string());
+  }
+  if (!ParquetProcess::is_available()) {
+    refuse(
+        "--out: {} is Parquet, which only the tightfit command and the Python package write.\nUse one of those, or "
+        "end the name in .csv or .jsonl.",
+        path.string());
+  }
+  return Format::parquet;
+}
+
+std::unique_ptr<OutputFormat> open_table(const Path& path, bool escapes_formulas) {
+  const Format format = format_of(path);
+  if (format == Format::parquet) return parquet_format(path);
+  if (format == Format::json_lines) return json_lines_format(path);
+  if (format == Format::frame) return delimited_format(path, ',', Escaping::none);
+  return delimited_format(path, format == Format::tsv ? '\t' : ',',
+                          escapes_formulas ? Escaping::all : Escaping::harmful);
 }
 
 }  // namespace
 
+size_t TableWriter::held_bytes(const Path& path) {
+  const Format format = format_of(path);
+  if (format == Format::parquet) return ParquetProcess::kBytes;
+  return format == Format::json_lines || is_named_as_gzip(path) ? kMebibyte : 0;
+}
+
 TableWriter::TableWriter(const Path& path, bool escapes_formulas)
-    : path_(path),
-      file_(path),
-      delimiter_(ascii_lowercase(path.extension().string()) == ".tsv" ? '\t' : ','),
-      escapes_formulas_(escapes_formulas) {}
+    : path_(path), format_(open_table(path, escapes_formulas)) {}
 
-void TableWriter::cell(std::string_view text) {
-  if (!is_formula(text)) return write(text);
-  if (formulas_++ == 0) first_formula_ = in_quotes(text);
-  write((escapes_formulas_ ? "'" : "") + std::string(text));
-}
+void TableWriter::cell(std::string_view text) { format_->add(text, OutputFormat::Cell::text); }
 
-void TableWriter::number(float value) { write(fmt::format("{}", value)); }
+void TableWriter::number(float value) { format_->add(fmt::format("{}", value), OutputFormat::Cell::number); }
 
-void TableWriter::copied_cell(std::string_view text) { cell(text); }
+void TableWriter::copied_cell(std::string_view text) { format_->add(text, OutputFormat::Cell::copied); }
 
-void TableWriter::write(std::string_view text) {
-  if (std::exchange(row_has_begun_, true)) file_.write(std::string_view(&delimiter_, 1));
-  // A spreadsheet may also part cells at a semicolon or a tab, and so find a formula inside one.
-  if (text.find_first_of("\"\r\n;\t") == std::string_view::npos && text.find(delimiter_) == std::string_view::npos) {
-    file_.write(text);
-    return;
-  }
-  std::string quoted = "\"";
-  for (const char byte : text) quoted.append(byte == '"' ? 2 : 1, byte);
-  file_.write(quoted + '"');
-}
+void TableWriter::end_row() { format_->end_row(); }
 
-void TableWriter::end_row() {
-  file_.write("\n");
-  row_has_begun_ = false;
-}
-
-void TableWriter::commit(Observer& observer) {
-  file_.commit();
-  if (formulas_ == 0 || frame_named(path_)) return;
-  const std::string found = fmt::format("{}: a spreadsheet would take {} for a formula, such as {}.", path_.string(),
-                                        counted(formulas_, "cell"), first_formula_);
-  if (escapes_formulas_) {
-    observer.note(found + " Each now starts with an apostrophe.");
-  } else {
-    observer.warning(found + "\nTo open it in one, pass --escape-formulas. Those cells then differ from the input's.");
-  }
-}
+void TableWriter::commit(Observer& observer) { format_->commit(observer); }
 
 }  // namespace tightfit

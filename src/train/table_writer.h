@@ -1,18 +1,23 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
+#include <cstddef>
+#include <memory>
 #include <string_view>
 
 #include "base/files.h"
 #include "train/observer.h"
+#include "train/output_format.h"
 
 namespace tightfit {
 
-// A table that is written a cell at a time: CSV, or TSV if the name ends in .tsv.
+// A table that is written a cell at a time, in the format that its name ends in. Its first row names the columns.
 class TableWriter {
  public:
-  // With `escapes_formulas`, an apostrophe goes before each cell that a spreadsheet would run.
+  // The memory that writing such a file takes. Refuses a name whose format cannot be written.
+  static size_t held_bytes(const Path& path);
+
+  // In CSV and TSV, an apostrophe goes before each cell that a spreadsheet would run. With `escapes_formulas` it also
+  // goes before plain ids such as -dQw4, and before copied cells.
   TableWriter(const Path& path, bool escapes_formulas);
 
   const Path& path() const { return path_; }
@@ -25,15 +30,8 @@ class TableWriter {
   void commit(Observer& observer);
 
  private:
-  void write(std::string_view text);
-
   Path path_;
-  AtomicFile file_;
-  char delimiter_;
-  bool escapes_formulas_;
-  bool row_has_begun_ = false;
-  int64_t formulas_ = 0;
-  std::string first_formula_;
+  std::unique_ptr<OutputFormat> format_;
 };
 
 }  // namespace tightfit

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "tightfit/tightfit.h"
 #include "train/masked_rows.h"
 #include "train/objective.h"
 #include "train/workload_survey.h"
@@ -33,19 +34,23 @@ TrainingLoop::TrainingLoop(const RunParts& run, FoldJob& fold)
       steps_(steps_of(run.job, fold)),
       activity_(run.job.data.cross_validates ? fmt::format("training fold {}", fold.number) : "training"),
       progress_{.totals = {.fold = fold.number}} {
-  if (run.start.continues()) resume();
+  const Json::Array unwritten = run.start.continues() ? resume() : Json::Array();
   run.reporter.fold_begins(run.start.out(), fold.number);
   log_.emplace(run.start.out().log(), fold.number, progress_.log_lines,
                [&run](const JsonFields& line) { run.reporter.logged(line); });
+  for (const Json& line : unwritten) log_->add_line({line, run.start.out().log().string()});
 }
 
-void TrainingLoop::resume() {
+Json::Array TrainingLoop::resume() {
+  Json::Array unwritten;
   std::vector<CheckpointName> kept;
   if (const std::optional<SoundCheckpoint> checkpoint = checkpoints_.newest_sound(run_.observer)) {
     if (checkpoint->file->header().text("run", "") != run_.start.id()) {
       refuse("{}: is from another run.\nMove it away.", checkpoint->file->path().string());
     }
     progress_ = read_progress(checkpoint->file->header().object("progress"));
+    const std::span<const Json> lines = checkpoint->file->header().list("unwritten_log");
+    unwritten.assign(lines.begin(), lines.end());
     run_.learner.restore(*checkpoint->file);
     saved_step_ = steps();
     kept = checkpoints_.names();
@@ -61,6 +66,7 @@ void TrainingLoop::resume() {
   take_fold_lines(log, fold_.number, log, progress_.log_lines);
   if (had_lines > 0 && steps() == 0 && !options_.overwrite)
     run_.observer.note(run_.job.about(fold_.number, "There is no checkpoint, so training starts again from step 1."));
+  return unwritten;
 }
 
 bool TrainingLoop::is_over() const {
@@ -85,6 +91,7 @@ bool TrainingLoop::train() {
     start_step();
     // The time limit knows nothing of this machine until a step has ended.
     finish_steps(first ? 0 : run_.learner.steps_ahead());
+    write_or_save([&] { log_->check(); });
     const int64_t step = steps() + std::ssize(unfinished_);
     const bool saves = checkpoint_is_due(step);
     const bool late = run_.is_out_of_time(held_out_tokens);
@@ -102,6 +109,7 @@ bool TrainingLoop::train() {
     }
     since_last_step_ = {};
   }
+  write_or_save([&] { log_->check(); });
   return true;
 }
 
@@ -183,12 +191,22 @@ void TrainingLoop::evaluate(bool is_last) {
   const Dataset& table = run_.job.data.held_out_table();
   held_out_logits_ = run_.predict(table, fold_.split.valid, "evaluating");
   const Metrics metrics = run_.job.data.metrics_of(table, fold_.split.valid, held_out_logits_);
-  log_->add_evaluation(steps(), metrics);
   run_.observer.evaluated(run_.job.about(fold_.number, fmt::format("validation after step {}", steps())), metrics);
+  const FoldProgress before = progress_;
   progress_.evaluated_step = steps();
   const bool is_best = progress_.best.consider(steps(), metrics, options_.choosing.metric);
-  if (is_last || !is_best || waiting_step() == 0) return;
-  store(checkpoints_.best_weights(steps()), Saved::weights, run_.sizes.best_weights, held_out_logits_);
+  if (!is_last && is_best && waiting_step() > 0) {
+    write_or_save([&] {
+      try {
+        store(checkpoints_.best_weights(steps()), Saved::weights, run_.sizes.best_weights, held_out_logits_);
+      } catch (...) {
+        // The checkpoint must not need these weights, so it is from before the evaluation.
+        progress_ = before;
+        throw;
+      }
+    });
+  }
+  log_->add_evaluation(steps(), metrics);
 }
 
 std::vector<float> TrainingLoop::choose_weights() {
@@ -227,8 +245,16 @@ bool TrainingLoop::checkpoint_is_due(int64_t step) const {
   return since_last_save_.seconds() >= seconds_between_checkpoints(last_save_seconds_);
 }
 
+void TrainingLoop::save_checkpoint() try { write_checkpoint(); } catch (const std::exception& error) {
+  fail("{}{}", error.what(), what_is_saved());
+}
+
+std::string TrainingLoop::what_is_saved() const {
+  return saved_step_ > 0 ? fmt::format(" Then --resume goes on after step {}.", saved_step_) : "";
+}
+
 // At most once for a step. So a fold that --max-time has stopped keeps the state from before its weights were chosen.
-void TrainingLoop::save_checkpoint() {
+void TrainingLoop::write_checkpoint() {
   if (options_.checkpointing.no_checkpoint || saved_step_ == steps()) return;
   const Stopwatch stopwatch;
   progress_.log_lines = log_->lines();
@@ -240,25 +266,34 @@ void TrainingLoop::save_checkpoint() {
 
 void TrainingLoop::store(const Path& file, Saved what, uint64_t bytes, std::span<const float> after) {
   const Stopwatch stopwatch;
-  try {
-    create_directories(run_.start.checkpoint_folder());
-    make_room(bytes);
-    run_.learner.store(file, Json::Object{{"run", run_.start.id()}, {"progress", progress_json(progress_)}}, what,
-                       after);
-  } catch (const std::exception& error) {
-    fail("{}{}", error.what(),
-         saved_step_ > 0 ? fmt::format(" Then --resume goes on after step {}.", saved_step_) : "");
-  }
+  make_room(bytes);
+  checkpoints_.claim(file);
+  Json header = Json::Object{{"run", run_.start.id()}, {"progress", progress_json(progress_)}};
+  if (!log_->unwritten().empty()) header.set("unwritten_log", log_->unwritten());
+  run_.learner.store(file, std::move(header), what, after);
   checkpoints_.prune(waiting_step());
   run_.time_limit.saw_writing(bytes, stopwatch.seconds());
 }
 
-std::string TrainingLoop::save_on_request() {
+void TrainingLoop::write_or_save(const std::function<void()>& write) try { write(); } catch (const Stopped&) {
+  throw;
+} catch (const std::exception& fault) {
+  std::string outlook;
+  try {
+    outlook = save_before_stopping();
+  } catch (const std::exception&) {
+    outlook = "No further checkpoint could be saved." + what_is_saved();
+  }
+  fail("{}\n{}", fault.what(), outlook);
+}
+
+std::string TrainingLoop::save_before_stopping() {
   if (options_.checkpointing.no_checkpoint) return "With --no-checkpoint, the steps so far are not saved.";
   // Showing progress would obey a further request, before the save.
   finish_steps(0, false);
   save_checkpoint();
-  return fmt::format("A checkpoint is saved, and the same command with --resume goes on after step {}.", steps());
+  return fmt::format("A checkpoint is saved, and the same command with --resume{} goes on after step {}.",
+                     options_.overwrite ? " in place of --overwrite" : "", steps());
 }
 
 }  // namespace tightfit

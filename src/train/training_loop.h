@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,7 +27,9 @@ class TrainingLoop {
   // Leaves the Learner with the weights that --keep names, and gives their logits for the held-out rows.
   std::vector<float> choose_weights();
   // For a stop on request, wherever it came. Says what can be resumed.
-  std::string save_on_request();
+  std::string save_before_stopping();
+  // If `write` fails, as on a full disk, this tries to save a checkpoint, and then fails with what can be resumed.
+  void write_or_save(const std::function<void()>& write);
 
   FoldProgress& progress() { return progress_; }
   void warn(std::string_view text);
@@ -41,7 +44,8 @@ class TrainingLoop {
   int64_t steps() const { return progress_.totals.steps; }
   bool is_over() const;
   int64_t waiting_step() const;
-  void resume();
+  // Gives the lines that the log lacked when the checkpoint was saved.
+  Json::Array resume();
   void start_step();
   void finish_steps(size_t left_unfinished, bool shows_progress = true);
   void count_skipped(const StepEntry& entry);
@@ -49,6 +53,8 @@ class TrainingLoop {
   void evaluate(bool is_last);
   bool checkpoint_is_due(int64_t step) const;
   void save_checkpoint();
+  void write_checkpoint();
+  std::string what_is_saved() const;
   void store(const Path& file, Saved what, uint64_t bytes, std::span<const float> after);
 
   const RunParts& run_;

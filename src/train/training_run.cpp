@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/sizes.h"
 #include "base/stop.h"
 #include "base/system.h"
 #include "train/fold_run.h"
+#include "train/manifest.h"
 #include "train/plan_wording.h"
 #include "train/profile_files.h"
 #include "train/rank_start.h"
@@ -31,7 +33,7 @@ void report_plan(const TrainingRun& run, const Learner& learner, const PlanResul
   }
   run.observer.fact("plan", memory);
   run.observer.fact("schedule", schedule_in_words(plan));
-  run.observer.fact("disk", disk_in_words(result.disk));
+  run.observer.fact("disk", disk_in_words(result.disk, run.start.earlier_run_bytes()));
   for (const PlanResult::Place& place : result.disk) {
     if (place.bytes < kNoticeableBytes || !Disk(place.path).is_memory) continue;
     run.observer.warning(
@@ -48,10 +50,18 @@ void report_plan(const TrainingRun& run, const Learner& learner, const PlanResul
 bool has_written_all(const TrainingRun& run) {
   const TrainOptions& options = run.job.options;
   if (!options.checkpointing.resume_from.empty() || !options.sample_submission.empty()) return false;
+  if (run.start.out().is_staged() || !is_present(run.start.out().config())) return false;
   const Json earlier = Json::load(run.start.out().config());
   const Json now = run.recorded_options;
-  return std::ranges::all_of(std::array{"by", "keep_columns", "sample_submission"},
+  return std::ranges::all_of(std::array{"by", "escape_formulas", "keep_columns", "sample_submission"},
                              [&](const char* key) { return earlier[key].dump() == now[key].dump(); });
+}
+
+TrainResult conclude(const TrainingRun& run, TrainResult so_far) {
+  run.start.end_training();
+  TrainResult result = conclude_run(run.job, run.start.out(), std::move(so_far), run.observer, run.reporter);
+  run.start.settle(run.observer);
+  return result;
 }
 
 TrainResult conclude_without_training(const TrainingRun& run) {
@@ -61,22 +71,20 @@ TrainResult conclude_without_training(const TrainingRun& run) {
   TrainResult earlier = has_summary ? read_train_result(JsonFields::load(out.summary())) : TrainResult{};
   if (earlier.finished && has_written_all(run)) return earlier;
   run.start.begin(run.recorded_options, std::nullopt, run.observer, run.reporter);
-  run.start.end();
-  return conclude_run(
-      run.job, out,
-      {.planned_host_bytes = is_present(out.plan()) ? JsonFields::load(out.plan()).integer("host_bytes", 0) : 0,
-       .peak_host_bytes = earlier.peak_host_bytes,
-       .compilations = earlier.compilations,
-       .finished = true},
-      run.observer, run.reporter);
+  return conclude(
+      run, {.planned_host_bytes = is_present(out.plan()) ? JsonFields::load(out.plan()).integer("host_bytes", 0) : 0,
+            .peak_host_bytes = earlier.peak_host_bytes,
+            .compilations = earlier.compilations,
+            .finished = true});
 }
 
 void warn_of_missing_exports(const TrainingRun& run, const TrainResult& result) {
   for (const FoldResult& fold : result.folds) {
     const auto number = static_cast<int32_t>(fold.fold);
     for (const std::string& part : run.job.options.exports) {
-      const Path folder = run.start.out().exports(run.job.folder_number(number)) / part;
-      if (!fold.finished || part == "none" || is_present(folder)) continue;
+      const auto place_in = [&](const RunFolder& out) { return out.exports(run.job.folder_number(number)) / part; };
+      const Path folder = place_in(run.start.out().settled());
+      if (!fold.finished || part == "none" || is_present(folder) || is_present(place_in(run.start.out()))) continue;
       run.observer.warning(
           fmt::format("{} is not there, and the weights of a finished run or fold are not kept anywhere else.\nTo have "
                       "it, train that again with --overwrite.",
@@ -108,7 +116,7 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
   const FileSizes sizes = file_sizes(job, backend.traits());
   const std::vector<PlanResult::Place> disk = disk_needs(job, sizes);
   if (sizes.spill > 0) SpillFile::check(job.options.spill_dir, sizes.spill);
-  require_disk(disk, start.replaced());
+  require_disk(disk, start.replaced(), start.earlier_run_bytes());
   const RunExport exporter(job, start.out());
   LearnerOptions options = job.learner;
   options.precedent = start.recorded_recipe();
@@ -121,15 +129,14 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
   if (job.data.cross_validates) backend.hold_memory_steady();
   learner.load();
 
-  // The last moment at which an earlier run is still whole.
   obey_stop_request("starting");
   start.begin(run.recorded_options, learner.plan().recipe, run.observer, run.reporter);
+  Manifest::of_run(start.out().path()).claim(start.out().plan());
   write_file(start.out().plan(), to_json(plan) + '\n');
   TimeForecast forecast(job, start, sizes, folds);
   const RunParts parts{job, start, sizes, learner, run.time_limit, forecast, run.observer, run.reporter};
   const bool finished = run_folds(parts, exporter, folds, backend);
   learner.dismiss();
-  start.end();
   if (const Profile* profile = learner.profile()) report_profile(*profile, start.out(), run.observer);
   if (!finished) {
     run.observer.warning(fmt::format("--max-time has stopped the run, and its files are from what it has so far.\n{}",
@@ -137,12 +144,10 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
                                          ? "With --no-checkpoint, --resume keeps only the folds that have finished."
                                          : "The same command with --resume goes on."));
   }
-  return conclude_run(job, start.out(),
-                      {.expected_seconds = forecast.expected_seconds(),
-                       .planned_host_bytes = plan.host_bytes,
-                       .compilations = backend.compilations(),
-                       .finished = finished},
-                      run.observer, run.reporter);
+  return conclude(run, {.expected_seconds = forecast.expected_seconds(),
+                        .planned_host_bytes = plan.host_bytes,
+                        .compilations = backend.compilations(),
+                        .finished = finished});
 }
 
 }  // namespace

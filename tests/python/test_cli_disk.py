@@ -1,6 +1,7 @@
 """The disk that a run needs is stated, and checked before step 1."""
 
 import json
+import shlex
 import shutil
 import subprocess
 
@@ -94,6 +95,16 @@ def test_too_little_disk_stops_train_before_step_1_and_plan_only_says_so(cli, on
     planned = on_small_disk("200k", "plan")
     assert planned.returncode == 0
     assert "too little" in planned.stdout
+
+
+def test_a_replacement_needs_room_beside_the_earlier_run(cli, engine, on_small_disk):
+    words = shlex.join(map(str, [engine, *cli.train_words(out=cli.folder / "small/run")]))
+    script = f"mount -t tmpfs -o size={places_of(cli)['--out']} none small && {words} && {words} --overwrite"
+    done = subprocess.run(
+        ["unshare", "-rm", "sh", "-c", script], cwd=cli.folder, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 3
+    assert "The earlier run takes another" in done.stderr
 
 
 def test_the_disk_that_the_plan_states_is_enough(cli, on_small_disk):

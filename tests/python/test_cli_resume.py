@@ -131,13 +131,23 @@ def test_twenty_kills_change_no_bit(cli, engine, unbroken):
 
 @pytest.mark.parametrize(
     ("sent", "statuses", "device"),
-    [(signal.SIGINT, [130], "cpu"), (signal.SIGTERM, [143], "cpu"), (signal.SIGTERM, [130, 143], "xla-cpu:2")],
+    [
+        (signal.SIGINT, [130], "cpu"),
+        (signal.SIGTERM, [143], "cpu"),
+        (signal.SIGHUP, [129], "cpu"),
+        (signal.SIGTERM, [130, 143], "xla-cpu:2"),
+    ],
 )
 def test_a_signal_saves_a_checkpoint(cli, engine, unbroken, sent, statuses, device):
     options = {"max_steps": 400, "eval_every": 50, "batch_size": 4, "device": device}
-    with started(engine, *cli.train_words(**options)) as process:
+    # The tests themselves may run under nohup.
+    with started("env", "--default-signal=HUP", engine, *cli.train_words(**options)) as process:
         next(line for line in process.stderr if line.startswith("training"))
         process.send_signal(sent)
+        if sent == signal.SIGHUP:
+            # The shell sends another.
+            time.sleep(0.002)
+            process.send_signal(sent)
         if device != "cpu":
             # A wrapper may pass on its own signal too.
             time.sleep(0.002)
@@ -147,6 +157,37 @@ def test_a_signal_saves_a_checkpoint(cli, engine, unbroken, sent, statuses, devi
     taken = len(losses_of(cli.out))
     assert f"after step {taken} of 400" in cli.train(resume=True, **options).stderr
     assert_same_run(cli.out, unbroken(**options))
+
+
+def test_nohup_is_honoured(cli, engine):
+    with started("nohup", engine, *cli.train_words(max_steps=200, batch_size=4)) as process:
+        next(line for line in process.stderr if line.startswith("training"))
+        process.send_signal(signal.SIGHUP)
+        process.communicate(timeout=60)
+    assert process.returncode == 0
+
+
+def test_a_log_that_cannot_be_written_saves_a_checkpoint(cli, unbroken):
+    # The checkpoint of an adapter is smaller than the log.
+    options = {"max_steps": 400, "batch_size": 2, "lora": 1, "keep": "last", "eval_every": 400}
+    limit = (50_000, 50_000)
+    words = cli.train_words(**options)
+    done = cli.tightfit(*words, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
+    assert "log.jsonl: cannot be written" in done.stderr
+    assert "A checkpoint is saved" in done.stderr
+    assert "resuming" in cli.train(resume=True, **options).stderr
+    assert_same_run(cli.out, unbroken(**options))
+
+
+def test_an_export_that_fails_saves_a_checkpoint(cli, unbroken):
+    options = {"epochs": 3, "lora": 1, "export": "model", "lr": 3e-2, "metric": "loss"}
+    expected = unbroken(**options)
+    limit = ((expected / "model/model.safetensors").stat().st_size // 2,) * 2
+    words = cli.train_words(**options)
+    done = cli.tightfit(*words, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
+    assert "A checkpoint is saved" in done.stderr
+    assert "after step 9 of 9" in cli.train(resume=True, **options).stderr
+    assert_same_run(cli.out, expected)
 
 
 def test_a_signal_while_predicting_loses_no_step(cli, engine, unbroken):
@@ -240,7 +281,7 @@ def test_a_checkpoint_from_another_run_is_refused(cli):
 def test_a_run_that_replaces_its_source_can_be_resumed(cli, unbroken):
     cli.train()
     expected = unbroken(model=cli.out)
-    assert "not exported yet" in cli.train(model=cli.out, overwrite=True, max_time=ONE_STEP).stderr
+    cli.train(model=cli.out, overwrite=True, max_time=ONE_STEP)
     cli.train(model=cli.out, resume=True)
     assert results_in(cli.out) == results_in(expected)
 

@@ -35,6 +35,13 @@ def test_both_formats_hold_the_ids_of_transformers(cli, family):
     assert np.load(cli.folder / "ids.npy").tolist() == padded
 
 
+def test_json_lines_hold_the_token_types_of_pairs(cli):
+    tokenize(cli, text=["text", "subject"])
+    pairs = [[row[name] for row in reviews(40)] for name in ("text", "subject")]
+    expected = transformers.AutoTokenizer.from_pretrained(cli.model)(*pairs, return_token_type_ids=True)
+    assert [line["token_type_ids"] for line in read_lines(cli.folder / "ids.jsonl")] == expected["token_type_ids"]
+
+
 def test_only_the_tokenizer_is_needed(cli):
     folder = cli.folder / "other"
     shutil.copytree(cli.model, folder, ignore=shutil.ignore_patterns("*.safetensors"))

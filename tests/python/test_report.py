@@ -233,3 +233,16 @@ def test_each_value_of_by_has_its_metrics(cli):
     for start, value in enumerate(HOSTILE[:3]):
         expected = metrics.roc_auc_score(column(rows[start::3], "liked"), column(predictions[start::3], "liked"))
         assert shown[value] == pytest.approx(expected, **SHOWN)
+
+
+def test_the_report_holds_no_absolute_path(cli):
+    (cli.folder / "my data").mkdir()
+    (cli.folder / "work").mkdir()
+    test = cli.write("my data/new rows.csv", reviews(4))
+    sample = cli.write("work/sample.csv", [{"id": row["id"], "liked": 0} for row in reviews(4)])
+    cli.tightfit(*cli.train_words(test=test, sample_submission=sample), cwd=cli.folder / "work")
+    assert any(str(sample) in warning for warning in read_json(cli.out / "summary.json")["warnings"])
+    page = (cli.out / "report.html").read_text(encoding="utf-8")
+    assert not [part for part in (str(cli.folder.parent), cli.folder.name, "my data") if part in page]
+    assert "--test &#39;new rows.csv&#39;" in page
+    assert "--sample-submission sample.csv" in page

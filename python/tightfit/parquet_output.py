@@ -1,0 +1,35 @@
+"""Writes Parquet for the engine, which starts this as a process (src/train/parquet_process.h).
+
+Standard input is a line of JSON with each column's type, and then the rows as JSON Lines. Standard output is the file.
+"""
+
+import json
+import os
+import sys
+
+# The rows of one row group. The engine's plan counts on this.
+GROUP_BYTES = 8 * 2**20
+
+
+def command() -> str:
+    """The value of TIGHTFIT_PARQUET_WRITER. Unlike `-m`, it adds no folder to the path that this process has."""
+    code = f"import sys; sys.path[:] = {sys.path!r}; from tightfit.parquet_output import main; main()"
+    return json.dumps({"command": [sys.executable, "-c", code]})
+
+
+def main() -> None:
+    os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
+    import pyarrow as pa
+    import pyarrow.json as arrow_json
+    import pyarrow.parquet as parquet
+
+    rows = sys.stdin.buffer
+    schema = pa.schema(json.loads(rows.readline()).items())
+    texts = [field.name for field in schema if field.type == pa.string()]
+    with parquet.ParquetWriter(sys.stdout.buffer, schema, use_dictionary=texts, write_statistics=False) as writer:
+        while lines := rows.read(GROUP_BYTES) + rows.readline():
+            options = arrow_json.ReadOptions(use_threads=False, block_size=len(lines) + 1)
+            writer.write_table(
+                arrow_json.read_json(pa.BufferReader(lines), options, arrow_json.ParseOptions(explicit_schema=schema))
+            )
+    sys.stdout.buffer.flush()

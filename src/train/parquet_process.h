@@ -1,0 +1,38 @@
+// Parquet is written by pyarrow, in a process of its own: python/tightfit/parquet_output.py.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <string_view>
+
+#include "base/files.h"
+#include "base/sizes.h"
+
+namespace tightfit {
+
+class ParquetProcess {
+ public:
+  // What a plan counts for the process.
+  static constexpr size_t kBytes = 160 * kMebibyte;
+  // The `tightfit` command says how to start it. The library alone cannot.
+  static bool is_available();
+
+  // The process writes the file `name` to the descriptor.
+  ParquetProcess(Path name, int descriptor);
+  ParquetProcess(const ParquetProcess&) = delete;
+  ParquetProcess& operator=(const ParquetProcess&) = delete;
+  ~ParquetProcess();
+
+  // It takes a line of JSON with each column's type, and then the rows as JSON Lines.
+  void write(std::string_view text);
+  // Fails unless the file is whole.
+  void finish();
+
+ private:
+  Path name_;
+  pid_t process_ = 0;
+  int socket_ = -1;  // the process's standard input and standard error
+};
+
+}  // namespace tightfit
