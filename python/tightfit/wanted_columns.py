@@ -66,7 +66,7 @@ def wanted_columns(arguments: Arguments) -> WantedColumns:
     if arguments.command in ("train", "plan", "evaluate") and not arguments.any_words("--label"):
         # A Transformers classifier has one column "label", or one for each of its outputs.
         outputs = [name for config in configs for name in _values_of(config.get("id2label"))]
-        names += ["label", *outputs, *_texts_in(records, "label", "list_column")]
+        names += ["label", *outputs, *_texts_in(records, "label", "list_column", "tag_column")]
     elif arguments.command == "evaluate":
         names += _texts_in(records, "label")
     names += _texts_in(records, "id")

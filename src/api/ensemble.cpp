@@ -73,7 +73,7 @@ Run open_run(const PredictorOptions& options, size_t number) {
     member.name = own.parent_path();
     member.ending += "_fold" + fold.substr(fold.find('-') + 1);
   }
-  if (is_run_folder(folder)) {
+  if (is_run_folder(folder) && is_present(RunFolder(folder).config())) {
     const JsonFields config = JsonFields::load(RunFolder(folder).config());
     run.metric = config.text("metric", "");
     run.submit = config.text("submit", "");

@@ -127,8 +127,7 @@ OptionGroup reading_group(Reading& options) {
 }
 
 Option escape_formulas(bool& field) {
-  return flag("escape-formulas", field,
-              "also escape the cells that are left as they are by default, such as a submission's ids");
+  return flag("escape-formulas", field, "in CSV and TSV, also escape plain ids such as -dQw4, and a submission's ids");
 }
 
 Option threads(std::optional<int64_t>& field) {
@@ -260,7 +259,7 @@ OptionGroup training_data_group(TrainOptions& options) {
        text("test", &options.test, "FILE", "a table, FASTA or .txt file to predict at the end"),
        text_columns("text", options.columns.text, "the column of texts or of lists of token ids, or the two of a pair"),
        text_template(options.columns),
-       text("label", &options.columns.label, "COL...", "the label columns, or one column of lists"),
+       text("label", &options.columns.label, "COL...", "the label columns, or one column of lists or tags"),
        text("label-names", &options.columns.label_names, "NAME...",
             "names for the numbers in a list [COL_0, COL_1, ...]"),
        missing_label(options.columns),
@@ -331,7 +330,8 @@ OptionTable classifier_table(TrainOptions& options, const std::string& device_he
             sample_submission(options.sample_submission, "submission.csv from --test,"), submit(options.submit),
             escape_formulas(options.escape_formulas),
             flag("profile", options.profile, "show the steps' time by stage and by op, and write a trace"),
-            flag("overwrite", options.overwrite, "replace a run that is already there"), quiet(options.quiet)}}};
+            flag("overwrite", options.overwrite, "replace a run that is already there, once the new one has finished"),
+            quiet(options.quiet)}}};
 }
 
 OptionTable training_table(TrainOptions& options, const std::string& device_help, Option out) {

@@ -129,6 +129,13 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   const Ensemble& models = loaded.ensemble();
   const LabelScheme labels = labels_for(models.record, options.columns);
   const std::optional<Kind> kind = kind_of(options, labels.task);
+  const std::optional<size_t> positive = place_of_positive(labels, options.positive);
+  if (!options.sample_submission.empty() && models.has_collapsed()) {
+    refuse(
+        "--model: {} has collapsed to a constant, so a submission would be worthless.\nTrain it again with another "
+        "--lr or for more steps.",
+        models.description());
+  }
   const double threshold = options.threshold.value_or(PredictionFormat{}.threshold);
   TableRequest request = request_for(models.record, options.data, options.columns, options.arrays);
   request.others.reserve(options.columns.keep.size());
@@ -145,10 +152,11 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   PassResult result =
       options.sample_submission.empty()
           ? write_predictions(options, pass, *source,
-                              {kind.value_or(Kind::probability), threshold, options.escape_formulas}, console)
+                              {kind.value_or(Kind::probability), threshold, options.escape_formulas, positive}, console)
           : write_submission(
                 options, pass, *source,
-                {options.sample_submission, kind ? kind : submitted_kind(run.submit), threshold, run.metric}, console);
+                {options.sample_submission, kind ? kind : submitted_kind(run.submit), threshold, run.metric, positive},
+                console);
   out.mark_as_written();
   return result;
 }

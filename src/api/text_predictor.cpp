@@ -32,9 +32,7 @@ void point_to_capitals(std::span<TextRow> rows, StringList& capitals) {
 }
 
 std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int threads) {
-  return std::make_unique<TextEncoder>(model.tokenizer,
-                                       EncodeOptions{model.max_length, truncation_named(model.truncate), model.kmer},
-                                       model.folder.limits(), threads);
+  return std::make_unique<TextEncoder>(model.tokenizer, model.encoding(), model.folder.limits(), threads);
 }
 
 void require_same_rows(std::span<const Example> rows) {

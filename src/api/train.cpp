@@ -34,7 +34,7 @@ TrainOptions as_recorded(TrainOptions options) {
 void train_as_later_rank(const TrainOptions& options) {
   JobConsole console(true);
   const Compute compute = open_device(options.resources, console);
-  const TrainingJob job(options, rules_for(options), compute, console);
+  const TrainingJob job(options, shared_rules({}), compute, console);
   TrainOptions recorded = as_recorded(job.options);
   follow_run(job, options_json(option_table(recorded)), *compute.backend);
 }
@@ -55,7 +55,7 @@ TrainResult train(const TrainOptions& options) {
   JobConsole console(options.quiet);
   console.fact("model", name_of_model(options) + (options.random_init ? ", with random weights" : ""));
   const Compute compute = open_device(options.resources, console);
-  const TrainingJob job(options, rules_for(options), compute, console);
+  const TrainingJob job(options, shared_rules(rules_of(start.earlier_record())), compute, console);
   report_output_layer(job, console);
   TrainOptions recorded = as_recorded(job.options);
   RunPages pages(command_line(as_recorded(options)), console);

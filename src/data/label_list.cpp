@@ -94,10 +94,10 @@ std::optional<std::vector<std::string>> find_list(const TableRequest& request,
   const std::vector<std::string>& names = request.list_names;
   if (request.lists == LabelLists::required) return names;
   const std::optional<size_t> length = request.lists == LabelLists::none ? std::nullopt : usual_length(first_cells);
-  if (!length || are_class_numbers(first_cells, false)) return std::nullopt;
+  if (!length || are_class_numbers(first_cells, request.lists == LabelLists::targets)) return std::nullopt;
   // Without a whole list there is no length to go by, and the first will be refused.
   if (names.empty()) return numbered_names(request.labels.front(), std::max<size_t>(*length, 1));
-  if (request.lists == LabelLists::inferred && *length > 0) {
+  if (request.lists != LabelLists::possible && *length > 0) {
     check_label_names(names, *length,
                       fmt::format("a list in {}, column {},", request.path.string(), in_quotes(request.labels[0])));
   }

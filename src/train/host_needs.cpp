@@ -11,6 +11,7 @@
 #include "text/tokenizer.h"
 #include "train/blend.h"
 #include "train/data_warnings.h"
+#include "train/learner_options.h"
 
 namespace tightfit {
 namespace {
@@ -147,7 +148,8 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
   const bool is_converted = tokenizer_file_of(tokenizer_folder).value_or(Path()).filename() != "tokenizer.json";
   return {.before = reading,
           .beside = {{"program", kProgramBytes},
-                     {"tokens and labels", tables + targets + steps},
+                     {"tokens and labels", tables + targets},
+                     {std::string(kStepItem), steps},
                      {"tokenizer, while it is exported", is_converted ? tokenizer_bytes(tokenizer_folder) : 0},
                      {"predictions and metrics",
                       scoring_bytes(held_out + predicted, outputs) + metrics_by +

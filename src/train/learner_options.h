@@ -15,6 +15,9 @@
 
 namespace tightfit {
 
+// The item among the host's needs that grows with the batch size.
+inline constexpr std::string_view kStepItem = "the rows of a step";
+
 struct LearnerOptions {
   int64_t outputs = 1;  // logits a row
   Pooling pooling = Pooling::first;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -25,6 +26,18 @@ Plan plan_without_checks(Backend& backend, const Architecture& architecture, Lea
   return make({&training, &prediction, options.loss, options.optimizer, options.compute, options.workload,
                options.recipe, options.wishes, options.host, options.precedent},
               backend);
+}
+
+// As if a step had only so many rows, and those were the longest.
+void shrink_steps(LearnerOptions& options, int64_t rows) {
+  Workload& workload = options.workload;
+  const int64_t tokens = std::min(workload.step_tokens, rows * workload.longest_row);
+  const double share = std::max(static_cast<double>(rows) / static_cast<double>(workload.step_rows),
+                                static_cast<double>(tokens) / static_cast<double>(workload.step_tokens));
+  for (MemoryItem& item : options.host.beside) {
+    if (item.name == kStepItem) item.bytes = static_cast<size_t>(std::ceil(share * static_cast<double>(item.bytes)));
+  }
+  workload = {rows, tokens, workload.longest_row, {}, workload.prediction_tokens};
 }
 
 // Each option that the user has not taken, with the least that the run would then need of the memory that it lacks.
@@ -56,6 +69,12 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
                        narrow(changed);
                        spill(changed);
                      })});
+  }
+  for (int64_t rows = options.workload.step_rows / 2; on_host && rows > 0; rows /= 2) {
+    const size_t bytes = needs([&](LearnerOptions& changed) { shrink_steps(changed, rows); });
+    if (bytes > allowed) continue;
+    found.push_back({fmt::format("--batch-size {}", rows), bytes});
+    break;
   }
   // Random weights that are frozen are of no use.
   const bool may_freeze = options.start != Start::random;

@@ -51,7 +51,8 @@ class Conclusion {
                                         fmt::join(blended, ", ")));
     if (collapsed.empty()) return;
     result_.warnings.push_back(collapsed == blended
-                                   ? "every fold has collapsed, so their mean is a constant too.\nDo not submit it."
+                                   ? "every fold has collapsed, so their mean is a constant too.\nTrain again with "
+                                     "another --lr or for more steps."
                                    : fmt::format("the mean of the folds leaves out those that have collapsed: {}. "
                                                  "Their rows are still in oof.csv and in its "
                                                  "metrics.\nTrain those into another --out with a lower --lr, and give "
@@ -78,6 +79,7 @@ class Conclusion {
       } else {
         write_and_score({*table, rows, logits}, result_.test_metrics, result_.test_metrics_by,
                         result_.test_metrics_by_target);
+        submit(logits);
       }
     }
   }
@@ -107,6 +109,16 @@ class Conclusion {
   }
 
  private:
+  void submit(std::span<const float> logits) {
+    const auto is_sound = [&](size_t index) { return !result_.folds[index].collapsed; };
+    if (std::ranges::any_of(scored_, is_sound)) return write_run_submission(out_, job_, logits, observer_);
+    if (!job_.submission) return;
+    result_.warnings.emplace_back(
+        "no submission is written, since the predictions have collapsed to a constant.\nTrain again with another --lr "
+        "or for more steps.");
+    observer_.warning(result_.warnings.back());
+  }
+
   std::vector<float> logits_of(size_t index, size_t table, size_t rows) const {
     const Path file = out_.outcome(static_cast<int32_t>(result_.folds[index].fold));
     std::optional<FoldOutcome> outcome = read_outcome(file, table);

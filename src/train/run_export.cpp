@@ -66,7 +66,8 @@ void RunExport::save(Learner& learner, const FoldResult& result, Observer& obser
     const AdapterBase base = base_model(static_cast<int32_t>(result.fold));
     ModelRecord with_base = described;
     with_base.base_digest = learner.digest_of_base();
-    if (base.name.starts_with('.')) with_base.base_folder = way_to(base.name, out_->adapter(fold));
+    if (base.name.starts_with('.'))
+      with_base.base_folder = way_to(base.name, (result.finished ? out_->settled() : *out_).adapter(fold));
     save_folder(out_->adapter(fold), [&](const Path& folder) {
       learner.save_adapter(folder, entries_of(with_base), base);
       write_tokenizer(folder);

@@ -95,6 +95,11 @@ RunRecord record_of(const TrainingJob& job, const Json::Object& options) {
   return record;
 }
 
+RunRules rules_of(const RunRecord* earlier) {
+  if (earlier == nullptr || earlier->rules != kFirstRules) return {};
+  return {kFirstRules, earlier->options, earlier->contents};
+}
+
 std::vector<std::string> differences(const RunRecord& earlier, const RunRecord& now) {
   std::vector<std::string> found;
   // An option that the earlier version lacked is not compared.

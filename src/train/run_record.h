@@ -23,6 +23,9 @@ struct RunRecord {
 // Without a plan yet. `options` are all of them, as `config.json` has them.  Reads all the weights.
 RunRecord record_of(const TrainingJob& job, const Json::Object& options);
 
+// Those of the run that is gone on with, or else today's.
+RunRules rules_of(const RunRecord* earlier);
+
 // Each in words, such as "--lr was 2e-05, and is 0.001". Empty for the same run.
 std::vector<std::string> differences(const RunRecord& earlier, const RunRecord& now);
 

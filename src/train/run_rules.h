@@ -20,8 +20,8 @@ struct RunRules {
   bool are_first() const { return number == kFirstRules; }
 };
 
-// Those of the run that these options go on with, or else today's. Every rank gets those that rank 0 finds.
-RunRules rules_for(const TrainOptions& options);
+// Gives every rank those of rank 0, which alone reads the run's folder.
+RunRules shared_rules(const RunRules& own);
 
 // Fills in what such a run worked out for itself, where today's defaults might differ.
 void follow_rules(TrainOptions& options, const RunRules& rules);

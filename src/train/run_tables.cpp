@@ -45,20 +45,6 @@ void check_submission_flags(const TrainOptions& options) {
     refuse("--sample-submission: there is no table to predict.\nPass --test FILE too.");
 }
 
-void prepare_submission(TrainingJob& job, Observer& observer) {
-  const TrainOptions& options = job.options;
-  if (options.sample_submission.empty()) return;
-  const Dataset& test = job.data.test.value();
-  const SubmissionWishes wishes = {
-      .sample = options.sample_submission, .kind = submitted_kind(options.submit), .metric = options.choosing.metric};
-  const StringList ids = test.ids.as_list();
-  const Submission& submission =
-      job.submission.emplace(wishes, job.data.labels(), SubmittedTable{test.request, test.id_name, ids});
-  for (MemoryItems* items : {&job.learner.host.before, &job.learner.host.beside})
-    items->push_back({"the submission", submission.bytes()});
-  submission.report(observer);
-}
-
 void write_run_table(const RunFolder& out, const TrainingJob& job, const PredictedRows& predicted, Observer& observer) {
   const TrainingData& data = job.data;
   const bool is_test = data.test && &predicted.table == &*data.test;

@@ -11,9 +11,6 @@ namespace tightfit {
 
 // Refuses --sample-submission or --submit without what it needs. It reads no file.
 void check_submission_flags(const TrainOptions& options);
-// Gives the job its submission, if it has a sample, and counts that in its memory.
-void prepare_submission(TrainingJob& job, Observer& observer);
-
 // Some rows of a table, in ascending order, and their logits.
 struct PredictedRows {
   const Dataset& table;

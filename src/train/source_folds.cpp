@@ -16,7 +16,8 @@ bool has_source_fold(const TrainingJob& job, int32_t fold) {
 void check_source_folds(const TrainingJob& job) {
   const RunFolder source(job.options.model);
   if (!has_folds(source.path())) return;
-  const int64_t count = JsonFields::load(source.config()).integer("folds", 0);
+  const int64_t count = is_present(source.config()) ? JsonFields::load(source.config()).integer("folds", 0)
+                                                    : source.fold_folders().back() + int64_t{1};
   if (!job.data.cross_validates || job.data.folds.count != count) {
     refuse(
         "--model: {} has {}, and each fold here would start from the one of its own number.\nTrain as many folds, or "

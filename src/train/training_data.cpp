@@ -48,7 +48,7 @@ TableRequest train_request(const TrainOptions& options) {
           .label_array = options.arrays.labels,
           .mask_array = options.arrays.mask,
           .others = std::move(others),
-          .lists = LabelLists::inferred,
+          .lists = options.task == "multilabel" ? LabelLists::targets : LabelLists::inferred,
           .list_names = options.columns.label_names,
           .uppercase = options.tokenizing.uppercase,
           .in_windows = options.pretraining.enabled,

@@ -18,7 +18,6 @@
 #include "train/metrics.h"
 #include "train/output_layer.h"
 #include "train/run_folder.h"
-#include "train/run_tables.h"
 #include "train/second_stage.h"
 #include "train/source_folds.h"
 #include "train/special_id_check.h"
@@ -126,6 +125,21 @@ void report_header(const TrainingJob& job, const FoldJob& fold, Observer& observ
   if (schedule.warmup_steps >= schedule.total_steps) {
     observer.note("The run ends within its warm-up, whose first step has a rate of 0. Pass --warmup 0 for none.");
   }
+}
+
+// Gives the job its submission, if it has a sample, and counts that in its memory.
+void prepare_submission(TrainingJob& job, Observer& observer) {
+  const TrainOptions& options = job.options;
+  if (options.sample_submission.empty()) return;
+  const Dataset& test = job.data.test.value();
+  const SubmissionWishes wishes = {
+      .sample = options.sample_submission, .kind = submitted_kind(options.submit), .metric = options.choosing.metric};
+  const StringList ids = test.ids.as_list();
+  const Submission& submission =
+      job.submission.emplace(wishes, job.data.labels(), SubmittedTable{test.request, test.id_name, ids});
+  for (MemoryItems* items : {&job.learner.host.before, &job.learner.host.beside})
+    items->push_back({"the submission", submission.bytes()});
+  submission.report(observer);
 }
 
 // LAMB changes each tensor by a share of its norm, and that share is the rate.
