@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "api/loaded_models.h"
+#include "api/prediction_needs.h"
 #include "data/id_encoder.h"
 #include "data/row_source.h"
-#include "train/host_needs.h"
 #include "train/observer.h"
 
 namespace tightfit {

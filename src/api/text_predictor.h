@@ -4,11 +4,11 @@
 #include <span>
 #include <string_view>
 
+#include "api/prediction_needs.h"
 #include "api/trained_model.h"
 #include "data/text_encoder.h"
 #include "tightfit/predictor.h"
 #include "train/compute.h"
-#include "train/host_needs.h"
 #include "train/scorer.h"
 
 namespace tightfit {

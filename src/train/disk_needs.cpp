@@ -29,7 +29,7 @@ constexpr uint64_t kMostLogBytes = 256 * kMebibyte;
 // A number in a table.
 constexpr uint64_t kCellBytes = 16;
 
-uint64_t tokenizer_bytes(const Path& folder) {
+uint64_t tokenizer_file_bytes(const Path& folder) {
   // A tokenizer.json that is made from other files is up to this many times their size.
   constexpr uint64_t kConversionFactor = 8;
   uint64_t bytes = 0;
@@ -41,7 +41,7 @@ uint64_t export_bytes(const TrainingJob& job, const Model& model) {
   // Left to itself, the type is known only at the end.
   const std::string& dtype = job.options.export_dtype;
   const uint64_t element_bytes = dtype == "bf16" || dtype == "f16" ? 2 : 4;
-  uint64_t whole = kSmallFileBytes + tokenizer_bytes(job.tokenizer_folder);
+  uint64_t whole = kSmallFileBytes + tokenizer_file_bytes(job.tokenizer_folder);
   uint64_t adapter = whole;
   for (const Parameter& parameter : model.parameters) {
     const auto elements = static_cast<uint64_t>(TensorHeading{"", parameter.shape}.elements());
@@ -52,7 +52,7 @@ uint64_t export_bytes(const TrainingJob& job, const Model& model) {
 }
 
 // The tables, a submission as large as any, and each fold's own logits.
-uint64_t prediction_bytes(const TrainingJob& job) {
+uint64_t prediction_file_bytes(const TrainingJob& job) {
   const uint64_t outputs = job.data.outputs();
   uint64_t bytes = 0;
   for (const Dataset* table : job.data.tables()) {
@@ -107,7 +107,7 @@ std::vector<Place> disk_needs(const TrainingJob& job, const FileSizes& sizes) {
   add(places, "--out", options.out, folds == 1 ? "the export" : fmt::format("{} exports", folds),
       folds * sizes.exports);
   add(places, "--out", options.out, "predictions, log and report",
-      kReportBytes + prediction_bytes(job) + std::min(kMostLogBytes, log * folds));
+      kReportBytes + prediction_file_bytes(job) + std::min(kMostLogBytes, log * folds));
 
   const std::string& elsewhere = options.checkpointing.checkpoint_dir;
   const std::string flag = elsewhere.empty() ? "--out" : "--checkpoint-dir";

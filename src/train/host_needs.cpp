@@ -3,69 +3,25 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/sizes.h"
 #include "data/categories.h"
-#include "data/converted_tables.h"
 #include "data/parallel_encoder.h"
 #include "data/row_source.h"
 #include "text/tokenizer.h"
 #include "train/blend.h"
 #include "train/data_warnings.h"
+#include "train/host_bounds.h"
 #include "train/learner_options.h"
 
 namespace tightfit {
 namespace {
 
-// The Python command while it downloads a model, before it becomes the engine.
-constexpr size_t kLauncherBytes = 128 * kMebibyte;
-// The engine's code and graphs, what the heap keeps of earlier phases, and the buffers for reading and saving weights.
-constexpr size_t kProgramBytes = 48 * kMebibyte;
-// A tokenizer while its JSON is parsed, for each byte of the file.
-constexpr size_t kTokenizerFactor = 10;
-// A chunk of a table with its tokens, for each byte of text.
-constexpr size_t kChunkFactor = 8;
 // A window as an Encoding, apart from its share of the text's tokens.
 constexpr size_t kWindowBytes = 128;
 // A tokenising thread's stack, and what its heap keeps.
 constexpr size_t kThreadBytes = size_t{1} << 18U;
-// A growing vector is copied, and the heap may keep the old ones.
-constexpr size_t kGrowthFactor = 3;
-// Scores, truths and ranks in double precision, for one output at a time.
-constexpr size_t kMetricBytesPerRow = 56;
-// One target or one value of --by with its metrics: in the result, as JSON and as text.
-constexpr size_t kBytesPerValue = 4096;
 constexpr size_t kCopiesOfValue = 8;
-// Whose logits and scores a Predictor holds at once, on the CPU.
-constexpr size_t kRowsPerCall = 128;
 // A step's row as an Example with its places, in the two steps that may be unfinished.
 constexpr size_t kStepBytesPerRow = 256;
-
-MemoryItems python_step() { return {{"the Python step", std::max(kLauncherBytes, conversion_bytes())}}; }
-
-size_t tokenizer_bytes(const Path& folder) {
-  // A SentencePiece model is denser, and its merges are derived from it.
-  constexpr size_t kSentencePieceFactor = 16;
-  // So are vocab.json with merges.txt, and vocab.txt may have a token in every three bytes.
-  constexpr size_t kBpeFilesFactor = 16;
-  constexpr size_t kWordListFactor = 32;
-  const auto size_of = [&](const Path& name) {
-    std::error_code error;
-    const size_t size = file_size(folder / name, error);
-    return error ? 0 : size;
-  };
-  const Path name = tokenizer_file_of(folder).value_or(Path()).filename();
-  if (name == "tokenizer.json") return kTokenizerFactor * size_of(name);
-  if (name.extension() == ".model") return kSentencePieceFactor * size_of(name);
-  return kBpeFilesFactor * (size_of("vocab.json") + size_of("merges.txt")) + kWordListFactor * size_of("vocab.txt");
-}
-
-// `ahead` is what waits while a chunk is read.
-size_t reading_bytes(LongestRow longest, int threads, size_t ahead = 0) {
-  const size_t chunk = ahead + kChunkBytes + longest.texts;
-  // Two readers may each hold a record.
-  return 2 * kGrowthFactor * longest.all_columns + kChunkFactor * chunk +
-         ParallelEncoder::working_bytes(chunk, longest.texts, threads);
-}
 
 // Of a run's tables, which are tokenised while they are read.
 size_t tokenising_bytes(const TrainingData& data, LongestRow longest, int threads) {
@@ -93,23 +49,11 @@ size_t bytes_of_metrics_by(const Dataset& data) {
          kCopiesOfValue * std::min(cells->bytes(), Categories::kMostBytes);
 }
 
-size_t scoring_bytes(size_t rows, size_t outputs) { return rows * (outputs * sizeof(float) + kMetricBytesPerRow); }
-
-size_t prediction_bytes(const StreamedTable& table, size_t outputs) {
-  const size_t call = kRowsPerCall * 2 * outputs * sizeof(float);
-  const size_t targets = table.scored_rows * outputs * sizeof(float);
-  return scoring_bytes(table.scored_rows, outputs) + 2 * kGrowthFactor * targets + call + table.held_bytes;
-}
-
 }  // namespace
 
 void add_earlier_phase(MemoryItem phase, HostNeeds& needs) {
   MemoryItems items = {{"program", kProgramBytes}, std::move(phase)};
   if (sum_of(items) > sum_of(needs.before)) needs.before = std::move(items);
-}
-
-size_t bytes_of_metrics_by_target(const LabelScheme& labels) {
-  return labels.task == Task::regression ? labels.outputs() * kBytesPerValue : 0;
 }
 
 HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, const Path& tokenizer_folder,
@@ -155,17 +99,6 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
                       scoring_bytes(held_out + predicted, outputs) + metrics_by +
                           (data.cross_validates ? Blend::bytes(predicted * outputs) + held_out * outputs * sizeof(float)
                                                 : 0)}}};
-}
-
-size_t bytes_of_streaming(const StreamedTable& table, size_t outputs, int threads) {
-  return reading_bytes(table.longest, threads) + prediction_bytes(table, outputs);
-}
-
-HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads) {
-  return {.before = python_step(),
-          .beside = {{"program", kProgramBytes},
-                     {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(table.longest, threads)},
-                     {"predictions and metrics", prediction_bytes(table, outputs)}}};
 }
 
 }  // namespace tightfit
