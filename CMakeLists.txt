@@ -23,8 +23,13 @@ if(TIGHTFIT_TESTS)
   enable_testing()
 endif()
 
-foreach(folder base ranks io text graph data models optim runtime plan backends/reference backends/cpu
-               backends/xla/pjrt backends/xla/discovery backends/xla/stablehlo backends/xla train report api)
+# A layer uses only those that stand before it.
+foreach(folder base ranks io text graph models optim runtime plan
+               backends/reference backends/cpu backends/xla/pjrt backends/xla/discovery backends/xla/stablehlo backends/xla
+               data/cells data/files data/tables data/rows data/labels data/splits data/tokens
+               metrics run_folder model_files learner tasks outputs
+               train/job train/resume train/timing train/loop
+               console report options devices predict api)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(cli)

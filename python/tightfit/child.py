@@ -1,4 +1,4 @@
-"""The `tightfit` command as a child process, whose events are those of src/report/python_events.h."""
+"""The `tightfit` command as a child process, whose events are those of src/console/python_events.h."""
 
 import fcntl
 import json

@@ -77,6 +77,6 @@ def with_names(table: object, columns: dict[str, list[Any]], declared: ClassColu
 
 
 def schema_for_the_engine(classes: ClassColumns, columns: Iterable[str] = (), unconverted: Iterable[str] = ()) -> bytes:
-    """As src/data/converted_tables.cpp reads it."""
+    """As src/data/files/converted_tables.cpp reads it."""
     entries = [{"column": name, "names": own.names, "are_numbered": own.are_numbered} for name, own in classes.items()]
     return json.dumps({"classes": entries, "columns": list(columns), "unconverted": list(unconverted)}).encode()

@@ -1,4 +1,4 @@
-"""The limits of src/data/limits.h, for the tables that are converted here."""
+"""The limits of src/data/cells/limits.h, for the tables that are converted here."""
 
 from pathlib import Path
 

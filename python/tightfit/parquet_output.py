@@ -1,4 +1,4 @@
-"""Writes Parquet for the engine, which starts this as a process (src/train/parquet_process.h).
+"""Writes Parquet for the engine, which starts this as a process (src/outputs/parquet_process.h).
 
 Standard input is a line of JSON with each column's type, and then the rows as JSON Lines. Standard output is the file.
 """

@@ -106,7 +106,7 @@ def table_of_rows(rows: list[dict[str, Any]]) -> "pa.Table":
 
 
 def _unescaped(table: "pa.Table", options: Mapping[str, Any]) -> "pa.Table":
-    """Undoes src/train/delimited_format.cpp, which by default copies a submission's header and ids as they are."""
+    """Undoes src/outputs/delimited_format.cpp, which by default copies a submission's header and ids as they are."""
     import pyarrow as pa
     import pyarrow.compute as compute
 

@@ -19,7 +19,7 @@ from tightfit.limits import check_unpacking
 
 # Excel's own limit.
 MOST_ROWS = 2**20
-# As src/data/converted_tables.h has it: this and then its formula stand for a cell that has no saved value.
+# As src/data/files/converted_tables.h has it: this and then its formula stand for a cell that has no saved value.
 UNCOMPUTED_MARK = "\1"
 
 

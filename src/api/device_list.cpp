@@ -1,12 +1,12 @@
 #include <vector>
 
-#include "api/device_check.h"
-#include "api/devices.h"
 #include "api/job_console.h"
-#include "api/option_values.h"
 #include "backends/xla/pjrt/faults.h"
 #include "base/error.h"
 #include "base/system.h"
+#include "devices/device_check.h"
+#include "devices/devices.h"
+#include "options/option_values.h"
 #include "ranks/ranks.h"
 #include "tightfit/tightfit.h"
 

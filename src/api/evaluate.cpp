@@ -2,16 +2,16 @@
 #include <utility>
 
 #include "api/job_console.h"
-#include "api/option_values.h"
-#include "api/table_pass.h"
 #include "base/error.h"
 #include "base/reading_budget.h"
 #include "base/system.h"
-#include "data/class_names.h"
-#include "data/python_files.h"
-#include "data/split.h"
+#include "data/cells/class_names.h"
+#include "data/files/python_files.h"
+#include "data/splits/split.h"
+#include "metrics/metrics.h"
+#include "options/option_values.h"
+#include "predict/table_pass.h"
 #include "tightfit/tightfit.h"
-#include "train/metrics.h"
 
 namespace tightfit {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/console.h"
+#include "console/console.h"
 
 namespace tightfit {
 

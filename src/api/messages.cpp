@@ -4,9 +4,9 @@
 
 #include "base/standard_error.h"
 #include "base/wording.h"
+#include "console/formats.h"
+#include "console/python_events.h"
 #include "ranks/ranks.h"
-#include "report/formats.h"
-#include "report/python_events.h"
 #include "tightfit/tightfit.h"
 
 namespace tightfit {

@@ -1,10 +1,10 @@
-#include "api/devices.h"
 #include "api/job_console.h"
-#include "api/option_values.h"
-#include "api/pretraining_options.h"
+#include "devices/devices.h"
+#include "options/option_values.h"
+#include "options/pretraining_options.h"
 #include "tightfit/tightfit.h"
-#include "train/run_tables.h"
-#include "train/training_plan.h"
+#include "train/job/training_plan.h"
+#include "train/loop/run_tables.h"
 
 namespace tightfit {
 

@@ -2,15 +2,15 @@
 #include <utility>
 
 #include "api/job_console.h"
-#include "api/option_values.h"
-#include "api/output_file.h"
-#include "api/table_pass.h"
 #include "base/error.h"
 #include "base/quoted_tables.h"
 #include "base/reading_budget.h"
+#include "options/option_values.h"
+#include "outputs/output_file.h"
+#include "outputs/submission.h"
+#include "predict/table_pass.h"
 #include "ranks/ranks.h"
 #include "tightfit/tightfit.h"
-#include "train/submission.h"
 
 namespace tightfit {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/loaded_models.h"
-#include "api/option_values.h"
-#include "api/table_pass.h"
-#include "report/console.h"
+#include "console/console.h"
+#include "options/option_values.h"
+#include "predict/loaded_models.h"
+#include "predict/table_pass.h"
 
 namespace tightfit {
 

@@ -1,8 +1,8 @@
 #include "tightfit/ranks.h"
 
 #include "base/standard_error.h"
+#include "console/python_events.h"
 #include "ranks/ranks.h"
-#include "report/python_events.h"
 #include "tightfit/messages.h"
 #include "tightfit/tightfit.h"
 

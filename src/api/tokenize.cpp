@@ -1,25 +1,25 @@
 #include <algorithm>
 #include <limits>
 
-#include "api/devices.h"
 #include "api/job_console.h"
-#include "api/option_values.h"
-#include "api/output_file.h"
-#include "api/table_pass.h"
 #include "base/error.h"
 #include "base/quoted_tables.h"
 #include "base/stopwatch.h"
 #include "base/system.h"
 #include "base/wording.h"
-#include "data/dataset.h"
-#include "data/letter_case.h"
-#include "data/special_ids.h"
-#include "data/token_files.h"
+#include "data/rows/letter_case.h"
+#include "data/tokens/dataset.h"
+#include "data/tokens/reading_report.h"
+#include "data/tokens/special_ids.h"
+#include "data/tokens/token_files.h"
+#include "devices/devices.h"
+#include "model_files/model_record.h"
+#include "options/option_values.h"
+#include "outputs/output_file.h"
+#include "predict/table_pass.h"
+#include "run_folder/run_folder.h"
 #include "text/tokenizer_class.h"
 #include "tightfit/tightfit.h"
-#include "train/model_record.h"
-#include "train/reading_report.h"
-#include "train/run_folder.h"
 
 namespace tightfit {
 namespace {

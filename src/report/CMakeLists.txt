@@ -1,1 +1,1 @@
-tightfit_layer(report USES train)
+tightfit_layer(report USES train_resume console)

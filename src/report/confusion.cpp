@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/wording.h"
-#include "data/split.h"
+#include "data/splits/split.h"
 #include "report/html.h"
 
 namespace tightfit {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "data/targets.h"
+#include "data/labels/targets.h"
 
 namespace tightfit {
 

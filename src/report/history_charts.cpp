@@ -8,8 +8,8 @@
 
 #include "base/sizes.h"
 #include "base/wording.h"
+#include "metrics/metrics.h"
 #include "report/html.h"
-#include "train/metrics.h"
 
 namespace tightfit {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "report/run_history.h"
-#include "train/run_reporter.h"
+#include "train/resume/run_reporter.h"
 
 namespace tightfit {
 

@@ -6,7 +6,7 @@
 
 #include "base/sizes.h"
 #include "base/wording.h"
-#include "report/formats.h"
+#include "console/formats.h"
 #include "report/history_charts.h"
 #include "report/html.h"
 #include "report/page_style.h"

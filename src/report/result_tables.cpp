@@ -9,11 +9,11 @@
 
 #include "base/sizes.h"
 #include "base/wording.h"
-#include "report/formats.h"
+#include "console/formats.h"
+#include "metrics/metrics.h"
 #include "report/history_charts.h"
 #include "report/html.h"
 #include "report/shared_paths.h"
-#include "train/metrics.h"
 
 namespace tightfit {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "train/run_reporter.h"
+#include "train/resume/run_reporter.h"
 
 namespace tightfit {
 

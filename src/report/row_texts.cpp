@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/frames.h"
-#include "data/file_checks.h"
+#include "data/files/file_checks.h"
 #include "tightfit/errors.h"
 
 namespace tightfit {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "train/run_log.h"
+#include "run_folder/run_log.h"
 
 namespace tightfit {
 namespace {

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "base/quoted_tables.h"
-#include "report/python_events.h"
+#include "console/python_events.h"
 #include "report/report_page.h"
-#include "train/manifest.h"
-#include "train/run_log.h"
+#include "run_folder/manifest.h"
+#include "run_folder/run_log.h"
 
 namespace tightfit {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "base/observer.h"
 #include "report/event_file.h"
-#include "train/observer.h"
-#include "train/run_reporter.h"
+#include "train/resume/run_reporter.h"
 
 namespace tightfit {
 

@@ -4,7 +4,7 @@
 #include <climits>
 
 #include "base/files.h"
-#include "train/run_folder.h"
+#include "run_folder/run_folder.h"
 
 namespace tightfit {
 namespace {

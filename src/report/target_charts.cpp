@@ -8,10 +8,10 @@
 #include <numeric>
 
 #include "base/wording.h"
-#include "data/split.h"
+#include "data/splits/split.h"
+#include "metrics/statistics.h"
 #include "report/confusion.h"
 #include "report/html.h"
-#include "train/statistics.h"
 
 namespace tightfit {
 namespace {

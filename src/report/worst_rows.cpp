@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/wording.h"
+#include "metrics/scores.h"
 #include "report/html.h"
 #include "report/row_texts.h"
-#include "train/scores.h"
 
 namespace tightfit {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "report/held_out_rows.h"
-#include "train/training_data.h"
+#include "train/job/training_data.h"
 
 namespace tightfit {
 

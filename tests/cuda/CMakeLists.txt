@@ -1,1 +1,1 @@
-tightfit_tests(cuda USES train cpu xla discovery)
+tightfit_tests(cuda USES learner cpu xla discovery)

@@ -1,1 +1,1 @@
-tightfit_tests(data USES data)
+tightfit_tests(data USES data_tokens)

@@ -1,4 +1,4 @@
-#include "data/folds.h"
+#include "data/splits/folds.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/random.h"
-#include "data/column_cells.h"
-#include "data/groups.h"
+#include "data/splits/column_cells.h"
+#include "data/splits/groups.h"
 #include "helpers.h"
 #include "label_fixtures.h"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "data/targets.h"
-#include "data/task_inference.h"
+#include "data/labels/targets.h"
+#include "data/labels/task_inference.h"
 
 namespace tightfit {
 

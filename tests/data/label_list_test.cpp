@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include "data/label_list.h"
+#include "data/rows/label_list.h"
 #include "helpers.h"
 #include "label_fixtures.h"
 

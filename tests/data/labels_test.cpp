@@ -1,8 +1,8 @@
 #include <string>
 #include <vector>
 
-#include "data/targets.h"
-#include "data/task_inference.h"
+#include "data/labels/targets.h"
+#include "data/labels/task_inference.h"
 #include "helpers.h"
 #include "label_fixtures.h"
 

@@ -1,4 +1,4 @@
-#include "data/masking.h"
+#include "data/tokens/masking.h"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/variables.h"
-#include "data/dataset.h"
+#include "data/tokens/dataset.h"
 #include "helpers.h"
 
 namespace tightfit {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "data/split.h"
-#include "data/step_order.h"
-#include "data/token_store.h"
+#include "data/splits/split.h"
+#include "data/splits/step_order.h"
+#include "data/tokens/token_store.h"
 #include "helpers.h"
 #include "label_fixtures.h"
 

@@ -1,4 +1,4 @@
-#include "data/text_sample.h"
+#include "data/rows/text_sample.h"
 
 #include <algorithm>
 #include <array>

@@ -1,10 +1,10 @@
 #include <string>
 #include <vector>
 
-#include "data/id_encoder.h"
-#include "data/id_list.h"
-#include "data/npy_array.h"
-#include "data/text_template.h"
+#include "data/cells/id_list.h"
+#include "data/cells/text_template.h"
+#include "data/files/npy_array.h"
+#include "data/tokens/id_encoder.h"
 #include "helpers.h"
 
 namespace tightfit {

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "base/system.h"
-#include "data/record_rows.h"
+#include "data/rows/record_rows.h"
 #include "reading_fixture.h"
 
 namespace tightfit {

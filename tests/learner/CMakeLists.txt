@@ -1,1 +1,1 @@
-tightfit_tests(learner USES train cpu reference)
+tightfit_tests(learner USES tasks cpu reference)

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "backends/reference/reference_backend.h"
+#include "learner/scorer.h"
 #include "tiny_run.h"
-#include "train/scorer.h"
 #include "weighing.h"
 
 namespace tightfit {

@@ -1,14 +1,14 @@
 // Weights, missing targets and rates, against values that are worked out by hand.
-#include "train/objective.h"
+#include "tasks/objective.h"
 
 #include <limits>
 #include <numeric>
 #include <set>
 
 #include "graph/loss_values.h"
+#include "learner/target_weights.h"
 #include "plan/schedule.h"
-#include "train/best_constant.h"
-#include "train/target_weights.h"
+#include "tasks/best_constant.h"
 #include "weighing.h"
 
 namespace tightfit {

@@ -2,9 +2,9 @@
 #include <set>
 
 #include "io/spill_file.h"
+#include "learner/scorer.h"
 #include "plan/schedule.h"
 #include "tiny_run.h"
-#include "train/scorer.h"
 
 namespace tightfit {
 namespace {

@@ -1,4 +1,4 @@
-tightfit_tests(metrics USES train)
+tightfit_tests(metrics USES metrics)
 
 add_executable(tightfit-metrics-probe probe.cpp)
-target_link_libraries(tightfit-metrics-probe PRIVATE tightfit_train tightfit_warnings)
+target_link_libraries(tightfit-metrics-probe PRIVATE tightfit_metrics tightfit_warnings)

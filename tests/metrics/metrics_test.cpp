@@ -1,12 +1,12 @@
 // Cases small enough to work out by hand. The Python tests compare with scikit-learn and SciPy.
-#include "train/metrics.h"
+#include "metrics/metrics.h"
 
 #include <cmath>
 #include <string>
 #include <vector>
 
 #include "../data/label_fixtures.h"
-#include "data/split.h"
+#include "data/splits/split.h"
 #include "helpers.h"
 
 namespace tightfit {

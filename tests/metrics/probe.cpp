@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "data/split.h"
-#include "train/metrics.h"
+#include "data/splits/split.h"
+#include "metrics/metrics.h"
 
 namespace tightfit {
 namespace {

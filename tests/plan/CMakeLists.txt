@@ -1,1 +1,1 @@
-tightfit_tests(plan USES train cpu xla)
+tightfit_tests(plan USES learner cpu xla)

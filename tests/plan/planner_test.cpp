@@ -1,6 +1,6 @@
+#include "learner/scorer.h"
 #include "scripted_devices.h"
 #include "tiny_run.h"
-#include "train/scorer.h"
 
 namespace tightfit {
 namespace {

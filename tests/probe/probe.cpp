@@ -7,11 +7,11 @@
 #include "backends/reference/reference_backend.h"
 #include "base/error.h"
 #include "io/safetensors_writer.h"
+#include "learner/batch_runner.h"
+#include "learner/learner.h"
+#include "learner/state_store.h"
 #include "plan/schedule.h"
-#include "train/batch_runner.h"
-#include "train/learner.h"
-#include "train/masked_rows.h"
-#include "train/state_store.h"
+#include "tasks/masked_rows.h"
 #include "xla_cpu.h"
 
 namespace tightfit {

@@ -17,7 +17,7 @@ from tokenizer_parity import added, assert_same_ids, auto_tokenizer, engine_ids,
 
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base"
 FAIRSEQ_FILE = "sentencepiece.bpe.model"
-PLANNED_BYTES_PER_BYTE = 16  # as in src/train/host_needs.cpp
+PLANNED_BYTES_PER_BYTE = 16  # as in src/learner/host_bounds.cpp
 TRAININGS = {
     "Llama": {},
     "OpenLLaMA": {"remove_extra_whitespaces": True},

@@ -8,8 +8,8 @@
 #include "base/random.h"
 #include "helpers.h"
 #include "io/weight_files.h"
-#include "train/learner.h"
-#include "train/learner_plan.h"
+#include "learner/learner.h"
+#include "learner/learner_plan.h"
 
 namespace tightfit {
 

@@ -1,7 +1,7 @@
 // With dropout on, the number of devices and the layout change nothing but rounding.
 #include <set>
 
-#include "train/scorer.h"
+#include "learner/scorer.h"
 #include "weighing.h"
 #include "xla_run.h"
 

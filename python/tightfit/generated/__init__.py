@@ -1,1 +1,1 @@
-"""Written by `./run keywords` from src/api/option_table.cpp. Do not edit it."""
+"""Written by `./run keywords` from src/options/option_table.cpp. Do not edit it."""

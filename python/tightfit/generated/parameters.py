@@ -1,4 +1,4 @@
-"""Written by `./run keywords` from src/api/option_table.cpp. Do not edit it."""
+"""Written by `./run keywords` from src/options/option_table.cpp. Do not edit it."""
 
 from __future__ import annotations
 

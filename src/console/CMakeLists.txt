@@ -1,0 +1,1 @@
+tightfit_layer(console USES base ranks)

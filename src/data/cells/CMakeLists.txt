@@ -1,0 +1,1 @@
+tightfit_layer(data_cells USES base text)

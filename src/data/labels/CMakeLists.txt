@@ -1,0 +1,1 @@
+tightfit_layer(data_labels USES data_files)

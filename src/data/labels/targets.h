@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/cells/class_names.h"
+#include "data/labels/label_spool.h"
+#include "data/labels/task.h"
+
+namespace tightfit {
+
+// A target of this or more counts as positive.
+inline constexpr double kLeastPositive = 0.5;
+
+// What each row's logits should be. A class is stored as its number, and spread out to one-hot on demand.
+class Targets {
+ public:
+  // Of the labels in one column of numbers, in their own unit.
+  struct Column {
+    int64_t missing = 0;
+    float lowest = std::numeric_limits<float>::infinity();
+    float highest = -std::numeric_limits<float>::infinity();
+    bool whole = true;
+  };
+
+  Targets() = default;
+  explicit Targets(LabelScheme scheme);
+
+  // Refuses a label that the scheme cannot take, naming its place.
+  void append(const LabelCells& labels);
+  // The same for a whole table, for which it takes just the memory that is needed.
+  void append(const LabelSpool& labels);
+
+  // Puts the range of the labels so far into the scheme, if they are grades.
+  void record_grades();
+
+  const LabelScheme& scheme() const { return scheme_; }
+  size_t rows() const { return values_.empty() ? 0 : values_.size() / width(); }
+  size_t outputs() const { return scheme_.outputs(); }
+  size_t bytes() const { return values_.size() * sizeof(float) + (tags_.size() + tag_ends_.size()) * sizeof(uint32_t); }
+  // In the table's own unit. NaN for a missing label.
+  float label(size_t row, size_t output) const;
+  // The same on the scale of the logits.
+  float at(size_t row, size_t output) const { return transformed(scheme_.transform, label(row, output)); }
+  // Writes all of a row's targets, on that scale.
+  void write(size_t row, std::span<float> out) const;
+  bool has_a_label(size_t row) const;
+  // Makes all of a row's labels missing.
+  void forget(size_t row);
+  // Whether each row is stored as its class's number, or as its tags' numbers, and not as a target for each output.
+  bool holds_class_numbers() const { return scheme_.task == Task::multiclass && scheme_.columns.size() == 1; }
+  bool holds_tags() const { return !scheme_.tag_column.empty(); }
+  // In ascending order.
+  std::span<const uint32_t> tags_of(size_t row) const;
+  // The output with the largest target; the first of equals. The row has a label.
+  size_t largest(size_t row) const;
+
+  const Column& column(size_t number) const { return columns_[number]; }
+  bool are_whole_numbers() const;
+  int64_t missing_labels() const;
+  // For people: how many labels are missing, or "".
+  std::string note_on_missing(std::string_view file) const;
+
+ private:
+  size_t width() const { return holds_tags() ? 1 : scheme_.columns.size(); }
+  void append_respelled(const LabelCells& labels);
+  std::optional<size_t> find_class(std::string_view text) const;
+  void append_missing(size_t column);
+  void append_classes(const LabelCells& labels);
+  void append_tags(const LabelCells& labels);
+  float number_in(const LabelCells& labels, size_t cell) const;
+  void append_numbers(const LabelCells& labels);
+
+  LabelScheme scheme_;
+  std::optional<ClassIndex> index_;  // of the classes or the tags
+  bool has_numbered_names_ = false;
+  std::vector<float> values_;  // one for each cell; for a cell of tags, 0 unless it is missing
+  std::vector<uint32_t> tags_;
+  std::vector<uint32_t> tag_ends_;
+  std::vector<Column> columns_;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "data/labels/label_spool.h"
+#include "data/labels/task.h"
+
+namespace tightfit {
+
+struct InferredTask {
+  LabelScheme scheme;
+  std::string note;  // another reading that the user may have meant, or ""
+};
+
+// What the flags say of the labels. Each may be left out.
+struct LabelHints {
+  std::optional<Task> task;
+  std::string positive;
+  LabelTransform transform = LabelTransform::none;  // it makes amounts of any numbers but 0 and 1
+  std::vector<std::string> missing;                 // --missing-label, which the spool has already applied
+  std::vector<std::string> tag_names;               // --label-names, for tags that are class numbers
+  bool classes_are_values = false;                  // as in `LabelScheme`
+};
+
+// Finds the classes, and the task unless it is given. Refuses labels that could mean two things.
+InferredTask infer_task(const LabelSpool& labels, const LabelHints& given);
+
+}  // namespace tightfit

@@ -1,0 +1,1 @@
+tightfit_layer(data_rows USES data_tables)

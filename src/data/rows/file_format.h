@@ -1,0 +1,14 @@
+#pragma once
+
+#include "data/files/text_file.h"
+#include "data/rows/row_source.h"
+
+namespace tightfit {
+
+// By the file's name and its first lines. A .txt file is a table only if the request's columns suit it.
+FileFormat detect_format(const TableRequest& request, const TextFile& file);
+
+// Whether it is JSON, its first line has a tab, or its first lines have equally many separators.
+bool looks_like_a_table(const TableRequest& request, const TextFile& file);
+
+}  // namespace tightfit

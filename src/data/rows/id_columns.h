@@ -1,0 +1,33 @@
+// A table's column of token ids, with the attention mask and the token types that a tokenizer wrote beside it.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "data/rows/row_source.h"
+#include "data/tables/table_reader.h"
+
+namespace tightfit {
+
+class IdColumns {
+ public:
+  // `ids` is the number of that column. `table` outlives it.
+  IdColumns(const TableReader& table, size_t ids);
+
+  bool has_mask() const { return mask_.has_value(); }
+  // For people: `, with "attention_mask"`, or "" if the ids are alone.
+  std::string description() const;
+  // Adds the table's present row.
+  void append_row(RowChunk& chunk) const;
+
+ private:
+  std::optional<size_t> find_beside(std::string_view name) const;
+
+  const TableReader& table_;
+  size_t ids_;
+  std::optional<size_t> mask_;
+  std::optional<size_t> types_;
+};
+
+}  // namespace tightfit

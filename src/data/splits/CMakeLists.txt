@@ -1,0 +1,1 @@
+tightfit_layer(data_splits USES data_labels)

@@ -1,0 +1,32 @@
+// The columns of a training table that say how its rows are used.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/labels/label_spool.h"
+#include "data/splits/groups.h"
+
+namespace tightfit {
+
+// One such column as it was written.
+struct ColumnCells {
+  std::string name;
+  StringList cells;
+  const LabelSpool& labels;  // of the same table, for its name and lines
+
+  // `train.csv, column "fold"`
+  std::string place() const;
+  // `train.csv, line 7, column "fold"`
+  std::string place(size_t row) const;
+};
+
+// Finite, not negative and not all zero.
+std::vector<float> read_weights(const ColumnCells& column);
+// Refuses an empty cell.
+Groups read_groups(const ColumnCells& column);
+// Whole numbers from 0 with no gap, and -1.
+Folds read_folds(const ColumnCells& column);
+void refuse_split_groups(const ColumnCells& group_column, const Groups& groups, const Folds& folds);
+
+}  // namespace tightfit

@@ -1,0 +1,1 @@
+tightfit_layer(data_tables USES data_files LIBRARIES simdjson::simdjson)

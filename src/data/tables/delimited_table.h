@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "data/tables/dialect.h"
+#include "data/tables/table_format.h"
+
+namespace tightfit {
+
+// CSV and its kin. Without a header the columns are "1", "2", ... The dialect is detected unless it is given.
+std::unique_ptr<TableFormat> open_delimited_table(const Path& path, TextFile file, const TableHints& hints,
+                                                  std::optional<Dialect> dialect);
+
+}  // namespace tightfit

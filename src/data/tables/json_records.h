@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "data/files/text_file.h"
+
+namespace tightfit {
+
+// By its name, or by a start such as `{"` or `[{`.
+bool holds_json(const TextFile& file);
+
+struct JsonRecord {
+  std::string text;
+  int64_t line = 0;  // where it starts
+};
+
+// Cuts JSON Lines, or one array, into the texts of its objects. A parser would need the whole array in memory.
+class JsonRecords {
+ public:
+  JsonRecords(Path path, TextFile file);
+
+  const TextFile& file() const { return file_; }
+  bool is_array() const { return is_array_; }
+  std::string place(int64_t line) const;
+  // False at the end.
+  bool next(JsonRecord& record);
+
+ private:
+  void skip_spaces();
+  bool reach_next_object();
+  char copy_through(const char* stops, JsonRecord& record);
+
+  Path path_;
+  TextFile file_;
+  int64_t line_ = 1;
+  bool is_array_ = false;
+  bool has_begun_ = false;
+  bool has_ended_ = false;
+};
+
+}  // namespace tightfit

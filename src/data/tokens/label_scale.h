@@ -1,0 +1,31 @@
+// A regression learns each target in units of its spread, so that the labels' own unit does not matter.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "data/tokens/dataset.h"
+
+namespace tightfit {
+
+struct Moments {
+  double mean = 0;
+  double deviation = 0;
+};
+
+// Of each target over these rows, by their weights, without missing labels and after any transform.
+std::vector<Moments> moments_of(const Dataset& data, std::span<const uint32_t> rows);
+
+// A label is `shift + unit * z`, where z is what the loss sees.
+struct LabelScale {
+  float shift = 0;
+  float unit = 1;
+
+  float standardized(float label) const { return (label - shift) / unit; }
+  float restored(float z) const { return shift + unit * z; }
+};
+
+LabelScale scale_for(Moments moments, Standardizing standardizing);
+
+}  // namespace tightfit

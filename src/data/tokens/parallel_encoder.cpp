@@ -1,0 +1,93 @@
+#include "data/tokens/parallel_encoder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/reading_budget.h"
+
+namespace tightfit {
+namespace {
+
+// About a millisecond of work, so that handing it over costs little.
+constexpr size_t kPartBytes = size_t{1} << 14U;
+// Enough for the threads to stay busy while the oldest chunk's slowest part ends.
+constexpr size_t kBytesAheadPerThread = size_t{1} << 17U;
+// A text while it is normalised and cut into tokens, for each of its bytes.
+constexpr size_t kTokenizingFactor = 64;
+
+}  // namespace
+
+size_t ParallelEncoder::bytes_ahead(int threads) {
+  return kChunkBytes * 3 / 2 + static_cast<size_t>(threads) * kBytesAheadPerThread;
+}
+
+size_t ParallelEncoder::working_bytes(size_t waiting, size_t longest, int threads) {
+  return kTokenizingFactor * std::min(waiting, longest * static_cast<size_t>(threads));
+}
+
+ParallelEncoder::ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows)
+    : encoder_(encoder), source_(source), rows_(rows), workers_(encoder.threads()) {}
+
+void ParallelEncoder::add(RowChunk chunk) {
+  make_room_for(chunk);
+  Waiting& added = waiting_.emplace_back(std::move(chunk));
+  const RowChunk& rows = added.chunk;
+  waiting_bytes_ += rows.bytes();
+  for (size_t first = 0, end = 0; first < rows.rows(); first = end) {
+    for (size_t bytes = 0; end < rows.rows() && bytes < kPartBytes; ++end)
+      bytes += sizeof(Encoding) + rows.input_bytes(end);
+    added.parts.push_back(workers_.submit([this, &rows, first, end] { return encode(rows, first, end); }));
+  }
+  while (waiting_bytes_ > bytes_ahead(encoder_.threads())) store_oldest();
+}
+
+void ParallelEncoder::make_room_for(const RowChunk& chunk) {
+  const size_t row = chunk.longest_row();
+  const size_t longest = chunk.input_bytes(row);
+  if (longest <= longest_) return;
+  longest_ = longest;
+  const size_t bytes =
+      working_bytes(bytes_ahead(encoder_.threads()) + kChunkBytes + longest, longest, encoder_.threads());
+  if (bytes < kLeastCheckedBytes) return;
+  // The memory of the rows that are being tokenised would otherwise count twice.
+  while (!waiting_.empty()) store_oldest();
+  require_room(bytes, [&] { return source_.place(chunk, row) + ": the text"; });
+}
+
+void ParallelEncoder::finish() {
+  while (!waiting_.empty()) store_oldest();
+  rows_.tokens.finish();
+}
+
+ParallelEncoder::Part ParallelEncoder::encode(const RowChunk& chunk, size_t first, size_t end) const {
+  Part part(end - first);
+  for (size_t row = first; row < end; ++row) {
+    const auto place = [&] { return source_.place(chunk, row); };
+    if (source_.request().in_windows) {
+      part[row - first] = encoder_.encode_in_windows(chunk.first[row], place);
+    } else {
+      part[row - first].push_back(encoder_.encode(chunk.text(row), place));
+    }
+  }
+  return part;
+}
+
+void ParallelEncoder::store_oldest() {
+  Waiting& oldest = waiting_.front();
+  const int32_t unknown_id = encoder_.tokenizer().unknown_id().value_or(-1);
+  size_t row = 0;
+  for (std::future<Part>& part : oldest.parts) {
+    for (const std::vector<Encoding>& encodings : part.get()) {
+      const bool continues = oldest.chunk.continues(row++);
+      rows_.append(source_.request(), encodings, continues);
+      records_done_ += continues ? 0 : 1;
+      if (unknown_id < 0) continue;
+      for (const Encoding& encoding : encodings) rows_.unknown_tokens += std::ranges::count(encoding.ids, unknown_id);
+    }
+  }
+  text_bytes_done_ += oldest.chunk.text_bytes();
+  waiting_bytes_ -= oldest.chunk.bytes();
+  waiting_.pop_front();
+}
+
+}  // namespace tightfit

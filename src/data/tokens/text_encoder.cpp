@@ -1,0 +1,123 @@
+#include "data/tokens/text_encoder.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/wording.h"
+#include "data/tokens/special_ids.h"
+#include "text/tokenizer_class.h"
+
+namespace tightfit {
+namespace {
+
+uint64_t digest_of_tokenizer(const Path& folder) {
+  Digest digest;
+  std::vector<std::byte> block(size_t{1} << 16U);
+  for (const Path& path : tokenizer_files_in(folder)) {
+    InputFile file(path);
+    digest.add(path.filename().string());
+    digest.add_number(file.size());
+    for (uint64_t offset = 0; offset < file.size(); offset += block.size()) {
+      const auto part = std::span(block).first(std::min<uint64_t>(block.size(), file.size() - offset));
+      file.read_at(offset, part);
+      digest.add_bytes(part);
+    }
+  }
+  // These choose the class, which builds much of the pipeline.
+  const JsonFields config = text::load_optional(folder / "config.json");
+  for (const std::string_view key : {"model_type", "tokenizer_class"}) digest.add(config.json()[key].dump());
+  return digest.value();
+}
+
+}  // namespace
+
+Truncate truncation_named(std::string_view name) {
+  if (name.empty() || name == "head") return Truncate::head;
+  if (name == "tail") return Truncate::tail;
+  if (name == "both") return Truncate::both;
+  refuse("{} is no way to truncate.\nPass --truncate head, tail or both.", in_quotes(name));
+}
+
+void check_length(int64_t max_length, ModelLimits limits) {
+  if (max_length < 1) refuse("--max-length: a model needs a limit.\nPass a --max-length of up to {}.", limits.length);
+  if (max_length > limits.length) {
+    refuse(
+        "--max-length: {} is impossible, as this model takes rows of up to {} tokens.\nPass --max-length {} or less.",
+        max_length, limits.length, limits.length);
+  }
+}
+
+TextEncoder::TextEncoder(const Path& folder, EncodeOptions options, std::optional<ModelLimits> limits, int threads)
+    : folder_(folder),
+      files_digest_(digest_of_tokenizer(folder)),
+      tokenizer_(folder),
+      options_(options),
+      limits_(limits),
+      threads_(threads) {
+  if (limits) check_length(options.max_length, *limits);
+  check_room(false);
+}
+
+int64_t TextEncoder::id_limit() const {
+  return std::max<int64_t>(tokenizer_.vocabulary_size(), limits_ ? limits_->blank_id + 1 : 0);
+}
+
+std::optional<uint64_t> TextEncoder::digest() const {
+  if (digest_of_tokenizer(folder_) != files_digest_) return std::nullopt;
+  Digest digest;
+  digest.add_number(files_digest_);
+  digest.add_number(static_cast<uint64_t>(options_.max_length));
+  digest.add_number(static_cast<uint64_t>(options_.truncate));
+  digest.add_number(static_cast<uint64_t>(options_.kmer));
+  // A smaller vocabulary may refuse what a larger one has cached.
+  if (limits_) digest.add_number(static_cast<uint64_t>(limits_->vocabulary_size));
+  if (limits_) digest.add_number(static_cast<uint64_t>(limits_->blank_id));
+  return digest.value();
+}
+
+void TextEncoder::check_room(bool pair) const {
+  const int64_t special = tokenizer_.special_tokens(pair);
+  const int64_t least = special + (pair ? 2 : 1);
+  if (options_.max_length != 0 && options_.max_length < least) {
+    refuse("--max-length: {} leaves no room for {} beside the {}.\nPass --max-length {} or more.", options_.max_length,
+           pair ? "two texts" : "text", counted(special, "special token"), least);
+  }
+}
+
+std::vector<Encoding> TextEncoder::encode(std::span<const TextRow> rows,
+                                          const std::function<std::string(size_t)>& place) const {
+  if (!rows.empty() && rows.front().second) check_room(true);
+  std::vector<Encoding> encodings = tokenizer_.encode(rows, options_, threads_);
+  for (size_t row = 0; row < rows.size(); ++row) fit_to_model(encodings[row], [&] { return place(row); });
+  return encodings;
+}
+
+Encoding TextEncoder::encode(const TextRow& row, const std::function<std::string()>& place) const {
+  if (row.second) check_room(true);
+  Encoding encoding = tokenizer_.encode(row, options_);
+  fit_to_model(encoding, place);
+  return encoding;
+}
+
+std::vector<Encoding> TextEncoder::encode_in_windows(std::string_view text,
+                                                     const std::function<std::string()>& place) const {
+  const int64_t length = options_.max_length != 0 ? options_.max_length : std::numeric_limits<int32_t>::max();
+  std::vector<Encoding> windows = tokenizer_.encode_in_windows(text, length, options_.kmer);
+  for (Encoding& window : windows) fit_to_model(window, place);
+  return windows;
+}
+
+void TextEncoder::fit_to_model(Encoding& encoding, const std::function<std::string()>& place) const {
+  if (!limits_) return;
+  if (encoding.ids.empty()) encoding = {.ids = {limits_->blank_id}, .second_segment = 1};
+  if (const int32_t id = std::ranges::max(encoding.ids); id >= limits_->vocabulary_size) {
+    refuse(
+        "{}: the tokenizer gives id {}, and the model has embeddings for only {} ids.\n"
+        "Use the model's own tokenizer, or resize its embeddings.",
+        place(), id, limits_->vocabulary_size);
+  }
+}
+
+}  // namespace tightfit

@@ -1,0 +1,39 @@
+// Keeps tokenised tables from job to job, each in one file under the cache's folder.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/scratch_file.h"
+#include "data/tokens/tokenised_rows.h"
+
+namespace tightfit {
+
+// The entry for one table. It appears whole, by a rename, and is never changed, so jobs share it without locks.
+class TokenCache {
+ public:
+  // The digests are of all that decides the tokens. Without the encoder's, or without a folder, nothing is cached.
+  TokenCache(uint64_t texts, std::optional<uint64_t> encoder, int64_t vocabulary_size);
+
+  const Path& folder() const { return folder_; }
+  // Nothing if the entry is absent or damaged.
+  std::optional<TokenisedRows> find() const;
+  // An empty store, which `keep` makes the entry once it is finished.
+  TokenStore start();
+  // Returns a warning with the remedy if they could not be kept, else "".
+  std::string keep(const TokenisedRows& rows);
+
+ private:
+  Path entry() const;
+  void prune() const;
+
+  Path folder_;
+  uint64_t capacity_bytes_ = 0;
+  uint64_t key_;
+  int64_t vocabulary_size_;
+  std::shared_ptr<ScratchFile> file_;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,1 @@
+tightfit_layer(devices USES learner console cpu discovery xla)

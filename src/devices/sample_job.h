@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "learner/learner.h"
+
+namespace tightfit {
+
+// A RoBERTa with random weights and dropout, and seeded rows to train it on. It needs no files of the user's.
+class SampleJob {
+ public:
+  struct Size {
+    int64_t hidden;
+    int64_t heads;
+    int64_t layers;
+  };
+
+  SampleJob(const Size& size, std::span<const int32_t> row_lengths);
+  SampleJob(const SampleJob&) = delete;
+  SampleJob& operator=(const SampleJob&) = delete;
+
+  const ModelFolder& model() const { return model_; }
+  std::span<const Example> rows() const { return rows_; }
+  // For steps over all the rows.
+  LearnerOptions learner_options(DType precision, const Wishes& wishes) const;
+
+ private:
+  ModelFolder model_;
+  std::vector<std::vector<int32_t>> ids_;
+  std::vector<Example> rows_;
+};
+
+}  // namespace tightfit

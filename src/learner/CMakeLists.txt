@@ -1,0 +1,1 @@
+tightfit_layer(learner USES model_files optim plan ranks runtime)

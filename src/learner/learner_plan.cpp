@@ -1,0 +1,138 @@
+#include "learner/learner_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "graph/storage.h"
+#include "learner/plan_wording.h"
+#include "learner/state_store.h"
+#include "plan/candidates.h"
+#include "plan/common_plan.h"
+#include "plan/planner.h"
+
+namespace tightfit {
+namespace {
+
+Plan plan_without_checks(Backend& backend, const Architecture& architecture, LearnerOptions options,
+                         Plan (*make)(const Job&, Backend&) = make_plan) {
+  options = with_vocabulary(std::move(options), architecture, backend.traits());
+  const Model training = model_of(architecture, options, true);
+  const Model prediction = model_of(architecture, options, false);
+  options.recipe.spills = !options.spill_folder.empty();
+  return make({&training, &prediction, options.loss, options.optimizer, options.compute, options.workload,
+               options.recipe, options.wishes, options.host, options.precedent},
+              backend);
+}
+
+// As if a step had only so many rows, and those were the longest.
+void shrink_steps(LearnerOptions& options, int64_t rows) {
+  Workload& workload = options.workload;
+  const int64_t tokens = std::min(workload.step_tokens, rows * workload.longest_row);
+  const double share = std::max(static_cast<double>(rows) / static_cast<double>(workload.step_rows),
+                                static_cast<double>(tokens) / static_cast<double>(workload.step_tokens));
+  for (MemoryItem& item : options.host.beside) {
+    if (item.name == kStepItem) item.bytes = static_cast<size_t>(std::ceil(share * static_cast<double>(item.bytes)));
+  }
+  workload = {rows, tokens, workload.longest_row, {}, workload.prediction_tokens};
+}
+
+// Each option that the user has not taken, with the least that the run would then need of the memory that it lacks.
+std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architecture& architecture,
+                             const LearnerOptions& options) {
+  const bool compiles = backend.traits().compiles;
+  const bool on_host = lacks_host_memory(plan, options.wishes);
+  const std::optional<size_t> allowed = on_host ? options.wishes.host_memory : options.wishes.device_memory;
+  const auto bytes_of = [&](const Plan& any) { return on_host ? any.host_bytes() : any.bytes(); };
+  const auto estimate = [&](const LearnerOptions& changed) {
+    return bytes_of(plan_without_checks(backend, architecture, changed, estimate_smallest_plan));
+  };
+  // Compiling for each option would take minutes, so the compiler is taken to add to each what it added to this plan.
+  const size_t added = compiles ? bytes_of(plan) - std::min(bytes_of(plan), estimate(options)) : 0;
+  const auto needs = [&](const auto& change) {
+    LearnerOptions changed = options;
+    change(changed);
+    return compiles ? estimate(changed) + added : minimum_host_bytes(backend, architecture, std::move(changed));
+  };
+
+  std::vector<Remedy> found;
+  const auto narrow = [](LearnerOptions& changed) { changed.state = DType::bf16; };
+  const auto spill = [](LearnerOptions& changed) { changed.spill_folder = "."; };
+  const bool may_spill = !compiles && (backend.traits().devices == 1 || options.wishes.layout <= Sharding::replicated);
+  if (options.spill_folder.empty() && may_spill) found.push_back({"--spill-dir DIR", needs(spill), true});
+  if (options.state == DType::f32) found.push_back({"--state bf16", needs(narrow)});
+  if (found.size() == 2 && found[0].bytes > allowed && found[1].bytes > allowed) {
+    found.push_back({"--state bf16 --spill-dir DIR", needs([&](LearnerOptions& changed) {
+                       narrow(changed);
+                       spill(changed);
+                     })});
+  }
+  for (int64_t rows = options.workload.step_rows / 2; on_host && rows > 0; rows /= 2) {
+    const size_t bytes = needs([&](LearnerOptions& changed) { shrink_steps(changed, rows); });
+    if (bytes > allowed) continue;
+    found.push_back({fmt::format("--batch-size {}", rows), bytes});
+    break;
+  }
+  // Random weights that are frozen are of no use.
+  const bool may_freeze = options.start != Start::random;
+  if (may_freeze && !options.lora)
+    found.push_back({"--lora 16", needs([](LearnerOptions& changed) { changed.lora = {16, 32}; })});
+  const auto frozen_needs = [&](size_t layers) {
+    return needs([&](LearnerOptions& changed) { changed.frozen_layers = layers; });
+  };
+  if (may_freeze) {
+    const size_t layers =
+        least_for_which(architecture.layers(), [&](size_t count) { return frozen_needs(count) <= allowed; });
+    found.push_back({fmt::format("--freeze {}", layers), frozen_needs(layers)});
+  }
+  for (Remedy& remedy : found) remedy.estimated = compiles;
+  return found;
+}
+
+}  // namespace
+
+LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture, const Traits& traits) {
+  const bool frozen = options.lora || options.frozen_layers;
+  // Under LAMB, the words that never occur have a part in the table's trust ratio.
+  if (options.optimizer.lamb && !frozen) options.vocabulary.clear();
+  // Frozen embeddings come from the file with each batch, unless that would keep an accelerator waiting.
+  // A masked language model's head reads every word's.
+  if (frozen && !traits.asynchronous && !options.mask_rate) {
+    options.vocabulary.clear();
+  } else if (options.vocabulary.empty() || options.mask_rate) {
+    options.vocabulary.resize(architecture.vocabulary_size());
+    std::iota(options.vocabulary.begin(), options.vocabulary.end(), 0);
+  }
+  return options;
+}
+
+Model model_of(const Architecture& architecture, const LearnerOptions& options, bool for_training) {
+  Model model = architecture.build({options.outputs, options.pooling, options.compute, for_training, options.vocabulary,
+                                    options.lora, options.head, options.dropout, options.mask_rate});
+  if (options.frozen_layers) freeze(model, 1 + *options.frozen_layers);
+  if (options.lora) freeze_pretrained(model);
+  narrow_frozen(model);
+  if (options.state == DType::bf16) narrow_state(model);
+  return model;
+}
+
+Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options) {
+  // The room is checked when the file is made, since a plan only reports it.
+  if (!options.spill_folder.empty()) SpillFile::check(options.spill_folder, 0);
+  return plan_without_checks(backend, architecture, std::move(options), make_common_plan);
+}
+
+size_t minimum_host_bytes(Backend& backend, const Architecture& architecture, LearnerOptions options) {
+  options.wishes.host_memory = 0;
+  return plan_without_checks(backend, architecture, std::move(options)).host_bytes();
+}
+
+std::string refusal_of(const Plan& plan, Backend& backend, const Architecture& architecture,
+                       const LearnerOptions& options) {
+  return refusal_of(plan, options.wishes, remedies(plan, backend, architecture, options));
+}
+
+}  // namespace tightfit

@@ -1,0 +1,17 @@
+// How much each target counts in a step's loss. One that is NaN is missing, and counts for nothing.
+#pragma once
+
+#include <span>
+
+#include "data/tokens/example.h"
+
+namespace tightfit {
+
+// What the step's loss is divided by: the sum over its rows of their targets' mean weight.
+double weight_of(std::span<const Example> step);
+
+// These write a row's inputs to the loss, which are all finite.
+void write_targets(const Example& row, std::span<float> out);
+void write_weights(const Example& row, double factor, std::span<float> out);
+
+}  // namespace tightfit

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "learner/orders.h"
+
+namespace tightfit {
+
+// The state as rank 0 saves and restores it: whole tensors, though other ranks may hold parts or copies of them.
+// One tensor is fetched at a time. For a process that is alone, this is the store itself.
+class WholeState final : public TensorStore, private Buffer {
+ public:
+  WholeState(StateStore& store, Ranks* ranks) : store_(&store), ranks_(ranks) {}
+
+  // Such a tensor is best fetched in pieces.
+  bool is_streamed(StateId id) const { return store_->is_streamed(id); }
+
+  Buffer& fetch(StateId id) override;
+  void write_back(StateId id) override { store_->write_back(id); }
+  void release(StateId id) override;
+
+  // Every rank's part in an order.
+  void obey(const order::ReadState& order) const;
+  void obey(const order::WriteState& order);
+  void obey(const order::ReleaseState& order);
+
+ private:
+  void write(std::span<const std::byte> bytes, size_t offset) override;
+  void read(std::span<std::byte> bytes, size_t offset) const override;
+
+  StateStore* store_;
+  Ranks* ranks_;
+  StateId id_{};
+  mutable bool others_have_it_ = false;
+  // The bytes in transit. An export reads a line at a time, so a read brings those that follow too.
+  mutable std::vector<std::byte> window_;
+  mutable ByteRange window_range_;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,1 @@
+tightfit_layer(metrics USES data_tokens)

@@ -1,0 +1,1 @@
+tightfit_layer(model_files USES models metrics run_folder)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/json.h"
+#include "data/tokens/text_encoder.h"
+#include "model_files/adapter.h"
+#include "models/architecture.h"
+
+namespace tightfit {
+
+// A Hugging Face model's folder. Opening reads and checks `config.json`, and refuses an unsupported family by name.
+struct ModelFolder {
+  // The folder may be an adapter's. `base` then replaces the model that it names.
+  explicit ModelFolder(const Path& folder, const Path& base = {});
+
+  // The config's "eos_token_id", which may be several.
+  std::vector<int64_t> end_tokens() const;
+  ModelLimits limits() const;
+  Path tokenizer() const;
+  Lora lora() const { return adapter ? adapter->lora : Lora{}; }
+
+  std::optional<Adapter> adapter;
+  Path path;   // under an adapter, of its base
+  Path named;  // the folder that was opened, of which `path` may be a part
+  JsonFields config;
+  std::shared_ptr<const Architecture> architecture;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,213 @@
+#include "model_files/weight_source.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "base/error.h"
+#include "base/wording.h"
+#include "model_files/model_digest.h"
+#include "model_files/model_purpose.h"
+#include "models/heads.h"
+
+namespace tightfit {
+namespace {
+
+bool has_two_classes(const ModelFolder& folder, const StoredTensor& layer) {
+  const auto* names = folder.config.json()["id2label"].get_if<Json::Object>();
+  const int64_t count = names != nullptr ? std::ssize(*names) : folder.config.integer("num_labels", 2);
+  return count == 2 && !layer.shape.empty() && layer.shape[0] == 2;
+}
+
+void refuse_further_layers(const ModelFolder& folder, const WeightFiles& files) {
+  for (const std::string& name : folder.architecture->stored_names(folder.architecture->parameter_past_the_end())) {
+    if (const StoredTensor* extra = files.find(name)) {
+      refuse("{}: tensor \"{}\" is of a layer that {} does not have.\nUse the config that belongs to these weights.",
+             extra->file.string(), name, folder.config.place());
+    }
+  }
+}
+
+}  // namespace
+
+WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed,
+                           OutputStart outputs)
+    : files_(start == Start::random ? nullptr : std::make_unique<WeightFiles>(folder.path)),
+      adapter_(files_ && folder.adapter ? folder.adapter->files : nullptr),
+      outputs_(std::move(outputs)) {
+  if (start == Start::trained) require_classifier_of_rows(folder);
+  if (files_) refuse_further_layers(folder, *files_);
+  const Key key = stream_key(seed, "init");
+  for (const Parameter& parameter : model.parameters) {
+    entries_.push_back({parameter, files_ ? locate(folder, parameter, start) : Stored{}, derive(key, parameter.name),
+                        folder.architecture->init_deviation(parameter.name, model.init_deviation)});
+  }
+  if (!adapter_) return;
+  for (Entry& entry : entries_) {
+    if (entry.parameter.origin == Origin::head ||
+        (entry.parameter.origin == Origin::output && entry.stored.tensor != nullptr))
+      entry.merged = read_update(folder, entry);
+  }
+  refuse_unused_adapter_tensors(start);
+  if (start == Start::trained || start == Start::headless) require_own_base(folder, model, *this);
+}
+
+// An adapter may have been made for a layer that we train whole, such as BERT's pooler.
+std::optional<LowRankUpdate> WeightSource::read_update(const ModelFolder& folder, const Entry& entry) {
+  const Parameter& parameter = entry.parameter;
+  if (parameter.shape.size() != 2) return std::nullopt;
+  const int64_t height = entry.stored.tensor != nullptr ? entry.stored.tensor->shape[0] : parameter.shape[0];
+  const Lora lora = folder.lora();
+  for (const std::string& name : folder.architecture->stored_names(parameter.name)) {
+    const StoredTensor* a = adapter_->find(kAdapterPrefix + factor_name(name, kLoraA));
+    const StoredTensor* b = adapter_->find(kAdapterPrefix + factor_name(name, kLoraB));
+    if (a == nullptr || b == nullptr || a->shape != std::vector{lora.rank, parameter.shape[1]} ||
+        b->shape != std::vector{height, lora.rank})
+      continue;
+    LowRankUpdate update{lora, std::vector<float>(lora.rank * parameter.shape[1]),
+                         std::vector<float>(height * lora.rank)};
+    adapter_->read(*a, 0, update.a);
+    adapter_->read(*b, 0, update.b);
+    used_.insert({a, b});
+    return update;
+  }
+  return std::nullopt;
+}
+
+void WeightSource::refuse_unused_adapter_tensors(Start start) const {
+  for (const std::string& name : adapter_->names()) {
+    const StoredTensor* tensor = adapter_->find(name);
+    // A language model's head has no part in a classifier.
+    if (used_.contains(tensor) || name.find(".lm_head.") != std::string::npos) continue;
+    // Training may replace the adapter's head with one of another shape.
+    if (start != Start::trained && is_of_a_head(name)) continue;
+    refuse(
+        "{}: tensor {} adapts no linear layer of this model.\nCheck its base model, or merge it in PEFT with "
+        "merge_and_unload().",
+        tensor->file.string(), in_quotes(name));
+  }
+}
+
+bool WeightSource::takes_output(const StoredTensor& stored, const Parameter& parameter) {
+  if (stored.shape.size() != parameter.shape.size()) return false;
+  if (parameter.shape.size() == 2) {
+    if (stored.shape[1] != parameter.shape[1]) return false;
+    stored_outputs_ = stored.shape[0];
+  }
+  if (outputs_.empty()) return stored.shape == parameter.shape;
+  const auto is_there = [&](const OutputRow& output) {
+    return std::max(output.row, output.minus_row) < stored.shape[0];
+  };
+  return std::ranges::all_of(outputs_, is_there) && !std::ranges::all_of(outputs_, &OutputRow::is_new);
+}
+
+WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Parameter& parameter, Start start) {
+  // An adapter need not cover every layer.
+  const bool trains = start != Start::trained && start != Start::headless;
+  const bool may_be_new = parameter.origin == Origin::adapter || (trains && parameter.origin != Origin::pretrained);
+  for (const WeightFiles* files : std::initializer_list<const WeightFiles*>{adapter_.get(), files_.get()}) {
+    if (files == nullptr) continue;
+    for (const std::string& name : folder.architecture->stored_names(parameter.name)) {
+      // PEFT unties a head that it saves, so that is no name for the embeddings.
+      if (files == adapter_.get() && name.starts_with("lm_head.")) continue;
+      const StoredTensor* stored = files->find(files == adapter_.get() ? kAdapterPrefix + name : name);
+      if (stored == nullptr) continue;
+      used_.insert(stored);
+      // A binary model is stored with a logit for each class, as Transformers has it.
+      if (parameter.origin == Origin::output && !trains && parameter.shape[0] == 1 && has_two_classes(folder, *stored))
+        outputs_ = {{.row = 1, .minus_row = 0}};
+      const bool fits =
+          parameter.origin == Origin::output ? takes_output(*stored, parameter) : stored->shape == parameter.shape;
+      if (parameter.origin == Origin::output && may_be_new && !fits) return {};
+      if (!fits) {
+        refuse("{}: tensor \"{}\" has the shape {}, and {} implies {}.\nUse the config that belongs to these weights.",
+               stored->file.string(), name, stored->shape, folder.config.place(), parameter.shape);
+      }
+      // An empty read checks the tensor's type.
+      files->read(*stored, 0, {});
+      return {files, stored};
+    }
+  }
+  if (may_be_new) return {};
+  if (parameter.origin != Origin::pretrained) {
+    refuse("{}: has no trained classifier (tensor \"{}\" is missing).\nFine-tune it first, with `tightfit train`.",
+           folder.path.string(), parameter.name);
+  }
+  refuse(
+      "{}: the weights lack the tensor \"{}\".\nUse the config that belongs to these weights, or download them again.",
+      folder.path.string(), parameter.name);
+}
+
+bool WeightSource::has_trained_output() const {
+  return std::ranges::none_of(entries_, [](const Entry& entry) {
+    return entry.parameter.origin == Origin::output && entry.stored.tensor == nullptr;
+  });
+}
+
+bool WeightSource::comes_from_adapter(size_t parameter) const {
+  return adapter_ && entries_.at(parameter).stored.files == adapter_.get();
+}
+
+DType WeightSource::stored_dtype() const {
+  std::map<DType, int64_t> elements = {{DType::f32, 0}};
+  for (const Entry& entry : entries_) {
+    if (entry.stored.tensor != nullptr) elements[entry.stored.tensor->dtype] += entry.parameter.type.elements({});
+  }
+  return std::ranges::max_element(elements, {}, &std::pair<const DType, int64_t>::second)->first;
+}
+
+void WeightSource::read(size_t parameter, int64_t first, std::span<float> out) const {
+  const Entry& entry = entries_.at(parameter);
+  entry.parameter.origin == Origin::output && !outputs_.empty() ? read_output(entry, first, out)
+                                                                : read_stored(entry, first, out);
+}
+
+void WeightSource::read_new(const Entry& entry, int64_t first, std::span<float> out) {
+  if (entry.parameter.init == Init::uniform) {
+    const double bound = 1 / std::sqrt(static_cast<double>(entry.parameter.type.width));
+    for (size_t i = 0; i < out.size(); ++i)
+      out[i] = static_cast<float>(bound * (2 * uniform(entry.key, first + i) - 1));
+  } else if (entry.parameter.init != Init::normal) {
+    std::ranges::fill(out, entry.parameter.init == Init::ones ? 1.0F : 0.0F);
+  } else {
+    fill_normal(entry.key, static_cast<uint64_t>(first), entry.deviation, out);
+    const int64_t width = entry.parameter.type.width;
+    const int64_t zeros = entry.parameter.zero_line * width - first;
+    const auto inside = [&](int64_t at) { return out.begin() + std::clamp<int64_t>(at, 0, std::ssize(out)); };
+    std::fill(inside(zeros), inside(zeros + width), 0.0F);
+  }
+}
+
+void WeightSource::read_stored(const Entry& entry, int64_t first, std::span<float> out) const {
+  entry.stored.tensor != nullptr ? entry.stored.files->read(*entry.stored.tensor, first, out)
+                                 : read_new(entry, first, out);
+  if (entry.merged) entry.merged->add_to(first, out);
+}
+
+void WeightSource::read_output(const Entry& entry, int64_t first, std::span<float> out) const {
+  const bool is_bias = entry.parameter.shape.size() == 1;
+  const int64_t width = is_bias ? 1 : entry.parameter.shape[1];
+  std::vector<float> subtracted;
+  while (!out.empty()) {
+    const OutputRow& output = outputs_.at(first / width);
+    const int64_t column = first % width;
+    const std::span<float> part = out.first(std::min<size_t>(out.size(), width - column));
+    if (output.is_new() || entry.stored.tensor == nullptr) {
+      read_new(entry, first, part);
+      if (is_bias) part[0] = output.new_bias;
+    } else {
+      read_stored(entry, output.row * width + column, part);
+      subtracted.assign(part.size(), 0);
+      if (output.minus_row >= 0) read_stored(entry, output.minus_row * width + column, subtracted);
+      const LabelScale scale = {is_bias ? output.scale.shift : 0, output.scale.unit};
+      for (size_t i = 0; i < part.size(); ++i) part[i] = scale.standardized(output.factor * (part[i] - subtracted[i]));
+    }
+    first += std::ssize(part);
+    out = out.subspan(part.size());
+  }
+}
+
+}  // namespace tightfit

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "base/random.h"
+#include "graph/model.h"
+#include "io/weight_files.h"
+#include "model_files/low_rank.h"
+#include "model_files/model_folder.h"
+#include "model_files/output_start.h"
+
+namespace tightfit {
+
+enum class Start : uint8_t {
+  random,
+  pretrained,  // the head is random where the files lack it
+
+  trained,  // the files have every parameter
+  headless  // likewise, and they may have a head that the model lacks
+};
+
+// Each parameter's first values, from the model's files or from the seed. Any part can be read at any time.
+class WeightSource {
+ public:
+  // Refuses files that do not match the model.
+  WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed, OutputStart outputs = {});
+
+  // Whether the output layer comes from the files.
+  bool has_trained_output() const;
+  // How many outputs the layer in the files has, whether or not it is used. 0 if they have none.
+  int64_t stored_outputs() const { return stored_outputs_; }
+  const OutputStart& outputs() const { return outputs_; }
+  bool is_stored(size_t parameter) const { return entries_.at(parameter).stored.tensor != nullptr; }
+  bool comes_from_adapter(size_t parameter) const;
+  // The type in which the files hold most of the weights.
+  DType stored_dtype() const;
+  // Elements `first`, `first + 1`, ... of the parameter, as a checkpoint holds it.
+  void read(size_t parameter, int64_t first, std::span<float> out) const;
+
+ private:
+  struct Stored {
+    const WeightFiles* files = nullptr;
+    const StoredTensor* tensor = nullptr;
+  };
+  struct Entry {
+    Parameter parameter;
+    Stored stored;  // nulls for a random one
+    Key key;
+    float deviation;
+    std::optional<LowRankUpdate> merged;  // an adapter's, for a layer that has none in the model
+  };
+
+  static void read_new(const Entry& entry, int64_t first, std::span<float> out);
+  void read_stored(const Entry& entry, int64_t first, std::span<float> out) const;
+  void read_output(const Entry& entry, int64_t first, std::span<float> out) const;
+  bool takes_output(const StoredTensor& stored, const Parameter& parameter);
+  Stored locate(const ModelFolder& folder, const Parameter& parameter, Start start);
+  std::optional<LowRankUpdate> read_update(const ModelFolder& folder, const Entry& entry);
+  void refuse_unused_adapter_tensors(Start start) const;
+
+  std::unique_ptr<WeightFiles> files_;
+  std::shared_ptr<const WeightFiles> adapter_;
+  std::set<const StoredTensor*> used_;
+  std::vector<Entry> entries_;
+  OutputStart outputs_;
+  int64_t stored_outputs_ = 0;
+};
+
+}  // namespace tightfit

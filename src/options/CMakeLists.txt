@@ -1,0 +1,1 @@
+tightfit_layer(options USES train_job)

@@ -1,0 +1,81 @@
+#include "options/pretraining_options.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/error.h"
+#include "options/option_values.h"
+
+namespace tightfit {
+namespace {
+
+constexpr auto kGroupsLeftOut = std::to_array<std::string_view>({"Task", "Folds"});
+constexpr auto kLeftOut = std::to_array<std::string_view>(
+    {"base-model",  "pooling",         "head",        "head-dropout", "test",         "label",
+     "label-names", "test-text",       "id",          "weight",       "keep-columns", "by",
+     "labels",      "valid-labels",    "test-labels", "test-mask",    "truncate",     "sample-submission",
+     "submit",      "escape-formulas", "decimal",     "missing-label"});
+
+void reword(Option& option) {
+  static const std::map<std::string_view, std::string_view> kHelp = {
+      {"model", "a Hub name or a folder, of an encoder"},
+      {"train", "the texts to learn from: a table, FASTA or .txt with a text a line, or a .npy file of token ids"},
+      {"valid", "texts to score after each epoch"},
+      {"text", "a table's column of texts, or of lists of token ids"},
+      {"valid-text", "the text column of --valid [as --text]"},
+      {"valid-fraction", "hold out this share of the rows; 0 trains on everything [0.1 without --valid]"},
+      {"rows", "use only the first N texts of --train"},
+      {"max-length", "the most tokens in a row; a longer text becomes several [the model's limit, at most 512]"},
+      {"metric", "what --keep and --patience go by: loss or masked_accuracy [loss]"},
+      {"keep", "which weights to keep [best]"},
+      {"export", "what to save; LoRA is merged [model]"}};
+  if (const auto found = kHelp.find(option.name); found != kHelp.end()) option.help = found->second;
+  if (option.name == "out" && option.required) option.help = "the folder for the model and the log";
+  if (option.name == "text" || option.name == "valid-text") {
+    option.placeholder = "COL";
+    option.most_words = 1;
+  } else if (option.name == "export") {
+    option.placeholder = "model|none";
+    option.choices = {"model", "none"};
+  }
+}
+
+}  // namespace
+
+void adapt_to_pretraining(OptionTable& table, Pretraining& options) {
+  std::erase_if(table, [](const OptionGroup& group) { return std::ranges::count(kGroupsLeftOut, group.title) > 0; });
+  for (OptionGroup& group : table) {
+    std::erase_if(group.options, [](const Option& option) { return std::ranges::count(kLeftOut, option.name) > 0; });
+    std::ranges::for_each(group.options, reword);
+  }
+  table.insert(std::ranges::find(table, "Optimisation", &OptionGroup::title),
+               {"Pre-training",
+                {{.name = "mask-rate",
+                  .field = &options.mask_rate,
+                  .placeholder = "SHARE",
+                  .help = "the share of each row's tokens to predict",
+                  .range = {.highest = 1, .without_lowest = true}},
+                 {.name = "train-tokenizer",
+                  .field = &options.train_tokenizer,
+                  .placeholder = "SIZE",
+                  .help = "with --random-init, first learn a byte-level BPE of so many tokens from --train",
+                  .range = {.lowest = 1, .highest = 1e6}}}});
+}
+
+void refuse_options_of_the_other_job(TrainOptions options) {
+  const bool pretrains = options.pretraining.enabled;
+  const Json::Object own = options_json(option_table(options));
+  options.pretraining.enabled = !pretrains;
+  TrainOptions untouched{.pretraining = {.enabled = !pretrains}};
+  const Json defaults = options_json(option_table(untouched));
+  for (auto [key, value] : options_json(option_table(options))) {
+    if (value.dump() == defaults[key].dump() || std::ranges::count(own, key, &Json::Object::value_type::first) > 0)
+      continue;
+    std::ranges::replace(key, '_', '-');
+    refuse("--{}: is an option of {}.\nLeave it out.", key,
+           pretrains ? "train, not of pretrain" : "pretrain, not of train");
+  }
+}
+
+}  // namespace tightfit

@@ -1,0 +1,1 @@
+tightfit_layer(outputs USES metrics run_folder)

@@ -1,0 +1,32 @@
+// What the columns of a sample submission stand for.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.h"
+#include "data/labels/task.h"
+
+namespace tightfit {
+
+struct SampleColumn {
+  enum class Role : uint8_t { id, label, one_class };
+
+  std::string name;
+  Role role = Role::id;
+  size_t number = 0;  // among the scheme's labels, or its classes
+};
+
+// Matches `names` with the table's id and the labels or classes: by name. A sample's only column for a single label may
+// have any name. Refuses any other sample, and says what was expected.
+std::vector<SampleColumn> match_columns(const Path& sample, std::span<const std::string> names,
+                                        std::string_view id_name, const LabelScheme& labels);
+
+// The place of `name` among `names`. Letter case counts only where it tells two of them apart.
+std::optional<size_t> find_name(std::span<const std::string> names, std::string_view name);
+
+}  // namespace tightfit

@@ -1,0 +1,190 @@
+#include "predict/ensemble.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/error.h"
+#include "base/system.h"
+#include "base/wording.h"
+#include "devices/opened_device.h"
+#include "model_files/hub_names.h"
+#include "run_folder/run_folder.h"
+
+namespace tightfit {
+namespace {
+
+using Member = Ensemble::Member;
+using Run = Ensemble::Run;
+
+// --base-model is for the adapters alone, and stands for one model.
+void check_base_model(const PredictorOptions& options) {
+  if (options.base_model.empty()) return;
+  std::set<std::string> bases;
+  for (const std::string& named : options.models) {
+    for (const Path& folder : model_folders_in(named)) {
+      if (is_adapter_folder(folder)) bases.insert(Adapter(folder).base_model);
+    }
+  }
+  if (bases.empty()) {
+    refuse("--base-model: {} is a whole model, not an adapter.\nLeave it out.",
+           model_folder_in(options.models.front()).string());
+  }
+  if (bases.size() > 1) {
+    refuse("--base-model: the adapters are for different models, {}.\nLeave it out, so that each takes its own.",
+           quoted_list(std::vector(bases.begin(), bases.end())));
+  }
+}
+
+Path base_for(const Path& folder, const PredictorOptions& options) {
+  if (!is_adapter_folder(folder)) return {};
+  return options.base_model.empty() ? hub_folder_of(Adapter(folder).base_model) : options.base_model;
+}
+
+void leave_out_the_worse(Run& run) {
+  std::vector<Standing> standings(run.members.size());
+  std::ranges::transform(run.members, standings.begin(), [](const Member& one) { return one.model.record.standing; });
+  const std::vector<bool> worth = worth_blending(standings);
+  std::vector<Member> all = std::exchange(run.members, {});
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (standings[i].collapsed || !standings[i].finished) {
+      run.warnings.push_back(fmt::format(
+          "{} {}, {}.\n{}", all[i].name, standings[i].finished ? "has collapsed to a constant" : "is not finished",
+          worth[i] ? "and is used all the same" : "so the mean leaves it out",
+          standings[i].finished ? "Train it again with a lower --lr or a longer --warmup."
+                                : "Its train command with --resume goes on."));
+    }
+    if (worth[i]) run.members.push_back(std::move(all[i]));
+  }
+}
+
+Run open_run(const PredictorOptions& options, size_t number) {
+  const Path folder = options.models[number];
+  const bool alone = options.models.size() == 1;
+  Run run = {.name = alone && !options.model_name.empty() ? options.model_name : hub_name_of(folder)};
+  const bool folded = has_folds(folder);
+  const std::string ending = alone && folded ? "" : fmt::format("_model{}", number);
+  for (const Path& own : model_folders_in(folder)) {
+    Member& member = run.members.emplace_back(TrainedModel(options, own, base_for(own, options)), run.name, ending);
+    if (!folded) continue;
+    const std::string fold = own.parent_path().filename();
+    member.name = own.parent_path();
+    member.ending += "_fold" + fold.substr(fold.find('-') + 1);
+  }
+  if (is_run_folder(folder) && is_present(RunFolder(folder).config())) {
+    const JsonFields config = JsonFields::load(RunFolder(folder).config());
+    run.metric = config.text("metric", "");
+    run.submit = config.text("submit", "");
+    // With --fold-column the config has no count, but a gap shows.
+    const int64_t folds = folded ? config.integer("folds", RunFolder(folder).fold_folders().back() + int64_t{1}) : 1;
+    if (std::ssize(run.members) < folds) {
+      run.warnings.push_back(
+          fmt::format("{} has the models of only {} of its {} folds.\nIts train command with --resume adds any that "
+                      "were never trained.",
+                      run.name, run.members.size(), folds));
+    }
+  }
+  leave_out_the_worse(run);
+  return run;
+}
+
+bool is_collapsed(const Run& run) {
+  return std::ranges::all_of(run.members, [](const Member& member) { return member.model.record.standing.collapsed; });
+}
+
+std::vector<Run> open_runs(const PredictorOptions& options) {
+  check_base_model(options);
+  std::vector<Run> runs;
+  runs.reserve(options.models.size());
+  for (size_t number = 0; number < options.models.size(); ++number) runs.push_back(open_run(options, number));
+  if (options.embeds || std::ranges::all_of(runs, is_collapsed)) return runs;
+  std::vector<std::string> warnings;
+  for (const Run& run : runs) {
+    if (is_collapsed(run))
+      warnings.push_back(
+          fmt::format("{} has collapsed to a constant, so the mean leaves it out.\nTrain it again with a lower --lr or "
+                      "a longer --warmup.",
+                      run.name));
+  }
+  std::erase_if(runs, is_collapsed);
+  runs.front().warnings.insert(runs.front().warnings.end(), warnings.begin(), warnings.end());
+  return runs;
+}
+
+bool agree(const LabelScheme& one, const LabelScheme& other) {
+  return one.task == other.task && one.transform == other.transform && one.classes == other.classes &&
+         one.output_names() == other.output_names();
+}
+
+}  // namespace
+
+Ensemble::Ensemble(const PredictorOptions& options) : runs(open_runs(options)), record(first().record) {
+  for (const Member* member : members()) {
+    const TrainedModel& model = member->model;
+    check_length(model.max_length, model.folder.limits());
+    if (agree(record.labels, model.record.labels)) continue;
+    if (options.embeds) {
+      refuse("--model: {} and {} give embeddings of different sizes.\nUse them one by one.",
+             runs.front().members.front().name, member->name);
+    }
+    refuse(
+        "--model: {} is {}, but {} is {}.\nAverage only models of the same labels, in the same order and with the same "
+        "--label-transform.",
+        runs.front().members.front().name, record.labels.description(), member->name,
+        model.record.labels.description());
+  }
+}
+
+std::vector<const Member*> Ensemble::members() const {
+  std::vector<const Member*> all;
+  for (const Run& run : runs) {
+    for (const Member& member : run.members) all.push_back(&member);
+  }
+  return all;
+}
+
+bool Ensemble::has_collapsed() const { return std::ranges::all_of(runs, is_collapsed); }
+
+std::string Ensemble::description() const {
+  std::vector<std::string> parts;
+  parts.reserve(runs.size());
+  for (const Run& run : runs) {
+    parts.push_back(run.members.size() == 1 ? run.members.front().name
+                                            : fmt::format("{} folds of {}", run.members.size(), run.name));
+  }
+  return fmt::format("{}{}", members().size() == 1 ? "" : "the mean of ", fmt::join(parts, " and "));
+}
+
+std::vector<std::string> Ensemble::warnings() const {
+  std::vector<std::string> all;
+  for (const Run& run : runs) all.insert(all.end(), run.warnings.begin(), run.warnings.end());
+  return all;
+}
+
+std::vector<float> Ensemble::mean(Compute& compute,
+                                  const std::function<std::vector<float>(const Member&)>& logits_of) const {
+  const LabelScheme& labels = record.labels;
+  Blend of_runs(labels.task, labels.outputs());
+  for (const Run& run : runs) {
+    // The cpu back end keeps its largest arena, which another model's plan does not count.
+    if (runs.size() > 1 && !compute.backend->traits().compiles)
+      compute.backend =
+          OpenedDevice({}, {.threads = compute.threads}, GpuMemory::reserve, compute.backend->ranks()).backend;
+    Blend of_folds(labels.task, labels.outputs());
+    for (const Member& member : run.members) {
+      of_folds.add(logits_of(member));
+      release_free_memory();
+    }
+    of_runs.add(of_folds.take());
+  }
+  return of_runs.take();
+}
+
+size_t Ensemble::mean_bytes(size_t rows) const {
+  const size_t logits = rows * record.labels.outputs();
+  return (runs.size() == 1 ? 1 : 2) * Blend::bytes(logits) + logits * sizeof(float);
+}
+
+}  // namespace tightfit

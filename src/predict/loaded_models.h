@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "base/observer.h"
+#include "predict/ensemble.h"
+#include "predict/text_predictor.h"
+
+namespace tightfit {
+
+// The models that --model names and their device, each opened when it is first needed.
+class LoadedModels {
+ public:
+  // Under `while_they_fit`, the models of one run stay in memory between uses, if the budget has room for them all.
+  enum class Stay : uint8_t { never, while_they_fit };
+
+  struct Use {
+    std::shared_ptr<TextPredictor> predictor;
+    size_t planned_host_bytes = 0;  // with the others that stay
+  };
+
+  LoadedModels(PredictorOptions options, Stay stay);
+
+  const PredictorOptions& options() const { return options_; }
+  // A change lets go of the models, which have other outputs then.
+  void set_embeds(bool embeds);
+  const Ensemble& ensemble();
+  Compute& compute(Observer& observer);
+  // After `compute`. The model is one of the ensemble's.
+  Use use(const TrainedModel& model, const StreamedTable& table);
+
+ private:
+  struct Kept {
+    std::shared_ptr<TextPredictor> predictor;
+    size_t own_host_bytes = 0;  // of its plan, less what depends on the table
+    bool token_ids = false;
+  };
+
+  size_t bytes_beside(const TrainedModel& model, const StreamedTable& table) const;
+  // What the host needs if every model stays; nothing if they cannot.
+  std::optional<size_t> bytes_of_all(const Kept& one, size_t beside);
+
+  PredictorOptions options_;
+  Stay stay_;
+  std::optional<Ensemble> ensemble_;
+  Compute compute_;
+  std::map<const TrainedModel*, Kept> kept_;
+};
+
+}  // namespace tightfit

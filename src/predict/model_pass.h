@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/observer.h"
+#include "data/rows/row_source.h"
+#include "data/tokens/id_encoder.h"
+#include "predict/loaded_models.h"
+#include "predict/prediction_needs.h"
+
+namespace tightfit {
+
+// In a chunk that is only checked or copied.
+inline constexpr size_t kRowsWithoutAModel = 1024;
+
+// Takes a chunk of rows, and each row's logits in turn.
+using RowConsumer = std::function<void(const RowChunk&, std::span<const float>)>;
+
+struct TableSurvey {
+  int64_t rows = 0;  // 0 when unknown
+  LongestRow longest;
+};
+
+// Streams one table through one model, both of which outlive it.
+class ModelPass {
+ public:
+  // `pad_id` is --pad-id.
+  ModelPass(const TrainedModel& model, RowSource& source, std::optional<int64_t> pad_id);
+
+  // Reads the table to its end beside the source, and refuses a bad row. The labels are checked if there are any.
+  TableSurvey survey(const LabelScheme& labels) const;
+  // The header's lines on the input.
+  void describe(Observer& observer) const;
+  // `table` is what the plan must know, and `rows` may be 0.
+  PassResult run(LoadedModels& loaded, StreamedTable table, int64_t rows, std::string_view activity, Observer& observer,
+                 const RowConsumer& consume);
+  // What it found in the rows.
+  void conclude(const PassResult& result, Observer& observer) const;
+
+ private:
+  // What the first `rows` rows of a pipe take beyond the plan, which was made before any of them was known.
+  size_t unplanned_bytes(const StreamedTable& planned, size_t rows, int threads) const;
+
+  const TrainedModel& model_;
+  RowSource& source_;
+  std::optional<IdSettings> ids_;
+  std::optional<IdEncoder> encoder_;
+  bool calls_for_uppercase_ = false;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,20 @@
+// What predicting holds on the host beside its plan.
+#pragma once
+
+#include "learner/host_bounds.h"
+
+namespace tightfit {
+
+// A table that is streamed through a trained model.
+struct StreamedTable {
+  LongestRow longest;
+  size_t scored_rows = 0;  // whose logits and targets are kept for the metrics
+  bool token_ids = false;  // in place of text
+  size_t held_bytes = 0;   // of a mean of several models, and of a submission
+};
+
+// The part of its needs that depends on the table.
+size_t bytes_of_streaming(const StreamedTable& table, size_t outputs, int threads);
+HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads);
+
+}  // namespace tightfit

@@ -1,0 +1,1 @@
+tightfit_layer(run_folder USES base io)

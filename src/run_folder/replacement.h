@@ -1,0 +1,49 @@
+// Under --overwrite, the new run is written inside the old one's folder, and takes its place only once it has finished.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "run_folder/run_folder.h"
+
+namespace tightfit {
+
+// The run in `replacement/`. It is a run like any other, with a marker that says what it is to replace.
+class Replacement {
+ public:
+  explicit Replacement(const Path& run);
+
+  const RunFolder& folder() const { return folder_; }
+  bool exists() const { return is_present(marker_); }
+  // Refuses a `replacement/` that is the user's.
+  void check_free() const;
+  // The folds that have to finish before it takes over.
+  std::vector<int32_t> folds() const;
+  // Whether it replaces the whole run, or else only its one fold.
+  bool is_whole() const;
+  bool has_finished() const;
+
+  // Removes an earlier replacement.
+  void start(std::span<const int32_t> folds, bool is_whole) const;
+  // For the replacement of one fold: copies the others' outcomes and lines of the log, which the tables are made from.
+  void copy_other_folds(int32_t count) const;
+  // Removes the old run's files, and moves these into their place. Nothing is changed if a user's file is in the way.
+  void take_over() const;
+  // Completes a `take_over` whose process was killed. The caller holds the run's lock.
+  void finish_taking_over() const;
+  bool is_taking_over() const;
+
+ private:
+  bool is_replaced(const Path& old_file) const;
+
+  RunFolder run_;
+  RunFolder folder_;
+  Path marker_;
+};
+
+// For a reader of the run, which would otherwise find it half moved.
+void await_replacement(const Path& run);
+
+}  // namespace tightfit

@@ -1,0 +1,28 @@
+// The names of the files that a run writes, where no manifest gives them.
+#pragma once
+
+#include <vector>
+
+#include "run_folder/run_folder.h"
+
+namespace tightfit {
+
+// Whether the folder has a run's manifest or record.
+bool holds_records(const RunFolder& run);
+
+// Whether an export may write a file of this name into its folder, which is model/ or adapter/.
+bool is_export_file(const Path& file);
+// Such files in that folder.
+std::vector<Path> export_files_in(const Path& part);
+// An export cannot be loaded without this file, so it is the first to go and the last to come.
+bool marks_an_export(const Path& file);
+// Whether this is the hidden folder in which an export is put together.
+bool is_scratch_folder(const Path& folder);
+// The files in the folder that are named as checkpoints or as best weights.
+std::vector<Path> checkpoint_files_in(const Path& folder);
+
+// What a run without a manifest has written, going by its config and its records. Nothing, if the folder holds no run.
+std::vector<Path> infer_run_files(const RunFolder& run);
+std::vector<Path> infer_checkpoint_files(const Path& folder);
+
+}  // namespace tightfit

@@ -1,0 +1,166 @@
+#include "run_folder/summary.h"
+
+namespace tightfit {
+namespace {
+
+void set_if_any(Json& summary, std::string_view key, const Metrics& metrics) {
+  if (!metrics.empty()) summary.set(key, metrics_json(metrics));
+}
+
+void set_if_any(Json& summary, std::string_view key, const MetricsByValue& by_value) {
+  Json::Object values;
+  for (const auto& [value, metrics] : by_value) values.emplace_back(value, metrics_json(metrics));
+  if (!values.empty()) summary.set(key, std::move(values));
+}
+
+Metrics read_metrics(const JsonFields& fields) {
+  Metrics metrics;
+  for (const auto& [name, value] : *fields.json().get_if<Json::Object>()) {
+    if (!value.is_null()) metrics[name] = fields.number(name, 0);
+  }
+  return metrics;
+}
+
+MetricsByValue read_metrics_by_value(const JsonFields& fields) {
+  MetricsByValue by_value;
+  for (const auto& [value, metrics] : *fields.json().get_if<Json::Object>())
+    by_value[value] = read_metrics({metrics, fields.place()});
+  return by_value;
+}
+
+// What a fold's result and a run's have in common.
+template <class Result>
+Json common_json(const Result& result) {
+  Json summary = Json::Object{{"metrics", metrics_json(result.metrics)}};
+  set_if_any(summary, "valid_metrics", result.valid_metrics);
+  set_if_any(summary, "test_metrics", result.test_metrics);
+  summary.set("steps", result.steps);
+  summary.set("skipped_steps", result.skipped_steps);
+  summary.set("tokens", result.tokens);
+  summary.set("train_seconds", result.train_seconds);
+  summary.set("peak_host_bytes", result.peak_host_bytes);
+  summary.set("compilations", result.compilations);
+  summary.set("finished", result.finished);
+  summary.set("warnings", list_of(result.warnings));
+  return summary;
+}
+
+template <class Result>
+Result read_common(const JsonFields& fields) {
+  return {.metrics = read_metrics(fields.object("metrics")),
+          .valid_metrics = read_metrics(fields.object("valid_metrics")),
+          .test_metrics = read_metrics(fields.object("test_metrics")),
+          .steps = fields.integer("steps", 0),
+          .skipped_steps = fields.integer("skipped_steps", 0),
+          .tokens = fields.integer("tokens", 0),
+          .train_seconds = fields.number("train_seconds", 0),
+          .peak_host_bytes = fields.integer("peak_host_bytes", 0),
+          .compilations = fields.integer("compilations", 0),
+          .finished = fields.flag("finished", false),
+          .warnings = fields.strings("warnings")};
+}
+
+}  // namespace
+
+Json metrics_json(const Metrics& metrics) { return Json::Object(metrics.begin(), metrics.end()); }
+
+Json fold_json(const FoldResult& result) {
+  Json summary = common_json(result);
+  summary.set("fold", result.fold);
+  summary.set("kept_step", result.kept_step);
+  summary.set("collapsed", result.collapsed);
+  summary.set("blended", result.blended);
+  return summary;
+}
+
+FoldResult read_fold_result(const JsonFields& fields) {
+  auto result = read_common<FoldResult>(fields);
+  result.fold = fields.integer("fold", 0);
+  result.kept_step = fields.integer("kept_step", 0);
+  result.collapsed = fields.flag("collapsed", false);
+  result.blended = fields.flag("blended", true);
+  return result;
+}
+
+std::string to_json(const TrainResult& result) {
+  Json summary = common_json(result);
+  if (result.expected_seconds) summary.set("expected_seconds", *result.expected_seconds);
+  summary.set("planned_host_bytes", result.planned_host_bytes);
+  set_if_any(summary, "metrics_by", result.metrics_by);
+  set_if_any(summary, "valid_metrics_by", result.valid_metrics_by);
+  set_if_any(summary, "test_metrics_by", result.test_metrics_by);
+  set_if_any(summary, "metrics_by_target", result.metrics_by_target);
+  set_if_any(summary, "valid_metrics_by_target", result.valid_metrics_by_target);
+  set_if_any(summary, "test_metrics_by_target", result.test_metrics_by_target);
+  Json::Array folds;
+  for (const FoldResult& fold : result.folds) folds.push_back(fold_json(fold));
+  summary.set("folds", std::move(folds));
+  return summary.dump(2);
+}
+
+TrainResult read_train_result(const JsonFields& fields) {
+  auto result = read_common<TrainResult>(fields);
+  if (fields.has("expected_seconds")) result.expected_seconds = fields.number("expected_seconds", 0);
+  result.planned_host_bytes = fields.integer("planned_host_bytes", 0);
+  result.metrics_by = read_metrics_by_value(fields.object("metrics_by"));
+  result.valid_metrics_by = read_metrics_by_value(fields.object("valid_metrics_by"));
+  result.test_metrics_by = read_metrics_by_value(fields.object("test_metrics_by"));
+  result.metrics_by_target = read_metrics_by_value(fields.object("metrics_by_target"));
+  result.valid_metrics_by_target = read_metrics_by_value(fields.object("valid_metrics_by_target"));
+  result.test_metrics_by_target = read_metrics_by_value(fields.object("test_metrics_by_target"));
+  for (const Json& fold : fields.list("folds")) result.folds.push_back(read_fold_result({fold, fields.place()}));
+  return result;
+}
+
+std::string to_json(const PlanResult& result) {
+  const auto listed = [](const std::vector<PlanResult::Item>& items) {
+    Json::Array list;
+    for (const PlanResult::Item& item : items)
+      list.emplace_back(Json::Object{{"name", item.name}, {"bytes", item.bytes}});
+    return list;
+  };
+  Json summary = Json::Object{{"fits", result.fits},
+                              {"layout", result.layout},
+                              {"micro_batch", result.micro_batch},
+                              {"recompute", result.recompute},
+                              {"schedule", result.schedule},
+                              {"device_bytes", result.device_bytes},
+                              {"items", listed(result.items)},
+                              {"host_bytes", result.host_bytes},
+                              {"host_items", listed(result.host_items)},
+                              {"memory", result.host_memory},
+                              {"steps", result.steps},
+                              {"tokens", result.tokens},
+                              {"compilations", result.compilations}};
+  if (result.minimum_host_bytes) summary.set("minimum_host_bytes", *result.minimum_host_bytes);
+  if (result.device_memory) summary.set("device_memory", *result.device_memory);
+  if (result.estimated_cycles) summary.set("estimated_cycles", *result.estimated_cycles);
+  Json::Array disk;
+  for (const PlanResult::Place& place : result.disk) {
+    disk.emplace_back(Json::Object{{"flag", place.flag},
+                                   {"path", place.path},
+                                   {"bytes", place.bytes},
+                                   {"free_bytes", place.free_bytes},
+                                   {"items", listed(place.items)}});
+  }
+  summary.set("disk", std::move(disk));
+  return summary.dump(2);
+}
+
+std::string to_json(const PassResult& result) {
+  Json summary;
+  set_if_any(summary, "metrics", result.metrics);
+  set_if_any(summary, "metrics_by", result.metrics_by);
+  set_if_any(summary, "metrics_by_target", result.metrics_by_target);
+  if (!result.task.empty()) summary.set("task", result.task);
+  if (!result.device.empty()) summary.set("device", result.device);
+  summary.set("rows", result.rows);
+  summary.set("tokens", result.tokens);
+  summary.set("truncated_rows", result.truncated_rows);
+  summary.set("seconds", result.seconds);
+  if (result.planned_host_bytes > 0) summary.set("planned_host_bytes", result.planned_host_bytes);
+  summary.set("peak_host_bytes", result.peak_host_bytes);
+  return summary.dump(2);
+}
+
+}  // namespace tightfit

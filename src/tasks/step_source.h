@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "data/tokens/example.h"
+
+namespace tightfit {
+
+// Turns the numbers of a step's rows into what the loss takes.
+class StepSource {
+ public:
+  virtual ~StepSource() = default;
+
+  // With their targets and weights. Valid until the call after the next, since a step may be unfinished.
+  virtual std::span<const Example> examples(std::span<const uint32_t> rows, int64_t epoch) = 0;
+  // The loss that such a step would have from the best prediction that ignores the text, if that is known.
+  virtual std::optional<double> prior_loss(std::span<const Example> step) const = 0;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,155 @@
+#include "train/job/disk_needs.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/disks.h"
+#include "base/sizes.h"
+#include "base/wording.h"
+#include "io/safetensors_writer.h"
+#include "learner/learner_plan.h"
+#include "learner/saved_state.h"
+#include "train/job/training_defaults.h"
+
+namespace tightfit {
+namespace {
+
+using Place = PlanResult::Place;
+
+// A heading in a file, for each tensor.
+constexpr uint64_t kHeadingBytes = 256;
+// An export's configs and model card.
+constexpr uint64_t kSmallFileBytes = kMebibyte / 4;
+constexpr uint64_t kReportBytes = kMebibyte;
+// A line in the log with its events. A run that would pass the cap is one that --max-time is meant to end.
+constexpr uint64_t kStepBytes = 512;
+constexpr uint64_t kEvaluationBytes = 1024;
+constexpr uint64_t kMostLogBytes = 256 * kMebibyte;
+// A number in a table.
+constexpr uint64_t kCellBytes = 16;
+
+uint64_t tokenizer_file_bytes(const Path& folder) {
+  // A tokenizer.json that is made from other files is up to this many times their size.
+  constexpr uint64_t kConversionFactor = 8;
+  uint64_t bytes = 0;
+  for (const Path& file : tokenizer_files_in(folder)) bytes += bytes_under(file);
+  return is_present(folder / "tokenizer.json") ? 2 * bytes : kConversionFactor * bytes;
+}
+
+uint64_t export_bytes(const TrainingJob& job, const Model& model) {
+  // Left to itself, the type is known only at the end.
+  const std::string& dtype = job.options.export_dtype;
+  const uint64_t element_bytes = dtype == "bf16" || dtype == "f16" ? 2 : 4;
+  uint64_t whole = kSmallFileBytes + tokenizer_file_bytes(job.tokenizer_folder);
+  uint64_t adapter = whole;
+  for (const Parameter& parameter : model.parameters) {
+    const auto elements = static_cast<uint64_t>(TensorHeading{"", parameter.shape}.elements());
+    if (parameter.origin != Origin::adapter) whole += kHeadingBytes + elements * element_bytes;
+    if (parameter.origin != Origin::pretrained) adapter += kHeadingBytes + elements * sizeof(float);
+  }
+  return (exports(job.options, "model") ? whole : 0) + (exports(job.options, "adapter") ? adapter : 0);
+}
+
+// The tables, a submission as large as any, and each fold's own logits.
+uint64_t prediction_file_bytes(const TrainingJob& job) {
+  const uint64_t outputs = job.data.outputs();
+  uint64_t bytes = 0;
+  for (const Dataset* table : job.data.tables()) {
+    const uint64_t copies = table == &job.data.train ? 1 : job.data.folds.count;
+    bytes +=
+        2 * table->ids.text_bytes() + table->tokens.rows() * (outputs + 1) * (2 * kCellBytes + copies * sizeof(float));
+    for (const StringList& column : table->others) bytes += column.held_bytes();
+  }
+  return bytes;
+}
+
+void add(std::vector<Place>& places, const std::string& flag, const std::string& path, std::string name,
+         uint64_t bytes) {
+  if (bytes == 0) return;
+  auto place = std::ranges::find(places, flag, &Place::flag);
+  if (place == places.end()) {
+    place = places.insert(
+        place,
+        {.flag = flag, .path = path, .free_bytes = static_cast<int64_t>(Disk(path.empty() ? "." : path).free_bytes)});
+  }
+  place->items.push_back({std::move(name), static_cast<int64_t>(bytes)});
+  place->bytes += static_cast<int64_t>(bytes);
+}
+
+}  // namespace
+
+FileSizes file_sizes(const TrainingJob& job, const Traits& traits) {
+  const Architecture& architecture = *job.model.architecture;
+  const Model model = model_of(architecture, with_vocabulary(job.learner, architecture, traits), true);
+  const uint64_t header = kStateKinds * model.parameters.size() * kHeadingBytes;
+  FileSizes sizes{.exports = export_bytes(job, model), .spill = job.options.spill_dir.empty() ? 0 : spill_bytes(model)};
+  if (!job.options.checkpointing.no_checkpoint)
+    sizes.checkpoint = header + saved_bytes(model, Saved::weights_and_moments);
+  for (const int32_t number : job.options.choosing.keep == "best" ? job.wanted_folds() : std::vector<int32_t>{}) {
+    const FoldJob fold = job.fold(number);
+    if (fold.steps_between_evaluations >= fold.schedule.total_steps) continue;
+    const uint64_t logits = fold.split.valid.size() * job.learner.outputs * sizeof(float);
+    sizes.best_weights = std::max(sizes.best_weights, header + saved_bytes(model, Saved::weights) + logits);
+  }
+  return sizes;
+}
+
+std::vector<Place> disk_needs(const TrainingJob& job, const FileSizes& sizes) {
+  const TrainOptions& options = job.options;
+  const std::vector<int32_t> wanted = job.wanted_folds();
+  const uint64_t folds = options.checkpointing.resume_from.empty() ? wanted.size() : job.data.folds.count;
+  const FoldJob fold = job.fold(wanted.front());
+  const auto steps = static_cast<uint64_t>(fold.schedule.total_steps);
+  const uint64_t log =
+      std::min(kMostLogBytes, steps * kStepBytes + (steps / fold.steps_between_evaluations + 1) * kEvaluationBytes);
+  std::vector<Place> places;
+  add(places, "--out", options.out, folds == 1 ? "the export" : fmt::format("{} exports", folds),
+      folds * sizes.exports);
+  add(places, "--out", options.out, "predictions, log and report",
+      kReportBytes + prediction_file_bytes(job) + std::min(kMostLogBytes, log * folds));
+
+  const std::string& elsewhere = options.checkpointing.checkpoint_dir;
+  const std::string flag = elsewhere.empty() ? "--out" : "--checkpoint-dir";
+  const std::string& path = elsewhere.empty() ? options.out : elsewhere;
+  // Nothing is removed before what replaces it is whole. The last checkpoint may have best weights of its own.
+  add(places, flag, path, "a checkpoint and the next", 2 * sizes.checkpoint);
+  add(places, flag, path, "the best weights", (sizes.checkpoint > 0 ? 3 : 2) * sizes.best_weights);
+  add(places, "--spill-dir", options.spill_dir, "weights, gradients and moments", sizes.spill);
+  return places;
+}
+
+void require_disk(std::span<const Place> places, std::span<const Path> replaced, uint64_t earlier_run_bytes) {
+  for (const Place& place : places) {
+    const Disk disk(place.path);
+    uint64_t room = disk.free_bytes;
+    for (const Path& path : replaced) room += Disk(path).id == disk.id ? bytes_under(path) : 0;
+    uint64_t needed = 0;
+    std::string items;
+    for (const Place& other : places) {
+      if (Disk(other.path).id != disk.id) continue;
+      needed += other.bytes;
+      for (const PlanResult::Item& item : other.items)
+        items += fmt::format("\n  {:50}  {:>10}", other.flag + ": " + item.name, format_bytes(item.bytes));
+    }
+    if (needed <= room) continue;
+    if (earlier_run_bytes > 0 && place.flag == "--out") {
+      items += fmt::format("\nThe earlier run takes another {}, and stays until this one has finished.",
+                           format_bytes(earlier_run_bytes));
+    }
+    throw DoesNotFit(
+        fmt::format("this run needs {} on the disk of {}, which has room for {}.{}\nFree some space, or pass "
+                    "--checkpoint-dir on another "
+                    "disk, --no-checkpoint, --keep last, --export-dtype bf16, or --export with fewer parts.",
+                    format_bytes(needed), place.path, format_bytes(room), items));
+  }
+}
+
+std::string disk_in_words(std::span<const Place> places, uint64_t earlier_run_bytes) {
+  std::vector<std::string> parts;
+  for (const Place& place : places) parts.push_back(fmt::format("{} in {}", format_bytes(place.bytes), place.flag));
+  if (earlier_run_bytes > 0) parts.push_back("beside the earlier run's " + format_bytes(earlier_run_bytes));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace tightfit

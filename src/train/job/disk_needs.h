@@ -1,0 +1,31 @@
+// What a run will write, and where.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tightfit/results.h"
+#include "train/job/training_job.h"
+
+namespace tightfit {
+
+// Bounds, for one fold.
+struct FileSizes {
+  uint64_t exports = 0;
+  uint64_t checkpoint = 0;    // 0 if none is saved
+  uint64_t best_weights = 0;  // 0 if they never have to wait
+  uint64_t spill = 0;
+};
+
+FileSizes file_sizes(const TrainingJob& job, const Traits& traits);
+std::vector<PlanResult::Place> disk_needs(const TrainingJob& job, const FileSizes& sizes);
+
+// Throws `DoesNotFit` if some disk lacks the room for its places. `replaced` are files that count as free.
+// `earlier_run_bytes` are those of a run that stays in --out until this one has finished.
+void require_disk(std::span<const PlanResult::Place> places, std::span<const Path> replaced,
+                  uint64_t earlier_run_bytes);
+// "1.2 GiB in --out, 300 MiB in --spill-dir"
+std::string disk_in_words(std::span<const PlanResult::Place> places, uint64_t earlier_run_bytes = 0);
+
+}  // namespace tightfit

@@ -1,0 +1,15 @@
+// Decides how each fold's output layer starts, and tells the user what has become of a trained one.
+#pragma once
+
+#include "base/observer.h"
+#include "model_files/output_start.h"
+
+namespace tightfit {
+
+struct TrainingJob;
+
+// Both read the headings of the model's weights.
+OutputStart output_start_of(const TrainingJob& job, int32_t fold);
+void report_output_layer(const TrainingJob& job, Observer& observer);
+
+}  // namespace tightfit

@@ -1,0 +1,142 @@
+#include "train/job/second_stage.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/random.h"
+#include "base/wording.h"
+#include "data/files/python_files.h"
+#include "model_files/model_record.h"
+#include "train/job/training_defaults.h"
+
+namespace tightfit {
+namespace {
+
+int32_t state_of_group(std::span<const uint32_t> rows, std::span<const int32_t> states) {
+  int32_t state = SeenRows::kNew;
+  for (const uint32_t row : rows) {
+    if (states[row] != SeenRows::kNew)
+      state = state == SeenRows::kNew || state == states[row] ? states[row] : SeenRows::kTrainedOn;
+  }
+  return state;
+}
+
+size_t held_out_in(const Folds& folds) {
+  return folds.of_row.size() - std::ranges::count(folds.of_row, Folds::kAlwaysTrained);
+}
+
+// Holds out whole groups, in a random order, until they have so many rows.
+void hold_out_some(const Groups& groups, double rows, Key key, Folds& folds) {
+  std::vector<uint32_t> order = all_rows(groups.count());
+  shuffle(key, order);
+  for (const uint32_t group : order) {
+    if (rows < 0.5) return;
+    for (const uint32_t row : groups.rows_of(group)) folds.of_row[row] = 0;
+    rows -= static_cast<double>(groups.rows_of(group).size());
+  }
+}
+
+}  // namespace
+
+void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
+  if (options.random_init || options.pretraining.enabled || !model.config.has("tightfit")) return;
+  const ModelRecord first = read_model_record(model.config, std::nullopt);
+  if (!first.from_run) return;
+  if (!options.tokenizing.max_length) options.tokenizing.max_length = first.max_length;
+  if (options.tokenizing.truncate.empty()) options.tokenizing.truncate = first.truncate;
+
+  Columns& columns = options.columns;
+  const bool has_columns = !is_npy_file(options.train.front());
+  if (has_columns && columns.text.empty() && columns.text_template.empty()) {
+    columns.text = first.text;
+    columns.text_template = first.text_template;
+    columns.no_header |= first.no_header;
+    if (columns.id.empty()) columns.id = first.id;
+  }
+  const LabelScheme& labels = first.labels;
+  const bool has_no_labels = has_columns && columns.label.empty();
+  if (has_no_labels) columns.label = labels.table_columns();
+  if (!columns.label.empty() && columns.label != labels.table_columns()) return;
+
+  if (columns.missing_label.empty()) columns.missing_label = labels.missing;
+  if (columns.label_names.empty() && (!labels.list_column.empty() || !labels.tag_column.empty()) && has_no_labels)
+    columns.label_names = labels.columns;
+  // Without these two, the same cells would be asked about again.
+  if (options.task.empty() && (has_no_labels || !labels.tag_column.empty())) options.task = name_of(labels.task);
+  if (options.label_transform.empty() && (options.task.empty() || options.task == "regression"))
+    options.label_transform = name_of(labels.transform);
+}
+
+size_t count_leaks(const Folds& folds, std::span<const int32_t> states, bool by_fold) {
+  size_t leaks = 0;
+  for (size_t row = 0; row < states.size(); ++row) {
+    if (folds.of_row[row] == Folds::kAlwaysTrained || states[row] == SeenRows::kNew) continue;
+    leaks += states[row] == SeenRows::kTrainedOn || (by_fold && states[row] != folds.of_row[row]) ? 1 : 0;
+  }
+  return leaks;
+}
+
+Folds hold_out_unseen(const TrainOptions& options, const Targets& targets, const Groups& groups, const Folds& drawn,
+                      std::span<const int32_t> states, const SeenRows& seen) {
+  const auto seed = static_cast<uint64_t>(options.optimisation.seed);
+  const auto state_of = [&](size_t group) { return state_of_group(groups.rows_of(group), states); };
+  const bool has_folds = cross_validates(options);
+  // Folds that all start from one model may share out the rows that it held out, as they do new ones.
+  const Groups free = groups.only([&](size_t group) {
+    return state_of(group) == SeenRows::kNew || (has_folds && !seen.is_by_fold() && state_of(group) == 0);
+  });
+  Folds folds{drawn.count, std::vector<int32_t>(states.size(), Folds::kAlwaysTrained)};
+  const double fraction = options.valid_fraction.value_or(0);
+  if (has_folds && std::cmp_greater_equal(free.count(), drawn.count))
+    folds = grouped_folds(targets, free, drawn.count, seed);
+  if (!has_folds) {
+    const auto new_rows = static_cast<double>(std::ranges::count(states, SeenRows::kNew));
+    if (targets.rows() > 0 && fraction * new_rows >= 1 && free.count() > 1) {
+      folds = grouped_split(targets, free, fraction, seed);
+    } else {
+      hold_out_some(free, fraction * new_rows, stream_key(seed, "split"), folds);
+    }
+    hold_out_some(groups.only([&](size_t group) { return state_of(group) == 0; }),
+                  fraction * (static_cast<double>(states.size()) - new_rows), stream_key(seed, "split"), folds);
+  }
+  for (size_t group = 0; seen.is_by_fold() && group < groups.count(); ++group) {
+    const int32_t fold = state_of(group);
+    if (fold < 0 || fold >= folds.count) continue;
+    for (const uint32_t row : groups.rows_of(group)) folds.of_row[row] = fold;
+  }
+
+  bool is_enough = seen.is_by_fold() || (has_folds ? 2 : 4) * held_out_in(folds) >= held_out_in(drawn);
+  for (int32_t fold = 0; fold < folds.count; ++fold) is_enough &= std::ranges::count(folds.of_row, fold) > 0;
+  if (is_enough) return folds;
+  refuse(
+      "--model: {} has trained on {} of these {}, so a score on them would be flattered, and too few others are left "
+      "to "
+      "hold out.\n{}, or --valid-fraction 0 to train without a score.",
+      seen.name(), with_commas(std::ranges::count(states, SeenRows::kTrainedOn)), counted(std::ssize(states), "row"),
+      has_folds
+          ? "Start from a run with as many folds. Or in place of --folds, pass rows that it has not seen as --valid"
+          : "Pass rows that it has not seen as --valid");
+}
+
+void leave_seen_rows_unscored(Dataset& table, const SeenRows& seen, Observer& observer) {
+  if (seen.is_empty() || (!table.has_targets() && !table.request.in_windows)) return;
+  const std::vector<int32_t> states = seen.in(table);
+  const auto is_seen = [&](int32_t state) {
+    return state == SeenRows::kTrainedOn || (seen.is_by_fold() && state >= 0);
+  };
+  const int64_t count = std::ranges::count_if(states, is_seen);
+  if (count == 0) return;
+  const std::string found = fmt::format("{}: {} has trained on {} of its {}", table.request.path.string(), seen.name(),
+                                        with_commas(count), counted(std::ssize(states), "row"));
+  if (!table.request.labels_optional && 2 * count > std::ssize(states))
+    refuse("{}, so a score on them would be flattered.\nPass rows that it has not seen as --valid, or leave that out.",
+           found);
+  if (!table.has_targets()) return observer.warning(found + ".\nPass texts that it has not seen as --valid.");
+  for (size_t row = 0; row < states.size(); ++row) {
+    if (is_seen(states[row])) table.targets.forget(row);
+  }
+  observer.note(found + ", so the metrics leave those out.");
+}
+
+}  // namespace tightfit

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tightfit/results.h"
+#include "train/job/training_job.h"
+
+namespace tightfit {
+
+// The plan, with what the job's steps will cost.
+PlanResult result_of(const Plan& plan, const TrainingJob& job, Backend& backend);
+// Plans the job as a run would, and finds the least memory that would do.
+PlanResult plan_training(const TrainingJob& job, Backend& backend);
+
+}  // namespace tightfit

@@ -1,0 +1,58 @@
+#include "train/job/workload_survey.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+namespace tightfit {
+namespace {
+
+constexpr int64_t kMostRowsSurveyed = 20'000'000;
+// Enough to show how the steps' sizes are spread.
+constexpr int64_t kSampleRows = 16'384;
+
+}  // namespace
+
+int64_t tokens_in(const Dataset& data, std::span<const uint32_t> rows) {
+  int64_t tokens = 0;
+  for (const uint32_t row : rows) tokens += data.tokens.length(row);
+  return tokens;
+}
+
+int64_t survey_steps(const TrainingData& data, FoldJob& fold,
+                     const std::function<void(std::span<const int32_t>)>& visit) {
+  std::vector<int32_t> lengths;
+  int64_t step = 0;
+  for (int64_t rows = 0; step < fold.schedule.total_steps && rows < kMostRowsSurveyed / data.folds.count; ++step) {
+    lengths.clear();
+    for (const uint32_t row : fold.order.rows_of(step))
+      lengths.push_back(static_cast<int32_t>(data.train.tokens.length(row)));
+    rows += std::ssize(lengths);
+    visit(lengths);
+  }
+  return step;
+}
+
+Workload workload_of(const TrainOptions& options, const TrainingData& data) {
+  Workload workload = {.longest_row = data.longest_row(), .prediction_tokens = 1};
+  for (int32_t number = 0; number < data.folds.count; ++number) {
+    FoldJob fold(options, data, number);
+    workload.step_rows = std::max(workload.step_rows, std::ssize(fold.order.rows_of(0)));
+    const int64_t surveyed = survey_steps(data, fold, [&](std::span<const int32_t> lengths) {
+      workload.step_tokens =
+          std::max(workload.step_tokens, std::accumulate(lengths.begin(), lengths.end(), int64_t{0}));
+      if (std::ssize(workload.sample_steps) * workload.step_rows < kSampleRows) {
+        workload.sample_steps.emplace_back(lengths.begin(), lengths.end());
+      }
+    });
+    if (surveyed < fold.schedule.total_steps)
+      workload.step_tokens = workload.step_rows * data.train.tokens.longest_row();
+    workload.prediction_tokens =
+        std::max(workload.prediction_tokens, tokens_in(data.held_out_table(), fold.split.valid));
+  }
+  for (const Dataset* table : data.predicted_tables())
+    workload.prediction_tokens = std::max(workload.prediction_tokens, table->tokens.tokens());
+  return workload;
+}
+
+}  // namespace tightfit

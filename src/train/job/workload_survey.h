@@ -1,0 +1,23 @@
+// Looks through the steps of a run before it starts.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "plan/recipe.h"
+#include "train/job/fold_job.h"
+
+namespace tightfit {
+
+int64_t tokens_in(const Dataset& data, std::span<const uint32_t> rows);
+
+// Gives `visit` the rows' lengths in each of the fold's steps, and returns how many it visited: only the first, if they
+// are so many that the start would be delayed.
+int64_t survey_steps(const TrainingData& data, FoldJob& fold,
+                     const std::function<void(std::span<const int32_t>)>& visit);
+
+// What the steps of every fold, and prediction, will ask of a Learner.
+Workload workload_of(const TrainOptions& options, const TrainingData& data);
+
+}  // namespace tightfit

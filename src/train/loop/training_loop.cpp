@@ -1,0 +1,299 @@
+#include "train/loop/training_loop.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/error.h"
+#include "base/wording.h"
+#include "tasks/masked_rows.h"
+#include "tasks/objective.h"
+#include "tightfit/tightfit.h"
+#include "train/job/workload_survey.h"
+
+namespace tightfit {
+namespace {
+
+// The loss on show is a mean over about this many steps.
+constexpr int64_t kLossWindow = 20;
+constexpr int64_t kMostSkippedInARow = 5;
+
+std::unique_ptr<StepSource> steps_of(const TrainingJob& job, const FoldJob& fold) {
+  const TrainingData& data = job.data;
+  if (data.masking) return std::make_unique<MaskedSteps>(data.train, *data.masking, job.learner.seed);
+  return std::make_unique<Objective>(job.options, data.train, fold.split.train);
+}
+
+}  // namespace
+
+TrainingLoop::TrainingLoop(const RunParts& run, FoldJob& fold)
+    : run_(run),
+      options_(run.job.options),
+      fold_(fold),
+      checkpoints_(run.start.checkpoint_folder(), fold.number),
+      steps_(steps_of(run.job, fold)),
+      activity_(run.job.data.cross_validates ? fmt::format("training fold {}", fold.number) : "training"),
+      progress_{.totals = {.fold = fold.number}} {
+  const Json::Array unwritten = run.start.continues() ? resume() : Json::Array();
+  run.reporter.fold_begins(run.start.out(), fold.number);
+  log_.emplace(run.start.out().log(), fold.number, progress_.log_lines,
+               [&run](const JsonFields& line) { run.reporter.logged(line); });
+  for (const Json& line : unwritten) log_->add_line({line, run.start.out().log().string()});
+}
+
+Json::Array TrainingLoop::resume() {
+  Json::Array unwritten;
+  std::vector<CheckpointName> kept;
+  if (const std::optional<SoundCheckpoint> checkpoint = checkpoints_.newest_sound(run_.observer)) {
+    if (checkpoint->file->header().text("run", "") != run_.start.id()) {
+      refuse("{}: is from another run.\nMove it away.", checkpoint->file->path().string());
+    }
+    progress_ = read_progress(checkpoint->file->header().object("progress"));
+    const std::span<const Json> lines = checkpoint->file->header().list("unwritten_log");
+    unwritten.assign(lines.begin(), lines.end());
+    run_.learner.restore(*checkpoint->file);
+    saved_step_ = steps();
+    kept = checkpoints_.names();
+    std::erase_if(kept, [&](CheckpointName name) { return name > checkpoint->name; });
+    run_.observer.fact("resuming", run_.job.about(fold_.number, fmt::format("after step {} of {}", with_commas(steps()),
+                                                                            with_commas(fold_.schedule.total_steps))));
+  }
+  checkpoints_.keep_only(kept, 0);
+  const Path log = run_.start.out().log();
+  const int64_t had_lines = count_fold_lines(log, fold_.number);
+  // A loss of power may have cost the log some.
+  progress_.log_lines = std::min(progress_.log_lines, had_lines);
+  take_fold_lines(log, fold_.number, log, progress_.log_lines);
+  if (had_lines > 0 && steps() == 0 && !options_.overwrite)
+    run_.observer.note(run_.job.about(fold_.number, "There is no checkpoint, so training starts again from step 1."));
+  return unwritten;
+}
+
+bool TrainingLoop::is_over() const {
+  const std::optional<int64_t>& patience = options_.choosing.patience;
+  return steps() == fold_.schedule.total_steps || (patience && progress_.best.evaluations_since_gain >= *patience);
+}
+
+// The last weights never wait, since they are still in the Learner.
+int64_t TrainingLoop::waiting_step() const {
+  const int64_t best = progress_.best.step;
+  return options_.choosing.keep != "best" || (best == steps() && is_over()) ? 0 : best;
+}
+
+bool TrainingLoop::train() {
+  const int64_t held_out_tokens = tokens_in(run_.job.data.held_out_table(), fold_.split.valid);
+  const auto evaluate_if_due = [&] {
+    if (fold_.evaluates_after(steps()) && progress_.evaluated_step < steps()) evaluate(false);
+  };
+  evaluate_if_due();
+  since_last_step_ = since_last_save_ = {};
+  for (bool first = true; !is_over(); first = false) {
+    start_step();
+    // The time limit knows nothing of this machine until a step has ended.
+    finish_steps(first ? 0 : run_.learner.steps_ahead());
+    write_or_save([&] { log_->check(); });
+    const int64_t step = steps() + std::ssize(unfinished_);
+    const bool saves = checkpoint_is_due(step);
+    const bool late = run_.is_out_of_time(held_out_tokens);
+    const bool pauses = saves || late || fold_.evaluates_after(step) || run_.forecast.is_due(run_);
+    if (!pauses && step < fold_.schedule.total_steps) continue;
+
+    finish_steps(0);
+    run_.forecast.announce_if_due(run_);
+    evaluate_if_due();
+    // Weights that have stopped giving finite gradients must not replace a checkpoint from before that.
+    if (saves && progress_.skipped_in_a_row == 0) save_checkpoint();
+    if (!is_over() && (late || run_.is_out_of_time(held_out_tokens))) {
+      save_checkpoint();
+      return false;
+    }
+    since_last_step_ = {};
+  }
+  write_or_save([&] { log_->check(); });
+  return true;
+}
+
+void TrainingLoop::start_step() {
+  const int64_t number = steps() + std::ssize(unfinished_);
+  const std::span<const uint32_t> rows = fold_.order.rows_of(number);
+  const std::span<const Example> examples = steps_->examples(rows, number / fold_.order.steps_per_epoch());
+  const double rate = fold_.schedule.at(number);
+  held_out_logits_ = std::vector<float>();
+  unfinished_.push_back({{.step = number + 1, .rate = rate, .tokens = tokens_in(run_.job.data.train, rows)},
+                         steps_->prior_loss(examples)});
+  run_.learner.start_step({examples, number, rate, fold_.schedule.factor(number)});
+}
+
+void TrainingLoop::finish_steps(size_t left_unfinished, bool shows_progress) {
+  FoldResult& totals = progress_.totals;
+  while (unfinished_.size() > left_unfinished) {
+    const StepResult result = run_.learner.finish_step();
+    Unfinished step = unfinished_.front();
+    unfinished_.pop_front();
+    StepEntry& entry = step.entry;
+    entry.loss = result.loss;
+    entry.gradient_norm = result.gradient_norm;
+    entry.skipped = result.skipped();
+    entry.seconds = std::exchange(since_last_step_, {}).seconds();
+    if (run_.job.learner.compute == DType::f16) entry.loss_scale = result.loss_scale;
+    log_->add_step(entry);
+    run_.time_limit.saw_step(entry.tokens, entry.seconds);
+    run_.forecast.saw_step(fold_.number, entry);
+    totals.steps = entry.step;
+    totals.tokens += entry.tokens;
+    totals.train_seconds += entry.seconds;
+    count_skipped(entry);
+    if (std::isfinite(entry.loss)) watch_loss(step);
+    if (!shows_progress) continue;
+    run_.observer.progress({activity_, "step", totals.steps, fold_.schedule.total_steps, totals.tokens,
+                            totals.train_seconds, progress_.recent_loss});
+  }
+}
+
+void TrainingLoop::count_skipped(const StepEntry& entry) {
+  progress_.skipped_in_a_row = entry.skipped ? progress_.skipped_in_a_row + 1 : 0;
+  if (!entry.skipped) return;
+  const std::string remedy = fmt::format(
+      "Try {}a lower --lr{}.", entry.loss_scale ? "--precision f32 (some models overflow f16), " : "",
+      run_.job.data.masking ? " or a longer --warmup" : ", a longer --warmup, or labels on a smaller scale");
+  if (progress_.skipped_in_a_row >= std::min(kMostSkippedInARow, fold_.schedule.total_steps)) {
+    fail("{}: the gradient was NaN or infinite in {} in a row, so training has stopped.{}\n{}",
+         run_.job.about(fold_.number, fmt::format("step {}", entry.step)), counted(progress_.skipped_in_a_row, "step"),
+         saved_step_ > 0 ? fmt::format(" The checkpoint after step {} is intact.", saved_step_) : "", remedy);
+  }
+  if (++progress_.totals.skipped_steps == 1) {
+    warn(fmt::format("step {} was skipped, since its gradient is NaN or infinite. The summary counts such steps.\n{}",
+                     entry.step, remedy));
+  }
+}
+
+void TrainingLoop::watch_loss(const Unfinished& step) {
+  const StepEntry& entry = step.entry;
+  progress_.recent_loss +=
+      (entry.loss - progress_.recent_loss) / static_cast<double>(std::min(entry.step, kLossWindow));
+  PriorWatch& watch = progress_.prior;
+  if (!step.prior_loss || !watch.add(entry.step, entry.loss, *step.prior_loss, fold_.schedule)) return;
+  warn(fmt::format(
+      "at step {}, the training loss ({:.4g}) is no better than that of the labels' prior ({:.4g}), which ignores "
+      "the text.\nIf that lasts, check the text and label columns, or try another --lr or a longer --warmup.",
+      entry.step, watch.loss, watch.prior_loss));
+}
+
+void TrainingLoop::warn(std::string_view text) {
+  const std::string message = run_.job.about(fold_.number, text);
+  run_.observer.warning(message);
+  // A checkpoint from after the last step may hold it already.
+  std::vector<std::string>& warnings = progress_.totals.warnings;
+  if (std::ranges::count(warnings, message) == 0) warnings.push_back(message);
+}
+
+void TrainingLoop::evaluate(bool is_last) {
+  const Dataset& table = run_.job.data.held_out_table();
+  held_out_logits_ = run_.predict(table, fold_.split.valid, "evaluating");
+  const Metrics metrics = run_.job.data.metrics_of(table, fold_.split.valid, held_out_logits_);
+  run_.observer.evaluated(run_.job.about(fold_.number, fmt::format("validation after step {}", steps())), metrics);
+  const FoldProgress before = progress_;
+  progress_.evaluated_step = steps();
+  const bool is_best = progress_.best.consider(steps(), metrics, options_.choosing.metric);
+  if (!is_last && is_best && waiting_step() > 0) {
+    write_or_save([&] {
+      try {
+        store(checkpoints_.best_weights(steps()), Saved::weights, run_.sizes.best_weights, held_out_logits_);
+      } catch (...) {
+        // The checkpoint must not need these weights, so it is from before the evaluation.
+        progress_ = before;
+        throw;
+      }
+    });
+  }
+  log_->add_evaluation(steps(), metrics);
+}
+
+std::vector<float> TrainingLoop::choose_weights() {
+  FoldResult& totals = progress_.totals;
+  totals.kept_step = steps();
+  if (fold_.split.valid.empty()) return {};
+  const Dataset& table = run_.job.data.held_out_table();
+  if (progress_.evaluated_step < steps()) evaluate(true);
+  if (is_over() && steps() < fold_.schedule.total_steps) {
+    run_.observer.note(
+        run_.job.about(fold_.number, fmt::format("--patience has ended training after step {}.", steps())));
+  }
+  const int64_t best = progress_.best.step;
+  if (options_.choosing.keep == "best" && best == 0) {
+    warn(fmt::format(
+        "the validation rows leave {} undefined, so the last weights are kept.\nPass another --metric, such as loss.",
+        options_.choosing.metric));
+  } else if (options_.choosing.keep == "best" && best < steps()) {
+    held_out_logits_ = std::vector<float>();
+    StateReader file(checkpoints_.best_weights(best));
+    run_.learner.restore(file);
+    held_out_logits_ = file.read_floats(fold_.split.valid.size() * run_.job.data.outputs());
+    totals.kept_step = best;
+    run_.observer.fact(
+        "kept", run_.job.about(fold_.number, fmt::format("the weights after step {}, which have the best {}", best,
+                                                         options_.choosing.metric)));
+  }
+  if (held_out_logits_.empty()) held_out_logits_ = run_.predict(table, fold_.split.valid, "evaluating");
+  totals.metrics = run_.job.data.metrics_of(table, fold_.split.valid, held_out_logits_);
+  return std::move(held_out_logits_);
+}
+
+bool TrainingLoop::checkpoint_is_due(int64_t step) const {
+  if (options_.checkpointing.no_checkpoint) return false;
+  if (const std::optional<int64_t>& every = options_.checkpointing.save_every) return step % *every == 0;
+  return since_last_save_.seconds() >= seconds_between_checkpoints(last_save_seconds_);
+}
+
+void TrainingLoop::save_checkpoint() try { write_checkpoint(); } catch (const std::exception& error) {
+  fail("{}{}", error.what(), what_is_saved());
+}
+
+std::string TrainingLoop::what_is_saved() const {
+  return saved_step_ > 0 ? fmt::format(" Then --resume goes on after step {}.", saved_step_) : "";
+}
+
+// At most once for a step. So a fold that --max-time has stopped keeps the state from before its weights were chosen.
+void TrainingLoop::write_checkpoint() {
+  if (options_.checkpointing.no_checkpoint || saved_step_ == steps()) return;
+  const Stopwatch stopwatch;
+  progress_.log_lines = log_->lines();
+  store(checkpoints_.path_of({steps(), waiting_step()}), Saved::weights_and_moments, run_.sizes.checkpoint, {});
+  saved_step_ = steps();
+  last_save_seconds_ = stopwatch.seconds();
+  since_last_save_ = {};
+}
+
+void TrainingLoop::store(const Path& file, Saved what, uint64_t bytes, std::span<const float> after) {
+  const Stopwatch stopwatch;
+  make_room(bytes);
+  checkpoints_.claim(file);
+  Json header = Json::Object{{"run", run_.start.id()}, {"progress", progress_json(progress_)}};
+  if (!log_->unwritten().empty()) header.set("unwritten_log", log_->unwritten());
+  run_.learner.store(file, std::move(header), what, after);
+  checkpoints_.prune(waiting_step());
+  run_.time_limit.saw_writing(bytes, stopwatch.seconds());
+}
+
+void TrainingLoop::write_or_save(const std::function<void()>& write) try { write(); } catch (const Stopped&) {
+  throw;
+} catch (const std::exception& fault) {
+  std::string outlook;
+  try {
+    outlook = save_before_stopping();
+  } catch (const std::exception&) {
+    outlook = "No further checkpoint could be saved." + what_is_saved();
+  }
+  fail("{}\n{}", fault.what(), outlook);
+}
+
+std::string TrainingLoop::save_before_stopping() {
+  if (options_.checkpointing.no_checkpoint) return "With --no-checkpoint, the steps so far are not saved.";
+  // Showing progress would obey a further request, before the save.
+  finish_steps(0, false);
+  save_checkpoint();
+  return fmt::format("A checkpoint is saved, and the same command with --resume{} goes on after step {}.",
+                     options_.overwrite ? " in place of --overwrite" : "", steps());
+}
+
+}  // namespace tightfit

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "run_folder/checkpoints.h"
+#include "run_folder/run_log.h"
+#include "tasks/step_source.h"
+#include "train/loop/fold_progress.h"
+#include "train/loop/run_parts.h"
+
+namespace tightfit {
+
+// One fold's steps, evaluations and checkpoints.
+class TrainingLoop {
+ public:
+  // Goes back to the fold's newest sound checkpoint, or else to its start. The Learner holds the fold's first weights.
+  TrainingLoop(const RunParts& run, FoldJob& fold);
+
+  // False if --max-time stopped it, with a checkpoint saved.
+  bool train();
+  // Leaves the Learner with the weights that --keep names, and gives their logits for the held-out rows.
+  std::vector<float> choose_weights();
+  // For a stop on request, wherever it came. Says what can be resumed.
+  std::string save_before_stopping();
+  // If `write` fails, as on a full disk, this tries to save a checkpoint, and then fails with what can be resumed.
+  void write_or_save(const std::function<void()>& write);
+
+  FoldProgress& progress() { return progress_; }
+  void warn(std::string_view text);
+  void make_room(uint64_t bytes) const { checkpoints_.make_room(bytes, waiting_step()); }
+
+ private:
+  struct Unfinished {
+    StepEntry entry;
+    std::optional<double> prior_loss;
+  };
+
+  int64_t steps() const { return progress_.totals.steps; }
+  bool is_over() const;
+  int64_t waiting_step() const;
+  // Gives the lines that the log lacked when the checkpoint was saved.
+  Json::Array resume();
+  void start_step();
+  void finish_steps(size_t left_unfinished, bool shows_progress = true);
+  void count_skipped(const StepEntry& entry);
+  void watch_loss(const Unfinished& step);
+  void evaluate(bool is_last);
+  bool checkpoint_is_due(int64_t step) const;
+  void save_checkpoint();
+  void write_checkpoint();
+  std::string what_is_saved() const;
+  void store(const Path& file, Saved what, uint64_t bytes, std::span<const float> after);
+
+  const RunParts& run_;
+  const TrainOptions& options_;
+  FoldJob& fold_;
+  Checkpoints checkpoints_;
+  std::unique_ptr<StepSource> steps_;
+  std::string activity_;
+  FoldProgress progress_;
+  std::optional<FoldLog> log_;
+  std::deque<Unfinished> unfinished_;
+  std::vector<float> held_out_logits_;  // of the present weights, or empty
+  int64_t saved_step_ = 0;
+  double last_save_seconds_ = 0;
+  Stopwatch since_last_step_;
+  Stopwatch since_last_save_;
+};
+
+}  // namespace tightfit

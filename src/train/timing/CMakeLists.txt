@@ -1,0 +1,1 @@
+tightfit_layer(train_timing USES run_folder)

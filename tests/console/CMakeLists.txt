@@ -1,0 +1,1 @@
+tightfit_tests(console USES console)
