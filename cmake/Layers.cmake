@@ -4,6 +4,12 @@
 add_library(tightfit_warnings INTERFACE)
 target_compile_options(tightfit_warnings INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
+# Most of a small file's time goes on the standard library's templates, which a unity build instantiates once.
+# So the private names of one folder's files must differ.
+function(compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_RELOCATABLE ON)
+endfunction()
+
 # tightfit_layer(<name> [USES <layers>...] [LIBRARIES <third-party targets>...]), called in the layer's folder.
 function(tightfit_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES")
@@ -21,6 +27,7 @@ function(tightfit_layer name)
     list(FILTER sources EXCLUDE REGEX "/src/${folder}/${inner}/")
   endforeach()
   add_library(tightfit_${name} STATIC ${sources})
+  compile_as_one(tightfit_${name})
   target_include_directories(tightfit_${name} PUBLIC $<BUILD_INTERFACE:${include_root}>)
   set_property(GLOBAL APPEND PROPERTY TIGHTFIT_LAYERS tightfit_${name})
   list(TRANSFORM layer_USES PREPEND tightfit_)
@@ -33,6 +40,7 @@ function(tightfit_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "USES;SOURCES;LIBRARIES")
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(${name}_tests ${sources} ${tests_SOURCES})
+  compile_as_one(${name}_tests)
   target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/support)
   # Test bodies are many and run once, so optimising them costs more than it saves.
   target_compile_options(${name}_tests PRIVATE -O0)

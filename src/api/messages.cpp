@@ -36,11 +36,6 @@ int show_answer(int status, std::string_view output, std::string_view error) {
   return 0;
 }
 
-std::string suggestion(std::string_view word, std::span<const std::string> known, std::string_view otherwise) {
-  const std::string closest = closest_word(word, known);
-  return closest.empty() ? std::string(otherwise) : "Did you mean " + closest + "?";
-}
-
 std::string_view version() { return TIGHTFIT_VERSION; }
 
 }  // namespace tightfit

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/frames.h"
+#include "base/last_error.h"
 #include "base/quoted_tables.h"
 #include "base/sizes.h"
 
@@ -20,8 +21,6 @@ namespace {
 constexpr size_t kBlockBytes = size_t{1} << 16U;
 // The largest tokenizers have about a quarter of this.
 constexpr size_t kMostWholeFileBytes = 128 * kMebibyte;
-
-std::string last_error() { return std::generic_category().message(errno); }
 
 [[noreturn]] void cannot_read(const Path& path) {
   refuse("{}: cannot be read ({}).\nCheck the path and its permissions.", path.string(), last_error());

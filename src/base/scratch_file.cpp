@@ -15,6 +15,7 @@
 #include "base/cache_folder.h"
 #include "base/disks.h"
 #include "base/error.h"
+#include "base/last_error.h"
 #include "base/variables.h"
 
 namespace tightfit {
@@ -25,8 +26,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view kNameStart = "tightfit-";
 constexpr std::string_view kExtension = ".partial";
 constexpr size_t kCopyBytes = size_t{1} << 18U;
-
-std::string last_error() { return std::generic_category().message(errno); }
 
 std::vector<Path> scratch_folders() {
   const Path named = variable_text("TMPDIR");

@@ -1,4 +1,5 @@
 #include "base/wording.h"
+#include "tightfit/messages.h"
 
 #include <fmt/format.h>
 
@@ -120,6 +121,11 @@ std::string with_commas(int64_t number) { return fmt::format("{}", fmt::group_di
 
 std::string counted(int64_t number, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
+std::string suggestion(std::string_view word, std::span<const std::string> known, std::string_view otherwise) {
+  const std::string closest = closest_word(word, known);
+  return closest.empty() ? std::string(otherwise) : "Did you mean " + closest + "?";
 }
 
 std::string closest_word(std::string_view word, std::span<const std::string> known) {

@@ -20,7 +20,7 @@ constexpr std::string_view kBeforeDigest = R"({"__metadata__": {"format": "pt", 
 constexpr std::string_view kBlank = "----------------";
 // The file starts with its header's length.
 constexpr size_t kDigestOffset = sizeof(uint64_t) + kBeforeDigest.size();
-constexpr size_t kBlockBytes = size_t{1} << 16U;
+constexpr size_t kSealBlockBytes = size_t{1} << 16U;
 
 // Differs once the file has been written to or replaced.
 std::string version_of(const Path& path) {
@@ -35,7 +35,7 @@ std::string digest_of(const InputFile& file, std::string_view start) {
   Digest digest;
   digest.add_bytes(std::as_bytes(std::span(start)));
   digest.add_bytes(std::as_bytes(std::span(kBlank)));
-  std::vector<std::byte> block(kBlockBytes);
+  std::vector<std::byte> block(kSealBlockBytes);
   for (uint64_t offset = start.size() + kBlank.size(); offset < file.size(); offset += block.size()) {
     const auto part = std::span(block).first(std::min<uint64_t>(block.size(), file.size() - offset));
     file.read_at(offset, part);

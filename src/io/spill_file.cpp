@@ -17,7 +17,7 @@ namespace {
 
 std::string in_words(int error) { return std::generic_category().message(error); }
 
-[[noreturn]] void refuse_folder(const Path& folder, std::string_view reason) {
+[[noreturn]] void refuse_spill_folder(const Path& folder, std::string_view reason) {
   refuse("--spill-dir: {} cannot be used ({}).\nName a folder that can be written.", folder.string(), reason);
 }
 
@@ -27,7 +27,7 @@ int open_nameless(const Path& folder) {
   // Network disks and some overlays lack O_TMPFILE.
   std::string name = folder / "tightfit-spill-XXXXXX";
   const int named = mkostemp(name.data(), O_CLOEXEC);
-  if (named < 0) refuse_folder(folder, in_words(errno));
+  if (named < 0) refuse_spill_folder(folder, in_words(errno));
   unlink(name.c_str());
   return named;
 }
@@ -37,7 +37,7 @@ int open_nameless(const Path& folder) {
 void SpillFile::check(const Path& folder, uint64_t bytes) {
   const Disk disk(folder);
   std::error_code ignored;
-  if (!is_directory(disk.nearest, ignored)) refuse_folder(folder, disk.nearest.string() + " is a file");
+  if (!is_directory(disk.nearest, ignored)) refuse_spill_folder(folder, disk.nearest.string() + " is a file");
   if (disk.is_memory) {
     refuse("--spill-dir: {} is kept in memory (tmpfs), so spilling there would save none.\nName a folder on a disk.",
            folder.string());
@@ -54,13 +54,13 @@ SpillFile::SpillFile(Path folder, uint64_t bytes) : folder_(std::move(folder)) {
   check(folder_, bytes);
   std::error_code error;
   create_directories(folder_, error);
-  if (error) refuse_folder(folder_, error.message());
+  if (error) refuse_spill_folder(folder_, error.message());
   descriptor_ = open_nameless(folder_);
   // Where the disk cannot reserve room, a later write reports the lack of it.
   if (bytes > 0 && fallocate(descriptor_, 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP) {
     const std::string reason = fmt::format("{} cannot be reserved: {}", format_bytes(bytes), in_words(errno));
     close(descriptor_);
-    refuse_folder(folder_, reason);
+    refuse_spill_folder(folder_, reason);
   }
 }
 

@@ -16,9 +16,9 @@ namespace {
 using Kind = PickleValue::Kind;
 using Arguments = std::span<const PickleValue* const>;
 
-constexpr size_t kMostTensors = 16384;
+constexpr size_t kMostPickledTensors = 16384;
 constexpr size_t kMostDimensions = 8;
-constexpr size_t kLongestName = 512;
+constexpr size_t kLongestTensorName = 512;
 constexpr size_t kLongestKey = 64;
 
 struct TorchType {
@@ -230,9 +230,9 @@ void add_tensors(const InputFile& file, const PickleValue& dictionary, StateDict
     const PickleValue& value = *dictionary.items[i + 1];
     if (key.kind != Kind::text || value.kind != Kind::call) continue;
     const std::string subject = "tensor " + in_quotes(key.text);
-    if (key.text.size() > kLongestName) damaged(file, subject + " has too long a name");
+    if (key.text.size() > kLongestTensorName) damaged(file, subject + " has too long a name");
     if (!names.insert(key.text).second) damaged(file, subject + " is stored twice");
-    if (names.size() > kMostTensors) damaged(file, "has more than " + counted(kMostTensors, "tensor"));
+    if (names.size() > kMostPickledTensors) damaged(file, "has more than " + counted(kMostPickledTensors, "tensor"));
     state.tensors.push_back(Interpreter(file, subject).tensor(key.text, value));
   }
 }
@@ -241,7 +241,7 @@ void add_tensors(const InputFile& file, const PickleValue& dictionary, StateDict
   constexpr size_t kMostKeysShown = 8;
   std::vector<std::string> keys;
   for (size_t i = 0; root.kind == Kind::dictionary && i < root.items.size() && keys.size() < kMostKeysShown; i += 2) {
-    if (root.items[i]->kind == Kind::text) keys.push_back(root.items[i]->text.substr(0, kLongestName));
+    if (root.items[i]->kind == Kind::text) keys.push_back(root.items[i]->text.substr(0, kLongestTensorName));
   }
   refuse("{}: is not a dictionary of tensors{}.\nSave the model's state_dict() itself, or call save_pretrained().",
          file.path().string(), keys.empty() ? "" : "; its keys include " + quoted_list(keys));

@@ -11,7 +11,7 @@
 namespace tightfit {
 namespace {
 
-constexpr int64_t kChunkElements = int64_t{1} << 16U;
+constexpr int64_t kExportedAtOnce = int64_t{1} << 16U;
 
 // Elements `first`, `first + 1`, ... of a tensor of `dtype`.
 void read_widened(const Buffer& buffer, DType dtype, int64_t first, std::span<float> out) {
@@ -43,7 +43,7 @@ void read_chunks(const CurrentWeights& weights, StateId id, const Reader& reader
   const bool compacted = id.parameter == weights.words->parameter();
   const int64_t width = parameter.type.width;
   const int64_t lines = compacted ? parameter.shape[0] : parameter.type.fixed_height;
-  const int64_t stride = std::max<int64_t>(1, kChunkElements / width);
+  const int64_t stride = std::max<int64_t>(1, kExportedAtOnce / width);
   const DType dtype = id.kind == StateKind::weight ? parameter.type.dtype : parameter.state;
   const Buffer* buffer = parameter.trained ? &weights.store->fetch(id) : nullptr;
   std::vector<float> chunk;

@@ -13,11 +13,11 @@
 namespace tightfit {
 namespace {
 
-enum class Kind : uint8_t { llama, mistral, qwen2, qwen3 };
+enum class DecoderKind : uint8_t { llama, mistral, qwen2, qwen3 };
 
 // With the sizes that Transformers takes where a config has none. 0 is worked out from the others.
 struct Variant {
-  Kind kind;
+  DecoderKind kind;
   StockNames names;
   int64_t vocabulary, intermediate, positions, key_heads, head_size;
 };
@@ -31,13 +31,14 @@ bool is_null(const JsonFields& json, std::string_view key) {
 }
 
 // Each layer's window, or 0.
-std::vector<int64_t> read_windows(const JsonFields& json, Kind kind, int64_t layers) {
+std::vector<int64_t> read_windows(const JsonFields& json, DecoderKind kind, int64_t layers) {
   // Transformers reads a Mistral with these as another family.
-  if (kind == Kind::mistral) require_setting(json, "layer_types", "null");
-  const bool slides = kind == Kind::mistral || (kind != Kind::llama && json.flag("use_sliding_window", false));
+  if (kind == DecoderKind::mistral) require_setting(json, "layer_types", "null");
+  const bool slides =
+      kind == DecoderKind::mistral || (kind != DecoderKind::llama && json.flag("use_sliding_window", false));
   const int64_t window = slides && !is_null(json, "sliding_window") ? read_size(json, "sliding_window", 4096) : 0;
   std::vector<int64_t> windows(layers, window);
-  if (kind == Kind::llama || kind == Kind::mistral) return windows;
+  if (kind == DecoderKind::llama || kind == DecoderKind::mistral) return windows;
 
   const std::optional<std::vector<bool>> listed = read_sliding_layers(json, layers);
   for (int64_t layer = 0; layer < layers; ++layer) {
@@ -66,11 +67,11 @@ struct LlamaConfig {
         norm_epsilon(read_positive(json, "rms_norm_eps", 1e-6)),
         init_deviation(read_positive(json, "initializer_range", 0.02)),
         attention_dropout(read_dropout(json, "attention_dropout", 0)),
-        output_bias(bias_if((variant.kind == Kind::llama || variant.kind == Kind::qwen3) &&
+        output_bias(bias_if((variant.kind == DecoderKind::llama || variant.kind == DecoderKind::qwen3) &&
                             json.flag("attention_bias", false))),
-        input_bias(variant.kind == Kind::qwen2 ? Bias::added : output_bias),
-        mlp_bias(bias_if(variant.kind == Kind::llama && json.flag("mlp_bias", false))),
-        norms_heads(variant.kind == Kind::qwen3),
+        input_bias(variant.kind == DecoderKind::qwen2 ? Bias::added : output_bias),
+        mlp_bias(bias_if(variant.kind == DecoderKind::llama && json.flag("mlp_bias", false))),
+        norms_heads(variant.kind == DecoderKind::qwen3),
         ties_words(json.flag("tie_word_embeddings", false)),
         windows(read_windows(json, variant.kind, layers)),
         rotary(read_rotary(json, head_size)) {
@@ -233,22 +234,22 @@ class Llama final : public Architecture {
 }  // namespace
 
 std::unique_ptr<Architecture> read_llama(const JsonFields& config, const std::optional<Classifier>& own) {
-  constexpr Variant kVariant{Kind::llama, {"llama", "Llama", "model"}, 32'000, 11'008, 2048, 0, 0};
+  constexpr Variant kVariant{DecoderKind::llama, {"llama", "Llama", "model"}, 32'000, 11'008, 2048, 0, 0};
   return std::make_unique<Llama>(config, kVariant, own);
 }
 
 std::unique_ptr<Architecture> read_mistral(const JsonFields& config, const std::optional<Classifier>& own) {
-  constexpr Variant kVariant{Kind::mistral, {"mistral", "Mistral", "model"}, 32'000, 14'336, 131'072, 8, 0};
+  constexpr Variant kVariant{DecoderKind::mistral, {"mistral", "Mistral", "model"}, 32'000, 14'336, 131'072, 8, 0};
   return std::make_unique<Llama>(config, kVariant, own);
 }
 
 std::unique_ptr<Architecture> read_qwen2(const JsonFields& config, const std::optional<Classifier>& own) {
-  constexpr Variant kVariant{Kind::qwen2, {"qwen2", "Qwen2", "model"}, 151'936, 22'016, 32'768, 32, 0};
+  constexpr Variant kVariant{DecoderKind::qwen2, {"qwen2", "Qwen2", "model"}, 151'936, 22'016, 32'768, 32, 0};
   return std::make_unique<Llama>(config, kVariant, own);
 }
 
 std::unique_ptr<Architecture> read_qwen3(const JsonFields& config, const std::optional<Classifier>& own) {
-  constexpr Variant kVariant{Kind::qwen3, {"qwen3", "Qwen3", "model"}, 151'936, 22'016, 32'768, 32, 128};
+  constexpr Variant kVariant{DecoderKind::qwen3, {"qwen3", "Qwen3", "model"}, 151'936, 22'016, 32'768, 32, 128};
   return std::make_unique<Llama>(config, kVariant, own);
 }
 

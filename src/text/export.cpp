@@ -12,7 +12,7 @@ namespace text {
 namespace {
 
 // Files that are read, and the vocabularies that older tools look for.
-constexpr auto kFiles = std::to_array<std::string_view>(
+constexpr auto kCopiedFiles = std::to_array<std::string_view>(
     {"tokenizer.json", "special_tokens_map.json", "added_tokens.json", "vocab.txt", "vocab.json", "merges.txt",
      "sentencepiece.bpe.model", "spiece.model", "spm.model", "tokenizer.model"});
 
@@ -54,7 +54,7 @@ void export_edited(const Path& source, const Path& destination, const std::funct
   std::error_code error;
   std::filesystem::create_directories(destination, error);
   if (error) refuse("{}: cannot be created ({}).\nChoose another place.", destination.string(), error.message());
-  for (const std::string_view name : kFiles) {
+  for (const std::string_view name : kCopiedFiles) {
     if (std::filesystem::exists(source / name, error)) {
       copy_content(source / name, destination / name);
     } else {

@@ -12,7 +12,7 @@
 namespace tightfit::text {
 namespace {
 
-using Step = PreTokenizer::Step;
+using CuttingStep = PreTokenizer::Step;
 
 Delimiters rule_of(const JsonFields& config) {
   const std::string name = config.text("behavior", "Isolated");
@@ -25,11 +25,11 @@ Delimiters rule_of(const JsonFields& config) {
 }
 
 template <class Predicate>
-Step at_characters(Predicate is_delimiter, Delimiters rule) {
+CuttingStep at_characters(Predicate is_delimiter, Delimiters rule) {
   return [=](Piece piece, const PieceSink& emit) { split_at_characters(piece, is_delimiter, rule, emit); };
 }
 
-Step at_pattern(Pattern pattern, Delimiters rule, bool invert) {
+CuttingStep at_pattern(Pattern pattern, Delimiters rule, bool invert) {
   return [pattern = std::move(pattern), rule, invert](Piece piece, const PieceSink& emit) {
     split_at_pattern(piece, pattern, rule, invert, emit);
   };
@@ -45,14 +45,14 @@ void spell_bytes(Piece piece, const PieceSink& emit) {
   emit({spelled_bytes(piece.text), piece.starts_row});
 }
 
-void add_byte_level(const JsonFields& config, std::vector<Step>& steps) {
+void add_byte_level(const JsonFields& config, std::vector<CuttingStep>& steps) {
   if (config.flag("add_prefix_space", true)) steps.emplace_back(start_with_space);
   if (config.flag("use_regex", true))
     steps.push_back(at_pattern({kGpt2Words, config.place()}, Delimiters::isolated, false));
   steps.emplace_back(spell_bytes);
 }
 
-void add_metaspace(const JsonFields& config, std::vector<Step>& steps) {
+void add_metaspace(const JsonFields& config, std::vector<CuttingStep>& steps) {
   const std::string marker = required_text(config, "replacement");
   if (marker.empty() || character_bytes(marker.front()) != marker.size()) {
     refuse_damaged(config.place(), "\"replacement\" must be one character");
@@ -81,7 +81,7 @@ void add_metaspace(const JsonFields& config, std::vector<Step>& steps) {
   }
 }
 
-void add_steps(const JsonFields& config, std::vector<Step>& steps) {
+void add_steps(const JsonFields& config, std::vector<CuttingStep>& steps) {
   const std::string type = required_text(config, "type");
   if (type == "BertPreTokenizer") {
     steps.push_back(at_characters(is_whitespace, Delimiters::removed));
@@ -116,7 +116,7 @@ PreTokenizer::PreTokenizer(const JsonFields& pipeline) {
 }
 
 PieceSink PreTokenizer::feeding(PieceSink emit) const {
-  for (const Step& step : std::views::reverse(steps_)) {
+  for (const CuttingStep& step : std::views::reverse(steps_)) {
     emit = [&step, next = std::move(emit)](Piece piece) { step(piece, next); };
   }
   return emit;

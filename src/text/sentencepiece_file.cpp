@@ -14,12 +14,12 @@ namespace tightfit::text {
 namespace {
 
 using Kind = SentencePieceFile::Kind;
-using Model = sentencepiece::ModelProto;
-using Piece = Model::SentencePiece;
+using Proto = sentencepiece::ModelProto;
+using Piece = Proto::SentencePiece;
 using Trainer = sentencepiece::TrainerSpec;
 
 // The largest published models have about 5 MB.
-constexpr uint64_t kMaxFileBytes = uint64_t{64} << 20U;
+constexpr uint64_t kMaxModelBytes = uint64_t{64} << 20U;
 // SentencePiece's trainer stops at 512 characters.
 constexpr size_t kMaxPieceBytes = 2048;
 
@@ -60,12 +60,12 @@ void append(const Piece& piece, SentencePieceFile& file) {
 }
 
 // Moves the pieces into `file` and gives the rest. One message for them all would take ten times the file's size.
-Model read_fields(const std::string& content, SentencePieceFile& file) {
+Proto read_fields(const std::string& content, SentencePieceFile& file) {
   constexpr uint32_t kLengthDelimited = 2;
   google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(content.data()),
                                                static_cast<int>(content.size()));
-  Model settings;
-  Model field;
+  Proto settings;
+  Proto field;
   for (int start = 0; start < std::ssize(content); start = input.CurrentPosition()) {
     int bytes = 0;
     const bool whole = (input.ReadTag() & 7U) == kLengthDelimited && input.ReadVarintSizeAsInt(&bytes) &&
@@ -82,7 +82,7 @@ Model read_fields(const std::string& content, SentencePieceFile& file) {
   return settings;
 }
 
-void check_supported(const Model& settings, const std::string& place) {
+void check_supported(const Proto& settings, const std::string& place) {
   const Trainer::ModelType type = settings.trainer_spec().model_type();
   if (type != Trainer::BPE && type != Trainer::UNIGRAM) {
     refuse_unsupported(place, type == Trainer::WORD ? "WORD" : "CHAR", "the model types BPE and UNIGRAM");
@@ -100,12 +100,12 @@ void check_supported(const Model& settings, const std::string& place) {
 SentencePieceFile read_sentencepiece_file(const Path& path) {
   SentencePieceFile file{.place = path.string()};
   const InputFile input(path);
-  if (input.size() > kMaxFileBytes) {
-    refuse_damaged(file.place, fmt::format("has {} bytes, and the limit is {}", input.size(), kMaxFileBytes));
+  if (input.size() > kMaxModelBytes) {
+    refuse_damaged(file.place, fmt::format("has {} bytes, and the limit is {}", input.size(), kMaxModelBytes));
   }
   std::string content(input.size(), '\0');
   input.read_at(0, std::as_writable_bytes(std::span(content)));
-  const Model settings = read_fields(content, file);
+  const Proto settings = read_fields(content, file);
   check_supported(settings, file.place);
 
   if (std::ranges::count(file.kinds, Kind::unknown) != 1) refuse_damaged(file.place, "needs one unknown piece");

@@ -15,7 +15,7 @@
 namespace tightfit {
 namespace {
 
-constexpr size_t kBlockBytes = size_t{1} << 17U;
+constexpr size_t kArrayBlockBytes = size_t{1} << 17U;
 constexpr uint64_t kLongestHeader = uint64_t{1} << 20U;
 constexpr size_t kWidestRow = size_t{1} << 20U;
 constexpr std::array<std::string_view, 12> kTypes = {"b1", "i1", "i2", "i4", "i8", "u1",
@@ -158,7 +158,7 @@ std::span<const double> NpyArray::row(int64_t index) {
 void NpyArray::load_block(int64_t first_row) {
   const size_t row_bytes = width() * item_bytes_;
   block_start_ = first_row;
-  block_rows_ = std::clamp<int64_t>(static_cast<int64_t>(kBlockBytes / row_bytes), 1, rows() - first_row);
+  block_rows_ = std::clamp<int64_t>(static_cast<int64_t>(kArrayBlockBytes / row_bytes), 1, rows() - first_row);
   block_.resize(static_cast<size_t>(block_rows_) * row_bytes);
   const auto first = static_cast<uint64_t>(first_row);
   if (!by_column_) {

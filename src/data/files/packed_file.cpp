@@ -10,7 +10,7 @@
 namespace tightfit {
 namespace {
 
-constexpr size_t kBlockBytes = size_t{1} << 16U;
+constexpr size_t kPackedBlockBytes = size_t{1} << 16U;
 constexpr int kGzipHeader = 16;
 constexpr int kMemoryLevel = 8;
 
@@ -35,7 +35,7 @@ struct PackedFile::Deflater {
 
   z_stream stream{};
   std::string waiting;
-  std::vector<Bytef> packed = std::vector<Bytef>(kBlockBytes);
+  std::vector<Bytef> packed = std::vector<Bytef>(kPackedBlockBytes);
 };
 
 PackedFile::PackedFile(const Path& path)
@@ -46,10 +46,10 @@ PackedFile::~PackedFile() = default;
 void PackedFile::write(std::string_view text) {
   if (!deflater_) return file_.write(text);
   while (!text.empty()) {
-    const std::string_view piece = text.substr(0, kBlockBytes - deflater_->waiting.size());
+    const std::string_view piece = text.substr(0, kPackedBlockBytes - deflater_->waiting.size());
     deflater_->waiting += piece;
     text.remove_prefix(piece.size());
-    if (deflater_->waiting.size() == kBlockBytes) pack(Z_NO_FLUSH);
+    if (deflater_->waiting.size() == kPackedBlockBytes) pack(Z_NO_FLUSH);
   }
 }
 
@@ -68,9 +68,9 @@ void PackedFile::pack(int flush) {
   stream.avail_in = static_cast<uInt>(deflater_->waiting.size());
   do {
     stream.next_out = deflater_->packed.data();
-    stream.avail_out = kBlockBytes;
+    stream.avail_out = kPackedBlockBytes;
     deflate(&stream, flush);
-    file_.write(std::as_bytes(std::span(deflater_->packed).first(kBlockBytes - stream.avail_out)));
+    file_.write(std::as_bytes(std::span(deflater_->packed).first(kPackedBlockBytes - stream.avail_out)));
   } while (stream.avail_out == 0);
   deflater_->waiting.clear();
 }

@@ -10,14 +10,14 @@
 namespace tightfit {
 namespace {
 
-constexpr int64_t kRowsToGuessFrom = 50;
+constexpr int64_t kRowsToSuggestFrom = 50;
 // A column's name seldom has so many spaces.
 constexpr ptrdiff_t kSpacesOfASentence = 4;
 
 // As when a name is a number above numbers, a label that comes again below, or a sentence.
 bool header_is_a_row(TableReader& table) {
   if (!table.format().dialect()) return false;
-  const std::deque<Record>& rows = table.first_rows(kRowsToGuessFrom);
+  const std::deque<Record>& rows = table.first_rows(kRowsToSuggestFrom);
   for (size_t column = 0; column < table.columns().size(); ++column) {
     const std::string_view name = trimmed(table.columns()[column]);
     const auto is_alike = [&](const Record& row) {
@@ -37,7 +37,7 @@ std::string wordiest_column(TableReader& table, const TableRequest& request) {
   std::vector<size_t> bytes(columns.size());
   for (size_t i = 0; i < columns.size(); ++i) {
     if (columns[i] == "id" || columns[i] == request.id || std::ranges::count(named, columns[i]) > 0) continue;
-    for (const Record& row : table.first_rows(kRowsToGuessFrom)) bytes[i] += row.fields[i].size();
+    for (const Record& row : table.first_rows(kRowsToSuggestFrom)) bytes[i] += row.fields[i].size();
   }
   const auto most = std::ranges::max_element(bytes);
   return *most == 0 ? "" : columns[static_cast<size_t>(most - bytes.begin())];

@@ -21,7 +21,7 @@ constexpr auto kDelimiters =
     std::to_array<std::pair<char, std::string_view>>({{',', "comma"}, {'\t', "tab"}, {';', "semicolon"}, {'|', "bar"}});
 constexpr size_t kMostTitleRecords = 30;
 constexpr size_t kRecordsLookedAt = 60;
-constexpr size_t kLongestName = 1024;
+constexpr size_t kLongestHintedName = 1024;
 
 char delimiter_named(const std::string& name) {
   for (const auto& [delimiter, known] : kDelimiters) {
@@ -93,7 +93,7 @@ Candidate judge(Dialect dialect, std::span<const Record> records, const std::set
   const Record& header = records.front();
   std::set<std::string> found;
   for (size_t i = 0; i < header.fields.size() && !wanted.empty(); ++i) {
-    if (header.fields[i].size() > kLongestName) continue;
+    if (header.fields[i].size() > kLongestHintedName) continue;
     if (std::string name = folded_name(header.fields[i]); wanted.contains(name)) found.insert(std::move(name));
   }
   const auto rows = records.subspan(1);

@@ -15,7 +15,6 @@
 namespace tightfit {
 namespace {
 
-using Place = PlanResult::Place;
 
 // A heading in a file, for each tensor.
 constexpr uint64_t kHeadingBytes = 256;
@@ -64,10 +63,10 @@ uint64_t prediction_file_bytes(const TrainingJob& job) {
   return bytes;
 }
 
-void add(std::vector<Place>& places, const std::string& flag, const std::string& path, std::string name,
+void add(std::vector<PlanResult::Place>& places, const std::string& flag, const std::string& path, std::string name,
          uint64_t bytes) {
   if (bytes == 0) return;
-  auto place = std::ranges::find(places, flag, &Place::flag);
+  auto place = std::ranges::find(places, flag, &PlanResult::Place::flag);
   if (place == places.end()) {
     place = places.insert(
         place,
@@ -95,7 +94,7 @@ FileSizes file_sizes(const TrainingJob& job, const Traits& traits) {
   return sizes;
 }
 
-std::vector<Place> disk_needs(const TrainingJob& job, const FileSizes& sizes) {
+std::vector<PlanResult::Place> disk_needs(const TrainingJob& job, const FileSizes& sizes) {
   const TrainOptions& options = job.options;
   const std::vector<int32_t> wanted = job.wanted_folds();
   const uint64_t folds = options.checkpointing.resume_from.empty() ? wanted.size() : job.data.folds.count;
@@ -103,7 +102,7 @@ std::vector<Place> disk_needs(const TrainingJob& job, const FileSizes& sizes) {
   const auto steps = static_cast<uint64_t>(fold.schedule.total_steps);
   const uint64_t log =
       std::min(kMostLogBytes, steps * kStepBytes + (steps / fold.steps_between_evaluations + 1) * kEvaluationBytes);
-  std::vector<Place> places;
+  std::vector<PlanResult::Place> places;
   add(places, "--out", options.out, folds == 1 ? "the export" : fmt::format("{} exports", folds),
       folds * sizes.exports);
   add(places, "--out", options.out, "predictions, log and report",
@@ -119,14 +118,14 @@ std::vector<Place> disk_needs(const TrainingJob& job, const FileSizes& sizes) {
   return places;
 }
 
-void require_disk(std::span<const Place> places, std::span<const Path> replaced, uint64_t earlier_run_bytes) {
-  for (const Place& place : places) {
+void require_disk(std::span<const PlanResult::Place> places, std::span<const Path> replaced, uint64_t earlier_run_bytes) {
+  for (const PlanResult::Place& place : places) {
     const Disk disk(place.path);
     uint64_t room = disk.free_bytes;
     for (const Path& path : replaced) room += Disk(path).id == disk.id ? bytes_under(path) : 0;
     uint64_t needed = 0;
     std::string items;
-    for (const Place& other : places) {
+    for (const PlanResult::Place& other : places) {
       if (Disk(other.path).id != disk.id) continue;
       needed += other.bytes;
       for (const PlanResult::Item& item : other.items)
@@ -145,9 +144,9 @@ void require_disk(std::span<const Place> places, std::span<const Path> replaced,
   }
 }
 
-std::string disk_in_words(std::span<const Place> places, uint64_t earlier_run_bytes) {
+std::string disk_in_words(std::span<const PlanResult::Place> places, uint64_t earlier_run_bytes) {
   std::vector<std::string> parts;
-  for (const Place& place : places) parts.push_back(fmt::format("{} in {}", format_bytes(place.bytes), place.flag));
+  for (const PlanResult::Place& place : places) parts.push_back(fmt::format("{} in {}", format_bytes(place.bytes), place.flag));
   if (earlier_run_bytes > 0) parts.push_back("beside the earlier run's " + format_bytes(earlier_run_bytes));
   return fmt::format("{}", fmt::join(parts, ", "));
 }

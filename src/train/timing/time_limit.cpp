@@ -10,7 +10,7 @@ namespace tightfit {
 namespace {
 
 // A slow network disk, until a write has been timed.
-constexpr double kGuessedSecondsPerByte = 1 / 100e6;
+constexpr double kSlowSecondsPerByte = 1 / 100e6;
 constexpr double kSafetyFactor = 1.25;
 // For the tables, the report and the process's end: this share of the limit, up to so many seconds.
 constexpr double kSpareShare = 0.05;
@@ -36,7 +36,7 @@ bool TimeLimit::is_near(const ClosingWork& work) const {
   if (!limit_ || speeds_.training.amount == 0) return false;
   const double predicting = static_cast<double>(work.predicted_tokens) *
                             speeds_.predicting.seconds_each(work.prediction_share * speeds_.training.seconds_each(0));
-  const double writing = static_cast<double>(work.written_bytes) * speeds_.writing.seconds_each(kGuessedSecondsPerByte);
+  const double writing = static_cast<double>(work.written_bytes) * speeds_.writing.seconds_each(kSlowSecondsPerByte);
   // One step may be running, and one more would be started.
   const double needed = kSafetyFactor * (2 * slow_step_seconds_ + predicting + writing);
   return seconds_spent() + needed + std::min(kSpareShare * *limit_, kMostSpareSeconds) >= *limit_;
