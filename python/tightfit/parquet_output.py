@@ -7,7 +7,8 @@ import json
 import os
 import sys
 
-# The rows of one row group. The engine's plan counts on this.
+# The engine's plan counts on these: the text that is parsed at a time, and the columns of one row group.
+TEXT_BYTES = 4 * 2**20
 GROUP_BYTES = 8 * 2**20
 
 
@@ -27,9 +28,17 @@ def main() -> None:
     schema = pa.schema(json.loads(rows.readline()).items())
     texts = [field.name for field in schema if field.type == pa.string()]
     with parquet.ParquetWriter(sys.stdout.buffer, schema, use_dictionary=texts, write_statistics=False) as writer:
-        while lines := rows.read(GROUP_BYTES) + rows.readline():
+        group = nothing = pa.Table.from_batches([], schema)
+        while lines := rows.read(TEXT_BYTES) + rows.readline():
             options = arrow_json.ReadOptions(use_threads=False, block_size=len(lines) + 1)
-            writer.write_table(
-                arrow_json.read_json(pa.BufferReader(lines), options, arrow_json.ParseOptions(explicit_schema=schema))
+            more = arrow_json.read_json(
+                pa.BufferReader(lines), options, arrow_json.ParseOptions(explicit_schema=schema)
             )
+            # In a wide table, many short chunks would take far more memory than their cells.
+            group = pa.concat_tables([group, more]).combine_chunks()
+            if group.nbytes >= GROUP_BYTES:
+                writer.write_table(group)
+                group = nothing
+        if group.num_rows:
+            writer.write_table(group)
     sys.stdout.buffer.flush()

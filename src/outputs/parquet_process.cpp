@@ -15,6 +15,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/reading_budget.h"
 #include "base/stop.h"
 #include "base/variables.h"
 
@@ -22,6 +23,10 @@ namespace tightfit {
 namespace {
 
 constexpr const char* kVariable = "TIGHTFIT_PARQUET_WRITER";
+constexpr size_t kGroupBytes = 8 * kMebibyte;  // as in parquet_output.py
+constexpr size_t kFixedBytes = 136 * kMebibyte;
+constexpr size_t kColumnBytes = 8192;
+constexpr size_t kColumnChunkBytes = 1536;
 
 bool ends_well(pid_t process) {
   int status = -1;
@@ -33,6 +38,20 @@ bool ends_well(pid_t process) {
 }  // namespace
 
 bool ParquetProcess::is_available() { return variable(kVariable).has_value(); }
+
+void ParquetProcess::check_room(const Path& name, size_t columns, uint64_t bytes) {
+  // Until the file ends, pyarrow keeps about 1 KiB for each column of each row group.
+  const size_t needed = kFixedBytes + columns * (kColumnBytes + bytes / kGroupBytes * kColumnChunkBytes);
+  if (needed <= kBytes) return;
+  try {
+    require_room(needed, [&] { return name.string(); });
+  } catch (const DoesNotFit&) {
+    throw DoesNotFit(
+        fmt::format("{}: writing so large a table as Parquet needs {} beside the model.\nRaise --memory, or name a "
+                    ".csv or .jsonl file.",
+                    name.string(), format_bytes(needed)));
+  }
+}
 
 ParquetProcess::ParquetProcess(Path name, int descriptor) : name_(std::move(name)) {
   std::vector<std::string> words =

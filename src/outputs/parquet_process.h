@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "base/files.h"
@@ -17,6 +18,10 @@ class ParquetProcess {
   static constexpr size_t kBytes = 160 * kMebibyte;
   // The `tightfit` command says how to start it. The library alone cannot.
   static bool is_available();
+
+  // Throws `DoesNotFit` for a table so wide and long that the process needs more than that, and --memory lacks it.
+  // `bytes` bound those of its columns in Arrow.
+  static void check_room(const Path& name, size_t columns, uint64_t bytes);
 
   // The process writes the file `name` to the descriptor.
   ParquetProcess(Path name, int descriptor);

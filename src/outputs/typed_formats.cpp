@@ -51,6 +51,7 @@ class TypedRows : public OutputFormat {
     Column& column = columns_.at(place_++);
     column.has_numbers |= kind == Cell::number;
     column.has_other_text |= kind != Cell::number && !prints_as_integer(text);
+    typed_bytes_ += kind == Cell::number ? sizeof(float) : sizeof(int64_t) + text.size();
     const auto size = static_cast<uint32_t>(text.size());
     block_.append(reinterpret_cast<const char*>(&size), sizeof(size)).append(text);
   }
@@ -63,6 +64,8 @@ class TypedRows : public OutputFormat {
 
  protected:
   const std::vector<Column>& columns() const { return columns_; }
+  // A bound on the size of the cells, each in its column's type.
+  uint64_t typed_bytes() const { return typed_bytes_; }
 
   // Gives each row as a line of JSON.
   void write_lines(const std::function<void(std::string_view)>& write) {
@@ -100,6 +103,7 @@ class TypedRows : public OutputFormat {
   std::vector<Column> columns_;
   bool has_header_ = false;
   size_t place_ = 0;
+  uint64_t typed_bytes_ = 0;
   std::string block_;  // whole rows, as each cell's length and bytes
   std::vector<size_t> block_sizes_;
   ScratchFile waiting_;
@@ -126,6 +130,7 @@ class ParquetFormat final : public TypedRows {
     Json::Object types;
     types.reserve(columns().size());
     for (const Column& column : columns()) types.emplace_back(column.name, column.type());
+    ParquetProcess::check_room(path_, columns().size(), typed_bytes());
     ParquetProcess process(path_, file_.descriptor());
     process.write(Json(std::move(types)).dump() + '\n');
     write_lines([&](std::string_view line) { process.write(line); });

@@ -110,6 +110,14 @@ def test_the_plan_counts_the_writer_of_parquet(cli, run, command):
     assert not (cli.folder / "p.parquet").exists()
 
 
+@pytest.mark.release_only
+def test_parquet_of_very_many_columns_stops_below_the_budget(cli, run, command):
+    names = [f"c{number}" for number in range(12000)]
+    table = cli.write("wide.csv", [["text", *names], ["good", *names]])
+    words = flags(model=run, data=table, keep_columns=names, out=cli.folder / "p.parquet", memory="240MiB")
+    assert "as Parquet needs" in command("predict", *EXACT, *words, status=3).stderr
+
+
 def test_cells_that_a_spreadsheet_would_run_are_escaped(cli, run):
     table = cli.write("odd.csv", ODD_ROWS)
 

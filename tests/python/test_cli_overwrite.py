@@ -109,7 +109,7 @@ def test_a_move_that_was_cut_short_is_finished_by_the_next_reader(cli):
 
 
 def test_a_file_that_comes_into_the_way_of_a_replacement_costs_neither(cli):
-    options = {"seed": 1, "test": cli.table, "max_steps": 10**6, "eval_every": 1, "patience": 1, "lr": 0}
+    options = {"seed": 1, "test": cli.table}
     cli.train()
     cli.train(overwrite=True, max_time=ONE_STEP, **options)
     mine = cli.out / "test_predictions.csv"
