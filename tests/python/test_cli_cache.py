@@ -233,7 +233,7 @@ def test_an_empty_texts_stand_in_may_lie_beyond_the_tokenizer(cli):
     tokenizer = read_json(model / "tokenizer.json")
     (model / "tokenizer.json").write_text(json.dumps(tokenizer | {"post_processor": None}))
     (model / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "PreTrainedTokenizerFast"}))
-    rows = [row | {"text": ""} for row in reviews(4)]
+    rows = [row | {"text": "" if number else "a"} for number, row in enumerate(reviews(4))]
     cli.train(model=model, train=cli.write("empty.csv", rows), valid_fraction=0, export="none")
     assert read_json(cli.out / "summary.json")["tokens"] == 4
 
