@@ -12,6 +12,8 @@
 #include "data/tokens/parallel_encoder.h"
 #include "data/tokens/row_keys.h"
 #include "data/tokens/token_cache.h"
+#include "data/cells/row_room.h
+src/base/reading_budget.h"
 
 namespace tightfit {
 namespace {
@@ -26,6 +28,9 @@ Dataset read_rows(RowSource& source, LabelSpool& labels, const ReadingListener& 
   data.request = source.request();
   data.others.resize(data.request.others.size());
   for (RowChunk chunk; source.next(chunk, kChunkRows);) {
+    size_t held = data.ids.held_bytes();  // these double as they grow
+    for (const StringList& cells : data.others) held += cells.held_bytes();
+    require_room(held + chunk.bytes(), [&] { return data.request.path.string() + ": the table"; });
     for (size_t row = 0; row < chunk.rows(); ++row) {
       if (!chunk.continues(row)) data.ids.push_back(chunk.ids[row]);
     }
