@@ -5,6 +5,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/reading_budget.h"
 #include "base/stopwatch.h"
 #include "base/system.h"
 #include "data/files/file_checks.h"
@@ -12,8 +13,6 @@
 #include "data/tokens/parallel_encoder.h"
 #include "data/tokens/row_keys.h"
 #include "data/tokens/token_cache.h"
-#include "data/cells/row_room.h
-src/base/reading_budget.h"
 
 namespace tightfit {
 namespace {

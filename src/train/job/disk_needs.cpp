@@ -15,7 +15,6 @@
 namespace tightfit {
 namespace {
 
-
 // A heading in a file, for each tensor.
 constexpr uint64_t kHeadingBytes = 256;
 // An export's configs and model card.
@@ -118,7 +117,8 @@ std::vector<PlanResult::Place> disk_needs(const TrainingJob& job, const FileSize
   return places;
 }
 
-void require_disk(std::span<const PlanResult::Place> places, std::span<const Path> replaced, uint64_t earlier_run_bytes) {
+void require_disk(std::span<const PlanResult::Place> places, std::span<const Path> replaced,
+                  uint64_t earlier_run_bytes) {
   for (const PlanResult::Place& place : places) {
     const Disk disk(place.path);
     uint64_t room = disk.free_bytes;
@@ -146,7 +146,8 @@ void require_disk(std::span<const PlanResult::Place> places, std::span<const Pat
 
 std::string disk_in_words(std::span<const PlanResult::Place> places, uint64_t earlier_run_bytes) {
   std::vector<std::string> parts;
-  for (const PlanResult::Place& place : places) parts.push_back(fmt::format("{} in {}", format_bytes(place.bytes), place.flag));
+  for (const PlanResult::Place& place : places)
+    parts.push_back(fmt::format("{} in {}", format_bytes(place.bytes), place.flag));
   if (earlier_run_bytes > 0) parts.push_back("beside the earlier run's " + format_bytes(earlier_run_bytes));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
