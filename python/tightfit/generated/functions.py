@@ -33,6 +33,7 @@ def train(
     template: str | None = None,
     label: str | Sequence[str] | None = None,
     label_names: str | Sequence[str] | None = None,
+    missing_label: str | Sequence[str] | None = None,
     valid_text: str | Sequence[str] | None = None,
     test_text: str | Sequence[str] | None = None,
     id: str | None = None,
@@ -62,7 +63,8 @@ def train(
     tokenizer: Place | None = None,
     task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
     positive: str | None = None,
-    label_transform: Literal["log1p", "log10p"] | None = None,
+    label_transform: Literal["log1p", "log10p", "none"] | None = None,
+    no_standardize: bool | None = None,
     loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
     class_weight: Literal["balanced"] | None = None,
     label_smoothing: float | None = None,
@@ -140,8 +142,9 @@ def train(
         test: a table, FASTA or .txt file to predict at the end; or the same in memory
         text: the column of texts or of lists of token ids, or the two of a pair
         template: one text from several columns, such as "{title}: {body}"
-        label: the label columns, or one column of lists
+        label: the label columns, or one column of lists or tags
         label_names: names for the numbers in a list [COL_0, COL_1, ...]
+        missing_label: labels that stand for no label, such as -1 or NA
         valid_text: the text columns of `valid` [as `text`]
         test_text: the text columns of `test` [as `text`]
         id: the column that identifies a row [id if there is one, else the row number]
@@ -170,8 +173,9 @@ def train(
         kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
         task: what the labels mean [inferred from their values]
-        positive: a binary task's positive class [the later in sorted order]
+        positive: a binary task's positive class [a word such as yes, or as the column's name says]
         label_transform: regress on the logarithm of one plus each label; predictions are turned back
+        no_standardize: take a regression's loss in the labels' own unit
         loss: what training lowers [by the task]
         class_weight: give each class the same weight in the loss
         label_smoothing: move this share of each target toward even odds [0]
@@ -223,9 +227,9 @@ def train(
         sample_submission: write submission.csv from `test`, in this table's columns and order; or the same in
             memory
         submit: what a submission holds [as the sample suggests]
-        escape_formulas: put an apostrophe before each cell that a spreadsheet would run
+        escape_formulas: in CSV and TSV, also escape plain ids such as -dQw4, and a submission's ids
         profile: show the steps' time by stage and by op, and write a trace
-        overwrite: replace a run that is already there
+        overwrite: replace a run that is already there, once the new one has finished
         quiet: print no header and no progress
         config: take options from a JSON file, such as a run's config.json; keywords win
         callback: is given each line of log.jsonl as a dict; an exception stops the run
@@ -387,7 +391,7 @@ def pretrain(
         export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
             training away]
         profile: show the steps' time by stage and by op, and write a trace
-        overwrite: replace a run that is already there
+        overwrite: replace a run that is already there, once the new one has finished
         quiet: print no header and no progress
         config: take options from a JSON file, such as a run's config.json; keywords win
         callback: is given each line of log.jsonl as a dict; an exception stops the run
@@ -417,6 +421,7 @@ def plan(
     template: str | None = None,
     label: str | Sequence[str] | None = None,
     label_names: str | Sequence[str] | None = None,
+    missing_label: str | Sequence[str] | None = None,
     valid_text: str | Sequence[str] | None = None,
     test_text: str | Sequence[str] | None = None,
     id: str | None = None,
@@ -446,7 +451,8 @@ def plan(
     tokenizer: Place | None = None,
     task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
     positive: str | None = None,
-    label_transform: Literal["log1p", "log10p"] | None = None,
+    label_transform: Literal["log1p", "log10p", "none"] | None = None,
+    no_standardize: bool | None = None,
     loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
     class_weight: Literal["balanced"] | None = None,
     label_smoothing: float | None = None,
@@ -526,8 +532,9 @@ def plan(
         test: a table, FASTA or .txt file to predict at the end; or the same in memory
         text: the column of texts or of lists of token ids, or the two of a pair
         template: one text from several columns, such as "{title}: {body}"
-        label: the label columns, or one column of lists
+        label: the label columns, or one column of lists or tags
         label_names: names for the numbers in a list [COL_0, COL_1, ...]
+        missing_label: labels that stand for no label, such as -1 or NA
         valid_text: the text columns of `valid` [as `text`]
         test_text: the text columns of `test` [as `text`]
         id: the column that identifies a row [id if there is one, else the row number]
@@ -556,8 +563,9 @@ def plan(
         kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
         task: what the labels mean [inferred from their values]
-        positive: a binary task's positive class [the later in sorted order]
+        positive: a binary task's positive class [a word such as yes, or as the column's name says]
         label_transform: regress on the logarithm of one plus each label; predictions are turned back
+        no_standardize: take a regression's loss in the labels' own unit
         loss: what training lowers [by the task]
         class_weight: give each class the same weight in the loss
         label_smoothing: move this share of each target toward even odds [0]
@@ -610,9 +618,9 @@ def plan(
         sample_submission: write submission.csv from `test`, in this table's columns and order; or the same in
             memory
         submit: what a submission holds [as the sample suggests]
-        escape_formulas: put an apostrophe before each cell that a spreadsheet would run
+        escape_formulas: in CSV and TSV, also escape plain ids such as -dQw4, and a submission's ids
         profile: show the steps' time by stage and by op, and write a trace
-        overwrite: replace a run that is already there
+        overwrite: replace a run that is already there, once the new one has finished
         quiet: print no header and no progress
         mask_rate: the share of each row's tokens to predict [0.15]
         train_tokenizer: with `random_init`, first learn a byte-level BPE of so many tokens from `train`
@@ -628,6 +636,7 @@ def load(
     revision: str | None = None,
     base_model: Place | None = None,
     task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
+    pooling: Literal["first", "mean", "last"] | None = None,
     max_length: int | None = None,
     truncate: Literal["head", "tail", "both"] | None = None,
     pad_id: int | None = None,
@@ -651,6 +660,7 @@ def load(
         revision: the branch, tag or commit of `model` on the Hub [its latest]
         base_model: if `model` is an adapter, the model under it [the one that it names]
         task: what a stock classifier's outputs mean [as its config says]
+        pooling: how a row's tokens become its embedding [as the model does it]
         max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
         truncate: the part of a long text that is kept [the run's, else head]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]

@@ -6,6 +6,7 @@ SWITCHES = frozenset(
         "no_checkpoint",
         "no_header",
         "no_shuffle",
+        "no_standardize",
         "overwrite",
         "per_fold",
         "pretrain",
@@ -17,7 +18,18 @@ SWITCHES = frozenset(
     ]
 )
 LISTS = frozenset(
-    ["betas", "export", "keep_columns", "label", "label_names", "test_text", "text", "train", "valid_text"]
+    [
+        "betas",
+        "export",
+        "keep_columns",
+        "label",
+        "label_names",
+        "missing_label",
+        "test_text",
+        "text",
+        "train",
+        "valid_text",
+    ]
 )
 OF_THE_MODEL = frozenset(
     [
@@ -30,6 +42,7 @@ OF_THE_MODEL = frozenset(
         "memory",
         "model",
         "pad_id",
+        "pooling",
         "precision",
         "rank_timeout",
         "revision",

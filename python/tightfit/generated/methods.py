@@ -16,6 +16,7 @@ class RunMethods:
         *,
         base_model: Place | None = None,
         task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
+        pooling: Literal["first", "mean", "last"] | None = None,
         text: str | Sequence[str] | None = None,
         template: str | None = None,
         label: str | Sequence[str] | None = None,
@@ -46,10 +47,12 @@ class RunMethods:
         out: Place | None = None,
         output: Literal["probability", "class", "logit", "embedding"] | None = None,
         threshold: float | None = None,
+        positive: str | None = None,
         per_fold: bool | None = None,
         sample_submission: Data | None = None,
         submit: Literal["probability", "class"] | None = None,
         escape_formulas: bool | None = None,
+        overwrite: bool | None = None,
         quiet: bool | None = None,
     ) -> Any:
         """Gives a row for each row of `data`, in its order: the id, then the predictions.
@@ -61,6 +64,7 @@ class RunMethods:
                 a data set, a list of texts or an array of ids
             base_model: if `model` is an adapter, the model under it [the one that it names]
             task: what a stock classifier's outputs mean [as its config says]
+            pooling: how a row's tokens become its embedding [as the model does it]
             text: the text column, or the two of a pair [the run's]
             template: one text from several columns, such as "{title}: {body}"
             label: names for the predicted columns [the run's labels]
@@ -88,13 +92,15 @@ class RunMethods:
             threads: threads to use [all the cores allowed]
             rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
             dump_stablehlo: write each program that XLA gets as a .mlir file
-            out: the CSV or TSV file to write
+            out: the file to write: .csv, .tsv or .jsonl, with or without .gz, or .parquet
             output: what to write; a regression gives its values [probability]
             threshold: for classes, the least probability of a positive [0.5]
+            positive: of two classes, the one whose probability is written [the run's]
             per_fold: write each model's own columns after those of the mean
             sample_submission: write `out` in this table's columns and order; or the same in memory
             submit: what a submission holds [as the sample suggests]
-            escape_formulas: put an apostrophe before each cell that a spreadsheet would run
+            escape_formulas: in CSV and TSV, also escape plain ids such as -dQw4, and a submission's ids
+            overwrite: replace `out`, whatever it holds
             quiet: print no header and no progress
         """
         return self._predict(given(locals()) | {"data": data})
@@ -109,12 +115,14 @@ class RunMethods:
         *,
         base_model: Place | None = None,
         task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
+        pooling: Literal["first", "mean", "last"] | None = None,
         text: str | Sequence[str] | None = None,
         template: str | None = None,
         label: str | Sequence[str] | None = None,
         no_header: bool | None = None,
         labels: Data | None = None,
         mask: Data | None = None,
+        missing_label: str | Sequence[str] | None = None,
         by: str | None = None,
         delimiter: str | None = None,
         encoding: str | None = None,
@@ -146,12 +154,14 @@ class RunMethods:
                 a data set, a list of texts or an array of ids
             base_model: if `model` is an adapter, the model under it [the one that it names]
             task: what a stock classifier's outputs mean [as its config says]
+            pooling: how a row's tokens become its embedding [as the model does it]
             text: the text column, or the two of a pair [the run's]
             template: one text from several columns, such as "{title}: {body}"
             label: the label columns [the run's]
             no_header: the first line is a row; columns are 1, 2, ...
             labels: a .npy file of labels, when `data` is one of token ids; or the same in memory
             mask: a .npy file with the attention mask of `data`; or the same in memory
+            missing_label: labels that stand for no label, such as -1 or NA
             by: also give the metrics for each value of this column
             delimiter: comma, semicolon, tab, bar or a character [detected]
             encoding: such as utf-8, utf-16 or cp1251 [detected]

@@ -33,6 +33,7 @@ class ClassifierParameters:
         uppercase: bool | None = None,
         kmer: int | None = None,
         tokenizer: Place | None = None,
+        no_standardize: bool | None = None,
         loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
         class_weight: Literal["balanced"] | dict[Any, float] | None = None,
         label_smoothing: float | None = None,
@@ -95,6 +96,7 @@ class ClassifierParameters:
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
             kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
             tokenizer: a Hub name or folder to take the tokenizer from [the model]
+            no_standardize: take a regression's loss in the labels' own unit
             loss: what training lowers [by the task]
             class_weight: "balanced", or by class
             label_smoothing: move this share of each target toward even odds [0]
@@ -154,6 +156,7 @@ class ClassifierParameters:
         self.uppercase = uppercase
         self.kmer = kmer
         self.tokenizer = tokenizer
+        self.no_standardize = no_standardize
         self.loss = loss
         self.class_weight = class_weight
         self.label_smoothing = label_smoothing
@@ -217,7 +220,8 @@ class RegressorParameters:
         uppercase: bool | None = None,
         kmer: int | None = None,
         tokenizer: Place | None = None,
-        label_transform: Literal["log1p", "log10p"] | None = None,
+        label_transform: Literal["log1p", "log10p", "none"] | None = None,
+        no_standardize: bool | None = None,
         loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
         epochs: float | None = None,
         max_steps: int | None = None,
@@ -279,6 +283,7 @@ class RegressorParameters:
             kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
             tokenizer: a Hub name or folder to take the tokenizer from [the model]
             label_transform: regress on the logarithm of one plus each label; predictions are turned back
+            no_standardize: take a regression's loss in the labels' own unit
             loss: what training lowers [by the task]
             epochs: passes over the training rows [3]
             max_steps: replaces the epochs, for the schedule too
@@ -337,6 +342,7 @@ class RegressorParameters:
         self.kmer = kmer
         self.tokenizer = tokenizer
         self.label_transform = label_transform
+        self.no_standardize = no_standardize
         self.loss = loss
         self.epochs = epochs
         self.max_steps = max_steps
