@@ -1,6 +1,7 @@
 """scikit-learn estimators. Their parameters are the keywords of `train`."""
 
 import re
+from collections import Counter
 from typing import Any
 
 from tightfit import jobs
@@ -26,6 +27,8 @@ except ImportError as error:
 OWN = "tightfit_"
 # Inside the scratch folder, since that and a run each lock their own.
 RUN = "run"
+# A whole number, or words that are no number.
+PLAIN_NAME = re.compile(r"0|-?[1-9]\d*|(\d+ )?[^\W\d_](.*\S)?")
 NEED_VALIDATION_ROWS = {"folds", "patience", "eval_every", "keep"}
 
 
@@ -55,6 +58,9 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
         files = state.pop("_run_files", None)
+        # A classifier that was pickled with a model of format 1 gave the engine its classes' numbers.
+        if "classes_" in state:
+            state.setdefault("_class_names", [str(number) for number in range(len(state["classes_"]))])
         super().__setstate__(state)
         if files:
             folder = ScratchFolder()
@@ -68,12 +74,14 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
         self._folder = vars(run)["_folder"] = folder
         self.run_ = run
 
-    def _train(self, X: Any, targets: Any, weights: Any, **task: Any) -> None:
-        """`targets` has a column for each label."""
+    def _train(self, X: Any, targets: Any, label_names: list[str], weights: Any, **task: Any) -> None:
+        """`targets` has a column for each label. A trained output layer is matched to `label_names`, if any."""
         options = given(self.get_params(deep=False) | task)
         table, names, text_names = self._table_of(X, [])
         check_consistent_length(next(iter(table.values())), targets)
-        labels = {f"{OWN}y{number}": column for number, column in enumerate(targets.T)}
+        if not label_names or {name.casefold() for name in table} & {name.casefold() for name in label_names}:
+            label_names = [f"{OWN}y_{number}" for number in range(targets.shape[1])]
+        labels = dict(zip(label_names, targets.T, strict=True))
         options |= names | {"train": table | labels, "label": list(labels), "export": "model", "no_checkpoint": True}
         if weights is not None:
             options["train"][OWN + "weight"] = weights
@@ -86,7 +94,7 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
         except BaseException as error:
             folder.remove()
             if isinstance(error, InputError):
-                raise InputError(_in_the_callers_names(str(error))) from None
+                raise InputError(_in_the_callers_names(str(error), label_names)) from None
             raise
         self._text_names = text_names
 
@@ -145,6 +153,7 @@ class TextClassifier(ClassifierParameters, ClassifierMixin, _TextEstimator):  # 
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextClassifier":
         """`y` has a class for each row, or a row of 0 and 1 with a column for each label."""
+        label_names, options = _column_names(y), dict[str, Any]()
         y = _checked_targets(y, dtype=None)
         check_classification_targets(y)
         kind = type_of_target(y)
@@ -157,13 +166,17 @@ class TextClassifier(ClassifierParameters, ClassifierMixin, _TextEstimator):  # 
         else:
             y = column_or_1d(y, warn=True)
             classes, numbers = np.unique(y, return_inverse=True)
-            task, targets = "multiclass" if len(classes) > 2 else "binary", numbers[:, None]
             if len(classes) < 2:
                 raise InputError("y: has only one class.\nGive rows of at least two.")
+            self._class_names = _class_names(classes)
+            task, targets = "multiclass" if len(classes) > 2 else "binary", np.array(self._class_names)[numbers, None]
+            label_names, options = [], {"missing_label": "none"}
+            if task == "binary":
+                options["positive"] = self._class_names[1]
         weights, class_weight = _checked_weights(sample_weight, y), self.class_weight
         if isinstance(class_weight, dict):
             weights, class_weight = compute_sample_weight(class_weight, y) * (1 if weights is None else weights), None
-        self._train(X, targets, weights, task=task, class_weight=class_weight)
+        self._train(X, targets, label_names, weights, task=task, class_weight=class_weight, **options)
         self.classes_, self._task, self._label_type = classes, task, y.dtype
         return self
 
@@ -171,7 +184,7 @@ class TextClassifier(ClassifierParameters, ClassifierMixin, _TextEstimator):  # 
         """The logits: one a row for two classes, and otherwise one for each class or label."""
         table = self._predicted(X, "logit")
         if self._task == "multiclass":
-            table = table.select([f"logit_{number}" for number in range(len(self.classes_))])
+            table = table.select([f"logit_{name}" for name in self._class_names])
         logits = _matrix(table)
         return logits[:, 0] if self._task == "binary" else logits
 
@@ -204,8 +217,9 @@ class TextRegressor(RegressorParameters, RegressorMixin, _TextEstimator):  # typ
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextRegressor":
         """`y` has a number for each row, or several, among which NaN is a missing one."""
+        label_names = _column_names(y)
         y = _checked_targets(y, dtype=np.float64)
-        self._train(X, y.reshape(len(y), -1), _checked_weights(sample_weight, y), task="regression")
+        self._train(X, y.reshape(len(y), -1), label_names, _checked_weights(sample_weight, y), task="regression")
         self._is_flat = y.ndim == 1
         return self
 
@@ -213,6 +227,25 @@ class TextRegressor(RegressorParameters, RegressorMixin, _TextEstimator):  # typ
         """In the shape of `y`, and in its own unit under a `label_transform`."""
         values = _matrix(self._predicted(X, "probability"))
         return values[:, 0] if self._is_flat else values
+
+
+def _plain_names(names: list[Any]) -> list[str | None]:
+    """Each name that the engine reads as it is written, and takes for no other."""
+    uses = Counter(str(name).casefold() for name in names)
+    return [
+        str(name) if PLAIN_NAME.fullmatch(str(name)) and uses[str(name).casefold()] == 1 else None for name in names
+    ]
+
+
+def _class_names(classes: Any) -> list[str]:
+    """What the engine knows the classes by: their own names where it can, so that a trained model keeps its meaning."""
+    names = [int(name) for name in classes] if classes.dtype.kind in "biuf" else classes.tolist()
+    return [name or f"{OWN}class {number}" for number, name in enumerate(_plain_names(names))]
+
+
+def _column_names(y: Any) -> list[str]:
+    names = list(getattr(y, "columns", []))
+    return names if len(names) > 1 and _plain_names(names) == names else []
 
 
 def _checked_targets(y: Any, dtype: Any) -> Any:
@@ -240,8 +273,9 @@ def _checked_weights(weights: Any, y: Any) -> Any:
     return weights
 
 
-def _in_the_callers_names(message: str) -> str:
-    message = re.sub(rf'<train>(, row \d+)?, column "{OWN}y(\d+)"', r"y\1, column \2", message)
+def _in_the_callers_names(message: str, label_names: list[str]) -> str:
+    for number, name in enumerate(label_names):
+        message = re.sub(rf'<train>(, row \d+)?, column "{re.escape(name)}"', rf"y\1, column {number}", message)
     return re.sub(rf'<train>(, row \d+)?, column "{OWN}weight"', r"sample_weight\1", message).replace("<train>", "X")
 
 

@@ -241,13 +241,9 @@ DType Learner::export_dtype(int64_t most_in_f32) {
     if (parameter.origin == Origin::pretrained) parameters += TensorHeading{"", parameter.shape}.elements();
   }
   const DType source = parts_->source.stored_dtype();
-  // In 16 bits, an output layer in the labels' own unit may overflow, and its bias would lose the digits that matter.
-  const bool is_rescaled = std::ranges::any_of(parts_->source.outputs(), [](const OutputRow& output) {
-    constexpr float kLargest = 100;
-    return std::abs(output.scale.shift) > kLargest * output.scale.unit / 10 || output.scale.unit > kLargest ||
-           output.scale.unit < 1 / kLargest;
-  });
-  const bool narrows = parameters > most_in_f32 && source != DType::f32 && !is_rescaled;
+  const auto survives = [&](const OutputRow& output) { return output.scale.survives_in(source); };
+  const bool narrows =
+      parameters > most_in_f32 && source != DType::f32 && std::ranges::all_of(parts_->source.outputs(), survives);
   return narrows && rounding_keeps_training(parts_->weights(), source) ? source : DType::f32;
 }
 

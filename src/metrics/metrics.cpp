@@ -303,7 +303,15 @@ Metrics regression_metrics(const ScoredRows& set) {
   return metrics;
 }
 
-Metrics metrics_of(const ScoredRows& set) {
+Metrics metrics_of(ScoredRows set) {
+  std::vector<uint32_t> scored;
+  if (!set.targets.scores_every_row()) {
+    for (size_t row = 0; row < set.height(); ++row) {
+      if (set.targets.is_scored(set.rows[set.place(row)])) scored.push_back(static_cast<uint32_t>(set.place(row)));
+    }
+    if (scored.empty()) return {};
+    set.places = scored;
+  }
   const Task task = set.targets.scheme().task;
   Metrics metrics = task == Task::regression   ? regression_metrics(set)
                     : task == Task::multiclass ? multiclass_metrics(set)

@@ -107,6 +107,8 @@ ModelRecord run_record(const JsonFields& fields) {
   record.labels.transform = transform_in(fields);
   record.labels.tag_column = fields.text("tag_column", "");
   record.labels.accepts_positions = fields.flag("accepts_positions", false);
+  record.labels.numbered_classes = fields.strings("numbered_classes");
+  record.rows_digest = fields.text("rows_digest", "");
   record.labels.missing = fields.strings("missing_label");
   record.labels.positive_is_open = fields.flag("positive_is_open", false);
   record.labels.classes_are_values = fields.flag("classes_are_values", format == 1);
@@ -151,6 +153,7 @@ Json::Object config_entries(const ModelRecord& record) {
                        {"task", name_of(record.labels.task)},
                        {"label", list_of(record.labels.columns)},
                        {"classes", list_of(record.labels.classes)},
+                       {"numbered_classes", list_of(record.labels.numbered_classes)},
                        {"grades", grades},
                        {"list_column", record.labels.list_column},
                        {"tag_column", record.labels.tag_column},
@@ -170,6 +173,7 @@ Json::Object config_entries(const ModelRecord& record) {
                        {"template", record.text_template},
                        {"token_ids", record.token_ids},
                        {"pad_id", record.pad_id ? Json(*record.pad_id) : Json()},
+                       {"rows_digest", record.rows_digest},
                        {"finished", record.standing.finished},
                        {"collapsed", record.standing.collapsed}};
   if (!record.base_digest.empty())

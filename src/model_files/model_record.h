@@ -30,6 +30,7 @@ struct ModelRecord {
   // An adapter has these two: a digest of its base's weights, and the way from its folder to a base that is local.
   std::string base_digest;
   std::string base_folder;
+  std::string rows_digest;  // of the training table as a whole, by which a copy of the model knows it again
 };
 
 // Transformers' keys for the labels, and the record itself under "tightfit".

@@ -67,6 +67,17 @@ Places in_order(size_t count) {
   return places;
 }
 
+// The number that each class has in its data set, if that is known. A stock model's outputs stand in that order.
+Names class_numbers(const LabelScheme& labels, bool is_stock) {
+  if (count_from_zero(labels.classes)) return labels.classes;
+  if (!is_stock && labels.numbered_classes.empty()) return {};
+  Names numbers;
+  for (const int32_t number :
+       is_stock ? in_order(labels.classes.size()) : by_name(labels.numbered_classes, labels.classes))
+    numbers.push_back(std::to_string(number));
+  return numbers;
+}
+
 Places match_classes(const ModelRecord& record, const LabelScheme& wanted) {
   const LabelScheme& stored = record.labels;
   const bool same_count = stored.classes.size() == wanted.classes.size();
@@ -78,16 +89,19 @@ Places match_classes(const ModelRecord& record, const LabelScheme& wanted) {
   if (record.from_run && !same_column && says_nothing(stored.classes) && says_nothing(wanted.classes))
     return Places(wanted.classes.size(), -1);
   if (Places places = by_name_or_without_prefix(stored.classes, wanted.classes); has_any(places)) return places;
-  // A data set's class numbers are the places of its model's outputs.
-  if (same_count && count_from_zero(wanted.classes) && (!record.from_run || same_column)) {
-    Places places(wanted.classes.size());
-    std::ranges::transform(wanted.classes, places.begin(),
-                           [](const std::string& name) { return static_cast<int32_t>(*parse_number(name)); });
-    return places;
-  }
-  if (same_count && wanted.classes.size() == 2 && (!record.from_run || same_column)) {
-    const auto positive_of = [](const LabelScheme& labels) {
-      return are_unnamed(labels.classes) ? 1 : positive_among(labels.classes, labels.columns.front());
+  if (!same_count || (record.from_run && !same_column)) return Places(wanted.classes.size(), -1);
+  const bool is_nameless =
+      are_unnamed(stored.classes) || count_from_zero(stored.classes) || count_from_zero(wanted.classes);
+  const Names numbers_before = class_numbers(stored, !record.from_run);
+  const Names numbers_now = class_numbers(wanted, false);
+  if (is_nameless && !numbers_before.empty() && !numbers_now.empty()) return by_name(numbers_before, numbers_now);
+  if (wanted.classes.size() == 2) {
+    const auto positive_of = [&](const LabelScheme& labels) -> std::optional<size_t> {
+      if (are_unnamed(labels.classes)) return 1;
+      // Class 1 is the positive one only by custom, which GLUE's "entailment" and "not_entailment" do not follow.
+      const bool is_customary = count_from_zero(labels.classes) || is_positive_word(labels.classes[0]).has_value() ||
+                                is_positive_word(labels.classes[1]).has_value();
+      return is_nameless && !is_customary ? std::nullopt : positive_among(labels.classes, labels.columns.front());
     };
     const std::optional<size_t> before = positive_of(stored);
     const std::optional<size_t> now = positive_of(wanted);

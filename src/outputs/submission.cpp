@@ -85,6 +85,7 @@ Submission::Submission(const SubmissionWishes& wishes, LabelScheme labels, const
 Submission::Placeholders Submission::read_sample(std::string_view id_name) {
   TableReader reader(sample_);
   columns_ = match_columns(sample_, reader.columns(), id_name, labels_);
+  asked_class_ = class_asked_for();
   const ClassIndex classes(labels_.classes);
   Placeholders placeholders;
   while (reader.next()) {
@@ -126,8 +127,19 @@ void Submission::choose_kind(const SubmissionWishes& wishes, const Placeholders&
   if (!classes && labels_.classes.size() == 2 && !has_role(Role::one_class)) require_a_positive_class();
 }
 
+// The run's positive class was chosen for the label's own column. Under another name, such as prob_ham, it may be the
+// other.
+std::optional<size_t> Submission::class_asked_for() const {
+  if (format_.positive || labels_.classes.size() != 2) return format_.positive;
+  const auto column = std::ranges::find(columns_, Role::label, &SampleColumn::role);
+  if (column == columns_.end() || find_name(labels_.columns, column->name)) return std::nullopt;
+  if (const std::optional<size_t> place = class_named_by(labels_.classes, column->name)) return place;
+  const bool is_denied = denies(column->name, labels_.columns.front()) || denies(labels_.columns.front(), column->name);
+  return labels_.task == Task::binary && is_denied ? std::optional<size_t>(0) : std::nullopt;
+}
+
 size_t Submission::positive() const {
-  if (format_.positive) return *format_.positive;
+  if (asked_class_) return *asked_class_;
   return labels_.task == Task::binary ? 1 : positive_among(labels_.classes, labels_.columns.front()).value_or(1);
 }
 
@@ -135,7 +147,7 @@ void Submission::require_a_positive_class() const {
   const bool is_open = labels_.task == Task::binary ? labels_.positive_is_open
                                                     : !positive_among(labels_.classes, labels_.columns.front()) &&
                                                           labels_.classes[1] != "LABEL_1";
-  if (!is_open || format_.positive) return;
+  if (!is_open || asked_class_) return;
   refuse(
       "{}: has one column for a probability, and nothing says whether that is of {} or of {}.\nPass --positive with "
       "the one that is meant.",
@@ -236,6 +248,8 @@ void Submission::write_cell(TableWriter& table, const SampleColumn& column, std:
   if (column.role == Role::label && (classes || has_role(Role::one_class))) {
     // A table with an empty label has 1.0 where the sample has 1.
     const std::string& name = labels_.classes[predicted];
+    // Signs alone, such as -- or +/-, run nothing in a spreadsheet, and the scorer needs them as they are.
+    if (name.find_first_not_of("+-/") == std::string::npos) return table.copied_cell(name);
     return table.cell(has_plain_numbers_ ? class_key(name) : name);
   }
   const size_t wanted = column.role == Role::label ? positive() : column.number;

@@ -59,6 +59,7 @@ class Submission {
   void match_rows(const SubmittedTable& table);
   void match_ids(const StringList& table_ids, const Path& table, std::string_view origin);
   size_t positive() const;
+  std::optional<size_t> class_asked_for() const;
   void require_a_positive_class() const;
   std::string contents() const;
   void write_cell(TableWriter& table, const SampleColumn& column, std::span<const float> logits,
@@ -71,7 +72,8 @@ class Submission {
   StringList ids_;
   std::vector<size_t> table_rows_;  // for each of the sample's
   size_t bytes_ = 0;
-  bool has_plain_numbers_ = true;  // the sample writes no number with a point
+  bool has_plain_numbers_ = true;      // the sample writes no number with a point
+  std::optional<size_t> asked_class_;  // by --positive, or by the name of the sample's column
 };
 
 }  // namespace tightfit

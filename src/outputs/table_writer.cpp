@@ -18,7 +18,10 @@ enum class Format : uint8_t { frame, csv, tsv, json_lines, parquet };
 Format format_of(const Path& path) {
   if (frame_named(path)) return Format::frame;
   const std::string ending = format_ending(path);
-  if (ending == ".csv") return Format::csv;
+  // A device or a pipe, such as /dev/stdout, has no ending to go by.
+  std::error_code ignored;
+  if (ending == ".csv" || (ending.empty() && (path.native().starts_with("/dev/") || is_fifo(path, ignored))))
+    return Format::csv;
   if (ending == ".tsv") return Format::tsv;
   if (ending == ".jsonl") return Format::json_lines;
   if (ending != ".parquet" || is_named_as_gzip(path)) {

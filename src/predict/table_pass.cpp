@@ -167,7 +167,8 @@ TableRequest request_for(const ModelRecord& record, const Path& data, const Colu
                           .id_optional = columns.id.empty(),
                           .label_array = arrays.labels,
                           .mask_array = arrays.mask,
-                          .reading = columns.reading};
+                          .reading = columns.reading,
+                          .takes_input_as_it_is = record.labels.classes_are_values};
   refuse_python_file(data);
   if (is_npy_file(data)) {
     refuse_columns_of_array(request);

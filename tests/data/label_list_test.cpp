@@ -104,7 +104,7 @@ TEST(LabelLists, ABadOneIsRefusedWithItsPlaceEvenInTheFirstRow) {
                                       {"[1, x, 3]", ", item 2 (\"y_1\"): \"x\" is not a number"},
                                       {"[1, 2, inf]", ", item 3 (\"y_2\"): \"inf\" is not a number"},
                                       {"[1, 2, Fraction(1, 2)]", ", item 3 (\"y_2\"): \"Fraction(1, 2)\" is not"}}) {
-    EXPECT_TRUE(refused([&] { read_lists({cell, "[1, 2, 3]", "[4, 5, 6]"}); },
+    EXPECT_TRUE(refused([&] { read_lists({cell, "[1, 2, 3]", "[4, 5, 6.5]"}); },
                         std::string("t.csv, line 2, column \"y\"") + message));
   }
   EXPECT_TRUE(refused([] { read_lists({"[1. ... 3.]", "[2. ... 4.]"}, {"a", "b", "c", "d"}); }, "cut short"));

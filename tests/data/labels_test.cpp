@@ -90,7 +90,7 @@ TEST(Labels, ABadCellIsNamed) {
   EXPECT_TRUE(labels_refused({"0", "1", "x", "1"}, "line 3, column \"y0\": \"x\" is not a number", {}, 2));
   EXPECT_TRUE(labels_refused({"0.5", "54.7"}, "line 3, column \"y0\": \"54.7\" is outside 0 to 1", Task::binary));
   EXPECT_TRUE(labels_refused({"a", "b", "c"}, "line 4, column \"y0\": \"c\" is a third class", Task::binary));
-  EXPECT_TRUE(labels_refused({"1e300", "2"}, "too large"));
+  EXPECT_TRUE(labels_refused({"1e300", "2", "2.5"}, "too large"));
 }
 
 TEST(Labels, DoubtfulNamesAreClassesOnlyOnRequest) {

@@ -72,3 +72,11 @@ FORMATS = {
 def saved(path, content):
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def write_class_label(folder, rows, names):
+    """As `datasets` saves a ClassLabel column `y`, whose numbers take turns."""
+    features = {"info": {"features": {"y": {"names": names, "_type": "ClassLabel"}}}}
+    table = pa.table({"text": [row["text"] for row in rows], "y": [i % len(names) for i in range(len(rows))]})
+    pa.parquet.write_table(table.replace_schema_metadata({"huggingface": json.dumps(features)}), folder / "t.parquet")
+    return folder / "t.parquet"

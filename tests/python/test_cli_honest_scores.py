@@ -1,6 +1,7 @@
 """No score is of rows that its model has trained on, and no mean has a model that has collapsed."""
 
 import json
+import shutil
 from collections import defaultdict
 
 import pytest
@@ -128,3 +129,42 @@ def test_a_collapsed_run_is_left_out_of_a_mean_and_gives_no_submission(cli, firs
     assert not (cli.out / "submission.csv").exists()
     assert cli.predict(model=[cli.out, first]) == cli.predict(model=first)
     assert "collapsed" in cli.run("predict", status=2, sample_submission=sample, out=cli.folder / "s.csv").stderr
+
+
+@pytest.mark.parametrize(("flag", "key"), [("valid", "metrics"), ("test", "test_metrics")])
+def test_rows_that_repeat_training_rows_are_predicted_and_not_scored(cli, first, flag, key):
+    fresh = [row | {"id": f"new{row['id']}"} for row in distinct_reviews(30, start=100)]
+    cli.train(valid_fraction=0 if flag == "test" else None, **{flag: cli.write("held.csv", ROWS[:20] + fresh)})
+    expected = cli.evaluate(data=cli.write("fresh.csv", fresh))["metrics"]
+    assert read_json(cli.out / "summary.json")[key] == pytest.approx(expected, abs=1e-5)
+    assert len(read_table(cli.out / f"{flag}_predictions.csv")) == 50
+
+
+@pytest.mark.parametrize("options", [{"fold_column": "part"}, {"group": "part", "folds": 3}])
+def test_a_text_that_the_users_own_folds_share_is_not_scored(cli, options):
+    rows = ROWS + [row | {"id": f"thanks{number}", "text": "good"} for number, row in enumerate(ROWS[:30])]
+    cli.train(train=cli.write("t.csv", [row | {"part": n % 3} for n, row in enumerate(rows)]), label="score", **options)
+    predicted = {row["id"]: float(row["score"]) for row in read_table(cli.out / "oof.csv")}
+    assert len(predicted) == 90
+    errors = [abs(predicted[row["id"]] - row["score"]) for row in ROWS]
+    assert read_json(cli.out / "summary.json")["metrics"]["mae"] == pytest.approx(sum(errors) / 60, abs=1e-5)
+
+
+def test_a_model_that_has_left_its_run_knows_its_table(cli, first):
+    cli.train(out=first)
+    copy = shutil.copytree(first / "model", cli.folder / "copy")
+    assert "was trained on this table" in cli.refusal(model=copy, train=cli.write("t.csv", ROWS[::-1]), seed=1)
+    cli.train(model=copy, train=cli.write("other.csv", distinct_reviews(20, start=100)))
+
+
+def test_a_second_stage_inherits_a_chosen_positive_class_and_a_regression(cli, first):
+    rows = [row | {"kind": ["spam", "ham"][row["liked"]], "grade": n % 4 + 1} for n, row in enumerate(ROWS)]
+    table = cli.write("t.csv", rows)
+    for options, key in [
+        ({"label": "kind", "positive": "ham"}, "classes"),
+        ({"label": "grade", "task": "regression"}, "task"),
+    ]:
+        cli.train(train=table, out=first, overwrite=True, **options)
+        cli.train(train=table, model=first, overwrite=True, label=options["label"])
+        before, after = (read_json(run / "model/config.json")["tightfit"][key] for run in (first, cli.out))
+        assert after == before

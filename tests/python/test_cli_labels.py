@@ -2,11 +2,10 @@
 
 import json
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from cli_support import column, distinct_reviews, flags, losses_of, read_json, read_table
+from table_files import write_class_label
 
 ROWS = distinct_reviews(40)
 
@@ -196,15 +195,8 @@ def test_a_sample_that_leaves_doubt_is_refused(cli, label, cells, words):
     assert words in cli.refusal(label=label, test=cli.table, sample_submission=sample)
 
 
-def with_class_label(cli, names):
-    features = {"info": {"features": {"y": {"names": names, "_type": "ClassLabel"}}}}
-    table = pa.table({"text": [row["text"] for row in ROWS], "y": [i % len(names) for i in range(40)]})
-    pq.write_table(table.replace_schema_metadata({"huggingface": json.dumps(features)}), cli.folder / "t.parquet")
-    return cli.folder / "t.parquet"
-
-
 def test_a_class_label_gives_its_names_in_its_order(cli, command):
-    table = with_class_label(cli, ["world", "sports", "business"])
+    table = write_class_label(cli.folder, ROWS, ["world", "sports", "business"])
     command(*cli.train_words(train=table, label="y"))
     assert record_of(cli)["classes"] == ["world", "sports", "business"]
     command(*cli.train_words(train=table, label="y", task="regression", overwrite=True))
@@ -215,6 +207,58 @@ def test_a_class_label_gives_its_numbers_to_a_model_of_numbers(cli, command):
     numbers = labelled(cli, 0, 1, 2)
     cli.train(train=numbers, label="y")
     done = command(
-        "evaluate", *flags(model=cli.out, data=with_class_label(cli, ["c", "a", "b"]), precision="f32", json=True)
+        "evaluate",
+        *flags(model=cli.out, data=write_class_label(cli.folder, ROWS, ["c", "a", "b"]), precision="f32", json=True),
     )
     assert json.loads(done.stdout)["metrics"] == pytest.approx(cli.evaluate(data=numbers)["metrics"])
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "flag"),
+    [
+        ([0, 4] * 7 + [-1], {}, "--missing-label -1"),
+        ([0, 1] * 4 + [-1], {}, "--missing-label -1"),
+        ([7, 300, 950] * 5 + [-1], {"task": "multiclass"}, "--missing-label -1"),
+        ([0, 1, 2] * 5 + [-1, -100], {"missing_label": -1}, "--missing-label -100"),
+        (["a|b", "b", "-1"], {"task": "multilabel"}, "--missing-label -1"),
+    ],
+)
+def test_no_placeholder_is_learnt_unasked(cli, values, options, flag):
+    assert flag in cli.refusal(train=labelled(cli, *values), label="y", **options)
+
+
+@pytest.mark.parametrize(("values", "task"), [(["-1", "0", "1", "2"], None), (["NA", "none", "some"], "multiclass")])
+def test_missing_label_none_makes_a_class_of_each(cli, values, task):
+    cli.train(train=labelled(cli, *values), label="y", missing_label="none", task=task)
+    assert record_of(cli)["classes"] == values
+
+
+def test_the_column_names_a_class_beside_a_truth_word(cli):
+    cli.train(train=labelled(cli, "Fake", "True", name="is_fake"), label="is_fake")
+    assert record_of(cli)["classes"] == ["True", "Fake"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "label", "asked", "is_inverse"),
+    [
+        (["ham", "spam"], "y", "prob_ham", True),
+        (["ham", "spam"], "y", "not_spam", True),
+        (["ham", "spam"], "y", "spam_score", False),
+        ([0, 1], "toxic", "non_toxic", True),
+    ],
+)
+def test_a_samples_only_column_may_ask_for_the_other_class(cli, classes, label, asked, is_inverse):
+    table = labelled(cli, *classes, name=label)
+    sample = cli.write("sample.csv", [{"id": row["id"], asked: 0.5} for row in ROWS])
+    cli.train(train=table, label=label, test=table, sample_submission=sample)
+    positive = column(read_table(cli.out / "test_predictions.csv"), label)
+    expected = [1 - value for value in positive] if is_inverse else positive
+    assert column(read_table(cli.out / "submission.csv"), asked) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_submission_keeps_classes_of_signs_and_outlives_its_flag(cli):
+    table = labelled(cli, "--", "+/-", "++")
+    sample = cli.write("sample.csv", [{"id": row["id"], "y": "--"} for row in ROWS])
+    cli.train(train=table, label="y", test=table, sample_submission=sample)
+    cli.train(train=table, label="y", test=table, resume=True)
+    assert {row["y"] for row in read_table(cli.out / "submission.csv")} <= {"--", "+/-", "++"}

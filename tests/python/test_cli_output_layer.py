@@ -9,7 +9,8 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from cli_support import column, distinct_reviews, losses_of, read_json, read_table
+from cli_support import column, distinct_reviews, flags, losses_of, read_json, read_table
+from table_files import write_class_label
 from tiny_models import make_tiny_model
 
 ROWS = distinct_reviews(40)
@@ -200,3 +201,49 @@ def test_resume_notices_any_weight_of_a_large_model(cli):
     weights["embeddings.word_embeddings.weight"][600, 0] += 1
     save_file(weights, model / "model.safetensors")
     assert "weights or config" in cli.train(status=2, model=model, export="none", max_steps=1, resume=True).stderr
+
+
+@pytest.mark.parametrize("names", [["entailment", "not_entailment"], ["world", "sports", "business"]])
+def test_a_class_label_goes_by_its_numbers_where_one_side_has_no_names(cli, command, names):
+    model = stock(cli.folder, [f"LABEL_{number}" for number in range(len(names))])
+    numbers = labelled(cli, *range(len(names)))
+    expected = cli.evaluate(model=model, data=numbers, text="text", label="y")["metrics"]["loss"]
+    first = cli.folder / "first"
+    command(
+        *cli.train_words(model=model, train=write_class_label(cli.folder, ROWS, names), label="y", out=first, **FROZEN)
+    )
+    assert cli.evaluate(model=first, data=numbers)["metrics"]["loss"] == pytest.approx(expected, abs=1e-5)
+    cli.train(model=first, train=numbers, label="y", **FROZEN)
+    assert cli.evaluate(data=numbers)["metrics"]["loss"] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("names", [["entailment", "not_entailment"], ["world", "sports", "business"]])
+def test_the_order_that_we_gave_our_classes_is_no_numbering(cli, names):
+    first = cli.folder / "first"
+    cli.train(train=labelled(cli, *names), label="y", out=first)
+    said = cli.train(model=first, train=labelled(cli, *range(len(names))), label="y", **FROZEN).stderr
+    assert "layer is replaced" in said
+
+
+def test_evaluate_follows_the_meaning_of_a_class_label(cli, command):
+    options = {"model": stock(cli.folder, ["POSITIVE", "NEGATIVE"]), "text": "text", "label": "y"}
+    table = write_class_label(cli.folder, ROWS, ["neg", "pos"])
+    done = command("evaluate", *flags(data=table, precision="f32", json=True, **options))
+    expected = cli.evaluate(data=labelled(cli, "NEGATIVE", "POSITIVE"), **options)["metrics"]
+    assert json.loads(done.stdout)["metrics"] == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_stock_regression_is_kept_for_labels_that_it_can_reach(cli):
+    model = stock(cli.folder, ["LABEL_0"])
+    table = labelled(cli, 20.5, 50.5, 90.5)
+    assert "layer is replaced" in cli.train(model=model, train=table, label="y", **FROZEN).stderr
+    weights = load_file(model / "model.safetensors")
+    weights["classifier.bias"] += 60
+    save_file(weights, model / "model.safetensors")
+    cli.train(model=model, train=table, label="y", overwrite=True, **FROZEN)
+    np.testing.assert_allclose(logits_of(cli.out / "model"), logits_of(model), rtol=1e-5)
+
+
+@pytest.mark.parametrize(("dtype", "labels"), [("bf16", (1990, 2000, 2010)), ("f16", (1e5, 4e5, 9e5))])
+def test_an_export_that_would_round_a_regression_away_is_refused(cli, dtype, labels):
+    assert "--export-dtype" in cli.refusal(train=labelled(cli, *labels), label="y", export_dtype=dtype)

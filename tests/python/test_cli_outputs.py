@@ -174,3 +174,8 @@ def test_a_closed_folder_counts_unless_the_output_is_in_it(cli, run):
     for out, mode in ((cli.folder / "p.csv", 0o600), (closed / "p.csv", 0o644)):
         cli.tightfit("predict", *flags(model=run, data=table, out=out), umask=0o022)
         assert mode_of(out) == mode
+
+
+def test_a_device_gets_csv(cli):
+    cli.train()
+    assert cli.run("predict", out="/dev/stdout", quiet=True).stdout.startswith("id,liked\nr0,")

@@ -20,6 +20,7 @@ from cli_support import losses_of, reviews
 from numbers_as_text import NOT_FOR_TEXT, NumberClassifier, NumberRegressor
 from tightfit import TextClassifier, TextRegressor
 from tightfit.scratch_folder import PREFIX, ScratchFolder
+from tiny_models import make_tiny_model
 
 pytestmark = [pytest.mark.filterwarnings("ignore::tightfit.RunWarning"), pytest.mark.usefixtures("api")]
 
@@ -135,3 +136,17 @@ def test_the_folder_of_a_killed_process_goes_when_the_next_is_made(tmp_path, mon
 def test_what_is_no_text_or_no_task_is_refused(learning, X, y, expected):
     with pytest.raises(tightfit.InputError, match=expected):
         TextClassifier(**learning).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "names", [["POSITIVE", "NEGATIVE"], ["none", "3 stars", "1 star"], ["3", "1", "2"]], ids=["two", "three", "numbers"]
+)
+def test_a_trained_model_keeps_its_classes(tmp_path, names):
+    model = make_tiny_model(tmp_path / "stock", "bert", head=True, id2label=dict(enumerate(names)))
+    texts = list(ROWS["text"][:12])
+    y = [int(name) if name.isdigit() else name for name in names] * (12 // len(names))
+    classifier = TextClassifier(model, lr=0, max_steps=1, **EXACT).fit(texts, y)
+    with tightfit.load(model) as stock:
+        expected = stock.predict(pd.DataFrame({"text": texts}), text="text", **EXACT)
+    wanted = expected[[f"p_{name}" for name in classifier.classes_]]
+    np.testing.assert_allclose(classifier.predict_proba(texts), wanted, atol=1e-5)

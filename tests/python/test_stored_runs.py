@@ -72,3 +72,9 @@ def test_a_second_stage_knows_the_rows_of_the_first(tightfit):
         "train", "--model", "two-numbers", "--train", "rows.csv", "--folds", 2, "--out", "b", status=2
     ).stderr
     assert "has trained on 36 of these 40 rows" in said
+
+
+def test_a_stopped_run_reads_its_table_as_it_did(tightfit):
+    words = [word if word != "rows.csv" else "sheet.csv" for word in TRAIN]
+    said = tightfit(*words, "--batch-size", 8, *EXACT, "--label", "price", "--out", "sheet-stopped", "--resume").stderr
+    assert "after step 1 of" in said

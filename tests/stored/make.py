@@ -37,6 +37,10 @@ def write_input():
                 place % 2 * 4,
             ]
             writer.writerow([f"r{number}", f"{first} {second}", *labels])
+        # Today its texts would be refused as bare numbers, and its last row left out.
+    Path("sheet.csv").write_text(
+        "id,text,price\n" + "".join(f"s{n},{n} 1 2,{n}.5\n" for n in range(20)) + "Total,,200\n"
+    )
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
     transformers.BertTokenizer(vocab={word: place for place, word in enumerate(vocabulary)}).save_pretrained("base")
     sizes = {"hidden_size": 4, "intermediate_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1}
@@ -61,6 +65,7 @@ def main(engine, folder):
         if "--folds" in flags:
             run(f"train {COMMON} {flags} --out {name}-stopped --fold 0")
         run(f"train {COMMON} {flags} --out {name}-stopped --resume --max-time 0.001s")
+        run(f"train {COMMON.replace('rows', 'sheet')} --label price --out sheet-stopped --resume --max-time 0.001s")
     for pattern in ["*/report.html", "*/plan.json", "**/README.md", "*/tensorboard"]:
         for path in list(Path().glob(pattern)):
             shutil.rmtree(path) if path.is_dir() else path.unlink()

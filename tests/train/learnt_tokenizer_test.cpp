@@ -83,7 +83,7 @@ TEST_F(Learning, RefusesWhatItCannotLearnFrom) {
   table = folder.write("ids.csv", "text\n\"[1, 2, 3]\"\n");
   EXPECT_TRUE(refused([&] { learn(300); }, "holds token ids"));
   table = folder.write("empty.csv", "id,text\n1,\n");
-  EXPECT_TRUE(refused([&] { learn(300); }, "has no text"));
+  EXPECT_TRUE(refused([&] { learn(300); }, "every text is empty"));
   table = folder.path() / "pipe.csv";
   ASSERT_EQ(mkfifo(table.c_str(), 0600), 0);
   EXPECT_TRUE(refused([&] { learn(300); }, "is a pipe"));

@@ -16,9 +16,9 @@ constexpr std::string_view kDigits = "0123456789";
 constexpr size_t kExactDigits = 15;
 
 constexpr auto kPositiveWords = std::to_array<std::string_view>(
-    {"yes",        "y",        "true",      "t",         "positive",  "pos",      "spam",  "toxic",      "fraud",
-     "fraudulent", "phishing", "malicious", "malignant", "duplicate", "relevant", "match", "equivalent", "paraphrase",
-     "entailment", "present",  "ja",        "oui",       "si",        "s\u00ed",  "sim"});
+    {"yes",        "y",          "true",     "t",         "positive",  "pos",       "spam",     "toxic",
+     "fraud",      "fraudulent", "phishing", "malicious", "malignant", "duplicate", "relevant", "match",
+     "equivalent", "paraphrase", "present",  "ja",        "oui",       "si",        "s\u00ed",  "sim"});
 constexpr auto kNegativeWords =
     std::to_array<std::string_view>({"no", "n", "false", "negative", "neg", "ham", "benign", "irrelevant", "absent",
                                      "none", "nein", "non", "nee", "n\u00e3o"});
@@ -42,13 +42,6 @@ std::string joined(std::span<const std::string> words) {
   std::string text;
   for (const std::string& word : words) text += word;
   return text;
-}
-
-// As "not spam" does "spam", and "no" does whatever follows it.
-bool denies(std::string_view name, std::string_view other) {
-  const std::string own = joined(words_of(name));
-  const std::string denied = joined(words_of(other));
-  return std::ranges::any_of(kNegations, [&](std::string_view no) { return own == std::string(no) + denied; });
 }
 
 // True if a column such as is_fraud names the class, and false if one such as not_fraud denies it.
@@ -101,18 +94,34 @@ std::optional<bool> is_positive_word(std::string_view name) {
   return std::nullopt;
 }
 
+bool denies(std::string_view name, std::string_view other) {
+  const std::string own = joined(words_of(name));
+  const std::string denied = joined(words_of(other));
+  return std::ranges::any_of(kNegations, [&](std::string_view no) { return own == std::string(no) + denied; });
+}
+
+std::optional<size_t> class_named_by(std::span<const std::string> classes, std::string_view column) {
+  // In a column such as is_positive or no_claim, yes still means yes.
+  const auto is_an_answer = [](const std::string& name) {
+    return parse_truth(name) || folded_name(name) == "yes" || folded_name(name) == "no";
+  };
+  if (std::ranges::all_of(classes, is_an_answer)) return std::nullopt;
+  return place_of_the_true(said_by_column(column, classes[0]), said_by_column(column, classes[1]));
+}
+
+std::optional<size_t> class_of_like_meaning(std::span<const std::string> classes, std::string_view word) {
+  const std::optional<bool> answer = is_positive_word(word);
+  if (classes.size() != 2 || !answer) return std::nullopt;
+  const std::optional<size_t> positive = place_of_the_true(is_positive_word(classes[0]), is_positive_word(classes[1]));
+  return positive && !*answer ? 1 - *positive : positive;
+}
+
 std::optional<size_t> positive_among(std::span<const std::string> classes, std::string_view column) {
   const std::string& first = classes[0];
   const std::string& second = classes[1];
   if (const auto low = parse_number(first), high = parse_number(second); low && high && low != high)
     return low < high ? 1 : 0;
-  // In a column such as is_positive or no_claim, yes still means yes.
-  const bool are_answers =
-      parse_truth(first) || parse_truth(second) || folded_name(first) == "yes" || folded_name(second) == "yes";
-  if (!are_answers) {
-    if (const auto place = place_of_the_true(said_by_column(column, first), said_by_column(column, second)))
-      return place;
-  }
+  if (const std::optional<size_t> place = class_named_by(classes, column)) return place;
   if (denies(first, second)) return 1;
   if (denies(second, first)) return 0;
   return place_of_the_true(is_positive_word(first), is_positive_word(second));

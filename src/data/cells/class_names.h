@@ -26,6 +26,15 @@ std::optional<bool> is_positive_word(std::string_view name);
 // The place of the positive one of two classes, if their names or the name of their column decide it.
 std::optional<size_t> positive_among(std::span<const std::string> classes, std::string_view column);
 
+// The place of the one of two classes whose probability a column such as prob_ham or not_spam holds, if it says.
+std::optional<size_t> class_named_by(std::span<const std::string> classes, std::string_view column);
+
+// The place of the one of two classes that is the same answer as `word`, as POSITIVE is for pos.
+std::optional<size_t> class_of_like_meaning(std::span<const std::string> classes, std::string_view word);
+
+// As "not spam" does "spam".
+bool denies(std::string_view name, std::string_view other);
+
 // Finds a text among classes: as it is written, else as the same whole number or truth value, else in another case.
 class ClassIndex {
  public:

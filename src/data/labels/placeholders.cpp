@@ -1,5 +1,6 @@
 #include "data/labels/placeholders.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
@@ -12,7 +13,7 @@ namespace {
 
 constexpr double kMostClassNumber = 200;
 // Beside 0 and 1, -1 is a class from this share of the labels.
-constexpr double kLeastShareOfAClass = 0.1;
+constexpr double kLeastShareOfAClass = 0.2;
 
 }  // namespace
 
@@ -21,7 +22,9 @@ bool is_placeholder(std::string_view cell) {
   return value == -1.0 || value == -99.0 || value == -100.0 || value == -999.0;
 }
 
-void refuse_placeholders(const LabelSpool& labels) {
+bool keeps_placeholders(std::span<const std::string> missing) { return std::ranges::count(missing, "none") > 0; }
+
+void refuse_placeholders(const LabelSpool& labels, bool are_classes) {
   std::map<double, int64_t> placeholders;
   std::set<double> classes;
   std::string place;
@@ -31,7 +34,8 @@ void refuse_placeholders(const LabelSpool& labels) {
     const std::optional<double> value = block.number(cell);
     if (!value || *value != std::floor(*value)) return true;
     ++count;
-    if (!is_placeholder(block.cells[cell])) return *classes.insert(*value).first < 0 || *value > kMostClassNumber;
+    if (!is_placeholder(block.cells[cell]))
+      return *classes.insert(*value).first < 0 || (!are_classes && *value > kMostClassNumber);
     if (place.empty()) place = fmt::format("{}: {}", block.place(cell), in_quotes(block.cells[cell]));
     ++placeholders[*value];
     return false;
@@ -39,7 +43,7 @@ void refuse_placeholders(const LabelSpool& labels) {
   if (has_another || placeholders.empty() || classes.empty()) return;
   const double highest = *classes.rbegin();
   // Numbers that are mostly gaps are amounts.
-  if (2 * static_cast<double>(classes.size()) <= highest) return;
+  if (!are_classes && classes.size() != 2 && 2 * static_cast<double>(classes.size()) <= highest) return;
   const auto [lowest, uses] = *placeholders.begin();
   const bool is_common = static_cast<double>(uses) >= kLeastShareOfAClass * static_cast<double>(count);
   if (lowest == -1 && labels.width() == 1 && (classes.size() == 1 || (highest == 1 && is_common))) return;

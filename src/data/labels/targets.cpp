@@ -19,16 +19,20 @@ namespace {
 // Soft targets are often rounded to two digits.
 constexpr double kSumTolerance = 0.05;
 
-// A ClassLabel is read by its names where those are the model's, and otherwise by its numbers.
+// A ClassLabel is read by its numbers only if the model goes by numbers, and no name says otherwise.
 bool wants_numbers(const LabelCells& labels, const LabelScheme& scheme) {
   const std::optional<ConvertedTable::Classes> declared = declared_classes(labels);
   if (!declared || !scheme.tag_column.empty()) return false;
-  const auto holds_all = [](const std::vector<std::string>& names, const std::vector<std::string>& wanted) {
-    const ClassIndex index(names);
-    return std::ranges::all_of(wanted, [&](const std::string& name) { return index.find(name).has_value(); });
-  };
-  return scheme.classes.empty() ||
-         !(holds_all(scheme.classes, declared->names) || holds_all(declared->names, scheme.classes));
+  if (scheme.classes.empty()) return true;
+  const ClassIndex index(scheme.classes);
+  bool shares_a_name = false;
+  for (size_t number = 0; number < declared->names.size(); ++number) {
+    std::optional<size_t> place = index.find(declared->names[number]);
+    shares_a_name |= place.has_value();
+    if (!place) place = class_of_like_meaning(scheme.classes, declared->names[number]);
+    if (scheme.accepts_positions && place && place != number) return false;
+  }
+  return scheme.accepts_positions || (!shares_a_name && parse_number(scheme.classes.front()));
 }
 
 std::string remedy_for_stranger(std::string_view text, std::string_view otherwise) {
@@ -126,8 +130,9 @@ bool Targets::has_a_label(size_t row) const {
   return !std::ranges::all_of(cells, [](float value) { return std::isnan(value); });
 }
 
-void Targets::forget(size_t row) {
-  std::ranges::fill(std::span(values_).subspan(row * width(), width()), std::numeric_limits<float>::quiet_NaN());
+void Targets::leave_unscored(const std::vector<bool>& rows) {
+  unscored_.resize(rows.size());
+  for (size_t row = 0; row < rows.size(); ++row) unscored_[row] = unscored_[row] || rows[row];
 }
 
 size_t Targets::largest(size_t row) const {
@@ -166,7 +171,11 @@ std::optional<size_t> Targets::find_class(std::string_view text) const {
   const auto count = static_cast<double>(holds_tags() ? outputs() : scheme_.classes.size());
   const bool is_a_position = value >= 0.0 && value < count && *value == std::floor(*value);
   if (scheme_.accepts_positions && !has_numbered_names_ && is_a_position) return static_cast<size_t>(*value);
-  return std::nullopt;
+  const std::vector<std::string>& numbered = scheme_.numbered_classes;
+  if (!has_numbered_names_ && value >= 0.0 && value < static_cast<double>(numbered.size()) &&
+      *value == std::floor(*value))
+    return index_->find(numbered[static_cast<size_t>(*value)]);
+  return scheme_.accepts_positions ? class_of_like_meaning(scheme_.classes, text) : std::nullopt;
 }
 
 void Targets::append_missing(size_t column) {

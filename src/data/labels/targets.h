@@ -50,8 +50,10 @@ class Targets {
   // Writes all of a row's targets, on that scale.
   void write(size_t row, std::span<float> out) const;
   bool has_a_label(size_t row) const;
-  // Makes all of a row's labels missing.
-  void forget(size_t row);
+  // Rows that a model has trained on count in no metric, though other folds still learn from them.
+  void leave_unscored(const std::vector<bool>& rows);
+  bool is_scored(size_t row) const { return unscored_.empty() || !unscored_[row]; }
+  bool scores_every_row() const { return unscored_.empty(); }
   // Whether each row is stored as its class's number, or as its tags' numbers, and not as a target for each output.
   bool holds_class_numbers() const { return scheme_.task == Task::multiclass && scheme_.columns.size() == 1; }
   bool holds_tags() const { return !scheme_.tag_column.empty(); }
@@ -83,6 +85,7 @@ class Targets {
   std::vector<uint32_t> tags_;
   std::vector<uint32_t> tag_ends_;
   std::vector<Column> columns_;
+  std::vector<bool> unscored_;  // empty for none
 };
 
 }  // namespace tightfit

@@ -41,6 +41,8 @@ struct LabelScheme {
   // A number names its class by its value alone, so 1.10 is the class 1.1. Runs of format 1 were trained like that.
   bool classes_are_values = false;
   Standardizing standardizing = Standardizing::none;
+  // A ClassLabel's names in the order of its numbers, which `classes` may not keep. Otherwise empty.
+  std::vector<std::string> numbered_classes;
 
   size_t outputs() const { return task == Task::multiclass ? classes.size() : columns.size(); }
   // What --label is for these labels.

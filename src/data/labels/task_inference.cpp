@@ -45,6 +45,11 @@ Survey survey(const LabelSpool& labels) {
   return found;
 }
 
+void check_placeholders(const LabelSpool& labels, const LabelHints& hints) {
+  if (!hints.classes_are_values && !keeps_placeholders(hints.missing))
+    refuse_placeholders(labels, hints.task.has_value());
+}
+
 [[noreturn]] void ask_about_fractions(const LabelSpool& labels) {
   refuse_column(labels, "the labels are fractions from 0 to 1, which may be soft targets or values to regress on",
                 fmt::format("Pass --task {} for soft targets, or --task regression",
@@ -80,7 +85,9 @@ InferredTask from_class_label(const LabelSpool& labels, const std::vector<std::s
   const InferredTask present = from_classes(labels, {labels, false}, hints.task);
   std::vector<std::string> classes = hints.task == Task::binary && names.size() > 2 ? present.scheme.classes : names;
   std::erase_if(classes, [&](const std::string& name) { return is_named_missing(name, hints.missing); });
-  return {{.task = hints.task.value_or(classes.size() == 2 ? Task::binary : Task::multiclass), .classes = classes}};
+  return {{.task = hints.task.value_or(classes.size() == 2 ? Task::binary : Task::multiclass),
+           .classes = classes,
+           .numbered_classes = names}};
 }
 
 InferredTask from_tags(const LabelSpool& labels, const LabelHints& hints) {
@@ -88,16 +95,25 @@ InferredTask from_tags(const LabelSpool& labels, const LabelHints& hints) {
   const std::optional<ConvertedTable::Classes> declared = declared_classes(labels.heading());
   if (scheme.columns.empty()) scheme.columns = declared && declared->are_numbered ? declared->names : tags_in(labels);
   if (scheme.columns.empty()) refuse_column(labels, "no row has a tag, so there is nothing to learn", "Check --label");
+  const auto placeholder = std::ranges::find_if(scheme.columns, is_placeholder);
+  if (placeholder != scheme.columns.end() && !keeps_placeholders(hints.missing)) {
+    refuse_column(labels, fmt::format("{} stands among the tags, and may mean that a row has no label", *placeholder),
+                  fmt::format("Pass --missing-label {} to leave those rows out, or --missing-label none if it is a tag",
+                              *placeholder));
+  }
   scheme.tag_column = labels.heading().columns.front();
   return {std::move(scheme)};
 }
 
-InferredTask task_of_numbers(const LabelSpool& labels, const Survey& found) {
+InferredTask task_of_numbers(const LabelSpool& labels, const Survey& found, const LabelHints& hints) {
   if (found.zero_or_one()) return {{Task::binary}};
+  if (hints.were_amounts) return {{Task::regression}};
   if (found.within_unit) ask_about_fractions(labels);
   if (found.whole && found.values.size() == 2) return {{Task::binary}};
   const double lowest = *found.values.begin();
   const double highest = *found.values.rbegin();
+  if (keeps_placeholders(hints.missing) && found.whole && is_placeholder(fmt::format("{}", lowest)))
+    return {{Task::multiclass}};
   // A sample may miss some classes, but numbers that are mostly gaps are counts or scores.
   const bool dense = 2 * static_cast<double>(found.values.size()) > highest - lowest;
   if (found.whole && (lowest == 0 || lowest == 1) && highest <= kMostNumberedClasses && dense) {
@@ -114,13 +130,13 @@ InferredTask task_of_numbers(const LabelSpool& labels, const Survey& found) {
 }
 
 InferredTask from_numbers(const LabelSpool& labels, const Survey& found, const LabelHints& hints) {
-  if (hints.missing.empty() && !hints.classes_are_values) refuse_placeholders(labels);
+  check_placeholders(labels, hints);
   if (found.values.size() == 1 && !found.first_code && (hints.task != Task::binary || !found.within_unit))
     refuse_constant(labels, labels.row(found.first_number.value_or(0)).text(0));
   // Codes such as 01 and 1 are two classes of one value.
   if (!hints.task && found.first_code && found.whole && found.values.size() <= 2)
     return from_classes(labels, {labels, false}, std::nullopt);
-  InferredTask inferred = hints.task ? InferredTask{{*hints.task}} : task_of_numbers(labels, found);
+  InferredTask inferred = hints.task ? InferredTask{{*hints.task}} : task_of_numbers(labels, found, hints);
   LabelScheme& scheme = inferred.scheme;
   if (scheme.task == Task::regression) return inferred;
   const bool two_classes = found.whole && (found.values.size() == 2 || found.first_code);
@@ -184,7 +200,7 @@ InferredTask from_one_column(const LabelSpool& labels, const LabelHints& hints) 
   if (found.first_number && !declared && (!task || soft_binary)) refuse_mixture(labels, found);
   const ClassCensus census(labels, hints.classes_are_values);
   if (!task && !declared) census.refuse_doubtful_names();
-  if (hints.missing.empty() && !found.first_name) refuse_placeholders(labels);
+  if (!found.first_name) check_placeholders(labels, hints);
   return from_classes(labels, census, task);
 }
 
@@ -215,7 +231,7 @@ void refuse_unlabelled_columns(const LabelSpool& labels) {
 
 InferredTask from_several_columns(const LabelSpool& labels, const LabelHints& hints) {
   const std::optional<Task>& task = hints.task;
-  if (task != Task::regression && hints.missing.empty()) refuse_placeholders(labels);
+  if (task != Task::regression) check_placeholders(labels, hints);
   if (task == Task::binary) refuse_column(labels, "--task binary takes one label column", "Pass --task multilabel");
   if (task == Task::multiclass) return {{.task = Task::multiclass, .classes = labels.heading().columns}};
   if (task) return {{*task}};
@@ -228,6 +244,7 @@ InferredTask from_several_columns(const LabelSpool& labels, const LabelHints& hi
     return !value || *value < 0 || *value > 1;
   });
   if (leaves_unit) return {{Task::regression}};
+  if (!whole && hints.were_amounts) return {{Task::regression}};
   if (!whole) ask_about_fractions(labels);
   return {
       {Task::multilabel},
@@ -244,7 +261,7 @@ void require_amounts(const LabelSpool& labels) {
                 "Leave it out, or pass --task regression if they are amounts");
 }
 
-std::optional<size_t> place_of_positive(const LabelSpool& labels, const LabelScheme& scheme, const LabelHints& hints) {
+std::optional<size_t> place_of_positive(const LabelScheme& scheme, const LabelHints& hints) {
   if (!hints.positive.empty()) {
     if (const std::optional<size_t> place = ClassIndex(scheme.classes).find(hints.positive)) return place;
     refuse("--positive: {} is not a class.\nThe classes are {}.", in_quotes(hints.positive),
@@ -252,8 +269,7 @@ std::optional<size_t> place_of_positive(const LabelSpool& labels, const LabelSch
   }
   if (const std::optional<size_t> place = positive_among(scheme.classes, scheme.columns.front())) return place;
   // The data set's own class 1.
-  const std::optional<ConvertedTable::Classes> declared = declared_classes(labels.heading());
-  return declared && declared->are_numbered ? std::optional<size_t>(1) : std::nullopt;
+  return scheme.numbered_classes.empty() ? std::nullopt : std::optional<size_t>(1);
 }
 
 }  // namespace
@@ -273,7 +289,7 @@ InferredTask infer_task(const LabelSpool& labels, const LabelHints& given) {
   scheme.missing = hints.missing;
   scheme.classes_are_values = hints.classes_are_values;
   if (scheme.task == Task::binary) {
-    const std::optional<size_t> positive = place_of_positive(labels, scheme, hints);
+    const std::optional<size_t> positive = place_of_positive(scheme, hints);
     if (positive == 0) std::swap(scheme.classes[0], scheme.classes[1]);
     scheme.positive_is_open = !positive;
   } else if (!hints.positive.empty()) {

@@ -22,6 +22,7 @@ struct LabelHints {
   std::vector<std::string> missing;                 // --missing-label, which the spool has already applied
   std::vector<std::string> tag_names;               // --label-names, for tags that are class numbers
   bool classes_are_values = false;                  // as in `LabelScheme`
+  bool were_amounts = false;  // a first stage took these columns so, which settles grades and fractions
 };
 
 // Finds the classes, and the task unless it is given. Refuses labels that could mean two things.

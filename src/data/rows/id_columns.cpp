@@ -17,8 +17,11 @@ constexpr size_t kBytesPerWrittenByte = 12;
 
 }  // namespace
 
-IdColumns::IdColumns(const TableReader& table, size_t ids)
-    : table_(table), ids_(ids), mask_(find_beside("attention_mask")), types_(find_beside("token_type_ids")) {}
+IdColumns::IdColumns(const TableReader& table, size_t ids, bool ids_alone) : table_(table), ids_(ids) {
+  if (ids_alone) return;
+  mask_ = find_beside("attention_mask");
+  types_ = find_beside("token_type_ids");
+}
 
 // "premise_input_ids" goes with "premise_attention_mask". The bare name goes with "input_ids" if the table has that.
 std::optional<size_t> IdColumns::find_beside(std::string_view name) const {

@@ -13,7 +13,7 @@ namespace tightfit {
 class IdColumns {
  public:
   // `ids` is the number of that column. `table` outlives it.
-  IdColumns(const TableReader& table, size_t ids);
+  IdColumns(const TableReader& table, size_t ids, bool ids_alone);
 
   bool has_mask() const { return mask_.has_value(); }
   // For people: `, with "attention_mask"`, or "" if the ids are alone.

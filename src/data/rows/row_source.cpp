@@ -31,7 +31,8 @@ std::vector<Path> TableRequest::paths() const {
 }
 
 TableHints TableRequest::hints() const {
-  TableHints hints = {header, text_template.empty() ? text : TextTemplate(text_template).columns(), reading};
+  TableHints hints = {header, text_template.empty() ? text : TextTemplate(text_template).columns(), reading,
+                      keeps_totals};
   hints.names.insert(hints.names.end(), labels.begin(), labels.end());
   return hints;
 }

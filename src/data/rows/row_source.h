@@ -76,6 +76,10 @@ struct TableRequest {
   Reading reading;
   std::vector<FurtherFile> further;  // whose rows follow those of `path`
   int64_t first_row_number = 0;
+  // These two are for a run of format 1, which goes on as it began. The second reads token ids without the columns
+  // beside them, and refuses no text for being empty or only numbers.
+  bool keeps_totals = false;
+  bool takes_input_as_it_is = false;
 
   std::vector<Path> paths() const;
   TableHints hints() const;

@@ -178,7 +178,7 @@ void TableRows::detect_token_ids() {
     }
     // In a tie a row is then refused, which is safer than to tokenise digits.
     if (lists == 0 || lists < texts) continue;
-    token_ids_.emplace(table_, column);
+    token_ids_.emplace(table_, column, request_.takes_input_as_it_is);
     if (text_columns_.size() > 1) {
       refuse("{}: the column {} holds lists of token ids, which cannot be half of a pair.\nName the ids alone with {}.",
              request_.path.string(), in_quotes(table_.columns()[column]), request_.flag("text"));
@@ -193,7 +193,7 @@ size_t TableRows::require_column(const std::string& name, std::string_view flag)
 
 void TableRows::refuse_unusable_texts() const {
   // A caller in Python may ask for the prediction of an empty text.
-  if (token_ids_ || rows_read_ == 0 || request_.path == "<data>") return;
+  if (token_ids_ || rows_read_ == 0 || request_.path == "<data>" || request_.takes_input_as_it_is) return;
   const bool all_are_empty = empty_texts_.rows == rows_read_;
   const auto empty = std::ranges::find(has_text_, false);
   if (empty != has_text_.end() && (all_are_empty || rows_read_ >= kRowsToExpectATextIn)) {

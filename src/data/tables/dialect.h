@@ -13,6 +13,7 @@ struct TableHints {
   bool header = true;
   std::vector<std::string> names;  // that its header should have; they tell it from a title
   Reading flags;
+  bool keeps_totals = false;
 };
 
 // The separator and the lines above the table, from the file's first lines.

@@ -29,7 +29,7 @@ TableReader::TableReader(const Path& path, TextFile file, const TableHints& hint
   format_ =
       is_json ? open_json_table(path, std::move(file)) : open_delimited_table(path, std::move(file), hints, dialect);
   // Python lines up its predictions with the rows that it gave.
-  if (path != "<data>") totals_.emplace();
+  if (path != "<data>" && !hints.keeps_totals) totals_.emplace();
   is_unconverted_.resize(columns().size());
   if (const std::optional<ConvertedTable>& converted = format_->file().converted()) {
     is_sheet_ = converted->is_sheet;

@@ -98,7 +98,9 @@ void read_again(const Dataset& data, const TextDigest& expected, const TextEncod
                                 .format = first.format,
                                 .dialect = first.dialect,
                                 .reading = first.reading,
-                                .further = first.further};
+                                .further = first.further,
+                                .keeps_totals = first.keeps_totals,
+                                .takes_input_as_it_is = first.takes_input_as_it_is};
   const std::unique_ptr<RowSource> source = open_rows(request);
   if (!request.in_windows) rows.tokens.reserve(static_cast<size_t>(data.records));
   const Stopwatch stopwatch;

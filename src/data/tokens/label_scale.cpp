@@ -31,6 +31,14 @@ std::vector<Moments> moments_of(const Dataset& data, std::span<const uint32_t> r
   return moments;
 }
 
+bool LabelScale::survives_in(DType dtype) const {
+  constexpr float kMostShift = 10;  // in units
+  constexpr float kLargestUnit = 100;
+  if (dtype == DType::f32) return true;
+  return std::abs(shift) <= kMostShift * unit &&
+         (dtype != DType::f16 || (unit <= kLargestUnit && unit >= 1 / kLargestUnit));
+}
+
 LabelScale scale_for(Moments moments, Standardizing standardizing) {
   if (standardizing == Standardizing::none) return {};
   const bool shifts = standardizing == Standardizing::shift_and_scale;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/dtype.h"
 #include "data/tokens/dataset.h"
 
 namespace tightfit {
@@ -22,6 +23,8 @@ struct LabelScale {
   float shift = 0;
   float unit = 1;
 
+  // In 16 bits, an output layer in the labels' own unit may overflow, and its bias may lose the digits that matter.
+  bool survives_in(DType dtype) const;
   float standardized(float label) const { return (label - shift) / unit; }
   float restored(float z) const { return shift + unit * z; }
 };

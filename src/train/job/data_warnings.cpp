@@ -10,6 +10,7 @@
 
 #include "base/wording.h"
 #include "data/rows/letter_case.h"
+#include "train/job/repeated_texts.h"
 #include "train/job/skewed_labels.h"
 
 namespace tightfit {
@@ -18,7 +19,6 @@ namespace {
 // Shares that a healthy data set stays below.
 constexpr double kManyTruncated = 0.25;
 constexpr double kManyUnknown = 0.02;
-constexpr double kManyRepeated = 0.01;
 
 struct Share {
   int64_t part = 0;
@@ -81,61 +81,6 @@ void add_storage_warnings(const TrainingData& data, std::vector<std::string>& wa
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
     }
   }
-}
-
-// The rows of --train by their tokens, which are all that the model sees of a text.
-class TrainingTexts {
- public:
-  using Hash = std::pair<uint32_t, uint32_t>;  // in halves, so that a Text needs no padding
-  using Text = std::pair<Hash, int32_t>;       // with its fold
-
-  explicit TrainingTexts(const TrainingData& data) : texts_(data.train.tokens.rows()) {
-    data.train.tokens.scan(
-        [&](size_t row, std::span<const int32_t> ids) { texts_[row] = {hash_of(ids), data.folds.of_row[row]}; });
-    std::ranges::sort(texts_);
-  }
-
-  Share repeated_across_folds() const {
-    Share share;
-    for (auto start = texts_.begin(), end = start; start != texts_.end(); start = end) {
-      end = std::find_if(start, texts_.end(), [&](const Text& text) { return text.first != start->first; });
-      const auto held_out = std::count_if(start, end, [](const Text& text) { return text.second >= 0; });
-      share.whole += held_out;
-      share.part += start->second == std::prev(end)->second ? 0 : held_out;
-    }
-    return share;
-  }
-
-  Share repeated_in(const Dataset& table) const {
-    Share share{0, static_cast<int64_t>(table.tokens.rows())};
-    table.tokens.scan([&](size_t /*row*/, std::span<const int32_t> ids) {
-      share.part += std::ranges::binary_search(texts_, hash_of(ids), {}, &Text::first) ? 1 : 0;
-    });
-    return share;
-  }
-
- private:
-  static Hash hash_of(std::span<const int32_t> ids) {
-    const size_t hash = std::hash<std::string_view>{}({reinterpret_cast<const char*>(ids.data()), ids.size_bytes()});
-    return {static_cast<uint32_t>(hash >> 32U), static_cast<uint32_t>(hash)};
-  }
-
-  std::vector<Text> texts_;
-};
-
-void add_repeated_texts(const TrainingData& data, std::vector<std::string>& warnings) {
-  const TrainingTexts texts(data);
-  const auto add = [&](Share share, std::string_view noun, std::string_view remedy) {
-    if (share.value() < kManyRepeated) return;
-    warnings.push_back(fmt::format("the texts of {} also occur in training, which flatters the score.\n{}.",
-                                   share.in_words(noun), remedy));
-  };
-  add(texts.repeated_across_folds(), data.cross_validates ? "held-out row" : "validation row",
-      "Give equal texts one fold, or make the folds with --folds");
-  if (!data.valid_table) return;
-  add(texts.repeated_in(*data.valid_table), "validation row",
-      data.masking ? "Remove them from --train or from --valid"
-                   : "Remove them from --train or from --valid, or leave --valid out");
 }
 
 // Which classes the training rows and the held-out rows of each fold have. A multilabel task's are its labels.
@@ -257,14 +202,14 @@ std::vector<std::string> data_warnings(const TrainOptions& options, const Traini
                                        on_skewed_labels(data.train.targets)};
   std::erase(warnings, "");
   add_storage_warnings(data, warnings);
-  add_repeated_texts(data, warnings);
+  warnings.insert(warnings.end(), data.repeat_warnings.begin(), data.repeat_warnings.end());
   if (!data.masking) add_missing_classes(data, warnings);
   return warnings;
 }
 
 size_t bytes_to_find_warnings(const TrainingData& data) {
   // A bit for each class in each fold.
-  return data.train.tokens.rows() * sizeof(TrainingTexts::Text) + data.folds.count * (data.labels().outputs() / 8 + 2);
+  return bytes_to_find_repeats(data) + data.folds.count * (data.labels().outputs() / 8 + 2);
 }
 
 }  // namespace tightfit

@@ -11,5 +11,7 @@ struct TrainingJob;
 // Both read the headings of the model's weights.
 OutputStart output_start_of(const TrainingJob& job, int32_t fold);
 void report_output_layer(const TrainingJob& job, Observer& observer);
+// Refuses an --export-dtype that would round a regression's predictions away.
+void check_export_dtype(const TrainingJob& job);
 
 }  // namespace tightfit

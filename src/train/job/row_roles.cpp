@@ -54,11 +54,8 @@ std::optional<Groups> groups_to_keep_whole(const DataJob& job, const Dataset& tr
       static_cast<double>(repeats.groups.largest()) <= std::max(part, static_cast<double>(given->largest()))) {
     return std::move(repeats.groups);
   }
-  refuse(
-      "--group: equal texts must be held out together, and they join {} of the {} into one group, which is too large "
-      "to "
-      "hold out.\nRemove the texts that several groups have, or give each row's fold in --fold-column.",
-      with_commas(static_cast<int64_t>(repeats.groups.largest())), counted(static_cast<int64_t>(rows), "row"));
+  // A text such as "Thanks" ties most groups together. They stay as they were given, and its rows go unscored.
+  return given;
 }
 
 Folds drawn_folds(const TrainOptions& options, const Dataset& train, const std::optional<Groups>& groups) {

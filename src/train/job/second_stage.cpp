@@ -6,12 +6,18 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/wording.h"
+#include "data/cells/class_names.h"
 #include "data/files/python_files.h"
 #include "model_files/model_record.h"
 #include "train/job/training_defaults.h"
 
 namespace tightfit {
 namespace {
+
+ModelRecord first_stage_of(const TrainOptions& options, const ModelFolder& model) {
+  if (options.random_init || options.pretraining.enabled || !model.config.has("tightfit")) return {};
+  return read_model_record(model.config, std::nullopt);
+}
 
 int32_t state_of_group(std::span<const uint32_t> rows, std::span<const int32_t> states) {
   int32_t state = SeenRows::kNew;
@@ -39,9 +45,14 @@ void hold_out_some(const Groups& groups, double rows, Key key, Folds& folds) {
 
 }  // namespace
 
+bool continues_a_regression(const TrainOptions& options, const ModelFolder& model) {
+  const ModelRecord first = first_stage_of(options, model);
+  return first.from_run && first.labels.task == Task::regression &&
+         options.columns.label == first.labels.table_columns();
+}
+
 void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
-  if (options.random_init || options.pretraining.enabled || !model.config.has("tightfit")) return;
-  const ModelRecord first = read_model_record(model.config, std::nullopt);
+  const ModelRecord first = first_stage_of(options, model);
   if (!first.from_run) return;
   if (!options.tokenizing.max_length) options.tokenizing.max_length = first.max_length;
   if (options.tokenizing.truncate.empty()) options.tokenizing.truncate = first.truncate;
@@ -64,6 +75,12 @@ void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
     columns.label_names = labels.columns;
   // Without these two, the same cells would be asked about again.
   if (options.task.empty() && (has_no_labels || !labels.tag_column.empty())) options.task = name_of(labels.task);
+  // A positive class that the names give is found again, and the table may spell it in another way.
+  const bool was_chosen = labels.task == Task::binary && !labels.positive_is_open && !labels.classes_are_values &&
+                          positive_among(labels.classes, labels.columns.front()) != 1 &&
+                          labels.numbered_classes.empty();
+  if (was_chosen && options.positive.empty() && (options.task.empty() || options.task == "binary"))
+    options.positive = labels.classes[1];
   if (options.label_transform.empty() && (options.task.empty() || options.task == "regression"))
     options.label_transform = name_of(labels.transform);
 }
@@ -109,6 +126,12 @@ Folds hold_out_unseen(const TrainOptions& options, const Targets& targets, const
   bool is_enough = seen.is_by_fold() || (has_folds ? 2 : 4) * held_out_in(folds) >= held_out_in(drawn);
   for (int32_t fold = 0; fold < folds.count; ++fold) is_enough &= std::ranges::count(folds.of_row, fold) > 0;
   if (is_enough) return folds;
+  if (seen.is_a_copy()) {
+    refuse(
+        "--model: {} was trained on this table, and only its run's folder knows which rows it held out.\nName that "
+        "folder, or pass rows that it has not seen as --valid, or --valid-fraction 0 to train without a score.",
+        seen.name());
+  }
   refuse(
       "--model: {} has trained on {} of these {}, so a score on them would be flattered, and too few others are left "
       "to "
@@ -133,9 +156,9 @@ void leave_seen_rows_unscored(Dataset& table, const SeenRows& seen, Observer& ob
     refuse("{}, so a score on them would be flattered.\nPass rows that it has not seen as --valid, or leave that out.",
            found);
   if (!table.has_targets()) return observer.warning(found + ".\nPass texts that it has not seen as --valid.");
-  for (size_t row = 0; row < states.size(); ++row) {
-    if (is_seen(states[row])) table.targets.forget(row);
-  }
+  std::vector<bool> rows(states.size());
+  std::transform(states.begin(), states.end(), rows.begin(), is_seen);
+  table.targets.leave_unscored(rows);
   observer.note(found + ", so the metrics leave those out.");
 }
 

@@ -14,6 +14,9 @@ namespace tightfit {
 // Fills in the length, the columns and the label transform of the earlier run, where the options leave them out.
 void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model);
 
+// Whether the model is a run that took these label columns as amounts.
+bool continues_a_regression(const TrainOptions& options, const ModelFolder& model);
+
 // How many held-out rows their fold's starting model has trained on. `states` are from `SeenRows::in`.
 size_t count_leaks(const Folds& folds, std::span<const int32_t> states, bool by_fold);
 
@@ -21,7 +24,7 @@ size_t count_leaks(const Folds& folds, std::span<const int32_t> states, bool by_
 Folds hold_out_unseen(const TrainOptions& options, const Targets& targets, const Groups& groups, const Folds& drawn,
                       std::span<const int32_t> states, const SeenRows& seen);
 
-// Takes the labels off the rows of --valid or --test that a starting model has trained on, so that no score has them.
+// Keeps the rows of --valid or --test that a starting model has trained on out of every score.
 void leave_seen_rows_unscored(Dataset& table, const SeenRows& seen, Observer& observer);
 
 }  // namespace tightfit

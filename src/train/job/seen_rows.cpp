@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 
 #include "base/error.h"
 #include "data/tables/table_reader.h"
@@ -42,7 +43,14 @@ void each_key(const Dataset& table, const std::function<void(uint32_t row, uint6
 
 }  // namespace
 
-SeenRows::SeenRows(const Path& model, bool pretrains) : name_(model.string()) {
+std::string digest_of_rows(const Dataset& table) {
+  uint64_t sum = std::accumulate(table.text_keys.begin(), table.text_keys.end(), uint64_t{0});
+  if (table.text_keys.empty())
+    table.tokens.scan([&](size_t /*row*/, std::span<const int32_t> ids) { sum += key_of_tokens(ids); });
+  return fmt::format("{:016x}", sum);
+}
+
+SeenRows::SeenRows(const Path& model, const JsonFields& config, bool pretrains) : name_(model.string()) {
   std::error_code ignored;
   Path folder = canonical(model, ignored);
   std::optional<int32_t> fold = 0;
@@ -54,7 +62,11 @@ SeenRows::SeenRows(const Path& model, bool pretrains) : name_(model.string()) {
     fold = whole_number(std::string_view(own).substr(own.find('-') + 1)).value_or(0);
     folder = folder.parent_path();
   }
-  if (folder.empty() || !holds_a_record()) return;
+  if (folder.empty() || !holds_a_record()) {
+    if (config.has("tightfit")) rows_digest_ = config.object("tightfit").text("rows_digest", "");
+    fold_ = 0;
+    return;
+  }
   try {
     header_ = StateReader(RunFolder(folder).record()).header();
   } catch (const DamagedFile& damage) {
@@ -67,7 +79,7 @@ SeenRows::SeenRows(const Path& model, bool pretrains) : name_(model.string()) {
 
 // As a run that starts from these models has them: of one model, a row is either held out by fold 0 or trained on.
 void SeenRows::each_entry(const std::function<void(Entry)>& visit) const {
-  if (is_empty()) return;
+  if (record_.empty()) return;
   StateReader file(record_);
   std::vector<Entry> entries;
   for (auto left = static_cast<size_t>(file.header().integer("rows", 0)); left > 0; left -= entries.size()) {
@@ -82,7 +94,8 @@ void SeenRows::each_entry(const std::function<void(Entry)>& visit) const {
 
 std::vector<int32_t> SeenRows::in(const Dataset& table) const {
   std::vector<int32_t> states(table.tokens.rows(), kNew);
-  if (is_empty()) return states;
+  if (!rows_digest_.empty() && is_its_table(table)) std::ranges::fill(states, kTrainedOn);
+  if (record_.empty()) return states;
   if (!header_->has("rows")) return is_its_table(table) ? by_ids(table) : states;
   std::vector<std::pair<uint64_t, uint32_t>> rows;
   rows.reserve(2 * states.size());
@@ -105,6 +118,7 @@ std::vector<int32_t> SeenRows::in(const Dataset& table) const {
 }
 
 bool SeenRows::is_its_table(const Dataset& table) const {
+  if (record_.empty()) return rows_digest_ == digest_of_rows(table);
   const JsonFields contents = header_->object("contents");
   return contents.text(texts_key("--train"), "") == digest_of_texts(table) ||
          (contents.text(ids_key("--train"), "") == digest_of_ids(table) &&
@@ -131,7 +145,7 @@ std::vector<int32_t> SeenRows::by_ids(const Dataset& table) const {
 }
 
 std::string SeenRows::warning(const Dataset& train) const {
-  if (is_empty() || header_->has("rows") || is_its_table(train)) return "";
+  if (record_.empty() || header_->has("rows") || is_its_table(train)) return "";
   return fmt::format(
       "{} is from a version that did not record which rows it trained on, and its table was another one.\nIf the two "
       "tables share rows, the score here is flattered. Pass rows that it has never seen as --valid.",

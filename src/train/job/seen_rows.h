@@ -13,6 +13,9 @@
 
 namespace tightfit {
 
+// Of all a table's rows in any order. It does not tell whether any one text is among them.
+std::string digest_of_rows(const Dataset& table);
+
 // What the models that a run starts from have trained on.
 class SeenRows {
  public:
@@ -25,11 +28,14 @@ class SeenRows {
   SeenRows() = default;
   // Of --model, if that is a run, one of its folds, or an export inside either. Texts that were only pre-trained on
   // count only if this run `pretrains` too, since they have given no label away.
-  SeenRows(const Path& model, bool pretrains);
+  // An export that was copied out of its run knows only the whole table, from its `config`.
+  SeenRows(const Path& model, const JsonFields& config, bool pretrains);
 
-  bool is_empty() const { return record_.empty(); }
+  bool is_empty() const { return record_.empty() && rows_digest_.empty(); }
   // Whether each fold starts from the model of its own number.
   bool is_by_fold() const { return !is_empty() && !fold_; }
+  // Whether the model has left its run, and so cannot say which rows of its table it held out.
+  bool is_a_copy() const { return !rows_digest_.empty(); }
   const std::string& name() const { return name_; }
 
   // One value for each row.
@@ -52,6 +58,7 @@ class SeenRows {
   std::vector<int32_t> by_ids(const Dataset& table) const;
 
   Path record_;
+  std::string rows_digest_;  // of a model that has no record
   std::string name_;
   std::optional<int32_t> fold_;
   std::optional<JsonFields> header_;

@@ -18,6 +18,7 @@
 #include "tasks/classifier_options.h"
 #include "tasks/masked_rows.h"
 #include "train/job/carried_columns.h"
+#include "train/job/repeated_texts.h"
 #include "train/job/row_roles.h"
 #include "train/job/second_stage.h"
 #include "train/job/training_defaults.h"
@@ -31,7 +32,7 @@ bool holds_out_training_rows(const TrainOptions& options) {
 
 }  // namespace
 
-TableRequest train_request(const TrainOptions& options) {
+TableRequest train_request(const TrainOptions& options, const RunRules& rules) {
   std::vector<OtherColumn> others = role_columns(options);
   if (holds_out_training_rows(options)) std::ranges::copy(carried_columns(options.columns), std::back_inserter(others));
   std::vector<FurtherFile> further(options.train.size() - 1);
@@ -53,7 +54,9 @@ TableRequest train_request(const TrainOptions& options) {
           .uppercase = options.tokenizing.uppercase,
           .in_windows = options.pretraining.enabled,
           .reading = options.columns.reading,
-          .further = std::move(further)};
+          .further = std::move(further),
+          .keeps_totals = rules.are_first(),
+          .takes_input_as_it_is = rules.are_first()};
 }
 
 namespace {
@@ -72,7 +75,9 @@ TableRequest held_out_request(const TrainOptions& options, const RowSource& trai
                           .uppercase = options.tokenizing.uppercase,
                           .in_windows = options.pretraining.enabled,
                           .text_optional = text.empty(),
-                          .reading = options.columns.reading};
+                          .reading = options.columns.reading,
+                          .keeps_totals = train.request().keeps_totals,
+                          .takes_input_as_it_is = train.request().takes_input_as_it_is};
   request.expect_labels(train.label_names(), train.list_column());
   return request;
 }
@@ -89,8 +94,8 @@ struct Sources {
 };
 
 // Every table is opened before any is read, so that a wrong name costs no time.
-Sources open_sources(const TrainOptions& options) {
-  Sources sources = {open_rows(train_request(options))};
+Sources open_sources(const TrainOptions& options, const RunRules& rules) {
+  Sources sources = {open_rows(train_request(options, rules))};
   const RowSource& train = *sources.train;
   if (!options.pretraining.enabled) require_labels(train);
   if (options.task != "multilabel") require_list_for_names(train);
@@ -153,7 +158,8 @@ TrainingData read_train(RowSource& source, const Encoders& encoders, const DataJ
                             .transform = transform_named(options.label_transform).value(),
                             .missing = options.columns.missing_label,
                             .tag_names = options.columns.label_names,
-                            .classes_are_values = job.rules.are_first()};
+                            .classes_are_values = job.rules.are_first(),
+                            .were_amounts = !job.rules.are_first() && continues_a_regression(options, job.model)};
   const bool wants_amounts = hints.task == Task::regression || hints.transform != LabelTransform::none;
   LabelSpool labels(LabelSpelling{hints.missing, wants_amounts || hints.classes_are_values});
   TrainingData data{.train = read_with_progress(source, encoders, labels, job.observer),
@@ -258,7 +264,7 @@ TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder
   const TrainOptions& options = job.options;
   const ModelFolder& model = job.model;
   Observer& observer = job.observer;
-  const Sources sources = open_sources(options);
+  const Sources sources = open_sources(options, job.rules);
   check_carried_columns(options.columns, predicted_sources(options, sources), observer);
   const ModelLimits limits = model.limits();
   const EncodeOptions encoding = {options.tokenizing.max_length.value_or(0),
@@ -286,6 +292,7 @@ TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder
     check_values_of_by(options.columns, *table);
     if (data.masking) require_words(*table, *data.masking);
   }
+  data.repeat_warnings = leave_repeats_unscored(job, data);
   return data;
 }
 

@@ -27,6 +27,7 @@ struct TrainingData {
   bool trained_on_ids = false;
   std::optional<Masking> masking;  // of a pre-training run, whose tables have no labels
   size_t splitting_bytes = 0;      // held while `folds` was made
+  std::vector<std::string> repeat_warnings;
 
   // The table whose rows choose the model.
   const Dataset& held_out_table() const { return valid_table && !cross_validates ? *valid_table : train; }
@@ -46,7 +47,7 @@ struct TrainingData {
   int64_t longest_row() const;
 };
 
-TableRequest train_request(const TrainOptions& options);
+TableRequest train_request(const TrainOptions& options, const RunRules& rules);
 
 // What decides how a run's tables are read and split.
 struct DataJob {

@@ -30,14 +30,14 @@ namespace {
 // With fewer tokens a step than this, an accelerator spends more time on moving weights than on using them.
 constexpr double kWellFedTokens = 512;
 
-std::unique_ptr<const LearntTokenizer> learn_tokenizer(const TrainOptions& given, const Path& source,
-                                                       const Compute& compute, Observer& observer) {
+std::unique_ptr<const LearntTokenizer> learn_tokenizer(const TrainOptions& given, const RunRules& rules,
+                                                       const Path& source, const Compute& compute, Observer& observer) {
   const std::optional<int64_t>& size = given.pretraining.train_tokenizer;
   if (!size) return nullptr;
   const ModelFolder model(source, given.base_model);
   // Bad options are refused before the work.
   const TrainOptions options = with_defaults(given, model, compute);
-  return std::make_unique<const LearntTokenizer>(train_request(options), model, *size,
+  return std::make_unique<const LearntTokenizer>(train_request(options, rules), model, *size,
                                                  static_cast<uint64_t>(options.optimisation.seed), observer);
 }
 
@@ -175,12 +175,12 @@ void suggest_a_larger_batch(const TrainingJob& job, const FoldJob& fold, int64_t
 TrainingJob::TrainingJob(const TrainOptions& given, RunRules run_rules, const Compute& compute, Observer& observer)
     : rules(std::move(run_rules)),
       sources(model_folders_in(given.model)),
-      learnt_tokenizer(learn_tokenizer(given, sources.front(), compute, observer)),
+      learnt_tokenizer(learn_tokenizer(given, rules, sources.front(), compute, observer)),
       model(learnt_tokenizer ? learnt_tokenizer->folder() : sources.front(), given.base_model),
       tokenizer_folder(given.tokenizing.tokenizer.empty() ? model.tokenizer()
                                                           : model_folder_in(given.tokenizing.tokenizer)),
       options(with_defaults(with_earlier_choices(given, rules, model), model, compute)),
-      seen(given.random_init ? SeenRows() : SeenRows(given.model, given.pretraining.enabled)),
+      seen(given.random_init ? SeenRows() : SeenRows(given.model, model.config, given.pretraining.enabled)),
       data(read_training_data({options, rules, model, seen, observer}, tokenizer_folder)),
       learner(with_rows(learner_options(options, data.labels(), compute), *this, compute.threads)) {
   resolve_task(options, data);
@@ -188,6 +188,7 @@ TrainingJob::TrainingJob(const TrainOptions& given, RunRules run_rules, const Co
   if (data.cross_validates) options.folding.folds = data.folds.count;
   check_folds(*this);
   check_source_folds(*this);
+  check_export_dtype(*this);
   const FoldJob first = fold(wanted_folds().front());
   report_header(*this, first, observer);
   advise_on_lamb(given.optimisation, options, observer);

@@ -41,7 +41,8 @@ DType dtype_of(const TrainOptions& options, Learner& learner) {
 
 }  // namespace
 
-RunExport::RunExport(const TrainingJob& job, const RunFolder& out) : job_(&job), out_(&out) {
+RunExport::RunExport(const TrainingJob& job, const RunFolder& out)
+    : job_(&job), out_(&out), rows_digest_(digest_of_rows(job.data.train)) {
   if (job.model.architecture->token_pooling() == Pooling::last && !exports(job.options, "none")) pad_ = choose_pad(job);
 }
 
@@ -103,7 +104,8 @@ ModelRecord RunExport::record() const {
           .token_ids = job_->data.trained_on_ids,
           .pad_id = pad_id,
           .uppercase = job_->options.tokenizing.uppercase,
-          .kmer = job_->options.tokenizing.kmer.value_or(0)};
+          .kmer = job_->options.tokenizing.kmer.value_or(0),
+          .rows_digest = rows_digest_};
 }
 
 // A Hub name where there is one, so that the adapter can be used on any machine. A folder goes by the way to it from

@@ -25,6 +25,7 @@ class RunExport {
 
   const TrainingJob* job_;
   const RunFolder* out_;
+  std::string rows_digest_;
   std::optional<PadChoice> pad_;  // for a decoder
 };
 

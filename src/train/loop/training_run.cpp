@@ -58,7 +58,6 @@ bool has_written_all(const TrainingRun& run) {
 }
 
 TrainResult conclude(const TrainingRun& run, TrainResult so_far) {
-  run.start.end_training();
   TrainResult result = conclude_run(run.job, run.start.out(), std::move(so_far), run.observer, run.reporter);
   run.start.settle(run.observer);
   return result;
@@ -71,6 +70,7 @@ TrainResult conclude_without_training(const TrainingRun& run) {
   TrainResult earlier = has_summary ? read_train_result(JsonFields::load(out.summary())) : TrainResult{};
   if (earlier.finished && has_written_all(run)) return earlier;
   run.start.begin(run.recorded_options, std::nullopt, run.observer, run.reporter);
+  run.start.end_training(false);
   return conclude(
       run, {.planned_host_bytes = is_present(out.plan()) ? JsonFields::load(out.plan()).integer("host_bytes", 0) : 0,
             .peak_host_bytes = earlier.peak_host_bytes,
@@ -144,6 +144,7 @@ TrainResult train_folds(const TrainingRun& run, std::span<const int32_t> folds) 
                                          ? "With --no-checkpoint, --resume keeps only the folds that have finished."
                                          : "The same command with --resume goes on."));
   }
+  run.start.end_training(true);
   return conclude(run, {.expected_seconds = forecast.expected_seconds(),
                         .planned_host_bytes = plan.host_bytes,
                         .compilations = backend.compilations(),

@@ -338,11 +338,11 @@ void RunStart::remove_checkpoints_elsewhere(const std::optional<RunRecord>& reco
   remove_checkpoints(record->checkpoint_folder, only_fold);
 }
 
-void RunStart::end_training() const {
+void RunStart::end_training(bool has_trained) const {
   remove_if_empty(checkpoint_folder_);
   const Manifest manifest = Manifest::of_run(out().path());
-  // It is written again unless the sample is no longer given, or every fold has collapsed.
-  manifest.remove(out().submission());
+  // It is written again unless every fold has collapsed. Without a sample, it stays while its models do.
+  if (has_trained || donor_ || job_->submission) manifest.remove(out().submission());
   manifest.claim(out().summary());
 }
 

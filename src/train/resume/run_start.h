@@ -44,7 +44,7 @@ class RunStart {
   void begin(const Json::Object& options, const std::optional<Recipe>& recipe, Observer& observer,
              RunReporter& reporter);
   // Comes before the tables and the summary are written.
-  void end_training() const;
+  void end_training(bool has_trained) const;
   // Comes last. A staged run that has finished takes the earlier one's place.
   void settle(Observer& observer) const;
 
