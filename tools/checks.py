@@ -1,5 +1,6 @@
 """The formatters, linters and test suites."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,7 @@ def format_code() -> None:
 
 def test(full: bool) -> None:
     """Goes on after a failed check, so that one run shows everything that is wrong."""
+    start = time.monotonic()
     TEST.provide()
     LIBTPU.provide_if_possible()
     TENSORBOARD.provide()
@@ -36,12 +38,13 @@ def test(full: bool) -> None:
         OLD_TRANSFORMERS.provide()
         provide_browser()
     build("release")
+    seconds = {"set-up and build": time.monotonic() - start}
     checks: dict[str, Callable[[], object]] = {
         "clang-format": partial(call, TEST.program("clang-format"), "--dry-run", "--Werror", *_cpp_files()),
         "ruff format": partial(call, TEST.program("ruff"), "format", "--check"),
         "ruff check": partial(call, TEST.program("ruff"), "check"),
         "mypy": partial(call, TEST.program("mypy")),
-        "clang-tidy": partial(tidy, everything=full),
+        "clang-tidy": tidy,
         "CTest": partial(_ctest, "release"),
         "pytest": partial(_pytest, "release", "" if full else "not slow"),
     }
@@ -51,11 +54,14 @@ def test(full: bool) -> None:
     failed = []
     for name, check in checks.items():
         announce(name)
+        start = time.monotonic()
         try:
             check()
         except TaskError as error:
             print(error, flush=True)
             failed.append(name)
+        seconds[name] = time.monotonic() - start
+    announce(", ".join(f"{name} {spent:.0f}s" for name, spent in seconds.items()))
     if failed:
         remedy = "\n`./run format` mends the layout." if any("format" in name for name in failed) else ""
         raise TaskError(f"these checks failed: {', '.join(failed)}.{remedy}")
@@ -76,7 +82,7 @@ def _pytest(preset: str, markers: str) -> None:
     variables = {"TIGHTFIT_ENGINE": str(engine_path(preset)), "PYTHONNOUSERSITE": "1", **SIDE_BY_SIDE}
     # A file's tests share fixtures, and so stay together.
     workers = ["--numprocesses", str(min(CORES, MOST_TEST_WORKERS)), "--dist", "loadfile"]
-    call(TEST.program("python"), "-m", "pytest", "-m", markers, *workers, variables=variables)
+    call(TEST.program("python"), "-m", "pytest", "-m", markers, "--durations", "20", *workers, variables=variables)
 
 
 def _test_sanitized() -> None:

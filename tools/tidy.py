@@ -1,9 +1,8 @@
-"""Runs clang-tidy on the sources that a change can have affected, and remembers the clean ones."""
+"""Runs clang-tidy on every source, and remembers the clean ones by their content."""
 
 import functools
 import hashlib
 import json
-import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -12,14 +11,12 @@ from pathlib import Path
 
 from tools.engine import build_folder
 from tools.environments import BUILD, TEST
-from tools.shell import CORES, ROOT, TaskError, announce, call, git_paths
+from tools.shell import CORES, ROOT, TaskError, announce, call
 
 FOLDER = build_folder("release")
 CLEAN_RESULTS = FOLDER / "tidy-clean"
 # Highway's kernels include themselves once for each instruction set, and reading one is enough.
 COMMAND = [str(TEST.program("clang-tidy")), "--quiet", f"-p={FOLDER}", "--extra-arg=-DHWY_COMPILE_ONLY_STATIC"]
-# A change to one of these can change the findings in any source.
-SETTINGS = [".clang-tidy", "CMakeLists.txt", "CMakePresets.json", "*.cmake", "*environment.yml", "tools/tidy.py"]
 
 
 @dataclass(frozen=True)
@@ -29,20 +26,12 @@ class Source:
     inputs: frozenset[Path]  # itself and the project's headers that it includes
 
 
-def affected(sources: list[Source], changed: set[Path]) -> list[Source]:
-    """No change at all means that the base is not known, as in a fresh clone, so then everything is affected."""
-    if not changed or any(path.match(pattern) for path in changed for pattern in SETTINGS):
-        return sources
-    return [source for source in sources if source.inputs & changed]
-
-
-def tidy(everything: bool) -> None:
+def tidy() -> None:
     """Needs a finished release build, whose records say what each source includes."""
     sources = _built_sources()
-    chosen = sources if everything else affected(sources, _changed_since_landed())
     CLEAN_RESULTS.mkdir(exist_ok=True)
-    pending = [source for source in chosen if not _clean_mark(source).exists()]
-    announce(f"clang-tidy: {len(chosen)} of {len(sources)} sources, {len(chosen) - len(pending)} known to be clean")
+    pending = [source for source in sources if not _clean_mark(source).exists()]
+    announce(f"clang-tidy: {len(sources)} sources, {len(sources) - len(pending)} known to be clean")
     with ThreadPoolExecutor(CORES) as pool:
         failures = sum(not clean for clean in pool.map(_check, pending))
     if failures:
@@ -57,24 +46,6 @@ def _check(source: Source) -> bool:
         # Names a header by its own path, not the link's.
         print(re.sub(rf"{re.escape(str(FOLDER))}/layers/[^/]+/", f"{ROOT}/src/", result.stdout), end="", flush=True)
     return result.returncode == 0
-
-
-def landed_commit(root: Path, in_ci: bool) -> str | None:
-    """In CI, origin/main is the change itself, so a file names an earlier commit. A stale one only tidies more."""
-    recorded = (root / ".ci/landed").read_text().strip()
-    for name in [recorded] if in_ci else ["origin/main", recorded]:
-        base = subprocess.run(["git", "merge-base", "HEAD", name], cwd=root, capture_output=True, text=True)
-        if base.returncode == 0:
-            return base.stdout.strip()
-    return None
-
-
-def _changed_since_landed() -> set[Path]:
-    base = landed_commit(ROOT, in_ci=bool(os.environ.get("CI")))
-    if base is None:
-        return set()
-    edited = git_paths("diff", "--name-only", base)
-    return {*edited, *git_paths("ls-files", "--others", "--exclude-standard")}
 
 
 def _built_sources() -> list[Source]:

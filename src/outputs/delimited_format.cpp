@@ -60,7 +60,9 @@ class DelimitedFormat final : public OutputFormat {
       : path_(path), file_(path), delimiter_(delimiter), escaping_(escaping) {}
 
   void add(std::string_view text, Cell kind) override {
-    if (kind == Cell::number || escaping_ == Escaping::none) return write(text);
+    if (std::exchange(row_has_begun_, true)) file_.write(std::string_view(&delimiter_, 1));
+    if (kind == Cell::number) return file_.write(text);
+    if (escaping_ == Escaping::none) return write(text);
     const bool runs = is_formula(text) && (escaping_ == Escaping::all || !is_plain_id(text));
     if (kind == Cell::copied && escaping_ != Escaping::all) {
       if (runs) left_live_.add(text);
@@ -92,7 +94,6 @@ class DelimitedFormat final : public OutputFormat {
 
  private:
   void write(std::string_view text) {
-    if (std::exchange(row_has_begun_, true)) file_.write(std::string_view(&delimiter_, 1));
     // A spreadsheet may also part cells at a semicolon or a tab, and so find a formula inside one.
     if (text.find_first_of("\"\r\n;\t") == std::string_view::npos && text.find(delimiter_) == std::string_view::npos)
       return file_.write(text);

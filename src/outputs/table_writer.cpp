@@ -1,7 +1,8 @@
 #include "outputs/table_writer.h"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -18,10 +19,7 @@ enum class Format : uint8_t { frame, csv, tsv, json_lines, parquet };
 Format format_of(const Path& path) {
   if (frame_named(path)) return Format::frame;
   const std::string ending = format_ending(path);
-  // A device or a pipe, such as /dev/stdout, has no ending to go by.
-  std::error_code ignored;
-  if (ending == ".csv" || (ending.empty() && (path.native().starts_with("/dev/") || is_fifo(path, ignored))))
-    return Format::csv;
+  if (ending == ".csv") return Format::csv;
   if (ending == ".tsv") return Format::tsv;
   if (ending == ".jsonl") return Format::json_lines;
   if (ending != ".parquet" || is_named_as_gzip(path)) {
@@ -61,7 +59,10 @@ TableWriter::TableWriter(const Path& path, bool escapes_formulas)
 
 void TableWriter::cell(std::string_view text) { format_->add(text, OutputFormat::Cell::text); }
 
-void TableWriter::number(float value) { format_->add(fmt::format("{}", value), OutputFormat::Cell::number); }
+void TableWriter::number(float value) {
+  std::array<char, 32> text{};
+  format_->add({text.data(), fmt::format_to(text.data(), FMT_COMPILE("{}"), value)}, OutputFormat::Cell::number);
+}
 
 void TableWriter::copied_cell(std::string_view text) { format_->add(text, OutputFormat::Cell::copied); }
 

@@ -15,6 +15,8 @@ BAD = ("bad", "awful")
 SUBJECTS = ("day", "film", "food")
 # One thread, since a tiny model gains nothing from more.
 EXACT = ("--precision", "f32", "--threads", 1)
+# A tiny model that is trained less gives a constant, and such a run is in no mean and has no submission.
+LEARNS = {"lr": 3e-3, "epochs": 12, "batch_size": 4}
 
 
 # A child's peak starts from its parent's size, so a small process stands between pytest and the command.

@@ -41,8 +41,8 @@ def test_a_renamed_text_column_is_suggested_and_never_guessed(cli, flag):
     assert f'Did you mean --{flag}-text "content"?' in cli.refusal(**{flag: table})
 
 
-def test_placeholder_labels_in_the_test_table_get_their_own_remedy(cli):
-    assert "remove its labels" in cli.refusal(test=cli.write("test.csv", [{"text": "good", "liked": -1}]))
+def test_unknown_labels_in_the_test_table_get_their_own_remedy(cli):
+    assert "remove its labels" in cli.refusal(test=cli.write("test.csv", [{"text": "good", "liked": 7}]))
 
 
 def test_validation_needs_the_labels_and_their_classes(cli):

@@ -239,6 +239,6 @@ def test_an_empty_texts_stand_in_may_lie_beyond_the_tokenizer(cli):
 
 
 def test_the_second_reading_knows_the_id_column(cli):
-    rows = [["key", "id", "text", "id", "liked"], *([n, 0, "good", 0, n % 2] for n in range(20))]
+    rows = [["key", "id", "text", "id", "liked"], *([n, 0, f"good {n}", 0, n % 2] for n in range(20))]
     cli.train(train=cli.write("ids.csv", rows), id="key")
     assert "key" in read_table(cli.out / "valid_predictions.csv")[0]

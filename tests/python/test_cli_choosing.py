@@ -131,7 +131,7 @@ def test_a_step_with_an_infinite_gradient_changes_nothing_and_is_counted(cli, re
         "schedule": "constant",
         "warmup": 0,
     }
-    options |= {"dropout": 0, "device": device, "test": cli.table}
+    options |= {"no_standardize": True, "dropout": 0, "device": device, "test": cli.table}
     spoilt = rows[:4] + [row | {"score": 1e30} for row in rows[:4]] + rows[4:]
     summary = summary_of(cli, train=cli.write("spoilt.csv", spoilt), **options)
     assert (summary["steps"], summary["skipped_steps"]) == (4, 1)
@@ -152,6 +152,7 @@ def test_several_such_steps_in_a_row_stop_the_run_with_the_last_checkpoint_intac
         "no_shuffle": True,
         "valid_fraction": 0,
         "save_every": 1,
+        "no_standardize": True,
     }
     assert "The checkpoint after step 3 is intact" in cli.train(status=1, **options).stderr
     before = files_in(cli.out / "checkpoint")

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from cli_support import column, flags, losses_of, read_json, read_table, reviews
 from model_parity import load
 from small_tokenizers import sentencepiece_model
-from tiny_models import make_tiny_model
+from tiny_models import make_tiny_model, positive_logit
 
 
 def edited(folder, **changes):
@@ -34,7 +34,7 @@ def test_the_last_token_is_pooled_whatever_the_pad_token_also_in_the_export(cli,
     assert len(set(ours)) == len(rows)
 
     batch = transformers.AutoTokenizer.from_pretrained(cli.out / "model").pad({"input_ids": rows}, return_tensors="pt")
-    assert ours == pytest.approx(load(cli.out / "model")(**batch).logits.sigmoid().flatten().tolist(), abs=1e-5)
+    assert ours == pytest.approx(positive_logit(load(cli.out / "model")(**batch).logits).sigmoid().tolist(), abs=1e-5)
 
 
 def test_a_model_without_a_tokenizer_is_exported_with_a_pad_id_that_ends_no_row(cli):
@@ -107,7 +107,10 @@ def test_long_rows_in_tiles_train_on_xla_as_on_the_cpu(cli, family, config):
 
     reference = load(cli.out / "model")
     with torch.no_grad():
-        expected = [reference(torch.tensor([row["text"]])).logits.sigmoid().item() for row in id_rows([1100, 600])]
+        expected = [
+            positive_logit(reference(torch.tensor([row["text"]])).logits).sigmoid().item()
+            for row in id_rows([1100, 600])
+        ]
     assert runs[0][3:5] == pytest.approx(expected, abs=1e-4)
 
 

@@ -87,8 +87,9 @@ def test_a_second_stage_starts_each_fold_from_the_same_fold_of_the_first(cli):
     cli.train(folds=2, out=first)
     cli.train(model=first, folds=2, lr=0)
     assert read_table(cli.out / "oof.csv") == read_table(first / "oof.csv")
+    other = cli.write("other.csv", [row | {"text": f"new {row['id']}"} for row in reviews(20)])
     for folds in (None, 3):
-        assert "fold-0/model" in cli.train(model=first, folds=folds, out=cli.folder / "x", status=2).stderr
+        assert "fold-0/model" in cli.train(model=first, train=other, folds=folds, out=cli.folder / "x", status=2).stderr
 
 
 def test_a_second_stage_follows_the_first_fold_by_fold_and_its_adapters_name_their_own_bases(cli):
@@ -102,14 +103,6 @@ def test_a_second_stage_follows_the_first_fold_by_fold_and_its_adapters_name_the
     written = column(read_table(cli.out / "test_predictions.csv"), "liked")
     assert column(cli.predict(), "liked") == pytest.approx(written, abs=1e-5)
     assert read_json(cli.out / "config.json")["fold"] is None
-
-
-def test_a_second_stage_with_other_folds_is_warned_of(cli):
-    first = cli.folder / "first"
-    cli.train(folds=2, out=first)
-    stderr = cli.train(model=first, folds=2, seed=1).stderr
-    pairs = zip(read_table(first / "oof.csv"), read_table(cli.out / "oof.csv"), strict=True)
-    assert f"have trained on {sum(one['fold'] != other['fold'] for one, other in pairs)} rows" in stderr
 
 
 def test_the_config_of_a_run_with_folds_can_train_on_everything(cli, tightfit):

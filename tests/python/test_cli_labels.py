@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cli_support import column, distinct_reviews, flags, losses_of, read_json, read_table
+from cli_support import LEARNS, SUBJECTS, column, distinct_reviews, flags, losses_of, read_json, read_table
 from table_files import write_class_label
 
 ROWS = distinct_reviews(40)
@@ -14,6 +14,13 @@ def labelled(cli, *values, name="y", file="t.csv"):
     return cli.write(
         file, [{"id": row["id"], "text": row["text"], name: values[i % len(values)]} for i, row in enumerate(ROWS)]
     )
+
+
+def labelled_by_text(cli, *values, name="y"):
+    """Labels that can be learnt."""
+    numbers = [row["liked"] if len(values) == 2 else SUBJECTS.index(row["subject"]) for row in ROWS]
+    rows = [{"id": row["id"], "text": row["text"], name: values[n]} for row, n in zip(ROWS, numbers, strict=True)]
+    return cli.write("t.csv", rows)
 
 
 def record_of(cli):
@@ -161,10 +168,10 @@ def test_the_positive_class_follows_from_the_words(cli, name, values, positive):
 
 
 def test_an_open_positive_class_gives_both_columns_and_a_submission_asks(cli):
-    table = labelled(cli, "abusive", "civil")
+    table = labelled_by_text(cli, "abusive", "civil")
     sample = cli.write("sample.csv", [{"id": row["id"], "y": 0.5} for row in ROWS])
     assert "--positive" in cli.refusal(train=table, label="y", test=table, sample_submission=sample)
-    cli.train(train=table, label="y", epochs=5)
+    cli.train(train=table, label="y", **LEARNS)
     both = cli.predict(data=table)
     assert (
         column(both, "y")
@@ -248,17 +255,17 @@ def test_the_column_names_a_class_beside_a_truth_word(cli):
     ],
 )
 def test_a_samples_only_column_may_ask_for_the_other_class(cli, classes, label, asked, is_inverse):
-    table = labelled(cli, *classes, name=label)
+    table = labelled_by_text(cli, *classes, name=label)
     sample = cli.write("sample.csv", [{"id": row["id"], asked: 0.5} for row in ROWS])
-    cli.train(train=table, label=label, test=table, sample_submission=sample)
+    cli.train(train=table, label=label, test=table, sample_submission=sample, **LEARNS)
     positive = column(read_table(cli.out / "test_predictions.csv"), label)
     expected = [1 - value for value in positive] if is_inverse else positive
     assert column(read_table(cli.out / "submission.csv"), asked) == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_submission_keeps_classes_of_signs_and_outlives_its_flag(cli):
-    table = labelled(cli, "--", "+/-", "++")
+    table = labelled_by_text(cli, "--", "+/-", "++")
     sample = cli.write("sample.csv", [{"id": row["id"], "y": "--"} for row in ROWS])
-    cli.train(train=table, label="y", test=table, sample_submission=sample)
-    cli.train(train=table, label="y", test=table, resume=True)
+    cli.train(train=table, label="y", test=table, sample_submission=sample, **LEARNS)
+    cli.train(train=table, label="y", test=table, resume=True, **LEARNS)
     assert {row["y"] for row in read_table(cli.out / "submission.csv")} <= {"--", "+/-", "++"}

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from cli_support import losses_of, read_json, results_in, reviews
 from model_parity import assert_close, load, trained
-from tiny_models import make_tiny_model
+from tiny_models import make_tiny_model, with_one_logit
 
 ROWS = reviews(12, seed=1)
 STEPS, RATE, WEIGHT_DECAY, CLIP, EPSILON = 10, 1e-2, 0.5, 0.5, 1e-6
@@ -62,12 +62,14 @@ def test_ten_steps_change_the_weights_as_the_formula_does(cli, family, head_lr, 
 
     folder = make_tiny_model(cli.folder / "base", family, head=True, num_labels=1)
     cli.train(model=folder, train=cli.write("rows.csv", ROWS), head_lr=head_lr, layer_decay=layer_decay, **FLAGS)
-    check_ten_steps(cli, folder, load(folder), lambda: load_file(cli.out / "model/model.safetensors"), rate_of)
+    check_ten_steps(
+        cli, folder, load(folder), lambda: with_one_logit(load_file(cli.out / "model/model.safetensors")), rate_of
+    )
     assert read_json(cli.out / "config.json")["optimizer"] == "lamb"
 
 
 def test_adapters_leave_zero_and_follow_the_formula(cli):
-    from peft import PeftModel
+    from peft import LoraConfig, PeftModel, get_peft_model
 
     folder = make_tiny_model(cli.folder / "base", "roberta", head=True, num_labels=1)
     table = cli.write("rows.csv", ROWS)
@@ -75,10 +77,19 @@ def test_adapters_leave_zero_and_follow_the_formula(cli):
     cli.train(model=folder, train=table, lora=2, lr=0, out=start)
     assert "AdamW suits --lora better" in cli.train(model=folder, train=table, lora=2, **FLAGS).stderr
 
-    def adapted(run):
-        return PeftModel.from_pretrained(load(folder), run / "adapter", is_trainable=True)
+    def weights_of(run):
+        base = transformers.AutoModelForSequenceClassification.from_pretrained(
+            folder, num_labels=2, ignore_mismatched_sizes=True
+        )
+        return with_one_logit(trained(PeftModel.from_pretrained(base, run / "adapter", is_trainable=True)))
 
-    check_ten_steps(cli, folder, adapted(start), lambda: trained(adapted(cli.out)))
+    config = LoraConfig.from_pretrained(start / "adapter")
+    config.inference_mode = False
+    model = get_peft_model(load(folder), config)
+    started = weights_of(start)
+    for name, weight in trained(model).items():
+        weight.data.copy_(started[name])
+    check_ten_steps(cli, folder, model, lambda: weights_of(cli.out))
 
 
 def test_resuming_and_a_fold_alone_change_no_bit(cli):

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from cli_support import column, losses_of, names_in, read_json, read_table, reviews
 from model_parity import load
-from tiny_models import make_tiny_model
+from tiny_models import make_tiny_model, positive_logit
 
 TEXTS = [row["text"] for row in reviews(40)]
 
@@ -24,13 +24,13 @@ def llama(tmp_path_factory):
 def probabilities(model, tokenizer_folder, texts=TEXTS):
     batch = transformers.AutoTokenizer.from_pretrained(tokenizer_folder)(texts, padding=True, return_tensors="pt")
     with torch.no_grad():
-        return model.eval()(**batch).logits.sigmoid().flatten().tolist()
+        return positive_logit(model.eval()(**batch).logits).sigmoid().tolist()
 
 
 def check_both_exports(cli, ours, texts):
     assert probabilities(load(cli.out / "model"), cli.out / "model", texts) == pytest.approx(ours, abs=1e-4)
     pad_id = read_json(cli.out / "adapter/classifier_config.json")["pad_token_id"]
-    options = {"num_labels": 1, "pad_token_id": pad_id, "dtype": torch.float32}
+    options = {"pad_token_id": pad_id, "dtype": torch.float32}
     adapted = peft.AutoPeftModelForSequenceClassification.from_pretrained(cli.out / "adapter", **options)
     assert probabilities(adapted, cli.out / "adapter", texts) == pytest.approx(ours, abs=1e-4)
 
@@ -67,10 +67,11 @@ def test_training_goes_on_from_an_adapter_whose_base_has_moved(cli):
 
     moved = shutil.move(base, cli.folder / "moved")
     assert "--base-model" in cli.run("evaluate", status=2).stderr
-    again = {"model": cli.out, "base_model": moved, "valid": cli.table, "out": cli.folder / "again"}
+    again = {"model": cli.out, "base_model": moved, "test": cli.table, "out": cli.folder / "again"}
+    again["valid_fraction"] = 0
     assert "rank 4" in cli.train(status=2, lora=8, **again).stderr
     cli.train(lr=0, **again)
-    assert column(read_table(cli.folder / "again/valid_predictions.csv"), "liked") == pytest.approx(first, abs=1e-5)
+    assert column(read_table(cli.folder / "again/test_predictions.csv"), "liked") == pytest.approx(first, abs=1e-5)
     assert read_json(cli.folder / "again/adapter/adapter_config.json")["lora_alpha"] == 6
 
 

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from cli_support import SUBJECTS, losses_of, read_json, reviews
 from model_parity import assert_close, load
-from tiny_models import make_tiny_model
+from tiny_models import make_tiny_model, with_one_logit
 
 ROWS = [
     row | {"rare": int(row["subject"] == "day"), "soft": row["length"] / 4 - 0.3, "rest": 1.3 - row["length"] / 4}
@@ -63,17 +63,22 @@ LOSSES = {
     "focal": ({"label": "soft", "task": "binary", "loss": "focal"}, 1, lambda z: binary_focal(z, table("soft"))),
     "focal_classes": (SOFT_CLASSES | {"loss": "focal"}, 2, lambda z: focal(z.log_softmax(1), table("soft", "rest"))),
     "mae": (
-        {"label": ["score", "length"], "loss": "mae"},
+        {"label": ["score", "length"], "loss": "mae", "no_standardize": True},
         2,
         lambda z: functional.l1_loss(z, table("score", "length")),
     ),
-    "huber": ({"label": "score", "loss": "huber"}, 1, lambda z: functional.huber_loss(z, table("score"))),
+    "huber": (
+        {"label": "score", "loss": "huber", "no_standardize": True},
+        1,
+        lambda z: functional.huber_loss(z, table("score")),
+    ),
 }
 
 
 def check_ten_steps(cli, family, outputs, loss_of, rate_of=lambda _: 1e-3, **options):
     quiet = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0} if family == "bert" else {}
-    folder = make_tiny_model(cli.folder / "base", family, head=True, num_labels=outputs, **quiet)
+    names = SUBJECTS if options.get("label") == "subject" else options["label"] if outputs > 1 else ["LABEL_0"]
+    folder = make_tiny_model(cli.folder / "base", family, head=True, id2label=dict(enumerate(names)), **quiet)
     schedule = {"max_steps": STEPS, "warmup_steps": WARMUP, "weight_decay": WEIGHT_DECAY, "clip": 0, "eps": 1e-5}
     cli.train(model=folder, train=cli.write("rows.csv", ROWS), valid_fraction=0, **schedule, **options)
 
@@ -97,6 +102,8 @@ def check_ten_steps(cli, family, outputs, loss_of, rate_of=lambda _: 1e-3, **opt
 
     assert losses_of(cli.out) == pytest.approx(losses, rel=1e-4)
     before, ours = load(folder).state_dict(), load_file(cli.out / "model/model.safetensors")
+    if read_json(cli.out / "config.json")["task"] == "binary":
+        ours = with_one_logit(ours)
     for name, weight in model.named_parameters():
         # A key's bias has no true gradient, so its change is rounding noise.
         floor = 1e-4 if name.endswith("key.bias") else 1e-6

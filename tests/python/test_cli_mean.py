@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
-from cli_support import EXACT, Commands, column, flags, read_json, read_table, reviews
+from cli_support import EXACT, LEARNS, Commands, column, flags, read_json, read_table, reviews
 from tiny_models import make_tiny_model
 
 
@@ -93,7 +93,7 @@ def test_a_fold_that_is_collapsed_unfinished_or_missing_is_left_out_with_a_warni
 
 
 def test_models_that_disagree_on_the_labels_are_refused(cli, runs):
-    cli.train(label="mood")
+    cli.train(label="mood", **LEARNS)
     stderr = cli.run("evaluate", status=2, model=[runs[0], cli.out]).stderr
     assert stderr.startswith("error: --model: ")
     assert '"liked"' in stderr
@@ -121,7 +121,7 @@ def test_adapters_of_different_bases_each_take_their_own(cli):
     bases = {"owner/bert": cli.model, "owner/llama": make_tiny_model(cli.folder / "llama", "llama")}
     outs = [cli.folder / "a", cli.folder / "b"]
     for (name, base), out in zip(bases.items(), outs, strict=True):
-        words = cli.train_words(model=base, folds=2, lora=2, export="adapter", test=cli.table, lr=1e-2, out=out)
+        words = cli.train_words(model=base, folds=2, lora=2, export="adapter", test=cli.table, out=out, **LEARNS)
         cli.tightfit(*words, env=os.environ | {"TIGHTFIT_MODEL_NAME": name})
     downloads = {"TIGHTFIT_HUB_FOLDERS": json.dumps(bases, default=str)}
     words = flags(model=outs, data=cli.table, out=cli.folder / "p.csv")

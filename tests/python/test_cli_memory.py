@@ -162,7 +162,7 @@ def test_a_refusal_is_itemised_and_each_of_its_options_fits(cli, medium, disk):
     assert "AdamW moments" in stderr
 
     offers = re.findall(r"^ +(--\S+) (\w+) \(", stderr.partition("It would fit with:")[2], re.MULTILINE)
-    assert [flag for flag, _ in offers] == ["--spill-dir", "--state", "--lora", "--freeze"]
+    assert [flag for flag, _ in offers] == ["--spill-dir", "--state", "--batch-size", "--lora", "--freeze"]
     for flag, value in offers:
         assert plan_of(cli, model=medium, memory=memory, **{flag[2:]: disk if value == "DIR" else value})["fits"]
     assert plan_of(cli, model=medium, memory=re.search(r"runs with --memory (\w+)", stderr)[1])["fits"]
@@ -289,3 +289,10 @@ def test_checkpoints_are_written_and_read_inside_the_plan(cli, measured, medium,
     for limit in ("0.001s", None):
         summary, peak = measured(*cli.train_words(resume=True, max_time=limit, **options))
         assert peak <= summary["planned_host_bytes"]
+
+
+def test_a_refusal_names_a_smaller_batch_that_fits(cli):
+    table = cli.write("wide.csv", [{"text": f"day {row}", "y": f"c{row}"} for row in range(4000)])
+    options = {"train": table, "label": "y", "task": "multiclass", "valid_fraction": 0, "max_steps": 1}
+    said = cli.train(status=3, batch_size=4000, memory="180MiB", **options).stderr
+    cli.train(batch_size=re.search(r"--batch-size (\d+)", said)[1], memory="180MiB", **options)

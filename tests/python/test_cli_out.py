@@ -72,7 +72,8 @@ def test_an_out_that_cannot_be_a_folder_is_refused(cli):
 def test_a_model_is_never_removed_by_a_run_that_reads_it_and_would_not_replace_it(cli, options):
     cli.train()
     before = files_in(cli.out)
-    assert "which it would remove" in cli.train(model=cli.out, overwrite=True, status=2, **options).stderr
+    other = cli.write("other.csv", [{"text": f"new {number}", "liked": number % 2} for number in range(20)])
+    assert "which it would remove" in cli.train(model=cli.out, train=other, overwrite=True, status=2, **options).stderr
     assert files_in(cli.out) == before
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as parquet
 import pytest
 
-from cli_support import EXACT, Commands, flags, read_lines, read_table, reviews
+from cli_support import EXACT, LEARNS, Commands, flags, read_lines, read_table, reviews
 
 pytestmark = pytest.mark.filterwarnings("ignore::tightfit.RunWarning")
 
@@ -24,7 +24,7 @@ ODD_ROWS = [row | {"id": name} for row, name in zip(reviews(len(IDS)), IDS, stri
 @pytest.fixture(scope="module")
 def run(tightfit, tiny_bert, tmp_path_factory):
     cli = Commands(tightfit, tiny_bert, tmp_path_factory.mktemp("outputs"))
-    cli.train()
+    cli.train(**LEARNS)
     return cli.out
 
 
@@ -141,7 +141,7 @@ def test_a_submission_copies_the_samples_ids(cli, run):
 
 
 def test_pythons_frames_are_never_escaped(api, cli):
-    run = api.train(test=ODD_ROWS, sample_submission=[{"id": name, "liked": 0.5} for name in IDS])
+    run = api.train(test=ODD_ROWS, sample_submission=[{"id": name, "liked": 0.5} for name in IDS], **LEARNS)
     assert ids_in(api.out / "test_predictions.csv") != IDS
     expected = run.predict(ODD_ROWS, escape_formulas=True)
     assert run.test_predictions["id"].tolist() == run.submission["id"].tolist() == expected["id"].tolist() == IDS
@@ -155,7 +155,7 @@ def test_a_file_that_quotes_rows_is_no_more_readable_than_their_table(cli, mode)
     sample = cli.write("sample.csv", [{"id": row["id"], "liked": 0.5} for row in reviews(40)])
     sample.chmod(0o644)
     commands = [
-        cli.train_words(test=cli.table, sample_submission=sample),
+        cli.train_words(test=cli.table, sample_submission=sample, **LEARNS),
         ["predict", *flags(model=cli.out, data=cli.table, out=cli.out / "p.csv")],
         ["tokenize", *flags(model=cli.out, data=cli.table, text="text", out=cli.out / "ids.npy")],
     ]
@@ -174,8 +174,3 @@ def test_a_closed_folder_counts_unless_the_output_is_in_it(cli, run):
     for out, mode in ((cli.folder / "p.csv", 0o600), (closed / "p.csv", 0o644)):
         cli.tightfit("predict", *flags(model=run, data=table, out=out), umask=0o022)
         assert mode_of(out) == mode
-
-
-def test_a_device_gets_csv(cli):
-    cli.train()
-    assert cli.run("predict", out="/dev/stdout", quiet=True).stdout.startswith("id,liked\nr0,")

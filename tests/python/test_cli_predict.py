@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from cli_support import EXACT, column, names_in, read_json, read_table, reviews
-from tiny_models import make_tiny_model
+from tiny_models import make_tiny_model, positive_logit
 
 
 def logits_in_transformers(folder, rows):
@@ -58,8 +58,8 @@ def test_multiclass_gives_the_class_then_its_probabilities(cli):
 @pytest.mark.parametrize(
     ("options", "problem_type", "names"),
     [
-        ({"label": "liked"}, "multi_label_classification", ["liked"]),
-        ({"label": "mood"}, "multi_label_classification", ["sad"]),
+        ({"label": "liked"}, "single_label_classification", ["0", "1"]),
+        ({"label": "mood"}, "single_label_classification", ["happy", "sad"]),
         ({"label": "mood", "task": "multiclass"}, "single_label_classification", ["happy", "sad"]),
         ({"label": ["liked", "strong"]}, "multi_label_classification", ["liked", "strong"]),
         ({"label": ["score", "length"]}, "regression", ["score", "length"]),
@@ -86,7 +86,7 @@ def test_text_that_looks_missing_is_text(cli):
 def test_ids_and_class_names_come_back_exactly(cli, name, delimiter):
     ids = ["007", "1e5", " padded ", 'say "hi"', "a,b", "a\tb", "two\r\nlines", "", "\u00e9\U0001f600"]
     classes = ['a "b"', "c,d", "e\nf"]
-    table = cli.write("odd.csv", [{"id": key, "text": "good", "y": classes[i % 3]} for i, key in enumerate(ids)])
+    table = cli.write("odd.csv", [{"id": key, "text": f"good {i}", "y": classes[i % 3]} for i, key in enumerate(ids)])
     cli.train(train=table, label="y")
     cli.run("predict", data=table, out=cli.folder / "new" / name)
     rows = read_table(cli.folder / "new" / name, delimiter=delimiter)
@@ -99,7 +99,7 @@ def test_rows_from_a_pipe_keep_their_order_across_chunks(cli):
     table = cli.write("many.csv", reviews(700))
     out = cli.folder / "piped.csv"
     cli.tightfit("predict", *EXACT, "--model", cli.out, "--data", "/dev/stdin", "--out", out, input=table.read_text())
-    expected = logits_in_transformers(cli.out / "model", reviews(700)).sigmoid()[:, 0]
+    expected = positive_logit(logits_in_transformers(cli.out / "model", reviews(700))).sigmoid()
     assert [row["id"] for row in read_table(out)] == [f"r{number}" for number in range(700)]
     assert column(read_table(out), "liked") == pytest.approx(expected.tolist(), abs=1e-5)
 
@@ -146,12 +146,11 @@ def test_mistakes_are_refused_and_leave_an_older_file_alone(cli):
         ({"data": out, "text": "old", "no_header": True}, "there is no column"),
         ({"threshold": 0.3}, "--output class"),
         ({"task": "regression"}, "trained for a multilabel task"),
-        ({"label": ["strong", "liked"]}, "in another order"),
         ({"text": ["text", "mood"]}, 'trained on "text"'),
         ({"model": cli.model}, "Pass --text COL"),
         ({"model": cli.model, "text": "text"}, "classifier"),
         ({"out": cli.table}, "is the table being read"),
     ]:
-        assert message in cli.run("predict", status=2, **({"out": out} | options)).stderr
+        assert message in cli.run("predict", status=2, **({"out": out, "overwrite": True} | options)).stderr
     assert out.read_text() == "old\n"
     assert names_in(cli.folder) == before

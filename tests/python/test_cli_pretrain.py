@@ -204,7 +204,7 @@ def test_models_and_texts_that_cannot_be_masked_are_refused(cli, pretrain):
     assert "every text is empty" in pretrain(status=2, train=empty)
     assert "every text is empty" in pretrain(status=2, valid=empty)
     special = cli.write("special.csv", [{"text": "<unk><mask>"}] * 3)
-    assert "nothing to mask" in pretrain(status=2, train=special)
+    assert "nothing to mask" in pretrain(status=2, train=special, valid_fraction=0)
 
 
 def test_random_weights_are_not_offered_for_freezing(cli, masked_lm):

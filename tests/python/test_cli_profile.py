@@ -35,7 +35,7 @@ def test_a_profile_accounts_for_every_step_and_changes_no_loss(cli, device):
 def test_the_work_is_that_of_the_models_products(cli):
     lengths = [3, 9, 20]
     table = cli.write("ids.csv", [{"text": [7] * length, "liked": length % 2} for length in lengths])
-    cli.train(train=table, valid_fraction=0, pooling="mean", profile=True)
+    cli.train(train=table, pad_id=-1, valid_fraction=0, pooling="mean", profile=True)
     profile = read_json(cli.out / "profile.json")
     attention = LAYERS * 4 * HIDDEN * sum(length**2 for length in lengths)
     linear = LAYERS * 2 * sum(lengths) * HIDDEN * (4 * HIDDEN + 2 * INTERMEDIATE)

@@ -135,7 +135,7 @@ def test_a_second_stage_keeps_the_output_layer_only_under_the_same_transform(run
     source = run.out / "fold-0"
     train(cli, model=source, label_transform=run.transform, **STILL)
     assert np.array_equal(bias_of(cli.out), bias_of(source))
-    train(cli, model=source, valid_fraction=0, overwrite=True, **STILL)
+    train(cli, model=source, label_transform="none", valid_fraction=0, overwrite=True, **STILL)
     assert bias_of(cli.out) == pytest.approx(np.nanmean(VALUES, axis=0), rel=1e-6)
     refusal = cli.run("predict", model=[source, cli.out], out=cli.folder / "mean.csv", status=2).stderr
     assert "the same --label-transform" in refusal
@@ -200,7 +200,7 @@ def test_a_fold_of_a_regression_is_the_same_alone_and_resumed(cli):
 
 def test_a_stock_output_layer_keeps_its_bias_unless_the_scale_changes(cli):
     folder = make_tiny_model(cli.folder / "model", "bert", head=True, num_labels=3)
-    train(cli, model=folder, **STILL)
+    train(cli, model=folder, no_standardize=True, **STILL)
     assert np.array_equal(bias_of(cli.out), bias_of(cli.folder))
     train(cli, model=folder, label_transform="log1p", valid_fraction=0, overwrite=True, **STILL)
     assert bias_of(cli.out) == pytest.approx(np.nanmean(np.log1p(VALUES), axis=0), rel=1e-6)

@@ -135,13 +135,11 @@ def test_many_unknown_tokens_get_a_warning(cli):
     assert "unknown to the tokenizer: 10 of 40 tokens (25%) in test.csv" in warning
 
 
-def test_held_out_texts_that_are_also_trained_on_get_a_warning(cli):
-    [warning] = warnings_of(cli, train=table_with(cli), valid=table_with(cli, 50, "valid.csv"))
-    assert "40 of 50 validation rows (80%) also occur in training" in warning
+def test_a_score_on_the_training_texts_gets_a_warning(cli):
+    [warning] = warnings_of(cli, train=table_with(cli), valid=table_with(cli, 42, "valid.csv"))
+    assert "40 of 42 validation rows (95%) also occur in training" in warning
     twins = table_with(cli, text=lambda n: f"good {n // 2}", liked=lambda n: n % 2)
-    [warning] = warnings_of(cli, train=twins, folds=20)
-    assert re.search(r'\d\d of 40 held-out rows .* --group "text"', warning)
-    assert warnings_of(cli, train=twins, folds=20, group="text") == []
+    assert warnings_of(cli, train=twins, folds=20) == []
 
 
 def test_missing_classes_get_two_warnings_however_many_folds(cli):

@@ -11,7 +11,7 @@ import zlib
 import pytest
 import transformers
 
-from cli_support import Commands, column, flags, read_lines, read_table, results_in, reviews
+from cli_support import LEARNS, Commands, column, flags, read_lines, read_table, results_in, reviews
 from tiny_models import make_tiny_model
 
 CASE_WARNING = "Pass --uppercase"
@@ -164,7 +164,7 @@ def test_predictions_are_those_of_the_same_texts_in_a_table(cli):
     names = [f"gene{number}" for number in range(6)]
     records = saved(cli, "test.fa.gz", gzip.compress(fasta(texts).encode()))
     sample = cli.write("sample.csv", [{"gene": name, "liked": 0.5} for name in reversed(names)])
-    cli.train(text=None, template="DNA: {text}", test=records, sample_submission=sample)
+    cli.train(text=None, template="DNA: {text}", test=records, sample_submission=sample, **LEARNS)
     expected = column(cli.predict(data=cli.write("test.csv", labelled(texts))), "liked")
     for rows, ids in [
         (read_table(cli.out / "test_predictions.csv"), names),
@@ -183,7 +183,10 @@ def test_what_needs_labels_or_columns_says_why_it_is_refused(cli):
     assert "must be pairs" in cli.refusal(train=cli.write("pairs.csv", reviews(9)), text=["text", "mood"], test=lines)
     cli.train()
     assert "have no labels" in cli.run("evaluate", data=records, status=2).stderr
-    assert "has no columns" in cli.run("predict", data=records, keep_columns="x", out=cli.folder / "p", status=2).stderr
+    assert (
+        "has no columns"
+        in cli.run("predict", data=records, keep_columns="x", out=cli.folder / "p.csv", status=2).stderr
+    )
 
 
 def test_uppercase_is_as_if_the_file_were_and_the_model_remembers_it(cli, expected_ids):

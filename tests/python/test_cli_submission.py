@@ -6,7 +6,7 @@ import random
 import pytest
 from sklearn.model_selection import PredefinedSplit
 
-from cli_support import EXACT, Commands, column, flags, read_table, reviews
+from cli_support import EXACT, LEARNS, Commands, column, flags, read_table, reviews
 
 IDS = [row["id"] for row in reviews(40)]
 SHUFFLED = random.Random(0).sample(IDS, len(IDS))
@@ -25,7 +25,7 @@ def runs(tightfit, tiny_bert, tmp_path_factory):
     """A run for each kind of label, which has predicted its own table."""
     cli = Commands(tightfit, tiny_bert, tmp_path_factory.mktemp("runs"))
     for name, options in LABELS.items():
-        cli.train(test=cli.table, out=cli.folder / name, lr=3e-3, epochs=12, batch_size=4, keep="last", **options)
+        cli.train(test=cli.table, out=cli.folder / name, keep="last", **LEARNS, **options)
     return {name: cli.folder / name for name in LABELS}
 
 
@@ -84,14 +84,12 @@ def test_kept_columns_are_copied_and_renamed_only_where_their_names_are_taken(cl
         ("liked", {"LIKED": 0.5}, ["liked"]),
         ("liked", {"prediction": "0.0"}, ["liked"]),
         ("mood", {"sad": 0}, ["mood"]),
-        ("two logits", {"target": 0.5}, ["p_sad"]),
+        ("two logits", {"is_sad": 0.5}, ["p_sad"]),
         ("subject", {"Food": 1, "day": 0, "p_film": 0}, ["p_food", "p_day", "p_film"]),
         ("subject", {"is_food": 0.3, "is_day": 0.3, "is_film": 0.3}, ["p_food", "p_day", "p_film"]),
-        ("subject", {"a": 0.3, "b": 0.3, "c": 0.3}, ["p_day", "p_film", "p_food"]),
         ("multilabel", {"strong": 0.5, "liked": 0.5}, ["strong", "liked"]),
         ("multilabel", {"strong": 0.5}, ["strong"]),
         ("regression", {"length": 3, "score": 3}, ["length", "score"]),
-        ("regression", {"first": 3, "length": 3}, ["score", "length"]),
     ],
 )
 def test_numbers_go_to_the_samples_columns_in_its_order(cli, runs, run, cells, sources):
@@ -101,7 +99,11 @@ def test_numbers_go_to_the_samples_columns_in_its_order(cli, runs, run, cells, s
     for name, source in zip(cells, sources, strict=True):
         assert column(rows, name) == pytest.approx(column(in_the_samples_order(runs[run]), source), abs=1e-5)
     assert ("with values" if run == "regression" else "with probabilities") in stderr
-    assert ("matched by position" in stderr) == bool({"a", "first"} & set(cells))
+
+
+@pytest.mark.parametrize(("run", "names"), [("subject", "abc"), ("regression", ["first", "length"])])
+def test_columns_are_never_matched_by_position(cli, runs, run, names):
+    assert "matched by name" in refusal(cli, runs[run], sample_of(cli, dict.fromkeys(names, 0.3)))
 
 
 def test_a_binary_task_fills_a_column_for_each_class(cli, runs):
@@ -136,15 +138,13 @@ def test_classes_in_a_column_each_are_one_hot(cli, runs):
     assert chosen == [[row["subject"]] for row in in_the_samples_order(runs["subject"])]
 
 
-def test_classes_that_the_sample_spells_otherwise_are_warned_of(cli, runs):
-    assert 'holds "0", and the classes' in submit(cli, runs["subject"], sample_of(cli, {"label": 0}))[1]
+def test_classes_that_the_sample_spells_otherwise_are_refused(cli, runs):
+    assert 'holds "0", and the classes' in refusal(cli, runs["subject"], sample_of(cli, {"label": 0}))
 
 
-def test_a_sample_of_zeros_gets_probabilities_and_a_warning_unless_something_tells(cli, runs):
+def test_a_sample_of_zeros_is_refused_unless_something_tells(cli, runs):
     sample = sample_of(cli, {"target": 0})
-    _, stderr = submit(cli, runs["liked"], sample)
-    assert "with probabilities" in stderr
-    assert "--submit class" in stderr
+    assert "--submit class" in refusal(cli, runs["liked"], sample)
     assert "warning" not in submit(cli, runs["liked"], sample, output="probability")[1]
     mixed = cli.write("mixed.csv", [{"id": name, "target": number % 2} for number, name in enumerate(IDS)])
     assert "with classes" in submit(cli, runs["liked"], mixed)[1]
@@ -153,7 +153,7 @@ def test_a_sample_of_zeros_gets_probabilities_and_a_warning_unless_something_tel
 @pytest.mark.parametrize("options", [{"metric": "accuracy"}, {"submit": "class"}])
 def test_predict_writes_the_submission_that_the_run_wrote(cli, options):
     sample = sample_of(cli, {"target": 0})
-    assert "with classes" in cli.train(folds=2, test=cli.table, sample_submission=sample, **options).stderr
+    assert "with classes" in cli.train(folds=2, test=cli.table, sample_submission=sample, **LEARNS, **options).stderr
     likely = [share >= 0.5 for share in column(in_the_samples_order(cli.out), "liked")]
     expected = [{"id": name, "target": str(int(yes))} for name, yes in zip(SHUFFLED, likely, strict=True)]
     assert read_table(cli.out / "submission.csv") == expected
@@ -229,7 +229,9 @@ def test_the_plan_counts_the_submission(cli):
 
 def test_a_class_that_is_named_as_the_label_gets_its_probability(cli):
     table = cli.write("mail.csv", [row | {"spam": ["ham", "spam"][row["liked"]]} for row in reviews(40)])
-    cli.train(train=table, label="spam", test=table, sample_submission=sample_of(cli, {"ham": 0.5, "spam": 0.5}))
+    cli.train(
+        train=table, label="spam", test=table, sample_submission=sample_of(cli, {"ham": 0.5, "spam": 0.5}), **LEARNS
+    )
     rows = read_table(cli.out / "submission.csv")
     assert column(rows, "spam") == column(in_the_samples_order(cli.out), "spam")
 
@@ -244,6 +246,12 @@ def test_a_regression_that_is_scored_by_qwk_submits_whole_grades(cli):
     assert [row["grade"] for row in submit(cli, cli.out, sample)[0]] == expected
 
 
-def test_two_logits_that_are_scored_by_auc_submit_probabilities(cli):
-    cli.train(task="multiclass", metric="auc", test=cli.table, sample_submission=sample_of(cli, {"liked": 0}))
+def test_two_logits_submit_the_probability_of_class_1(cli):
+    cli.train(
+        task="multiclass",
+        submit="probability",
+        test=cli.table,
+        sample_submission=sample_of(cli, {"liked": 0}),
+        **LEARNS,
+    )
     assert column(read_table(cli.out / "submission.csv"), "liked") == column(in_the_samples_order(cli.out), "p_1")

@@ -365,7 +365,10 @@ def test_control_characters_never_reach_the_terminal(cli):
     evil = "\x1b]0;x\x07\x9b\x7f"
     rows = [row | {"mood": evil + row["mood"], evil: 1, "id": "=" + evil} for row in reviews(20)]
     table = saved(cli.folder / "t.csv", evil + "\n" + delimited(rows))
-    runs = [cli.train(train=table, label="mood", by="mood", overwrite=True, json=json) for json in (None, True)]
+    runs = [
+        cli.train(train=table, label="mood", task="binary", by="mood", overwrite=True, json=json)
+        for json in (None, True)
+    ]
     runs += [cli.train(train=table, text="absent", status=2), cli.run("evaluate", data=table, by="mood")]
     runs.append(cli.train(train=saved(cli.folder / "t.xlsx", workbook(**{"a\x9b": [[1]], "b": [[1]]})), status=2))
     for done in runs:

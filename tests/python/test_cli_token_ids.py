@@ -11,7 +11,7 @@ import transformers
 
 from cli_support import EXACT, column, flags, losses_of, names_in, read_json, read_table, reviews
 from table_files import FORMATS, saved
-from tiny_models import make_tiny_model
+from tiny_models import make_tiny_model, positive_logit
 
 ROWS = [[2, 5, 6, 3], [2, 7, 8, 9, 10, 11, 12, 3], [2, 13, 3], [2, 14, 0, 15, 3], [2, 16, 17, 3], [2, 18, 9, 9, 3]]
 LABELS = [0, 1, 1, 0, 1, 0]
@@ -60,7 +60,8 @@ def logits(cli, **options):
 def logits_in_transformers(folder, rows):
     model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, trust_remote_code=True).eval()
     with torch.no_grad():
-        return [model(input_ids=torch.tensor([row])).logits[0, -1].item() for row in rows]
+        each = [model(input_ids=torch.tensor([row])).logits[0] for row in rows]
+    return [(positive_logit(own) if len(own) == 2 else own[-1]).item() for own in each]
 
 
 def without_tokenizer(cli, **config):
@@ -162,7 +163,7 @@ def test_any_type_and_layout_of_array_is_read(cli, classifier, expected, ids_typ
     ],
 )
 def test_labels_mean_what_they_would_in_a_table(cli, labels):
-    values = labels.reshape(6, -1).astype(float).tolist()
+    values = labels.reshape(6, -1).astype(float if labels.dtype.kind == "f" else int).tolist()
     names = ["label"] if len(values[0]) == 1 else ["label_0", "label_1", "label_2"]
     table = cli.write("t.csv", [["ids", *names], *([row, *cells] for row, cells in zip(ROWS, values, strict=True))])
     other = cli.folder / "table"
@@ -192,10 +193,10 @@ def test_no_tokenizer_is_needed_and_the_recorded_options_repeat_the_run(cli):
     }
     summary = json.loads(cli.train(**options, **held_out, json=True).stdout)
     assert summary["tokens"] == sum(map(len, ROWS[:5]))
+    # The other five rows were trained on.
+    unseen = {"data": save(cli, "u.npy", [ROWS[5]]), "labels": save(cli, "uy.npy", LABELS[5:])}
     assert names_in(cli.out / "model") == ["README.md", "config.json", "model.safetensors"]
-    assert cli.evaluate(data=options["train"], labels=options["labels"])["metrics"] == pytest.approx(
-        summary["test_metrics"]
-    )
+    assert cli.evaluate(**unseen)["metrics"] == pytest.approx(summary["test_metrics"])
     assert logits(cli, data=options["train"]) == pytest.approx(
         logits_in_transformers(cli.out / "model", ROWS), abs=1e-5
     )
@@ -390,8 +391,12 @@ def test_files_and_flags_that_do_not_go_together_are_refused(cli, classifier):
     assert "y.npy, row 1" in cli.refusal(valid=ids, valid_labels=save(cli, "y.npy", changed(LABELS, 1, 7)))
     stray = save(cli, "stray.npy", changed(IDS, (5, 1), 5000))
     assert "stray.npy, row 5: id 5000" in cli.refusal(test=stray)
-    assert "stray.npy, row 5: id 5000" in cli.run("predict", 2, model=classifier, data=stray, out=cli.out).stderr
-    assert "being read" in cli.run("predict", 2, model=classifier, data=stray, mask=ids, out=ids).stderr
+    assert (
+        "stray.npy, row 5: id 5000"
+        in cli.run("predict", 2, model=classifier, data=stray, out=cli.folder / "p.csv").stderr
+    )
+    mask = shutil.copy(ids, cli.folder / "mask.csv")
+    assert "being read" in cli.run("predict", 2, model=classifier, data=stray, mask=mask, out=mask).stderr
 
 
 @pytest.mark.parametrize(

@@ -55,9 +55,9 @@ def test_evaluation_follows_each_epoch_and_the_last_step(cli):
 
 
 def test_config_holds_the_resolved_options(cli):
-    cli.train(lr=None, label="mood")
+    cli.train(lr=None)
     config = read_json(cli.out / "config.json")
-    expected = {"task": "binary", "positive": "sad", "lr": 2e-5, "max_length": 64, "pooling": "first", "device": "cpu"}
+    expected = {"task": "binary", "positive": "1", "lr": 2e-5, "max_length": 64, "pooling": "first", "device": "cpu"}
     expected |= {"valid_fraction": 0.1, "warmup": 0.1, "betas": [0.9, 0.999], "text": ["text"], "tightfit_format": 1}
     assert {key: config[key] for key in expected} == expected
 
@@ -154,6 +154,8 @@ def test_eight_float_targets_get_squared_error(cli):
     rows = [{"text": row["text"]} | {f"t{i}": 54.7 + i + row["score"] for i in range(8)} for row in reviews(20)]
     # A new output layer would start at the labels' mean, and this one gives about 0.
     model = make_tiny_model(cli.folder / "model", "bert", head=True, num_labels=8)
-    done = cli.train(model=model, train=cli.write("tissues.csv", rows), label=[f"t{i}" for i in range(8)])
+    done = cli.train(
+        model=model, train=cli.write("tissues.csv", rows), label=[f"t{i}" for i in range(8)], no_standardize=True
+    )
     assert "regression" in done.stderr
     assert losses_of(cli.out)[0] == pytest.approx(58.2**2, rel=0.05)

@@ -85,7 +85,7 @@ def test_a_job_that_cannot_fit_stops_before_it_writes_and_names_the_memory_that_
 
 def test_f16_recovers_from_gradients_that_overflow_and_skips_no_step(cli):
     rows = [row | {"score": 3000 * row["score"]} for row in reviews(40)]
-    options = {"train": cli.write("large.csv", rows), "label": "score", "epochs": 2}
+    options = {"train": cli.write("large.csv", rows), "label": "score", "epochs": 2, "no_standardize": True}
     cli.train(device="cpu", **options)
     exact = steps_of(cli.out)
     words = cli.train_words(device="xla-cpu:2", overwrite=True, **options)

@@ -83,7 +83,7 @@ def test_categorical_columns_are_declared_with_their_names(tmp_path):
 
 def test_a_saved_dataset_trains_as_its_rows(cli, command):
     cli.tightfit = command
-    cli.train(label="mood", out=cli.folder / "plain")
+    cli.train(label="mood", positive="sad", out=cli.folder / "plain")
     table = datasets.Dataset.from_list(reviews(40)).class_encode_column("mood")
     datasets.DatasetDict(train=table).save_to_disk(cli.folder / "one", num_shards={"train": 3})
     cli.train(label="mood", train=cli.folder / "one")

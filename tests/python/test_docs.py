@@ -37,7 +37,8 @@ def readers_folder(tmp_path_factory, command):
     """What the manual takes its reader to have, the run of its first command included."""
     folder = tmp_path_factory.mktemp("reader")
     for name, family in MODELS.items():
-        make_tiny_model(folder / name, family, max_position_embeddings=514)
+        # With the usual small weights, so few steps would leave a constant, which gives no submission.
+        make_tiny_model(folder / name, family, max_position_embeddings=514, initializer_range=0.3)
     rows = [
         {"id": row["id"], "comment_text": row["text"], "content": row["text"], "lang": "en", "toxic": 1 - row["liked"]}
         for row in distinct_reviews(100)
@@ -86,7 +87,7 @@ def test_the_demo_runs():
     assert "late-parcel,delivery" in done.stdout
 
 
-@pytest.mark.parametrize("page", [*PAGES, "CONTRIBUTING.md"])
+@pytest.mark.parametrize("page", [*PAGES, "CONTRIBUTING.md", "CHANGELOG.md"])
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", (ROOT / page).read_text()):
         target = (ROOT / page).parent / (file or Path(page).name)

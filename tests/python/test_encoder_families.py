@@ -33,7 +33,7 @@ def probabilities(model, folder, rows):
     batch = tokenizer([row["text"] for row in rows], padding=True, return_tensors="pt")
     batch.pop("token_type_ids", None)
     with torch.no_grad():
-        return model.eval()(**batch).logits[:, 0].sigmoid().tolist()
+        return model.eval()(**batch).logits.softmax(-1)[:, 1].tolist()
 
 
 @pytest.mark.parametrize(("family", "config"), [*((family, {}) for family in OTHER_ENCODERS), *VARIANTS])
@@ -62,7 +62,7 @@ def test_folds_of_lora_are_loaded_by_peft_and_merged_for_transformers(cli, famil
     cli.train(model=base, lora=2, folds=2, lr=2e-2)
     fold, rows = cli.out / "fold-1", read_table(cli.table)
     ours = column(cli.predict(model=fold / "adapter"), "liked")
-    adapted = peft.AutoPeftModelForSequenceClassification.from_pretrained(fold / "adapter", num_labels=1)
+    adapted = peft.AutoPeftModelForSequenceClassification.from_pretrained(fold / "adapter")
     for model in (adapted, load(fold / "model")):
         assert probabilities(model, fold / "model", rows) == pytest.approx(ours, abs=1e-4)
 
@@ -99,7 +99,7 @@ def test_long_rows_on_sharded_devices_give_the_cpus_losses(cli, family):
 
 def test_modernberts_new_weights_have_the_deviations_of_transformers(cli):
     model = make_tiny_model(cli.folder / "model", "modernbert", hidden_size=256, initializer_cutoff_factor=10.0)
-    cli.train(model=model, random_init=True, lr=0, epochs=1)
+    cli.train(model=model, label="subject", random_init=True, lr=0, epochs=1)
     torch.manual_seed(0)
     theirs = transformers.AutoModelForSequenceClassification.from_config(
         transformers.AutoConfig.from_pretrained(cli.out / "model")

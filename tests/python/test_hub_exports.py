@@ -62,7 +62,7 @@ def test_the_export_reproduces_our_probabilities(tightfit, hub_model, tmp_path, 
     tokenizer = transformers.AutoTokenizer.from_pretrained(run / "model")
     with torch.no_grad():
         rows = [tokenizer(text, truncation=True, max_length=512, return_tensors="pt") for text in VALID]
-        expected = torch.cat([model(**row).logits[0] for row in rows]).sigmoid()
+        expected = torch.cat([model(**row).logits for row in rows]).softmax(-1)[:, 1]
     assert expected.std() > 1e-3
     for path in (run / "valid_predictions.csv", tmp_path / "again.csv"):
         torch.testing.assert_close(probabilities(path), expected, atol=1e-4, rtol=0)

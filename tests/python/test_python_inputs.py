@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import tightfit
-from cli_support import losses_of, read_json, results_in, reviews
+from cli_support import LEARNS, losses_of, read_json, results_in, reviews
 
 pytestmark = pytest.mark.filterwarnings("ignore::tightfit.RunWarning")
 
@@ -196,7 +196,7 @@ def test_one_text_is_not_taken_for_its_letters(api):
 def test_the_index_of_a_series_is_its_ids(api):
     frame = pd.DataFrame(api.rows).assign(id=np.random.default_rng(0).permutation(40)).set_index("id")
     sample = pd.DataFrame({"id": range(40), "liked": 0.5})
-    run = api.train(test=frame["text"], sample_submission=sample)
+    run = api.train(test=frame["text"], sample_submission=sample, **LEARNS)
     expected = run.predict(frame, sample_submission=sample)
     assert run.predict(frame["text"], sample_submission=sample).equals(expected)
     pd.testing.assert_frame_equal(run.submission, expected, atol=1e-6)
@@ -239,6 +239,8 @@ def test_ids_classes_and_kept_columns_keep_their_types(api):
 def test_a_submissions_columns_are_typed_whatever_their_order(api, cli):
     rows = [{"id": f"{number:03}", "text": row["text"]} for number, row in enumerate(api.rows)]
     sample = cli.write("sample.csv", [{"mood": 0.5, "id": row["id"]} for row in rows])
-    submission = api.train(label="mood", test=cli.write("test.csv", rows), sample_submission=sample).submission
+    submission = api.train(
+        label="mood", positive="sad", test=cli.write("test.csv", rows), sample_submission=sample, **LEARNS
+    ).submission
     assert submission["id"].tolist() == [row["id"] for row in rows]
     assert submission["mood"].dtype == float

@@ -147,7 +147,8 @@ def test_a_model_is_loaded_once_until_it_is_closed(api, new_children, folds):
 
     run.close()
     assert not new_children()
-    assert not run.predict(api.rows).equals(first)
+    with pytest.raises(tightfit.InputError, match="is damaged"):
+        run.predict(api.rows)
 
 
 def test_a_loaded_model_that_was_killed_is_loaded_again(api, new_children):

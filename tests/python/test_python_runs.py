@@ -10,7 +10,7 @@ import torch
 import transformers
 
 import tightfit
-from cli_support import distinct_reviews, losses_of, read_lines, read_table
+from cli_support import LEARNS, distinct_reviews, losses_of, read_lines, read_table
 from tiny_models import make_tiny_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::tightfit.RunWarning")
@@ -19,12 +19,12 @@ pytestmark = pytest.mark.filterwarnings("ignore::tightfit.RunWarning")
 def test_a_run_has_its_folders_tables(api):
     frame = pd.DataFrame(api.rows)
     sample = frame[["id"]].assign(liked=0.5)[::-1]
-    run = api.train(train=frame, test=frame, folds=2, sample_submission=sample)
+    run = api.train(train=frame, test=frame, folds=2, sample_submission=sample, **LEARNS)
     assert run.finished
     assert run.oof["liked"].tolist() == [float(row["liked"]) for row in read_table(api.out / "oof.csv")]
     assert set(run.oof["fold"]) == {0, 1}
     assert run.history["loss"].tolist() == losses_of(api.out)
-    assert run.history["valid_auc"].notna().sum() == 2
+    assert run.history["valid_auc"].notna().sum() == 2 * LEARNS["epochs"]
     assert run.valid_predictions is None
     assert run.submission["id"].tolist() == sample["id"].tolist()
     assert run.submission["liked"].tolist() == run.test_predictions["liked"].tolist()[::-1]

@@ -9,7 +9,7 @@ import pyarrow.feather
 import pyarrow.parquet
 import pytest
 
-from cli_support import EXACT, Commands, flags, read_table, reviews, run_measured
+from cli_support import EXACT, LEARNS, Commands, flags, read_table, reviews, run_measured
 from table_files import FORMATS, delimited, json_lines, saved
 from tightfit.arguments import Arguments
 from tightfit.memory_limit import parse_size
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.release_only
 @pytest.fixture(scope="module")
 def trained(command, tiny_bert, tmp_path_factory):
     cli = Commands(command, tiny_bert, tmp_path_factory.mktemp("trained"))
-    cli.train(text=None, template="-{subject}: {text}", id="mood")
+    cli.train(text=None, template="-{subject}: {text}", id="mood", **LEARNS)
     return cli
 
 

@@ -1,6 +1,7 @@
 """What report.html says, against the run's other files and scikit-learn."""
 
 import json
+import os
 import random
 import re
 import subprocess
@@ -107,7 +108,7 @@ def test_a_run_of_one_fold_says_that_the_others_are_missing(cli):
 
 
 def test_collapsed_folds_are_marked_and_warned_of(cli):
-    cli.train(train=cli.write("same.csv", [row | {"text": "the day"} for row in reviews(80)]), folds=2, epochs=2)
+    cli.train(folds=2, lr=1, epochs=10)
     page, summary = read_report(cli.out), read_json(cli.out / "summary.json")
     assert [item.text for item in page.section("warnings").all("li")] == summary["warnings"]
     assert [row["state"] for row in page.section("folds").records()] == ["collapsed"] * 2
@@ -239,9 +240,10 @@ def test_the_report_holds_no_absolute_path(cli):
     (cli.folder / "my data").mkdir()
     (cli.folder / "work").mkdir()
     test = cli.write("my data/new rows.csv", reviews(4))
-    sample = cli.write("work/sample.csv", [{"id": row["id"], "liked": 0} for row in reviews(4)])
-    cli.tightfit(*cli.train_words(test=test, sample_submission=sample), cwd=cli.folder / "work")
-    assert any(str(sample) in warning for warning in read_json(cli.out / "summary.json")["warnings"])
+    sample = cli.write("work/sample.csv", [{"id": row["id"], "liked": 0.5} for row in reviews(4)])
+    no_cache = os.environ | {"TIGHTFIT_CACHE": str(test / "cache")}
+    cli.tightfit(*cli.train_words(test=test, sample_submission=sample), cwd=cli.folder / "work", env=no_cache)
+    assert any(str(cli.folder) in warning for warning in read_json(cli.out / "summary.json")["warnings"])
     page = (cli.out / "report.html").read_text(encoding="utf-8")
     assert not [part for part in (str(cli.folder.parent), cli.folder.name, "my data") if part in page]
     assert "--test &#39;new rows.csv&#39;" in page

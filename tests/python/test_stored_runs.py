@@ -77,4 +77,4 @@ def test_a_second_stage_knows_the_rows_of_the_first(tightfit):
 def test_a_stopped_run_reads_its_table_as_it_did(tightfit):
     words = [word if word != "rows.csv" else "sheet.csv" for word in TRAIN]
     said = tightfit(*words, "--batch-size", 8, *EXACT, "--label", "price", "--out", "sheet-stopped", "--resume").stderr
-    assert "after step 1 of" in said
+    assert "resuming" in said

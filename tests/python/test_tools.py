@@ -12,11 +12,10 @@ import pytest
 from bench.generated_text import write_table
 from bench.rounds import ratios, with_spread
 from bench.workloads import MAX_LENGTH, TEXT
-from tools import environments
+from tools import environments, tidy
 from tools.environments import Environment
 from tools.plugins import XLA_CPU, Plugin
 from tools.shell import ROOT, TaskError
-from tools.tidy import Source, affected, landed_commit
 
 pytestmark = pytest.mark.release_only
 
@@ -64,38 +63,16 @@ def test_a_wheel_is_built_with_the_same_pjrt_header_as_a_checkout():
     assert f'"{XLA_CPU.requirement}"' in (ROOT / "pyproject.toml").read_text().partition("[project]")[0]
 
 
-@pytest.mark.parametrize(
-    ("changed", "expected"),
-    [
-        (["a.cpp"], ["a.cpp"]),
-        (["b.h"], ["b.cpp"]),
-        (["README.md"], []),
-        (["src/base/CMakeLists.txt"], ["a.cpp", "b.cpp"]),
-        ([".clang-tidy"], ["a.cpp", "b.cpp"]),
-        ([], ["a.cpp", "b.cpp"]),
-    ],
-)
-def test_tidy_covers_what_a_change_can_affect(changed, expected):
-    sources = [Source(ROOT / f"{name}.cpp", "", frozenset({ROOT / f"{name}.cpp", ROOT / f"{name}.h"})) for name in "ab"]
-    assert [source.path.name for source in affected(sources, {ROOT / name for name in changed})] == expected
+def test_a_clean_result_of_tidy_holds_until_a_header_or_a_flag_changes(tmp_path):
+    header = tmp_path / "a.h"
 
+    def mark(content, command):
+        header.write_text(content)
+        tidy._digest.cache_clear()
+        return tidy._clean_mark(tidy.Source(tmp_path / "a.cpp", command, frozenset({header})))
 
-def test_ci_tidies_from_the_recorded_commit_and_else_everything(tmp_path):
-    def git(*words):
-        who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        return subprocess.check_output(["git", *who, *words], cwd=tmp_path, text=True).strip()
-
-    git("init", "--quiet")
-    commits = []
-    for message in ("landed", "the change"):
-        git("commit", "--quiet", "--allow-empty", "--message", message)
-        commits.append(git("rev-parse", "HEAD"))
-    git("update-ref", "refs/remotes/origin/main", commits[1])
-    (tmp_path / ".ci").mkdir()
-    (tmp_path / ".ci/landed").write_text(commits[0] + "\n")
-    assert [landed_commit(tmp_path, in_ci) for in_ci in (True, False)] == commits
-    (tmp_path / ".ci/landed").write_text("0" * 40)
-    assert landed_commit(tmp_path, in_ci=True) is None
+    assert mark("one", "-O2") == mark("one", "-O2")
+    assert len({mark("one", "-O2"), mark("two", "-O2"), mark("one", "-O0")}) == 3
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Tiny random models with small tokenizers, saved by Transformers."""
 
+import re
 import string
 from functools import partial
 from pathlib import Path
@@ -142,3 +143,14 @@ def load_masked_lm(folder):
     model, info = transformers.AutoModelForMaskedLM.from_pretrained(folder, output_loading_info=True)
     assert_all_loaded(info)
     return model
+
+
+def positive_logit(logits):
+    """Our one logit, from the two of a binary export."""
+    return logits[..., 1] - logits[..., 0]
+
+
+def with_one_logit(weights):
+    """A binary export's weights as they were trained."""
+    is_output = re.compile(r"(classifier|score)(\.modules_to_save\.default)?(\.out_proj)?\.(weight|bias)$").search
+    return {name: weight[1:] - weight[:1] if is_output(name) else weight for name, weight in weights.items()}

@@ -83,14 +83,14 @@ bool CodePageSample::end_word() {
 }
 
 CodePage CodePageSample::detect() const {
-  const CodePage western = {std::string(kWesternCodePage), true};
+  CodePage western = {std::string(kWesternCodePage), true};
   std::string text = words_;
   if (std::ranges::any_of(word_, is_telling)) text.append(word_).push_back(' ');
   if (text.empty()) return western;
   const std::string name = ask_uchardet(text);
   const bool has_many_words = different_words_.size() >= kWordsToBeSure;
   // From a few words, uchardet may take Polish for a Western language.
-  const CodePage if_western = has_many_words || !has_symbol_in_a_word(text) ? western : CodePage{};
+  CodePage if_western = has_many_words || !has_symbol_in_a_word(text) ? western : CodePage{};
   // Latin-1 lacks only the characters that Windows added to it.
   if (name == "ISO-8859-1" || is_western_taken_for_dos_or_mac(name, values_)) return if_western;
   const std::optional<std::string> decoded = name.empty() ? std::nullopt : in_utf8(text, name);

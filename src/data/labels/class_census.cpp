@@ -96,6 +96,12 @@ void ClassCensus::refuse_tags() const {
   const std::optional<size_t> place = cell_with_tags(cells);
   if (!place) return;
   const std::string& cell = cells[*place];
+  // Class numbers have no sign and no grouped digits, so such a column is amounts, which are refused as those.
+  const auto is_an_amount = [](const std::string& name) {
+    return name.find_first_not_of("0123456789, ") != std::string::npos;
+  };
+  if (std::ranges::all_of(cells, is_written_number) && std::ranges::any_of(cells, is_an_amount) && cells.size() > 2)
+    return;
   refuse_cell(
       names_.at(cell).first_row, "seems to hold several tags",
       fmt::format(

@@ -49,7 +49,8 @@ void check_length(int64_t max_length, ModelLimits limits) {
   }
 }
 
-TextEncoder::TextEncoder(const Path& folder, EncodeOptions options, std::optional<ModelLimits> limits, int threads)
+TextEncoder::TextEncoder(const Path& folder, const EncodeOptions& options, std::optional<ModelLimits> limits,
+                         int threads)
     : folder_(folder),
       files_digest_(digest_of_tokenizer(folder)),
       tokenizer_(folder),

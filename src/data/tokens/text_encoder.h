@@ -32,7 +32,7 @@ void check_length(int64_t max_length, ModelLimits limits);
 class TextEncoder {
  public:
   // Refuses a length that the model cannot take, or that leaves no room for text.
-  TextEncoder(const Path& folder, EncodeOptions options, std::optional<ModelLimits> limits, int threads);
+  TextEncoder(const Path& folder, const EncodeOptions& options, std::optional<ModelLimits> limits, int threads);
 
   const Tokenizer& tokenizer() const { return tokenizer_; }
   int threads() const { return threads_; }
