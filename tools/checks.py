@@ -45,7 +45,7 @@ def test(full: bool) -> None:
         "ruff check": partial(call, TEST.program("ruff"), "check"),
         "mypy": partial(call, TEST.program("mypy")),
         "clang-tidy": tidy,
-        "CTest": partial(_ctest, "release"),
+        "CTest": partial(_ctest, "release", with_slow=full),
         "pytest": partial(_pytest, "release", "" if full else "not slow"),
     }
     if full:
@@ -73,8 +73,14 @@ def _cpp_files() -> list[Path]:
     return [path for path in listed if path.exists()]
 
 
-def _ctest(preset: str) -> None:
-    options = ["--output-on-failure", "--no-tests=error", "-j", str(CORES)]
+def _ctest(preset: str, with_slow: bool) -> None:
+    options = [
+        "--output-on-failure",
+        "--no-tests=error",
+        "-j",
+        str(CORES),
+        *([] if with_slow else ["--label-exclude", "slow"]),
+    ]
     call(BUILD.program("ctest"), "--test-dir", build_folder(preset), *options, variables=SIDE_BY_SIDE)
 
 
@@ -87,5 +93,5 @@ def _pytest(preset: str, markers: str) -> None:
 
 def _test_sanitized() -> None:
     build("sanitize")
-    _ctest("sanitize")
+    _ctest("sanitize", with_slow=True)
     _pytest("sanitize", "not slow and not release_only")

@@ -150,7 +150,8 @@ Places match_labels(const ModelRecord& record, const LabelScheme& wanted) {
 
 }  // namespace
 
-OutputStart match_outputs(const ModelRecord& stored, int64_t stored_rows, const LabelScheme& wanted) {
+OutputStart match_outputs(const ModelRecord& stored, int64_t stored_rows, const LabelScheme& wanted,
+                          bool has_soft_targets) {
   const LabelScheme& labels = stored.labels;
   OutputStart outputs(wanted.outputs());
   const bool agrees_with_config =
@@ -158,6 +159,10 @@ OutputStart match_outputs(const ModelRecord& stored, int64_t stored_rows, const 
   if (!agrees_with_config || labels.transform != wanted.transform) return outputs;
   // A stock config often leaves its task unsaid, so only a run's is held against the table's.
   if (stored.from_run && (labels.task == Task::regression) != (wanted.task == Task::regression)) return outputs;
+  // A run's own predictions are of its positive class, whatever that is called.
+  if (stored.from_run && labels.task == Task::binary && wanted.task == Task::binary && has_soft_targets &&
+      labels.columns == wanted.columns)
+    return {one_against_the_other(1, stored_rows, wanted.classes[1] == "1" ? 1 : -1)};
   if (!labels.classes.empty() && !wanted.classes.empty() && (stored.from_run || stored_rows > 1))
     return from_classes(stored, stored_rows, wanted);
   if (stored.from_run && (labels.task == Task::multiclass || wanted.task == Task::multiclass)) return outputs;

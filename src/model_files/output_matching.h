@@ -8,6 +8,7 @@
 namespace tightfit {
 
 // `stored` is what the model's config says of its layer, which has `stored_rows` rows. The scales are left unset.
-OutputStart match_outputs(const ModelRecord& stored, int64_t stored_rows, const LabelScheme& wanted);
+OutputStart match_outputs(const ModelRecord& stored, int64_t stored_rows, const LabelScheme& wanted,
+                          bool has_soft_targets);
 
 }  // namespace tightfit

@@ -27,6 +27,13 @@ std::optional<size_t> class_at_the_end(std::span<const std::string> classes, std
   return std::nullopt;
 }
 
+// A ClassLabel's class, as in "2" or "class_2".
+std::optional<size_t> class_by_number(const LabelScheme& labels, std::string_view name) {
+  const std::optional<double> number = parse_number(name.substr(name.find_last_of("_- ") + 1));
+  if (!number || *number < 0 || *number >= static_cast<double>(labels.numbered_classes.size())) return std::nullopt;
+  return find_name(labels.classes, labels.numbered_classes[static_cast<size_t>(*number)]);
+}
+
 std::optional<Meaning> meaning_by_name(std::string_view name, const LabelScheme& labels, size_t predicted_columns) {
   // With a column for each class, one that is named as both the label and a class is the class's.
   const bool is_a_class = predicted_columns == labels.classes.size() && find_name(labels.classes, name);
@@ -37,6 +44,7 @@ std::optional<Meaning> meaning_by_name(std::string_view name, const LabelScheme&
   if (!found && ascii_lowercase(name).starts_with("p_")) found = find_name(labels.classes, name.substr(2));
   if (!found && predicted_columns == labels.classes.size()) found = class_at_the_end(labels.classes, name);
   if (!found && labels.classes.size() <= kMostSpelledAnew) found = ClassIndex(labels.classes).find(name);
+  if (!found && predicted_columns == labels.classes.size()) found = class_by_number(labels, name);
   return found ? std::optional(Meaning{Role::one_class, *found}) : std::nullopt;
 }
 

@@ -60,10 +60,15 @@ struct Submission::Placeholders {
   bool other_classes = false;  // than 0 and 1
   std::string stranger;        // the first that is no class
 
-  void add(std::string_view cell, const ClassIndex& classes) {
+  bool class_numbers = false;  // a ClassLabel's, in place of its names
+
+  void add(std::string_view cell, const ClassIndex& classes, size_t numbered_classes) {
     if (cell.empty()) return;
     const std::optional<double> number = parse_number(cell);
-    const bool is_class = classes.find(cell).has_value();
+    const bool is_name = classes.find(cell).has_value();
+    const bool is_class =
+        is_name || (number >= 0.0 && number < static_cast<double>(numbered_classes) && *number == std::floor(*number));
+    class_numbers |= is_class && !is_name;
     if (!is_class && stranger.empty()) stranger = cell;
     zeros |= cell == "0";
     ones |= cell == "1";
@@ -91,7 +96,8 @@ Submission::Placeholders Submission::read_sample(std::string_view id_name) {
   while (reader.next()) {
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (columns_[i].role == Role::id) ids_.push_back(reader[i]);
-      if (columns_[i].role == Role::label) placeholders.add(trimmed(reader[i]), classes);
+      if (columns_[i].role == Role::label)
+        placeholders.add(trimmed(reader[i]), classes, labels_.numbered_classes.size());
     }
   }
   return placeholders;
@@ -106,6 +112,7 @@ bool Submission::has_role(Role role) const { return std::ranges::count(columns_,
 void Submission::choose_kind(const SubmissionWishes& wishes, const Placeholders& placeholders) {
   format_.kind = wishes.kind ? *wishes.kind : suggested_kind(placeholders, wishes.metric);
   has_plain_numbers_ = !placeholders.fractions;
+  has_class_numbers_ = placeholders.class_numbers;
   const bool classes = format_.kind == Kind::predicted_class;
   if (classes && labels_.task == Task::regression && labels_.grades.empty())
     refuse(
@@ -248,6 +255,8 @@ void Submission::write_cell(TableWriter& table, const SampleColumn& column, std:
   if (column.role == Role::label && (classes || has_role(Role::one_class))) {
     // A table with an empty label has 1.0 where the sample has 1.
     const std::string& name = labels_.classes[predicted];
+    const std::vector<std::string>& numbered = labels_.numbered_classes;
+    if (has_class_numbers_) return table.cell(std::to_string(std::ranges::find(numbered, name) - numbered.begin()));
     // Signs alone, such as -- or +/-, run nothing in a spreadsheet, and the scorer needs them as they are.
     if (name.find_first_not_of("+-/") == std::string::npos) return table.copied_cell(name);
     return table.cell(has_plain_numbers_ ? class_key(name) : name);

@@ -73,6 +73,7 @@ class Submission {
   std::vector<size_t> table_rows_;  // for each of the sample's
   size_t bytes_ = 0;
   bool has_plain_numbers_ = true;      // the sample writes no number with a point
+  bool has_class_numbers_ = false;     // it gives a ClassLabel's classes by their numbers
   std::optional<size_t> asked_class_;  // by --positive, or by the name of the sample's column
 };
 

@@ -21,7 +21,7 @@ std::string npy(std::string_view header, std::string_view data) {
 }
 
 // A row of a model with 10 ids, where 0 pads, 1 opens and 2 closes.
-std::vector<int32_t> encoded(std::string_view list, EncodeOptions options) {
+std::vector<int32_t> encoded(std::string_view list, const EncodeOptions& options) {
   const ScratchFolder folder;
   const auto source = open_rows({.path = folder.write("t.tsv", fmt::format("x\n{}\n", list)), .text = {"x"}});
   RowChunk chunk;

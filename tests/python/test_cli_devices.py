@@ -204,6 +204,7 @@ def test_plan_needs_no_out(plan):
     assert "micro-batch" in plan(out=None).stdout
 
 
+@pytest.mark.slow
 def test_a_plan_that_does_not_fit_is_printed_and_then_refused(plan):
     done = plan(device="xla-cpu", device_memory="4KiB", json=True, quiet=True, status=3)
     assert not json.loads(done.stdout)["fits"]
@@ -221,6 +222,7 @@ def test_devices_lists_what_is_there_and_what_to_install(machine, tightfit, devi
     assert all(part in text for part in ("1 TPU v5e chip", "pip install 'tightfit[tpu]'", "--device auto takes cpu"))
 
 
+@pytest.mark.slow
 def test_the_check_tries_each_layout_and_times_a_block(devices):
     found = devices(check=True, device="xla-cpu:2")
     trials = found["xla-cpu"]["trials"]

@@ -6,13 +6,24 @@ from statistics import mean
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from cli_support import column, files_in, names_in, read_json, read_lines, read_table, results_in, reviews, steps_of
+from cli_support import (
+    column,
+    distinct_reviews,
+    files_in,
+    names_in,
+    read_json,
+    read_lines,
+    read_table,
+    results_in,
+    reviews,
+    steps_of,
+)
 
 LEARNS = {"lr": 5e-3, "epochs": 6, "batch_size": 8}
 
 
 def test_folds_give_each_row_once_and_the_mean_on_the_other_tables(cli):
-    other = cli.write("other.csv", reviews(12, seed=1))
+    other = cli.write("other.csv", distinct_reviews(12))
     summary = json.loads(cli.train(folds=3, valid=other, test=other, json=True, **LEARNS).stdout)
     assert summary == read_json(cli.out / "summary.json")
     assert not {"model", "checkpoint"} & set(names_in(cli.out))

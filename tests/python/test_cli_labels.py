@@ -269,3 +269,20 @@ def test_a_submission_keeps_classes_of_signs_and_outlives_its_flag(cli):
     cli.train(train=table, label="y", test=table, sample_submission=sample, **LEARNS)
     cli.train(train=table, label="y", test=table, resume=True, **LEARNS)
     assert {row["y"] for row in read_table(cli.out / "submission.csv")} <= {"--", "+/-", "++"}
+
+
+def test_a_sample_may_give_a_class_label_by_its_numbers(cli, command):
+    names = ["world", "sports", "business"]
+    rows = [{"text": f"{('good', 'bad', 'day')[number % 3]} {number}"} for number in range(40)]
+    command(*cli.train_words(train=write_class_label(cli.folder, rows, names), label="y", **LEARNS))
+    expected = cli.predict()
+    numbers = cli.predict(sample_submission=cli.write("s.csv", [{"id": row["id"], "y": 0} for row in ROWS]))
+    assert [names[int(row["y"])] for row in numbers] == [row["y"] for row in expected]
+    wide = cli.write("s.csv", [{"id": row["id"], "class_2": 0, "class_0": 0, "class_1": 0} for row in ROWS])
+    assert column(cli.predict(sample_submission=wide), "class_2") == column(expected, "p_business")
+
+
+def test_amounts_with_marks_between_thousands_are_named_as_that(cli):
+    assert '"1,244.00" is not a plain number' in cli.refusal(
+        train=labelled(cli, "297.00", "1,244.00", "12.50"), label="y"
+    )

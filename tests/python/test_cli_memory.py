@@ -133,6 +133,7 @@ def test_odd_tables_are_within_the_plan(cli, measured, oddity):
 
 
 @pytest.mark.release_only
+@pytest.mark.slow
 def test_xla_and_its_compiler_are_within_the_plan(cli, measured, medium, monkeypatch):
     monkeypatch.setenv("TIGHTFIT_CACHE", "off")
     summary, peak = measured(*cli.train_words(model=medium, device="xla-cpu:2", state="bf16", freeze=2, max_steps=2))
@@ -169,6 +170,7 @@ def test_a_refusal_is_itemised_and_each_of_its_options_fits(cli, medium, disk):
     assert not plan_of(cli, status=3, model=medium, memory=memory)["fits"]
 
 
+@pytest.mark.slow
 def test_a_device_that_is_too_small_is_told_what_each_option_needs_and_frozen_weights_stream_to_it(cli, medium):
     options = {"model": medium, "device": "xla-cpu", "device_memory": "56MiB", "max_steps": 2}
     stderr = cli.train(status=3, **options).stderr
@@ -241,6 +243,7 @@ def test_a_spill_folder_that_is_removed_costs_the_run_nothing(cli, engine, mediu
 
 
 @pytest.mark.release_only
+@pytest.mark.slow
 def test_memory_is_flat_over_steps(cli, medium):
     table = cli.write("words.csv", texts(random.Random(0), 200, 2))
     options = {"freeze": 7, "batch_size": 1, "max_steps": 2000, "valid_fraction": 0, "lr": 1e-5}
@@ -261,7 +264,7 @@ def test_evaluating_many_rows_costs_only_their_predictions(cli, measured):
 
 
 @pytest.mark.release_only
-@pytest.mark.parametrize("device", ["cpu", "xla-cpu:8"])
+@pytest.mark.parametrize("device", ["cpu", pytest.param("xla-cpu:8", marks=pytest.mark.slow)])
 def test_ten_folds_neither_grow_nor_compile_again_and_each_stands_alone(cli, measured, monkeypatch, device):
     """Many thin layers, as in a real model, and rows of like lengths. Otherwise the peak of so few steps would follow
     from how the devices' calls happen to overlap, and from which fold has the fullest batch."""

@@ -15,7 +15,9 @@ from tiny_models import make_tiny_model
 def scored(cli, rows, names, **options):
     """The metrics of a briefly trained model on `rows`, and its logits. The run and `evaluate` must agree."""
     table = cli.write("valid.csv", rows)
-    cli.train(valid=table, **options)
+    # Other texts, since a run leaves those that it has trained on out of its score.
+    others = [row | {"text": f"{row['text']} again"} for row in read_table(options.pop("train", cli.table))]
+    cli.train(train=cli.write("others.csv", others), valid=table, **options)
     reported = cli.evaluate(data=table)["metrics"]
     assert read_json(cli.out / "summary.json")["metrics"] == pytest.approx(reported, abs=2e-3)
     predicted = cli.predict(data=table, output="logit")

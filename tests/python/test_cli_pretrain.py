@@ -87,7 +87,13 @@ def test_the_result_does_not_depend_on_the_plan(cli, pretrain, request, options)
     assert other["metrics"] == pytest.approx(plain["metrics"], rel=1e-4)
 
 
-@pytest.mark.parametrize("options", [{"precision": "bf16", "state": "bf16"}, {"device": "xla-cpu", "precision": "f16"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"precision": "bf16", "state": "bf16"},
+        pytest.param({"device": "xla-cpu", "precision": "f16"}, marks=pytest.mark.slow),
+    ],
+)
 def test_narrow_types_stay_close(cli, pretrain, options):
     pretrain(out=cli.folder / "plain")
     pretrain(**options)

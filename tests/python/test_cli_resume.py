@@ -67,7 +67,8 @@ def take_steps(cli, count, **options):
         {"lora": 2, "precision": "bf16"},
         {"state": "bf16", "spill_dir": True},
         pytest.param(
-            {"device": "xla-cpu:3", "layout": "fully-sharded", "precision": "f16"}, marks=pytest.mark.release_only
+            {"device": "xla-cpu:3", "layout": "fully-sharded", "precision": "f16"},
+            marks=[pytest.mark.release_only, pytest.mark.slow],
         ),
     ],
     ids=lambda options: "-".join(options),
@@ -135,7 +136,7 @@ def test_twenty_kills_change_no_bit(cli, engine, unbroken):
         (signal.SIGINT, [130], "cpu"),
         (signal.SIGTERM, [143], "cpu"),
         (signal.SIGHUP, [129], "cpu"),
-        (signal.SIGTERM, [130, 143], "xla-cpu:2"),
+        pytest.param(signal.SIGTERM, [130, 143], "xla-cpu:2", marks=pytest.mark.slow),
     ],
 )
 def test_a_signal_saves_a_checkpoint(cli, engine, unbroken, sent, statuses, device):
@@ -378,6 +379,7 @@ def test_a_write_that_fails_loses_no_checkpoint(cli, unbroken):
     assert_same_run(cli.out, unbroken(epochs=2, keep="last"))
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_under_other_devices_and_back_ends(cli, unbroken, disk):
     options = {"epochs": 2, "test": cli.table, "keep": "last"}
     places = [

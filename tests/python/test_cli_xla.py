@@ -53,6 +53,7 @@ def test_several_devices_give_each_row_once_and_the_scores_of_one(cli, devices, 
         assert column(cli.predict(device=device), "liked") == pytest.approx(column(tables[1], "liked"), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_run_compiles_what_its_plan_did_and_a_second_one_nothing(cli, monkeypatch):
     draws = [{"text": "good " * (1 + number * number % 50), "liked": number % 2} for number in range(90)]
     options = {"device": "xla-cpu:2", "train": cli.write("uneven.csv", draws), "epochs": 2}
@@ -69,6 +70,7 @@ def test_a_run_compiles_what_its_plan_did_and_a_second_one_nothing(cli, monkeypa
     assert summary_of(cli, **options, lr=3e-4, weight_decay=0.1)["compilations"] == 0
 
 
+@pytest.mark.slow
 def test_a_job_that_cannot_fit_stops_before_it_writes_and_names_the_memory_that_would_do(cli):
     options = {"device": "xla-cpu:2"}
     stderr = cli.train(status=3, device_memory="64KiB", **options).stderr
@@ -83,6 +85,7 @@ def test_a_job_that_cannot_fit_stops_before_it_writes_and_names_the_memory_that_
     assert plan_of(cli, device_memory=re.search(r"--device-memory (\w+)", stderr)[1], **options)[0]["fits"]
 
 
+@pytest.mark.slow
 def test_f16_recovers_from_gradients_that_overflow_and_skips_no_step(cli):
     rows = [row | {"score": 3000 * row["score"]} for row in reviews(40)]
     options = {"train": cli.write("large.csv", rows), "label": "score", "epochs": 2, "no_standardize": True}
@@ -135,6 +138,7 @@ def test_flags_that_the_cpu_ignored_are_not_recorded(cli):
 
 @pytest.mark.release_only
 @pytest.mark.parametrize(("layout", "copies_on_devices"), [("replicated", 8 * 4), ("fully-sharded", 4)])
+@pytest.mark.slow
 def test_the_host_holds_no_copy_of_the_model(cli, tmp_path, monkeypatch, layout, copies_on_devices):
     """A deeper model runs the same programs, so all that it adds to the peak is its state on the devices."""
     # Otherwise the heap keeps freed tensors, as many as the threads' timing makes it, and they would pass for a copy.

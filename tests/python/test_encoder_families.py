@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 
 from cli_support import column, losses_of, read_table
 from model_parity import PROBLEMS, check_everything, load, make_batch
-from tiny_models import OTHER_ENCODERS, make_tiny_model, no_dropout
+from tiny_models import OTHER_ENCODERS, make_tiny_model, no_dropout, positive_logit
 
 VARIANTS = [
     ("electra", {"embedding_size": 32}),
@@ -33,7 +33,7 @@ def probabilities(model, folder, rows):
     batch = tokenizer([row["text"] for row in rows], padding=True, return_tensors="pt")
     batch.pop("token_type_ids", None)
     with torch.no_grad():
-        return model.eval()(**batch).logits.softmax(-1)[:, 1].tolist()
+        return positive_logit(model.eval()(**batch).logits).sigmoid().tolist()
 
 
 @pytest.mark.parametrize(("family", "config"), [*((family, {}) for family in OTHER_ENCODERS), *VARIANTS])
@@ -45,6 +45,7 @@ def test_training_matches(probe, tmp_path, family, config):
     "family",
     [pytest.param(one, marks=[pytest.mark.slow] * (one not in ("deberta-v2", "modernbert"))) for one in OTHER_ENCODERS],
 )
+@pytest.mark.slow
 def test_training_matches_on_xla(probe, tmp_path, family):
     check_everything(probe, tiny_classifier(tmp_path, family), PROBLEMS[1], backend="xla")
 

@@ -29,8 +29,8 @@ def probabilities(path):
     "name",
     [
         "sentence-transformers/all-MiniLM-L6-v2",
-        "FacebookAI/roberta-base",
-        "FacebookAI/xlm-roberta-base",
+        pytest.param("FacebookAI/roberta-base", marks=pytest.mark.slow),
+        pytest.param("FacebookAI/xlm-roberta-base", marks=pytest.mark.slow),
         "distilbert/distilbert-base-uncased",
         pytest.param("answerdotai/ModernBERT-base", marks=pytest.mark.slow),
     ],

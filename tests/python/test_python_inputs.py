@@ -44,7 +44,10 @@ def test_every_kind_of_table_gives_the_commands_bytes(cli, api):
         {"label": "subject", "folds": 2, "pooling": "mean", "class_weight": "balanced", "keep_columns": ["mood"]},
         {"label": ["score", "length"], "betas": (0.8, 0.9), "lora": 2, "no_shuffle": True, "weight": "length"},
         {"label": ["liked", "strong"], "text": None, "template": "-{subject}: {text}", "lr": 1 / 3e3},
-        {"label": "mood", "text": ["subject", "text"], "memory": "1GiB", "device": "xla-cpu:2"},
+        pytest.param(
+            {"label": "mood", "text": ["subject", "text"], "memory": "1GiB", "device": "xla-cpu:2"},
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_the_same_options_give_the_same_bytes(cli, api, options):

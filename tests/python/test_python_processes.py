@@ -208,6 +208,7 @@ assert os.wait()[1] == 0 and run.predict(["good"]).equals(first)
 
 
 @pytest.mark.release_only
+@pytest.mark.slow
 def test_twenty_runs_leave_the_process_as_it_was(script, cli):
     kernel = script(TWENTY_RUNS)
     errors = kernel.communicate(timeout=300)[1]

@@ -147,6 +147,7 @@ def test_ranks_on_one_host_share_its_cores_and_default_budget(cli, mpi):
     assert mebibytes[1] == pytest.approx(mebibytes[0] / 2, rel=0.2)
 
 
+@pytest.mark.slow
 def test_the_smallest_budget_decides_the_layout_and_every_rank_keeps_its_plan(cli, mpi, alone, engine, tmp_path):
     sizes = {"hidden_size": 384, "intermediate_size": 1536, "num_hidden_layers": 8, "initializer_range": 0.02}
     rows = [row | {"text": row["text"] * 4} for row in distinct_reviews(40)]

@@ -118,6 +118,7 @@ def assert_resumes_as_if_unbroken(cli, mpi):
 
 @pytest.mark.parametrize("rank", [0, 1])
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM], ids=["killed", "silent", "asked"])
+@pytest.mark.slow
 def test_one_ranks_end_is_the_end_of_all_and_the_run_resumes(cli, mpi, engine, rank, blow):
     command = [engine, *cli.train_words(**LONG_RUN, rank_timeout="3s" if blow == signal.SIGSTOP else None)]
     with past_a_checkpoint(cli, mpi.words(command, command)) as process:
@@ -175,6 +176,7 @@ def networks():
             yield TwoNetworks(near, far)
 
 
+@pytest.mark.slow
 def test_a_run_across_two_networks_survives_the_cutting_of_their_link(cli, engine, networks, monkeypatch):
     """MPICH's launcher reaches its ranks through descriptors, so it needs no network of its own."""
     mpi = Launcher("mpich", engine, monkeypatch)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from cli_support import column, read_json, read_lines, read_table, reviews
+from cli_support import column, distinct_reviews, read_json, read_lines, read_table, reviews
 from report_support import HOSTILE, read_report, train_on_hostile_text
 
 SHOWN = {"abs": 6e-5}
@@ -228,7 +228,7 @@ def test_missing_labels_are_left_out(cli, labels, name, oracle):
 
 
 def test_each_value_of_by_has_its_metrics(cli):
-    rows = [row | {"subject": HOSTILE[number % 3]} for number, row in enumerate(reviews(60, seed=1))]
+    rows = [row | {"subject": HOSTILE[number % 3]} for number, row in enumerate(distinct_reviews(60))]
     page, predictions = train_and_read(cli, rows, by="subject")
     shown = {row["subject"]: float(row["auc"]) for row in page.section("by").records()}
     for start, value in enumerate(HOSTILE[:3]):

@@ -146,8 +146,8 @@ def load_masked_lm(folder):
 
 
 def positive_logit(logits):
-    """Our one logit, from the two of a binary export."""
-    return logits[..., 1] - logits[..., 0]
+    """Our one logit, from the two of a binary export or from a stock model's one."""
+    return logits[..., 0] if logits.shape[-1] == 1 else logits[..., 1] - logits[..., 0]
 
 
 def with_one_logit(weights):

@@ -1,3 +1,2 @@
-tightfit_tests(xla USES learner cpu xla)
-# The longest starts first.
-set_tests_properties(xla PROPERTIES COST 2)
+# These compile many programs, and take three quarters of the time.
+tightfit_tests(xla USES learner cpu xla SLOW "Devices.Shares*:Devices.OtherHeads*:Devices.TheSmallest*:Devices.AShort*:Precision.*:Lamb.*")

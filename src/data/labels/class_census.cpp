@@ -109,11 +109,18 @@ void ClassCensus::refuse_tags() const {
           is_written_number(cell) && cell.find(',') != std::string::npos ? ", --decimal comma if it is a number" : ""));
 }
 
-void ClassCensus::refuse_doubtful_names() const {
-  if (names_.size() > 2 && std::ranges::all_of(names_, is_written_number, &Names::value_type::first)) {
-    refuse_cell(names_.begin()->second.first_row, "is not a plain number",
-                "Write numbers like -1234.5, pass --decimal comma if that is their mark");
+void ClassCensus::refuse_written_numbers() const {
+  const auto odd = std::ranges::find_if(names_, [](const auto& name) { return !parse_number(name.first); });
+  if (odd != names_.end() && names_.size() > 2 &&
+      std::ranges::all_of(names_, is_written_number, &Names::value_type::first)) {
+    refuse_cell(odd->second.first_row, "is not a plain number",
+                "Write numbers like -1234.5, with no unit and no mark between thousands, pass --decimal comma if that "
+                "is their decimal mark");
   }
+}
+
+void ClassCensus::refuse_doubtful_names() const {
+  refuse_written_numbers();
   if (names_.size() > kMostNumberedClasses && 2 * names_.size() > labels_.rows()) {
     refuse_column(labels_, fmt::format("{} rows hold {} different names", labels_.rows(), names_.size()),
                   fmt::format("Check --label, or pass {}", kTreatAsNames));

@@ -22,6 +22,8 @@ class ClassCensus {
   // These refuse names that are probably something else. Such names are classes only when the user says so.
   void refuse_tags() const;
   void refuse_doubtful_names() const;
+  // Of those, only amounts such as $1,200.00 or 12%.
+  void refuse_written_numbers() const;
 
   // On classes that may be slips, or "".
   std::string note() const;

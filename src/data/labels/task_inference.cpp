@@ -197,8 +197,12 @@ InferredTask from_one_column(const LabelSpool& labels, const LabelHints& hints) 
   if (!found.first_name && !declared) return from_numbers(labels, found, hints);
 
   const bool soft_binary = task == Task::binary && found.values.size() > 1;
-  if (found.first_number && !declared && (!task || soft_binary)) refuse_mixture(labels, found);
   const ClassCensus census(labels, hints.classes_are_values);
+  // A few such cells among plain numbers are amounts too, and no names.
+  if (!task && !declared && found.first_number &&
+      labels.row(found.first_name.value_or(0)).text(0).find_first_of("0123456789") != std::string_view::npos)
+    census.refuse_written_numbers();
+  if (found.first_number && !declared && (!task || soft_binary)) refuse_mixture(labels, found);
   if (!task && !declared) census.refuse_doubtful_names();
   if (!found.first_name) check_placeholders(labels, hints);
   return from_classes(labels, census, task);

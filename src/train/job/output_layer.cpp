@@ -71,7 +71,9 @@ OutputStart output_start_of(const TrainingJob& job, int32_t fold) {
   const int64_t stored_rows =
       may_be_kept ? stored_outputs_of(folder, job.learner, {job.learner.pooling, job.learner.head}) : 0;
   const ModelRecord stored = stored_rows > 0 ? read_model_record(folder.config, std::nullopt) : ModelRecord{};
-  OutputStart outputs = stored_rows > 0 ? match_outputs(stored, stored_rows, labels) : OutputStart(labels.outputs());
+  OutputStart outputs = stored_rows > 0
+                            ? match_outputs(stored, stored_rows, labels, !job.data.train.targets.are_whole_numbers())
+                            : OutputStart(labels.outputs());
   if (labels.task != Task::regression) return outputs;
 
   const std::vector<Moments> moments = moments_of(job.data.train, job.data.split(fold).train);
