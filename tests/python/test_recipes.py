@@ -66,7 +66,7 @@ def test_jigsaw_tpu(execute, tmp_path):
     write_table(tmp_path / "validation.csv", rows[50:100])
     write_table(tmp_path / "test.csv", [{"id": row["id"], "content": row["comment_text"]} for row in rows[100:]])
     write_table(tmp_path / "sample_submission.csv", [{"id": row["id"], "toxic": 0.5} for row in rows[100:]])
-    model = make_tiny_model(tmp_path / "model", "xlm-roberta")
+    model = make_tiny_model(tmp_path / "model", "xlm-roberta", initializer_range=0.3)
     shown = execute("jigsaw_tpu", DATA=".", MODEL=str(model), DEVICE="xla-cpu:8", MAX_LENGTH=32, BATCH_SIZE=16)
     assert "'es': " in shown
     submission = read_table(tmp_path / "submission.csv")
@@ -83,12 +83,13 @@ def test_llama_classifier(execute, tmp_path):
     assert (tmp_path / "runs/llama/adapter/adapter_model.safetensors").exists()
 
 
-def test_folds_to_submission(execute, tiny_bert, tmp_path):
+def test_folds_to_submission(execute, tmp_path):
+    model = make_tiny_model(tmp_path / "model", "bert", initializer_range=0.3)
     rows = [{"id": row["id"], "text": row["text"], "target": row["liked"]} for row in distinct_reviews(50)]
     write_table(tmp_path / "train.csv", rows[:40])
     write_table(tmp_path / "test.csv", [{"id": row["id"], "text": row["text"]} for row in rows[40:]])
     write_table(tmp_path / "sample_submission.csv", [{"id": row["id"], "target": 0.5} for row in rows[40:]])
-    common = {"DATA": str(tmp_path), "MODEL": str(tiny_bert), "FOLDS": 3}
+    common = {"DATA": str(tmp_path), "MODEL": str(model), "FOLDS": 3}
     unbroken, first, second = (tmp_path / name for name in ("unbroken", "first", "second"))
     execute("folds_to_submission", unbroken, **common)
     assert "Run this again" in execute("folds_to_submission", first, MAX_TIME="0.001s", **common)
