@@ -24,6 +24,15 @@ struct NumberRange {
   bool without_highest = false;
 };
 
+// How an option of `train` meets --resume, `pretrain` and --config. Other options are named without their dashes.
+struct OptionRules {
+  bool may_change = false;            // a resumed run may give it another value; files are compared by what they hold
+  bool needs_labels = false;          // so `pretrain` does not have it
+  bool is_recorded = true;            // `config.json` keeps it; if not, it is about one command alone
+  std::vector<std::string> replaces;  // as a flag, it unsets these in a --config
+  std::vector<std::string> default_follows;  // a recorded default is worked out again when a flag changes one of these
+};
+
 // One option, bound to its field in an options struct.
 struct Option {
   using Field = std::variant<bool*, int64_t*, double*, std::optional<int64_t>*, std::optional<double>*, std::string*,
@@ -37,6 +46,7 @@ struct Option {
   std::vector<std::string> choices;
   NumberRange range;
   size_t most_words = std::numeric_limits<size_t>::max();  // in a list
+  OptionRules rules;
 
   // Sets the field from the words that follow the flag. Refuses a number that does not parse.
   void assign(std::span<const std::string> words) const;

@@ -166,6 +166,9 @@ struct TrainOptions {
   std::string revision;  // of `model_name`, which the `tightfit` command has downloaded; it is only recorded
   bool profile = false;
   bool no_standardize = false;
+  // The options whose values are defaults that an earlier run worked out. `read_config` sets this, and it is only
+  // recorded.
+  std::vector<std::string> earlier_defaults;
 };
 
 struct PredictorOptions {

@@ -1,15 +1,34 @@
 #include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
 #include <utility>
+#include <vector>
 
 #include "api/job_console.h"
+#include "api/table_jobs.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/quoted_tables.h"
 #include "base/reading_budget.h"
+#include "data/cells/string_list.h"
+#include "data/labels/label_scheme.h"
+#include "data/labels/model_labels.h"
+#include "data/rows/row_source.h"
 #include "options/option_values.h"
 #include "outputs/output_file.h"
-#include "outputs/submission.h"
+#include "outputs/table_writer.h"
+#include "predict/ensemble.h"
+#include "predict/loaded_models.h"
+#include "predict/model_pass.h"
 #include "predict/table_pass.h"
+#include "predict/table_request.h"
 #include "ranks/ranks.h"
+#include "tasks/registry.h"
+#include "tasks/task.h"
+#include "tightfit/options.h"
 #include "tightfit/tightfit.h"
 
 namespace tightfit {
@@ -18,18 +37,18 @@ namespace {
 using Kind = PredictionFormat::Kind;
 
 // Nothing when the flags leave it open.
-std::optional<Kind> kind_of(const PredictOptions& options, Task task) {
+std::optional<Kind> kind_of(const PredictOptions& options, const Task& task) {
   std::optional<Kind> kind = submitted_kind(options.submit);
   if (options.output != "probability") {
     if (kind && options.submit != options.output)
       refuse("--output {} and --submit {} contradict each other.\nPass one of them.", options.output, options.submit);
     kind = options.output == "class" ? Kind::predicted_class : Kind::logit;
   }
-  if (options.output == "class" && task == Task::regression) {
+  if (options.output == "class" && task.activation() == OutputActivation::identity) {
     refuse("--output class: a regression has no classes.\nLeave --output out to get its values.");
   }
-  if (options.threshold && (task == Task::multiclass || task == Task::regression)) {
-    refuse("--threshold: applies to binary and multilabel tasks, and this one is {}.\nLeave it out.", name_of(task));
+  if (options.threshold && task.activation() != OutputActivation::sigmoid) {
+    refuse("--threshold: applies to binary and multilabel tasks, and this one is {}.\nLeave it out.", task.name());
   }
   if (options.threshold && !kind && !options.sample_submission.empty()) kind = Kind::predicted_class;
   if (options.threshold && kind != Kind::predicted_class)
@@ -70,44 +89,44 @@ PassResult write_predictions(const PredictOptions& options, const TablePass& pas
   std::ranges::transform(further.kept, places.begin(), [&](const std::string& name) {
     return static_cast<size_t>(std::ranges::find(options.columns.keep, name) - options.columns.keep.begin());
   });
-  PredictionFile file(options.out, source.id_name(), pass.labels, format, further);
+  PredictionFile file(options.out, options.escape_formulas, source.id_name(), pass.task.columns(format), further);
   std::vector<std::string_view> cells(places.size());
-  const auto write_rows = [&](const RowChunk& chunk, std::span<const float> logits) {
-    const size_t width = logits.size() / chunk.rows();
+  const auto write_rows = [&](const RowChunk& chunk, const Outputs& logits) {
     for (size_t row = 0; row < chunk.rows(); ++row) {
       std::ranges::transform(places, cells.begin(), [&](size_t place) { return chunk.others[place][row]; });
-      file.append(chunk.ids[row], logits.subspan(row * width, width), cells);
+      file.append(chunk.ids[row], logits.row(row), cells);
     }
   };
-  PassResult result = run_table_pass(pass, source, observer, write_rows);
+  PassResult result = run_table_pass(pass, source, survey_table(pass, source), observer, write_rows);
   file.commit(observer);
   observer.fact("saved", options.out);
   return result;
 }
 
-StringList ids_of(const TableRequest& request) {
-  const std::unique_ptr<RowSource> source = open_rows(request);
-  StringList ids;
-  for (RowChunk chunk; source->next(chunk, kRowsWithoutAModel);) ids.append(chunk.ids);
-  return ids;
-}
-
 PassResult write_submission(const PredictOptions& options, TablePass pass, RowSource& source,
-                            const SubmissionWishes& wishes, Observer& observer) {
+                            const SubmissionSettings& settings, Observer& observer) {
   require_a_file(options.data, "--sample-submission");
-  const Submission submission(wishes, pass.labels, {source.request(), source.id_name(), ids_of(source.request())});
-  // So that a place that cannot be written costs no computing.
+  Sample sample = pass.task.read_sample(settings, source.id_name());
+  StringList ids;
+  const TableSurvey survey = survey_table(pass, source, &ids);
+  const Submission submission(std::move(sample), {source.request(), source.id_name(), std::exchange(ids, {})});
+  // The file is opened now, so that a place that cannot be written costs no computing.
   TableWriter file(options.out, options.escape_formulas);
   submission.report(observer);
-  std::vector<float> logits;
-  logits.reserve(submission.rows() * pass.labels.outputs());
-  pass.held_bytes += submission.bytes() + submission.rows() * pass.labels.outputs() * sizeof(float);
-  const auto keep_rows = [&](const RowChunk& /*chunk*/, std::span<const float> more) {
-    logits.insert(logits.end(), more.begin(), more.end());
-  };
-  PassResult result = run_table_pass(pass, source, observer, keep_rows);
+
+  Outputs logits;
+  logits.values.reserve(submission.rows() * pass.task.width());
+  pass.held_bytes += submission.bytes() + submission.rows() * pass.models.first().most_outputs() * sizeof(float);
+  PassResult result = run_table_pass(pass, source, survey, observer,
+                                     [&](const RowChunk& /*chunk*/, const Outputs& more) { logits.append(more); });
   submission.write(file, logits, observer);
   return result;
+}
+
+std::optional<size_t> place_of_positive(const LabelScheme& labels, const Task& task, const std::string& positive) {
+  if (positive.empty()) return std::nullopt;
+  if (labels.classes.size() == 2) return labels.place_of_positive(positive);
+  refuse("--positive: only two classes have a positive one, and this model is {}.\nLeave it out.", task.description());
 }
 
 }  // namespace
@@ -127,9 +146,10 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   const ReadingBudget budget(options.predictor.resources.memory);
   loaded.set_embeds(options.output == "embedding");
   const Ensemble& models = loaded.ensemble();
-  const LabelScheme labels = labels_for(models.record, options.columns);
-  const std::optional<Kind> kind = kind_of(options, labels.task);
-  const std::optional<size_t> positive = place_of_positive(labels, options.positive);
+  const std::shared_ptr<const Task> task =
+      options.columns.label.empty() ? models.first().task : task_for(labels_for(models.record.labels, options.columns));
+  const std::optional<Kind> kind = kind_of(options, *task);
+  const std::optional<size_t> positive = place_of_positive(models.record.labels, *task, options.positive);
   if (!options.sample_submission.empty() && models.has_collapsed()) {
     refuse(
         "--model: {} has collapsed to a constant, so a submission would be worthless.\nTrain it again with another "
@@ -142,8 +162,17 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   for (const std::string& name : options.columns.keep) request.others.push_back({name, "--keep-columns"});
   const auto source = open_rows(std::move(request));
   JobConsole console(options.quiet);
-  const TablePass pass = {loaded, models, options.columns, labels, "predicting", options.per_fold, writer_bytes};
-  if (is_later_rank()) return run_table_pass(pass, *source, console, [](const RowChunk&, std::span<const float>) {});
+  const TablePass pass = {loaded,
+                          models,
+                          *task,
+                          options.columns,
+                          "predicting",
+                          nullptr,
+                          options.per_fold,
+                          options.sample_submission.empty(),
+                          writer_bytes};
+  if (is_later_rank())
+    return run_table_pass(pass, *source, survey_table(pass, *source), console, [](const RowChunk&, const Outputs&) {});
 
   out.check_is_no_input(source->request());
   out.prepare(options.overwrite);
@@ -151,8 +180,7 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   const Ensemble::Run& run = models.runs.front();
   PassResult result =
       options.sample_submission.empty()
-          ? write_predictions(options, pass, *source,
-                              {kind.value_or(Kind::probability), threshold, options.escape_formulas, positive}, console)
+          ? write_predictions(options, pass, *source, {kind.value_or(Kind::probability), threshold, positive}, console)
           : write_submission(
                 options, pass, *source,
                 {options.sample_submission, kind ? kind : submitted_kind(run.submit), threshold, run.metric, positive},

@@ -1,14 +1,52 @@
-#include "tightfit/predictor.h"
-
 #include <algorithm>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
+#include "api/table_jobs.h"
+#include "base/error.h"
+#include "base/wording.h"
 #include "console/console.h"
+#include "metrics/outputs.h"
 #include "options/option_values.h"
+#include "predict/ensemble.h"
 #include "predict/loaded_models.h"
-#include "predict/table_pass.h"
+#include "predict/text_predictor.h"
+#include "tightfit/options.h"
+#include "tightfit/predictor.h"
+#include "tightfit/results.h"
 
 namespace tightfit {
+
+namespace {
+
+void check_texts(std::span<const std::string_view> texts, std::span<const std::string_view> second) {
+  if (!second.empty() && second.size() != texts.size())
+    refuse("there are {} first texts and {} second texts.\nGive both texts of every pair.", texts.size(),
+           second.size());
+  const auto is_valid = [](std::string_view text) { return valid_utf8_prefix(text) == text.size(); };
+  for (size_t i = 0; i < texts.size(); ++i) {
+    if (!is_valid(texts[i]) || (!second.empty() && !is_valid(second[i])))
+      refuse("text {}: is not valid UTF-8.\nDecode it first.", i);
+  }
+}
+
+// It goes in chunks, which bound the tokens that are held at once.
+Outputs predict_texts(TextPredictor& predictor, std::span<const std::string_view> texts,
+                      std::span<const std::string_view> second, PassResult& counts) {
+  Outputs logits;
+  for (size_t start = 0; start < texts.size(); start += predictor.rows_per_call()) {
+    const size_t count = std::min(predictor.rows_per_call(), texts.size() - start);
+    logits.append(predictor.predict(
+        predictor.encode(texts.subspan(start, count), second.empty() ? second : second.subspan(start, count)), counts));
+  }
+  return logits;
+}
+
+}  // namespace
 
 Predictor::Predictor(const PredictorOptions& options)
     : loaded_(std::make_unique<LoadedModels>(options, LoadedModels::Stay::while_they_fit)) {
@@ -24,24 +62,30 @@ Predictor::Predictor(Predictor&& other) noexcept = default;
 Predictor& Predictor::operator=(Predictor&& other) noexcept = default;
 Predictor::~Predictor() = default;
 
-std::string Predictor::task() const { return std::string(name_of(loaded_->ensemble().record.labels.task)); }
+std::string Predictor::task() const { return std::string(loaded_->ensemble().task().name()); }
 
-std::vector<std::string> Predictor::outputs() const { return loaded_->ensemble().record.labels.output_names(); }
+std::vector<std::string> Predictor::outputs() const { return loaded_->ensemble().task().output_names(); }
 
 Predictions Predictor::predict(std::span<const std::string_view> texts, std::span<const std::string_view> second) {
   const Ensemble& models = loaded_->ensemble();
-  if (models.members().size() == 1) return loaded_->use(models.first(), {}).predictor->predict(texts, second);
+  check_texts(texts, second);
   Console quiet(true);
-  Predictions mean;
-  mean.logits = models.mean(loaded_->compute(quiet), [&](const Ensemble::Member& member) {
-    Predictions own =
-        loaded_->use(member.model, {.held_bytes = models.mean_bytes(texts.size())}).predictor->predict(texts, second);
-    mean.tokens += own.tokens;
-    mean.truncated_rows = std::max(mean.truncated_rows, own.truncated_rows);
-    return std::move(own.logits);
+  Predictions predictions;
+  const size_t held_bytes = models.members().size() == 1 ? 0 : models.mean_bytes(texts.size());
+  Outputs logits = models.mean(loaded_->compute(quiet), [&](const Ensemble::Member& member) {
+    PassResult counts;
+    Outputs own =
+        predict_texts(*loaded_->use(member.model, {.held_bytes = held_bytes}).predictor, texts, second, counts);
+    predictions.tokens += counts.tokens;
+    predictions.truncated_rows = std::max(predictions.truncated_rows, counts.truncated_rows);
+    return own;
   });
-  add_scores(models.record.labels, mean);
-  return mean;
+  Outputs scores{logits.starts};
+  for (size_t row = 0; row < logits.rows(); ++row)
+    models.task().write_scores(logits.row(row), scores.of_rows(row, row + 1));
+  predictions.logits = std::move(logits.values);
+  predictions.scores = std::move(scores.values);
+  return predictions;
 }
 
 TablePredictor::TablePredictor(const PredictorOptions& options)

@@ -1,24 +1,43 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "api/job_console.h"
 #include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
 #include "base/quoted_tables.h"
 #include "base/stopwatch.h"
 #include "base/system.h"
 #include "base/wording.h"
+#include "data/files/packed_file.h"
+#include "data/labels/label_spool.h"
 #include "data/rows/letter_case.h"
+#include "data/rows/row_source.h"
 #include "data/tokens/dataset.h"
 #include "data/tokens/reading_report.h"
 #include "data/tokens/special_ids.h"
+#include "data/tokens/text_encoder.h"
 #include "data/tokens/token_files.h"
+#include "data/tokens/token_store.h"
 #include "devices/devices.h"
-#include "model_files/model_record.h"
+#include "model_files/adapter.h"
+#include "model_files/model_folder.h"
 #include "options/option_values.h"
 #include "outputs/output_file.h"
-#include "predict/table_pass.h"
 #include "run_folder/run_folder.h"
+#include "tasks/model_record.h"
+#include "text/tokenizer.h"
 #include "text/tokenizer_class.h"
+#include "tightfit/errors.h"
+#include "tightfit/options.h"
+#include "tightfit/results.h"
 #include "tightfit/tightfit.h"
 
 namespace tightfit {

@@ -9,6 +9,8 @@
 namespace tightfit {
 
 inline constexpr size_t kMebibyte = size_t{1} << 20U;
+// A growing vector is copied, and the heap may keep the old copies. So a memory plan counts it this many times.
+inline constexpr size_t kGrowthFactor = 3;
 
 // Reads "6GiB", "6.5 GB" or "900M", in either case. KB, MB, GB and TB are decimal, K, M, G and T are binary, and a
 // whole number alone is bytes. Nothing for any other text.

@@ -66,7 +66,7 @@ SampleJob::SampleJob(const Size& size, std::span<const int32_t> row_lengths) : m
 
 LearnerOptions SampleJob::learner_options(DType precision, const Wishes& wishes) const {
   LearnerOptions options{
-      .outputs = kClasses, .loss = LossKind::cross_entropy, .compute = precision, .start = Start::random};
+      .outputs = kClasses, .loss = LossKind::cross_entropy, .compute = precision, .start = WeightInit::random};
   // With the usual epsilon, AdamW takes a full step on a gradient that is only rounding error.
   options.optimizer.epsilon = 1e-4;
   options.wishes = wishes;

@@ -17,7 +17,7 @@ constexpr int32_t kFiller = -1;
 }  // namespace
 
 BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
-                         const Architecture& architecture, Pooling pooling, const WordTable& words)
+                         const Architecture& architecture, Pooling pooling, const EmbeddingTable& words)
     : architecture_(&architecture),
       pooling_(pooling),
       words_(&words),

@@ -6,7 +6,7 @@
 
 #include "base/random.h"
 #include "data/tokens/example.h"
-#include "learner/word_table.h"
+#include "learner/embedding_table.h"
 #include "models/architecture.h"
 #include "plan/row_packer.h"
 #include "runtime/runner.h"
@@ -18,7 +18,7 @@ namespace tightfit {
 class BatchRunner {
  public:
   BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
-              const Architecture& architecture, Pooling pooling, const WordTable& words);
+              const Architecture& architecture, Pooling pooling, const EmbeddingTable& words);
 
   Runner& runner() { return runner_; }
   // Adds the gradient of the weighted mean loss over the rows' targets, times `loss_scale`, to the state.
@@ -48,7 +48,7 @@ class BatchRunner {
 
   const Architecture* architecture_;
   Pooling pooling_;
-  const WordTable* words_;
+  const EmbeddingTable* words_;
   Ranks* ranks_;
   int64_t first_device_;
   int64_t devices_;  // of this process

@@ -9,7 +9,7 @@
 #include "base/system.h"
 #include "io/safetensors_writer.h"
 #include "learner/learner_plan.h"
-#include "learner/orders.h"
+#include "learner/rank_commands.h"
 #include "learner/weight_export.h"
 #include "learner/whole_state.h"
 #include "model_files/model_digest.h"
@@ -42,7 +42,7 @@ struct Learner::Parts {
   }
 
   void load() {
-    if (stepper) return;
+    if (optimizer_step) return;
     // Planning leaves freed pages behind.
     release_free_memory();
     trainer = std::make_unique<BatchRunner>(plan.training, plan.training_batches, *backend, *store, *architecture,
@@ -50,19 +50,19 @@ struct Learner::Parts {
     predictor = std::make_unique<BatchRunner>(plan.prediction, plan.prediction_batches, *backend, *store, *architecture,
                                               options.pooling, words);
     store->load_for_training();
-    stepper = std::make_unique<Stepper>(*trainer, *backend, words, options);
-    first_memory = stepper->memory();
+    optimizer_step = std::make_unique<OptimizerStep>(*trainer, *backend, words, options);
+    first_memory = optimizer_step->memory();
     if (options.profiles) profile = std::make_unique<Profile>();
   }
 
   void require_idle() const {
-    if (stepper && !stepper->idle()) fail("training: the model was read while a step was unfinished.");
+    if (optimizer_step && !optimizer_step->idle()) fail("training: the model was read while a step was unfinished.");
   }
 
-  void resume(const order::Resume& saved) {
-    give_order(ranks, saved);
+  void resume(const command::Resume& saved) {
+    send_command(ranks, saved);
     words.set_decay_so_far(saved.word_decay);
-    stepper->memory() = saved.memory;
+    optimizer_step->memory() = saved.memory;
     trainer->runner().run(Phase::setup);
   }
 
@@ -97,15 +97,15 @@ struct Learner::Parts {
   LearnerOptions options;
   Model model;
   WeightSource source;
-  WordTable words;
+  EmbeddingTable words;
   Plan plan;
   std::optional<StateStore> store;
   std::optional<WholeState> whole;
   SentRows sent_rows;
   std::unique_ptr<BatchRunner> trainer;
   std::unique_ptr<BatchRunner> predictor;
-  std::unique_ptr<Stepper> stepper;
-  StepperMemory first_memory;
+  std::unique_ptr<OptimizerStep> optimizer_step;
+  StepCounters first_memory;
   std::unique_ptr<Profile> profile;
 };
 
@@ -116,8 +116,6 @@ Learner::~Learner() = default;
 
 const Plan& Learner::plan() const { return parts_->plan; }
 
-bool Learner::has_trained_output() const { return parts_->source.has_trained_output(); }
-
 bool Learner::has_own_code() const { return !parts_->model_files().code.empty(); }
 
 void Learner::load() { parts_->load(); }
@@ -127,41 +125,41 @@ void Learner::follow(const std::function<ModelFolder(int32_t)>& source_of) {
   std::array<SentRows, 2> unfinished;
   std::vector<float> floats;
   bool is_dismissed = false;
-  const Overloaded obey{[&](const order::Dismiss& /*order*/) { is_dismissed = true; },
-                        [&](const order::StartStep& step) {
+  const Overloaded obey{[&](const command::Dismiss& /*command*/) { is_dismissed = true; },
+                        [&](const command::StartStep& step) {
                           start_step({unfinished.at(step.number % 2).receive(*parts.ranks), step.number, step.rate,
                                       step.schedule_factor});
                         },
-                        [&](const order::FinishStep& /*order*/) { finish_step(); },
-                        [&](const order::Predict& /*order*/) {
+                        [&](const command::FinishStep& /*command*/) { finish_step(); },
+                        [&](const command::Predict& /*command*/) {
                           const std::span<const Example> rows = parts.sent_rows.receive(*parts.ranks);
                           floats.resize(rows.size() * parts.options.outputs);
                           predict(rows, floats);
                         },
-                        [&](const order::Restart& next) {
+                        [&](const command::Restart& next) {
                           OutputStart outputs;
                           parts.ranks->broadcast_all(outputs);
                           restart(source_of(next.fold), std::move(outputs));
                           release_free_memory();
                         },
-                        [&](const order::Resume& saved) { parts.resume(saved); },
+                        [&](const command::Resume& saved) { parts.resume(saved); },
                         [&](const auto& about_state) { parts.whole->obey(about_state); }};
-  while (!is_dismissed) std::visit(obey, await_order(*parts.ranks));
+  while (!is_dismissed) std::visit(obey, await_command(*parts.ranks));
 }
 
-void Learner::dismiss() { give_order(parts_->ranks, order::Dismiss{}); }
+void Learner::dismiss() { send_command(parts_->ranks, command::Dismiss{}); }
 
 size_t Learner::steps_ahead() const { return parts_->backend->traits().asynchronous ? 1 : 0; }
 
 void Learner::start_step(const Step& step) {
   load();
-  if (give_order(parts_->ranks, order::StartStep{step.number, step.rate, step.schedule_factor}))
+  if (send_command(parts_->ranks, command::StartStep{step.number, step.rate, step.schedule_factor}))
     parts_->sent_rows.send(*parts_->ranks, step.rows);
   Profile* profile = parts_->profile.get();
   const double start = profile != nullptr ? profile->now() : 0;
   // A restart and a resumption make calls too, which belong to no step.
   parts_->trainer->runner().watch(profile);
-  parts_->stepper->start(step);
+  parts_->optimizer_step->start(step);
   parts_->trainer->runner().watch(nullptr);
   if (profile != nullptr) profile->add_step(step.number + 1, start);
 }
@@ -170,8 +168,8 @@ const Profile* Learner::profile() const { return parts_->profile.get(); }
 
 StepResult Learner::finish_step() {
   load();
-  give_order(parts_->ranks, order::FinishStep{});
-  return parts_->stepper->finish();
+  send_command(parts_->ranks, command::FinishStep{});
+  return parts_->optimizer_step->finish();
 }
 
 StepResult Learner::step(std::span<const Example> rows, int64_t number, double rate) {
@@ -183,7 +181,7 @@ StepResult Learner::step(std::span<const Example> rows, int64_t number, double r
 void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
   parts_->require_idle();
   load();
-  if (give_order(parts_->ranks, order::Predict{})) parts_->sent_rows.send(*parts_->ranks, rows);
+  if (send_command(parts_->ranks, command::Predict{})) parts_->sent_rows.send(*parts_->ranks, rows);
   parts_->predictor->predict(rows, logits);
   const OutputStart& outputs = parts_->source.outputs();
   const auto is_scaled = [](const OutputRow& output) { return output.scale.shift != 0 || output.scale.unit != 1; };
@@ -194,11 +192,11 @@ void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
 void Learner::restart(const ModelFolder& folder, OutputStart outputs, int32_t fold) {
   Parts& parts = *parts_;
   parts.require_idle();
-  if (give_order(parts.ranks, order::Restart{fold})) parts.ranks->broadcast_all(outputs);
+  if (send_command(parts.ranks, command::Restart{fold})) parts.ranks->broadcast_all(outputs);
   parts.source = WeightSource(folder, parts.model, parts.options.start, parts.options.seed, std::move(outputs));
-  if (!parts.stepper) return;
+  if (!parts.optimizer_step) return;
   parts.words.set_decay_so_far(1);
-  parts.stepper->memory() = parts.first_memory;
+  parts.optimizer_step->memory() = parts.first_memory;
   parts.store->restart();
   parts.trainer->runner().run(Phase::setup);
 }
@@ -207,7 +205,7 @@ void Learner::store(const Path& file, Json header, Saved what, std::span<const f
   Parts& parts = *parts_;
   parts.require_idle();
   load();
-  const StepperMemory& memory = parts.stepper->memory();
+  const StepCounters& memory = parts.optimizer_step->memory();
   header.set("learner", Json::Object{{"word_decay", parts.words.decay_so_far()},
                                      {"precision", name_of(parts.options.compute)},
                                      {"loss_scale", memory.loss_scale},
@@ -226,7 +224,7 @@ void Learner::restore(StateReader& file) {
   load();
   const JsonFields saved = file.header().object("learner");
   read_tensors(file, saved.list("tensors"), parts.model, *parts.whole);
-  StepperMemory memory = parts.first_memory;
+  StepCounters memory = parts.first_memory;
   memory.skipped_steps = saved.integer("skipped_steps", 0);
   if (saved.text("precision", "") == name_of(parts.options.compute)) {
     memory.loss_scale = saved.number("loss_scale", 1);

@@ -1,3 +1,4 @@
+// Holds a model and its optimizer state on one back end, and takes training steps. It knows no flags, folds or tasks.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +25,7 @@ class Learner {
   ~Learner();
 
   const Plan& plan() const;
-  bool has_trained_output() const;
+
   // Whether no stock class of Transformers computes this classifier.
   bool has_own_code() const;
   void load();

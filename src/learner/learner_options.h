@@ -30,7 +30,7 @@ struct LearnerOptions {
   std::optional<size_t> frozen_layers;  // with the embeddings
   Lora lora;
   double first_loss_scale = 0x1p16;  // under f16
-  Start start = Start::pretrained;
+  WeightInit start = WeightInit::pretrained;
   uint64_t seed = 0;
   OutputStart output_start;
   bool exports_two_logits = false;  // the one logit is exported as two classes, which Transformers can name

@@ -77,7 +77,7 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
     break;
   }
   // Random weights that are frozen are of no use.
-  const bool may_freeze = options.start != Start::random;
+  const bool may_freeze = options.start != WeightInit::random;
   if (may_freeze && !options.lora)
     found.push_back({"--lora 16", needs([](LearnerOptions& changed) { changed.lora = {16, 32}; })});
   const auto frozen_needs = [&](size_t layers) {

@@ -34,7 +34,7 @@ uint64_t spill_bytes(const Model& model) {
   return bytes;
 }
 
-StateStore::StateStore(Backend& backend, const Model& model, const WeightSource& source, const WordTable& words,
+StateStore::StateStore(Backend& backend, const Model& model, const WeightSource& source, const EmbeddingTable& words,
                        Storage storage)
     : backend_(&backend),
       traits_(backend.traits()),

@@ -9,7 +9,7 @@
 
 #include "base/worker.h"
 #include "io/spill_file.h"
-#include "learner/word_table.h"
+#include "learner/embedding_table.h"
 #include "runtime/state_layout.h"
 
 namespace tightfit {
@@ -43,7 +43,8 @@ uint64_t spill_bytes(const Model& model);
 // state is gone before that of the call after the next arrives.
 class StateStore final : public TensorStore {
  public:
-  StateStore(Backend& backend, const Model& model, const WeightSource& source, const WordTable& words, Storage storage);
+  StateStore(Backend& backend, const Model& model, const WeightSource& source, const EmbeddingTable& words,
+             Storage storage);
 
   // Makes all the state that is not streamed resident now, so that no step has to.
   void load_for_training();
@@ -91,7 +92,7 @@ class StateStore final : public TensorStore {
   Traits traits_;
   const Model* model_;
   const WeightSource* source_;
-  const WordTable* words_;
+  const EmbeddingTable* words_;
   Storage storage_;
   std::vector<std::array<Tensor, kStateKinds>> tensors_;
   std::optional<SpillFile> file_;

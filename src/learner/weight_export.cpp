@@ -20,7 +20,7 @@ void read_widened(const Buffer& buffer, DType dtype, int64_t first, std::span<fl
   widen(dtype, bytes, out);
 }
 
-void read_word_lines(const Buffer& compact, DType dtype, StateKind kind, const WordTable& words, int64_t first_id,
+void read_word_lines(const Buffer& compact, DType dtype, StateKind kind, const EmbeddingTable& words, int64_t first_id,
                      std::span<float> out) {
   if (kind == StateKind::weight) {
     words.read_unseen(first_id, out);

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "learner/word_table.h"
+#include "learner/embedding_table.h"
 #include "runtime/tensor_store.h"
 
 namespace tightfit {
@@ -12,7 +12,7 @@ struct CurrentWeights {
   const Model* model;
   TensorStore* store;
   const WeightSource* source;
-  const WordTable* words;
+  const EmbeddingTable* words;
   Lora lora;
   bool two_logits = false;  // a binary model's one logit z is written as -z/2 and z/2
 };

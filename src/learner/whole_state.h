@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "learner/orders.h"
+#include "learner/rank_commands.h"
 
 namespace tightfit {
 
@@ -19,10 +19,10 @@ class WholeState final : public TensorStore, private Buffer {
   void write_back(StateId id) override { store_->write_back(id); }
   void release(StateId id) override;
 
-  // Every rank's part in an order.
-  void obey(const order::ReadState& order) const;
-  void obey(const order::WriteState& order);
-  void obey(const order::ReleaseState& order);
+  // Every rank calls these to do its part of a command.
+  void obey(const command::ReadState& received) const;
+  void obey(const command::WriteState& received);
+  void obey(const command::ReleaseState& received);
 
  private:
   void write(std::span<const std::byte> bytes, size_t offset) override;

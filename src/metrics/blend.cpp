@@ -5,38 +5,37 @@
 #include <limits>
 #include <utility>
 
-#include "metrics/scores.h"
-
 namespace tightfit {
 namespace {
 
 double finite_log(double value) { return std::log(std::max(value, std::numeric_limits<double>::min())); }
 
-int rank_of(const Standing& fold) { return (fold.finished ? 2 : 0) + (fold.collapsed ? 0 : 1); }
+int rank_of(const FoldStatus& fold) { return (fold.finished ? 2 : 0) + (fold.collapsed ? 0 : 1); }
 
 }  // namespace
 
-void Blend::add(std::vector<float> logits) {
+void Blend::add(Outputs logits) {
   if (++models_ == 1) {
     first_ = std::move(logits);
     return;
   }
-  if (models_ == 2) accumulate(std::exchange(first_, {}));
-  accumulate(logits);
+  if (models_ == 2) accumulate(std::exchange(first_.values, {}));
+  accumulate(logits.values);
 }
 
 void Blend::accumulate(std::span<const float> logits) {
   sums_.resize(logits.size());
-  if (task_ == Task::binary || task_ == Task::multilabel) complements_.resize(logits.size());
+  if (activation_ == OutputActivation::sigmoid) complements_.resize(logits.size());
   double normaliser = 0;
   for (size_t i = 0; i < logits.size(); ++i) {
-    if (task_ == Task::multiclass && i % outputs_ == 0) normaliser = log_sum_exp(logits.subspan(i, outputs_));
-    sums_[i] += score_of(task_, logits[i], normaliser);
+    if (activation_ == OutputActivation::softmax && i % outputs_ == 0)
+      normaliser = log_sum_exp(logits.subspan(i, outputs_));
+    sums_[i] += score_of(activation_, logits[i], normaliser);
     if (!complements_.empty()) complements_[i] += sigmoid(-logits[i]);
   }
 }
 
-std::vector<float> Blend::take() {
+Outputs Blend::take() {
   if (models_ <= 1) return std::move(first_);
   std::vector<float> logits(sums_.size());
   for (size_t i = 0; i < logits.size(); ++i) {
@@ -44,17 +43,17 @@ std::vector<float> Blend::take() {
     if (!complements_.empty()) {
       logits[i] = static_cast<float>(finite_log(sums_[i]) - finite_log(complements_[i]));
     } else {
-      logits[i] = static_cast<float>(task_ == Task::regression ? mean : finite_log(mean));
+      logits[i] = static_cast<float>(activation_ == OutputActivation::identity ? mean : finite_log(mean));
     }
   }
-  return logits;
+  return {std::move(first_.starts), std::move(logits)};
 }
 
-std::vector<bool> worth_blending(std::span<const Standing> folds) {
+std::vector<bool> worth_blending(std::span<const FoldStatus> folds) {
   int best = 0;
-  for (const Standing& fold : folds) best = std::max(best, rank_of(fold));
+  for (const FoldStatus& fold : folds) best = std::max(best, rank_of(fold));
   std::vector<bool> chosen;
-  for (const Standing& fold : folds) chosen.push_back(rank_of(fold) == best);
+  for (const FoldStatus& fold : folds) chosen.push_back(rank_of(fold) == best);
   return chosen;
 }
 

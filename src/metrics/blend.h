@@ -1,10 +1,12 @@
+// Averages the predictions of several folds or models.
 #pragma once
 
 #include <cstddef>
 #include <span>
 #include <vector>
 
-#include "data/labels/task.h"
+#include "metrics/outputs.h"
+#include "metrics/scores.h"
 
 namespace tightfit {
 
@@ -14,30 +16,31 @@ class Blend {
   // The most that is held for so many logits, with those being added.
   static size_t bytes(size_t logits) { return logits * (2 * sizeof(double) + sizeof(float)); }
 
-  Blend(Task task, size_t outputs) : task_(task), outputs_(outputs) {}
+  // A softmax is over each `outputs` logits.
+  Blend(OutputActivation activation, size_t outputs) : activation_(activation), outputs_(outputs) {}
 
-  void add(std::vector<float> logits);
+  void add(Outputs logits);
   // The logits that give that mean. One model's come back as they are.
-  std::vector<float> take();
+  Outputs take();
 
  private:
   void accumulate(std::span<const float> logits);
 
-  Task task_;
+  OutputActivation activation_;
   size_t outputs_;
   size_t models_ = 0;
-  std::vector<float> first_;
+  Outputs first_;  // its values are released when a second model comes
   std::vector<double> sums_;
   std::vector<double> complements_;  // of yes-or-no probabilities, which near 1 would round to nothing
 };
 
 // How a model's training ended.
-struct Standing {
+struct FoldStatus {
   bool finished = true;
   bool collapsed = false;
 };
 
 // Which of a run's folds make its mean: the finished ones that have not collapsed, or else the nearest to that.
-std::vector<bool> worth_blending(std::span<const Standing> folds);
+std::vector<bool> worth_blending(std::span<const FoldStatus> folds);
 
 }  // namespace tightfit

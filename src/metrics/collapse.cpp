@@ -1,11 +1,8 @@
 #include "metrics/collapse.h"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <vector>
 
-#include "metrics/scores.h"
 #include "metrics/statistics.h"
 
 namespace tightfit {
@@ -49,33 +46,32 @@ std::vector<double> labels_at(const Targets& targets, std::span<const uint32_t> 
 
 }  // namespace
 
-bool can_show_collapse(const Targets& targets, std::span<const uint32_t> rows) {
+bool labels_differ(const Targets& targets, std::span<const uint32_t> rows) {
   for (size_t output = 0; output < targets.outputs() && rows.size() >= kLeastRowsToJudge; ++output) {
     if (deviation(labels_at(targets, rows, labelled_places(targets, rows, output), output)) > 0) return true;
   }
   return false;
 }
 
-bool has_collapsed(const Targets& targets, std::span<const uint32_t> rows, std::span<const float> logits) {
-  const size_t outputs = targets.outputs();
-  const Task task = targets.scheme().task;
+bool has_collapsed(const ScoredRows& set, OutputActivation activation) {
+  const Targets& targets = set.targets;
+  const std::span<const uint32_t> rows = set.rows;
   const size_t stride = stride_over(rows);
   std::vector<double> normalisers;
-  for (size_t place = 0; place < rows.size(); place += stride)
-    normalisers.push_back(log_sum_exp(logits.subspan(place * outputs, outputs)));
-  for (size_t output = 0; output < outputs; ++output) {
+  for (size_t place = 0; place < rows.size(); place += stride) normalisers.push_back(log_sum_exp(set.logits(place)));
+  for (size_t output = 0; output < set.width(); ++output) {
     const std::vector<size_t> places = labelled_places(targets, rows, output);
     const std::vector<double> labels = labels_at(targets, rows, places, output);
     if (deviation(labels) == 0) continue;
     std::vector<double> scores;
     scores.reserve(places.size());
     for (const size_t place : places)
-      scores.push_back(score_of(task, logits[place * outputs + output], normalisers[place / stride]));
+      scores.push_back(score_of(activation, set.logit(place, output), normalisers[place / stride]));
     const double spread = deviation(scores) / deviation(labels);
     const bool follows = spearman(labels, scores) * std::sqrt(static_cast<double>(places.size())) > kSignificance;
     if (spread >= kFaintSpread || (spread >= kConstantSpread && follows)) return false;
   }
-  return can_show_collapse(targets, rows);
+  return labels_differ(targets, rows);
 }
 
 }  // namespace tightfit

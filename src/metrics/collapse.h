@@ -1,9 +1,12 @@
+// Tells whether a model gives the same prediction for every row.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
 #include "data/labels/targets.h"
+#include "metrics/scored_rows.h"
+#include "metrics/scores.h"
 
 namespace tightfit {
 
@@ -11,8 +14,8 @@ namespace tightfit {
 inline constexpr size_t kLeastRowsToJudge = 8;
 
 // Whether these rows' labels differ enough for their predictions to tell.
-bool can_show_collapse(const Targets& targets, std::span<const uint32_t> rows);
+bool labels_differ(const Targets& targets, std::span<const uint32_t> rows);
 // Whether every output is all but constant, beside the spread of its labels.
-bool has_collapsed(const Targets& targets, std::span<const uint32_t> rows, std::span<const float> logits);
+bool has_collapsed(const ScoredRows& set, OutputActivation activation);
 
 }  // namespace tightfit

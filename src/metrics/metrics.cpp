@@ -1,15 +1,13 @@
 #include "metrics/metrics.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <optional>
-#include <vector>
 
-#include "base/error.h"
-#include "base/wording.h"
+#include "base/sizes.h"
+#include "data/cells/label_cells.h"
+#include "data/labels/categories.h"
+#include "data/labels/targets.h"
 #include "data/splits/split.h"
 #include "metrics/scores.h"
 #include "metrics/statistics.h"
@@ -19,66 +17,6 @@ namespace {
 
 // Those that a transform gives on both scales.
 constexpr auto kMetricsOfBothScales = std::to_array<const char*>({"mse", "r2", "pearson", "spearman"});
-
-// A set's targets beside its logits.
-struct ScoredRows {
-  const Targets& targets;
-  std::span<const uint32_t> rows;
-  std::span<const float> all_logits;
-  std::span<const uint32_t> places;   // the part of `rows` that is scored; empty for all
-  std::optional<size_t> only_output;  // of a regression
-
-  size_t width() const { return targets.outputs(); }
-  size_t first_output() const { return only_output.value_or(0); }
-  size_t end_output() const { return only_output ? *only_output + 1 : width(); }
-  size_t height() const { return places.empty() ? rows.size() : places.size(); }
-  size_t place(size_t row) const { return places.empty() ? row : places[row]; }
-  double target(size_t row, size_t output) const { return targets.at(rows[place(row)], output); }
-  double label(size_t row, size_t output) const { return targets.label(rows[place(row)], output); }
-  size_t largest(size_t row) const { return targets.largest(rows[place(row)]); }
-  std::span<const float> logits(size_t row) const { return all_logits.subspan(place(row) * width(), width()); }
-  double logit(size_t row, size_t output) const { return logits(row)[output]; }
-  // A regression's prediction, in the labels' own unit.
-  double value(size_t row, size_t output) const {
-    return untransformed(targets.scheme().transform, logits(row)[output]);
-  }
-
-  // The mean over the outputs for which `statistic(truth column, score column)` is defined. A row whose truth is NaN
-  // is left out of that output's columns.
-  template <class Statistic, class Truth, class Score>
-  double mean_over_outputs(Statistic statistic, Truth truth, Score score) const {
-    std::vector<double> truths;
-    std::vector<double> scores;
-    truths.reserve(height());
-    scores.reserve(height());
-    double sum = 0;
-    double defined = 0;
-    for (size_t output = first_output(); output < end_output(); ++output) {
-      truths.clear();
-      scores.clear();
-      for (size_t row = 0; row < height(); ++row) {
-        const double known = truth(row, output);
-        if (std::isnan(known)) continue;
-        truths.push_back(known);
-        scores.push_back(score(row, output));
-      }
-      if (truths.empty()) continue;
-      if (const double result = statistic(truths, scores); !std::isnan(result)) {
-        sum += result;
-        ++defined;
-      }
-    }
-    return defined > 0 ? sum / defined : std::nan("");
-  }
-  template <class Statistic, class Score>
-  double mean_over_outputs(Statistic statistic, Score score) const {
-    return mean_over_outputs(statistic, [this](size_t row, size_t output) { return target(row, output); }, score);
-  }
-  template <class Statistic>
-  double mean_over_outputs(Statistic statistic) const {
-    return mean_over_outputs(statistic, [this](size_t row, size_t output) { return logit(row, output); });
-  }
-};
 
 // One class against the rest.
 struct Confusion {
@@ -123,7 +61,81 @@ void add_f1_averages(std::span<const Confusion> classes, Metrics& metrics) {
   metrics["f1_micro"] = pooled.f1();
 }
 
-// Binary and multilabel.
+// Each class's place by its number if all have one, else by its logit. A stock classifier may list them in any order.
+std::vector<double> places_in_order(std::span<const std::string> classes) {
+  std::vector<uint32_t> order = all_rows(classes.size());
+  if (std::ranges::all_of(classes, [](const std::string& name) { return parse_number(name).has_value(); }))
+    std::ranges::stable_sort(order, {}, [&](uint32_t index) { return parse_number(classes[index]).value_or(0); });
+  std::vector<double> places(order.size());
+  for (size_t place = 0; place < order.size(); ++place) places[order[place]] = static_cast<double>(place);
+  return places;
+}
+
+struct Ranking {
+  double auc;
+  double average_precision;
+};
+
+// Each class against the rest, as means over the classes for which they are defined. A row is placed among the few
+// scores of a class's own rows, which is far quicker with many classes than to sort all the rows for each.
+Ranking rank_each_class(const ScoredRows& set, std::span<const uint32_t> actual, std::span<const double> normalisers) {
+  std::vector<RankCounter> counters(set.width());
+  const auto score = [&](size_t row, size_t output) { return set.logit(row, output) - normalisers[row]; };
+  for (size_t row = 0; row < set.height(); ++row) counters[actual[row]].add_positive(score(row, actual[row]));
+  std::vector<uint32_t> present = all_rows(set.width());
+  std::erase_if(present, [&](uint32_t output) { return !counters[output].has_positives(); });
+  for (const uint32_t output : present) counters[output].sort_positives();
+  for (size_t row = 0; row < set.height(); ++row) {
+    for (const uint32_t output : present) {
+      if (output != actual[row]) counters[output].add_negative(score(row, output));
+    }
+  }
+  Ranking sums{};
+  for (const uint32_t output : present)
+    sums = {sums.auc + counters[output].area_under_roc(),
+            sums.average_precision + counters[output].average_precision()};
+  return {sums.auc / static_cast<double>(present.size()), sums.average_precision / static_cast<double>(present.size())};
+}
+
+double kappa_of_classes(const ScoredRows& set) {
+  const std::vector<double> places = places_in_order(set.targets.scheme().classes);
+  std::vector<double> actual(set.height());
+  std::vector<double> predicted(set.height());
+  for (size_t row = 0; row < set.height(); ++row) {
+    actual[row] = places[set.true_class(row)];
+    predicted[row] = places[set.predicted_class(row)];
+  }
+  return quadratic_kappa(actual, predicted);
+}
+
+template <class Truth, class Score>
+Metrics metrics_on_one_scale(const ScoredRows& set, Truth truth, Score score) {
+  double squared = 0;
+  double absolute = 0;
+  double cells = 0;
+  for (size_t row = 0; row < set.height(); ++row) {
+    for (size_t output = set.first_output(); output < set.end_output(); ++output) {
+      const double known = truth(row, output);
+      if (std::isnan(known)) continue;
+      const double error = score(row, output) - known;
+      squared += error * error;
+      absolute += std::abs(error);
+      ++cells;
+    }
+  }
+  if (cells == 0) return {};
+  return {{"loss", squared / cells},
+          {"mse", squared / cells},
+          {"rmse", std::sqrt(squared / cells)},
+          {"mcrmse", set.mean_over_outputs(root_mean_squared_error, truth, score)},
+          {"mae", absolute / cells},
+          {"r2", set.mean_over_outputs(r_squared, truth, score)},
+          {"pearson", set.mean_over_outputs(pearson, truth, score)},
+          {"spearman", set.mean_over_outputs(spearman, truth, score)}};
+}
+
+}  // namespace
+
 Metrics yes_or_no_metrics(const ScoredRows& set) {
   std::vector<Confusion> labels(set.width());
   double loss = 0;
@@ -166,64 +178,13 @@ Metrics yes_or_no_metrics(const ScoredRows& set) {
   return metrics;
 }
 
-// Each class's place by its number if all have one, else by its logit. A stock classifier may list them in any order.
-std::vector<double> places_in_order(std::span<const std::string> classes) {
-  std::vector<uint32_t> order = all_rows(classes.size());
-  if (std::ranges::all_of(classes, [](const std::string& name) { return parse_number(name).has_value(); }))
-    std::ranges::stable_sort(order, {}, [&](uint32_t index) { return parse_number(classes[index]).value_or(0); });
-  std::vector<double> places(order.size());
-  for (size_t place = 0; place < order.size(); ++place) places[order[place]] = static_cast<double>(place);
-  return places;
-}
-
-size_t predicted_class(std::span<const float> logits) {
-  return static_cast<size_t>(std::ranges::max_element(logits) - logits.begin());
-}
-
-struct Ranking {
-  double auc;
-  double average_precision;
-};
-
-// Each class against the rest, as means over the classes for which they are defined. A row is placed among the few
-// scores of a class's own rows, which is far quicker with many classes than to sort all the rows for each.
-Ranking rank_each_class(const ScoredRows& set, std::span<const uint32_t> actual, std::span<const double> normalisers) {
-  std::vector<RankCounter> counters(set.width());
-  const auto score = [&](size_t row, size_t output) { return set.logit(row, output) - normalisers[row]; };
-  for (size_t row = 0; row < set.height(); ++row) counters[actual[row]].add_positive(score(row, actual[row]));
-  std::vector<uint32_t> present = all_rows(set.width());
-  std::erase_if(present, [&](uint32_t output) { return !counters[output].has_positives(); });
-  for (const uint32_t output : present) counters[output].sort_positives();
-  for (size_t row = 0; row < set.height(); ++row) {
-    for (const uint32_t output : present) {
-      if (output != actual[row]) counters[output].add_negative(score(row, output));
-    }
-  }
-  Ranking sums{};
-  for (const uint32_t output : present)
-    sums = {sums.auc + counters[output].area_under_roc(),
-            sums.average_precision + counters[output].average_precision()};
-  return {sums.auc / static_cast<double>(present.size()), sums.average_precision / static_cast<double>(present.size())};
-}
-
-double kappa_of_classes(const ScoredRows& set) {
-  const std::vector<double> places = places_in_order(set.targets.scheme().classes);
-  std::vector<double> actual(set.height());
-  std::vector<double> predicted(set.height());
-  for (size_t row = 0; row < set.height(); ++row) {
-    actual[row] = places[set.largest(row)];
-    predicted[row] = places[predicted_class(set.logits(row))];
-  }
-  return quadratic_kappa(actual, predicted);
-}
-
 Metrics multiclass_metrics(const ScoredRows& all) {
   std::vector<uint32_t> labelled;
   for (size_t row = 0; row < all.height(); ++row) {
     if (all.targets.has_a_label(all.rows[all.place(row)])) labelled.push_back(static_cast<uint32_t>(all.place(row)));
   }
   if (labelled.empty()) return {};
-  const ScoredRows set = {all.targets, all.rows, all.all_logits, labelled};
+  const ScoredRows set = {all.targets, all.rows, all.outputs, labelled};
   std::vector<Confusion> classes(set.width());
   std::vector<double> normalisers(set.height());
   std::vector<uint32_t> actual(set.height());
@@ -231,8 +192,8 @@ Metrics multiclass_metrics(const ScoredRows& all) {
   double right_rows = 0;
   for (size_t row = 0; row < set.height(); ++row) {
     const std::span<const float> logits = set.logits(row);
-    const size_t predicted = predicted_class(logits);
-    actual[row] = static_cast<uint32_t>(set.largest(row));
+    const size_t predicted = set.predicted_class(row);
+    actual[row] = static_cast<uint32_t>(set.true_class(row));
     normalisers[row] = log_sum_exp(logits);
     if (set.targets.holds_class_numbers()) loss += normalisers[row] - logits[actual[row]];
     for (size_t output = 0; !set.targets.holds_class_numbers() && output < set.width(); ++output)
@@ -258,32 +219,6 @@ Metrics multiclass_metrics(const ScoredRows& all) {
   return metrics;
 }
 
-template <class Truth, class Score>
-Metrics metrics_on_one_scale(const ScoredRows& set, Truth truth, Score score) {
-  double squared = 0;
-  double absolute = 0;
-  double cells = 0;
-  for (size_t row = 0; row < set.height(); ++row) {
-    for (size_t output = set.first_output(); output < set.end_output(); ++output) {
-      const double known = truth(row, output);
-      if (std::isnan(known)) continue;
-      const double error = score(row, output) - known;
-      squared += error * error;
-      absolute += std::abs(error);
-      ++cells;
-    }
-  }
-  if (cells == 0) return {};
-  return {{"loss", squared / cells},
-          {"mse", squared / cells},
-          {"rmse", std::sqrt(squared / cells)},
-          {"mcrmse", set.mean_over_outputs(root_mean_squared_error, truth, score)},
-          {"mae", absolute / cells},
-          {"r2", set.mean_over_outputs(r_squared, truth, score)},
-          {"pearson", set.mean_over_outputs(pearson, truth, score)},
-          {"spearman", set.mean_over_outputs(spearman, truth, score)}};
-}
-
 Metrics regression_metrics(const ScoredRows& set) {
   const auto label = [&](size_t row, size_t output) { return set.label(row, output); };
   Metrics metrics = metrics_on_one_scale(set, label, [&](size_t row, size_t output) { return set.value(row, output); });
@@ -303,80 +238,6 @@ Metrics regression_metrics(const ScoredRows& set) {
   return metrics;
 }
 
-Metrics metrics_of(ScoredRows set) {
-  std::vector<uint32_t> scored;
-  if (!set.targets.scores_every_row()) {
-    for (size_t row = 0; row < set.height(); ++row) {
-      if (set.targets.is_scored(set.rows[set.place(row)])) scored.push_back(static_cast<uint32_t>(set.place(row)));
-    }
-    if (scored.empty()) return {};
-    set.places = scored;
-  }
-  const Task task = set.targets.scheme().task;
-  Metrics metrics = task == Task::regression   ? regression_metrics(set)
-                    : task == Task::multiclass ? multiclass_metrics(set)
-                                               : yes_or_no_metrics(set);
-  std::erase_if(metrics, [](const auto& metric) { return std::isnan(metric.second); });
-  return metrics;
-}
-
-// The task's own comes first.
-std::vector<std::string> metric_names(const Targets& targets) {
-  const Task task = targets.scheme().task;
-  if (task == Task::regression) {
-    std::vector<std::string> names = main_regression_metrics(targets.scheme().transform);
-    names.insert(names.end(), {"rmse", "mcrmse", "mae", "loss"});
-    if (targets.are_whole_numbers()) names.emplace_back("qwk");
-    return names;
-  }
-  std::vector<std::string> names = {"auc", "accuracy", "average_precision", "mcc", "loss"};
-  const bool is_multiclass = task == Task::multiclass;
-  if (is_multiclass) std::swap(names[0], names[1]);
-  if (targets.outputs() == (is_multiclass ? 2U : 1U)) names.emplace_back("f1");
-  if (targets.outputs() > 1) names.insert(names.end(), {"f1_macro", "f1_micro"});
-  if (is_multiclass || targets.outputs() == 1) names.emplace_back("qwk");
-  return names;
-}
-
-}  // namespace
-
-Metrics compute_metrics(const Targets& targets, std::span<const uint32_t> rows, std::span<const float> logits) {
-  return metrics_of({targets, rows, logits});
-}
-
-MetricsByValue compute_metrics_by(const Targets& targets, const Categories& categories, std::span<const uint32_t> rows,
-                                  std::span<const float> logits) {
-  const auto category_at = [&](uint32_t place) { return categories.of_row(rows[place]); };
-  std::vector<uint32_t> places = all_rows(rows.size());
-  std::ranges::stable_sort(places, {}, category_at);
-  MetricsByValue by_value;
-  for (const auto& [value, number] : categories.numbers()) {
-    const auto own = std::ranges::equal_range(places, number, {}, category_at);
-    if (!own.empty()) by_value[value] = metrics_of({targets, rows, logits, {own.begin(), own.end()}});
-  }
-  return by_value;
-}
-
-MetricsByValue compute_metrics_by(const Dataset& data, std::string_view by, std::span<const uint32_t> rows,
-                                  std::span<const float> logits) {
-  const StringList* cells = data.other(by);
-  if (cells == nullptr) return {};
-  Categories categories(data.request.path.string());
-  categories.append(*cells);
-  return compute_metrics_by(data.targets, categories, rows, logits);
-}
-
-MetricsByValue compute_metrics_by_target(const Targets& targets, std::span<const uint32_t> rows,
-                                         std::span<const float> logits) {
-  if (targets.scheme().task != Task::regression || targets.outputs() == 1) return {};
-  MetricsByValue by_target;
-  for (size_t output = 0; output < targets.outputs(); ++output) {
-    Metrics metrics = metrics_of({targets, rows, logits, {}, output});
-    if (!metrics.empty()) by_target[targets.scheme().columns[output]] = std::move(metrics);
-  }
-  return by_target;
-}
-
 std::vector<std::string> main_regression_metrics(LabelTransform transform) {
   std::vector<std::string> names;
   for (const char* name : kMetricsOfBothScales) {
@@ -386,31 +247,22 @@ std::vector<std::string> main_regression_metrics(LabelTransform transform) {
   return names;
 }
 
-std::string resolve_metric(const std::string& name, const Targets& targets) {
-  const std::vector<std::string> names = metric_names(targets);
-  if (name.empty()) return names.front();
-  if (std::ranges::count(names, name) > 0) return name;
-  const Task task = targets.scheme().task;
-  if (name == "qwk" && task == Task::regression)
-    refuse("--metric: qwk needs labels that are whole numbers.\nPass one of {}.", fmt::join(names, ", "));
-  if (name.starts_with(kTransformed) && task == Task::regression &&
-      targets.scheme().transform == LabelTransform::none) {
-    refuse("--metric: {} needs --label-transform.\nPass that too, or one of {}.", in_quotes(name),
-           fmt::join(names, ", "));
-  }
-  // Such as f1 for f1_macro, roc_auc for auc, or a slip.
-  const std::string word = ascii_lowercase(name);
-  const auto akin = std::ranges::find_if(names, [&](const std::string& known) {
-    return known == word || known.starts_with(word) || word.starts_with(known + '_') || word.ends_with('_' + known);
-  });
-  const std::string guess = akin != names.end() ? *akin : closest_word(word, names);
-  refuse("--metric: this {} task has no {}. It has {}.\n{}", name_of(task), in_quotes(name), fmt::join(names, ", "),
-         guess.empty() ? "Pass one of them." : fmt::format("Did you mean --metric {}?", guess));
-}
-
 bool higher_is_better(std::string_view metric) {
   if (metric.starts_with(kTransformed)) metric.remove_prefix(kTransformed.size());
   return metric != "loss" && metric != "mse" && metric != "rmse" && metric != "mcrmse" && metric != "mae";
+}
+
+size_t scoring_bytes(size_t rows, size_t outputs) {
+  // Scores, truths and ranks are held in double precision, for one output at a time.
+  constexpr size_t kMetricBytesPerRow = 56;
+  return rows * (outputs * sizeof(float) + kMetricBytesPerRow);
+}
+
+size_t bytes_of_metrics_by(const StringList& cells) {
+  constexpr size_t kCopiesOfValue = 8;
+  return kGrowthFactor * cells.size() * sizeof(uint32_t) +
+         std::min(cells.size(), Categories::kMostValues) * kBytesOfMetrics +
+         kCopiesOfValue * std::min(cells.bytes(), Categories::kMostBytes);
 }
 
 }  // namespace tightfit

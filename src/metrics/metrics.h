@@ -1,33 +1,35 @@
+// Computes metrics from logits and labels, in double precision. Missing labels are left out, all rows weigh the same,
+// and a metric that the rows leave undefined is NaN.
 #pragma once
 
-#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
-#include "data/labels/categories.h"
-#include "data/tokens/dataset.h"
+#include "data/cells/string_list.h"
+#include "data/labels/label_transform.h"
+#include "metrics/scored_rows.h"
 #include "tightfit/results.h"
 
 namespace tightfit {
 
-// Begins the names of the metrics that are on the training scale of --label-transform.
+// The names of the metrics that are on the training scale of --label-transform begin with this.
 inline constexpr std::string_view kTransformed = "transformed_";
+// The memory of the metrics of one target or one value of --by: in the result, as JSON and as text.
+inline constexpr size_t kBytesOfMetrics = 4096;
 
-// The metrics of a whole set, summed in double. `logits` holds the outputs of each of `rows` in turn.
-// Missing labels are left out, and every row has the same weight.
-Metrics compute_metrics(const Targets& targets, std::span<const uint32_t> rows, std::span<const float> logits);
-// The same for each category, where `categories` is of all the rows of `targets`.
-MetricsByValue compute_metrics_by(const Targets& targets, const Categories& categories, std::span<const uint32_t> rows,
-                                  std::span<const float> logits);
-// The same for each value of the column `by`. Empty if the table lacks it.
-MetricsByValue compute_metrics_by(const Dataset& data, std::string_view by, std::span<const uint32_t> rows,
-                                  std::span<const float> logits);
-// The same for each target that has labels in these rows. Empty unless the task is a regression on several.
-MetricsByValue compute_metrics_by_target(const Targets& targets, std::span<const uint32_t> rows,
-                                         std::span<const float> logits);
+// Each output is a question of its own, as in a binary or a multilabel task.
+Metrics yes_or_no_metrics(const ScoredRows& set);
+Metrics multiclass_metrics(const ScoredRows& all);
+Metrics regression_metrics(const ScoredRows& set);
+
 // MSE, R2, Pearson and Spearman: on the training scale if there is a transform, and then in the labels' own unit.
 std::vector<std::string> main_regression_metrics(LabelTransform transform);
-
-// --metric, or the task's own if it is empty. Refuses one that the task does not have.
-std::string resolve_metric(const std::string& name, const Targets& targets);
 bool higher_is_better(std::string_view metric);
+
+// The memory that it takes to hold and score the logits of so many rows.
+size_t scoring_bytes(size_t rows, size_t outputs);
+// The further memory that it takes to score them for each value among `cells`.
+size_t bytes_of_metrics_by(const StringList& cells);
 
 }  // namespace tightfit

@@ -20,16 +20,13 @@ double yes_or_no_loss(double logit, double target) {
   return std::max(logit, 0.0) - logit * target + std::log1p(std::exp(-std::abs(logit)));
 }
 
-double score_of(Task task, double logit, double normaliser) {
-  if (task == Task::regression) return logit;
-  return task == Task::multiclass ? std::exp(logit - normaliser) : sigmoid(logit);
+size_t place_of_largest(std::span<const float> logits) {
+  return static_cast<size_t>(std::ranges::max_element(logits) - logits.begin());
 }
 
-void scores_from_logits(const LabelScheme& labels, std::span<const float> logits, std::span<float> scores) {
-  const double normaliser = labels.task == Task::multiclass ? log_sum_exp(logits) : 0;
-  std::ranges::transform(logits, scores.begin(), [&](double logit) {
-    return untransformed(labels.transform, static_cast<float>(score_of(labels.task, logit, normaliser)));
-  });
+double score_of(OutputActivation activation, double logit, double normaliser) {
+  if (activation == OutputActivation::identity) return logit;
+  return activation == OutputActivation::softmax ? std::exp(logit - normaliser) : sigmoid(logit);
 }
 
 void require_finite(std::span<const float> logits) {

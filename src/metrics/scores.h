@@ -1,8 +1,8 @@
+// Turns logits into probabilities.
 #pragma once
 
+#include <cstdint>
 #include <span>
-
-#include "data/labels/task.h"
 
 namespace tightfit {
 
@@ -11,11 +11,12 @@ double sigmoid(double logit);
 // The binary cross-entropy.
 double yes_or_no_loss(double logit, double target);
 
-// `normaliser` is the row's `log_sum_exp`, which only a multiclass task reads. A regression stays on its training
-// scale.
-double score_of(Task task, double logit, double normaliser);
-// Turns one row's logits into probabilities, or into a regression's values in the labels' own unit.
-void scores_from_logits(const LabelScheme& labels, std::span<const float> logits, std::span<float> scores);
+size_t place_of_largest(std::span<const float> logits);
+
+// What turns a model's logits into its scores.
+enum class OutputActivation : uint8_t { identity, sigmoid, softmax };
+// `normaliser` is the row's `log_sum_exp`, which only a softmax reads.
+double score_of(OutputActivation activation, double logit, double normaliser);
 
 // Stops a job whose model gave NaN or an infinity, which no metric or file should pass on.
 void require_finite(std::span<const float> logits);

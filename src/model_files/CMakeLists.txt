@@ -1,1 +1,1 @@
-tightfit_layer(model_files USES models metrics run_folder)
+tightfit_layer(model_files USES models data_tokens run_folder)

@@ -33,12 +33,12 @@ void refuse_further_layers(const ModelFolder& folder, const WeightFiles& files) 
 
 }  // namespace
 
-WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed,
+WeightSource::WeightSource(const ModelFolder& folder, const Model& model, WeightInit start, uint64_t seed,
                            OutputStart outputs)
-    : files_(start == Start::random ? nullptr : std::make_unique<WeightFiles>(folder.path)),
+    : files_(start == WeightInit::random ? nullptr : std::make_unique<WeightFiles>(folder.path)),
       adapter_(files_ && folder.adapter ? folder.adapter->files : nullptr),
       outputs_(std::move(outputs)) {
-  if (start == Start::trained) require_classifier_of_rows(folder);
+  if (start == WeightInit::trained) require_classifier_of_rows(folder);
   if (files_) refuse_further_layers(folder, *files_);
   const Key key = stream_key(seed, "init");
   for (const Parameter& parameter : model.parameters) {
@@ -52,7 +52,7 @@ WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Start 
       entry.merged = read_update(folder, entry);
   }
   refuse_unused_adapter_tensors(start);
-  if (start == Start::trained || start == Start::headless) require_own_base(folder, model, *this);
+  if (start == WeightInit::trained || start == WeightInit::headless) require_own_base(folder, model, *this);
 }
 
 // An adapter may have been made for a layer that we train whole, such as BERT's pooler.
@@ -77,13 +77,13 @@ std::optional<LowRankUpdate> WeightSource::read_update(const ModelFolder& folder
   return std::nullopt;
 }
 
-void WeightSource::refuse_unused_adapter_tensors(Start start) const {
+void WeightSource::refuse_unused_adapter_tensors(WeightInit start) const {
   for (const std::string& name : adapter_->names()) {
     const StoredTensor* tensor = adapter_->find(name);
     // A language model's head has no part in a classifier.
     if (used_.contains(tensor) || name.find(".lm_head.") != std::string::npos) continue;
     // Training may replace the adapter's head with one of another shape.
-    if (start != Start::trained && is_of_a_head(name)) continue;
+    if (start != WeightInit::trained && is_of_a_head(name)) continue;
     refuse(
         "{}: tensor {} adapts no linear layer of this model.\nCheck its base model, or merge it in PEFT with "
         "merge_and_unload().",
@@ -104,9 +104,9 @@ bool WeightSource::takes_output(const StoredTensor& stored, const Parameter& par
   return std::ranges::all_of(outputs_, is_there) && !std::ranges::all_of(outputs_, &OutputRow::is_new);
 }
 
-WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Parameter& parameter, Start start) {
+WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Parameter& parameter, WeightInit start) {
   // An adapter need not cover every layer.
-  const bool trains = start != Start::trained && start != Start::headless;
+  const bool trains = start != WeightInit::trained && start != WeightInit::headless;
   const bool may_be_new = parameter.origin == Origin::adapter || (trains && parameter.origin != Origin::pretrained);
   for (const WeightFiles* files : std::initializer_list<const WeightFiles*>{adapter_.get(), files_.get()}) {
     if (files == nullptr) continue;

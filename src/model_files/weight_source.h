@@ -16,7 +16,7 @@
 
 namespace tightfit {
 
-enum class Start : uint8_t {
+enum class WeightInit : uint8_t {
   random,
   pretrained,  // the head is random where the files lack it
 
@@ -28,7 +28,8 @@ enum class Start : uint8_t {
 class WeightSource {
  public:
   // Refuses files that do not match the model.
-  WeightSource(const ModelFolder& folder, const Model& model, Start start, uint64_t seed, OutputStart outputs = {});
+  WeightSource(const ModelFolder& folder, const Model& model, WeightInit start, uint64_t seed,
+               OutputStart outputs = {});
 
   // Whether the output layer comes from the files.
   bool has_trained_output() const;
@@ -59,9 +60,9 @@ class WeightSource {
   void read_stored(const Entry& entry, int64_t first, std::span<float> out) const;
   void read_output(const Entry& entry, int64_t first, std::span<float> out) const;
   bool takes_output(const StoredTensor& stored, const Parameter& parameter);
-  Stored locate(const ModelFolder& folder, const Parameter& parameter, Start start);
+  Stored locate(const ModelFolder& folder, const Parameter& parameter, WeightInit start);
   std::optional<LowRankUpdate> read_update(const ModelFolder& folder, const Entry& entry);
-  void refuse_unused_adapter_tensors(Start start) const;
+  void refuse_unused_adapter_tensors(WeightInit start) const;
 
   std::unique_ptr<WeightFiles> files_;
   std::shared_ptr<const WeightFiles> adapter_;

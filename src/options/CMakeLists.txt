@@ -1,1 +1,1 @@
-tightfit_layer(options USES train_job)
+tightfit_layer(options USES model_files)

@@ -1,42 +1,74 @@
-#include "tightfit/config.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/wording.h"
-#include "options/config_precedence.h"
+#include "data/tokens/text_encoder.h"
+#include "options/merge_config.h"
 #include "options/option_values.h"
+#include "options/run_config.h"
 #include "run_folder/run_folder.h"
+#include "tightfit/config.h"
+#include "tightfit/errors.h"
 #include "tightfit/messages.h"
+#include "tightfit/option_table.h"
+#include "tightfit/options.h"
 
 namespace tightfit {
 namespace {
 
-std::map<std::string, Option> options_by_key(TrainOptions& options) {
-  std::map<std::string, Option> found;
-  for (const OptionGroup& group : option_table(options)) {
-    for (Option option : group.options) {
-      // A flag may still give it.
-      option.required = false;
-      found.emplace(key_of(option), option);
-    }
+std::string name_of_key(std::string key) {
+  std::ranges::replace(key, '_', '-');
+  return key;
+}
+
+// Format 1 did not record which values were defaults, so a value that equals the default is taken for one.
+std::vector<std::string> defaults_of_format_1(const TrainOptions& file) {
+  const bool has_folds = file.folding.folds || !file.folding.fold_column.empty();
+  const bool had_one_split = !has_folds && (!file.valid.empty() || file.valid_fraction != 0.0);
+  const std::map<std::string, bool> guesses = {
+      {"pad-id", true},
+      {"precision", true},
+      {"pooling", file.pooling == "first" || file.pooling == "last"},
+      {"max-length", file.tokenizing.max_length == kLongestDefaultLength},
+      {"export", !file.lora && file.exports == std::vector<std::string>{"model"}},
+      {"lora-alpha", file.lora && file.lora_alpha == 2 * *file.lora},
+      {"metric", file.choosing.metric == "mse"},
+      {"keep", file.choosing.keep == (had_one_split ? "best" : "last")},
+      {"folds", !file.folding.fold_column.empty()}};
+  std::vector<std::string> names;
+  for (const auto& [name, is_default] : guesses) {
+    if (is_default) names.push_back(name);
   }
-  return found;
+  return names;
+}
+
+void migrate_format_1(const JsonFields& config, TrainOptions& file) {
+  file.earlier_defaults = defaults_of_format_1(file);
+  // Such a run neither standardised its labels nor took a transform from a first stage.
+  if (config.has("no_standardize") || file.task != "regression") return;
+  file.no_standardize = true;
+  if (file.label_transform.empty()) file.label_transform = "none";
 }
 
 [[noreturn]] void refuse_key(const JsonFields& config, const std::string& key,
                              const std::map<std::string, Option>& options, bool pretrains) {
   if (config.has("model_type") || config.has("architectures"))
     refuse("{}: is a model's config, not a run's.\nPass the config.json at the top of a run's folder.", config.place());
-  if (TrainOptions other{.pretraining = {.enabled = !pretrains}}; options_by_key(other).contains(key)) {
+  if (TrainOptions other{.pretraining = {.enabled = !pretrains}}; options_by_name(other).contains(name_of_key(key))) {
     refuse("{}: {} is an option of {}.\nUse that command, or remove the key.", config.place(), in_quotes(key),
            pretrains ? "train, not of pretrain" : "pretrain (or plan --pretrain), not of train");
   }
   std::vector<std::string> known;
   known.reserve(options.size());
-  for (const auto& entry : options) known.push_back(entry.first);
+  for (const auto& entry : options) known.push_back(key_of(entry.second));
   // Transformers' name for it is too unlike ours to be found by spelling.
   const std::string meant = key == "learning_rate" || key == "learning-rate" ? "lr" : key;
   refuse("{}: {} is not an option of a run.\n{}", config.place(), in_quotes(key),
@@ -49,13 +81,13 @@ TrainOptions options_in(const JsonFields& config, bool pretrains) {
            config.integer(kConfigFormatKey, 0));
   }
   TrainOptions result{.pretraining = {.enabled = pretrains}};
-  const std::map<std::string, Option> options = options_by_key(result);
+  const std::map<std::string, Option> options = options_by_name(result);
   std::set<std::string> seen;
   for (const auto& [written, value] : *config.json().get_if<Json::Object>()) {
-    if (written == kConfigFormatKey) continue;
+    if (written == kConfigFormatKey || written == kConfigDefaultsKey) continue;
     std::string key = written;
     std::ranges::replace(key, '-', '_');
-    const auto option = options.find(key);
+    const auto option = options.find(name_of_key(key));
     if (option == options.end()) refuse_key(config, written, options, pretrains);
     if (!seen.insert(key).second) refuse("{}: has {} twice.\nKeep one.", config.place(), in_quotes(key));
     try {
@@ -65,10 +97,13 @@ TrainOptions options_in(const JsonFields& config, bool pretrains) {
       refuse("{}, key {}{}", config.place(), in_quotes(written), problem.substr(problem.find(':')));
     }
   }
-  // A run that was recorded before these defaults existed had neither.
-  if (config.has(kConfigFormatKey) && !config.has("no_standardize") && result.task == "regression") {
-    result.no_standardize = true;
-    if (result.label_transform.empty()) result.label_transform = "none";
+  if (config.integer(kConfigFormatKey, 0) == 1) migrate_format_1(config, result);
+  std::erase_if(result.earlier_defaults, [&](const std::string& name) { return !options.contains(name); });
+  // A value that the user has edited since is no longer a default.
+  const JsonFields defaults = config.object(kConfigDefaultsKey);
+  for (const auto& [name, option] : options) {
+    if (defaults.has(key_of(option)) && defaults.json()[key_of(option)].dump() == value_of(option).dump())
+      result.earlier_defaults.push_back(name);
   }
   return result;
 }
@@ -78,14 +113,7 @@ TrainOptions options_in(const JsonFields& config, bool pretrains) {
 TrainOptions read_config(const std::string& file, TrainOptions flags, std::span<const std::string> given) {
   const JsonFields config = JsonFields::load(file);
   TrainOptions in_file = options_in(config, flags.pretraining.enabled);
-  give_way(in_file, config.has(kConfigFormatKey), flags, given);
-  const std::map<std::string, Option> values = options_by_key(in_file);
-  for (const auto& [key, option] : options_by_key(flags)) {
-    if (std::ranges::count(given, option.name) > 0) continue;
-    const Option::Field& source = values.at(key).field;
-    std::visit([&]<class T>(T* field) { *field = *std::get<T*>(source); }, option.field);
-  }
-  return flags;
+  return merge_config(std::move(in_file), config.has(kConfigFormatKey), std::move(flags), given);
 }
 
 }  // namespace tightfit

@@ -1,9 +1,14 @@
-#include "tightfit/option_table.h"
+#include <fmt/ranges.h>
 
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
-#include "data/labels/task.h"
+#include "data/labels/label_scheme.h"
 #include "options/pretraining_options.h"
+#include "tightfit/option_table.h"
+#include "tightfit/options.h"
 
 namespace tightfit {
 namespace {
@@ -17,64 +22,74 @@ constexpr NumberRange kBelowOne = {.highest = 1, .without_highest = true};
 
 constexpr const char* kDeviceHelp = "auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices";
 
+const OptionRules kMayChange = {.may_change = true};
+const OptionRules kNeedsLabels = {.needs_labels = true};
+
 Option required(Option option) {
   option.required = true;
   return option;
 }
 
-Option flag(std::string name, bool& field, std::string help) { return {std::move(name), &field, "", std::move(help)}; }
-
-Option text(std::string name, Option::Field field, std::string placeholder, std::string help) {
-  return {std::move(name), field, std::move(placeholder), std::move(help)};
-}
-
-Option number(std::string name, Option::Field field, std::string placeholder, NumberRange range, std::string help) {
+Option text(std::string name, Option::Field field, std::string placeholder, std::string help, OptionRules rules = {}) {
   return {.name = std::move(name),
           .field = field,
           .placeholder = std::move(placeholder),
           .help = std::move(help),
-          .range = range};
+          .rules = std::move(rules)};
 }
 
-Option choice(std::string name, std::string& field, std::vector<std::string> choices, std::string help) {
-  std::string placeholder;
-  for (const std::string& one : choices) placeholder += (placeholder.empty() ? "" : "|") + one;
-  return {.name = std::move(name),
-          .field = &field,
-          .placeholder = placeholder,
-          .help = std::move(help),
-          .choices = std::move(choices)};
+Option flag(std::string name, bool& field, std::string help, OptionRules rules = {}) {
+  return text(std::move(name), &field, "", std::move(help), std::move(rules));
 }
 
-Option text_columns(std::string name, std::vector<std::string>& field, std::string help) {
-  return {
-      .name = std::move(name), .field = &field, .placeholder = "COL [COL2]", .help = std::move(help), .most_words = 2};
+Option number(std::string name, Option::Field field, std::string placeholder, NumberRange range, std::string help,
+              OptionRules rules = {}) {
+  Option option = text(std::move(name), field, std::move(placeholder), std::move(help), std::move(rules));
+  option.range = range;
+  return option;
+}
+
+Option choice(std::string name, std::string& field, std::vector<std::string> choices, std::string help,
+              OptionRules rules = {}) {
+  Option option =
+      text(std::move(name), &field, fmt::format("{}", fmt::join(choices, "|")), std::move(help), std::move(rules));
+  option.choices = std::move(choices);
+  return option;
+}
+
+Option text_columns(std::string name, std::vector<std::string>& field, std::string help, OptionRules rules = {}) {
+  Option option = text(std::move(name), &field, "COL [COL2]", std::move(help), std::move(rules));
+  option.most_words = 2;
+  return option;
 }
 
 Option text_template(Columns& columns) {
-  return text("template", &columns.text_template, "TEXT", "one text from several columns, such as \"{title}: {body}\"");
+  return text("template", &columns.text_template, "TEXT", "one text from several columns, such as \"{title}: {body}\"",
+              {.replaces = {"text"}});
 }
 
 // `table` is the flag that names the .npy file of token ids, and `start` is what their own flags start with.
 Option labels(const std::string& start, Arrays& arrays, const std::string& table) {
-  return text(start + "labels", &arrays.labels, "FILE",
-              "a .npy file of labels, when " + table + " is one of token ids");
+  return text(start + "labels", &arrays.labels, "FILE", "a .npy file of labels, when " + table + " is one of token ids",
+              {.may_change = true, .needs_labels = true});
 }
 
 Option mask(const std::string& start, Arrays& arrays, const std::string& table) {
-  return text(start + "mask", &arrays.mask, "FILE", "a .npy file with the attention mask of " + table);
+  return text(start + "mask", &arrays.mask, "FILE", "a .npy file with the attention mask of " + table,
+              {.may_change = true, .needs_labels = table == "--test"});
 }
 
 Option task(std::string& field, std::string help) {
-  return choice("task", field, {kTaskNames.begin(), kTaskNames.end()}, std::move(help));
+  return choice("task", field, {kTaskNames.begin(), kTaskNames.end()}, std::move(help), kNeedsLabels);
 }
 
 Option base_model(std::string& field) {
-  return text("base-model", &field, "NAME", "if --model is an adapter, the model under it [the one that it names]");
+  return text("base-model", &field, "NAME", "if --model is an adapter, the model under it [the one that it names]",
+              {.may_change = true, .needs_labels = true});
 }
 
 Option revision(std::string& field) {
-  return text("revision", &field, "REV", "the branch, tag or commit of --model on the Hub [its latest]");
+  return text("revision", &field, "REV", "the branch, tag or commit of --model on the Hub [its latest]", kMayChange);
 }
 
 Option exports(std::vector<std::string>& field) {
@@ -82,33 +97,40 @@ Option exports(std::vector<std::string>& field) {
           .field = &field,
           .placeholder = "model|adapter|none",
           .help = "what to save [all that apply]",
-          .choices = {"model", "adapter", "none"}};
+          .choices = {"model", "adapter", "none"},
+          .rules = {.may_change = true, .default_follows = {"lora"}}};
 }
 
 Option id(Columns& columns) {
-  return text("id", &columns.id, "COL", "the column that identifies a row [id if there is one, else the row number]");
+  return text("id", &columns.id, "COL", "the column that identifies a row [id if there is one, else the row number]",
+              kNeedsLabels);
 }
 
 Option keep_columns(Columns& columns) {
-  return text("keep-columns", &columns.keep, "COL...", "columns to copy to the predictions");
+  return text("keep-columns", &columns.keep, "COL...", "columns to copy to the predictions",
+              {.may_change = true, .needs_labels = true});
 }
 
 Option by(Columns& columns) {
-  return text("by", &columns.by, "COL", "also give the metrics for each value of this column");
+  return text("by", &columns.by, "COL", "also give the metrics for each value of this column",
+              {.may_change = true, .needs_labels = true});
 }
 
 Option missing_label(Columns& columns) {
-  return text("missing-label", &columns.missing_label, "VALUE...", "labels that stand for no label, such as -1 or NA");
+  return text("missing-label", &columns.missing_label, "VALUE...", "labels that stand for no label, such as -1 or NA",
+              kNeedsLabels);
 }
 
 Option overwrite_file(bool& field) { return flag("overwrite", field, "replace --out, whatever it holds"); }
 
 Option sample_submission(std::string& field, const std::string& written) {
-  return text("sample-submission", &field, "FILE", "write " + written + " in this table's columns and order");
+  return text("sample-submission", &field, "FILE", "write " + written + " in this table's columns and order",
+              {.may_change = true, .needs_labels = true});
 }
 
 Option submit(std::string& field) {
-  return choice("submit", field, {"probability", "class"}, "what a submission holds [as the sample suggests]");
+  return choice("submit", field, {"probability", "class"}, "what a submission holds [as the sample suggests]",
+                {.may_change = true, .needs_labels = true});
 }
 
 Option no_header(Columns& columns) {
@@ -116,53 +138,65 @@ Option no_header(Columns& columns) {
 }
 
 OptionGroup reading_group(Reading& options) {
-  return {"Files",
-          {text("delimiter", &options.delimiter, "D", "comma, semicolon, tab, bar or a character [detected]"),
-           text("encoding", &options.encoding, "NAME", "such as utf-8, utf-16 or cp1251 [detected]"),
-           choice("quotes", options.quotes, {"csv", "literal"}, "whether quotes enclose fields [csv; detected in TSV]"),
-           choice("decimal", options.decimal, {"point", "comma"},
-                  "the mark in labels and weights [detected beside semicolons, else point]"),
-           number("skip-lines", &options.skip_lines, "N", {.highest = 1e12}, "lines above the table [detected]"),
-           text("sheet", &options.sheet, "NAME", "of a workbook [its only one]")}};
+  return {
+      "Files",
+      {text("delimiter", &options.delimiter, "D", "comma, semicolon, tab, bar or a character [detected]", kMayChange),
+       text("encoding", &options.encoding, "NAME", "such as utf-8, utf-16 or cp1251 [detected]", kMayChange),
+       choice("quotes", options.quotes, {"csv", "literal"}, "whether quotes enclose fields [csv; detected in TSV]",
+              kMayChange),
+       choice("decimal", options.decimal, {"point", "comma"},
+              "the mark in labels and weights [detected beside semicolons, else point]",
+              {.may_change = true, .needs_labels = true}),
+       number("skip-lines", &options.skip_lines, "N", {.highest = 1e12}, "lines above the table [detected]",
+              kMayChange),
+       text("sheet", &options.sheet, "NAME", "of a workbook [its only one]", kMayChange)}};
 }
 
 Option escape_formulas(bool& field) {
-  return flag("escape-formulas", field, "in CSV and TSV, also escape plain ids such as -dQw4, and a submission's ids");
+  return flag("escape-formulas", field, "in CSV and TSV, also escape plain ids such as -dQw4, and a submission's ids",
+              {.may_change = true, .needs_labels = true});
 }
 
 Option threads(std::optional<int64_t>& field) {
-  return number("threads", &field, "N", {.lowest = 1, .highest = 1024}, "threads to use [all the cores allowed]");
+  return number("threads", &field, "N", {.lowest = 1, .highest = 1024}, "threads to use [all the cores allowed]",
+                kMayChange);
 }
 
-Option quiet(bool& field) { return flag("quiet", field, "print no header and no progress"); }
+Option quiet(bool& field) {
+  return flag("quiet", field, "print no header and no progress", {.may_change = true, .is_recorded = false});
+}
 
 OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_length, const std::string& default_part) {
-  return {
-      "Tokens",
-      {number("max-length", &options.max_length, "N", {}, "the most tokens in a row [" + default_length + "]"),
-       choice("truncate", options.truncate, {"head", "tail", "both"},
-              "the part of a long text that is kept [" + default_part + "]"),
-       number("pad-id", &options.pad_id, "ID", kTokenId,
-              "the id that pads rows of token ids [the tokenizer's, else the config's]"),
-       flag("uppercase", options.uppercase, "turn a to z into capitals first, as a soft-masked genome needs"),
-       number("kmer", &options.kmer, "K", {.highest = kLongestKmer},
-              "cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]"),
-       text("tokenizer", &options.tokenizer, "NAME", "a Hub name or folder to take the tokenizer from [the model]")}};
+  return {"Tokens",
+          {number("max-length", &options.max_length, "N", {}, "the most tokens in a row [" + default_length + "]",
+                  {.default_follows = {"model"}}),
+           choice("truncate", options.truncate, {"head", "tail", "both"},
+                  "the part of a long text that is kept [" + default_part + "]", kNeedsLabels),
+           number("pad-id", &options.pad_id, "ID", kTokenId,
+                  "the id that pads rows of token ids [the tokenizer's, else the config's]",
+                  {.default_follows = {"model", "tokenizer"}}),
+           flag("uppercase", options.uppercase, "turn a to z into capitals first, as a soft-masked genome needs"),
+           number("kmer", &options.kmer, "K", {.highest = kLongestKmer},
+                  "cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]"),
+           text("tokenizer", &options.tokenizer, "NAME", "a Hub name or folder to take the tokenizer from [the model]",
+                {.may_change = true, .replaces = {"train-tokenizer"}})}};
 }
 
 OptionGroup resources_group(Resources& options, const std::string& device_help) {
   return {"Resources",
-          {text("device", &options.device, "D", device_help),
+          {text("device", &options.device, "D", device_help, kMayChange),
            text("memory", &options.memory, "SIZE",
-                "the most host memory to use, such as 6GiB [what is available, less a margin]"),
+                "the most host memory to use, such as 6GiB [what is available, less a margin]", kMayChange),
            text("device-memory", &options.device_memory, "SIZE",
-                "the most to use on each device, such as 15GiB [what the device reports]"),
+                "the most to use on each device, such as 15GiB [what the device reports]", kMayChange),
            choice("precision", options.precision, {"auto", "f32", "bf16", "f16"},
-                  "auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU"),
+                  "auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU",
+                  {.may_change = true, .default_follows = {"device"}}),
            threads(options.threads),
            text("rank-timeout", &options.rank_timeout, "TIME",
-                "under mpiexec or srun, how long a rank may be silent [20s]"),
-           text("dump-stablehlo", &options.dump_stablehlo, "DIR", "write each program that XLA gets as a .mlir file")}};
+                "under mpiexec or srun, how long a rank may be silent [20s]", kMayChange),
+           text("dump-stablehlo", &options.dump_stablehlo, "DIR", "write each program that XLA gets as a .mlir file",
+                kMayChange)}};
 }
 
 OptionGroup training_resources_group(TrainOptions& training, const std::string& device_help) {
@@ -171,16 +205,18 @@ OptionGroup training_resources_group(TrainOptions& training, const std::string& 
   group.options.insert(
       group.options.begin() + 2,
       {choice("state", training.state, {"f32", "bf16"}, "the type in which weights, gradients and moments are kept"),
-       text("spill-dir", &training.spill_dir, "DIR", "keep those in a file there, and stream them through memory"),
+       text("spill-dir", &training.spill_dir, "DIR", "keep those in a file there, and stream them through memory",
+            kMayChange),
        choice("layout", options.layout, {"auto", "replicated", "sharded-optimizer", "fully-sharded"},
-              "how several devices hold the weights and the optimizer's state; auto is chosen by the memory")});
+              "how several devices hold the weights and the optimizer's state; auto is chosen by the memory",
+              kMayChange)});
   return group;
 }
 
 OptionGroup optimisation_group(Optimisation& options) {
   return {"Optimisation",
           {number("epochs", &options.epochs, "N", {.highest = 1e6, .without_lowest = true},
-                  "passes over the training rows"),
+                  "passes over the training rows", {.replaces = {"max-steps"}}),
            number("max-steps", &options.max_steps, "N", kCount, "replaces the epochs, for the schedule too"),
            number("batch-size", &options.batch_size, "N", kCount, "rows in an optimizer step"),
            number("lr", &options.lr, "RATE", {},
@@ -192,8 +228,9 @@ OptionGroup optimisation_group(Optimisation& options) {
            number("weight-decay", &options.weight_decay, "X", {}, "never on biases or norms"),
            number("betas", &options.betas, "B1 B2", kBelowOne, "the moments' decay rates"),
            number("eps", &options.eps, "X", kPositive, "the optimizer's epsilon"),
-           number("warmup", &options.warmup, "SHARE", kShare, "the warm-up, as a share of the steps [0.1]"),
-           number("warmup-steps", &options.warmup_steps, "N", {}, "the warm-up, in steps"),
+           number("warmup", &options.warmup, "SHARE", kShare, "the warm-up, as a share of the steps [0.1]",
+                  {.replaces = {"warmup-steps"}}),
+           number("warmup-steps", &options.warmup_steps, "N", {}, "the warm-up, in steps", {.replaces = {"warmup"}}),
            choice("schedule", options.schedule, {"linear", "cosine", "constant"}, "the rate after the warm-up"),
            number("clip", &options.clip, "NORM", {}, "the largest global gradient norm; 0 is off"),
            number("seed", &options.seed, "N", {}, "decides the split, the order, new weights and dropout"),
@@ -201,38 +238,44 @@ OptionGroup optimisation_group(Optimisation& options) {
 }
 
 OptionGroup task_group(TrainOptions& options) {
-  return {"Task",
-          {task(options.task, "what the labels mean [inferred from their values]"),
-           text("positive", &options.positive, "NAME",
-                "a binary task's positive class [a word such as yes, or as the column's name says]"),
-           choice("label-transform", options.label_transform, {"log1p", "log10p", "none"},
-                  "regress on the logarithm of one plus each label; predictions are turned back"),
-           flag("no-standardize", options.no_standardize, "take a regression's loss in the labels' own unit"),
-           choice("loss", options.loss, {"bce", "cross-entropy", "focal", "mse", "mae", "huber"},
-                  "what training lowers [by the task]"),
-           choice("class-weight", options.class_weight, {"balanced"}, "give each class the same weight in the loss"),
-           number("label-smoothing", &options.label_smoothing, "X", kBelowOne,
-                  "move this share of each target toward even odds [0]")}};
+  return {
+      "Task",
+      {task(options.task, "what the labels mean [inferred from their values]"),
+       text("positive", &options.positive, "NAME",
+            "a binary task's positive class [a word such as yes, or as the column's name says]", kNeedsLabels),
+       choice("label-transform", options.label_transform, {"log1p", "log10p", "none"},
+              "regress on the logarithm of one plus each label; predictions are turned back", kNeedsLabels),
+       flag("no-standardize", options.no_standardize, "take a regression's loss in the labels' own unit", kNeedsLabels),
+       choice("loss", options.loss, {"bce", "cross-entropy", "focal", "mse", "mae", "huber"},
+              "what training lowers [by the task]", kNeedsLabels),
+       choice("class-weight", options.class_weight, {"balanced"}, "give each class the same weight in the loss",
+              kNeedsLabels),
+       number("label-smoothing", &options.label_smoothing, "X", kBelowOne,
+              "move this share of each target toward even odds [0]", kNeedsLabels)}};
 }
 
 OptionGroup folding_group(Folding& options) {
-  return {
-      "Folds",
-      {number("folds", &options.folds, "K", {.lowest = 2, .highest = 1e6}, "cross-validate over K stratified folds"),
-       number("fold", &options.fold, "I", {.highest = 1e6},
-              "train only this fold, from 0, and add it to those in --out"),
-       text("fold-column", &options.fold_column, "COL",
-            "the column that gives each row's fold; -1 is always trained on"),
-       text("group", &options.group, "COL", "rows with the same value here are never split")}};
+  return {"Folds",
+          {number("folds", &options.folds, "K", {.lowest = 2, .highest = 1e6}, "cross-validate over K stratified folds",
+                  {.needs_labels = true, .replaces = {"valid-fraction", "fold-column"}}),
+           number("fold", &options.fold, "I", {.highest = 1e6},
+                  "train only this fold, from 0, and add it to those in --out",
+                  {.may_change = true, .needs_labels = true, .is_recorded = false}),
+           text("fold-column", &options.fold_column, "COL",
+                "the column that gives each row's fold; -1 is always trained on",
+                {.needs_labels = true, .replaces = {"valid-fraction", "folds"}}),
+           text("group", &options.group, "COL", "rows with the same value here are never split", kNeedsLabels)}};
 }
 
 OptionGroup choosing_group(Choosing& options) {
   return {"Choosing the model",
           {text("metric", &options.metric, "NAME",
-                "what --keep and --patience go by [auc; accuracy for multiclass; mse for regression]"),
+                "what --keep and --patience go by [auc; accuracy for multiclass; mse for regression]",
+                {.default_follows = {"label-transform"}}),
            number("eval-every", &options.eval_every, "STEPS", kCount,
                   "how often to evaluate [at each epoch's end; always after the last step]"),
-           choice("keep", options.keep, {"best", "last"}, "which weights to keep [best; last with folds]"),
+           choice("keep", options.keep, {"best", "last"}, "which weights to keep [best; last with folds]",
+                  {.default_follows = {"folds", "fold-column", "valid", "valid-fraction"}}),
            number("patience", &options.patience, "N", kCount,
                   "stop after this many evaluations in a row that are no better")}};
 }
@@ -240,33 +283,40 @@ OptionGroup choosing_group(Choosing& options) {
 OptionGroup checkpointing_group(Checkpointing& options) {
   return {
       "Checkpoints",
-      {number("save-every", &options.save_every, "STEPS", kCount, "how often to save one [about every five minutes]"),
+      {number("save-every", &options.save_every, "STEPS", kCount, "how often to save one [about every five minutes]",
+              {.may_change = true, .replaces = {"no-checkpoint"}}),
        text("checkpoint-dir", &options.checkpoint_dir, "DIR",
-            "where they and the best weights wait [checkpoint/ in --out]"),
-       flag("no-checkpoint", options.no_checkpoint, "save none"),
-       flag("resume", options.resume, "go on with the run in --out, or start it if there is none"),
-       text("resume-from", &options.resume_from, "DIR", "go on with the run in this folder, which is only read"),
-       text("max-time", &options.max_time, "TIME",
-            "save, export and predict before so long has passed, such as 8h30m")}};
+            "where they and the best weights wait [checkpoint/ in --out]", kMayChange),
+       flag("no-checkpoint", options.no_checkpoint, "save none", {.may_change = true, .replaces = {"save-every"}}),
+       flag("resume", options.resume, "go on with the run in --out, or start it if there is none",
+            {.may_change = true, .is_recorded = false, .replaces = {"overwrite"}}),
+       text("resume-from", &options.resume_from, "DIR", "go on with the run in this folder, which is only read",
+            {.may_change = true, .is_recorded = false}),
+       text("max-time", &options.max_time, "TIME", "save, export and predict before so long has passed, such as 8h30m",
+            kMayChange)}};
 }
 
 OptionGroup training_data_group(TrainOptions& options) {
   return {
       "Data",
       {required(text("train", &options.train, "FILE...",
-                     "tables (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids")),
-       text("valid", &options.valid, "FILE", "a labelled table to score after each epoch"),
-       text("test", &options.test, "FILE", "a table, FASTA or .txt file to predict at the end"),
-       text_columns("text", options.columns.text, "the column of texts or of lists of token ids, or the two of a pair"),
+                     "tables (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids", kMayChange)),
+       text("valid", &options.valid, "FILE", "a labelled table to score after each epoch",
+            {.may_change = true, .replaces = {"valid-fraction"}}),
+       text("test", &options.test, "FILE", "a table, FASTA or .txt file to predict at the end",
+            {.may_change = true, .needs_labels = true}),
+       text_columns("text", options.columns.text, "the column of texts or of lists of token ids, or the two of a pair",
+                    {.replaces = {"template"}}),
        text_template(options.columns),
-       text("label", &options.columns.label, "COL...", "the label columns, or one column of lists or tags"),
+       text("label", &options.columns.label, "COL...", "the label columns, or one column of lists or tags",
+            kNeedsLabels),
        text("label-names", &options.columns.label_names, "NAME...",
-            "names for the numbers in a list [COL_0, COL_1, ...]"),
+            "names for the numbers in a list [COL_0, COL_1, ...]", kNeedsLabels),
        missing_label(options.columns),
        text_columns("valid-text", options.valid_text, "the text columns of --valid [as --text]"),
-       text_columns("test-text", options.test_text, "the text columns of --test [as --text]"),
+       text_columns("test-text", options.test_text, "the text columns of --test [as --text]", kNeedsLabels),
        id(options.columns),
-       text("weight", &options.weight, "COL", "the column of each training row's weight in the loss"),
+       text("weight", &options.weight, "COL", "the column of each training row's weight in the loss", kNeedsLabels),
        keep_columns(options.columns),
        by(options.columns),
        number("valid-fraction", &options.valid_fraction, "SHARE", kBelowOne,
@@ -298,21 +348,24 @@ OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& 
 
 OptionTable classifier_table(TrainOptions& options, const std::string& device_help, Option out) {
   return {{"Model",
-           {required(text("model", &options.model, "NAME", "a Hub name or a folder, of a model or a LoRA adapter")),
+           {required(text("model", &options.model, "NAME", "a Hub name or a folder, of a model or a LoRA adapter",
+                          kMayChange)),
             revision(options.revision), base_model(options.base_model),
             choice("pooling", options.pooling, {"first", "mean", "last", "attention"},
-                   "how a row's tokens become one vector [as the model's own classifier]"),
+                   "how a row's tokens become one vector [as the model's own classifier]",
+                   {.needs_labels = true, .default_follows = {"model"}}),
             text("head", &options.head, "stock|linear|mlp:N",
-                 "the layers after the pooling [as the model's own classifier]"),
+                 "the layers after the pooling [as the model's own classifier]", kNeedsLabels),
             number("dropout", &options.dropout, "P", kBelowOne, "the rate at every site [the config's]"),
-            number("head-dropout", &options.head_dropout, "P", kBelowOne, "the rate in the head [as --dropout]"),
+            number("head-dropout", &options.head_dropout, "P", kBelowOne, "the rate in the head [as --dropout]",
+                   kNeedsLabels),
             flag("random-init", options.random_init,
                  "read only the config and the tokenizer, and start from random weights"),
             number("freeze", &options.freeze, "N", {}, "train neither the embeddings nor the first N layers"),
             number("lora", &options.lora, "RANK", {.lowest = 1, .highest = 4096},
                    "train only the head, and adapters of this rank on every linear layer"),
             number("lora-alpha", &options.lora_alpha, "X", kPositive,
-                   "an adapter is scaled by this over the rank [twice the rank]")}},
+                   "an adapter is scaled by this over the rank [twice the rank]", {.default_follows = {"lora"}})}},
           training_data_group(options),
           reading_group(options.columns.reading),
           tokenizing_group(options.tokenizing, "the model's limit, at most 512", "head"),
@@ -326,11 +379,14 @@ OptionTable classifier_table(TrainOptions& options, const std::string& device_he
            {std::move(out), exports(options.exports),
             choice("export-dtype", options.export_dtype, {"f32", "bf16", "f16"},
                    "the saved model's type [f32; above 1B parameters the source's, unless that would round the "
-                   "training away]"),
+                   "training away]",
+                   kMayChange),
             sample_submission(options.sample_submission, "submission.csv from --test,"), submit(options.submit),
             escape_formulas(options.escape_formulas),
-            flag("profile", options.profile, "show the steps' time by stage and by op, and write a trace"),
-            flag("overwrite", options.overwrite, "replace a run that is already there, once the new one has finished"),
+            flag("profile", options.profile, "show the steps' time by stage and by op, and write a trace",
+                 {.may_change = true, .is_recorded = false}),
+            flag("overwrite", options.overwrite, "replace a run that is already there, once the new one has finished",
+                 {.may_change = true, .is_recorded = false, .replaces = {"resume"}}),
             quiet(options.quiet)}}};
 }
 
@@ -345,14 +401,15 @@ OptionTable training_table(TrainOptions& options, const std::string& device_help
 OptionTable option_table(TrainOptions& options) {
   return training_table(
       options, kDeviceHelp,
-      required(text("out", &options.out, "DIR", "the folder for the model, the predictions and the log")));
+      required(text("out", &options.out, "DIR", "the folder for the model, the predictions and the log", kMayChange)));
 }
 
 OptionTable plan_option_table(TrainOptions& options) {
   OptionTable table = training_table(
       options,
       kDeviceHelp + std::string("; or a TPU that is not attached: tpu:v5e-8, tpu:v5e-1, tpu:v6e-1 or tpu:v3-8"),
-      text("out", &options.out, "DIR", "taken so that train's flags can be passed unchanged; nothing is written"));
+      text("out", &options.out, "DIR", "taken so that train's flags can be passed unchanged; nothing is written",
+           kMayChange));
   table.front().options.push_back(
       flag("pretrain", options.pretraining.enabled, "take pretrain's flags, and plan that"));
   return table;

@@ -3,8 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
+#include <memory>
+#include <utility>
+#include <variant>
 
 #include "base/error.h"
 #include "base/wording.h"
@@ -63,10 +67,6 @@ Json as_json(const T& value) {
   } else {
     return value;
   }
-}
-
-Json value_of(const Option& option) {
-  return std::visit([](const auto* field) { return as_json(*field); }, option.field);
 }
 
 // A list's items, a single value alone, or nothing.
@@ -239,6 +239,10 @@ Json::Object options_json(const OptionTable& table) {
     for (const Option& option : group.options) values.emplace_back(key_of(option), value_of(option));
   }
   return values;
+}
+
+Json value_of(const Option& option) {
+  return std::visit([](const auto* field) { return as_json(*field); }, option.field);
 }
 
 }  // namespace tightfit

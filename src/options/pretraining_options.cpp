@@ -1,21 +1,15 @@
 #include "options/pretraining_options.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "options/option_values.h"
+#include "tightfit/options.h"
 
 namespace tightfit {
 namespace {
-
-constexpr auto kGroupsLeftOut = std::to_array<std::string_view>({"Task", "Folds"});
-constexpr auto kLeftOut = std::to_array<std::string_view>(
-    {"base-model",  "pooling",         "head",        "head-dropout", "test",         "label",
-     "label-names", "test-text",       "id",          "weight",       "keep-columns", "by",
-     "labels",      "valid-labels",    "test-labels", "test-mask",    "truncate",     "sample-submission",
-     "submit",      "escape-formulas", "decimal",     "missing-label"});
 
 void reword(Option& option) {
   static const std::map<std::string_view, std::string_view> kHelp = {
@@ -44,11 +38,11 @@ void reword(Option& option) {
 }  // namespace
 
 void adapt_to_pretraining(OptionTable& table, Pretraining& options) {
-  std::erase_if(table, [](const OptionGroup& group) { return std::ranges::count(kGroupsLeftOut, group.title) > 0; });
   for (OptionGroup& group : table) {
-    std::erase_if(group.options, [](const Option& option) { return std::ranges::count(kLeftOut, option.name) > 0; });
+    std::erase_if(group.options, [](const Option& option) { return option.rules.needs_labels; });
     std::ranges::for_each(group.options, reword);
   }
+  std::erase_if(table, [](const OptionGroup& group) { return group.options.empty(); });
   table.insert(std::ranges::find(table, "Optimisation", &OptionGroup::title),
                {"Pre-training",
                 {{.name = "mask-rate",
@@ -60,7 +54,8 @@ void adapt_to_pretraining(OptionTable& table, Pretraining& options) {
                   .field = &options.train_tokenizer,
                   .placeholder = "SIZE",
                   .help = "with --random-init, first learn a byte-level BPE of so many tokens from --train",
-                  .range = {.lowest = 1, .highest = 1e6}}}});
+                  .range = {.lowest = 1, .highest = 1e6},
+                  .rules = {.replaces = {"tokenizer"}}}}});
 }
 
 void refuse_options_of_the_other_job(TrainOptions options) {

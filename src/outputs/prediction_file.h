@@ -1,13 +1,16 @@
+// Writes a table of predictions. The task says which columns those have.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "data/labels/task.h"
+#include "base/files.h"
+#include "base/observer.h"
 #include "data/rows/row_source.h"
 #include "outputs/table_writer.h"
 
@@ -17,13 +20,16 @@ struct PredictionFormat {
   enum class Kind : uint8_t { probability, predicted_class, logit };
   Kind kind = Kind::probability;
   double threshold = 0.5;  // the least probability of a positive class
-  bool escapes_formulas = false;
+
   // Of two classes, the one whose probability a single column holds; nothing for the model's own choice.
   std::optional<size_t> positive;
 };
 
-// The place of --positive among a trained model's two classes; nothing if it is empty.
-std::optional<size_t> place_of_positive(const LabelScheme& labels, const std::string& positive);
+// The columns in which a task writes one model's predictions.
+struct PredictionColumns {
+  std::vector<std::string> names;
+  std::function<void(std::span<const float> logits, TableWriter& table)> write_row;
+};
 
 // The columns after the id and the predictions, in their order.
 struct FurtherColumns {
@@ -39,7 +45,7 @@ std::vector<std::string> kept_columns(std::span<const std::string> wanted, const
 // A table of ids and predictions, written a row at a time. A kept column whose name is taken has "_input" added to it.
 class PredictionFile {
  public:
-  PredictionFile(const Path& path, std::string_view id_name, LabelScheme scheme, PredictionFormat format,
+  PredictionFile(const Path& path, bool escapes_formulas, std::string_view id_name, PredictionColumns columns,
                  const FurtherColumns& further);
 
   // `logits` are those of the mean, then each model's own. `cells` are the fold and the kept columns.
@@ -47,16 +53,9 @@ class PredictionFile {
   void commit(Observer& observer) { table_.commit(observer); }
 
  private:
-  bool writes_both_classes() const;
-  std::vector<std::string> predicted_columns() const;
-  void write_binary(float logit);
-  void write_header(std::string_view id_name, const FurtherColumns& further);
-  void write_prediction(std::span<const float> logits);
-
   TableWriter table_;
-  LabelScheme scheme_;
-  PredictionFormat format_;
-  std::vector<float> scores_;
+  PredictionColumns columns_;
+  size_t predictions_per_row_;
 };
 
 }  // namespace tightfit

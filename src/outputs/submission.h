@@ -1,19 +1,24 @@
+// Writes predictions in the columns and the row order of a competition's sample submission.
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/files.h"
 #include "base/observer.h"
+#include "data/cells/string_list.h"
 #include "data/rows/row_source.h"
+#include "metrics/outputs.h"
 #include "outputs/prediction_file.h"
-#include "outputs/sample_columns.h"
+#include "outputs/table_writer.h"
 
 namespace tightfit {
 
-struct SubmissionWishes {
+struct SubmissionSettings {
   Path sample;
   std::optional<PredictionFormat::Kind> kind;  // else as the sample suggests
   double threshold = 0.5;
@@ -26,6 +31,20 @@ void check_submit(std::string_view submit, std::string_view sample);
 // Nothing when --submit is empty.
 std::optional<PredictionFormat::Kind> submitted_kind(std::string_view submit);
 
+// The place of `name` among `names`. Letter case counts only where it tells two of them apart.
+std::optional<size_t> find_name(std::span<const std::string> names, std::string_view name);
+
+// A sample submission, as a task has understood it.
+struct Sample {
+  Path path;
+  std::vector<std::string> columns;
+  size_t id_column = 0;
+  StringList ids;
+  std::string contents;  // what the cells will hold, such as "classes"
+  // Writes every cell of one row.
+  std::function<void(std::string_view id, std::span<const float> logits, TableWriter& table)> write_row;
+};
+
 // The table whose rows a submission answers.
 struct SubmittedTable {
   const TableRequest& request;
@@ -33,48 +52,25 @@ struct SubmittedTable {
   const StringList& ids;
 };
 
-// A table's predictions, in the columns and the order of a competition's sample.
 class Submission {
  public:
-  // Reads the sample, and refuses one whose columns or ids do not match.
-  Submission(const SubmissionWishes& wishes, LabelScheme labels, const SubmittedTable& table);
+  // Refuses a sample whose ids are not the table's.
+  Submission(Sample sample, const SubmittedTable& table);
 
-  size_t rows() const { return ids_.size(); }
-  // The most that it holds, while it is made too.
+  size_t rows() const { return sample_.ids.size(); }
+  // The most memory that it takes, while it is made too.
   size_t bytes() const { return bytes_; }
-
   // Says whether it will hold classes or probabilities.
   void report(Observer& observer) const;
   // Fills and commits `table`. `logits` are those of all the table's rows, in the table's order.
-  void write(TableWriter& table, std::span<const float> logits, Observer& observer) const;
+  void write(TableWriter& table, const Outputs& logits, Observer& observer) const;
 
  private:
-  struct Placeholders;
-
-  Placeholders read_sample(std::string_view id_name);
-  const SampleColumn& id_column() const;
-  bool has_role(SampleColumn::Role role) const;
-  void choose_kind(const SubmissionWishes& wishes, const Placeholders& placeholders);
-  PredictionFormat::Kind suggested_kind(const Placeholders& placeholders, std::string_view metric) const;
-  void match_rows(const SubmittedTable& table);
   void match_ids(const StringList& table_ids, const Path& table, std::string_view origin);
-  size_t positive() const;
-  std::optional<size_t> class_asked_for() const;
-  void require_a_positive_class() const;
-  std::string contents() const;
-  void write_cell(TableWriter& table, const SampleColumn& column, std::span<const float> logits,
-                  std::span<const float> scores) const;
 
-  Path sample_;
-  LabelScheme labels_;
-  PredictionFormat format_;
-  std::vector<SampleColumn> columns_;
-  StringList ids_;
+  Sample sample_;
   std::vector<size_t> table_rows_;  // for each of the sample's
   size_t bytes_ = 0;
-  bool has_plain_numbers_ = true;      // the sample writes no number with a point
-  bool has_class_numbers_ = false;     // it gives a ClassLabel's classes by their numbers
-  std::optional<size_t> asked_class_;  // by --positive, or by the name of the sample's column
 };
 
 }  // namespace tightfit

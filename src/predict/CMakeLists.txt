@@ -1,1 +1,1 @@
-tightfit_layer(predict USES devices)
+tightfit_layer(predict USES devices tasks)

@@ -6,10 +6,17 @@
 #include <set>
 #include <utility>
 
+#include "backends/xla/discovery/discovery.h"
 #include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
 #include "base/system.h"
 #include "base/wording.h"
+#include "data/tokens/text_encoder.h"
 #include "devices/opened_device.h"
+#include "metrics/blend.h"
+#include "metrics/outputs.h"
+#include "model_files/adapter.h"
 #include "model_files/hub_names.h"
 #include "run_folder/run_folder.h"
 
@@ -44,17 +51,17 @@ Path base_for(const Path& folder, const PredictorOptions& options) {
 }
 
 void leave_out_the_worse(Run& run) {
-  std::vector<Standing> standings(run.members.size());
-  std::ranges::transform(run.members, standings.begin(), [](const Member& one) { return one.model.record.standing; });
-  const std::vector<bool> worth = worth_blending(standings);
+  std::vector<FoldStatus> statuses(run.members.size());
+  std::ranges::transform(run.members, statuses.begin(), [](const Member& one) { return one.model.record.status; });
+  const std::vector<bool> worth = worth_blending(statuses);
   std::vector<Member> all = std::exchange(run.members, {});
   for (size_t i = 0; i < all.size(); ++i) {
-    if (standings[i].collapsed || !standings[i].finished) {
-      run.warnings.push_back(fmt::format(
-          "{} {}, {}.\n{}", all[i].name, standings[i].finished ? "has collapsed to a constant" : "is not finished",
-          worth[i] ? "and is used all the same" : "so the mean leaves it out",
-          standings[i].finished ? "Train it again with a lower --lr or a longer --warmup."
-                                : "Its train command with --resume goes on."));
+    if (statuses[i].collapsed || !statuses[i].finished) {
+      run.warnings.push_back(fmt::format("{} {}, {}.\n{}", all[i].name,
+                                         statuses[i].finished ? "has collapsed to a constant" : "is not finished",
+                                         worth[i] ? "and is used all the same" : "so the mean leaves it out",
+                                         statuses[i].finished ? "Train it again with a lower --lr or a longer --warmup."
+                                                              : "Its train command with --resume goes on."));
     }
     if (worth[i]) run.members.push_back(std::move(all[i]));
   }
@@ -91,7 +98,7 @@ Run open_run(const PredictorOptions& options, size_t number) {
 }
 
 bool is_collapsed(const Run& run) {
-  return std::ranges::all_of(run.members, [](const Member& member) { return member.model.record.standing.collapsed; });
+  return std::ranges::all_of(run.members, [](const Member& member) { return member.model.record.status.collapsed; });
 }
 
 std::vector<Run> open_runs(const PredictorOptions& options) {
@@ -113,9 +120,12 @@ std::vector<Run> open_runs(const PredictorOptions& options) {
   return runs;
 }
 
-bool agree(const LabelScheme& one, const LabelScheme& other) {
-  return one.task == other.task && one.transform == other.transform && one.classes == other.classes &&
-         one.output_names() == other.output_names();
+bool agree(const TrainedModel& one, const TrainedModel& other) {
+  const auto meaning = [](const TrainedModel& model) {
+    return std::tuple(model.task->name(), model.task->output_names(), model.record.labels.transform,
+                      model.record.labels.classes);
+  };
+  return meaning(one) == meaning(other);
 }
 
 }  // namespace
@@ -123,8 +133,8 @@ bool agree(const LabelScheme& one, const LabelScheme& other) {
 Ensemble::Ensemble(const PredictorOptions& options) : runs(open_runs(options)), record(first().record) {
   for (const Member* member : members()) {
     const TrainedModel& model = member->model;
-    check_length(model.max_length, model.folder.limits());
-    if (agree(record.labels, model.record.labels)) continue;
+    check_length(model.encoding.max_length, model.folder.limits());
+    if (agree(first(), model)) continue;
     if (options.embeds) {
       refuse("--model: {} and {} give embeddings of different sizes.\nUse them one by one.",
              runs.front().members.front().name, member->name);
@@ -163,16 +173,15 @@ std::vector<std::string> Ensemble::warnings() const {
   return all;
 }
 
-std::vector<float> Ensemble::mean(Compute& compute,
-                                  const std::function<std::vector<float>(const Member&)>& logits_of) const {
-  const LabelScheme& labels = record.labels;
-  Blend of_runs(labels.task, labels.outputs());
+Outputs Ensemble::mean(Compute& compute, const std::function<Outputs(const Member&)>& logits_of) const {
+  if (runs.size() == 1 && runs[0].members.size() == 1) return logits_of(runs[0].members[0]);
+  Blend of_runs(task().activation(), task().width());
   for (const Run& run : runs) {
     // The cpu back end keeps its largest arena, which another model's plan does not count.
     if (runs.size() > 1 && !compute.backend->traits().compiles)
       compute.backend =
           OpenedDevice({}, {.threads = compute.threads}, GpuMemory::reserve, compute.backend->ranks()).backend;
-    Blend of_folds(labels.task, labels.outputs());
+    Blend of_folds(task().activation(), task().width());
     for (const Member& member : run.members) {
       of_folds.add(logits_of(member));
       release_free_memory();
@@ -183,7 +192,7 @@ std::vector<float> Ensemble::mean(Compute& compute,
 }
 
 size_t Ensemble::mean_bytes(size_t rows) const {
-  const size_t logits = rows * record.labels.outputs();
+  const size_t logits = rows * first().most_outputs();
   return (runs.size() == 1 ? 1 : 2) * Blend::bytes(logits) + logits * sizeof(float);
 }
 

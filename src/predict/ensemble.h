@@ -1,3 +1,4 @@
+// Opens the models that --model names, and averages their outputs.
 #pragma once
 
 #include <functional>
@@ -6,10 +7,12 @@
 
 #include "learner/compute.h"
 #include "predict/trained_model.h"
+#include "tasks/task.h"
+#include "tightfit/options.h"
 
 namespace tightfit {
 
-// The models that --model names, and how they are averaged. Opening them loads nothing large.
+// Opening them loads nothing large.
 struct Ensemble {
   struct Member {
     TrainedModel model;
@@ -33,6 +36,7 @@ struct Ensemble {
 
   std::vector<const Member*> members() const;
   const TrainedModel& first() const { return runs.front().members.front().model; }
+  const Task& task() const { return *first().task; }
   // Whether every model gives a constant.
   bool has_collapsed() const;
   // For people.
@@ -40,7 +44,7 @@ struct Ensemble {
   std::vector<std::string> warnings() const;
 
   // The mean of each run's members, then of the runs. `logits_of` loads a model on `compute`, and lets go of it again.
-  std::vector<float> mean(Compute& compute, const std::function<std::vector<float>(const Member&)>& logits_of) const;
+  Outputs mean(Compute& compute, const std::function<Outputs(const Member&)>& logits_of) const;
   // The most that this holds for so many rows.
   size_t mean_bytes(size_t rows) const;
 

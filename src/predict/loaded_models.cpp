@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "devices/devices.h"
+#include "plan/plan.h"
 
 namespace tightfit {
 namespace {
@@ -59,7 +60,7 @@ LoadedModels::Use LoadedModels::use(const TrainedModel& model, const StreamedTab
 }
 
 size_t LoadedModels::bytes_beside(const TrainedModel& model, const StreamedTable& table) const {
-  return sum_of(needs_of_prediction(table, model.record.labels.outputs(), model.tokenizer, compute_.threads).beside);
+  return sum_of(needs_of_prediction(table, model, compute_.threads).beside);
 }
 
 std::optional<size_t> LoadedModels::bytes_of_all(const Kept& one, size_t beside) {

@@ -1,3 +1,4 @@
+// Loads the models that --model names, and their device, when each is first needed.
 #pragma once
 
 #include <cstdint>
@@ -6,12 +7,15 @@
 #include <optional>
 
 #include "base/observer.h"
+#include "learner/compute.h"
 #include "predict/ensemble.h"
+#include "predict/prediction_needs.h"
 #include "predict/text_predictor.h"
+#include "predict/trained_model.h"
+#include "tightfit/options.h"
 
 namespace tightfit {
 
-// The models that --model names and their device, each opened when it is first needed.
 class LoadedModels {
  public:
   // Under `while_they_fit`, the models of one run stay in memory between uses, if the budget has room for them all.

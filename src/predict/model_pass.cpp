@@ -2,13 +2,22 @@
 
 #include <fmt/format.h>
 
+#include <memory>
+
 #include "base/reading_budget.h"
+#include "base/sizes.h"
 #include "base/stopwatch.h"
 #include "base/wording.h"
 #include "data/labels/targets.h"
 #include "data/rows/letter_case.h"
 #include "data/tokens/reading_report.h"
+#include "data/tokens/special_ids.h"
+#include "learner/compute.h"
+#include "models/classifier.h"
+#include "predict/text_predictor.h"
 #include "ranks/ranks.h"
+#include "tasks/model_record.h"
+#include "text/tokenizer.h"
 
 namespace tightfit {
 namespace {
@@ -22,7 +31,7 @@ IdSettings id_settings(const TrainedModel& model, std::optional<int64_t> pad_id)
     special.pad = model.record.pad_id;
   }
   return {special,
-          {model.max_length, truncation_named(model.truncate)},
+          {model.encoding.max_length, model.encoding.truncate},
           model.folder.limits(),
           model.record.token_ids && model.record.pad_id.has_value()};
 }
@@ -49,14 +58,15 @@ ModelPass::ModelPass(const TrainedModel& model, RowSource& source, std::optional
   encoder_.emplace(*ids_, source);
 }
 
-TableSurvey ModelPass::survey(const LabelScheme& labels) const {
+TableSurvey ModelPass::survey(const LabelScheme* labels, StringList* ids) const {
   const std::unique_ptr<RowSource> source = open_rows(source_.request());
   std::optional<IdEncoder> encoder;
   if (ids_) encoder.emplace(*ids_, *source);
   int64_t rows = 0;
   for (RowChunk chunk; source->next(chunk, kRowsWithoutAModel);) {
     if (encoder) encoder->encode(chunk);
-    if (!source->request().labels.empty()) Targets(labels).append(chunk.labels);
+    if (labels != nullptr) Targets(*labels).append(chunk.labels);
+    if (ids != nullptr) ids->append(chunk.ids);
     rows += static_cast<int64_t>(chunk.rows());
   }
   return {rows, source->longest()};
@@ -74,7 +84,7 @@ void ModelPass::describe(Observer& observer) const {
 }
 
 PassResult ModelPass::run(LoadedModels& loaded, StreamedTable table, int64_t rows, std::string_view activity,
-                          Observer& observer, const RowConsumer& consume) {
+                          Observer& observer, const RowConsumer& consume, TokenSpool* spool) {
   table.token_ids = ids_.has_value();
   const LoadedModels::Use use = loaded.use(model_, table);
   TextPredictor& predictor = *use.predictor;
@@ -89,13 +99,11 @@ PassResult ModelPass::run(LoadedModels& loaded, StreamedTable table, int64_t row
         refuse_to_read(source_.place(chunk, chunk.longest_row()) + ": the table", more, compute.host_memory);
       result.planned_host_bytes = static_cast<int64_t>(use.planned_host_bytes + more);
     }
-    const Predictions predictions = encoder_ ? predictor.predict(encoder_->encode(chunk))
-                                             : predictor.predict(views_of(chunk.first), views_of(chunk.second));
-    consume(chunk, predictions.logits);
+    const std::vector<Encoding> tokens =
+        encoder_ ? encoder_->encode(chunk) : predictor.encode(views_of(chunk.first), views_of(chunk.second));
+    if (spool != nullptr) spool->append(tokens);
+    consume(chunk, predictor.predict(tokens, result));
     cases.add(chunk);
-    result.rows += static_cast<int64_t>(chunk.rows());
-    result.tokens += predictions.tokens;
-    result.truncated_rows += predictions.truncated_rows;
     result.seconds = stopwatch.seconds();
     observer.progress({activity, "row", result.rows, rows, result.tokens, result.seconds});
   }
@@ -111,15 +119,15 @@ size_t ModelPass::unplanned_bytes(const StreamedTable& planned, size_t rows, int
   StreamedTable seen = planned;
   seen.longest = source_.longest();
   seen.scored_rows = source_.request().labels.empty() ? 0 : rows;
-  const size_t outputs = model_.record.labels.outputs();
-  const size_t needed = bytes_of_streaming(seen, outputs, threads);
-  const size_t counted = bytes_of_streaming(planned, outputs, threads);
+
+  const size_t needed = bytes_of_streaming(seen, model_, threads);
+  const size_t counted = bytes_of_streaming(planned, model_, threads);
   return needed > counted + kSpareBytes ? needed - counted : 0;
 }
 
 void ModelPass::conclude(const PassResult& result, Observer& observer) const {
   observer.fact("tokens", fmt::format("{}; {} cut to {}", with_commas(result.tokens),
-                                      counted(result.truncated_rows, "row"), model_.max_length));
+                                      counted(result.truncated_rows, "row"), model_.encoding.max_length));
   report_source(source_, observer);
   if (encoder_) {
     for (const std::string& note : encoder_->notes()) observer.note(note);

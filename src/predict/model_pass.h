@@ -1,42 +1,50 @@
+// Streams one table through one model.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
-#include <span>
 #include <string_view>
 
 #include "base/observer.h"
+#include "data/cells/string_list.h"
+#include "data/labels/label_scheme.h"
 #include "data/rows/row_source.h"
 #include "data/tokens/id_encoder.h"
+#include "metrics/outputs.h"
 #include "predict/loaded_models.h"
 #include "predict/prediction_needs.h"
+#include "predict/token_spool.h"
+#include "predict/trained_model.h"
+#include "tightfit/results.h"
 
 namespace tightfit {
 
 // In a chunk that is only checked or copied.
 inline constexpr size_t kRowsWithoutAModel = 1024;
 
-// Takes a chunk of rows, and each row's logits in turn.
-using RowConsumer = std::function<void(const RowChunk&, std::span<const float>)>;
+// Takes a chunk of rows with their logits.
+using RowConsumer = std::function<void(const RowChunk&, const Outputs&)>;
 
 struct TableSurvey {
   int64_t rows = 0;  // 0 when unknown
   LongestRow longest;
 };
 
-// Streams one table through one model, both of which outlive it.
+// The model and the source outlive it.
 class ModelPass {
  public:
   // `pad_id` is --pad-id.
   ModelPass(const TrainedModel& model, RowSource& source, std::optional<int64_t> pad_id);
 
-  // Reads the table to its end beside the source, and refuses a bad row. The labels are checked if there are any.
-  TableSurvey survey(const LabelScheme& labels) const;
+  // Reads the table to its end beside the source, and refuses a bad row. It checks the `labels` and collects the `ids`,
+  // unless those are null.
+  TableSurvey survey(const LabelScheme* labels, StringList* ids) const;
   // The header's lines on the input.
   void describe(Observer& observer) const;
-  // `table` is what the plan must know, and `rows` may be 0.
+  // `table` is what the plan must know, and `rows` may be 0. The tokens are also added to `spool`, unless that is null.
   PassResult run(LoadedModels& loaded, StreamedTable table, int64_t rows, std::string_view activity, Observer& observer,
-                 const RowConsumer& consume);
+                 const RowConsumer& consume, TokenSpool* spool = nullptr);
   // What it found in the rows.
   void conclude(const PassResult& result, Observer& observer) const;
 

@@ -1,12 +1,19 @@
 #include "predict/prediction_needs.h"
 
+#include "base/sizes.h"
+#include "data/tokens/parallel_encoder.h"
+#include "data/tokens/text_encoder.h"
+#include "learner/host_bounds.h"
+#include "metrics/metrics.h"
+
 namespace tightfit {
 namespace {
 
 // Whose logits and scores a Predictor holds at once, on the CPU.
 constexpr size_t kRowsPerCall = 128;
 
-size_t prediction_bytes(const StreamedTable& table, size_t outputs) {
+size_t prediction_bytes(const StreamedTable& table, const TrainedModel& model) {
+  const size_t outputs = model.most_outputs();
   const size_t call = kRowsPerCall * 2 * outputs * sizeof(float);
   const size_t targets = table.scored_rows * outputs * sizeof(float);
   return scoring_bytes(table.scored_rows, outputs) + 2 * kGrowthFactor * targets + call + table.held_bytes;
@@ -14,15 +21,16 @@ size_t prediction_bytes(const StreamedTable& table, size_t outputs) {
 
 }  // namespace
 
-size_t bytes_of_streaming(const StreamedTable& table, size_t outputs, int threads) {
-  return reading_bytes(table.longest, threads) + prediction_bytes(table, outputs);
+size_t bytes_of_streaming(const StreamedTable& table, const TrainedModel& model, int threads) {
+  return ParallelEncoder::reading_bytes(table.longest, threads) + prediction_bytes(table, model);
 }
 
-HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads) {
+HostNeeds needs_of_prediction(const StreamedTable& table, const TrainedModel& model, int threads) {
   return {.before = python_step(),
           .beside = {{"program", kProgramBytes},
-                     {"tokenizer and text", tokenizer_bytes(tokenizer_folder) + reading_bytes(table.longest, threads)},
-                     {"predictions and metrics", prediction_bytes(table, outputs)}}};
+                     {"tokenizer and text", TextEncoder::bytes_to_load(model.tokenizer) +
+                                                ParallelEncoder::reading_bytes(table.longest, threads)},
+                     {"predictions and metrics", prediction_bytes(table, model)}}};
 }
 
 }  // namespace tightfit

@@ -1,7 +1,9 @@
 // What predicting holds on the host beside its plan.
 #pragma once
 
-#include "learner/host_bounds.h"
+#include "data/rows/row_source.h"
+#include "plan/plan.h"
+#include "predict/trained_model.h"
 
 namespace tightfit {
 
@@ -14,7 +16,7 @@ struct StreamedTable {
 };
 
 // The part of its needs that depends on the table.
-size_t bytes_of_streaming(const StreamedTable& table, size_t outputs, int threads);
-HostNeeds needs_of_prediction(const StreamedTable& table, size_t outputs, const Path& tokenizer_folder, int threads);
+size_t bytes_of_streaming(const StreamedTable& table, const TrainedModel& model, int threads);
+HostNeeds needs_of_prediction(const StreamedTable& table, const TrainedModel& model, int threads);
 
 }  // namespace tightfit

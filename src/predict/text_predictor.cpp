@@ -1,21 +1,21 @@
 #include "predict/text_predictor.h"
 
-#include <algorithm>
+#include <fmt/format.h>
+
+#include <utility>
 
 #include "base/digest.h"
-#include "base/error.h"
 #include "base/wording.h"
+#include "data/cells/string_list.h"
 #include "data/rows/letter_case.h"
+#include "data/tokens/example.h"
+#include "metrics/outputs.h"
 #include "metrics/scores.h"
 #include "ranks/ranks.h"
+#include "tightfit/results.h"
 
 namespace tightfit {
 namespace {
-
-std::string_view checked_text(std::string_view text, size_t index) {
-  if (valid_utf8_prefix(text) < text.size()) refuse("text {}: is not valid UTF-8.\nDecode it first.", index);
-  return text;
-}
 
 // `capitals` then holds the rows' texts.
 void point_to_capitals(std::span<TextRow> rows, StringList& capitals) {
@@ -32,7 +32,7 @@ void point_to_capitals(std::span<TextRow> rows, StringList& capitals) {
 }
 
 std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int threads) {
-  return std::make_unique<TextEncoder>(model.tokenizer, model.encoding(), model.folder.limits(), threads);
+  return std::make_unique<TextEncoder>(model.tokenizer, model.encoding, model.folder.limits(), threads);
 }
 
 void require_same_rows(std::span<const Example> rows) {
@@ -48,64 +48,39 @@ void require_same_rows(std::span<const Example> rows) {
 
 }  // namespace
 
-void add_scores(const LabelScheme& labels, Predictions& predictions) {
-  require_finite(predictions.logits);
-  predictions.scores.resize(predictions.logits.size());
-  for (size_t start = 0; start < predictions.logits.size(); start += labels.outputs()) {
-    scores_from_logits(labels, std::span(predictions.logits).subspan(start, labels.outputs()),
-                       std::span(predictions.scores).subspan(start, labels.outputs()));
-  }
-}
-
 TextPredictor::TextPredictor(const TrainedModel& model, const Compute& compute, const StreamedTable& table)
-    : labels_(model.record.labels),
+    : task_(*model.task),
       uppercase_(model.uppercase),
       encoder_(table.token_ids ? nullptr : encoder_of(model, compute.threads)),
-      scorer_(*compute.backend, model.folder, static_cast<int64_t>(labels_.outputs()), compute.precision,
-              model.max_length, {compute.device_memory, {}, true, compute.host_memory, compute.host_memory_is_all},
-              needs_of_prediction(table, labels_.outputs(), model.tokenizer, compute.threads), model.embeds) {}
+      inference_(*compute.backend, model.folder, task_.head().outputs, compute.precision, model.encoding.max_length,
+                 {compute.device_memory, {}, true, compute.host_memory, compute.host_memory_is_all},
+                 needs_of_prediction(table, model, compute.threads), task_.head().embedding) {}
 
-Predictions TextPredictor::predict(std::span<const std::string_view> texts, std::span<const std::string_view> second) {
-  if (!second.empty() && second.size() != texts.size()) {
-    refuse("there are {} first texts and {} second texts.\nGive both texts of every pair.", texts.size(),
-           second.size());
-  }
-  Predictions predictions;
-  // Chunks bound the tokens held at once, however many texts a call brings.
-  const size_t chunk_rows = rows_per_call();
-  for (size_t start = 0; start < texts.size(); start += chunk_rows) {
-    std::vector<TextRow> rows;
-    for (size_t i = start; i < std::min(start + chunk_rows, texts.size()); ++i) {
-      rows.push_back({checked_text(texts[i], i)});
-      if (!second.empty()) rows.back().second = checked_text(second[i], i);
-    }
-    StringList capitals;
-    if (uppercase_) point_to_capitals(rows, capitals);
-    append_logits(encoder_->encode(rows, [&](size_t row) { return "the text " + in_quotes(rows[row].first); }),
-                  predictions);
-  }
-  add_scores(labels_, predictions);
-  return predictions;
+std::vector<Encoding> TextPredictor::encode(std::span<const std::string_view> texts,
+                                            std::span<const std::string_view> second) const {
+  std::vector<TextRow> rows(texts.size());
+  for (size_t i = 0; i < rows.size(); ++i)
+    rows[i] = {texts[i], second.empty() ? std::nullopt : std::optional(second[i])};
+  StringList capitals;
+  if (uppercase_) point_to_capitals(rows, capitals);
+  return encoder_->encode(rows, [&](size_t row) { return "the text " + in_quotes(rows[row].first); });
 }
 
-Predictions TextPredictor::predict(std::span<const Encoding> rows) {
-  Predictions predictions;
-  append_logits(rows, predictions);
-  add_scores(labels_, predictions);
-  return predictions;
-}
-
-void TextPredictor::append_logits(std::span<const Encoding> rows, Predictions& predictions) {
+Outputs TextPredictor::predict(std::span<const Encoding> rows, PassResult& counts) {
   std::vector<Example> examples;
+  RowStarts starts;
   for (const Encoding& encoding : rows) {
     examples.push_back({encoding.ids, encoding.second_segment});
-    predictions.tokens += std::ssize(encoding.ids);
-    predictions.truncated_rows += encoding.truncated ? 1 : 0;
+    starts.add_row(task_.outputs_of_row(encoding.ids.size()));
+    counts.tokens += std::ssize(encoding.ids);
+    counts.truncated_rows += encoding.truncated ? 1 : 0;
   }
+  counts.rows += std::ssize(rows);
   require_same_rows(examples);
-  const size_t count = rows.size() * labels_.outputs();
-  predictions.logits.resize(predictions.logits.size() + count);
-  scorer_.predict(examples, std::span(predictions.logits).last(count));
+  Outputs logits{std::move(starts)};
+  inference_.predict(examples, logits.values);
+  require_finite(logits.values);
+  return logits;
 }
 
 }  // namespace tightfit

@@ -1,33 +1,32 @@
+// Opens a trained model's config for prediction. That loads nothing large.
 #pragma once
 
-#include <optional>
+#include <memory>
 
-#include "model_files/embedding.h"
-#include "model_files/model_folder.h"
-#include "model_files/model_record.h"
+#include "base/files.h"
+#include "tasks/task.h"
 #include "text/tokenizer.h"
 #include "tightfit/options.h"
 
 namespace tightfit {
 
-// A trained model as its config describes it. Opening it loads nothing large.
 struct TrainedModel {
   // `path` holds the model's own files. `base` is the model under it if it is an adapter, and may be empty.
   TrainedModel(const PredictorOptions& options, const Path& path, const Path& base);
 
-  // How its texts become tokens.
-  EncodeOptions encoding() const;
+  // Whether both turn the same table into the same tokens, as the folds of one run do.
+  bool reads_like(const TrainedModel& other) const;
+
+  // The most values that it gives for one row.
+  size_t most_outputs() const { return task->outputs_of_row(encoding.max_length); }
 
   ModelFolder folder;
-  ModelRecord record;
+  ModelRecord record;  // it has no labels under --output embedding
+  std::shared_ptr<const Task> task;
   // The options' where they are given, else the run's, else the defaults.
   Path tokenizer;
-  int64_t max_length;
-  std::string truncate;
+  EncodeOptions encoding;
   bool uppercase;
-  int64_t kmer;
-  // Under --output embedding. Its labels are then a regression with an output for each number of the vector.
-  std::optional<Embedding> embeds;
 };
 
 }  // namespace tightfit

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "base/sizes.h"
 #include "base/wording.h"
+#include "charts/chart.h"
+#include "charts/html.h"
 #include "metrics/metrics.h"
-#include "report/html.h"
+#include "tightfit/results.h"
 
 namespace tightfit {
 namespace {
@@ -107,7 +110,7 @@ std::string fold_label(int64_t fold) { return element("span", fmt::format("fold 
 
 std::string learning_charts(const RunHistory& history, const RunFindings& findings) {
   if (history.folds.empty()) return "";
-  const std::vector<std::string> names = metric_names(history, findings.job.options.choosing.metric);
+  const std::vector<std::string> names = metric_names(history, findings.job.settings.selection.metric);
   std::string legend;
   if (findings.job.data.cross_validates) {
     for (const auto& [number, fold] : history.folds) legend += fold_label(number);

@@ -4,17 +4,20 @@
 
 #include <algorithm>
 
+#include "base/json.h"
 #include "base/sizes.h"
 #include "base/wording.h"
-#include "console/formats.h"
+#include "charts/html.h"
+#include "metrics/scored_rows.h"
 #include "report/history_charts.h"
-#include "report/html.h"
 #include "report/page_style.h"
 #include "report/result_tables.h"
+#include "report/run_history.h"
 #include "report/shared_paths.h"
-#include "report/target_charts.h"
 #include "report/worst_rows.h"
 #include "tightfit/errors.h"
+#include "tightfit/results.h"
+#include "train/job/training_job.h"
 
 namespace tightfit {
 namespace {
@@ -31,8 +34,8 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 )";
 
-std::string model_of(const TrainOptions& options) {
-  return escaped(without_absolute_paths(options.model_name.empty() ? options.model : options.model_name), kPathBytes);
+std::string name_of_model(const TrainingJob& job) {
+  return escaped(without_absolute_paths(job.config.fields().text("model", "")), kPathBytes);
 }
 
 std::string state_of(const RunFindings& findings) {
@@ -53,9 +56,9 @@ std::string header_of(const RunFindings& findings) {
                                   escaped(data.train.request.path.filename().string(), kPathBytes));
   if (data.cross_validates) facts += " · " + counted(data.folds.count, "fold");
   facts += fmt::format(" · {} in {}", counted(result.steps, "step"), format_duration(result.train_seconds));
-  return element("header", element("p", "tightfit training report") + element("h1", model_of(findings.job.options)) +
+  return element("header", element("p", "tightfit training report") + element("h1", name_of_model(findings.job)) +
                                element("p", state_of(findings) + facts) +
-                               element("p", escaped(data.task_in_words(), kPathBytes)));
+                               element("p", escaped(data.task->description(), kPathBytes)));
 }
 
 // A damaged log or plan costs the page only the sections that come from them.
@@ -72,31 +75,29 @@ std::string history_sections(const RunFolder& out, const RunFindings& findings) 
 }
 
 std::string prediction_sections(const RunFindings& findings, std::chrono::system_clock::time_point read_at) {
-  if (findings.rows.empty() || findings.job.data.masking) return "";
-  const HeldOutRows set{findings.job.data.held_out_table().targets, findings.rows, findings.logits};
-  return section("targets", held_out_name(findings.job) + " predictions", target_charts(set)) +
+  const ScoredRows& set = findings.held_out;
+  if (set.rows.empty()) return "";
+  return section("targets", held_out_name(findings.job) + " predictions", findings.job.task().charts(set)) +
          section("worst", "Worst-predicted rows", worst_rows_table(set, findings.job.data, read_at));
 }
 
 }  // namespace
 
-std::string report_page(const RunFolder& out, const RunFindings& findings, std::string_view command,
+std::string report_page(const RunFolder& out, const RunFindings& findings,
                         std::chrono::system_clock::time_point read_at) {
   const TrainingJob& job = findings.job;
   std::string page(kHead);
-  page += element("title", "tightfit: " + model_of(job.options)) + element("style", kPageStyle);
+  page += element("title", "tightfit: " + name_of_model(job)) + element("style", kPageStyle);
   page += "</head>\n<body><main>\n" + header_of(findings);
   page += section("metrics", held_out_name(job) + " metrics", headline_metrics(findings));
   page += section("warnings", "Warnings", warning_list(findings.result));
   page += section("folds", job.data.cross_validates ? "Folds" : "Training", fold_table(findings));
   page += section("by-target", "Metrics by target", tables_by_target(findings));
-  page += section("by", "Metrics by " + escaped(job.options.columns.by), tables_by_value(findings));
+  page += section("by", "Metrics by " + escaped(job.settings.data.tables.columns.by), tables_by_value(findings));
   page += history_sections(out, findings);
   page += prediction_sections(findings, read_at);
-  if (!command.empty()) {
-    page += section("command", "Reproduce this run",
-                    element("pre", escaped_lines(without_absolute_paths(command), kCommandBytes)));
-  }
+  page += section("command", "Reproduce this run",
+                  element("pre", escaped_lines(without_absolute_paths(job.config.command), kCommandBytes)));
   return page + "</main></body></html>\n";
 }
 

@@ -5,15 +5,18 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
-#include <vector>
+#include <utility>
 
 #include "base/sizes.h"
 #include "base/wording.h"
-#include "console/formats.h"
+#include "charts/html.h"
+#include "data/labels/label_scheme.h"
+#include "data/labels/label_transform.h"
 #include "metrics/metrics.h"
 #include "report/history_charts.h"
-#include "report/html.h"
 #include "report/shared_paths.h"
+#include "tightfit/results.h"
+#include "train/job/training_job.h"
 
 namespace tightfit {
 namespace {
@@ -26,7 +29,7 @@ constexpr size_t kWarningBytes = 1000;
 // The metric that chooses the weights comes first.
 class MetricNames {
  public:
-  explicit MetricNames(const TrainingJob& job) : chosen_(job.options.choosing.metric) {}
+  explicit MetricNames(const TrainingJob& job) : chosen_(job.settings.selection.metric) {}
 
   void add(const Metrics& metrics) {
     for (const auto& [name, value] : metrics) {
@@ -111,7 +114,7 @@ std::string headline_metrics(const RunFindings& findings) {
   std::string tiles;
   for (const std::string& name : names.all()) {
     tiles += element("div", element("span", escaped(name)) + element("b", shown_number(result.metrics.at(name))),
-                     name == findings.job.options.choosing.metric ? "tile chosen" : "tile");
+                     name == findings.job.settings.selection.metric ? "tile chosen" : "tile");
   }
   std::string html = tiles.empty() ? remark(
                                          "No validation rows were scored, so nothing shows how well the model does "
@@ -143,7 +146,7 @@ std::string fold_table(const RunFindings& findings) {
   const std::vector<FoldResult>& folds = findings.result.folds;
   if (folds.empty()) return "";
   const bool cross_validates = findings.job.data.cross_validates;
-  const std::string& metric = findings.job.options.choosing.metric;
+  const std::string& metric = findings.job.settings.selection.metric;
 
   struct Score {
     std::string prefix;
@@ -181,7 +184,7 @@ std::string tables_by_value(const RunFindings& findings) {
   std::string html;
   const auto add = [&](std::string_view title, const MetricsByValue& values) {
     if (values.empty()) return;
-    html += element("h3", title) + metrics_table(findings.job, findings.job.options.columns.by, values);
+    html += element("h3", title) + metrics_table(findings.job, findings.job.settings.data.tables.columns.by, values);
   };
   add(held_out_name(findings.job), findings.result.metrics_by);
   add("--valid", findings.result.valid_metrics_by);

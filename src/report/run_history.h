@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/files.h"
-#include "report/chart.h"
+#include "charts/chart.h"
 
 namespace tightfit {
 

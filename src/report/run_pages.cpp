@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <iterator>
 #include <utility>
-#include <vector>
 
+#include "base/files.h"
 #include "base/quoted_tables.h"
 #include "console/python_events.h"
+#include "data/tokens/dataset.h"
 #include "report/report_page.h"
 #include "run_folder/manifest.h"
-#include "run_folder/run_log.h"
 
 namespace tightfit {
 namespace {
@@ -60,7 +60,7 @@ void RunPages::conclude(const RunFolder& out, const RunFindings& findings) {
     for (const Dataset* table : findings.job.data.tables())
       std::ranges::copy(table->request.paths(), std::back_inserter(tables));
     const QuotedTables quoted(std::move(tables));
-    write_file(out.report(), report_page(out, findings, command_, read_at_));
+    write_file(out.report(), report_page(out, findings, read_at_));
   } catch (const std::exception& fault) {
     observer_.warning(fmt::format("there is no report: {}\nThe run's other files are not affected.", cause_of(fault)));
   }

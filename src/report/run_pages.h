@@ -1,11 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <exception>
 #include <optional>
-#include <string>
 
+#include "base/json.h"
 #include "base/observer.h"
 #include "report/event_file.h"
+#include "run_folder/run_folder.h"
 #include "train/resume/run_reporter.h"
 
 namespace tightfit {
@@ -13,8 +16,8 @@ namespace tightfit {
 // `report.html`, and the events that TensorBoard reads. A fault in them is only a warning: the run matters more.
 class RunPages final : public RunReporter {
  public:
-  // `command` reproduces the run. Its tables have just been read: one that changes from now on is not quoted.
-  RunPages(std::string command, Observer& observer) : command_(std::move(command)), observer_(observer) {}
+  // The run's tables have just been read: one that changes from now on is not quoted.
+  explicit RunPages(Observer& observer) : observer_(observer) {}
 
   void fold_begins(const RunFolder& out, int32_t fold) override;
   void logged(const JsonFields& line) override;
@@ -23,7 +26,6 @@ class RunPages final : public RunReporter {
  private:
   void give_up_events(const std::exception& fault);
 
-  std::string command_;
   Observer& observer_;
   std::chrono::system_clock::time_point read_at_ = std::chrono::system_clock::now();
   std::optional<EventFile> events_;

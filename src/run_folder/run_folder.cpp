@@ -98,12 +98,6 @@ std::vector<Path> RunFolder::contents() const {
   return paths;
 }
 
-void RunFolder::write_config(const Json::Object& options) const {
-  Json::Object record = {{std::string(kConfigFormatKey), kConfigFormat}};
-  record.insert(record.end(), options.begin(), options.end());
-  write_file(config(), Json(std::move(record)).dump(2) + '\n');
-}
-
 Path partial_folder(const Path& folder) {
   return folder.parent_path() / ("." + folder.filename().string() + ".partial");
 }

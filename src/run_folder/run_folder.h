@@ -12,7 +12,9 @@ namespace tightfit {
 
 // In `config.json`, this key marks the file as a run's.
 inline constexpr std::string_view kConfigFormatKey = "tightfit_format";
-inline constexpr int kConfigFormat = 1;
+inline constexpr int kConfigFormat = 2;
+// Under this key, it repeats the options that the user left to the run, with the values that the run chose.
+inline constexpr std::string_view kConfigDefaultsKey = "tightfit_defaults";
 
 // The names in a run's folder. Its manifest says which of the files there are the run's.
 class RunFolder {
@@ -54,7 +56,6 @@ class RunFolder {
   std::vector<int32_t> fold_folders() const;
   // The files and folders that some run might write here.
   std::vector<Path> contents() const;
-  void write_config(const Json::Object& options) const;
 
  private:
   Path path_;

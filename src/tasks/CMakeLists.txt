@@ -1,1 +1,1 @@
-tightfit_layer(tasks USES learner)
+tightfit_layer(tasks USES learner outputs charts)

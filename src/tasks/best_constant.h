@@ -1,3 +1,4 @@
+// Finds the best prediction that ignores the text, against which the loop judges the training loss.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// How the training loop gets the examples of each step from a task.
 #pragma once
 
 #include <cstdint>

@@ -22,8 +22,8 @@ double dot(const Tensor& a, const Tensor& b) {
 }
 
 // The slope of `objective` as input `input` moves along `direction`.
-template <class Objective>
-double central_difference(const OpCase& c, size_t input, const Tensor& direction, Objective objective) {
+template <class LabelledSteps>
+double central_difference(const OpCase& c, size_t input, const Tensor& direction, LabelledSteps objective) {
   constexpr double kStep = 1e-6;
   const auto at = [&](double distance) {
     Tensors moved = c.inputs;

@@ -91,8 +91,8 @@ TEST(Folds, SoftTargetsCountAsTheirClass) {
     binary.emplace_back(row < 6 ? "0.5" : "0.45");
     shares.insert(shares.end(), {row < 6 ? "0.4" : "0.7", row < 6 ? "0.6" : "0.3"});
   }
-  for (const Targets& targets : {targets_of(binary, 1, Task::binary), targets_of(shares, 2, Task::multiclass),
-                                 targets_of(shares, 2, Task::multilabel)}) {
+  for (const Targets& targets : {targets_of(binary, 1, TaskKind::binary), targets_of(shares, 2, TaskKind::multiclass),
+                                 targets_of(shares, 2, TaskKind::multilabel)}) {
     EXPECT_EQ(spread(stratified_folds(targets, 6, 0), [](size_t row) { return row < 6; }), 0);
   }
 }

@@ -69,7 +69,7 @@ TEST(LabelLists, AreReadAsAnyToolPrintsThem) {
 TEST(LabelLists, OfYesAndNoAreMultilabel) {
   for (const char* cell : {"[1, 0]", "[1. 0.]", "[True, False]", "[ True False]", "[np.True_, np.False_]"}) {
     const Targets targets = read_lists({cell});
-    EXPECT_EQ(targets.scheme().task, Task::multilabel) << cell;
+    EXPECT_EQ(targets.scheme().task, TaskKind::multilabel) << cell;
     EXPECT_EQ(row_of(targets, 0), (std::vector{1.0F, 0.0F})) << cell;
   }
 }
@@ -86,7 +86,7 @@ TEST(LabelLists, MayLackAnItemOrAll) {
 
 TEST(LabelLists, OfOneItemAreASingleColumn) {
   const Targets targets = read_lists({"[0]", "(1,)"});
-  EXPECT_EQ(targets.scheme().task, Task::binary);
+  EXPECT_EQ(targets.scheme().task, TaskKind::binary);
   EXPECT_EQ(targets.scheme().columns, Names{"y_0"});
 }
 
@@ -142,7 +142,7 @@ TEST(LabelSpool, GivesBackEveryRowOfManyBlocksWithItsLine) {
 
 TEST(LabelTransform, MakesAmountsOfAnyNumbersButZeroAndOne) {
   for (const Names& cells : {Names{"0", "1", "2"}, Names{"0.25", "0.5"}})
-    EXPECT_EQ(read_lists(cells, {}, LabelTransform::log1p).scheme().task, Task::regression);
+    EXPECT_EQ(read_lists(cells, {}, LabelTransform::log1p).scheme().task, TaskKind::regression);
   for (const Names& cells : {Names{"0", "1"}, Names{"a", "b"}, Names{"[0, 1]", "[1, nan]"}})
     EXPECT_TRUE(refused([&] { read_lists(cells, {}, LabelTransform::log1p); }, "is for a regression"));
 }

@@ -21,23 +21,23 @@ std::vector<float> flat(const Targets& targets) {
   return values;
 }
 
-testing::AssertionResult labels_refused(const Names& cells, std::string_view message, std::optional<Task> task = {},
+testing::AssertionResult labels_refused(const Names& cells, std::string_view message, std::optional<TaskKind> task = {},
                                         size_t width = 1) {
   return refused([&] { targets_of(cells, width, task); }, message);
 }
 
 TEST(Labels, TheTaskFollowsTheValues) {
-  EXPECT_EQ(infer({"0", "1"}).scheme.task, Task::binary);
-  EXPECT_EQ(infer({"spam", "ham"}).scheme.task, Task::binary);
-  EXPECT_EQ(infer({"a", "b", "c"}).scheme.task, Task::multiclass);
-  EXPECT_EQ(infer({"0", "1", "2"}).scheme.task, Task::multiclass);
-  EXPECT_EQ(infer({"1.0", "2.0", "5.0", "3.0"}).scheme.task, Task::multiclass);
-  EXPECT_EQ(infer({"0", "1", "1", "1"}, 2).scheme.task, Task::multilabel);
-  EXPECT_EQ(infer({"True", "False", "true", "TRUE"}, 2).scheme.task, Task::multilabel);
-  EXPECT_EQ(infer({"0", "1.5"}).scheme.task, Task::regression);
-  EXPECT_EQ(infer({"-1", "0", "1"}).scheme.task, Task::regression);
-  EXPECT_EQ(infer({"0", "17", "120"}).scheme.task, Task::regression);
-  EXPECT_EQ(infer({"0", "1", "2", "1"}, 2).scheme.task, Task::regression);
+  EXPECT_EQ(infer({"0", "1"}).scheme.task, TaskKind::binary);
+  EXPECT_EQ(infer({"spam", "ham"}).scheme.task, TaskKind::binary);
+  EXPECT_EQ(infer({"a", "b", "c"}).scheme.task, TaskKind::multiclass);
+  EXPECT_EQ(infer({"0", "1", "2"}).scheme.task, TaskKind::multiclass);
+  EXPECT_EQ(infer({"1.0", "2.0", "5.0", "3.0"}).scheme.task, TaskKind::multiclass);
+  EXPECT_EQ(infer({"0", "1", "1", "1"}, 2).scheme.task, TaskKind::multilabel);
+  EXPECT_EQ(infer({"True", "False", "true", "TRUE"}, 2).scheme.task, TaskKind::multilabel);
+  EXPECT_EQ(infer({"0", "1.5"}).scheme.task, TaskKind::regression);
+  EXPECT_EQ(infer({"-1", "0", "1"}).scheme.task, TaskKind::regression);
+  EXPECT_EQ(infer({"0", "17", "120"}).scheme.task, TaskKind::regression);
+  EXPECT_EQ(infer({"0", "1", "2", "1"}, 2).scheme.task, TaskKind::regression);
 }
 
 TEST(Labels, NumberedClassesEndAt200) {
@@ -45,7 +45,7 @@ TEST(Labels, NumberedClassesEndAt200) {
   for (int i = 0; i <= 200; ++i) cells.push_back(std::to_string(i));
   EXPECT_EQ(infer(cells).scheme.classes, cells);
   cells.emplace_back("201");
-  EXPECT_EQ(infer(cells).scheme.task, Task::regression);
+  EXPECT_EQ(infer(cells).scheme.task, TaskKind::regression);
 }
 
 TEST(Labels, TheSpellingsOfAWholeNumberAreOneClass) {
@@ -66,20 +66,20 @@ TEST(Labels, ThePositiveClassCanBeChosen) {
   EXPECT_EQ(flat(targets_of({"spam", "ham"})), (std::vector<float>{1, 0}));
   EXPECT_EQ(flat(targets_of({"spam", "ham"}, 1, {}, "ham")), (std::vector<float>{0, 1}));
   EXPECT_EQ(flat(targets_of({"1", "0"}, 1, {}, "0.0")), (std::vector<float>{0, 1}));
-  EXPECT_EQ(flat(targets_of({"10", "9"}, 1, Task::binary)), (std::vector<float>{1, 0}));
+  EXPECT_EQ(flat(targets_of({"10", "9"}, 1, TaskKind::binary)), (std::vector<float>{1, 0}));
   EXPECT_TRUE(refused([] { targets_of({"spam", "ham"}, 1, {}, "eggs"); }, "\"eggs\" is not a class"));
 }
 
 TEST(Labels, FractionsNeedATask) {
   EXPECT_TRUE(labels_refused({"0.25", "1"}, "--task binary for soft targets, or --task regression"));
   EXPECT_TRUE(labels_refused({"0.25", "1"}, "--task multilabel", {}, 2));
-  EXPECT_EQ(flat(targets_of({"0.25", "1"}, 1, Task::binary)), (std::vector<float>{0.25, 1}));
-  EXPECT_EQ(flat(targets_of({"0.25", "0.75"}, 2, Task::multiclass)), (std::vector<float>{0.25, 0.75}));
-  EXPECT_TRUE(labels_refused({"0.25", "0.25"}, "add up to 0.5", Task::multiclass, 2));
+  EXPECT_EQ(flat(targets_of({"0.25", "1"}, 1, TaskKind::binary)), (std::vector<float>{0.25, 1}));
+  EXPECT_EQ(flat(targets_of({"0.25", "0.75"}, 2, TaskKind::multiclass)), (std::vector<float>{0.25, 0.75}));
+  EXPECT_TRUE(labels_refused({"0.25", "0.25"}, "add up to 0.5", TaskKind::multiclass, 2));
 }
 
 TEST(Labels, MulticlassOnTwoClassesGivesTwoLogits) {
-  EXPECT_EQ(flat(targets_of({"1", "0"}, 1, Task::multiclass)), (std::vector<float>{0, 1, 1, 0}));
+  EXPECT_EQ(flat(targets_of({"1", "0"}, 1, TaskKind::multiclass)), (std::vector<float>{0, 1, 1, 0}));
 }
 
 TEST(Labels, ABadCellIsNamed) {
@@ -88,8 +88,8 @@ TEST(Labels, ABadCellIsNamed) {
   EXPECT_TRUE(labels_refused({"a", "7", "b"}, "line 3, column \"y0\": \"7\" is a number"));
   EXPECT_TRUE(labels_refused({"0", "1", ""}, "line 4, column \"y0\": the label is empty"));
   EXPECT_TRUE(labels_refused({"0", "1", "x", "1"}, "line 3, column \"y0\": \"x\" is not a number", {}, 2));
-  EXPECT_TRUE(labels_refused({"0.5", "54.7"}, "line 3, column \"y0\": \"54.7\" is outside 0 to 1", Task::binary));
-  EXPECT_TRUE(labels_refused({"a", "b", "c"}, "line 4, column \"y0\": \"c\" is a third class", Task::binary));
+  EXPECT_TRUE(labels_refused({"0.5", "54.7"}, "line 3, column \"y0\": \"54.7\" is outside 0 to 1", TaskKind::binary));
+  EXPECT_TRUE(labels_refused({"a", "b", "c"}, "line 4, column \"y0\": \"c\" is a third class", TaskKind::binary));
   EXPECT_TRUE(labels_refused({"1e300", "2", "2.5"}, "too large"));
 }
 
@@ -97,7 +97,7 @@ TEST(Labels, DoubtfulNamesAreClassesOnlyOnRequest) {
   for (const Names& cells :
        {Names{"0,5", "1,5", "2,25"}, Names{"[a, b]", "[c]"}, Names{"yes", "no", "Yes"}, Names{"a", "b", "NA"}}) {
     EXPECT_TRUE(labels_refused(cells, "--task multiclass"));
-    EXPECT_EQ(targets_of(cells, 1, Task::multiclass).outputs(), cells.size());
+    EXPECT_EQ(targets_of(cells, 1, TaskKind::multiclass).outputs(), cells.size());
   }
 }
 

@@ -19,8 +19,8 @@
 #include "io/state_file.h"
 #include "io/weight_files.h"
 #include "model_files/model_folder.h"
-#include "model_files/model_record.h"
 #include "run_folder/fold_outcome.h"
+#include "tasks/model_record.h"
 #include "train/loop/fold_progress.h"
 #include "train/resume/run_record.h"
 

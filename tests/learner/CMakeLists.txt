@@ -1,1 +1,1 @@
-tightfit_tests(learner USES tasks cpu reference)
+tightfit_tests(learner USES learner cpu reference)

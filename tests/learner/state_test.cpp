@@ -2,7 +2,7 @@
 #include <set>
 
 #include "io/spill_file.h"
-#include "learner/scorer.h"
+#include "learner/inference.h"
 #include "plan/schedule.h"
 #include "tiny_run.h"
 
@@ -131,7 +131,7 @@ TEST(Bf16State, GradientsSummedOverDevicesAreRoundedByAnotherKeyThanTheUpdate) {
 TEST(Exports, OfALargeModelKeepTheSourcesTypeUnlessThatRoundsTheTrainingAway) {
   TinyRun run;
   Learner(*run.backend, run.folder(), run.options).save(run.scratch.path(), {}, DType::bf16);
-  run.options.start = Start::pretrained;
+  run.options.start = WeightInit::pretrained;
   for (const double rate : {1e-2, 1e-5}) {
     Learner learner(*run.backend, ModelFolder(run.scratch.path()), run.options);
     learner.step(run.rows, 0, rate);
@@ -214,16 +214,16 @@ TEST(Budgets, AScorerStreamsTheWeightsThatDoNotFit) {
   const size_t weight_bytes = file_size(saved.path / "model.safetensors");
   const size_t threads_bytes = run.backend->traits().own_host_bytes;
   std::vector<float> expected(run.rows.size() * 3);
-  Scorer(*run.backend, saved, 3, DType::f32, 30).predict(run.rows, expected);
+  Inference(*run.backend, saved, 3, DType::f32, 30).predict(run.rows, expected);
 
-  Scorer streaming(*run.backend, saved, 3, DType::f32, 30, {.host_memory = threads_bytes + weight_bytes / 2});
+  Inference streaming(*run.backend, saved, 3, DType::f32, 30, {.host_memory = threads_bytes + weight_bytes / 2});
   EXPECT_LE(streaming.planned_host_bytes(), threads_bytes + weight_bytes / 2);
   std::vector<float> logits(expected.size());
   for (int call = 0; call < 2; ++call) {
     streaming.predict(run.rows, logits);
     EXPECT_TRUE(close(logits, expected));
   }
-  EXPECT_THROW(Scorer(*run.backend, saved, 3, DType::f32, 30, {.host_memory = threads_bytes}), DoesNotFit);
+  EXPECT_THROW(Inference(*run.backend, saved, 3, DType::f32, 30, {.host_memory = threads_bytes}), DoesNotFit);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "learner/scorer.h"
+#include "learner/inference.h"
 #include "scripted_devices.h"
 #include "tiny_run.h"
 
@@ -101,7 +101,7 @@ TEST_F(Planner, FitsAScorerOrRefusesItBeforeLoading) {
   run.layers = 1;
   Learner(*make_cpu_backend({}), run.folder(), run.options).save(run.scratch.path(), {});
   const auto rows_per_call = [&](std::optional<size_t> memory) {
-    return Scorer(*run.backend, ModelFolder(run.scratch.path()), 3, DType::bf16, 128, {.device_memory = memory})
+    return Inference(*run.backend, ModelFolder(run.scratch.path()), 3, DType::bf16, 128, {.device_memory = memory})
         .rows_per_call();
   };
   EXPECT_THROW(rows_per_call(1000000), DoesNotFit);

@@ -11,7 +11,7 @@
 #include "learner/learner.h"
 #include "learner/state_store.h"
 #include "plan/schedule.h"
-#include "tasks/masked_rows.h"
+#include "tasks/masked_lm_task.h"
 #include "xla_cpu.h"
 
 namespace tightfit {
@@ -62,8 +62,8 @@ class Probe {
     if (options_.mask_rate) return;
     Model model = folder_.architecture->build(
         {.outputs = options_.outputs, .pooling = options_.pooling, .lora = options_.lora, .head = options_.head});
-    const WeightSource source(folder_, model, Start::pretrained, 0);
-    const WordTable words(model, source, {});
+    const WeightSource source(folder_, model, WeightInit::pretrained, 0);
+    const EmbeddingTable words(model, source, {});
     StateStore store(*backend_, model, source, words, {});
     const Extents all{options_.workload.step_tokens, options_.workload.step_rows};
     const Batching batching{all, options_.workload.longest_row};

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <vector>
 
+#include "charts/chart.h"
+#include "charts/html.h"
+#include "charts/target_charts.h"
 #include "helpers.h"
-#include "report/chart.h"
-#include "report/html.h"
 #include "report/run_history.h"
-#include "report/target_charts.h"
 
 namespace tightfit {
 namespace {

@@ -27,7 +27,7 @@ struct Outcome {
 struct TinyRun {
   explicit TinyRun(const std::vector<int>& lengths = {9, 2, 30, 17, 5, 12, 3, 21}) {
     options.outputs = 3;
-    options.start = Start::random;
+    options.start = WeightInit::random;
     for (const int length : lengths) {
       const auto number = static_cast<uint32_t>(rows.size());
       const Key key = derive(Key{7, 7}, number);

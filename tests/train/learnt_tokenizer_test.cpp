@@ -1,4 +1,4 @@
-#include "train/job/learnt_tokenizer.h"
+#include "train/tables/learnt_tokenizer.h"
 
 #include <sys/stat.h>
 

@@ -9,7 +9,7 @@
 #include "data/rows/row_source.h"
 #include "model_files/model_folder.h"
 #include "recorder.h"
-#include "train/job/learnt_tokenizer.h"
+#include "train/tables/learnt_tokenizer.h"
 
 int main(int count, char** words) {
   using namespace tightfit;

@@ -1,1 +1,1 @@
-tightfit_layer(data_labels USES data_files)
+tightfit_layer(data_labels USES data_rows)

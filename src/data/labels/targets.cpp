@@ -90,7 +90,7 @@ void Targets::append(const LabelCells& labels) {
 void Targets::append_respelled(const LabelCells& labels) {
   if (holds_tags()) {
     append_tags(labels);
-  } else if (holds_class_numbers() || (scheme_.task == Task::binary && !scheme_.is_zero_and_one())) {
+  } else if (holds_class_numbers() || (scheme_.task == TaskKind::binary && !scheme_.is_zero_and_one())) {
     append_classes(labels);
   } else {
     append_numbers(labels);
@@ -98,7 +98,7 @@ void Targets::append_respelled(const LabelCells& labels) {
 }
 
 void Targets::record_grades() {
-  if (scheme_.task != Task::regression || !are_whole_numbers()) return;
+  if (scheme_.task != TaskKind::regression || !are_whole_numbers()) return;
   for (size_t output = 0; output < outputs(); ++output)
     scheme_.grades.push_back({column(output).lowest, column(output).highest});
 }
@@ -171,10 +171,8 @@ std::optional<size_t> Targets::find_class(std::string_view text) const {
   const auto count = static_cast<double>(holds_tags() ? outputs() : scheme_.classes.size());
   const bool is_a_position = value >= 0.0 && value < count && *value == std::floor(*value);
   if (scheme_.accepts_positions && !has_numbered_names_ && is_a_position) return static_cast<size_t>(*value);
-  const std::vector<std::string>& numbered = scheme_.numbered_classes;
-  if (!has_numbered_names_ && value >= 0.0 && value < static_cast<double>(numbered.size()) &&
-      *value == std::floor(*value))
-    return index_->find(numbered[static_cast<size_t>(*value)]);
+  if (const std::string* name = scheme_.numbered_class(value); name != nullptr && !has_numbered_names_)
+    return index_->find(*name);
   return scheme_.accepts_positions ? class_of_like_meaning(scheme_.classes, text) : std::nullopt;
 }
 
@@ -222,7 +220,7 @@ void Targets::append_tags(const LabelCells& labels) {
 float Targets::number_in(const LabelCells& labels, size_t cell) const {
   const std::string_view text = labels.text(cell);
   std::optional<double> value = labels.number(cell);
-  if (!value && scheme_.task != Task::regression) value = parse_truth(text);
+  if (!value && scheme_.task != TaskKind::regression) value = parse_truth(text);
   if (!value) {
     const bool has_comma = text.find(',') != std::string_view::npos;
     refuse("{}: {} is not a number, and this {} task needs one.\n{}.", labels.place(cell), in_quotes(text),
@@ -230,7 +228,7 @@ float Targets::number_in(const LabelCells& labels, size_t cell) const {
            remedy_for_stranger(text, has_comma ? "Correct the row, or pass --decimal comma if that is the numbers' mark"
                                                : "Correct the row"));
   }
-  if (scheme_.task != Task::regression && (*value < 0 || *value > 1)) {
+  if (scheme_.task != TaskKind::regression && (*value < 0 || *value > 1)) {
     refuse("{}: {} is outside 0 to 1, so it is no target of a {} task.\n{}.", labels.place(cell), in_quotes(text),
            name_of(scheme_.task), remedy_for_stranger(text, "Correct the row, or train with --task regression"));
   }
@@ -241,7 +239,7 @@ float Targets::number_in(const LabelCells& labels, size_t cell) const {
         "{}: {} cannot take {}, since it needs a value above -1.\nCorrect the row, or train without --label-transform.",
         labels.place(cell), name_of(scheme_.transform), in_quotes(text));
   }
-  const bool zero_is_positive = scheme_.task == Task::binary && class_key(scheme_.classes[1]) == "0";
+  const bool zero_is_positive = scheme_.task == TaskKind::binary && class_key(scheme_.classes[1]) == "0";
   return static_cast<float>(zero_is_positive ? 1 - *value : *value);
 }
 
@@ -261,7 +259,7 @@ void Targets::append_numbers(const LabelCells& labels) {
     for (size_t column = 0; column < given; ++column) {
       const size_t cell = row * given + column;
       Column& seen = columns_[places[column]];
-      if (labels.is_missing(cell) && scheme_.task == Task::multiclass) {
+      if (labels.is_missing(cell) && scheme_.task == TaskKind::multiclass) {
         refuse(
             "{}: the label is missing, and a multiclass row needs the share of every class.\nFill it in, or pass "
             "--task multilabel.",
@@ -275,7 +273,7 @@ void Targets::append_numbers(const LabelCells& labels) {
       seen = {seen.missing, std::min(seen.lowest, value), std::max(seen.highest, value),
               seen.whole && is_whole(labels, cell)};
     }
-    if (scheme_.task == Task::multiclass) normalise(values, labels, row);
+    if (scheme_.task == TaskKind::multiclass) normalise(values, labels, row);
   }
 }
 

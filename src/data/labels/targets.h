@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "data/cells/class_names.h"
+#include "data/labels/label_scheme.h"
 #include "data/labels/label_spool.h"
-#include "data/labels/task.h"
 
 namespace tightfit {
 
@@ -55,7 +55,7 @@ class Targets {
   bool is_scored(size_t row) const { return unscored_.empty() || !unscored_[row]; }
   bool scores_every_row() const { return unscored_.empty(); }
   // Whether each row is stored as its class's number, or as its tags' numbers, and not as a target for each output.
-  bool holds_class_numbers() const { return scheme_.task == Task::multiclass && scheme_.columns.size() == 1; }
+  bool holds_class_numbers() const { return scheme_.task == TaskKind::multiclass && scheme_.columns.size() == 1; }
   bool holds_tags() const { return !scheme_.tag_column.empty(); }
   // In ascending order.
   std::span<const uint32_t> tags_of(size_t row) const;

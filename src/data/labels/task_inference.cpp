@@ -68,14 +68,15 @@ void check_placeholders(const LabelSpool& labels, const LabelHints& hints) {
       mostly_numbers ? numbers : "names", kTreatAsNames);
 }
 
-InferredTask from_classes(const LabelSpool& labels, const ClassCensus& census, std::optional<Task> task) {
+InferredTask from_classes(const LabelSpool& labels, const ClassCensus& census, std::optional<TaskKind> task) {
   std::vector<std::string> classes = census.classes();
   if (classes.size() == 1) refuse_constant(labels, classes.front());
-  if (const std::optional<size_t> row = census.row_of_third(); row && task == Task::binary) {
+  if (const std::optional<size_t> row = census.row_of_third(); row && task == TaskKind::binary) {
     refuse("{}: {} is a third class, and --task binary takes two.\nCorrect the row, or pass --task multiclass.",
            place_of(labels, *row), quoted_label(labels, *row));
   }
-  return {{.task = task.value_or(classes.size() == 2 ? Task::binary : Task::multiclass), .classes = std::move(classes)},
+  return {{.task = task.value_or(classes.size() == 2 ? TaskKind::binary : TaskKind::multiclass),
+           .classes = std::move(classes)},
           census.note()};
 }
 
@@ -83,15 +84,16 @@ InferredTask from_classes(const LabelSpool& labels, const ClassCensus& census, s
 InferredTask from_class_label(const LabelSpool& labels, const std::vector<std::string>& names,
                               const LabelHints& hints) {
   const InferredTask present = from_classes(labels, {labels, false}, hints.task);
-  std::vector<std::string> classes = hints.task == Task::binary && names.size() > 2 ? present.scheme.classes : names;
+  std::vector<std::string> classes =
+      hints.task == TaskKind::binary && names.size() > 2 ? present.scheme.classes : names;
   std::erase_if(classes, [&](const std::string& name) { return is_named_missing(name, hints.missing); });
-  return {{.task = hints.task.value_or(classes.size() == 2 ? Task::binary : Task::multiclass),
+  return {{.task = hints.task.value_or(classes.size() == 2 ? TaskKind::binary : TaskKind::multiclass),
            .classes = classes,
            .numbered_classes = names}};
 }
 
 InferredTask from_tags(const LabelSpool& labels, const LabelHints& hints) {
-  LabelScheme scheme = {.task = Task::multilabel, .columns = hints.tag_names, .accepts_positions = true};
+  LabelScheme scheme = {.task = TaskKind::multilabel, .columns = hints.tag_names, .accepts_positions = true};
   const std::optional<ConvertedTable::Classes> declared = declared_classes(labels.heading());
   if (scheme.columns.empty()) scheme.columns = declared && declared->are_numbered ? declared->names : tags_in(labels);
   if (scheme.columns.empty()) refuse_column(labels, "no row has a tag, so there is nothing to learn", "Check --label");
@@ -106,18 +108,18 @@ InferredTask from_tags(const LabelSpool& labels, const LabelHints& hints) {
 }
 
 InferredTask task_of_numbers(const LabelSpool& labels, const Survey& found, const LabelHints& hints) {
-  if (found.zero_or_one()) return {{Task::binary}};
-  if (hints.were_amounts) return {{Task::regression}};
+  if (found.zero_or_one()) return {{TaskKind::binary}};
+  if (hints.were_amounts) return {{TaskKind::regression}};
   if (found.within_unit) ask_about_fractions(labels);
-  if (found.whole && found.values.size() == 2) return {{Task::binary}};
+  if (found.whole && found.values.size() == 2) return {{TaskKind::binary}};
   const double lowest = *found.values.begin();
   const double highest = *found.values.rbegin();
   if (keeps_placeholders(hints.missing) && found.whole && is_placeholder(fmt::format("{}", lowest)))
-    return {{Task::multiclass}};
+    return {{TaskKind::multiclass}};
   // A sample may miss some classes, but numbers that are mostly gaps are counts or scores.
   const bool dense = 2 * static_cast<double>(found.values.size()) > highest - lowest;
   if (found.whole && (lowest == 0 || lowest == 1) && highest <= kMostNumberedClasses && dense) {
-    return {{Task::multiclass}, "The labels are taken as classes. If they are amounts, pass --task regression."};
+    return {{TaskKind::multiclass}, "The labels are taken as classes. If they are amounts, pass --task regression."};
   }
   if (const std::optional<size_t> row = found.first_code) {
     refuse(
@@ -125,22 +127,22 @@ InferredTask task_of_numbers(const LabelSpool& labels, const Survey& found, cons
         "regression.",
         place_of(labels, *row), quoted_label(labels, *row));
   }
-  if (!found.whole || found.values.size() > kMostNumberedClasses) return {{Task::regression}};
-  return {{Task::regression}, "The labels are taken as amounts. If they are classes, pass --task multiclass."};
+  if (!found.whole || found.values.size() > kMostNumberedClasses) return {{TaskKind::regression}};
+  return {{TaskKind::regression}, "The labels are taken as amounts. If they are classes, pass --task multiclass."};
 }
 
 InferredTask from_numbers(const LabelSpool& labels, const Survey& found, const LabelHints& hints) {
   check_placeholders(labels, hints);
-  if (found.values.size() == 1 && !found.first_code && (hints.task != Task::binary || !found.within_unit))
+  if (found.values.size() == 1 && !found.first_code && (hints.task != TaskKind::binary || !found.within_unit))
     refuse_constant(labels, labels.row(found.first_number.value_or(0)).text(0));
   // Codes such as 01 and 1 are two classes of one value.
   if (!hints.task && found.first_code && found.whole && found.values.size() <= 2)
     return from_classes(labels, {labels, false}, std::nullopt);
   InferredTask inferred = hints.task ? InferredTask{{*hints.task}} : task_of_numbers(labels, found, hints);
   LabelScheme& scheme = inferred.scheme;
-  if (scheme.task == Task::regression) return inferred;
+  if (scheme.task == TaskKind::regression) return inferred;
   const bool two_classes = found.whole && (found.values.size() == 2 || found.first_code);
-  if (scheme.task == Task::binary && !two_classes) {
+  if (scheme.task == TaskKind::binary && !two_classes) {
     scheme.classes = {"0", "1"};
     return inferred;
   }
@@ -185,18 +187,18 @@ bool holds_targets(const LabelSpool& labels) {
 }
 
 InferredTask from_one_column(const LabelSpool& labels, const LabelHints& hints) {
-  const std::optional<Task>& task = hints.task;
-  if (task == Task::multilabel && !holds_targets(labels)) return from_tags(labels, hints);
-  if (task == Task::regression || task == Task::multilabel) return {{*task}};
+  const std::optional<TaskKind>& task = hints.task;
+  if (task == TaskKind::multilabel && !holds_targets(labels)) return from_tags(labels, hints);
+  if (task == TaskKind::regression || task == TaskKind::multilabel) return {{*task}};
   const Survey found = survey(labels);
   const auto declared = hints.classes_are_values ? std::nullopt : declared_classes(labels.heading());
   if (!task && found.first_name) ClassCensus(labels, false).refuse_tags();
   if (declared && declared->are_numbered) return from_class_label(labels, declared->names, hints);
   if (auto classes = found.first_name ? classes_of_truths(labels) : std::nullopt)
-    return {{.task = task.value_or(Task::binary), .classes = *std::move(classes)}};
+    return {{.task = task.value_or(TaskKind::binary), .classes = *std::move(classes)}};
   if (!found.first_name && !declared) return from_numbers(labels, found, hints);
 
-  const bool soft_binary = task == Task::binary && found.values.size() > 1;
+  const bool soft_binary = task == TaskKind::binary && found.values.size() > 1;
   const ClassCensus census(labels, hints.classes_are_values);
   // A few such cells among plain numbers are amounts too, and no names.
   if (!task && !declared && found.first_number &&
@@ -234,10 +236,10 @@ void refuse_unlabelled_columns(const LabelSpool& labels) {
 }
 
 InferredTask from_several_columns(const LabelSpool& labels, const LabelHints& hints) {
-  const std::optional<Task>& task = hints.task;
-  if (task != Task::regression) check_placeholders(labels, hints);
-  if (task == Task::binary) refuse_column(labels, "--task binary takes one label column", "Pass --task multilabel");
-  if (task == Task::multiclass) return {{.task = Task::multiclass, .classes = labels.heading().columns}};
+  const std::optional<TaskKind>& task = hints.task;
+  if (task != TaskKind::regression) check_placeholders(labels, hints);
+  if (task == TaskKind::binary) refuse_column(labels, "--task binary takes one label column", "Pass --task multilabel");
+  if (task == TaskKind::multiclass) return {{.task = TaskKind::multiclass, .classes = labels.heading().columns}};
   if (task) return {{*task}};
   bool whole = true;
   const bool leaves_unit = labels.any_cell([&](const LabelCells& block, size_t cell) {
@@ -247,11 +249,11 @@ InferredTask from_several_columns(const LabelSpool& labels, const LabelHints& hi
     // A cell that is no number is refused, with its place, when the targets are read.
     return !value || *value < 0 || *value > 1;
   });
-  if (leaves_unit) return {{Task::regression}};
-  if (!whole && hints.were_amounts) return {{Task::regression}};
+  if (leaves_unit) return {{TaskKind::regression}};
+  if (!whole && hints.were_amounts) return {{TaskKind::regression}};
   if (!whole) ask_about_fractions(labels);
   return {
-      {Task::multilabel},
+      {TaskKind::multilabel},
       is_one_hot(labels) ? "Each row has exactly one label. If they exclude each other, pass --task multiclass." : ""};
 }
 
@@ -266,11 +268,7 @@ void require_amounts(const LabelSpool& labels) {
 }
 
 std::optional<size_t> place_of_positive(const LabelScheme& scheme, const LabelHints& hints) {
-  if (!hints.positive.empty()) {
-    if (const std::optional<size_t> place = ClassIndex(scheme.classes).find(hints.positive)) return place;
-    refuse("--positive: {} is not a class.\nThe classes are {}.", in_quotes(hints.positive),
-           quoted_list(scheme.classes));
-  }
+  if (!hints.positive.empty()) return scheme.place_of_positive(hints.positive);
   if (const std::optional<size_t> place = positive_among(scheme.classes, scheme.columns.front())) return place;
   // The data set's own class 1.
   return scheme.numbered_classes.empty() ? std::nullopt : std::optional<size_t>(1);
@@ -283,7 +281,7 @@ InferredTask infer_task(const LabelSpool& labels, const LabelHints& given) {
   refuse_unlabelled_columns(labels);
   if (hints.transform != LabelTransform::none && !hints.task) {
     require_amounts(labels);
-    hints.task = Task::regression;
+    hints.task = TaskKind::regression;
   }
   InferredTask inferred = labels.width() == 1 ? from_one_column(labels, hints) : from_several_columns(labels, hints);
   LabelScheme& scheme = inferred.scheme;
@@ -291,8 +289,9 @@ InferredTask infer_task(const LabelSpool& labels, const LabelHints& given) {
   scheme.list_column = labels.heading().list_column;
   scheme.transform = hints.transform;
   scheme.missing = hints.missing;
+  if (scheme.task == TaskKind::regression) scheme.standardizing = hints.standardizing;
   scheme.classes_are_values = hints.classes_are_values;
-  if (scheme.task == Task::binary) {
+  if (scheme.task == TaskKind::binary) {
     const std::optional<size_t> positive = place_of_positive(scheme, hints);
     if (positive == 0) std::swap(scheme.classes[0], scheme.classes[1]);
     scheme.positive_is_open = !positive;

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "data/labels/label_scheme.h"
 #include "data/labels/label_spool.h"
-#include "data/labels/task.h"
 
 namespace tightfit {
 
@@ -16,13 +16,19 @@ struct InferredTask {
 
 // What the flags say of the labels. Each may be left out.
 struct LabelHints {
-  std::optional<Task> task;
+  std::optional<TaskKind> task;
   std::string positive;
   LabelTransform transform = LabelTransform::none;  // it makes amounts of any numbers but 0 and 1
   std::vector<std::string> missing;                 // --missing-label, which the spool has already applied
   std::vector<std::string> tag_names;               // --label-names, for tags that are class numbers
   bool classes_are_values = false;                  // as in `LabelScheme`
   bool were_amounts = false;  // a first stage took these columns so, which settles grades and fractions
+  Standardizing standardizing = Standardizing::none;  // if they turn out to be amounts
+
+  // Whether a ClassLabel is read as its numbers and not as its names.
+  bool wants_numbers() const {
+    return task == TaskKind::regression || transform != LabelTransform::none || classes_are_values;
+  }
 };
 
 // Finds the classes, and the task unless it is given. Refuses labels that could mean two things.

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/wording.h"
-#include "data/splits/strata.h"
+#include "data/labels/strata.h"
 
 namespace tightfit {
 namespace {

@@ -10,7 +10,7 @@
 #include "base/random.h"
 #include "base/wording.h"
 #include "data/cells/label_cells.h"
-#include "data/splits/strata.h"
+#include "data/labels/strata.h"
 
 namespace tightfit {
 namespace {

@@ -206,4 +206,10 @@ std::span<const Example> ExampleBuffer::gather(const Dataset& data, std::span<co
   return examples_;
 }
 
+size_t Dataset::held_bytes() const {
+  size_t bytes = tokens.bytes() + ids.held_bytes() + weights.size() * sizeof(float);
+  for (const StringList& column : others) bytes += column.held_bytes();
+  return bytes;
+}
+
 }  // namespace tightfit

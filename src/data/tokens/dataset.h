@@ -38,6 +38,8 @@ struct Dataset {
   size_t chunk_bytes = 0;         // of all its chunks together
   size_t dropped_text_bytes = 0;  // weights, groups, folds and a block of labels, as they were written
 
+  // What it holds in memory, apart from its targets and its rows' digests.
+  size_t held_bytes() const;
   bool has_targets() const { return targets.rows() > 0; }
   // The cells of one of the other columns; null if it was not read.
   const StringList* other(std::string_view name) const;

@@ -14,6 +14,12 @@ constexpr size_t kPartBytes = size_t{1} << 14U;
 constexpr size_t kBytesAheadPerThread = size_t{1} << 17U;
 // A text while it is normalised and cut into tokens, for each of its bytes.
 constexpr size_t kTokenizingFactor = 64;
+// A chunk of a table with its tokens, for each byte of text.
+constexpr size_t kChunkFactor = 8;
+// A window as an Encoding, apart from its share of the text's tokens.
+constexpr size_t kWindowBytes = 128;
+// A tokenising thread's stack, and what its heap keeps.
+constexpr size_t kThreadBytes = size_t{1} << 18U;
 
 }  // namespace
 
@@ -23,6 +29,19 @@ size_t ParallelEncoder::bytes_ahead(int threads) {
 
 size_t ParallelEncoder::working_bytes(size_t waiting, size_t longest, int threads) {
   return kTokenizingFactor * std::min(waiting, longest * static_cast<size_t>(threads));
+}
+
+size_t ParallelEncoder::reading_bytes(LongestRow longest, int threads, size_t ahead) {
+  const size_t chunk = ahead + kChunkBytes + longest.texts;
+  // Two readers may each hold a record.
+  return 2 * kGrowthFactor * longest.all_columns + kChunkFactor * chunk + working_bytes(chunk, longest.texts, threads);
+}
+
+size_t ParallelEncoder::peak_bytes(LongestRow longest, int threads, size_t table_bytes, size_t window_tokens) {
+  const size_t ahead = std::min(table_bytes, bytes_ahead(threads));
+  // Every byte may become a token.
+  const size_t windows = window_tokens > 0 ? (ahead + kChunkBytes + longest.texts) / window_tokens : 0;
+  return reading_bytes(longest, threads, ahead) + windows * kWindowBytes + threads * kThreadBytes;
 }
 
 ParallelEncoder::ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows)

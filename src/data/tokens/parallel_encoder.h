@@ -20,6 +20,11 @@ class ParallelEncoder {
   // What the texts that are being tokenised at once take, of `waiting` bytes whose longest row has `longest`.
   static size_t working_bytes(size_t waiting, size_t longest, int threads);
 
+  // The most that reading and tokenising a table take, when `ahead` bytes wait while a chunk is read.
+  static size_t reading_bytes(LongestRow longest, int threads, size_t ahead = 0);
+  // The same on its own threads, for tables of at most `table_bytes`. `window_tokens` is 0 unless texts become windows.
+  static size_t peak_bytes(LongestRow longest, int threads, size_t table_bytes, size_t window_tokens);
+
   // The arguments outlive it.
   ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows);
 

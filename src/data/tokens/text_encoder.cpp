@@ -10,7 +10,6 @@
 #include "text/tokenizer_class.h"
 
 namespace tightfit {
-namespace {
 
 uint64_t digest_of_tokenizer(const Path& folder) {
   Digest digest;
@@ -31,7 +30,9 @@ uint64_t digest_of_tokenizer(const Path& folder) {
   return digest.value();
 }
 
-}  // namespace
+std::string_view name_of(Truncate part) {
+  return part == Truncate::head ? "head" : part == Truncate::tail ? "tail" : "both";
+}
 
 Truncate truncation_named(std::string_view name) {
   if (name.empty() || name == "head") return Truncate::head;
@@ -119,6 +120,25 @@ void TextEncoder::fit_to_model(Encoding& encoding, const std::function<std::stri
         "Use the model's own tokenizer, or resize its embeddings.",
         place(), id, limits_->vocabulary_size);
   }
+}
+
+size_t TextEncoder::bytes_to_load(const Path& folder) {
+  // These are for each byte of the files. Parsing the JSON takes the most.
+  constexpr size_t kTokenizerFactor = 10;
+  // A SentencePiece model is denser, and its merges are derived from it.
+  constexpr size_t kSentencePieceFactor = 16;
+  // So are vocab.json with merges.txt, and vocab.txt may have a token in every three bytes.
+  constexpr size_t kBpeFilesFactor = 16;
+  constexpr size_t kWordListFactor = 32;
+  const auto size_of = [&](const Path& name) {
+    std::error_code error;
+    const size_t size = file_size(folder / name, error);
+    return error ? 0 : size;
+  };
+  const Path name = tokenizer_file_of(folder).value_or(Path()).filename();
+  if (name == "tokenizer.json") return kTokenizerFactor * size_of(name);
+  if (name.extension() == ".model") return kSentencePieceFactor * size_of(name);
+  return kBpeFilesFactor * (size_of("vocab.json") + size_of("merges.txt")) + kWordListFactor * size_of("vocab.txt");
 }
 
 }  // namespace tightfit

@@ -17,6 +17,10 @@ inline constexpr int64_t kLongestDefaultLength = 512;
 
 // "head", "tail" or "both"; "" is "head".
 Truncate truncation_named(std::string_view name);
+std::string_view name_of(Truncate part);
+
+// Folders with the same digest hold the same tokenizer.
+uint64_t digest_of_tokenizer(const Path& folder);
 
 // What a model can take.
 struct ModelLimits {
@@ -31,6 +35,9 @@ void check_length(int64_t max_length, ModelLimits limits);
 // A tokenizer with a run's settings. With `limits`, whatever it returns can be given to that model.
 class TextEncoder {
  public:
+  // The most memory that the folder's tokenizer takes, while it is loaded too.
+  static size_t bytes_to_load(const Path& folder);
+
   // Refuses a length that the model cannot take, or that leaves no room for text.
   TextEncoder(const Path& folder, const EncodeOptions& options, std::optional<ModelLimits> limits, int threads);
 

@@ -1,1 +1,1 @@
-tightfit_layer(train_job USES tasks outputs)
+tightfit_layer(train_job USES train_tables)

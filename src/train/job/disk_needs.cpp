@@ -3,14 +3,20 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/disks.h"
+#include "base/dtype.h"
 #include "base/sizes.h"
-#include "base/wording.h"
+#include "data/cells/string_list.h"
+#include "data/tokens/dataset.h"
+#include "data/tokens/special_ids.h"
 #include "io/safetensors_writer.h"
-#include "learner/learner_plan.h"
 #include "learner/saved_state.h"
-#include "train/job/training_defaults.h"
+#include "learner/state_store.h"
+#include "runtime/tensor_store.h"
+#include "tightfit/errors.h"
+#include "train/job/training_job.h"
 
 namespace tightfit {
 namespace {
@@ -35,23 +41,22 @@ uint64_t tokenizer_file_bytes(const Path& folder) {
   return is_present(folder / "tokenizer.json") ? 2 * bytes : kConversionFactor * bytes;
 }
 
-uint64_t export_bytes(const TrainingJob& job, const Model& model) {
-  // Left to itself, the type is known only at the end.
-  const std::string& dtype = job.options.export_dtype;
-  const uint64_t element_bytes = dtype == "bf16" || dtype == "f16" ? 2 : 4;
-  uint64_t whole = kSmallFileBytes + tokenizer_file_bytes(job.tokenizer_folder);
+uint64_t export_bytes(const ExportSettings& exports, const Model& model, const Path& tokenizer_folder) {
+  // Without --export-dtype, the type is known only at the end.
+  const uint64_t element_bytes = size_of(exports.dtype.value_or(DType::f32));
+  uint64_t whole = kSmallFileBytes + tokenizer_file_bytes(tokenizer_folder);
   uint64_t adapter = whole;
   for (const Parameter& parameter : model.parameters) {
     const auto elements = static_cast<uint64_t>(TensorHeading{"", parameter.shape}.elements());
     if (parameter.origin != Origin::adapter) whole += kHeadingBytes + elements * element_bytes;
     if (parameter.origin != Origin::pretrained) adapter += kHeadingBytes + elements * sizeof(float);
   }
-  return (exports(job.options, "model") ? whole : 0) + (exports(job.options, "adapter") ? adapter : 0);
+  return (exports.model ? whole : 0) + (exports.adapter ? adapter : 0);
 }
 
 // The tables, a submission as large as any, and each fold's own logits.
 uint64_t prediction_file_bytes(const TrainingJob& job) {
-  const uint64_t outputs = job.data.outputs();
+  const uint64_t outputs = job.task().outputs_of_row(job.data.longest_row());
   uint64_t bytes = 0;
   for (const Dataset* table : job.data.tables()) {
     const uint64_t copies = table == &job.data.train ? 1 : job.data.folds.count;
@@ -77,43 +82,42 @@ void add(std::vector<PlanResult::Place>& places, const std::string& flag, const 
 
 }  // namespace
 
-FileSizes file_sizes(const TrainingJob& job, const Traits& traits) {
-  const Architecture& architecture = *job.model.architecture;
-  const Model model = model_of(architecture, with_vocabulary(job.learner, architecture, traits), true);
+FileSizes file_sizes(const Settings& settings, const TrainingData& data, std::span<const int32_t> folds,
+                     const Model& model, const Path& tokenizer_folder) {
   const uint64_t header = kStateKinds * model.parameters.size() * kHeadingBytes;
-  FileSizes sizes{.exports = export_bytes(job, model), .spill = job.options.spill_dir.empty() ? 0 : spill_bytes(model)};
-  if (!job.options.checkpointing.no_checkpoint)
-    sizes.checkpoint = header + saved_bytes(model, Saved::weights_and_moments);
-  for (const int32_t number : job.options.choosing.keep == "best" ? job.wanted_folds() : std::vector<int32_t>{}) {
-    const FoldJob fold = job.fold(number);
+  FileSizes sizes{.exports = export_bytes(settings.exports, model, tokenizer_folder),
+                  .spill = settings.learner.spill_folder.empty() ? 0 : spill_bytes(model)};
+  if (settings.checkpoints.saves) sizes.checkpoint = header + saved_bytes(model, Saved::weights_and_moments);
+  for (const int32_t number : settings.selection.keeps_best ? folds : folds.first(0)) {
+    const FoldSchedule fold(settings.steps, data, number);
     if (fold.steps_between_evaluations >= fold.schedule.total_steps) continue;
-    const uint64_t logits = fold.split.valid.size() * job.learner.outputs * sizeof(float);
+    const uint64_t logits = data.task->starts_of(data.held_out_table(), fold.split.valid).total() * sizeof(float);
     sizes.best_weights = std::max(sizes.best_weights, header + saved_bytes(model, Saved::weights) + logits);
   }
   return sizes;
 }
 
-std::vector<PlanResult::Place> disk_needs(const TrainingJob& job, const FileSizes& sizes) {
-  const TrainOptions& options = job.options;
-  const std::vector<int32_t> wanted = job.wanted_folds();
-  const uint64_t folds = options.checkpointing.resume_from.empty() ? wanted.size() : job.data.folds.count;
-  const FoldJob fold = job.fold(wanted.front());
+std::vector<PlanResult::Place> disk_needs(const TrainingJob& job) {
+  const ResumeSettings& resume = job.settings.resume;
+  const FileSizes& sizes = job.file_sizes;
+  const std::vector<int32_t>& wanted = job.wanted_folds;
+  const uint64_t folds = resume.resume_from.empty() ? wanted.size() : job.data.folds.count;
+  const FoldSchedule fold = job.fold(wanted.front());
   const auto steps = static_cast<uint64_t>(fold.schedule.total_steps);
   const uint64_t log =
       std::min(kMostLogBytes, steps * kStepBytes + (steps / fold.steps_between_evaluations + 1) * kEvaluationBytes);
   std::vector<PlanResult::Place> places;
-  add(places, "--out", options.out, folds == 1 ? "the export" : fmt::format("{} exports", folds),
-      folds * sizes.exports);
-  add(places, "--out", options.out, "predictions, log and report",
+  add(places, "--out", resume.out, folds == 1 ? "the export" : fmt::format("{} exports", folds), folds * sizes.exports);
+  add(places, "--out", resume.out, "predictions, log and report",
       kReportBytes + prediction_file_bytes(job) + std::min(kMostLogBytes, log * folds));
 
-  const std::string& elsewhere = options.checkpointing.checkpoint_dir;
+  const Path& elsewhere = resume.checkpoint_dir;
   const std::string flag = elsewhere.empty() ? "--out" : "--checkpoint-dir";
-  const std::string& path = elsewhere.empty() ? options.out : elsewhere;
+  const Path& path = elsewhere.empty() ? resume.out : elsewhere;
   // Nothing is removed before what replaces it is whole. The last checkpoint may have best weights of its own.
   add(places, flag, path, "a checkpoint and the next", 2 * sizes.checkpoint);
   add(places, flag, path, "the best weights", (sizes.checkpoint > 0 ? 3 : 2) * sizes.best_weights);
-  add(places, "--spill-dir", options.spill_dir, "weights, gradients and moments", sizes.spill);
+  add(places, "--spill-dir", job.learner.spill_folder, "weights, gradients and moments", sizes.spill);
   return places;
 }
 

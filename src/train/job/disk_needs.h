@@ -1,16 +1,22 @@
-// What a run will write, and where.
+// Works out what a run will write on each disk, and refuses a run that has no room.
 #pragma once
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "base/files.h"
+#include "graph/model.h"
 #include "tightfit/results.h"
-#include "train/job/training_job.h"
+#include "train/settings/settings.h"
+#include "train/tables/training_data.h"
 
 namespace tightfit {
 
-// Bounds, for one fold.
+struct TrainingJob;
+
+// Upper bounds on the files of one fold.
 struct FileSizes {
   uint64_t exports = 0;
   uint64_t checkpoint = 0;    // 0 if none is saved
@@ -18,8 +24,9 @@ struct FileSizes {
   uint64_t spill = 0;
 };
 
-FileSizes file_sizes(const TrainingJob& job, const Traits& traits);
-std::vector<PlanResult::Place> disk_needs(const TrainingJob& job, const FileSizes& sizes);
+FileSizes file_sizes(const Settings& settings, const TrainingData& data, std::span<const int32_t> folds,
+                     const Model& model, const Path& tokenizer_folder);
+std::vector<PlanResult::Place> disk_needs(const TrainingJob& job);
 
 // Throws `DoesNotFit` if some disk lacks the room for its places. `replaced` are files that count as free.
 // `earlier_run_bytes` are those of a run that stays in --out until this one has finished.

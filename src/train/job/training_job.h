@@ -1,42 +1,69 @@
+// Prepares a run: it resolves the options, reads the tables and sizes the work. It loads no weights.
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.h"
 #include "learner/compute.h"
-#include "learner/learner_options.h"
-#include "model_files/model_folder.h"
-#include "outputs/submission.h"
-#include "train/job/fold_job.h"
-#include "train/job/learnt_tokenizer.h"
-#include "train/job/training_data.h"
+#include "options/run_config.h"
+#include "plan/recipe.h"
+#include "tasks/task.h"
+#include "tightfit/options.h"
+#include "train/job/disk_needs.h"
+#include "train/job/fold_schedule.h"
+#include "train/settings/run_rules.h"
+#include "train/settings/settings.h"
+#include "train/tables/learnt_tokenizer.h"
+#include "train/tables/seen_rows.h"
+#include "train/tables/training_data.h"
 
 namespace tightfit {
 
-// What a run is to do: its input, read and checked, and every default filled in. It needs no weights.
-struct TrainingJob {
-  // Reports the header's lines on the data and the steps.
-  TrainingJob(const TrainOptions& given, RunRules run_rules, const Compute& compute, Observer& observer);
-
-  // --fold, or else all.
-  std::vector<int32_t> wanted_folds() const;
-  FoldJob fold(int32_t number) const { return {options, data, number}; }
-  // The model that a fold starts from.
-  ModelFolder source_of(int32_t fold) const;
-  OutputStart output_start(int32_t fold) const;
-  // Nothing in a run without folds, whose models lie in --out itself.
-  std::optional<int32_t> folder_number(int32_t fold) const;
-  // A message, which names the fold if there are folds.
-  std::string about(int32_t fold, std::string_view text) const;
-
-  RunRules rules;
-  std::vector<Path> sources;  // one, or an earlier run's folds
+// The models that a run starts from.
+struct StartingModel {
+  ModelSettings settings;
+  std::vector<Path> sources;  // one folder, or those of an earlier run's folds
   std::unique_ptr<const LearntTokenizer> learnt_tokenizer;
-  ModelFolder model;  // the first of them
+  ModelFolder first;  // the first of the sources
   Path tokenizer_folder;
-  TrainOptions options;
+
+  ModelFolder of_fold(int32_t fold) const;
+  // Whether an earlier run with folds has saved the model of this one.
+  bool has_fold(int32_t fold) const;
+};
+
+struct TrainingJob {
+  Settings settings;
+  RunConfig config;
+  RunRules rules;
+  StartingModel model;
   SeenRows seen;
   TrainingData data;
   LearnerOptions learner;
+  std::vector<int32_t> wanted_folds;  // --fold, or else all
+  FileSizes file_sizes;
   std::optional<Submission> submission;
-  std::vector<std::string> warnings;  // about the data
+  std::vector<std::string> warnings;
+
+  const Task& task() const { return *data.task; }
+  FoldSchedule fold(int32_t number) const { return {settings.steps, data, number}; }
+  OutputStart output_start(int32_t fold) const;
+  // The options of a Learner that begins with this fold, and follows the plan `precedent` if it can.
+  LearnerOptions learner_for(int32_t fold, const std::optional<Recipe>& precedent) const;
+  // Nothing in a run without folds, whose models lie in --out itself.
+  std::optional<int32_t> folder_number(int32_t fold) const {
+    return data.cross_validates ? std::optional(fold) : std::nullopt;
+  }
+  // Puts the fold's number before a message, if there are folds.
+  std::string about(int32_t fold, std::string_view text) const;
 };
+
+// Refuses bad input, and reports the header's lines on the data and the steps.
+TrainingJob prepare_job(const TrainOptions& given, RunRules rules, const Compute& compute, Observer& observer);
 
 }  // namespace tightfit

@@ -1,18 +1,20 @@
 #include "train/job/training_plan.h"
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 
+#include "graph/type.h"
 #include "learner/learner_plan.h"
 #include "learner/plan_wording.h"
+#include "models/architecture.h"
 #include "plan/row_packer.h"
-#include "train/job/disk_needs.h"
 #include "train/job/workload_survey.h"
 
 namespace tightfit {
 namespace {
 
-void add_up_steps(const TrainingJob& job, FoldJob fold, const Plan& plan, Backend& backend, PlanResult& result) {
+void add_up_steps(const TrainingJob& job, FoldSchedule fold, const Plan& plan, Backend& backend, PlanResult& result) {
   const std::optional<int64_t> update =
       plan.fits ? backend.estimated_cycles(plan.training, Phase::update, {}) : std::nullopt;
   std::map<int64_t, int64_t> batch_cycles;  // by the shape's tokens
@@ -61,19 +63,19 @@ PlanResult result_of(const Plan& plan, const TrainingJob& job, Backend& backend)
                     .host_items = public_items(plan.host_items),
                     .host_bytes = static_cast<int64_t>(plan.host_bytes()),
                     .host_memory = static_cast<int64_t>(job.learner.wishes.host_memory.value_or(0))};
-  for (const int32_t fold : job.wanted_folds()) add_up_steps(job, job.fold(fold), plan, backend, result);
+  for (const int32_t fold : job.wanted_folds) add_up_steps(job, job.fold(fold), plan, backend, result);
   result.compilations = backend.compilations();
   return result;
 }
 
 PlanResult plan_training(const TrainingJob& job, Backend& backend) {
-  const Architecture& architecture = *job.model.architecture;
+  const Architecture& architecture = *job.model.first.architecture;
   const Plan plan = plan_learner(backend, architecture, job.learner);
   PlanResult result = result_of(plan, job, backend);
   if (!plan.fits) result.refusal = refusal_of(plan, backend, architecture, job.learner);
   result.minimum_host_bytes = minimum_host_bytes(backend, architecture, job.learner);
   result.compilations = backend.compilations();
-  result.disk = disk_needs(job, file_sizes(job, backend.traits()));
+  result.disk = disk_needs(job);
   return result;
 }
 

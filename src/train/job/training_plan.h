@@ -1,5 +1,8 @@
+// Answers `plan`: what a job needs in memory and on disk, and what its steps cost.
 #pragma once
 
+#include "plan/plan.h"
+#include "runtime/backend.h"
 #include "tightfit/results.h"
 #include "train/job/training_job.h"
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <vector>
 
 namespace tightfit {
 namespace {
@@ -19,7 +18,7 @@ int64_t tokens_in(const Dataset& data, std::span<const uint32_t> rows) {
   return tokens;
 }
 
-int64_t survey_steps(const TrainingData& data, FoldJob& fold,
+int64_t survey_steps(const TrainingData& data, FoldSchedule& fold,
                      const std::function<void(std::span<const int32_t>)>& visit) {
   std::vector<int32_t> lengths;
   int64_t step = 0;
@@ -33,10 +32,10 @@ int64_t survey_steps(const TrainingData& data, FoldJob& fold,
   return step;
 }
 
-Workload workload_of(const TrainOptions& options, const TrainingData& data) {
+Workload workload_of(const StepSettings& steps, const TrainingData& data) {
   Workload workload = {.longest_row = data.longest_row(), .prediction_tokens = 1};
   for (int32_t number = 0; number < data.folds.count; ++number) {
-    FoldJob fold(options, data, number);
+    FoldSchedule fold(steps, data, number);
     workload.step_rows = std::max(workload.step_rows, std::ssize(fold.order.rows_of(0)));
     const int64_t surveyed = survey_steps(data, fold, [&](std::span<const int32_t> lengths) {
       workload.step_tokens =

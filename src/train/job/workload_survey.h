@@ -5,8 +5,11 @@
 #include <functional>
 #include <span>
 
+#include "data/tokens/dataset.h"
 #include "plan/recipe.h"
-#include "train/job/fold_job.h"
+#include "train/job/fold_schedule.h"
+#include "train/settings/settings.h"
+#include "train/tables/training_data.h"
 
 namespace tightfit {
 
@@ -14,10 +17,10 @@ int64_t tokens_in(const Dataset& data, std::span<const uint32_t> rows);
 
 // Gives `visit` the rows' lengths in each of the fold's steps, and returns how many it visited: only the first, if they
 // are so many that the start would be delayed.
-int64_t survey_steps(const TrainingData& data, FoldJob& fold,
+int64_t survey_steps(const TrainingData& data, FoldSchedule& fold,
                      const std::function<void(std::span<const int32_t>)>& visit);
 
 // What the steps of every fold, and prediction, will ask of a Learner.
-Workload workload_of(const TrainOptions& options, const TrainingData& data);
+Workload workload_of(const StepSettings& steps, const TrainingData& data);
 
 }  // namespace tightfit

@@ -1,9 +1,8 @@
-// All that a fold has learnt outside the Learner. With the Learner's state it makes a checkpoint.
+// What the training loop knows of a fold beside the Learner's state. The two together make a checkpoint.
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <string_view>
+#include <string>
 
 #include "base/json.h"
 #include "optim/rate_schedule.h"

@@ -1,3 +1,4 @@
+// Reports where the steps' time went, for --profile.
 #pragma once
 
 #include "base/observer.h"

@@ -1,14 +1,19 @@
 #include "train/loop/training_loop.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <exception>
 #include <utility>
 
+#include "base/dtype.h"
 #include "base/error.h"
 #include "base/wording.h"
-#include "tasks/masked_rows.h"
-#include "tasks/objective.h"
-#include "tightfit/tightfit.h"
+#include "data/tokens/dataset.h"
+#include "data/tokens/example.h"
+#include "io/state_file.h"
+#include "learner/learner_options.h"
 #include "train/job/workload_survey.h"
 
 namespace tightfit {
@@ -18,70 +23,70 @@ namespace {
 constexpr int64_t kLossWindow = 20;
 constexpr int64_t kMostSkippedInARow = 5;
 
-std::unique_ptr<StepSource> steps_of(const TrainingJob& job, const FoldJob& fold) {
-  const TrainingData& data = job.data;
-  if (data.masking) return std::make_unique<MaskedSteps>(data.train, *data.masking, job.learner.seed);
-  return std::make_unique<Objective>(job.options, data.train, fold.split.train);
-}
-
 }  // namespace
 
-TrainingLoop::TrainingLoop(const RunParts& run, FoldJob& fold)
-    : run_(run),
-      options_(run.job.options),
+TrainingLoop::TrainingLoop(const TrainingJob& job, const ResumePlan& resume, FoldSchedule& fold, Learner& learner,
+                           const Evaluator& evaluator, RunClock& clock, Observer& observer, RunReporter& reporter)
+    : job_(job),
+      resume_(resume),
       fold_(fold),
-      checkpoints_(run.start.checkpoint_folder(), fold.number),
-      steps_(steps_of(run.job, fold)),
-      activity_(run.job.data.cross_validates ? fmt::format("training fold {}", fold.number) : "training"),
+      learner_(learner),
+      evaluator_(evaluator),
+      clock_(clock),
+      observer_(observer),
+      checkpoints_(resume.checkpoint_folder, fold.number),
+      steps_(job.task().steps(job.settings.loss, {job.model.first, job.learner, job.data.train, fold.split.train})),
+      activity_(job.data.cross_validates ? fmt::format("training fold {}", fold.number) : "training"),
       progress_{.totals = {.fold = fold.number}} {
-  const Json::Array unwritten = run.start.continues() ? resume() : Json::Array();
-  run.reporter.fold_begins(run.start.out(), fold.number);
-  log_.emplace(run.start.out().log(), fold.number, progress_.log_lines,
-               [&run](const JsonFields& line) { run.reporter.logged(line); });
-  for (const Json& line : unwritten) log_->add_line({line, run.start.out().log().string()});
+  const Json::Array unwritten = resume.continues ? restore_checkpoint() : Json::Array();
+  reporter.fold_begins(resume.out, fold.number);
+  log_.emplace(resume.out.log(), fold.number, progress_.log_lines,
+               [&reporter](const JsonFields& line) { reporter.logged(line); });
+  for (const Json& line : unwritten) log_->add_line({line, resume.out.log().string()});
 }
 
-Json::Array TrainingLoop::resume() {
+Json::Array TrainingLoop::restore_checkpoint() {
   Json::Array unwritten;
   std::vector<CheckpointName> kept;
-  if (const std::optional<SoundCheckpoint> checkpoint = checkpoints_.newest_sound(run_.observer)) {
-    if (checkpoint->file->header().text("run", "") != run_.start.id()) {
+  if (const std::optional<SoundCheckpoint> checkpoint = checkpoints_.newest_sound(observer_)) {
+    if (checkpoint->file->header().text("run", "") != resume_.record.id) {
       refuse("{}: is from another run.\nMove it away.", checkpoint->file->path().string());
     }
     progress_ = read_progress(checkpoint->file->header().object("progress"));
     const std::span<const Json> lines = checkpoint->file->header().list("unwritten_log");
     unwritten.assign(lines.begin(), lines.end());
-    run_.learner.restore(*checkpoint->file);
+    learner_.restore(*checkpoint->file);
     saved_step_ = steps();
     kept = checkpoints_.names();
     std::erase_if(kept, [&](CheckpointName name) { return name > checkpoint->name; });
-    run_.observer.fact("resuming", run_.job.about(fold_.number, fmt::format("after step {} of {}", with_commas(steps()),
-                                                                            with_commas(fold_.schedule.total_steps))));
+    observer_.fact("resuming", job_.about(fold_.number, fmt::format("after step {} of {}", with_commas(steps()),
+                                                                    with_commas(fold_.schedule.total_steps))));
   }
   checkpoints_.keep_only(kept, 0);
-  const Path log = run_.start.out().log();
+  const Path log = resume_.out.log();
   const int64_t had_lines = count_fold_lines(log, fold_.number);
   // A loss of power may have cost the log some.
   progress_.log_lines = std::min(progress_.log_lines, had_lines);
   take_fold_lines(log, fold_.number, log, progress_.log_lines);
-  if (had_lines > 0 && steps() == 0 && !options_.overwrite)
-    run_.observer.note(run_.job.about(fold_.number, "There is no checkpoint, so training starts again from step 1."));
+  if (had_lines > 0 && steps() == 0 && !job_.settings.resume.overwrite)
+    observer_.note(job_.about(fold_.number, "There is no checkpoint, so training starts again from step 1."));
   return unwritten;
 }
 
 bool TrainingLoop::is_over() const {
-  const std::optional<int64_t>& patience = options_.choosing.patience;
+  const std::optional<int64_t>& patience = job_.settings.selection.patience;
   return steps() == fold_.schedule.total_steps || (patience && progress_.best.evaluations_since_gain >= *patience);
 }
 
-// The last weights never wait, since they are still in the Learner.
+// The step whose weights have to be kept on disk, or 0. The final weights need no copy, because the Learner still holds
+// them.
 int64_t TrainingLoop::waiting_step() const {
   const int64_t best = progress_.best.step;
-  return options_.choosing.keep != "best" || (best == steps() && is_over()) ? 0 : best;
+  return !job_.settings.selection.keeps_best || (best == steps() && is_over()) ? 0 : best;
 }
 
 bool TrainingLoop::train() {
-  const int64_t held_out_tokens = tokens_in(run_.job.data.held_out_table(), fold_.split.valid);
+  const int64_t held_out_tokens = tokens_in(job_.data.held_out_table(), fold_.split.valid);
   const auto evaluate_if_due = [&] {
     if (fold_.evaluates_after(steps()) && progress_.evaluated_step < steps()) evaluate(false);
   };
@@ -90,20 +95,20 @@ bool TrainingLoop::train() {
   for (bool first = true; !is_over(); first = false) {
     start_step();
     // The time limit knows nothing of this machine until a step has ended.
-    finish_steps(first ? 0 : run_.learner.steps_ahead());
+    finish_steps(first ? 0 : learner_.steps_ahead());
     write_or_save([&] { log_->check(); });
     const int64_t step = steps() + std::ssize(unfinished_);
     const bool saves = checkpoint_is_due(step);
-    const bool late = run_.is_out_of_time(held_out_tokens);
-    const bool pauses = saves || late || fold_.evaluates_after(step) || run_.forecast.is_due(run_);
+    const bool late = clock_.is_out_of_time(held_out_tokens);
+    const bool pauses = saves || late || fold_.evaluates_after(step) || clock_.forecast_is_due();
     if (!pauses && step < fold_.schedule.total_steps) continue;
 
     finish_steps(0);
-    run_.forecast.announce_if_due(run_);
+    clock_.forecast_if_due();
     evaluate_if_due();
     // Weights that have stopped giving finite gradients must not replace a checkpoint from before that.
     if (saves && progress_.skipped_in_a_row == 0) save_checkpoint();
-    if (!is_over() && (late || run_.is_out_of_time(held_out_tokens))) {
+    if (!is_over() && (late || clock_.is_out_of_time(held_out_tokens))) {
       save_checkpoint();
       return false;
     }
@@ -118,16 +123,16 @@ void TrainingLoop::start_step() {
   const std::span<const uint32_t> rows = fold_.order.rows_of(number);
   const std::span<const Example> examples = steps_->examples(rows, number / fold_.order.steps_per_epoch());
   const double rate = fold_.schedule.at(number);
-  held_out_logits_ = std::vector<float>();
-  unfinished_.push_back({{.step = number + 1, .rate = rate, .tokens = tokens_in(run_.job.data.train, rows)},
-                         steps_->prior_loss(examples)});
-  run_.learner.start_step({examples, number, rate, fold_.schedule.factor(number)});
+  held_out_logits_ = {};
+  unfinished_.push_back(
+      {{.step = number + 1, .rate = rate, .tokens = tokens_in(job_.data.train, rows)}, steps_->prior_loss(examples)});
+  learner_.start_step({examples, number, rate, fold_.schedule.factor(number)});
 }
 
 void TrainingLoop::finish_steps(size_t left_unfinished, bool shows_progress) {
   FoldResult& totals = progress_.totals;
   while (unfinished_.size() > left_unfinished) {
-    const StepResult result = run_.learner.finish_step();
+    const StepResult result = learner_.finish_step();
     Unfinished step = unfinished_.front();
     unfinished_.pop_front();
     StepEntry& entry = step.entry;
@@ -135,18 +140,18 @@ void TrainingLoop::finish_steps(size_t left_unfinished, bool shows_progress) {
     entry.gradient_norm = result.gradient_norm;
     entry.skipped = result.skipped();
     entry.seconds = std::exchange(since_last_step_, {}).seconds();
-    if (run_.job.learner.compute == DType::f16) entry.loss_scale = result.loss_scale;
+    if (job_.learner.compute == DType::f16) entry.loss_scale = result.loss_scale;
     log_->add_step(entry);
-    run_.time_limit.saw_step(entry.tokens, entry.seconds);
-    run_.forecast.saw_step(fold_.number, entry);
+
+    clock_.saw_step(fold_.number, entry);
     totals.steps = entry.step;
     totals.tokens += entry.tokens;
     totals.train_seconds += entry.seconds;
     count_skipped(entry);
     if (std::isfinite(entry.loss)) watch_loss(step);
     if (!shows_progress) continue;
-    run_.observer.progress({activity_, "step", totals.steps, fold_.schedule.total_steps, totals.tokens,
-                            totals.train_seconds, progress_.recent_loss});
+    observer_.progress({activity_, "step", totals.steps, fold_.schedule.total_steps, totals.tokens,
+                        totals.train_seconds, progress_.recent_loss});
   }
 }
 
@@ -155,10 +160,10 @@ void TrainingLoop::count_skipped(const StepEntry& entry) {
   if (!entry.skipped) return;
   const std::string remedy = fmt::format(
       "Try {}a lower --lr{}.", entry.loss_scale ? "--precision f32 (some models overflow f16), " : "",
-      run_.job.data.masking ? " or a longer --warmup" : ", a longer --warmup, or labels on a smaller scale");
+      !job_.data.train.has_targets() ? " or a longer --warmup" : ", a longer --warmup, or labels on a smaller scale");
   if (progress_.skipped_in_a_row >= std::min(kMostSkippedInARow, fold_.schedule.total_steps)) {
     fail("{}: the gradient was NaN or infinite in {} in a row, so training has stopped.{}\n{}",
-         run_.job.about(fold_.number, fmt::format("step {}", entry.step)), counted(progress_.skipped_in_a_row, "step"),
+         job_.about(fold_.number, fmt::format("step {}", entry.step)), counted(progress_.skipped_in_a_row, "step"),
          saved_step_ > 0 ? fmt::format(" The checkpoint after step {} is intact.", saved_step_) : "", remedy);
   }
   if (++progress_.totals.skipped_steps == 1) {
@@ -180,25 +185,30 @@ void TrainingLoop::watch_loss(const Unfinished& step) {
 }
 
 void TrainingLoop::warn(std::string_view text) {
-  const std::string message = run_.job.about(fold_.number, text);
-  run_.observer.warning(message);
+  const std::string message = job_.about(fold_.number, text);
+  observer_.warning(message);
   // A checkpoint from after the last step may hold it already.
   std::vector<std::string>& warnings = progress_.totals.warnings;
   if (std::ranges::count(warnings, message) == 0) warnings.push_back(message);
 }
 
+Metrics TrainingLoop::held_out_metrics() const {
+  return job_.task().score({job_.data.held_out_table().targets, fold_.split.valid, held_out_logits_});
+}
+
 void TrainingLoop::evaluate(bool is_last) {
-  const Dataset& table = run_.job.data.held_out_table();
-  held_out_logits_ = run_.predict(table, fold_.split.valid, "evaluating");
-  const Metrics metrics = run_.job.data.metrics_of(table, fold_.split.valid, held_out_logits_);
-  run_.observer.evaluated(run_.job.about(fold_.number, fmt::format("validation after step {}", steps())), metrics);
+  const Dataset& table = job_.data.held_out_table();
+  held_out_logits_ = evaluator_.predict(table, fold_.split.valid, "evaluating");
+  const Metrics metrics = held_out_metrics();
+  observer_.evaluated(job_.about(fold_.number, fmt::format("validation after step {}", steps())), metrics);
   const FoldProgress before = progress_;
   progress_.evaluated_step = steps();
-  const bool is_best = progress_.best.consider(steps(), metrics, options_.choosing.metric);
+  const bool is_best = progress_.best.consider(steps(), metrics, job_.settings.selection.metric);
   if (!is_last && is_best && waiting_step() > 0) {
     write_or_save([&] {
       try {
-        store(checkpoints_.best_weights(steps()), Saved::weights, run_.sizes.best_weights, held_out_logits_);
+        store(checkpoints_.best_weights(steps()), Saved::weights, job_.file_sizes.best_weights,
+              held_out_logits_.values);
       } catch (...) {
         // The checkpoint must not need these weights, so it is from before the evaluation.
         progress_ = before;
@@ -209,39 +219,38 @@ void TrainingLoop::evaluate(bool is_last) {
   log_->add_evaluation(steps(), metrics);
 }
 
-std::vector<float> TrainingLoop::choose_weights() {
+Outputs TrainingLoop::choose_weights() {
   FoldResult& totals = progress_.totals;
   totals.kept_step = steps();
   if (fold_.split.valid.empty()) return {};
-  const Dataset& table = run_.job.data.held_out_table();
+  const Dataset& table = job_.data.held_out_table();
   if (progress_.evaluated_step < steps()) evaluate(true);
   if (is_over() && steps() < fold_.schedule.total_steps) {
-    run_.observer.note(
-        run_.job.about(fold_.number, fmt::format("--patience has ended training after step {}.", steps())));
+    observer_.note(job_.about(fold_.number, fmt::format("--patience has ended training after step {}.", steps())));
   }
   const int64_t best = progress_.best.step;
-  if (options_.choosing.keep == "best" && best == 0) {
+  if (job_.settings.selection.keeps_best && best == 0) {
     warn(fmt::format(
         "the validation rows leave {} undefined, so the last weights are kept.\nPass another --metric, such as loss.",
-        options_.choosing.metric));
-  } else if (options_.choosing.keep == "best" && best < steps()) {
-    held_out_logits_ = std::vector<float>();
+        job_.settings.selection.metric));
+  } else if (job_.settings.selection.keeps_best && best < steps()) {
+    held_out_logits_ = {};
     StateReader file(checkpoints_.best_weights(best));
-    run_.learner.restore(file);
-    held_out_logits_ = file.read_floats(fold_.split.valid.size() * run_.job.data.outputs());
+    learner_.restore(file);
+    const RowStarts starts = job_.task().starts_of(table, fold_.split.valid);
+    held_out_logits_ = {starts, file.read_floats(starts.total())};
     totals.kept_step = best;
-    run_.observer.fact(
-        "kept", run_.job.about(fold_.number, fmt::format("the weights after step {}, which have the best {}", best,
-                                                         options_.choosing.metric)));
+    observer_.fact("kept", job_.about(fold_.number, fmt::format("the weights after step {}, which have the best {}",
+                                                                best, job_.settings.selection.metric)));
   }
-  if (held_out_logits_.empty()) held_out_logits_ = run_.predict(table, fold_.split.valid, "evaluating");
-  totals.metrics = run_.job.data.metrics_of(table, fold_.split.valid, held_out_logits_);
+  if (held_out_logits_.rows() == 0) held_out_logits_ = evaluator_.predict(table, fold_.split.valid, "evaluating");
+  totals.metrics = held_out_metrics();
   return std::move(held_out_logits_);
 }
 
 bool TrainingLoop::checkpoint_is_due(int64_t step) const {
-  if (options_.checkpointing.no_checkpoint) return false;
-  if (const std::optional<int64_t>& every = options_.checkpointing.save_every) return step % *every == 0;
+  if (!job_.settings.checkpoints.saves) return false;
+  if (const std::optional<int64_t>& every = job_.settings.checkpoints.save_every) return step % *every == 0;
   return since_last_save_.seconds() >= seconds_between_checkpoints(last_save_seconds_);
 }
 
@@ -255,10 +264,10 @@ std::string TrainingLoop::what_is_saved() const {
 
 // At most once for a step. So a fold that --max-time has stopped keeps the state from before its weights were chosen.
 void TrainingLoop::write_checkpoint() {
-  if (options_.checkpointing.no_checkpoint || saved_step_ == steps()) return;
+  if (!job_.settings.checkpoints.saves || saved_step_ == steps()) return;
   const Stopwatch stopwatch;
   progress_.log_lines = log_->lines();
-  store(checkpoints_.path_of({steps(), waiting_step()}), Saved::weights_and_moments, run_.sizes.checkpoint, {});
+  store(checkpoints_.path_of({steps(), waiting_step()}), Saved::weights_and_moments, job_.file_sizes.checkpoint, {});
   saved_step_ = steps();
   last_save_seconds_ = stopwatch.seconds();
   since_last_save_ = {};
@@ -268,11 +277,11 @@ void TrainingLoop::store(const Path& file, Saved what, uint64_t bytes, std::span
   const Stopwatch stopwatch;
   make_room(bytes);
   checkpoints_.claim(file);
-  Json header = Json::Object{{"run", run_.start.id()}, {"progress", progress_json(progress_)}};
+  Json header = Json::Object{{"run", resume_.record.id}, {"progress", progress_json(progress_)}};
   if (!log_->unwritten().empty()) header.set("unwritten_log", log_->unwritten());
-  run_.learner.store(file, std::move(header), what, after);
+  learner_.store(file, std::move(header), what, after);
   checkpoints_.prune(waiting_step());
-  run_.time_limit.saw_writing(bytes, stopwatch.seconds());
+  clock_.saw_writing(bytes, stopwatch.seconds());
 }
 
 void TrainingLoop::write_or_save(const std::function<void()>& write) try { write(); } catch (const Stopped&) {
@@ -288,12 +297,12 @@ void TrainingLoop::write_or_save(const std::function<void()>& write) try { write
 }
 
 std::string TrainingLoop::save_before_stopping() {
-  if (options_.checkpointing.no_checkpoint) return "With --no-checkpoint, the steps so far are not saved.";
+  if (!job_.settings.checkpoints.saves) return "With --no-checkpoint, the steps so far are not saved.";
   // Showing progress would obey a further request, before the save.
   finish_steps(0, false);
   save_checkpoint();
   return fmt::format("A checkpoint is saved, and the same command with --resume{} goes on after step {}.",
-                     options_.overwrite ? " in place of --overwrite" : "", steps());
+                     job_.settings.resume.overwrite ? " in place of --overwrite" : "", steps());
 }
 
 }  // namespace tightfit

@@ -1,3 +1,4 @@
+// The training loop: one fold's steps, evaluations and checkpoints.
 #pragma once
 
 #include <cstdint>
@@ -5,27 +6,40 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
-#include <vector>
+#include <string_view>
 
+#include "base/json.h"
+#include "base/observer.h"
+#include "base/stopwatch.h"
+#include "learner/learner.h"
+#include "learner/saved_state.h"
+#include "metrics/outputs.h"
 #include "run_folder/checkpoints.h"
 #include "run_folder/run_log.h"
 #include "tasks/step_source.h"
+#include "tightfit/results.h"
+#include "tightfit/tightfit.h"
+#include "train/job/training_job.h"
+#include "train/loop/evaluator.h"
 #include "train/loop/fold_progress.h"
-#include "train/loop/run_parts.h"
+#include "train/loop/run_clock.h"
+#include "train/resume/resume_plan.h"
+#include "train/resume/run_reporter.h"
 
 namespace tightfit {
 
-// One fold's steps, evaluations and checkpoints.
 class TrainingLoop {
  public:
   // Goes back to the fold's newest sound checkpoint, or else to its start. The Learner holds the fold's first weights.
-  TrainingLoop(const RunParts& run, FoldJob& fold);
+  TrainingLoop(const TrainingJob& job, const ResumePlan& resume, FoldSchedule& fold, Learner& learner,
+               const Evaluator& evaluator, RunClock& clock, Observer& observer, RunReporter& reporter);
 
   // False if --max-time stopped it, with a checkpoint saved.
   bool train();
   // Leaves the Learner with the weights that --keep names, and gives their logits for the held-out rows.
-  std::vector<float> choose_weights();
+  Outputs choose_weights();
   // For a stop on request, wherever it came. Says what can be resumed.
   std::string save_before_stopping();
   // If `write` fails, as on a full disk, this tries to save a checkpoint, and then fails with what can be resumed.
@@ -45,11 +59,12 @@ class TrainingLoop {
   bool is_over() const;
   int64_t waiting_step() const;
   // Gives the lines that the log lacked when the checkpoint was saved.
-  Json::Array resume();
+  Json::Array restore_checkpoint();
   void start_step();
   void finish_steps(size_t left_unfinished, bool shows_progress = true);
   void count_skipped(const StepEntry& entry);
   void watch_loss(const Unfinished& step);
+  Metrics held_out_metrics() const;
   void evaluate(bool is_last);
   bool checkpoint_is_due(int64_t step) const;
   void save_checkpoint();
@@ -57,16 +72,20 @@ class TrainingLoop {
   std::string what_is_saved() const;
   void store(const Path& file, Saved what, uint64_t bytes, std::span<const float> after);
 
-  const RunParts& run_;
-  const TrainOptions& options_;
-  FoldJob& fold_;
+  const TrainingJob& job_;
+  const ResumePlan& resume_;
+  FoldSchedule& fold_;
+  Learner& learner_;
+  const Evaluator& evaluator_;
+  RunClock& clock_;
+  Observer& observer_;
   Checkpoints checkpoints_;
   std::unique_ptr<StepSource> steps_;
   std::string activity_;
   FoldProgress progress_;
   std::optional<FoldLog> log_;
   std::deque<Unfinished> unfinished_;
-  std::vector<float> held_out_logits_;  // of the present weights, or empty
+  Outputs held_out_logits_;  // of the present weights, or empty
   int64_t saved_step_ = 0;
   double last_save_seconds_ = 0;
   Stopwatch since_last_step_;

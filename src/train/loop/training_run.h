@@ -1,22 +1,18 @@
+// Takes a prepared job to the files in --out. This is what rank 0, or a process that is alone, does.
 #pragma once
 
-#include "learner/compute.h"
-#include "train/resume/run_start.h"
+#include "base/disks.h"
+#include "base/observer.h"
+#include "tightfit/results.h"
+#include "train/job/training_job.h"
+#include "train/resume/earlier_runs.h"
+#include "train/resume/run_reporter.h"
 #include "train/timing/time_limit.h"
 
 namespace tightfit {
 
-// One fine-tuning job, from its checked input to the files in --out.
-struct TrainingRun {
-  const TrainingJob& job;
-  const Compute& compute;
-  Json::Object recorded_options;  // for `config.json`
-  RunStart& start;
-  TimeLimit& time_limit;
-  Observer& observer;
-  RunReporter& reporter;
-};
-
-TrainResult carry_out(const TrainingRun& run);
+// `lock` is the one that `find_earlier_runs` was given.
+TrainResult run_training(const TrainingJob& job, const EarlierRuns& earlier, FolderLock& lock, const Compute& compute,
+                         TimeLimit& time_limit, Observer& observer, RunReporter& reporter);
 
 }  // namespace tightfit

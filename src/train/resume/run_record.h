@@ -1,35 +1,35 @@
-// What makes a run the same run, and how it was planned.
+// Reads and writes `records/run.state`, by which a later command knows a run and its plan again.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
-#include "base/json.h"
+#include "run_folder/run_folder.h"
 #include "train/job/training_job.h"
+#include "train/resume/run_fingerprint.h"
 
 namespace tightfit {
 
 struct RunRecord {
-  std::string id;           // a digest of the next two, as they were first recorded
-  Json::Object options;     // those that change the result and name no file
-  Json::Object contents;    // a digest of what each file holds, under its flag
+  std::string id;  // the digest of its fingerprint, as that was first recorded
+  RunFingerprint fingerprint;
   Path checkpoint_folder;   // absolute; empty for the run's own checkpoint/
   std::string planned_for;  // the device and the precision
   Recipe recipe;
   int64_t rules = kRules;
-  const TrainingJob* job = nullptr;  // whose rows are written with it; null in one that was read
+
+  Path checkpoints_in(const RunFolder& run) const {
+    return checkpoint_folder.empty() ? run.checkpoints() : checkpoint_folder;
+  }
 };
 
-// Without a plan yet. `options` are all of them, as `config.json` has them.  Reads all the weights.
-RunRecord record_of(const TrainingJob& job, const Json::Object& options);
-
-// Those of the run that is gone on with, or else today's.
-RunRules rules_of(const RunRecord* earlier);
-
-// Each in words, such as "--lr was 2e-05, and is 0.001". Empty for the same run.
-std::vector<std::string> differences(const RunRecord& earlier, const RunRecord& now);
-
-void write_record(const Path& file, const RunRecord& record);
+// The record of a new run, which has no plan yet.
+RunRecord record_of(const TrainingJob& job);
+// It also lists the rows that the job trains on.
+void write_record(const Path& file, const RunRecord& record, const TrainingJob& job);
+// Nothing if the run has no record. The first refuses a damaged one, and the second takes that as none.
 std::optional<RunRecord> read_record(const Path& file);
+std::optional<RunRecord> record_if_sound(const RunFolder& run);
 
 }  // namespace tightfit

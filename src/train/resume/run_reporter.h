@@ -1,9 +1,12 @@
+// How the training loop hands its results to the report, which is a later layer.
 #pragma once
 
 #include <cstdint>
-#include <span>
 
+#include "base/json.h"
+#include "metrics/scored_rows.h"
 #include "run_folder/run_folder.h"
+#include "tightfit/results.h"
 #include "train/job/training_job.h"
 
 namespace tightfit {
@@ -12,9 +15,7 @@ namespace tightfit {
 struct RunFindings {
   const TrainingJob& job;
   const TrainResult& result;
-  // The rows of `job.data.held_out_table()` that `result.metrics` are of, with their logits. There may be none.
-  std::span<const uint32_t> rows;
-  std::span<const float> logits;
+  ScoredRows held_out;  // the rows that `result.metrics` are of; there may be none
 };
 
 // Writes the files of a run that are for looking at.

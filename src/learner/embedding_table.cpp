@@ -1,0 +1,34 @@
+#include "learner/embedding_table.h"
+
+#include <utility>
+
+#include "base/error.h"
+
+namespace tightfit {
+
+EmbeddingTable::EmbeddingTable(const Model& model, const WeightSource& source, std::vector<int32_t> vocabulary)
+    : source_(&source),
+      parameter_(model.word_table.index),
+      width_(model.parameters[parameter_].shape[1]),
+      decays_(model.parameters[parameter_].trained),
+      vocabulary_(std::move(vocabulary)),
+      lines_(static_cast<size_t>(model.parameters[parameter_].shape[0]), -1) {
+  for (size_t line = 0; line < vocabulary_.size(); ++line) {
+    if (line_of(vocabulary_[line]) < 0) lines_[vocabulary_[line]] = static_cast<int32_t>(line);
+  }
+}
+
+int32_t EmbeddingTable::line_of(int32_t id) const {
+  if (id < 0 || id >= std::ssize(lines_)) {
+    refuse("Token id {} lies outside the model's {} words.\nUse the model's own tokenizer.", id, lines_.size());
+  }
+  return lines_[id];
+}
+
+void EmbeddingTable::read_unseen(int64_t first_id, std::span<float> out) const {
+  source_->read(parameter_, first_id * width_, out);
+  if (decay_ == 1) return;
+  for (float& value : out) value *= static_cast<float>(decay_);
+}
+
+}  // namespace tightfit

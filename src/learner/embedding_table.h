@@ -1,0 +1,41 @@
+// Keeps optimizer state only for the token ids that occur in training.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "model_files/weight_source.h"
+
+namespace tightfit {
+
+// A token that training never sees gets no gradient, so its moments stay zero and AdamW only decays it. Its embedding
+// is therefore the value in the model's files times the decay so far.
+class EmbeddingTable {
+ public:
+  // `vocabulary` holds the sorted ids that have state.
+  EmbeddingTable(const Model& model, const WeightSource& source, std::vector<int32_t> vocabulary);
+
+  size_t parameter() const { return parameter_; }
+  int64_t width() const { return width_; }
+  std::span<const int32_t> vocabulary() const { return vocabulary_; }
+  // The id's row in the compact table, or -1.
+  int32_t line_of(int32_t id) const;
+
+  void decay(double factor) { decay_ *= decays_ ? factor : 1; }
+  double decay_so_far() const { return decay_; }
+  void set_decay_so_far(double decay) { decay_ = decay; }
+  // The rows from `first_id` on, as they would be now had none of them been seen.
+  void read_unseen(int64_t first_id, std::span<float> out) const;
+
+ private:
+  const WeightSource* source_;
+  size_t parameter_;
+  int64_t width_;
+  bool decays_;
+  std::vector<int32_t> vocabulary_;
+  std::vector<int32_t> lines_;
+  double decay_ = 1;
+};
+
+}  // namespace tightfit

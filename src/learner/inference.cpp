@@ -1,0 +1,117 @@
+#include "learner/inference.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/system.h"
+#include "learner/batch_runner.h"
+#include "learner/plan_wording.h"
+#include "learner/state_store.h"
+#include "model_files/model_digest.h"
+#include "plan/common_plan.h"
+#include "ranks/ranks.h"
+#include "tightfit/errors.h"
+
+namespace tightfit {
+namespace {
+
+// A few seconds' work for a large model on a CPU.
+constexpr size_t kLeastRowsPerCall = 128;
+// A call's last micro-batch is padded to a whole one, so a call brings enough rows of usual lengths for several.
+constexpr int64_t kTokensPerRowOfACall = 8;
+// The most pooled vectors that wait for an embedding's further steps.
+constexpr size_t kRowsPerPooling = 1024;
+
+}  // namespace
+
+struct Inference::Parts {
+  Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
+        const Wishes& wishes, HostNeeds host, const std::optional<Embedding>& embedding)
+      : architecture(folder.architecture),
+        pooling(embedding ? embedding->pooling : architecture->classifier().pooling),
+        model(architecture->build({.outputs = outputs,
+                                   .pooling = pooling,
+                                   .compute = compute,
+                                   .lora = folder.lora(),
+                                   .head = architecture->classifier().head,
+                                   .embeds = embedding.has_value()})),
+        source(folder, model, embedding ? WeightInit::headless : WeightInit::trained, 0),
+        // No word has state: a batch's embeddings come from the file, so the table is never in memory.
+        words(model, source, {}) {
+    if (Ranks* ranks = backend.ranks()) {
+      ranks->require_same("the digest of --model", model_digest(folder, model, &source));
+      ranks->require_same(
+          "the precision, the outputs or --max-length",
+          std::string(name_of(compute)) + ", " + std::to_string(outputs) + ", " + std::to_string(max_length));
+      ranks->require_same("--pooling", std::string(name_of(pooling)));
+    }
+    const bool has_steps = embedding && (embedding->times_root_of_length || !embedding->steps.empty() ||
+                                         embedding->width != architecture->width());
+    if (has_steps) {
+      host.beside.push_back({"the layers after the pooling",
+                             embedding->weight_bytes() + kRowsPerPooling * architecture->width() * sizeof(float)});
+    }
+    Plan plan = make_common_plan({.prediction = &model,
+                                  .compute = compute,
+                                  .workload = {.longest_row = max_length},
+                                  .wishes = wishes,
+                                  .host = host},
+                                 backend);
+    if (!plan.fits) throw DoesNotFit(refusal_of(plan, wishes, {}));
+    release_free_memory();
+    planned_host_bytes = plan.host_bytes();
+    planned_device_bytes = plan.bytes();
+    const Traits traits = backend.traits();
+    const int64_t tokens = traits.compiles ? traits.devices * plan.prediction_batches.limit.tokens : 0;
+    rows_per_call = std::max<size_t>(kLeastRowsPerCall, tokens / kTokensPerRowOfACall);
+    store.emplace(backend, model, source, words, Storage{.streamed = plan.streamed});
+    predictor = std::make_unique<BatchRunner>(std::move(plan.prediction), plan.prediction_batches, backend, *store,
+                                              *architecture, pooling, words);
+    if (has_steps) steps.emplace(*embedding);
+  }
+
+  std::shared_ptr<const Architecture> architecture;
+  Pooling pooling;
+  Model model;
+  WeightSource source;
+  EmbeddingTable words;
+  std::optional<StateStore> store;
+  std::unique_ptr<BatchRunner> predictor;
+  std::optional<EmbeddingSteps> steps;
+  size_t planned_host_bytes = 0;
+  size_t planned_device_bytes = 0;
+  size_t rows_per_call = 0;
+};
+
+Inference::Inference(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
+                     const Wishes& wishes, const HostNeeds& host, const std::optional<Embedding>& embedding)
+    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length, wishes, host, embedding)) {}
+
+Inference::~Inference() = default;
+
+size_t Inference::planned_host_bytes() const { return parts_->planned_host_bytes; }
+
+size_t Inference::planned_device_bytes() const { return parts_->planned_device_bytes; }
+
+size_t Inference::rows_per_call() const { return parts_->rows_per_call; }
+
+void Inference::predict(std::span<const Example> rows, std::span<float> logits) {
+  if (!parts_->steps || rows.empty()) {
+    parts_->predictor->predict(rows, logits);
+    return;
+  }
+  const auto width = static_cast<size_t>(parts_->architecture->width());
+  const size_t outputs = logits.size() / rows.size();
+  std::vector<float> pooled;
+  for (size_t first = 0; first < rows.size(); first += kRowsPerPooling) {
+    const auto some = rows.subspan(first, std::min(kRowsPerPooling, rows.size() - first));
+    pooled.resize(some.size() * width);
+    parts_->predictor->predict(some, pooled);
+    for (size_t row = 0; row < some.size(); ++row) {
+      parts_->steps->apply(std::span(pooled).subspan(row * width, width), some[row].ids.size(),
+                           logits.subspan((first + row) * outputs, outputs));
+    }
+  }
+}
+
+}  // namespace tightfit

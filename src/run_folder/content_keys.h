@@ -1,0 +1,21 @@
+// The keys under which a run's record keeps a digest of each input: "model", "model.2" for a fold's own, "folds", and
+// the "rows", "texts", "labels" and "ids" of each table, as in "train.texts".
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/json.h"
+
+namespace tightfit {
+
+// In format 1 of a run's record, each key was an English phrase.
+inline constexpr int64_t kRecordFormat = 2;
+
+// The digests in a record's header, under today's keys.
+Json::Object contents_in(const JsonFields& header);
+// A phrase for messages, such as "the ids of --train".
+std::string content_in_words(std::string_view key);
+
+}  // namespace tightfit

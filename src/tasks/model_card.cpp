@@ -1,0 +1,161 @@
+#include "tasks/model_card.h"
+
+#include <fmt/format.h>
+
+#include "base/wording.h"
+
+namespace tightfit {
+namespace {
+
+// Keeps the user's names from being read as Markdown or HTML.
+std::string as_plain_text(std::string_view text) {
+  std::string escaped;
+  for (const char byte : text) {
+    if (std::string_view("\\`*_[]<>|&$~").find(byte) != std::string_view::npos) escaped += '\\';
+    escaped += byte;
+  }
+  return escaped;
+}
+
+std::string front_matter(const ModelRecord& record, std::string_view pipeline) {
+  const std::string base =
+      record.base_model.empty() ? "" : fmt::format("base_model: {}\n", Json(record.base_model).dump());
+  return fmt::format("---\nlibrary_name: transformers\npipeline_tag: {}\n{}tags:\n- tightfit\n---\n", pipeline, base);
+}
+
+std::string origin_of(const ModelRecord& record) {
+  return record.base_model.empty() ? "" : " from " + printable(record.base_model);
+}
+
+std::string kmer_clause(const ModelRecord& record) {
+  return record.kmer > 0 ? fmt::format(", cut into overlapping {0}-mers with spaces between (--kmer {0})", record.kmer)
+                         : "";
+}
+
+std::string input_of(const ModelRecord& record) {
+  if (record.token_ids) return "given as token ids";
+  // Whole, since whoever uses the model must make the same text.
+  const std::string text =
+      record.text_template.empty() ? quoted_list(record.text) : "the template " + Json(record.text_template).dump();
+  return text + (record.uppercase ? ", with a to z turned into capitals (--uppercase)" : "") + kmer_clause(record);
+}
+
+// Python's `str.upper` would change more than a to z.
+std::string example_texts(const ModelRecord& record) {
+  const auto list = [&](std::string_view text) {
+    if (record.kmer > 0)
+      return fmt::format(R"([" ".join("GATTACAGATTACAGATTACA"[i : i + {}] for i in range({}))])", record.kmer,
+                         22 - record.kmer);
+    return fmt::format(R"(["{}"{}])", text, record.uppercase ? ".encode().upper().decode()" : "");
+  };
+  return record.text.size() == 2 ? list("one text") + ", " + list("the other") : list("some text");
+}
+
+std::string usage(const ModelRecord& record, bool has_own_code, std::string_view scores) {
+  const std::string_view own_code = has_own_code ? ", trust_remote_code=True" : "";
+  if (record.token_ids) {
+    return fmt::format(R"(## Use
+
+```sh
+tightfit predict --model FOLDER --data ids.npy --mask mask.npy --out predictions.csv
+```
+
+```python
+from transformers import AutoModelForSequenceClassification
+
+model = AutoModelForSequenceClassification.from_pretrained(FOLDER{})
+scores = {}  # padded on the right
+```
+)",
+                       own_code, fmt::format(fmt::runtime(scores), "model(input_ids=ids, attention_mask=mask).logits"));
+  }
+  return fmt::format(R"(## Use
+
+```sh
+tightfit predict --model FOLDER --data rows.csv --out predictions.csv
+```
+
+```python
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained(FOLDER{}{})
+model = AutoModelForSequenceClassification.from_pretrained(FOLDER{})
+batch = tokenizer({}, truncation=True, max_length={}, padding=True, return_tensors="pt")
+scores = {}
+```
+)",
+                     record.truncate == "tail" ? ", truncation_side=\"left\"" : "", own_code, own_code,
+                     example_texts(record), record.max_length.value_or(0),
+                     fmt::format(fmt::runtime(scores), "model(**batch).logits"));
+}
+
+// `task_lines` ends the line of the length, and may add more.
+std::string training(const JsonFields& options, const FoldResult& result, const std::string& task_lines) {
+  return fmt::format(
+      R"(## Training
+
+| setting | value |
+|---|---|
+| steps | {} |
+| batch size | {} |
+| optimizer | {} |
+| learning rate | {}, {} schedule |
+| max length | {}; {} |
+| LoRA | {} |
+| precision | {} |
+| seed | {} |
+)",
+      result.kept_step, options.integer("batch_size", 0), options.text("optimizer", ""), options.number("lr", 0),
+      options.text("schedule", ""), options.integer("max_length", 0), task_lines,
+      options.has("lora")
+          ? fmt::format("rank {}, alpha {}; merged", options.integer("lora", 0), options.number("lora_alpha", 0))
+          : "none",
+      options.text("precision", ""), options.integer("seed", 0));
+}
+
+std::string validation(const Metrics& metrics) {
+  if (metrics.empty()) return "";
+  std::string table = "\n## Validation\n\n| metric | value |\n|---|---|\n";
+  for (const auto& [name, value] : metrics) table += fmt::format("| {} | {:.4f} |\n", name, value);
+  return table;
+}
+
+}  // namespace
+
+std::string classifier_card(const CardFacts& facts, std::string_view scores) {
+  const auto& [record, options, result, has_own_code] = facts;
+  const std::string task_lines =
+      fmt::format("part kept of a longer text: {} |\n| pooling | {} |\n| head | {} |\n| loss | {}", record.truncate,
+                  options.text("pooling", ""), options.text("head", ""), options.text("loss", ""));
+  const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin_of(record),
+                                        input_of(record), record.labels.description());
+  return fmt::format("{}\n# A {} model\n\n{}\n\n{}\n{}{}", front_matter(record, "text-classification"),
+                     name_of(record.labels.task), as_plain_text(about), usage(record, has_own_code, scores),
+                     training(options, result, task_lines), validation(result.metrics));
+}
+
+std::string masked_model_card(const CardFacts& facts) {
+  const auto& [record, options, result, has_own_code] = facts;
+  constexpr std::string_view kUsage = R"(## Use
+
+```sh
+tightfit train --model FOLDER --train rows.csv --text COL --label COL --out run
+```
+
+```python
+from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained(FOLDER)
+model = AutoModelForMaskedLM.from_pretrained(FOLDER)
+```
+)";
+  const std::string about = fmt::format(
+      "Pre-trained with tightfit{}{}.{}", origin_of(record), record.kmer > 0 ? ", on text" + kmer_clause(record) : "",
+      record.uppercase ? " Its texts were put in capitals first, so pass --uppercase, or do so yourself." : "");
+  const std::string task_lines =
+      fmt::format("a longer text is cut into windows |\n| mask rate | {}", options.number("mask_rate", 0));
+  return fmt::format("{}\n# A masked language model\n\n{}\n\n{}\n{}{}", front_matter(record, "fill-mask"),
+                     as_plain_text(about), kUsage, training(options, result, task_lines), validation(result.metrics));
+}
+
+}  // namespace tightfit

@@ -1,0 +1,54 @@
+#include "tasks/output_layer.h"
+
+#include <fmt/format.h>
+
+#include "base/wording.h"
+#include "learner/learner_plan.h"
+#include "model_files/model_purpose.h"
+#include "model_files/weight_source.h"
+#include "models/classifier.h"
+#include "tasks/output_matching.h"
+
+namespace tightfit {
+namespace {
+
+// How many outputs the layer in the model's files has, under this pooling and head. It is 0 if they have none.
+int64_t stored_outputs_of(const ModelFolder& folder, LearnerOptions options, const Classifier& classifier) {
+  options.pooling = classifier.pooling;
+  options.head = classifier.head;
+  return WeightSource(folder, model_of(*folder.architecture, options, false), WeightInit::pretrained, 0)
+      .stored_outputs();
+}
+
+}  // namespace
+
+OutputStart kept_outputs(const FoldStart& fold, const LabelScheme& labels) {
+  const LearnerOptions& learner = fold.learner;
+  const bool may_be_kept = learner.start != WeightInit::random && other_purpose_of(fold.folder).empty();
+  const int64_t stored_rows =
+      may_be_kept ? stored_outputs_of(fold.folder, learner, {learner.pooling, learner.head}) : 0;
+  if (stored_rows == 0) return OutputStart(labels.outputs());
+  return match_outputs(read_model_record(fold.folder.config, std::nullopt), stored_rows, labels,
+                       !fold.train.targets.are_whole_numbers());
+}
+
+std::string fate_of_output_layer(const FoldStart& fold, const Task& task) {
+  if (const std::string_view purpose = other_purpose_of(fold.folder); !purpose.empty())
+    return fmt::format("replaced by a new one, since the model is {}", purpose);
+  if (stored_outputs_of(fold.folder, fold.learner, fold.folder.architecture->classifier()) == 0) return "";
+  const OutputStart outputs = task.output_start(fold);
+  const std::vector<std::string> names = task.output_names();
+  std::vector<std::string> fresh;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].is_new()) fresh.push_back(names[i]);
+  }
+  if (fresh.empty()) return "kept, so training continues from the model's own classifier";
+  if (fresh.size() < outputs.size())
+    return fmt::format("kept for {} of the {} outputs, and new for {}", outputs.size() - fresh.size(), outputs.size(),
+                       quoted_list(fresh));
+  return fmt::format(
+      "replaced by a new one, since the model's own does not suit these labels or this head. It is for {}",
+      read_model_record(fold.folder.config, std::nullopt).labels.description());
+}
+
+}  // namespace tightfit

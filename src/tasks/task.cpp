@@ -1,0 +1,71 @@
+#include "tasks/task.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/sizes.h"
+#include "data/splits/split.h"
+
+namespace tightfit {
+
+RowStarts Task::starts_of(const Dataset& table, std::span<const uint32_t> rows) const {
+  RowStarts starts;
+  for (const uint32_t row : rows) starts.add_row(outputs_of_row(table.tokens.length(row)));
+  return starts;
+}
+
+void Task::write_scores(std::span<const float> logits, std::span<float> scores) const {
+  const OutputActivation kind = activation();
+  const double normaliser = kind == OutputActivation::softmax ? log_sum_exp(logits) : 0;
+  std::ranges::transform(logits, scores.begin(),
+                         [&](double logit) { return static_cast<float>(score_of(kind, logit, normaliser)); });
+}
+
+NamedLoss Task::loss(const LossSettings& /*settings*/) const { fail("training: {} have no loss.", description()); }
+
+std::unique_ptr<StepSource> Task::steps(const LossSettings& /*settings*/, const FoldStart& /*fold*/) const {
+  fail("training: {} have no targets.", description());
+}
+
+size_t Task::step_bytes(size_t rows, size_t tokens) const {
+  // A row is an Example with its places in a batch.
+  constexpr size_t kBytesPerRow = 256;
+  // Two steps may be unfinished. A row has its targets as given and as the loss takes them, and their weights.
+  return 2 * kGrowthFactor * (tokens + 3 * rows * width()) * sizeof(float) + rows * kBytesPerRow;
+}
+
+Metrics Task::score(ScoredRows set) const {
+  std::vector<uint32_t> scored;
+  if (!set.targets.scores_every_row()) {
+    for (size_t row = 0; row < set.height(); ++row) {
+      if (set.targets.is_scored(set.rows[set.place(row)])) scored.push_back(static_cast<uint32_t>(set.place(row)));
+    }
+    if (scored.empty()) return {};
+    set.places = scored;
+  }
+  Metrics found = metrics(set);
+  std::erase_if(found, [](const auto& metric) { return std::isnan(metric.second); });
+  return found;
+}
+
+MetricsByValue Task::score_by(const ScoredRows& set, const Categories& categories) const {
+  const auto category_at = [&](uint32_t place) { return categories.of_row(set.rows[place]); };
+  std::vector<uint32_t> places = all_rows(set.rows.size());
+  std::ranges::stable_sort(places, {}, category_at);
+  MetricsByValue by_value;
+  for (const auto& [value, number] : categories.numbers()) {
+    const auto own = std::ranges::equal_range(places, number, {}, category_at);
+    if (!own.empty()) by_value[value] = score({set.targets, set.rows, set.outputs, {own.begin(), own.end()}});
+  }
+  return by_value;
+}
+
+std::string Task::chosen_metric(const std::string& /*name*/, const Targets& /*targets*/) const {
+  fail("training: {} have no metrics.", description());
+}
+
+Sample Task::read_sample(const SubmissionSettings& /*settings*/, std::string_view /*id_name*/) const {
+  refuse("--sample-submission: does not apply to {}.\nLeave it out.", description());
+}
+
+}  // namespace tightfit

@@ -1,0 +1,159 @@
+// The interface behind which the tasks differ. The training loop, the folds, the report and `predict` use only this.
+// A task is one file that implements it, and a line in `registry.cpp`.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/dtype.h"
+#include "base/json.h"
+#include "base/observer.h"
+#include "data/labels/categories.h"
+#include "data/labels/targets.h"
+#include "data/splits/folds.h"
+#include "data/tokens/dataset.h"
+#include "data/tokens/example.h"
+#include "graph/ops/loss.h"
+#include "learner/learner.h"
+#include "learner/learner_options.h"
+#include "metrics/outputs.h"
+#include "metrics/scored_rows.h"
+#include "metrics/scores.h"
+#include "model_files/embedding.h"
+#include "model_files/model_folder.h"
+#include "model_files/output_start.h"
+#include "outputs/prediction_file.h"
+#include "outputs/submission.h"
+#include "tasks/model_card.h"
+#include "tasks/model_record.h"
+#include "tasks/step_source.h"
+#include "tightfit/results.h"
+
+namespace tightfit {
+
+// What the model computes after its last block.
+struct TaskHead {
+  int64_t outputs = 1;
+  std::optional<double> mask_rate;     // makes it a masked language model
+  std::optional<Embedding> embedding;  // makes it end after the pooling
+  bool exports_two_logits = false;     // its one logit is exported as two classes, which Transformers can name
+};
+
+struct LossSettings {
+  std::string name;  // as --loss spells it; empty for the task's own
+  double label_smoothing = 0;
+  bool balances_classes = false;
+};
+
+struct NamedLoss {
+  std::string_view name;
+  LossKind kind;
+};
+
+// A run's targets, and which fold holds each row out. `held_out` is `train` unless there is a --valid table and no
+// folds.
+struct SplitTargets {
+  const Targets& train;
+  const Targets& held_out;
+  const Folds& folds;
+  bool cross_validates;
+};
+
+// The model that a fold starts from, and the rows that it trains on.
+struct FoldStart {
+  const ModelFolder& folder;
+  const LearnerOptions& learner;
+  const Dataset& train;
+  std::span<const uint32_t> rows;
+};
+
+// One row's label beside its prediction, both as HTML.
+struct RowComparison {
+  std::string label;
+  std::string prediction;
+};
+
+// Where a method has a default, that is what a task does which has no such thing: masked-LM writes no predictions,
+// and embeddings are not trained.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  // As the JSON results spell it.
+  virtual std::string_view name() const = 0;
+  // A phrase for the header and the report.
+  virtual std::string description() const = 0;
+
+  // The model's outputs.
+  virtual TaskHead head() const = 0;
+  size_t width() const { return static_cast<size_t>(head().outputs); }
+  // How many values the model gives for a row of so many tokens.
+  virtual size_t outputs_of_row(size_t /*tokens*/) const { return width(); }
+  RowStarts starts_of(const Dataset& table, std::span<const uint32_t> rows) const;
+  virtual std::vector<std::string> output_names() const { return {}; }
+  virtual OutputActivation activation() const { return OutputActivation::identity; }
+  // Turns one row's logits into probabilities, or into values in the labels' own unit.
+  virtual void write_scores(std::span<const float> logits, std::span<float> scores) const;
+
+  // Training.
+  // Refuses settings that do not suit the task.
+  virtual NamedLoss loss(const LossSettings& settings) const;
+  // Gives the targets and weights of each step of a fold.
+  virtual std::unique_ptr<StepSource> steps(const LossSettings& settings, const FoldStart& fold) const;
+  // The memory that the unfinished steps take, when each has so many rows and tokens.
+  virtual size_t step_bytes(size_t rows, size_t tokens) const;
+  // Refuses tables that it cannot learn from, or a model that would not survive an export in `dtype`. The first table
+  // is --train.
+  virtual void check(std::span<const Dataset* const> /*tables*/, DType /*dtype*/) const {}
+  // What in the labels is likely to spoil the run. Each warning has its remedy on a second line.
+  virtual std::vector<std::string> warnings(const SplitTargets& /*targets*/) const { return {}; }
+  virtual OutputStart output_start(const FoldStart& /*fold*/) const { return {}; }
+  // Tells the user what becomes of the output layer in the model's files.
+  virtual void report_output_layer(const FoldStart& /*fold*/, Observer& /*observer*/) const {}
+
+  // Evaluation.
+  virtual void predict(Learner& learner, std::span<const Example> rows, std::span<float> logits) const {
+    learner.predict(rows, logits);
+  }
+  // The metrics that the rows define. Rows that a model has trained on are left out.
+  Metrics score(ScoredRows set) const;
+  // The same for each category, where `categories` covers all the rows of the table.
+  MetricsByValue score_by(const ScoredRows& set, const Categories& categories) const;
+  // The same for each target, if the task has figures for them, and the memory that those take.
+  virtual MetricsByValue score_by_target(const ScoredRows& /*set*/) const { return {}; }
+  virtual size_t bytes_of_scores_by_target() const { return 0; }
+  // Checks --metric, and gives the task's own if that is empty.
+  virtual std::string chosen_metric(const std::string& name, const Targets& targets) const;
+  // Whether these rows' labels differ enough to show that the predictions are a constant.
+  virtual bool can_show_collapse(const Targets& /*targets*/, std::span<const uint32_t> /*rows*/) const { return false; }
+
+  // Tables of predictions. A task whose columns have no names writes none.
+  virtual PredictionColumns columns(const PredictionFormat& /*format*/) const { return {}; }
+  bool writes_predictions() const { return !columns({}).names.empty(); }
+  // Refuses a sample whose columns it cannot fill. `id_name` is the id column of the table that is predicted.
+  virtual Sample read_sample(const SubmissionSettings& settings, std::string_view id_name) const;
+
+  // The report. A row whose loss is NaN is not listed among the worst.
+  virtual std::string charts(const ScoredRows& /*set*/) const { return ""; }
+  virtual double loss_of_row(const ScoredRows& /*set*/, size_t /*row*/) const { return NAN; }
+  virtual RowComparison compare(const ScoredRows& /*set*/, size_t /*row*/) const { return {}; }
+
+  // The export.
+  // The keys that it adds to the model's `config.json`.
+  virtual Json::Object config_entries(const ModelRecord& /*record*/) const { return {}; }
+  virtual std::string model_card(const CardFacts& /*facts*/) const { return ""; }
+  // Whether the exported tokenizer is to cut texts as the run did.
+  virtual bool exports_length() const { return true; }
+
+ private:
+  // A metric that is undefined may be NaN.
+  virtual Metrics metrics(const ScoredRows& /*set*/) const { return {}; }
+};
+
+}  // namespace tightfit

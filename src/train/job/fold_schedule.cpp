@@ -1,0 +1,14 @@
+#include "train/job/fold_schedule.h"
+
+#include "models/layers.h"
+
+namespace tightfit {
+
+FoldSchedule::FoldSchedule(const StepSettings& steps, const TrainingData& data, int32_t fold)
+    : number(fold),
+      split(data.split(fold)),
+      order(split.train, steps.batch_size, steps.shuffle_seed),
+      schedule(steps.schedule(order.steps_per_epoch())),
+      steps_between_evaluations(steps.eval_every.value_or(order.steps_per_epoch())) {}
+
+}  // namespace tightfit

@@ -1,0 +1,86 @@
+#include "train/job/job_header.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+
+#include "base/wording.h"
+#include "data/tokens/token_store.h"
+#include "optim/rate_schedule.h"
+
+namespace tightfit {
+namespace {
+
+// With fewer tokens a step than this, an accelerator spends more time on moving weights than on using them.
+constexpr double kWellFedTokens = 512;
+
+double tokens_per_row(const TokenStore& tokens) {
+  return static_cast<double>(tokens.tokens()) / static_cast<double>(tokens.rows());
+}
+
+void report_header(const TrainingJob& job, const FoldSchedule& fold, Observer& observer) {
+  const TrainingData& data = job.data;
+  std::string rows = with_commas(std::ssize(fold.split.train)) + " training";
+  if (data.cross_validates) {
+    rows += fmt::format(" and {} held out in fold {} of {}", with_commas(std::ssize(fold.split.valid)), fold.number,
+                        counted(data.folds.count, "fold"));
+  }
+  const size_t valid = data.valid_table       ? data.valid_table->tokens.rows()
+                       : data.cross_validates ? 0
+                                              : fold.split.valid.size();
+  if (valid > 0) rows += fmt::format(", {} validation", with_commas(static_cast<int64_t>(valid)));
+  if (data.test) rows += fmt::format(", {} test", with_commas(static_cast<int64_t>(data.test->tokens.rows())));
+  observer.fact("rows", rows);
+
+  const TokenStore& tokens = data.train.tokens;
+  const int64_t most = job.settings.data.tokens.encoding.max_length;
+  const std::string cutting = data.train.request.in_windows
+                                  ? fmt::format("a text of more than {} is cut into several rows", most)
+                                  : fmt::format("{} cut to {}", counted(tokens.truncated_rows(), "row"), most);
+  observer.fact("tokens",
+                fmt::format("{}, {:.0f} a row; {}", with_commas(tokens.tokens()), tokens_per_row(tokens), cutting));
+  const RateSchedule& schedule = fold.schedule;
+  observer.fact("steps", fmt::format("{} of {}; learning rate {} after {} of warm-up",
+                                     with_commas(schedule.total_steps), counted(job.settings.steps.batch_size, "row"),
+                                     schedule.peak, with_commas(schedule.warmup_steps)));
+  if (schedule.warmup_steps >= schedule.total_steps) {
+    observer.note("The run ends within its warm-up, whose first step has a rate of 0. Pass --warmup 0 for none.");
+  }
+}
+
+// Adam's rate goes with the square root of the batch size.
+void suggest_a_larger_batch(const TrainingJob& job, const FoldSchedule& fold, int64_t devices, Observer& observer) {
+  const int64_t batch_size = job.settings.steps.batch_size;
+  const double tokens =
+      static_cast<double>(batch_size) * tokens_per_row(job.data.train.tokens) / static_cast<double>(devices);
+  if (devices == 1 || tokens >= kWellFedTokens) return;
+  const auto factor = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::ceil(kWellFedTokens / tokens))));
+  if (batch_size * factor > std::ssize(fold.split.train)) return;
+  observer.note(
+      fmt::format("Each device gets only about {:.0f} tokens a step. --batch-size {} --lr {:.2g} would keep them busy, "
+                  "in fewer steps.",
+                  tokens, batch_size * factor, fold.schedule.peak * std::sqrt(static_cast<double>(factor))));
+}
+
+}  // namespace
+
+void report_job(const TrainingJob& job, bool has_own_rate, int64_t devices, Observer& observer) {
+  const FoldSchedule first = job.fold(job.wanted_folds.front());
+  report_header(job, first, observer);
+  const bool uses_lamb = job.learner.optimizer.lamb;
+  // LAMB changes each tensor by a share of its norm, and that share is the learning rate.
+  if (uses_lamb && !has_own_rate)
+    observer.note(fmt::format("The default rate, {}, is meant for AdamW. LAMB usually needs more: try --lr 2e-3.",
+                              first.schedule.peak));
+  if (uses_lamb && job.learner.lora)
+    observer.note(
+        "LAMB's steps are in proportion to a tensor's norm, so adapters that start at zero learn slowly. AdamW suits "
+        "--lora better.");
+  suggest_a_larger_batch(job, first, devices, observer);
+  if (!job.data.train.has_targets() && job.settings.model.random_init && !has_own_rate && !uses_lamb)
+    observer.note("The default rate is for fine-tuning. Random weights learn sooner at --lr 2e-4 or more.");
+  for (const std::string& warning : job.warnings) observer.warning(warning);
+}
+
+}  // namespace tightfit

@@ -1,0 +1,35 @@
+#include "train/loop/evaluator.h"
+
+#include "base/stopwatch.h"
+#include "data/tokens/dataset.h"
+#include "metrics/outputs.h"
+#include "metrics/scores.h"
+#include "plan/plan.h"
+
+namespace tightfit {
+
+Outputs Evaluator::predict(const Dataset& data, std::span<const uint32_t> rows, std::string_view activity) const {
+  // With several to a chunk, few micro-batches are short, and progress is still reported every few seconds.
+  constexpr int64_t kMicroBatchesPerChunk = 4;
+  Outputs logits{task_.starts_of(data, rows)};
+  ExampleBuffer buffer;
+  const Stopwatch stopwatch;
+  const Plan& plan = learner_.plan();
+  const int64_t chunk_tokens =
+      kMicroBatchesPerChunk * plan.recipe.layout.devices * plan.prediction_batches.limit.tokens;
+  int64_t tokens = 0;
+  for (size_t first = 0, end = 0; first < rows.size(); first = end) {
+    const int64_t limit = tokens + chunk_tokens;
+    do {
+      tokens += data.tokens.length(rows[end++]);
+    } while (end < rows.size() && tokens + data.tokens.length(rows[end]) <= limit);
+    const std::span<float> chunk = logits.of_rows(first, end);
+    task_.predict(learner_, buffer.gather(data, rows.subspan(first, end - first), false), chunk);
+    require_finite(chunk);
+    observer_.progress({activity, "row", static_cast<int64_t>(end), std::ssize(rows), tokens, stopwatch.seconds()});
+  }
+  time_limit_.saw_prediction(tokens, stopwatch.seconds());
+  return logits;
+}
+
+}  // namespace tightfit

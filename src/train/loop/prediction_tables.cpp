@@ -1,0 +1,53 @@
+#include "train/loop/prediction_tables.h"
+
+#include <utility>
+
+#include "base/quoted_tables.h"
+#include "outputs/prediction_file.h"
+#include "outputs/table_writer.h"
+#include "run_folder/manifest.h"
+
+namespace tightfit {
+namespace {
+
+// Lists the file, and gives the tables whose rows it will quote.
+std::vector<Path> claim_for(const RunFolder& out, const Path& file, const Dataset& table) {
+  Manifest::of_run(out.path()).claim(file);
+  return table.request.paths();
+}
+
+}  // namespace
+
+void write_run_table(const RunFolder& out, const TrainingJob& job, const Dataset& table, std::span<const uint32_t> rows,
+                     const Outputs& logits, Observer& observer) {
+  const TrainingData& data = job.data;
+  const bool is_test = data.test && &table == &*data.test;
+  const bool with_folds = data.cross_validates && &table == &data.train;
+  const Path path = is_test ? out.test_predictions() : with_folds ? out.out_of_fold() : out.valid_predictions();
+  const QuotedTables quoted(claim_for(out, path, table));
+
+  FurtherColumns further = {.fold = with_folds,
+                            .kept = kept_columns(job.settings.data.tables.columns.keep, table.request, table.id_name)};
+  std::erase_if(further.kept, [&](const std::string& name) { return table.other(name) == nullptr; });
+  PredictionFile file(path, job.settings.escapes_formulas, table.id_name, job.task().columns({}), further);
+  std::vector<std::string_view> cells;
+  cells.reserve(1 + further.kept.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const std::string fold = with_folds ? std::to_string(data.folds.of_row[rows[i]]) : "";
+    cells.assign(with_folds ? 1 : 0, fold);
+    for (const std::string& name : further.kept) cells.push_back((*table.other(name))[rows[i]]);
+    file.append(table.ids[rows[i]], logits.row(i), cells);
+  }
+  file.commit(observer);
+}
+
+void write_run_submission(const RunFolder& out, const TrainingJob& job, const Outputs& logits, Observer& observer) {
+  if (!job.submission) return;
+  std::vector<Path> tables = claim_for(out, out.submission(), job.data.test.value());
+  tables.emplace_back(job.settings.submission->sample);
+  const QuotedTables quoted(std::move(tables));
+  TableWriter file(out.submission(), job.settings.escapes_formulas);
+  job.submission->write(file, logits, observer);
+}
+
+}  // namespace tightfit

@@ -1,0 +1,113 @@
+#include "train/resume/run_fingerprint.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/digest.h"
+#include "base/wording.h"
+#include "data/tokens/dataset.h"
+#include "data/tokens/table_digest.h"
+#include "graph/model.h"
+#include "learner/learner_options.h"
+#include "learner/learner_plan.h"
+#include "model_files/model_digest.h"
+#include "model_files/model_folder.h"
+#include "model_files/output_start.h"
+#include "model_files/weight_source.h"
+#include "run_folder/content_keys.h"
+#include "run_folder/run_folder.h"
+
+namespace tightfit {
+namespace {
+
+std::string digest_of(const TrainingJob& job, int32_t fold, const std::string& key) {
+  const ModelFolder folder = job.model.of_fold(fold);
+  const LearnerOptions& options = job.learner;
+  const Model model = model_of(*folder.architecture, options, false);
+  if (options.start == WeightInit::random) return model_digest(folder, model, nullptr);
+  const auto source_with = [&](OutputStart outputs) {
+    return WeightSource(folder, model, options.start, options.seed, std::move(outputs));
+  };
+  if (!job.rules.are_first()) {
+    const WeightSource source = source_with(job.output_start(fold));
+    require_own_base(folder, model, source);
+    return model_digest(folder, model, &source);
+  }
+  // Such a run either took the stored output layer as it was, or none of it.
+  const WeightSource with_output = source_with({});
+  std::string digest = sampled_model_digest(folder, model, &with_output);
+  if (job.rules.contents[key].dump() == Json(digest).dump() || options.mask_rate) return digest;
+  const WeightSource without = source_with(OutputStart(options.outputs));
+  return sampled_model_digest(folder, model, &without);
+}
+
+Json::Object digests_of_sources(const TrainingJob& job) {
+  const bool by_fold = has_folds(job.settings.model.path);
+  Json::Object digests;
+  for (int32_t fold = 0; fold < (by_fold ? job.data.folds.count : 1); ++fold) {
+    if (by_fold && !job.model.has_fold(fold)) continue;
+    const std::string key = by_fold ? fmt::format("model.{}", fold) : "model";
+    digests.emplace_back(key, digest_of(job, fold, key));
+  }
+  return digests;
+}
+
+void add_table(const std::string& name, const Dataset* table, const RunRules& rules, Json::Object& contents) {
+  contents.emplace_back(name + ".rows", table != nullptr ? Json(table->tokens.rows()) : Json());
+  if (table == nullptr) return;
+  contents.insert(contents.end(), {{name + ".texts", digest_of_texts(*table)},
+                                   {name + ".labels", digest_of_labels(*table, rules.are_first())},
+                                   {name + ".ids", digest_of_ids(*table)}});
+}
+
+std::string spelled(const Json& value) { return value.is_null() ? "not given" : printable(value.dump()); }
+
+}  // namespace
+
+std::string RunFingerprint::digest() const {
+  Digest whole;
+  whole.add(Json(Json::Array{options, contents}).dump());
+  return whole.hex();
+}
+
+RunFingerprint fingerprint_of(const TrainingJob& job) {
+  const TrainingData& data = job.data;
+  Json::Object contents = digests_of_sources(job);
+  add_table("train", &data.train, job.rules, contents);
+  add_table("valid", data.valid_table ? &*data.valid_table : nullptr, job.rules, contents);
+  add_table("test", data.test ? &*data.test : nullptr, job.rules, contents);
+  Digest folds;
+  folds.add<int32_t>(data.folds.of_row);
+  contents.emplace_back("folds", folds.hex());
+  return {job.config.fixed, std::move(contents)};
+}
+
+std::vector<std::string> differences(const RunFingerprint& earlier, const RunFingerprint& now) {
+  std::vector<std::string> found;
+  // An option that the earlier version lacked is not compared.
+  const Json options = now.options;
+  for (const auto& [key, value] : earlier.options) {
+    if (value.dump() == options[key].dump()) continue;
+    std::string flag = key;
+    std::ranges::replace(flag, '_', '-');
+    found.push_back(fmt::format("--{} was {}, and is {}", printable(flag), spelled(value), spelled(options[key])));
+  }
+  // A changed option changes what is read, and is then the better explanation.
+  if (!found.empty()) return found;
+  const Json contents = now.contents;
+  const auto rows = [](const Json& count) { return count.is_null() ? "not given" : count.dump() + " rows long"; };
+  for (const auto& [what, digest] : earlier.contents) {
+    if (digest.dump() == contents[what].dump()) continue;
+    if (what.ends_with(".rows")) {
+      found.push_back(
+          fmt::format("{} was {}, and is {}", printable(content_in_words(what)), rows(digest), rows(contents[what])));
+      break;
+    }
+    found.push_back(printable(content_in_words(what)) + " have changed");
+  }
+  return found;
+}
+
+}  // namespace tightfit

@@ -1,0 +1,230 @@
+#include "train/settings/defaults.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/wording.h"
+#include "data/files/python_files.h"
+#include "data/labels/label_transform.h"
+#include "data/tokens/text_encoder.h"
+#include "graph/lora.h"
+#include "models/architecture.h"
+#include "models/classifier.h"
+#include "outputs/submission.h"
+#include "runtime/backend.h"
+#include "runtime/state_layout.h"
+#include "tasks/masked_lm_task.h"
+#include "tasks/model_record.h"
+#include "train/settings/first_stage.h"
+
+namespace tightfit {
+namespace {
+
+// From this size, not counting embeddings, models often collapse at the usual rate.
+constexpr int64_t kLargeModelParameters = 250'000'000;
+
+bool cross_validates(const TrainOptions& options) {
+  return options.folding.folds || !options.folding.fold_column.empty();
+}
+
+bool exports(const TrainOptions& options, std::string_view part) {
+  return std::ranges::count(options.exports, part) > 0;
+}
+
+void check_text_columns(const TrainOptions& options, std::string_view table_flag, const std::string& table,
+                        const std::vector<std::string>& text) {
+  if (text.empty()) return;
+  if (table.empty()) refuse("{0}-text: there is no {0} table.\nPass {0} FILE, or leave {0}-text out.", table_flag);
+  if (is_npy_file(table)) refuse("{}-text: {} is an array, and has no columns.\nLeave it out.", table_flag, table);
+  if (!options.columns.text_template.empty() && text.size() > 1) {
+    refuse("{}-text: names a pair, and --template makes one text.\nName one column.", table_flag);
+  }
+  if (!options.columns.text.empty() && text.size() != options.columns.text.size()) {
+    refuse("{}-text: names {} of the columns, and --text names {}.\nName as many in both.", table_flag, text.size(),
+           options.columns.text.size());
+  }
+}
+
+void check_arrays(std::string_view table_flag, const std::string& table, const Arrays& arrays) {
+  if (!table.empty() || (arrays.labels.empty() && arrays.mask.empty())) return;
+  refuse("{0}-{1}: there is no {0} file of token ids.\nPass {0} FILE, or leave {0}-{1} out.", table_flag,
+         arrays.labels.empty() ? "mask" : "labels");
+}
+
+void check_agreement(const TrainOptions& options) {
+  if (!options.valid.empty() && options.valid_fraction > 0.0) {
+    refuse("--valid and --valid-fraction both choose the validation rows.\nPass one of them.");
+  }
+  if (options.optimisation.warmup && options.optimisation.warmup_steps) {
+    refuse("--warmup and --warmup-steps both set the warm-up.\nPass one of them.");
+  }
+  if (transform_named(options.label_transform) != LabelTransform::none && !options.task.empty() &&
+      options.task != "regression") {
+    refuse("--label-transform: is for a regression, and --task is {}.\nLeave it out, or pass --task regression.",
+           options.task);
+  }
+  check_text_columns(options, "--valid", options.valid, options.valid_text);
+  check_text_columns(options, "--test", options.test, options.test_text);
+  check_arrays("--valid", options.valid, options.valid_arrays);
+  check_arrays("--test", options.test, options.test_arrays);
+}
+
+void check_checkpointing(const TrainOptions& options) {
+  const Checkpointing& given = options.checkpointing;
+  if (given.no_checkpoint && given.save_every)
+    refuse("--no-checkpoint and --save-every contradict each other.\nPass one of them.");
+}
+
+void check_pretraining(const TrainOptions& options, const ModelFolder& folder) {
+  folder.architecture->require_masked_lm();
+  if (folder.adapter)
+    refuse("--model: {} is an adapter.\nPre-train a whole model, such as its merged one.",
+           folder.adapter->path.string());
+  if (!options.pretraining.train_tokenizer) return;
+  if (!options.random_init) {
+    refuse(
+        "--train-tokenizer: the model's weights belong to its own tokenizer.\nPass --random-init too, or leave it "
+        "out.");
+  }
+  if (!options.tokenizing.tokenizer.empty())
+    refuse("--tokenizer and --train-tokenizer both choose the tokenizer.\nPass one of them.");
+  if (options.tokenizing.kmer > 0)
+    refuse("--kmer: is for a vocabulary of k-mers, and --train-tokenizer learns another kind.\nPass one of them.");
+}
+
+void resolve_pooling(TrainOptions& options, const Architecture& model) {
+  if (options.pooling.empty()) options.pooling = name_of(model.classifier().pooling);
+  const std::optional<Pooling> pooling = pooling_named(options.pooling);
+  if (pooling && model.can_pool(*pooling)) return;
+  refuse("--pooling: in this family, the {} token has seen no other.\nPass --pooling last, mean or attention.",
+         options.pooling);
+}
+
+void resolve_head(TrainOptions& options, const Architecture& model) {
+  const std::optional<Head> head = options.head.empty() ? model.classifier().head : head_named(options.head);
+  if (!head) {
+    refuse("--head: {} is not a head.\nPass stock, linear, or mlp:N for one hidden layer of N units, from 1 to {}.",
+           in_quotes(options.head), Head::kMostUnits);
+  }
+  options.head = name_of(*head);
+}
+
+// Takes over what the run that is resumed, or else a first stage, has settled.
+void follow_earlier_runs(TrainOptions& options, const RunRules& rules, const ModelFolder& model) {
+  follow_rules(options, rules);
+  const bool declines_transform = options.label_transform == "none";
+  if (declines_transform) options.label_transform.clear();
+  if (!rules.are_first()) inherit_from_first_stage(options, model);
+  // "none" is recorded only where it has an effect.
+  if (declines_transform && !options.label_transform.empty()) options.label_transform = "none";
+}
+
+void resolve_splitting(TrainOptions& options) {
+  if (options.folding.fold && !cross_validates(options))
+    refuse("--fold: the run has no folds.\nPass --folds K or --fold-column COL too.");
+  if (cross_validates(options) && options.valid_fraction > 0.0)
+    refuse("--valid-fraction: each fold has its own held-out rows.\nLeave it out.");
+  if (!options.valid_fraction) options.valid_fraction = options.valid.empty() && !cross_validates(options) ? 0.1 : 0;
+
+  Choosing& choosing = options.choosing;
+  const bool one_split = !cross_validates(options) && (!options.valid.empty() || options.valid_fraction > 0.0);
+  const auto needs_validation = [&](bool given, std::string_view flag) {
+    if (!given || one_split || cross_validates(options)) return;
+    refuse("{}: there are no validation rows to go by.\nPass --valid FILE or --valid-fraction, or leave it out.", flag);
+  };
+  needs_validation(choosing.keep == "best", "--keep best");
+  needs_validation(choosing.patience.has_value(), "--patience");
+  if (choosing.keep.empty()) choosing.keep = one_split ? "best" : "last";
+}
+
+void resolve_lora(TrainOptions& options, const ModelFolder& folder) {
+  if (const Lora own = folder.lora()) {
+    if (options.lora.value_or(own.rank) != own.rank || options.lora_alpha.value_or(own.alpha) != own.alpha) {
+      refuse(
+          "--lora: training goes on with this adapter, which has rank {} and alpha {}.\nLeave --lora and --lora-alpha "
+          "out, or start from a merged model.",
+          own.rank, own.alpha);
+    }
+    options.lora = own.rank;
+    options.lora_alpha = own.alpha;
+  }
+  if (options.lora_alpha && !options.lora)
+    refuse("--lora-alpha: there are no adapters to scale.\nPass --lora RANK too.");
+  if (options.lora && !options.lora_alpha) options.lora_alpha = 2 * *options.lora;
+}
+
+void resolve_exports(TrainOptions& options) {
+  const bool has_adapter = options.lora && !options.random_init && !options.pretraining.enabled;
+  if (options.exports.empty())
+    options.exports = has_adapter ? std::vector<std::string>{"model", "adapter"} : std::vector<std::string>{"model"};
+  if (exports(options, "none") && options.exports.size() > 1)
+    refuse("--export none cannot go with another part.\nPass one or the other.");
+  if (exports(options, "adapter") && !has_adapter) {
+    refuse("--export adapter: {}.", options.lora
+                                        ? "with --random-init, no base model would go under it.\nExport the model"
+                                        : "this run trains no adapter.\nPass --lora RANK, or export the model");
+  }
+}
+
+}  // namespace
+
+TrainOptions with_defaults(TrainOptions options, const RunRules& rules, const ModelFolder& folder,
+                           const Compute& compute) {
+  const Architecture& model = *folder.architecture;
+  follow_earlier_runs(options, rules, folder);
+  check_agreement(options);
+  check_checkpointing(options);
+  if (options.pretraining.enabled) {
+    check_pretraining(options, folder);
+    options.choosing.metric = masked_lm_metric(options.choosing.metric);
+  }
+  resolve_splitting(options);
+  resolve_lora(options, folder);
+  resolve_exports(options);
+  resolve_pooling(options, model);
+  resolve_head(options, model);
+  if (options.freeze > model.layers()) {
+    refuse("--freeze: {} is more than the model's {} layers.\nPass --freeze {} to train only the head.",
+           *options.freeze, model.layers(), model.layers());
+  }
+  if (!options.spill_dir.empty() && compute.backend->traits().compiles) {
+    refuse(
+        "--spill-dir: is for the CPU, and this job is on {}, where state is sharded instead.\nLeave it out, or pass "
+        "--device cpu.",
+        compute.device);
+  }
+  const Traits traits = compute.backend->traits();
+  if (!options.spill_dir.empty() && traits.devices > 1 &&
+      sharding_named(options.resources.layout) > Sharding::replicated)
+    refuse("--spill-dir: state on disk is not sharded.\nLeave it out, or leave --layout out.");
+
+  Tokenizing& tokenizing = options.tokenizing;
+  if (!tokenizing.max_length) tokenizing.max_length = std::min(model.length_limit(), kLongestDefaultLength);
+  if (tokenizing.truncate.empty()) tokenizing.truncate = "head";
+  if (!options.random_init && reads_capitals(folder.config)) tokenizing.uppercase = true;
+  if (!options.random_init && !tokenizing.kmer && kmer_of(folder.config) > 0) tokenizing.kmer = kmer_of(folder.config);
+
+  Optimisation& optimisation = options.optimisation;
+  if (!optimisation.lr && options.lora) optimisation.lr = 2e-4;
+  if (!optimisation.lr) optimisation.lr = model.parameters_outside_embeddings() < kLargeModelParameters ? 2e-5 : 1e-5;
+  if (!optimisation.warmup && !optimisation.warmup_steps) optimisation.warmup = 0.1;
+
+  // What the cpu back end ignored is not recorded, since beside --device cpu it would be refused.
+  if (!traits.compiles) {
+    options.resources.device_memory.clear();
+    options.resources.dump_stablehlo.clear();
+    if (traits.devices == 1) options.resources.layout = "auto";
+  }
+  options.resources.device = compute.device;
+  options.resources.precision = name_of(compute.precision);
+  options.resources.threads = compute.threads;
+  return options;
+}
+
+void check_submission_flags(const TrainOptions& options) {
+  check_submit(options.submit, options.sample_submission);
+  if (!options.sample_submission.empty() && options.test.empty())
+    refuse("--sample-submission: there is no table to predict.\nPass --test FILE too.");
+}
+
+}  // namespace tightfit

@@ -1,0 +1,57 @@
+#include "train/settings/first_stage.h"
+
+#include "data/cells/class_names.h"
+#include "data/files/python_files.h"
+#include "data/labels/label_scheme.h"
+#include "tasks/model_record.h"
+
+namespace tightfit {
+namespace {
+
+ModelRecord first_stage_of(const TrainOptions& options, const ModelFolder& model) {
+  if (options.random_init || options.pretraining.enabled || !model.config.has("tightfit")) return {};
+  return read_model_record(model.config, std::nullopt);
+}
+
+}  // namespace
+
+bool continues_a_regression(const TrainOptions& options, const ModelFolder& model) {
+  const ModelRecord first = first_stage_of(options, model);
+  return first.from_run && first.labels.are_amounts() && options.columns.label == first.labels.table_columns();
+}
+
+void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
+  const ModelRecord first = first_stage_of(options, model);
+  if (!first.from_run) return;
+  if (!options.tokenizing.max_length) options.tokenizing.max_length = first.max_length;
+  if (options.tokenizing.truncate.empty()) options.tokenizing.truncate = first.truncate;
+
+  Columns& columns = options.columns;
+  const bool has_columns = !is_npy_file(options.train.front());
+  if (has_columns && columns.text.empty() && columns.text_template.empty()) {
+    columns.text = first.text;
+    columns.text_template = first.text_template;
+    columns.no_header |= first.no_header;
+    if (columns.id.empty()) columns.id = first.id;
+  }
+  const LabelScheme& labels = first.labels;
+  const bool has_no_labels = has_columns && columns.label.empty();
+  if (has_no_labels) columns.label = labels.table_columns();
+  if (!columns.label.empty() && columns.label != labels.table_columns()) return;
+
+  if (columns.missing_label.empty()) columns.missing_label = labels.missing;
+  if (columns.label_names.empty() && (!labels.list_column.empty() || !labels.tag_column.empty()) && has_no_labels)
+    columns.label_names = labels.columns;
+  // Without these two, the same cells would be asked about again.
+  if (options.task.empty() && (has_no_labels || !labels.tag_column.empty())) options.task = name_of(labels.task);
+  // A positive class that the names give is found again, and the table may spell it in another way.
+  const bool was_chosen = !labels.positive_name().empty() && !labels.classes_are_values &&
+                          positive_among(labels.classes, labels.columns.front()) != 1 &&
+                          labels.numbered_classes.empty();
+  if (was_chosen && options.positive.empty() && (options.task.empty() || options.task == "binary"))
+    options.positive = labels.classes[1];
+  if (options.label_transform.empty() && (options.task.empty() || options.task == "regression"))
+    options.label_transform = name_of(labels.transform);
+}
+
+}  // namespace tightfit

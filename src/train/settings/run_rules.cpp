@@ -1,0 +1,24 @@
+#include "train/settings/run_rules.h"
+
+#include "ranks/ranks.h"
+
+namespace tightfit {
+RunRules shared_rules(const RunRules& own) {
+  Ranks* ranks = Ranks::joined();
+  if (ranks == nullptr) return own;
+  std::string text =
+      Json(Json::Object{{"number", own.number}, {"options", own.options}, {"contents", own.contents}}).dump();
+  ranks->broadcast_all(text);
+  const JsonFields shared(Json::parse(text, "the run's record"), "the run's record");
+  return {shared.integer("number", kRules), shared.json()["options"], shared.json()["contents"]};
+}
+
+void follow_rules(TrainOptions& options, const RunRules& rules) {
+  if (!rules.are_first() || options.pretraining.enabled) return;
+  const JsonFields earlier(rules.options, "the run's record");
+  if (options.task.empty()) options.task = earlier.text("task", "");
+  if (options.positive.empty() && options.task == "binary") options.positive = earlier.text("positive", "");
+  options.no_standardize = options.task == "regression";
+}
+
+}  // namespace tightfit

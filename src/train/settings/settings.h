@@ -1,0 +1,134 @@
+// What a training run is to do, in small typed parts. `settings_of` makes them once from the options, and nothing
+// after it reads an option.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "data/labels/task_inference.h"
+#include "data/rows/row_source.h"
+#include "learner/compute.h"
+#include "optim/rate_schedule.h"
+#include "tasks/task.h"
+#include "text/tokenizer.h"
+#include "tightfit/options.h"
+#include "train/settings/run_rules.h"
+
+namespace tightfit {
+
+struct ModelSettings {
+  Path path;             // as --model gives it, so it may be a run with folds
+  std::string hub_name;  // empty for a local folder, as is `base_hub_name`
+  std::string revision;
+  Path base;  // the model under an adapter
+  std::string base_hub_name;
+  bool random_init = false;
+};
+
+struct TableSettings {
+  TableRequest train;
+  // These two do not name their labels yet, since only the training table can tell those.
+  std::optional<TableRequest> valid;
+  std::optional<TableRequest> test;
+  Columns columns;
+};
+
+struct TokenSettings {
+  EncodeOptions encoding;
+  std::optional<int64_t> pad_id;
+  int threads = 1;
+};
+
+struct SplitSettings {
+  std::optional<int64_t> folds;
+  bool has_fold_column = false;
+  double valid_fraction = 0;
+  uint64_t seed = 0;
+
+  bool cross_validates() const { return folds || has_fold_column; }
+  bool holds_rows_out() const { return cross_validates() || valid_fraction > 0; }
+};
+
+// How the tables are read and split.
+struct DataSettings {
+  TableSettings tables;
+  TokenSettings tokens;
+  LabelHints labels;
+  std::optional<double> mask_rate;  // of pre-training, whose tables have no labels
+  SplitSettings split;
+  bool first_rules = false;  // the run began under format 1; see `RunRules`
+};
+
+struct StepSettings {
+  int64_t batch_size = 1;
+  std::optional<uint64_t> shuffle_seed;  // nothing keeps the table's order
+  double epochs = 1;
+  std::optional<int64_t> max_steps;
+  double learning_rate = 0;
+  double warmup_share = 0;
+  std::optional<int64_t> warmup_steps;
+  Decay decay = Decay::linear;
+  std::optional<int64_t> eval_every;
+
+  RateSchedule schedule(int64_t steps_per_epoch) const;
+};
+
+// Which of the weights that a run passes through it keeps.
+struct ModelSelection {
+  std::string metric;
+  bool keeps_best = false;
+  std::optional<int64_t> patience;
+};
+
+struct CheckpointSettings {
+  bool saves = true;
+  std::optional<int64_t> save_every;
+};
+
+// Where the run goes, and what becomes of one that is there.
+struct ResumeSettings {
+  Path out;
+  bool resume = false;
+  bool overwrite = false;
+  Path resume_from;
+  Path checkpoint_dir;
+  std::optional<int32_t> only_fold;
+};
+
+struct ExportSettings {
+  bool model = true;
+  bool adapter = false;
+  std::optional<DType> dtype;  // nothing leaves it to the end of training
+
+  bool any() const { return model || adapter; }
+  // `folder` is a run's model/ or adapter/.
+  bool has(const Path& folder) const { return folder.filename() == "model" ? model : adapter; }
+};
+
+struct Settings {
+  ModelSettings model;
+  DataSettings data;
+  LossSettings loss;
+  LearnerOptions learner;  // without what follows from the task and the rows
+  StepSettings steps;
+  ModelSelection selection;
+  CheckpointSettings checkpoints;
+  ResumeSettings resume;
+  ExportSettings exports;
+  std::optional<SubmissionSettings> submission;
+  bool escapes_formulas = false;
+};
+
+// `options` has been through `with_defaults`.
+Settings settings_of(const TrainOptions& options, const RunRules& rules, const ModelFolder& model,
+                     const Compute& compute);
+// This part needs no model, so that a folder which is in the way is refused at once.
+ResumeSettings resume_settings_of(const TrainOptions& options);
+
+// The columns of --keep-columns and --by, which stay with each table that has them.
+std::vector<OtherColumn> carried_columns(const Columns& columns);
+
+}  // namespace tightfit

@@ -1,0 +1,33 @@
+// Learns a tokenizer from the training texts, for --train-tokenizer.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/files.h"
+
+namespace tightfit {
+
+struct ModelFolder;
+struct TableRequest;
+class Observer;
+
+// A byte-level BPE, learnt from a bounded sample of a table's texts. The same texts and seed give the same one.
+class LearntTokenizer {
+ public:
+  LearntTokenizer(const TableRequest& texts, const ModelFolder& model, int64_t size, uint64_t seed, Observer& observer);
+  LearntTokenizer(const LearntTokenizer&) = delete;
+  LearntTokenizer& operator=(const LearntTokenizer&) = delete;
+  ~LearntTokenizer();
+
+  // Holds the tokenizer's files, and the model's config with their vocabulary and special ids, while this lives.
+  const Path& folder() const { return folder_; }
+  // A bound on what learning took of the host's memory, from sizes alone.
+  size_t peak_bytes() const { return peak_bytes_; }
+
+ private:
+  Path folder_;
+  size_t peak_bytes_ = 0;
+};
+
+}  // namespace tightfit

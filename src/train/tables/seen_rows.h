@@ -1,0 +1,73 @@
+// A run records the rows that it trained on, so that a later stage is never scored on them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "data/splits/folds.h"
+#include "data/tokens/dataset.h"
+#include "io/state_file.h"
+
+namespace tightfit {
+
+// Of all a table's rows in any order. It does not tell whether any one text is among them.
+std::string digest_of_rows(const Dataset& table);
+
+// What the models that a run starts from have trained on.
+class SeenRows {
+ public:
+  // What they know of a row. Any other value is the one fold whose starting model has held the row out, which is 0
+  // when all start from one model.
+  static constexpr int32_t kTrainedOn = Folds::kAlwaysTrained;
+  static constexpr int32_t kNew = -2;
+  // What they know of rows that must stay together, from what they know of each.
+  static int32_t joined(int32_t one, int32_t other) {
+    return other == kNew || one == other ? one : one == kNew ? other : kTrainedOn;
+  }
+
+  // Of no model.
+  SeenRows() = default;
+  // Of --model, if that is a run, one of its folds, or an export inside either. Texts that were only pre-trained on
+  // count only if this run `pretrains` too, since they have given no label away.
+  // An export that was copied out of its run knows only the whole table, from its `config`.
+  SeenRows(const Path& model, const JsonFields& config, bool pretrains);
+
+  bool is_empty() const { return record_.empty() && rows_digest_.empty(); }
+  // Whether each fold starts from the model of its own number.
+  bool is_by_fold() const { return !is_empty() && !fold_; }
+  // Whether the model has left its run, and so cannot say which rows of its table it held out.
+  bool is_a_copy() const { return !rows_digest_.empty(); }
+  const std::string& name() const { return name_; }
+
+  // One value for each row.
+  std::vector<int32_t> in(const Dataset& table) const;
+  // Says so if the earlier run is of format 1, which recorded no rows, and `train` is not the table that it had.
+  std::string warning(const Dataset& train) const;
+
+  // Appends the rows of this run to its record, after those of the earlier stages.
+  void write(const Dataset& train, const Folds& folds, StateWriter& file) const;
+  uint64_t entries_to_write(const Dataset& train) const;
+
+  // The most that `in` takes for so many rows.
+  static size_t bytes(size_t rows);
+
+ private:
+  struct Entry;
+
+  void each_entry(const std::function<void(Entry)>& visit) const;
+  bool is_its_table(const Dataset& table) const;
+  std::vector<int32_t> by_ids(const Dataset& table) const;
+
+  Path record_;
+  std::string rows_digest_;  // of a model that has no record
+  std::string name_;
+  std::optional<int32_t> fold_;
+  std::optional<JsonFields> header_;
+};
+
+}  // namespace tightfit

@@ -1,0 +1,60 @@
+// Reads, checks, tokenises and splits the tables of a run.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "data/labels/label_scheme.h"
+#include "data/splits/split.h"
+#include "data/tokens/special_ids.h"
+#include "tasks/task.h"
+#include "train/settings/settings.h"
+#include "train/tables/seen_rows.h"
+
+namespace tightfit {
+
+// All the tables of a run, checked and tokenised.
+struct TrainingData {
+  Dataset train;
+  std::optional<Dataset> valid_table;
+  std::optional<Dataset> test;
+  Folds folds;                            // of the rows of `train`
+  bool cross_validates = false;           // else `folds` is one split, which may hold out nothing
+  std::optional<SpecialIds> special_ids;  // when some table holds token ids
+  bool trained_on_ids = false;
+  std::shared_ptr<const Task> task;
+  size_t splitting_bytes = 0;  // held while `folds` was made
+  std::vector<std::string> repeat_warnings;
+
+  // The table whose rows choose the model.
+  const Dataset& held_out_table() const { return valid_table && !cross_validates ? *valid_table : train; }
+  // Its `valid` numbers the rows of that table. A row whose only label is missing is not trained on.
+  RowSplit split(int32_t fold) const;
+  // The --valid of a run that has folds too, else null.
+  const Dataset* further_valid() const { return valid_table && cross_validates ? &*valid_table : nullptr; }
+  std::vector<const Dataset*> tables() const;
+  // Those that every fold predicts whole.
+  std::vector<const Dataset*> predicted_tables() const;
+  const LabelScheme& labels() const { return train.targets.scheme(); }
+  int64_t longest_row() const;
+};
+
+// What decides how a run's tables are read and split.
+struct DataJob {
+  const DataSettings& settings;
+  const ModelFolder& model;
+  const SeenRows& seen;
+  Observer& observer;
+};
+
+// The tokenizer, which is large, is gone when this returns.
+TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder);
+
+// Exports the tokenizer. A run on token ids may have none, or one that cannot be read here, whose files are copied.
+void save_tokenizer(const TrainingData& data, const Path& tokenizer_folder, const Path& destination);
+
+}  // namespace tightfit
