@@ -27,7 +27,8 @@ def fuzz(parsers: list[str], seconds: int) -> None:
     build("release", "tightfit-engine")
     build("fuzz", "tightfit-fuzz")
     announce("writing the seeds")
-    call(TEST.program("python"), "tests/python/fuzz_seeds.py", engine_path("release"), FOLDER / "seeds", quiet=True)
+    write_seeds = "tests/python/support/fuzz_seeds.py"
+    call(TEST.program("python"), write_seeds, engine_path("release"), FOLDER / "seeds", quiet=True)
     with ThreadPoolExecutor(CORES) as pool:
         clean = list(pool.map(partial(_fuzz, seconds=seconds), parsers or PARSERS))
     if not all(clean):

@@ -15,7 +15,7 @@ from fake_hub import FakeHub
 
 pytestmark = pytest.mark.release_only
 
-PACKAGE_PARENT = Path(__file__).resolve().parents[2] / "python"
+PACKAGE_PARENT = Path(__file__).resolve().parents[3] / "python"
 SMALL_FILES = {"config.json": '{"model_type": "bert"}', "tokenizer.json": "{}"}
 UNWANTED_FILES = {
     "pytorch_model.bin": "bin",

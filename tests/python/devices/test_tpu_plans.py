@@ -11,7 +11,7 @@ import pytest
 
 from cli_support import flags, reviews, write_table
 
-PLUGINS = Path(__file__).resolve().parents[2] / ".tools/plugins"
+PLUGINS = Path(__file__).resolve().parents[3] / ".tools/plugins"
 NEWEST, OLD = "libtpu", "libtpu-0.0.17"
 GIB = 2**30
 

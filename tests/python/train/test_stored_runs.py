@@ -7,7 +7,7 @@ import pytest
 
 from cli_support import EXACT, read_json, read_table
 
-STORED = Path(__file__).parents[1] / "stored/format-1"
+STORED = Path(__file__).parents[2] / "stored/format-1"
 TRAIN = ("train", "--model", "base", "--train", "rows.csv", "--text", "text", "--lr", 1e-2, "--epochs", 2)
 RUNS = {
     "binary": ("--label", "is_fraud", "--lora", 2),

@@ -27,7 +27,7 @@ def test_help_lists_the_commands_and_version_gives_a_number(tightfit):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples_and_the_manual_has_every_flag(tightfit, command):
     listed, examples = tightfit(command, "--help").stdout.split("Examples:")
-    manual = "".join(page.read_text(encoding="utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in (Path(__file__).parents[3] / "docs").glob("*.md"))
     assert f"tightfit {command} --model" in examples
     own = re.findall(rf"tightfit {command} (?:.*\\\n)*.*", examples)
     assert flags_in(" ".join(own)) <= flags_in(listed) <= flags_in(manual)

@@ -1,4 +1,4 @@
-"""The notebooks of recipes/, run at a small size. tests/python/test_install.py runs their first cell."""
+"""The notebooks of recipes/, run at a small size. test_install.py runs their first cell."""
 
 import gzip
 import random

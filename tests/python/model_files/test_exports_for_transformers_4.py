@@ -127,7 +127,7 @@ def test_the_pipeline_of_transformers_4_gives_our_logits_for_every_family(cli, e
     irregular = export("irregular", "modernbert", IRREGULAR)
     rows = [{"text": f"{row['text']}, not a red  day"} for row in reviews(3)]
     done = subprocess.run(
-        [sys.executable, Path(__file__).with_name("older_transformers.py")],
+        [sys.executable, Path(__file__).parents[1] / "support/older_transformers.py"],
         input=json.dumps({str(model): [row["text"] for row in rows] for model in [*models, irregular]}),
         env=os.environ | {"PYTHONPATH": str(OLD_TRANSFORMERS.folder), "HF_MODULES_CACHE": str(cli.folder / "code")},
         capture_output=True,
