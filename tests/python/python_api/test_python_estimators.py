@@ -45,6 +45,18 @@ def test_its_other_checks_pass_with_their_numbers_written_as_text(estimator, che
     check(clone(estimator).set_params(model=str(tiny_bert), epochs=40, lr=3e-3, dropout=0, batch_size=64, **EXACT))
 
 
+@pytest.mark.parametrize(("kind", "method"), [(TextClassifier, "decision_function"), (TextRegressor, "predict")])
+def test_the_order_of_the_rows_changes_only_rounding(learning, kind, method):
+    """This stands in for scikit-learn's check of the order, which allows less than one rounding in f32."""
+    predict = getattr(kind(**learning | {"epochs": 2}).fit(ROWS["text"], ROWS["liked"]), method)
+    texts = ROWS["text"].drop_duplicates()[:20].to_numpy()
+    order = np.random.default_rng(0).permutation(len(texts))
+    expected = predict(texts)
+    # Any two rows differ by more than the tolerance, so a prediction in the wrong place would show.
+    assert np.diff(np.sort(expected)).min() > 2e-6
+    np.testing.assert_allclose(predict(texts[order]), expected[order], rtol=0, atol=2e-6)
+
+
 @pytest.mark.parametrize("y", [ROWS["mood"], ROWS["subject"], ROWS["liked"] == 1, ROWS["subject"].map(len) * -5])
 def test_a_classifier_learns_and_keeps_the_callers_classes(learning, y):
     classifier = TextClassifier(**learning).fit(ROWS["text"], y)

@@ -10,6 +10,7 @@ LETTERS = np.array(list("abcdefghijkl"))
 NOT_FOR_TEXT = {
     "check_sample_weight_equivalence_on_dense_data": "repeating a row changes the batches, as for SGDClassifier",
     "check_methods_subset_invariance": "it allows 1e-7, which is less than f32's rounding in another batch",
+    "check_methods_sample_order_invariance": "it allows 1e-7, and an f32 matmul rounds a row by its place in the batch",
 }
 
 
