@@ -37,8 +37,10 @@ endfunction()
 
 # tightfit_tests(<name> USES <layers>...): one GoogleTest program from the *_test.cpp files of the calling folder.
 # SLOW <filter> leaves the tests of that GoogleTest filter to `./run test --full`.
+# SHARDS <count> deals the tests out to that many processes, which CTest starts first and side by side.
+# ENVIRONMENT <NAME=value>... sets variables for them.
 function(tightfit_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 tests "" "SLOW" "USES;SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "SLOW;SHARDS" "USES;SOURCES;LIBRARIES;ENVIRONMENT")
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(${name}_tests ${sources} ${tests_SOURCES})
   compile_as_one(${name}_tests)
@@ -47,9 +49,26 @@ function(tightfit_tests name)
   target_compile_options(${name}_tests PRIVATE -O0)
   list(TRANSFORM tests_USES PREPEND tightfit_)
   target_link_libraries(${name}_tests PRIVATE ${tests_USES} ${tests_LIBRARIES} tightfit_warnings GTest::gtest_main)
-  add_test(NAME ${name} COMMAND ${name}_tests "--gtest_filter=-${tests_SLOW}")
+  add_shards(${name} "-${tests_SLOW}")
   if(tests_SLOW)
-    add_test(NAME ${name}_slow COMMAND ${name}_tests "--gtest_filter=${tests_SLOW}")
-    set_tests_properties(${name}_slow PROPERTIES LABELS slow COST 2)
+    add_shards(${name}_slow "${tests_SLOW}" slow)
   endif()
+endfunction()
+
+# add_shards(<test> <filter> [<label>]) is a part of tightfit_tests, and reads that function's arguments.
+# Each test is labelled with its folder, by which `./run test LAYER` selects it.
+function(add_shards test filter)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  set(labels ${folder}/ ${ARGN})
+  if(NOT tests_SHARDS)
+    add_test(NAME ${test} COMMAND ${name}_tests "--gtest_filter=${filter}")
+    set_tests_properties(${test} PROPERTIES LABELS "${labels}" ENVIRONMENT "${tests_ENVIRONMENT}")
+    return()
+  endif()
+  foreach(shard RANGE 1 ${tests_SHARDS})
+    math(EXPR index "${shard} - 1")
+    set(variables ${tests_ENVIRONMENT} GTEST_TOTAL_SHARDS=${tests_SHARDS} GTEST_SHARD_INDEX=${index})
+    add_test(NAME ${test}_${shard} COMMAND ${name}_tests "--gtest_filter=${filter}")
+    set_tests_properties(${test}_${shard} PROPERTIES LABELS "${labels}" ENVIRONMENT "${variables}" COST 100)
+  endforeach()
 endfunction()

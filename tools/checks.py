@@ -1,97 +1,108 @@
-"""The formatters, linters and test suites."""
+"""Carries out `./run test`. It goes on after a failed check, so that one run shows everything that is wrong."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
-from tools.browser import provide_browser
-from tools.engine import build, build_folder, engine_path
-from tools.environments import BUILD, MPICH, OPEN_MPI, TEST
-from tools.plugins import LIBTPU, OLD_LIBTPU, OLD_TRANSFORMERS, TENSORBOARD
-from tools.shell import CORES, TaskError, announce, call, git_paths
+from tools.engine import build, provide_build_tools
+from tools.environments import TEST
+from tools.linters import linters
+from tools.shell import ROOT, TaskError, announce
+from tools.suites import PARTS, PYTHON_TESTS, Part, run_ctest, run_pytest
 from tools.tidy import tidy
 
-# Programs that run side by side would take each other's cores while OpenMP spins.
-SIDE_BY_SIDE = {"OMP_WAIT_POLICY": "passive"}
-# Each may hold a few GiB.
-MOST_TEST_WORKERS = 2
 
+class Results:
+    """Holds each phase's time, and the names of the checks that have failed."""
 
-def format_code() -> None:
-    TEST.provide()
-    call(TEST.program("clang-format"), "-i", *_cpp_files())
-    call(TEST.program("ruff"), "check", "--quiet", "--select", "I", "--fix")
-    call(TEST.program("ruff"), "format", "--quiet")
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+        self.failed: list[str] = []
 
-
-def test(full: bool) -> None:
-    """Goes on after a failed check, so that one run shows everything that is wrong."""
-    start = time.monotonic()
-    TEST.provide()
-    LIBTPU.provide_if_possible()
-    TENSORBOARD.provide()
-    MPICH.provide()
-    if full:
-        OPEN_MPI.provide()
-        OLD_LIBTPU.provide_if_possible()
-        OLD_TRANSFORMERS.provide()
-        provide_browser()
-    build("release")
-    seconds = {"set-up and build": time.monotonic() - start}
-    checks: dict[str, Callable[[], object]] = {
-        "clang-format": partial(call, TEST.program("clang-format"), "--dry-run", "--Werror", *_cpp_files()),
-        "ruff format": partial(call, TEST.program("ruff"), "format", "--check"),
-        "ruff check": partial(call, TEST.program("ruff"), "check"),
-        "mypy": partial(call, TEST.program("mypy")),
-        "clang-tidy": tidy,
-        "CTest": partial(_ctest, "release", with_slow=full),
-        "pytest": partial(_pytest, "release", "" if full else "not slow"),
-    }
-    if full:
-        checks["ASan and UBSan"] = _test_sanitized
-
-    failed = []
-    for name, check in checks.items():
-        announce(name)
+    def phase(self, name: str, action: Callable[[], object]) -> None:
         start = time.monotonic()
         try:
-            check()
+            action()
+        finally:
+            self.seconds[name] = time.monotonic() - start
+
+    def check(self, name: str, action: Callable[[], object]) -> None:
+        try:
+            self.phase(name, action)
         except TaskError as error:
             print(error, flush=True)
-            failed.append(name)
-        seconds[name] = time.monotonic() - start
-    announce(", ".join(f"{name} {spent:.0f}s" for name, spent in seconds.items()))
+            self.failed.append(name)
+
+
+def test_parts(names: Sequence[str]) -> None:
+    if unknown := [name for name in names if name not in PARTS]:
+        raise TaskError(f"there is no part {unknown[0]}.\nName some of {', '.join(PARTS)}.")
+    _test({name: PARTS[name] for name in names or PARTS})
+
+
+def test_layers(names: Sequence[str]) -> None:
+    _test({name: layer_part(name) for name in names})
+
+
+def layer_part(name: str) -> Part:
+    """Gives the quick tests in tests/NAME if there is such a folder, or else those in tests/python/NAME."""
+    name = name.strip("/").removeprefix("tests/")
+    tests, python_tests = ROOT / "tests", ROOT / PYTHON_TESTS
+    in_cpp = {str(file.parent.relative_to(tests)) for file in tests.rglob("*_test.cpp")}
+    in_python = {file.parent.name for file in python_tests.glob("*/test_*.py")}
+    if below := sorted(folder for folder in in_cpp if f"{folder}/".startswith(f"{name}/")):
+        targets = [f"tests/{folder}/all" for folder in below]
+        return Part(name, targets=targets, ctest=["--label-regex", f"^tests/{name}/", "--label-exclude", "slow"])
+    if (folder := name.removeprefix("python/")) in in_python:
+        return Part(name, needs=PARTS["quick"].needs, pytest=["-m", "not slow", f"{PYTHON_TESTS}/{folder}"])
+    folders = [*sorted(in_cpp), *sorted(f"python/{folder}" for folder in in_python)]
+    remedy = (
+        f"For that part, run `./run test --full {name}`." if name in PARTS else f"Name some of {', '.join(folders)}."
+    )
+    raise TaskError(f"tests/ has no folder of tests named {name}.\n{remedy}")
+
+
+def _test(parts: dict[str, Part]) -> None:
+    times, failed = [], []
+    for name, part in parts.items():
+        announce(f"testing {name}")
+        results = Results()
+        start = time.monotonic()
+        _run(part, results)
+        phases = ", ".join(f"{phase} {spent:.0f}s" for phase, spent in results.seconds.items())
+        times.append(f"{name} took {time.monotonic() - start:.0f}s, in phases that overlap: {phases}")
+        failed += [f"{check} in {name}" for check in results.failed]
+    for line in times:
+        announce(line)
     if failed:
         remedy = "\n`./run format` mends the layout." if any("format" in name for name in failed) else ""
         raise TaskError(f"these checks failed: {', '.join(failed)}.{remedy}")
     announce("all checks passed")
 
 
-def _cpp_files() -> list[Path]:
-    listed = git_paths("ls-files", "--cached", "--others", "--exclude-standard", "*.cpp", "*.h")
-    return [path for path in listed if path.exists()]
+def _run(part: Part, results: Results) -> None:
+    def install() -> None:
+        for provide in [TEST.provide, *part.needs]:
+            provide()
 
+    def install_and_lint() -> None:
+        if part.pytest is not None:
+            results.phase("test environments", install)
+        if part.lints:
+            for name, linter in linters().items():
+                results.check(name, linter)
 
-def _ctest(preset: str, with_slow: bool) -> None:
-    options = [
-        "--output-on-failure",
-        "--no-tests=error",
-        "-j",
-        str(CORES),
-        *([] if with_slow else ["--label-exclude", "slow"]),
-    ]
-    call(BUILD.program("ctest"), "--test-dir", build_folder(preset), *options, variables=SIDE_BY_SIDE)
-
-
-def _pytest(preset: str, markers: str) -> None:
-    variables = {"TIGHTFIT_ENGINE": str(engine_path(preset)), "PYTHONNOUSERSITE": "1", **SIDE_BY_SIDE}
-    # A file's tests share fixtures, and so stay together.
-    workers = ["--numprocesses", str(min(CORES, MOST_TEST_WORKERS)), "--dist", "loadfile"]
-    call(TEST.program("python"), "-m", "pytest", "-m", markers, "--durations", "20", *workers, variables=variables)
-
-
-def _test_sanitized() -> None:
-    build("sanitize")
-    _ctest("sanitize", with_slow=True)
-    _pytest("sanitize", "not slow and not release_only")
+    results.phase("build tools", provide_build_tools)
+    # Downloads and most linters use one core at most, so they go on beside other work.
+    with ThreadPoolExecutor(1) as beside:
+        prepared = beside.submit(install_and_lint)
+        results.phase("build", partial(build, part.preset, *part.targets))
+        prepared.result()
+        tidied = beside.submit(results.check, "clang-tidy", tidy) if part.lints else None
+        if part.ctest is not None:
+            results.check("CTest", partial(run_ctest, part.preset, part.ctest))
+        if part.pytest is not None:
+            results.check("pytest", partial(run_pytest, part.preset, part.pytest))
+        if tidied:
+            tidied.result()

@@ -6,15 +6,17 @@ import sys
 from typing import NoReturn
 
 from bench.options import parse_options
-from tools.checks import format_code, test
+from tools.checks import test_layers, test_parts
 from tools.demo import demo, explain_command
 from tools.engine import build, build_command, engine_path
 from tools.environments import GPU, TEST
 from tools.fuzz import PARSERS, fuzz
 from tools.keywords import write_keywords
+from tools.linters import format_code
 from tools.package import package
 from tools.plugins import CUDA, ONNX, XLA_CPU
 from tools.shell import ROOT, TaskError
+from tools.suites import PARTS
 
 
 def main(arguments: list[str]) -> int:
@@ -22,8 +24,14 @@ def main(arguments: list[str]) -> int:
     tasks = parser.add_subparsers(dest="task", required=True, metavar="TASK")
     tasks.add_parser("demo", help="fine-tune a small model on the example table")
     tasks.add_parser("build", help="build the engine and build/release/bin/tightfit")
-    tests = tasks.add_parser("test", help="run the linters and the tests")
-    tests.add_argument("--full", action="store_true", help="add the slow tests and the sanitizers; tidy every file")
+    tests = tasks.add_parser(
+        "test",
+        help="run the linters and the tests",
+        epilog="parts:\n" + "\n".join(f"  {name:18}{part.summary}" for name, part in PARTS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    tests.add_argument("layers", nargs="*", metavar="LAYER", help="run only the tests in this folder of tests/")
+    tests.add_argument("--full", nargs="*", metavar="PART", help="run these parts of the whole suite [all]")
     fuzzing = tasks.add_parser("fuzz", help="fuzz the parsers under the sanitizers")
     fuzzing.add_argument("parsers", nargs="*", metavar="PARSER", help=f"of {', '.join(PARSERS)} [all]")
     fuzzing.add_argument("--seconds", type=int, default=600, help="for each parser [600]")
@@ -34,6 +42,8 @@ def main(arguments: list[str]) -> int:
     options, rest = parser.parse_known_args(arguments)
     if rest and options.task != "bench":
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if options.task == "test" and options.layers and options.full is not None:
+        tests.error("--full takes the names of parts after it, and no LAYER")
 
     try:
         match options.task:
@@ -41,8 +51,10 @@ def main(arguments: list[str]) -> int:
                 demo()
             case "build":
                 explain_command(build_command())
+            case "test" if options.layers:
+                test_layers(options.layers)
             case "test":
-                test(options.full)
+                test_parts(["quick"] if options.full is None else options.full)
             case "fuzz":
                 fuzz(options.parsers, max(options.seconds, 1))
             case "format":
@@ -65,8 +77,7 @@ def _bench(arguments: list[str]) -> NoReturn:
     # Answers --help or a typo before anything is installed.
     options = parse_options(arguments)
     TEST.provide()
-    build("release", "tightfit-engine")
-    build("release", "tightfit-gemm-ceiling")
+    build("release", "tightfit-engine", "tightfit-gemm-ceiling")
     if options.on_gpu:
         CUDA.provide()
         GPU.provide()

@@ -20,15 +20,19 @@ def engine_path(preset: str) -> Path:
     return build_folder(preset) / "bin/tightfit-engine"
 
 
-def build(preset: str, target: str = "all") -> None:
+def provide_build_tools() -> None:
     if BUILD.provide():
         # Installed files keep their packages' dates, so Ninja would not see that they changed.
         shutil.rmtree(ROOT / "build", ignore_errors=True)
     XLA_CPU.provide()
-    announce(f"building {target} ({preset})")
+
+
+def build(preset: str, *targets: str) -> None:
+    provide_build_tools()
+    announce(f"building {', '.join(targets)} ({preset})")
     cmake = BUILD.program("cmake")
     call(cmake, "--preset", preset, quiet=True)
-    call(cmake, "--build", build_folder(preset), "--target", target, "-j", str(CORES), variables=CCACHE_VARIABLES)
+    call(cmake, "--build", build_folder(preset), "--target", *targets, "-j", str(CORES), variables=CCACHE_VARIABLES)
 
 
 def build_command() -> Path:

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import re
+import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -39,7 +40,11 @@ def tidy() -> None:
 
 
 def _check(source: Source) -> bool:
-    result = subprocess.run([*COMMAND, source.path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    # It runs beside the tests, and takes only the time that they leave.
+    command = ["nice", "-n", "19", *COMMAND, str(source.path)]
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    if result.returncode == -signal.SIGINT:
+        raise KeyboardInterrupt  # Python raises it only in the main thread, which would wait for every other source.
     if result.returncode == 0:
         _clean_mark(source).touch()
     else:

@@ -17,6 +17,8 @@ namespace {
 constexpr int kSteps = 5;
 constexpr double kRate = 1e-3;
 constexpr double kF32Tolerance = 1e-4;
+// Every trial starts from the same weights, so a difference is one in what the steps changed. On the CPU, bf16 moves a
+// logit by 0.015, while steps of half the size move one by 0.56, and no update at all by 1.2.
 constexpr double kHalfTolerance = 0.1;
 constexpr SampleJob::Size kTinyModel = {.hidden = 48, .heads = 3, .layers = 2};
 // Uneven, and a prime number of them, so that some device always has padding.

@@ -14,18 +14,42 @@ from mpi_support import FAMILIES, Launcher
 ROOT = Path(__file__).resolve().parents[2]
 ENGINE = Path(os.environ.get("TIGHTFIT_ENGINE", ROOT / "build/release/bin/tightfit-engine")).resolve()
 CPU_PLUGIN = ROOT / ".tools/plugins/xla-cpu/xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so"
+# These folders have the files that take longest. They go first, so that the workers finish together.
+LONGEST_FOLDERS = ("devices", "learner", "train", "ranks", "python_api", "models")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.parent.name not in LONGEST_FOLDERS)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread_for_pytorch():
+    """Tiny models only lose time to more. OMP_NUM_THREADS would reach the engine too."""
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def machine_without_accelerators(tmp_path_factory):
     """The engine sees no TPU or GPU, so `auto` is the CPU everywhere. It has XLA's CPU plugin, and a new cache."""
+    session = tmp_path_factory.getbasetemp()
+    # pytest-xdist's workers share the cache, so that each XLA program is compiled once.
+    cache = (session.parent if "PYTEST_XDIST_WORKER" in os.environ else session) / "engine-cache"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TIGHTFIT_SYSTEM_ROOT", str(tmp_path_factory.mktemp("system")))
-        patch.setenv("TIGHTFIT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TIGHTFIT_CACHE", str(cache))
+        # Without LLVM's optimiser, XLA compiles in half the time. Its own passes and its buffers stay the same.
+        patch.setenv("XLA_FLAGS", "--xla_backend_optimization_level=0")
         patch.setenv("TIGHTFIT_PJRT_CPU", str(CPU_PLUGIN))
         for name in ("TIGHTFIT_PJRT_TPU", "TPU_LIBRARY_PATH"):
             patch.delenv(name, raising=False)
         yield
+
+
+@pytest.fixture
+def optimizing_xla(monkeypatch):
+    """XLA compiles as it does for a user."""
+    monkeypatch.delenv("XLA_FLAGS")
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,4 @@
+#include "weight_changes.h"
 #include "xla_run.h"
 
 namespace tightfit {
@@ -34,6 +35,7 @@ TEST_F(Precision, Bf16StateAndFrozenLayersWorkInEveryLayout) {
   run.layers = 1;
   run.options.state = DType::bf16;
   const Outcome cpu = run.train(4);
+  const std::vector<float> cpu_changes = changes(run, 4);
   for (const Sharding layout : {Sharding::replicated, Sharding::optimizer, Sharding::full}) {
     use_xla(run, 3);
     run.options.wishes.layout = layout;
@@ -42,6 +44,8 @@ TEST_F(Precision, Bf16StateAndFrozenLayersWorkInEveryLayout) {
     EXPECT_NEAR(xla.losses.front(), cpu.losses.front(), 1e-5);
     EXPECT_NEAR(xla.norms.front() / cpu.norms.front(), 1, 1e-3);
     expect_close(xla, cpu, 0.02);
+    // A step is about as large as bf16's last bit, so a shard's own noise gives an error of 0.40. No update gives 1.
+    EXPECT_TRUE(close(changes(run, 4), cpu_changes, layout == Sharding::replicated ? 0.1 : 0.5)) << name_of(layout);
   }
 }
 

@@ -7,8 +7,9 @@ import sys
 import pytest
 
 from cli_support import column, losses_of, read_json
+from weight_changes import assert_sixteen_bits_learn_as_f32
 
-pytestmark = pytest.mark.release_only
+pytestmark = [pytest.mark.release_only, pytest.mark.usefixtures("optimizing_xla")]
 
 STEPS = {"max_steps": 10, "batch_size": 8, "overwrite": True}
 
@@ -57,6 +58,7 @@ def test_all_the_gpus_equal_the_cpu(cli, gpus, layout):
 @pytest.mark.parametrize("precision", ["f16", "bf16"])
 def test_sixteen_bits_stay_near_the_cpu(cli, precision):
     assert trained(cli, device="cuda", precision=precision) == pytest.approx(trained(cli, device="cpu"), abs=0.1)
+    assert_sixteen_bits_learn_as_f32(cli, "cuda", precision)
 
 
 def test_more_memory_than_the_gpu_has_is_refused(cli, gpus):

@@ -223,6 +223,7 @@ def test_devices_lists_what_is_there_and_what_to_install(machine, tightfit, devi
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("optimizing_xla")
 def test_the_check_tries_each_layout_and_times_a_block(devices):
     found = devices(check=True, device="xla-cpu:2")
     trials = found["xla-cpu"]["trials"]

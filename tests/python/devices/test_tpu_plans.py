@@ -15,7 +15,7 @@ PLUGINS = Path(__file__).resolve().parents[3] / ".tools/plugins"
 NEWEST, OLD = "libtpu", "libtpu-0.0.17"
 GIB = 2**30
 
-pytestmark = pytest.mark.release_only
+pytestmark = [pytest.mark.release_only, pytest.mark.usefixtures("optimizing_xla")]
 
 
 @pytest.fixture(scope="module")

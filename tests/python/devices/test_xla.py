@@ -9,6 +9,7 @@ import pytest
 
 from cli_support import EXACT, column, files_in, flags, losses_of, read_json, read_table, reviews, steps_of
 from tiny_models import make_tiny_model
+from weight_changes import assert_same_changes, assert_sixteen_bits_learn_as_f32
 
 
 def summary_of(cli, **options):
@@ -89,15 +90,20 @@ def test_a_job_that_cannot_fit_stops_before_it_writes_and_names_the_memory_that_
 def test_f16_recovers_from_gradients_that_overflow_and_skips_no_step(cli):
     rows = [row | {"score": 3000 * row["score"]} for row in reviews(40)]
     options = {"train": cli.write("large.csv", rows), "label": "score", "epochs": 2, "no_standardize": True}
-    cli.train(device="cpu", **options)
-    exact = steps_of(cli.out)
-    words = cli.train_words(device="xla-cpu:2", overwrite=True, **options)
-    words[words.index("f32")] = "f16"
-    cli.tightfit(*words)
+    exact = cli.folder / "exact"
+    cli.train(device="cpu", out=exact, **options)
+    cli.train(device="xla-cpu:2", precision="f16", **options)
     steps = steps_of(cli.out)
     assert steps[0]["loss_scale"] < 2**16
     for name in ("loss", "grad_norm"):
-        assert column(steps, name) == pytest.approx(column(exact, name), rel=0.01)
+        assert column(steps, name) == pytest.approx(column(steps_of(exact), name), rel=0.01)
+    assert_same_changes(cli.out, exact, cli.still(device="cpu", **options), weights=0.02, losses=0.02)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("precision", ["f16", "bf16"])
+def test_sixteen_bits_learn_what_f32_does(cli, precision):
+    assert_sixteen_bits_learn_as_f32(cli, "xla-cpu", precision)
 
 
 def test_a_signal_while_compiling_leaves_the_earlier_run_whole(cli, engine, monkeypatch):
@@ -139,6 +145,7 @@ def test_flags_that_the_cpu_ignored_are_not_recorded(cli):
 @pytest.mark.release_only
 @pytest.mark.parametrize(("layout", "copies_on_devices"), [("replicated", 8 * 4), ("fully-sharded", 4)])
 @pytest.mark.slow
+@pytest.mark.usefixtures("optimizing_xla")
 def test_the_host_holds_no_copy_of_the_model(cli, tmp_path, monkeypatch, layout, copies_on_devices):
     """A deeper model runs the same programs, so all that it adds to the peak is its state on the devices."""
     # Otherwise the heap keeps freed tensors, as many as the threads' timing makes it, and they would pass for a copy.

@@ -134,12 +134,14 @@ def test_odd_tables_are_within_the_plan(cli, measured, oddity):
 
 @pytest.mark.release_only
 @pytest.mark.slow
+@pytest.mark.usefixtures("optimizing_xla")
 def test_xla_and_its_compiler_are_within_the_plan(cli, measured, medium, monkeypatch):
     monkeypatch.setenv("TIGHTFIT_CACHE", "off")
     summary, peak = measured(*cli.train_words(model=medium, device="xla-cpu:2", state="bf16", freeze=2, max_steps=2))
     assert peak <= summary["planned_host_bytes"]
 
 
+@pytest.mark.release_only
 def test_a_loose_budget_a_tight_one_and_a_disk_give_the_same_run(cli, medium, disk):
     options = {"model": medium, "train": cli.write("texts.csv", texts(random.Random(0), 20, 40)), "max_steps": 3}
     least = plan_of(cli, **options)["minimum_host_bytes"]
@@ -265,6 +267,7 @@ def test_evaluating_many_rows_costs_only_their_predictions(cli, measured):
 
 @pytest.mark.release_only
 @pytest.mark.parametrize("device", ["cpu", pytest.param("xla-cpu:8", marks=pytest.mark.slow)])
+@pytest.mark.usefixtures("optimizing_xla")
 def test_ten_folds_neither_grow_nor_compile_again_and_each_stands_alone(cli, measured, monkeypatch, device):
     """Many thin layers, as in a real model, and rows of like lengths. Otherwise the peak of so few steps would follow
     from how the devices' calls happen to overlap, and from which fold has the fullest batch."""

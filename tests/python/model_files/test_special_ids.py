@@ -77,6 +77,7 @@ def test_no_warning_for_harmless_differences_nor_for_their_export(warnings_of, c
     assert warnings_of(cli.out / "model", out=tmp_path / "again") == []
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize(
     "name",
     [

@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 from cli_support import column, losses_of, read_table
 from model_parity import PROBLEMS, check_everything, load, make_batch
 from tiny_models import OTHER_ENCODERS, make_tiny_model, no_dropout, positive_logit
+from weight_changes import LARGE_STEPS, assert_same_changes
 
 VARIANTS = [
     ("electra", {"embedding_size": 32}),
@@ -41,10 +42,7 @@ def test_training_matches(probe, tmp_path, family, config):
     check_everything(probe, tiny_classifier(tmp_path, family, **config), PROBLEMS[1])
 
 
-@pytest.mark.parametrize(
-    "family",
-    [pytest.param(one, marks=[pytest.mark.slow] * (one not in ("deberta-v2", "modernbert"))) for one in OTHER_ENCODERS],
-)
+@pytest.mark.parametrize("family", OTHER_ENCODERS)
 @pytest.mark.slow
 def test_training_matches_on_xla(probe, tmp_path, family):
     check_everything(probe, tiny_classifier(tmp_path, family), PROBLEMS[1], backend="xla")
@@ -76,11 +74,19 @@ def test_no_way_to_run_changes_the_losses(cli, disk, family):
     expected = losses_of(cli.out)
     cli.train(spill_dir=disk, **options)
     assert losses_of(cli.out) == pytest.approx(expected, rel=1e-4)
-    for rounded in ({"precision": "bf16"}, {"state": "bf16"}):
-        cli.train(**options, **rounded)
-        assert losses_of(cli.out) == pytest.approx(expected, rel=0.03)
     cli.train(freeze=1, **options)
     assert losses_of(cli.out)[0] == pytest.approx(expected[0], rel=1e-4)
+
+
+@pytest.mark.parametrize("family", ["deberta-v2", "modernbert", "esm"])
+def test_bf16_learns_what_f32_does(cli, family):
+    options = {"model": make_tiny_model(cli.folder / "base", family), "dropout": 0.1, "overwrite": True, **LARGE_STEPS}
+    exact, still = cli.folder / "exact", cli.still(**options)
+    cli.train(out=exact, **options)
+    for rounded in ({"precision": "bf16"}, {"state": "bf16"}):
+        cli.train(**options, **rounded)
+        assert losses_of(cli.out) == pytest.approx(losses_of(exact), rel=0.03)
+        assert_same_changes(cli.out, exact, still, weights=0.2, losses=0.03)
 
 
 @pytest.mark.slow

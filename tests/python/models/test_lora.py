@@ -183,6 +183,7 @@ def test_the_export_has_the_type_and_the_parts_that_were_asked_for(cli, llama):
     assert {"model", "adapter"}.isdisjoint(names_in(cli.out))
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize("precision", ["f32", "bf16"])
 def test_frozen_weights_that_stream_give_the_same_run(cli, precision):
     sizes = {"hidden_size": 256, "intermediate_size": 1024, "num_hidden_layers": 24, "initializer_range": 0.02}

@@ -23,9 +23,7 @@ from cli_support import (
     read_table,
 )
 from tiny_models import make_tiny_model
-
-# MPI leaks at exit.
-pytestmark = pytest.mark.release_only
+from weight_changes import LARGE_STEPS, assert_same_changes
 
 LAYOUTS = ["replicated", "sharded-optimizer", "fully-sharded"]
 # Adam makes a whole step of a gradient that is only rounding, such as that of a key's bias.
@@ -83,14 +81,25 @@ def test_losses_predictions_and_weights_equal_one_processs(cli, mpi, alone, rank
         ({"lora": 2, "export": ["model", "adapter"], "weight": "length", "layout": "fully-sharded"}, 1e-4),
         ({"freeze": 1, "label": ["liked", "strong"], "class_weight": "balanced"}, 1e-4),
         ({"spill_dir": True}, 1e-4),
-        *(({"precision": "bf16", "state": "bf16", "layout": layout}, 2e-2) for layout in LAYOUTS),
     ],
     ids=lambda value: "-".join(value) if isinstance(value, dict) else "",
 )
 def test_other_jobs_equal_one_processs(cli, mpi, alone, disk, options, tolerance):
     options = COMPARABLE | options | ({"spill_dir": disk} if "spill_dir" in options else {})
     mpi.run(3, cli.train_words(**options))
-    assert_same_result(cli.out, alone(**options), tolerance)
+    expected = alone(**options)
+    assert_same_result(cli.out, expected, tolerance)
+    # LAMB and LoRA move some weights by little more than the tolerance.
+    assert_same_changes(cli.out, expected, cli.still(**options), weights=1e-4, losses=1e-4)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_bf16_changes_the_weights_as_in_one_process(cli, mpi, alone, layout):
+    options = COMPARABLE | LARGE_STEPS | {"precision": "bf16", "state": "bf16", "layout": layout}
+    mpi.run(3, cli.train_words(**options))
+    expected = alone(**options)
+    assert_same_result(cli.out, expected, 2e-2)
+    assert_same_changes(cli.out, expected, cli.still(**options), weights=0.2, losses=0.03)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -148,6 +157,7 @@ def test_ranks_on_one_host_share_its_cores_and_default_budget(cli, mpi):
 
 
 @pytest.mark.slow
+@pytest.mark.release_only
 def test_the_smallest_budget_decides_the_layout_and_every_rank_keeps_its_plan(cli, mpi, alone, engine, tmp_path):
     sizes = {"hidden_size": 384, "intermediate_size": 1536, "num_hidden_layers": 8, "initializer_range": 0.02}
     rows = [row | {"text": row["text"] * 4} for row in distinct_reviews(40)]

@@ -7,8 +7,6 @@ import pytest
 from fake_machine import Machine
 from mpi_support import only_error
 
-pytestmark = pytest.mark.release_only
-
 NOT_FOUND, DEADLINE_EXCEEDED = 5, 4
 
 

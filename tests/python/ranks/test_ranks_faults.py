@@ -10,10 +10,8 @@ from pathlib import Path
 import pytest
 
 from cli_support import EXACT, flags, losses_of, results_in, reviews, started
-from mpi_support import Launcher, only_error, ranks_writing, wait_until
+from mpi_support import Launcher, assert_no_sanitizer_report, only_error, ranks_writing, wait_until
 from tiny_models import make_tiny_model
-
-pytestmark = pytest.mark.release_only
 
 LONG_RUN = {"max_steps": 300, "save_every": 10, "layout": "fully-sharded", "resume": True}
 
@@ -109,30 +107,39 @@ def past_a_checkpoint(cli, words):
                     os.kill(number, signal.SIGKILL)
 
 
-def assert_resumes_as_if_unbroken(cli, mpi):
-    assert "resuming" in mpi.run(2, cli.train_words(**LONG_RUN)).stderr
-    mpi.run(2, cli.train_words(**LONG_RUN, out=cli.folder / "unbroken"))
-    assert results_in(cli.out) == results_in(cli.folder / "unbroken")
-    assert losses_of(cli.out) == losses_of(cli.folder / "unbroken")
+@pytest.fixture(scope="module")
+def assert_as_if_unbroken(tmp_path_factory):
+    """The unbroken run is made once, since its bits do not depend on the MPI."""
+    unbroken = tmp_path_factory.mktemp("unbroken") / "run"
+
+    def check(cli, mpi):
+        if not unbroken.exists():
+            mpi.run(2, cli.train_words(**LONG_RUN, out=unbroken))
+        assert results_in(cli.out) == results_in(unbroken)
+        assert losses_of(cli.out) == losses_of(unbroken)
+
+    return check
 
 
 @pytest.mark.parametrize("rank", [0, 1])
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM], ids=["killed", "silent", "asked"])
 @pytest.mark.slow
-def test_one_ranks_end_is_the_end_of_all_and_the_run_resumes(cli, mpi, engine, rank, blow):
+def test_one_ranks_end_is_the_end_of_all_and_the_run_resumes(cli, mpi, engine, assert_as_if_unbroken, rank, blow):
     command = [engine, *cli.train_words(**LONG_RUN, rank_timeout="3s" if blow == signal.SIGSTOP else None)]
     with past_a_checkpoint(cli, mpi.words(command, command)) as process:
         os.kill(ranks_writing(cli.out)[rank], blow)
         stderr = process.communicate(timeout=30)[1]
         wait_until(lambda: not ranks_writing(cli.out), seconds=5)
     assert process.returncode != 0
+    assert_no_sanitizer_report(stderr)
     if blow == signal.SIGSTOP:
         assert only_error(stderr).startswith(f"error: rank {rank} (")
         assert "has been silent for 3s" in stderr
     if blow == signal.SIGTERM:
         assert "A checkpoint is saved" in only_error(stderr)
         assert process.returncode == 128 + signal.SIGTERM
-    assert_resumes_as_if_unbroken(cli, mpi)
+    assert "resuming" in mpi.run(2, cli.train_words(**LONG_RUN)).stderr
+    assert_as_if_unbroken(cli, mpi)
 
 
 class TwoNetworks:
@@ -177,7 +184,10 @@ def networks():
 
 
 @pytest.mark.slow
-def test_a_run_across_two_networks_survives_the_cutting_of_their_link(cli, engine, networks, monkeypatch):
+@pytest.mark.release_only
+def test_a_run_across_two_networks_survives_the_cutting_of_their_link(
+    cli, engine, networks, assert_as_if_unbroken, monkeypatch
+):
     """MPICH's launcher reaches its ranks through descriptors, so it needs no network of its own."""
     mpi = Launcher("mpich", engine, monkeypatch)
     # From inside the namespaces, the launcher's own folder cannot be seen.
@@ -194,5 +204,4 @@ def test_a_run_across_two_networks_survives_the_cutting_of_their_link(cli, engin
     networks.call(networks.far, "ip link set wire up")
     networks.wait_for_link()
     assert "resuming" in mpi.run_whole(*commands).stderr
-    mpi.run(2, cli.train_words(**LONG_RUN, out=cli.folder / "unbroken"))
-    assert results_in(cli.out) == results_in(cli.folder / "unbroken")
+    assert_as_if_unbroken(cli, mpi)

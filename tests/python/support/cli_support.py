@@ -166,6 +166,11 @@ class Commands:
     def train(self, status=0, **options):
         return self.tightfit(*self.train_words(**options), status=status)
 
+    def still(self, **options):
+        """Trains at a learning rate of 0, which changes no weight, and gives that run's folder."""
+        self.train(**options | {"lr": 0, "out": self.folder / "still", "overwrite": True})
+        return self.folder / "still"
+
     def refusal(self, **options):
         """The message of a `train` that must stop with status 2, having written nothing."""
         stderr = self.train(status=2, **options).stderr

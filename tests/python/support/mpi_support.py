@@ -9,8 +9,10 @@ import pytest
 
 from tools.environments import MPICH, OPEN_MPI
 
-FAMILIES = ["mpich", pytest.param("openmpi", marks=pytest.mark.slow)]
+FAMILIES = ["mpich", pytest.param("openmpi", marks=[pytest.mark.slow, pytest.mark.release_only])]
 SETTINGS = {
+    # MPI keeps memory until the process ends, which the sanitized engine would report as leaks.
+    "ASAN_OPTIONS": f"detect_leaks=0:suppressions='{Path(__file__).with_name('mpi.supp')}'",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
@@ -23,7 +25,7 @@ SETTINGS = {
 class Launcher:
     def __init__(self, family, engine, monkeypatch):
         self.program = {"mpich": MPICH, "openmpi": OPEN_MPI}[family].program("mpiexec")
-        assert self.program.exists(), f"{self.program} is missing: ./run test installs it, and --full installs both"
+        assert self.program.exists(), f"{self.program} is missing: `./run test --full slow` installs both MPIs"
         self.library = self.program.parents[1] / "lib/libmpi.so"
         self.engine = engine
         for name, value in SETTINGS.items():
@@ -38,6 +40,7 @@ class Launcher:
 
     def run_whole(self, *commands, status=0, **options):
         done = subprocess.run(self.words(*commands), capture_output=True, text=True, timeout=120, **options)
+        assert_no_sanitizer_report(done.stderr)
         # None is any failure, since a launcher may report the ranks that it has killed.
         assert done.returncode != 0 if status is None else done.returncode == status, done.stderr
         return done
@@ -48,6 +51,11 @@ class Launcher:
 
     def run(self, ranks, arguments, status=0):
         return self.run_each(*[arguments] * ranks, status=status)
+
+
+def assert_no_sanitizer_report(stderr):
+    """A status cannot show this where ranks are expected to fail."""
+    assert "AddressSanitizer" not in stderr and "runtime error:" not in stderr, stderr
 
 
 def only_error(stderr):

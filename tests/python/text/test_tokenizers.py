@@ -44,6 +44,7 @@ def test_awkward_text(ours, reference):
     assert_same_ids(texts, ours(texts), reference(texts)["input_ids"])
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize(("keep", "side"), [("head", "right"), ("tail", "left")])
 @pytest.mark.parametrize("max_length", [15, 64])
 @pytest.mark.parametrize("columns", [1, 2])
@@ -59,6 +60,7 @@ def test_one_long_word(ours, reference):
     assert_same_ids(texts, ours(texts), reference(texts)["input_ids"])
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize("table", ["validation.csv", pytest.param("train_10k.csv", marks=pytest.mark.slow)])
 def test_jigsaw(ours, reference, shared_data, table):
     with (shared_data / "jigsaw" / table).open(newline="", encoding="utf-8") as file:

@@ -1,4 +1,4 @@
-"""The decisions that `./run` makes: what to install again, what to tidy, and what a benchmark accepts."""
+"""The decisions that `./run` makes: what to install again, what to tidy, what to test, and what a benchmark accepts."""
 
 import csv
 import json
@@ -12,10 +12,11 @@ import pytest
 from bench.generated_text import write_table
 from bench.rounds import ratios, with_spread
 from bench.workloads import MAX_LENGTH, TEXT
-from tools import environments, tidy
+from tools import checks, environments, tidy
 from tools.environments import Environment
 from tools.plugins import XLA_CPU, Plugin
 from tools.shell import ROOT, TaskError
+from tools.suites import PARTS, Part
 
 pytestmark = pytest.mark.release_only
 
@@ -73,6 +74,43 @@ def test_a_clean_result_of_tidy_holds_until_a_header_or_a_flag_changes(tmp_path)
 
     assert mark("one", "-O2") == mark("one", "-O2")
     assert len({mark("one", "-O2"), mark("two", "-O2"), mark("one", "-O0")}) == 3
+
+
+@pytest.mark.parametrize("name", [name for name, part in PARTS.items() if part.pytest])
+def test_the_paths_that_a_part_names_exist(name):
+    """pytest is silent about an --ignore that matches nothing, and those tests would then run in two parts."""
+    for path in PARTS[name].pytest[2:]:
+        assert (ROOT / path.removeprefix("--ignore=")).exists()
+
+
+def test_the_guide_for_contributors_lists_every_part():
+    assert [name for name in PARTS if f"| `{name}` |" not in (ROOT / "CONTRIBUTING.md").read_text()] == []
+
+
+def test_a_layer_names_its_cpp_tests_or_else_its_python_tests():
+    assert checks.layer_part("tests/base/").targets == ["tests/base/all"]
+    assert checks.layer_part("text").pytest is None
+    assert checks.layer_part("python/text").pytest[-1] == "tests/python/text"
+    assert checks.layer_part("manual").pytest[-1] == "tests/python/manual"
+    with pytest.raises(TaskError, match=r"Name some of .*base"):
+        checks.layer_part("bas")
+
+
+def test_a_failed_check_stops_no_other_and_fails_the_run_even_from_the_background(monkeypatch):
+    def fail(*_):
+        raise TaskError("it failed.")
+
+    for name in ("provide_build_tools", "build"):
+        monkeypatch.setattr(checks, name, lambda *_: None)
+    for name in ("tidy", "run_ctest", "run_pytest"):
+        monkeypatch.setattr(checks, name, fail)
+    monkeypatch.setattr(Environment, "provide", lambda _: False)
+    monkeypatch.setattr(checks, "linters", lambda: {"mypy": fail, "ruff": lambda: None})
+    monkeypatch.setattr(checks, "PARTS", {"a": Part("", lints=True, ctest=[], pytest=[]), "b": Part("", ctest=[])})
+    with pytest.raises(TaskError) as error:
+        checks.test_parts([])
+    failed = error.value.args[0].removeprefix("these checks failed: ").removesuffix(".").split(", ")
+    assert sorted(failed) == ["CTest in a", "CTest in b", "clang-tidy in a", "mypy in a", "pytest in a"]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 
 from cli_support import EXACT, evaluations_of, flags, losses_of, names_in, read_json, read_lines, results_in, steps_of
 from tiny_models import load_masked_lm, make_tiny_model
+from weight_changes import LARGE_STEPS, assert_same_changes
 
 
 @pytest.fixture(scope="module")
@@ -95,9 +96,12 @@ def test_the_result_does_not_depend_on_the_plan(cli, pretrain, request, options)
     ],
 )
 def test_narrow_types_stay_close(cli, pretrain, options):
-    pretrain(out=cli.folder / "plain")
-    pretrain(**options)
-    assert losses_of(cli.out) == pytest.approx(losses_of(cli.folder / "plain"), rel=0.02)
+    exact, still = cli.folder / "exact", cli.folder / "still"
+    pretrain(out=exact, **LARGE_STEPS)
+    pretrain(out=still, lr=0)
+    pretrain(**LARGE_STEPS, **options)
+    assert losses_of(cli.out) == pytest.approx(losses_of(exact), rel=0.02)
+    assert_same_changes(cli.out, exact, still, weights=0.2, losses=0.03)
 
 
 def test_a_run_that_stops_after_every_step_ends_as_an_unbroken_one(cli, pretrain):
