@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -48,6 +49,18 @@ enum class Origin : uint8_t {
   output       // likewise, and also when the checkpoint has it for another number of labels
 };
 
+// The tensors that training may keep for a parameter. Each kind after the first two exists only if the optimizer asks
+// for it. A new kind goes at the end, since `kStateKinds` counts up to the last.
+enum class StateKind : uint8_t { weight, gradient, first_moment, second_moment };
+inline constexpr size_t kStateKinds = static_cast<size_t>(StateKind::second_moment) + 1;
+
+// The state of a trained parameter, in the order in which an update takes it.
+inline std::vector<StateKind> trained_state(std::span<const StateKind> optimizer_state) {
+  std::vector<StateKind> kinds = {StateKind::weight, StateKind::gradient};
+  for (const StateKind kind : optimizer_state) kinds.push_back(kind);
+  return kinds;
+}
+
 struct Parameter {
   std::string name;
   std::vector<int64_t> shape;  // in a checkpoint; a compacted table's `type` has fewer lines
@@ -94,6 +107,12 @@ struct Model {
   Wire logits{};
   ParameterId word_table{};
   float init_deviation = 0;
+  std::vector<StateKind> optimizer_state;  // what the optimizer keeps for each trained parameter
+
+  // The tensors that exist for the parameter of this index.
+  std::vector<StateKind> state_of(size_t parameter) const {
+    return parameters[parameter].trained ? trained_state(optimizer_state) : std::vector{StateKind::weight};
+  }
 };
 
 }  // namespace tightfit

@@ -1,9 +1,11 @@
-#include "optim/lamb.h"
+// LAMB scales the step of each tensor by its trust ratio. So it reads a tensor twice: for the norms of the whole, and
+// then to update it.
+#include "optim/optimizer.h"
 
 namespace tightfit {
 namespace {
 
-op::Lamb step_of(const AdamWOptions& options, const Parameter& parameter) {
+op::Lamb step_of(const OptimizerOptions& options, const Parameter& parameter) {
   return {options.beta1, options.beta2, options.epsilon, parameter.decays ? options.weight_decay : 0, options.clip};
 }
 
@@ -12,12 +14,10 @@ std::vector<ValueId> followed_by(std::vector<ValueId> values, std::initializer_l
   return values;
 }
 
-}  // namespace
-
-Graph lamb_graph(const AdamWOptions& options, const Type& rates, std::span<const Parameter> parameters,
+Graph lamb_graph(const OptimizerOptions& options, const Type& rates, std::span<const Parameter> parameters,
                  int64_t shards) {
   Graph graph;
-  StepInputs inputs(graph, rates);
+  StepInputs inputs(graph, lamb(), rates);
   const ValueId key = graph.add_input(kKeyType);
   for (const Parameter& parameter : parameters) {
     const op::Lamb step = step_of(options, parameter);
@@ -31,22 +31,34 @@ Graph lamb_graph(const AdamWOptions& options, const Type& rates, std::span<const
   return graph;
 }
 
-Graph lamb_piece_norms_graph(const AdamWOptions& options, const Type& rates, const Parameter& piece) {
+Graph lamb_piece_norms_graph(const OptimizerOptions& options, const Type& rates, const Parameter& piece) {
   Graph graph;
-  const std::vector<ValueId> operands = StepInputs(graph, rates).add(piece);
+  const std::vector<ValueId> operands = StepInputs(graph, lamb(), rates).add(piece);
   const ValueId norms = graph.add_input(op::kLambNormsType);
   graph.outputs = graph.apply(op::LambNorms{step_of(options, piece)}, followed_by(operands, {norms}));
   return graph;
 }
 
-Graph lamb_piece_graph(const AdamWOptions& options, const Type& rates, const Parameter& piece) {
+Graph lamb_piece_graph(const OptimizerOptions& options, const Type& rates, const Parameter& piece) {
   Graph graph;
-  StepInputs inputs(graph, rates);
+  StepInputs inputs(graph, lamb(), rates);
   const ValueId key = graph.add_input(kKeyType);
   const std::vector<ValueId> operands = inputs.add(piece);
   const ValueId norms = graph.add_input(op::kLambNormsType);
   graph.outputs = graph.apply(step_of(options, piece), followed_by(operands, {key, norms}));
   return graph;
+}
+
+}  // namespace
+
+const Optimizer& lamb() {
+  static const Optimizer optimizer = {
+      .key = "lamb",
+      .name = "LAMB",
+      .state = {StateKind::first_moment, StateKind::second_moment},
+      .update = lamb_graph,
+      .two_passes = Optimizer::TwoPasses{op::kLambNormsType, lamb_piece_norms_graph, lamb_piece_graph}};
+  return optimizer;
 }
 
 }  // namespace tightfit

@@ -133,11 +133,13 @@ void itemise(Plan& plan, const Job& job, Backend& backend, const Footprint& trai
   plan.streamed = streamed_parameters(plan, job);
   const StateBytes state = state_bytes(plan, *job.prediction, backend);
   const size_t batches = held_bytes(plan, backend, false);
+  const Optimizer& optimizer = *job.optimizer.algorithm;
+  size_t moments = 0;
+  for (const StateKind kind : optimizer.state) moments += state.of(kind);
   plan.items =
       without_zeros({{"weights", state.of(StateKind::weight) + held_bytes(plan, backend, true)},
                      {"gradients", state.of(StateKind::gradient)},
-                     {job.optimizer.lamb ? "LAMB moments" : "AdamW moments",
-                      state.of(StateKind::first_moment) + state.of(StateKind::second_moment)},
+                     {std::string(optimizer.name) + " moments", moments},
                      {"state that streams through", state.window},
                      {"activations and working memory", std::max(training.workspace_bytes, prediction.workspace_bytes)},
                      {"batches", batches},

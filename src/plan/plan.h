@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "optim/adamw.h"
+#include "optim/optimizer.h"
 #include "plan/batching.h"
 
 namespace tightfit {
@@ -37,7 +37,7 @@ struct Job {
   const Model* training;    // null for prediction alone
   const Model* prediction;  // the same parameters, without dropout
   LossKind loss;
-  AdamWOptions optimizer;
+  OptimizerOptions optimizer;
   DType compute;
   Workload workload;
   Recipe recipe;  // the first to try

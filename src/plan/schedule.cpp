@@ -126,7 +126,7 @@ void schedule_loss(ProgramBuilder& builder, LossKind kind, const Type& logits, S
 
 }  // namespace
 
-Program training_program(const Model& model, LossKind loss, const AdamWOptions& optimizer, const Recipe& recipe,
+Program training_program(const Model& model, LossKind loss, const OptimizerOptions& optimizer, const Recipe& recipe,
                          const Capacity& capacity) {
   Scheduler scheduler(model, recipe, capacity);
   std::vector<SlotId> wire_gradients;

@@ -3,7 +3,6 @@
 #include <map>
 #include <utility>
 
-#include "optim/lamb.h"
 #include "plan/stored_state.h"
 
 namespace tightfit {
@@ -89,23 +88,24 @@ void add_call(ProgramBuilder& builder, Draft draft) {
 // The optimizer's calls, which come once the gradients' norm is known.
 class Steps {
  public:
-  Steps(const Model& model, const AdamWOptions& optimizer, const StateLayout& layout, ProgramBuilder& builder)
+  Steps(const Model& model, const OptimizerOptions& optimizer, const StateLayout& layout, ProgramBuilder& builder)
       : model_(&model),
         optimizer_(optimizer),
         shards_(layout.shards(StateKind::gradient) ? layout.devices : 1),
         builder_(&builder),
         rates_(model, builder) {}
 
-  // LAMB has to see every piece of a tensor before it can update the first.
-  void add_norms_of_pieces(std::span<const Group> groups) {
+  // An optimizer with two passes has to see every piece of a tensor before it can update the first.
+  void add_sums_of_pieces(std::span<const Group> groups) {
     for (const Group& group : groups) {
-      if (!optimizer_.lamb || group.piece == StateId::kWhole) continue;
+      if (!takes_two_passes(group)) continue;
       builder_->purpose() = purpose_of(*model_, group.stage, "norm");
-      if (group.piece == 0) norms_.emplace(group.indices[0], zero_norms());
-      const Operand norms = norms_.at(group.indices[0]);
-      Draft draft{lamb_piece_norms_graph(optimizer_, rates_.type, group.parts[0]), step_inputs(group), {norms}};
+      if (group.piece == 0) sums_.emplace(group.indices[0], zero_sums());
+      const Operand sums = sums_.at(group.indices[0]);
+      Draft draft{
+          algorithm().two_passes->add_to_sums(optimizer_, rates_.type, group.parts[0]), step_inputs(group), {sums}};
       add_state(group, draft.inputs);
-      draft.inputs.push_back(norms);
+      draft.inputs.push_back(sums);
       add_call(*builder_, std::move(draft));
     }
   }
@@ -115,42 +115,45 @@ class Steps {
     draft.inputs.emplace_back(builder_->port(Port::rounding_key, kKeyType));
     add_state(group, draft.inputs);
     add_state(group, draft.outputs);
-    if (!optimizer_.lamb) {
-      draft.graph = adamw_graph(optimizer_, rates_.type, group.parts);
-    } else if (group.piece == StateId::kWhole) {
-      draft.graph = lamb_graph(optimizer_, rates_.type, group.parts, shards_);
+    if (takes_two_passes(group)) {
+      draft.graph = algorithm().two_passes->update(optimizer_, rates_.type, group.parts[0]);
+      draft.inputs.emplace_back(sums_.at(group.indices[0]));
     } else {
-      draft.graph = lamb_piece_graph(optimizer_, rates_.type, group.parts[0]);
-      draft.inputs.emplace_back(norms_.at(group.indices[0]));
+      draft.graph = algorithm().update(optimizer_, rates_.type, group.parts, shards_);
     }
     return draft;
   }
 
  private:
+  const Optimizer& algorithm() const { return *optimizer_.algorithm; }
+  bool takes_two_passes(const Group& group) const { return algorithm().two_passes && group.piece != StateId::kWhole; }
+
   std::vector<Operand> step_inputs(const Group& group) const {
     return {rates_.port, rates_.lines[group.stage], rates_.lines.back(), builder_->port(Port::squared_norm, kScalar)};
   }
 
-  static void add_state(const Group& group, std::vector<Operand>& operands) {
+  void add_state(const Group& group, std::vector<Operand>& operands) const {
     for (const size_t index : group.indices) {
-      for (const StateKind kind : kAllStateKinds) operands.emplace_back(StateId{index, kind, group.piece});
+      for (const StateKind kind : trained_state(algorithm().state))
+        operands.emplace_back(StateId{index, kind, group.piece});
     }
   }
 
-  SlotId zero_norms() {
-    const SlotId norms = builder_->slot({op::kLambNormsType});
+  SlotId zero_sums() {
+    const Type& type = algorithm().two_passes->sums;
+    const SlotId sums = builder_->slot({type});
     Graph graph;
-    graph.outputs = graph.apply(op::Zeros{op::kLambNormsType}, {});
-    add_call(*builder_, {std::move(graph), {}, {norms}});
-    return norms;
+    graph.outputs = graph.apply(op::Zeros{type}, {});
+    add_call(*builder_, {std::move(graph), {}, {sums}});
+    return sums;
   }
 
   const Model* model_;
-  AdamWOptions optimizer_;
+  OptimizerOptions optimizer_;
   int64_t shards_;
   ProgramBuilder* builder_;
   Rates rates_;
-  std::map<size_t, SlotId> norms_;  // of each parameter that is in pieces
+  std::map<size_t, SlotId> sums_;  // of each parameter that is in pieces
 };
 
 }  // namespace
@@ -170,7 +173,8 @@ void schedule_early_sums(ProgramBuilder& builder, const Model& model, const Reci
   }
 }
 
-void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOptions& optimizer, const Recipe& recipe) {
+void schedule_update(ProgramBuilder& builder, const Model& model, const OptimizerOptions& optimizer,
+                     const Recipe& recipe) {
   const StateLayout& layout = recipe.layout;
   const StoredState stored(model.parameters, layout, builder);
   const std::vector<Group> groups = update_groups(model, recipe);
@@ -182,7 +186,7 @@ void schedule_update(ProgramBuilder& builder, const Model& model, const AdamWOpt
   }
   if (layout.devices > 1) add_call(builder, sums_over_devices(layout, builder));
   Steps steps(model, optimizer, layout, builder);
-  steps.add_norms_of_pieces(groups);
+  steps.add_sums_of_pieces(groups);
   for (const Group& group : groups) {
     builder.purpose() = purpose_of(model, group.stage, "update");
     const Draft update = steps.update_of(group);

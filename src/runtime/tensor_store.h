@@ -1,17 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
+#include "graph/model.h"
 #include "runtime/backend.h"
 
 namespace tightfit {
-
-enum class StateKind : uint8_t { weight, gradient, first_moment, second_moment };
-inline constexpr std::array kAllStateKinds = {StateKind::weight, StateKind::gradient, StateKind::first_moment,
-                                              StateKind::second_moment};
-inline constexpr size_t kStateKinds = kAllStateKinds.size();
 
 struct StateId {
   static constexpr int32_t kWhole = -1;

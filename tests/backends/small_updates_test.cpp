@@ -16,8 +16,9 @@ namespace {
 class SmallUpdates : public testing::TestWithParam<std::tuple<bool, DType>> {
  protected:
   SmallUpdates() {
-    Graph graph = adamw_graph(optimizer_, rates_type({}), std::vector{Parameter{.type = type_, .state = type_.dtype}});
-    for (size_t kind = 0; kind < kStateKinds; ++kind) graph.donations.push_back({kState + kind, kind});
+    Graph graph =
+        adamw().update(optimizer_, rates_type({}), std::vector{Parameter{.type = type_, .state = type_.dtype}}, 1);
+    for (size_t kind = 0; kind < graph.outputs.size(); ++kind) graph.donations.push_back({kState + kind, kind});
     executor_ = backend_->load({.graphs = {graph}});
     for (const ValueId input : graph.inputs) {
       owned_.push_back(backend_->allocate(graph.values[input], {}, Spread::same));
@@ -56,7 +57,7 @@ class SmallUpdates : public testing::TestWithParam<std::tuple<bool, DType>> {
  private:
   static constexpr size_t kState = 5;  // after the rates, their two lines, the norm and the key
   Type type_ = Type::fixed(std::get<DType>(GetParam()), 256, 256);
-  AdamWOptions optimizer_{.weight_decay = 0, .clip = 0};
+  OptimizerOptions optimizer_{.weight_decay = 0, .clip = 0};
   std::unique_ptr<Backend> backend_ = std::get<bool>(GetParam()) ? xla_cpu(1) : make_cpu_backend({1});
   std::unique_ptr<Executor> executor_;
   std::vector<std::unique_ptr<Buffer>> owned_;

@@ -98,7 +98,7 @@ class SharedParameters : public testing::TestWithParam<bool> {
   std::unique_ptr<Backend> backend = GetParam() ? make_cpu_backend({2, true}) : make_reference_backend();
   Model model = sharing_model(DType::f32);
   EvictingStore store{*backend, model};
-  AdamWOptions optimizer{.weight_decay = 0, .clip = 0};
+  OptimizerOptions optimizer{.weight_decay = 0, .clip = 0};
   Runner runner{training_program(model, LossKind::squared_error, optimizer, {}, kCapacity), *backend, store};
 };
 

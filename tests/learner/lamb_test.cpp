@@ -9,7 +9,7 @@ namespace tightfit {
 namespace {
 
 struct Lamb : testing::Test {
-  Lamb() { run.options.optimizer = {.weight_decay = 0.5, .lamb = true}; }
+  Lamb() { run.options.optimizer = {.weight_decay = 0.5, .algorithm = &lamb()}; }
 
   TinyRun run;
 };
@@ -66,9 +66,9 @@ TEST_F(SpilledLamb, UpdatesALargeTableInPiecesAndInNoMoreMemoryThanAdamW) {
   EXPECT_TRUE(close(changes(run, 2), resident, 1e-4));
 
   const auto planned = [&] { return plan_learner(*run.backend, *run.folder().architecture, run.options).bytes(); };
-  const size_t lamb = planned();
-  run.options.optimizer.lamb = false;
-  EXPECT_LT(lamb, planned() + 4096);
+  const size_t under_lamb = planned();
+  run.options.optimizer.algorithm = &adamw();
+  EXPECT_LT(under_lamb, planned() + 4096);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace {
 struct Lamb : testing::Test {
   Lamb() {
     run.layers = 1;
-    run.options.optimizer = {.weight_decay = 0.5, .lamb = true};
+    run.options.optimizer = {.weight_decay = 0.5, .algorithm = &lamb()};
   }
 
   TinyRun run{kFiveLines};
