@@ -34,7 +34,7 @@ struct LearnerOptions {
   uint64_t seed = 0;
   OutputStart output_start;
   bool exports_two_logits = false;  // the one logit is exported as two classes, which Transformers can name
-  AdamWOptions optimizer;
+  OptimizerOptions optimizer;
   double layer_decay = 1;           // each stage's rate over that of the layer after it
   std::optional<double> head_rate;  // at the schedule's peak; without one, the head has the step's rate
   // The sorted ids that occur in the training rows. Only their embeddings get state. Empty means all, unless they are

@@ -97,7 +97,7 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
 LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture, const Traits& traits) {
   const bool frozen = options.lora || options.frozen_layers;
   // Under LAMB, the words that never occur have a part in the table's trust ratio.
-  if (options.optimizer.lamb && !frozen) options.vocabulary.clear();
+  if (options.optimizer.algorithm->two_passes && !frozen) options.vocabulary.clear();
   // Frozen embeddings come from the file with each batch, unless that would keep an accelerator waiting.
   // A masked language model's head reads every word's.
   if (frozen && !traits.asynchronous && !options.mask_rate) {
@@ -116,6 +116,7 @@ Model model_of(const Architecture& architecture, const LearnerOptions& options, 
   if (options.lora) freeze_pretrained(model);
   narrow_frozen(model);
   if (options.state == DType::bf16) narrow_state(model);
+  model.optimizer_state = options.optimizer.algorithm->state;
   return model;
 }
 

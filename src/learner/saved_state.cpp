@@ -22,8 +22,8 @@ std::vector<StateId> ids_of(const Model& model, Saved what) {
   for (size_t index = 0; index < model.parameters.size(); ++index) {
     if (!model.parameters[index].trained) continue;
     ids.push_back({index, StateKind::weight});
-    if (what == Saved::weights_and_moments)
-      ids.insert(ids.end(), {{index, StateKind::first_moment}, {index, StateKind::second_moment}});
+    if (what != Saved::weights_and_moments) continue;
+    for (const StateKind kind : model.optimizer_state) ids.push_back({index, kind});
   }
   return ids;
 }

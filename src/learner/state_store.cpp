@@ -29,7 +29,7 @@ bool is_zeros(std::span<const std::byte> bytes) {
 uint64_t spill_bytes(const Model& model) {
   uint64_t bytes = 0;
   for (const Parameter& parameter : model.parameters) {
-    for (const StateKind kind : kAllStateKinds) bytes += room_for(parameter, kind);
+    for (const StateKind kind : trained_state(model.optimizer_state)) bytes += room_for(parameter, kind);
   }
   return bytes;
 }
@@ -46,7 +46,7 @@ StateStore::StateStore(Backend& backend, const Model& model, const WeightSource&
   if (!storage_.spill_folder.empty()) {
     uint64_t bytes = 0;
     for (size_t parameter = 0; parameter < tensors_.size(); ++parameter) {
-      for (const StateKind kind : kAllStateKinds) {
+      for (const StateKind kind : model.state_of(parameter)) {
         Tensor& spillable = tensor({parameter, kind});
         spillable.offset = std::exchange(bytes, bytes + room_for(model.parameters[parameter], kind));
         spillable.pieces.resize(count_pieces(model.parameters[parameter].type));
@@ -61,9 +61,8 @@ StateStore::StateStore(Backend& backend, const Model& model, const WeightSource&
 
 void StateStore::load_for_training() {
   for (size_t parameter = 0; parameter < tensors_.size(); ++parameter) {
-    for (const StateKind kind : kAllStateKinds) {
-      const bool exists = kind == StateKind::weight || model_->parameters[parameter].trained;
-      if (exists && !is_streamed({parameter, kind})) fetch({parameter, kind});
+    for (const StateKind kind : model_->state_of(parameter)) {
+      if (!is_streamed({parameter, kind})) fetch({parameter, kind});
     }
   }
 }
@@ -72,7 +71,7 @@ void StateStore::restart() {
   if (worker_) worker_->submit([] {}).get();
   const std::vector<std::byte> zeros(kPageBytes);
   for (size_t parameter = 0; parameter < tensors_.size(); ++parameter) {
-    for (const StateKind kind : kAllStateKinds) {
+    for (const StateKind kind : model_->state_of(parameter)) {
       Tensor& state = tensor({parameter, kind});
       state.spilled.assign(state.spilled.size(), false);
       // An update leaves each gradient as zeros.

@@ -46,7 +46,7 @@ class Stepper {
 
   BatchRunner* batches_;
   WordTable* words_;
-  AdamWOptions optimizer_;
+  OptimizerOptions optimizer_;
   double layer_decay_;
   std::optional<double> head_rate_;
   std::vector<AdamWRates> rates_;  // the lines of their port
