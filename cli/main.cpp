@@ -1,11 +1,19 @@
+#include <unistd.h>
+
 #include <csignal>
 #include <string>
 #include <vector>
 
 #include "commands.h"
+#include "tightfit/process.h"
+
+// This replaces the C library's for the whole program. XLA ends this way on a flag that it does not know, and no
+// handler would run, so the reason would be lost with the plugin's log.
+extern "C" void _exit(int status) { tightfit::exit_process(status); }
 
 int main(int argc, char** argv) {
   namespace cli = tightfit::cli;
+  tightfit::dedicate_process();
   cli::stop_gently_on(SIGINT);
   cli::stop_gently_on(SIGTERM);
   cli::stop_gently_on(SIGHUP);

@@ -8,15 +8,19 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <fstream>
 #include <limits>
 #include <string>
 
 #include "base/sizes.h"
+#include "tightfit/process.h"
 
 namespace tightfit {
 namespace {
+
+constinit std::atomic<bool> dedicated = false;
 
 int cores_in_quota() {
   int64_t quota = 0;
@@ -73,9 +77,16 @@ size_t peak_resident_bytes() { return status_bytes("VmHWM:"); }
 
 void release_free_memory() { malloc_trim(0); }
 
-void share_one_heap() { mallopt(M_ARENA_MAX, 1); }
+void dedicate_process() { dedicated = true; }
+
+bool process_is_dedicated() { return dedicated; }
+
+void share_one_heap() {
+  if (dedicated) mallopt(M_ARENA_MAX, 1);
+}
 
 void keep_large_blocks_off_the_heap() {
+  if (!dedicated) return;
   constexpr int kLargeBytes = 32 << 10;
   mallopt(M_MMAP_THRESHOLD, kLargeBytes);
   mallopt(M_TRIM_THRESHOLD, 4 * kLargeBytes);

@@ -19,6 +19,9 @@ size_t peak_resident_bytes();
 
 // Hands freed heap pages back to the system, after a phase that made many small allocations.
 void release_free_memory();
+
+// Whether the program has called `dedicate_process`. Unless it has, the next two functions do nothing.
+bool process_is_dedicated();
 // Threads that start from now on use the first one's heap, so that what one frees another can take.
 void share_one_heap();
 // From now on, in the whole process, a large block comes from the system and returns to it when it is freed.

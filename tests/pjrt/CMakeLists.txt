@@ -4,4 +4,5 @@ target_link_libraries(fake_pjrt PRIVATE pjrt_c_api tightfit_warnings Threads::Th
 set_target_properties(fake_pjrt PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 tightfit_tests(pjrt USES pjrt)
+target_link_options(pjrt_tests PRIVATE LINKER:--export-dynamic-symbol=_exit)
 add_dependencies(pjrt_tests fake_pjrt)

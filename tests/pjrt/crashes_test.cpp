@@ -1,24 +1,59 @@
 // What a plugin does to the whole process. Each case runs in a fresh one, and sees all of its standard error.
 
 #include <gtest/gtest.h>
+#include <malloc.h>
+#include <unistd.h>
 
 #include <csignal>
 
 #include "backends/xla/pjrt/last_words.h"
 #include "base/standard_error.h"
+#include "base/system.h"
 #include "fake_devices.h"
+#include "tightfit/process.h"
+
+// This would not link if the library had a definition of its own.
+extern "C" void _exit(int status) { tightfit::exit_process(status); }
 
 namespace tightfit::pjrt {
 namespace {
 
 using testing::ExitedWithCode;
 
-class Crashes : public testing::Test {
+class HostProgram : public testing::Test {
   // Earlier tests have left plugins' threads behind, which a bare fork would lose.
   void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
 
   Variable quiet_{"TIGHTFIT_PLUGIN_LOG", nullptr};
 };
+
+struct Crashes : HostProgram {
+  Crashes() { dedicate_process(); }
+};
+
+TEST_F(HostProgram, KeepsItsSignalsAndSeesThePluginsLog) {
+  const auto job = [] {
+    static_cast<void>(std::signal(SIGABRT, [](int) { std::_Exit(42); }));
+    run_fake_job("abort_in_compile");
+  };
+  EXPECT_EXIT(job(), ExitedWithCode(42), "a harmless warning.*the chip is on fire");
+  EXPECT_EXIT(run_fake_job("exit_in_client"), ExitedWithCode(7), "the chip is on fire");
+}
+
+#ifndef __SANITIZE_ADDRESS__
+// Whether a block below glibc's own threshold gets a mapping of its own, once the library has asked for that.
+[[noreturn]] void exit_with_1_if_malloc_is_tuned() {
+  keep_large_blocks_off_the_heap();
+  const int before = mallinfo().hblks;
+  const std::vector<std::string> blocks(64, std::string(size_t{1} << 16U, 'x'));
+  std::_Exit(mallinfo().hblks > before ? 1 : 0);
+}
+
+TEST_F(HostProgram, KeepsTheSettingsOfMallocUntilItDedicatesTheProcess) {
+  EXPECT_EXIT(exit_with_1_if_malloc_is_tuned(), ExitedWithCode(0), "");
+  EXPECT_EXIT((dedicate_process(), exit_with_1_if_malloc_is_tuned()), ExitedWithCode(1), "");
+}
+#endif
 
 constexpr const char* kOneMessage =
     "^error: tpu: the plugin [a-z ]+\\.\n +[^\n]*the chip is on fire\n +Check [^\n]*\n$";

@@ -11,7 +11,9 @@
 #include "backends/xla/pjrt/faults.h"
 #include "backends/xla/pjrt/last_words.h"
 #include "base/stop.h"
+#include "base/system.h"
 #include "ranks/ranks.h"
+#include "tightfit/process.h"
 
 namespace tightfit::pjrt {
 namespace {
@@ -90,7 +92,9 @@ std::shared_ptr<const CrashGuard> CrashGuard::hold(Platform platform) {
   return guard;
 }
 
-CrashGuard::CrashGuard(Platform platform) : platform_(platform), earlier_handlers_(kCrashSignals) {
+CrashGuard::CrashGuard(Platform platform) : platform_(platform) {
+  if (!process_is_dedicated()) return;
+  earlier_handlers_.emplace(kCrashSignals);
   static std::once_flag once;
   std::call_once(once, [] {
     on_exit(on_exit_status, nullptr);
@@ -143,9 +147,7 @@ void CrashGuard::end_process(std::string_view what_it_did, std::string_view reme
 
 }  // namespace tightfit::pjrt
 
-// Replaces the C library's for the whole program. XLA ends this way on a flag that it does not know, and no handler
-// would run, so the reason would be lost with the log.
-extern "C" void _exit(int status) {
-  tightfit::pjrt::on_exit_status(status, nullptr);
-  tightfit::exit_at_once(status);
+void tightfit::exit_process(int status) {
+  pjrt::on_exit_status(status, nullptr);
+  exit_at_once(status);
 }

@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -24,7 +25,8 @@ class SavedSignals {
   std::vector<std::pair<int, struct sigaction>> actions_;
 };
 
-// While there is one, plugins are kept quiet, and a crash ends the process with status 1 and one message.
+// While there is one in a dedicated process (tightfit/process.h), plugins are kept quiet, and a crash ends the process
+// with status 1 and one message. In any other process it leaves the signals and descriptor 2 alone.
 class CrashGuard {
  public:
   // The process's only one, which lasts as long as somebody holds it.
@@ -42,7 +44,7 @@ class CrashGuard {
  private:
   Platform platform_;
   PluginLog log_;
-  SavedSignals earlier_handlers_;
+  std::optional<SavedSignals> earlier_handlers_;
 };
 
 }  // namespace tightfit::pjrt

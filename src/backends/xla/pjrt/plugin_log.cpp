@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <tuple>
+
+#include "base/system.h"
 #include "base/variables.h"
 
 namespace tightfit::pjrt {
@@ -21,6 +23,8 @@ PluginLog::PluginLog() {
     }
     return;
   }
+  // Without the crash handlers, nothing would show a diverted log after a crash.
+  if (!process_is_dedicated()) return;
   descriptor_ = memfd_create("plugin log", MFD_CLOEXEC);
   if (descriptor_ < 0) return;
   // Threads must not write over each other.

@@ -1,4 +1,5 @@
-// Plugins write to descriptor 2, from any thread. That is kept from the user unless TIGHTFIT_PLUGIN_LOG=1.
+// Plugins write to descriptor 2, from any thread. A dedicated process keeps that from the user, unless
+// TIGHTFIT_PLUGIN_LOG=1.
 #pragma once
 
 #include <optional>
