@@ -15,7 +15,7 @@ from tools.shell import TaskError, announce
 
 def compare_cycles(options: Options) -> str:
     # Only here, since the Hub's client would add to the peak of every process that the other benchmarks start.
-    from tightfit import hub
+    from tightfit.command import hub
 
     LIBTPU.provide()
     JAX.provide()

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cstdlib>
 #include <type_traits>
 #include <utility>
 
@@ -14,7 +12,9 @@
 #include "metric_text.h"
 #include "python_commands.h"
 #include "tightfit/config.h"
+#include "tightfit/launch_manifest.h"
 #include "tightfit/messages.h"
+#include "tightfit/needs.h"
 #include "tightfit/ranks.h"
 #include "tightfit/tightfit.h"
 
@@ -92,21 +92,6 @@ constexpr CommandHelp kDevices = {"devices", "list the devices that were found, 
 
 constexpr std::array kCommands = {kTrain, kPretrain, kPlan, kPredict, kEvaluate, kTokenize, kDevices};
 
-std::string from_launcher(const char* variable) {
-  const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no thread has started
-  return value == nullptr ? "" : value;
-}
-
-// The launcher turns a Hub name into a folder, and passes the name on here.
-std::string hub_name(const char* variable = "TIGHTFIT_MODEL_NAME") { return from_launcher(variable); }
-
-double seconds_in_launcher() {
-  const std::string text = from_launcher("TIGHTFIT_SECONDS_SPENT");
-  double seconds = 0;
-  std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), seconds);
-  return seconds > 0 ? seconds : 0;
-}
-
 template <class Result>
 Answer verdict_on(const Result& /*result*/) {
   return {};
@@ -120,24 +105,51 @@ Answer verdict_on(const DevicesResult& result) {
 
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
 
+// This is a command line on its way to a job.
+struct Call {
+  Words flags;
+  Needs* needs;  // if this is not null, the job is not run, and what it needs is noted here
+};
+
+TrainOptions with_config(const std::string& file, const TrainOptions& flags, Words given, Needs* needs) {
+  if (needs == nullptr) return read_config(file, flags, given);
+  needs->keep_if_piped(file);
+  const LaunchScope scope({.piped_files = needs->piped_files});
+  return read_config(file, flags, given);
+}
+
 template <class Options, class Result>
-Answer run(const CommandHelp& command, Result (*job)(const Options&), Options defaults, Words words,
+Answer run(const CommandHelp& command, Result (*job)(const Options&), Options defaults, Call call,
            OptionTable (*table_of)(Options&) = option_table) {
+  constexpr bool kTrains = std::is_same_v<Options, TrainOptions>;
   Options options = std::move(defaults);
   bool json = false;
   OptionTable table = table_of(options);
   std::string config;
-  if constexpr (std::is_same_v<Options, TrainOptions>) {
+  if constexpr (kTrains) {
     table.back().options.push_back(
         {"config", &config, "FILE", "take options from a JSON file, such as a run's config.json; flags win"});
   }
   table.back().options.push_back({"json", &json, "", "print the result as one JSON object"});
-  if (std::ranges::any_of(words, asks_for_help)) return {command_help(command, table)};
-  const std::vector<std::string> given = parse_flags(command.name, table, words);
-  if constexpr (std::is_same_v<Options, TrainOptions>) {
-    if (!config.empty()) options = read_config(config, options, given);
+  if (std::ranges::any_of(call.flags, asks_for_help)) return {command_help(command, table)};
+  const std::vector<std::string> given = parse_flags(command.name, table, call.flags);
+  if constexpr (kTrains) {
+    if (!config.empty()) options = with_config(config, options, given, call.needs);
   } else if constexpr (std::is_same_v<Options, PredictOptions>) {
     follow_given_output(options, given);
+  }
+  if (call.needs != nullptr) {
+    if constexpr (kTrains) {
+      call.needs->add(options, given);
+    } else {
+      call.needs->add(options);
+    }
+    return {};
+  }
+  if constexpr (requires { options.predictor; }) {
+    apply_manifest(launch_manifest(), options.predictor);
+  } else if constexpr (requires { options.model; }) {
+    apply_manifest(launch_manifest(), options);
   }
   const Result result = job(options);
   Answer answer = verdict_on(result);
@@ -145,41 +157,60 @@ Answer run(const CommandHelp& command, Result (*job)(const Options&), Options de
   return answer;
 }
 
-}  // namespace
-
-Answer run_command_line(Words words) {
-  // Under a launcher, the Python command leaves its own errors to us, so that one rank tells them.
-  if (words.size() == 3 && words[0] == "failed") {
-    join_ranks({});
-    return {.error = words[2], .status = std::stoi(words[1])};
-  }
-  join_ranks(words.empty() ? "" : words.front());
+Answer dispatch(Words words, Needs* needs) {
   if (words.empty()) throw InputError("the command is missing.\nSee tightfit --help.");
   const std::string& name = words.front();
   if (asks_for_help(name) || name == "help") return {general_help(kCommands)};
   if (name == "--version") return {fmt::format("tightfit {}\n", version())};
 
-  const Words flags = words.subspan(1);
+  const Call call = {words.subspan(1), needs};
   // It decides which flags there are, so it is looked for before they are parsed.
-  const bool pretrains = name == kPretrain.name || (name == kPlan.name && std::ranges::count(flags, "--pretrain") > 0);
-  const TrainOptions training{.model_name = hub_name(),
-                              .base_model_name = hub_name("TIGHTFIT_BASE_MODEL_NAME"),
-                              .pretraining = {.enabled = pretrains},
-                              .checkpointing = {.seconds_spent = seconds_in_launcher()}};
-  if (name == kTrain.name) return run(kTrain, train, training, flags);
-  if (name == kPretrain.name) return run(kPretrain, pretrain, training, flags);
-  if (name == kPlan.name) return run(kPlan, plan, training, flags, plan_option_table);
-  if (name == kPredict.name) return run(kPredict, predict, {.predictor = {.model_name = hub_name()}}, flags);
-  if (name == kEvaluate.name) return run(kEvaluate, evaluate, {.predictor = {.model_name = hub_name()}}, flags);
+  const bool pretrains =
+      name == kPretrain.name || (name == kPlan.name && std::ranges::count(call.flags, "--pretrain") > 0);
+  const TrainOptions training{.pretraining = {.enabled = pretrains}};
+  if (name == kTrain.name) return run(kTrain, train, training, call);
+  if (name == kPretrain.name) return run(kPretrain, pretrain, training, call);
+  if (name == kPlan.name) return run(kPlan, plan, training, call, plan_option_table);
+  if (name == kPredict.name) return run(kPredict, predict, {}, call);
+  if (name == kEvaluate.name) return run(kEvaluate, evaluate, {}, call);
   if (!is_first_rank()) return {};
-  if (name == kTokenize.name) return run(kTokenize, tokenize, {}, flags);
-  if (name == kDevices.name) return run(kDevices, devices, {}, flags);
+  if (name == kTokenize.name) return run(kTokenize, tokenize, {}, call);
+  if (name == kDevices.name) return run(kDevices, devices, {}, call);
   if (name == "options") return describe_options();
-  if (name == "serve") return serve({.model_name = hub_name()}, flags);
+  if (name == "serve") return serve(call.flags, needs);
 
   std::vector<std::string> known = {"--help", "--version"};
   for (const CommandHelp& command : kCommands) known.emplace_back(command.name);
   throw InputError(fmt::format("\"{}\" is not a command.\n{}", name, suggestion(name, known, "See tightfit --help.")));
+}
+
+// A faulty command line needs nothing. The start that follows refuses it, and under MPI does so for all the ranks.
+Answer describe_needs(Words words) {
+  Needs needs{.command = words.empty() ? "" : words.front()};
+  try {
+    dispatch(words, &needs);
+  } catch (const InputError&) {
+    return {to_json(Needs{.piped_files = needs.piped_files})};
+  }
+  return {to_json(needs)};
+}
+
+}  // namespace
+
+Answer run_command_line(Words words, std::optional<LaunchScope>& launch) {
+  // Each rank's Python command asks these two questions by itself, so they are answered before MPI is joined.
+  if (!words.empty() && words[0] == "--needs") return describe_needs(words.subspan(1));
+  if (words.size() == 3 && words[0] == "--supports") return {describe_support(words[1], words[2])};
+
+  constexpr std::string_view kManifestFlag = "--manifest=";
+  if (!words.empty() && words.back().starts_with(kManifestFlag)) {
+    launch.emplace(LaunchManifest::load(words.back().substr(kManifestFlag.size())));
+    words = words.first(words.size() - 1);
+  }
+  const std::optional<LaunchManifest::Failure>& failure = launch_manifest().failure;
+  join_ranks(words.empty() || failure ? "" : words.front());
+  if (failure) return {.error = failure->message, .status = failure->status};
+  return dispatch(words, nullptr);
 }
 
 }  // namespace tightfit::cli

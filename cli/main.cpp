@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,5 +22,7 @@ int main(int argc, char** argv) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   // So that a limit on a file's size is an error with a message.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  return cli::answer_for([&] { return cli::run_command_line(std::vector<std::string>(argv + 1, argv + argc)); });
+  std::optional<tightfit::LaunchScope> launch;
+  return cli::answer_for(
+      [&] { return cli::run_command_line(std::vector<std::string>(argv + 1, argv + argc), launch); });
 }

@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <iostream>
+#include <utility>
 #include <vector>
 
 #include "flags.h"
+#include "tightfit/launch_manifest.h"
 #include "tightfit/messages.h"
 #include "tightfit/tightfit.h"
 
@@ -30,18 +31,19 @@ std::vector<std::string> next_request() {
 }
 
 Answer answer_request(TablePredictor& predictor, Words words) {
-  // NOLINTBEGIN(concurrency-mt-unsafe): between jobs no thread reads them
-  setenv("TIGHTFIT_FRAMES", words[0].c_str(), 1);
-  setenv("TIGHTFIT_CONVERTED", words[1].c_str(), 1);
-  // NOLINTEND(concurrency-mt-unsafe)
-  const std::string& command = words[2];
+  LaunchManifest own = LaunchManifest::parse(words[0]);
+  LaunchManifest manifest = launch_manifest();
+  manifest.frames = std::move(own.frames);
+  manifest.tables = std::move(own.tables);
+  const LaunchScope scope(std::move(manifest));
+  const std::string& command = words[1];
   if (command == "evaluate") {
     EvaluateOptions options;
-    parse_flags(command, option_table(options), words.subspan(3));
+    parse_flags(command, option_table(options), words.subspan(2));
     return {to_json(predictor.evaluate(options))};
   }
   PredictOptions options;
-  follow_given_output(options, parse_flags(command, option_table(options), words.subspan(3)));
+  follow_given_output(options, parse_flags(command, option_table(options), words.subspan(2)));
   return {to_json(predictor.predict(options))};
 }
 
@@ -55,11 +57,17 @@ Answer describe_options() {
                       table_of(EvaluateOptions{}))};
 }
 
-Answer serve(PredictorOptions options, Words flags) {
+Answer serve(Words flags, Needs* needs) {
+  PredictorOptions options;
   parse_flags("predict", option_table(options), flags);
+  if (needs != nullptr) {
+    needs->add(options);
+    return {};
+  }
+  apply_manifest(launch_manifest(), options);
   TablePredictor predictor(options);
   show_answer(0, "{}", "");
-  for (std::vector<std::string> words = next_request(); words.size() > 2; words = next_request())
+  for (std::vector<std::string> words = next_request(); words.size() > 1; words = next_request())
     answer_for([&] { return answer_request(predictor, words); });
   return {};
 }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "answer.h"
-#include "tightfit/options.h"
+#include "tightfit/needs.h"
 
 namespace tightfit::cli {
 
@@ -13,8 +13,8 @@ namespace tightfit::cli {
 Answer describe_options();
 
 // `serve`: answers `predict` and `evaluate` for the models that the flags name, until standard input ends. Its first
-// answer is for opening them. A request is the values of TIGHTFIT_FRAMES and TIGHTFIT_CONVERTED, the command,
-// its flags, and an empty word. Each word ends in a zero byte.
-Answer serve(PredictorOptions options, std::span<const std::string> flags);
+// answer is for opening them. A request is a manifest with its own frames and tables, the command, its flags, and an
+// empty word. Each word ends in a zero byte. If `needs` is not null, it only notes there what the models need.
+Answer serve(std::span<const std::string> flags, Needs* needs);
 
 }  // namespace tightfit::cli

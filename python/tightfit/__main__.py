@@ -1,3 +1,3 @@
-from tightfit.launcher import main
+from tightfit.command.launcher import main
 
 main()

@@ -16,6 +16,7 @@ from typing import IO, Any, cast
 
 from tightfit.errors import DoesNotFit, Error, InputError, Killed, printable
 from tightfit.listener import Listener
+from tightfit.manifest import StandIn
 
 EVENT_MARK = "\x1e"
 SECONDS_TO_EXIT = 30
@@ -34,10 +35,12 @@ class Answer:
 
 
 class Child:
-    def __init__(self, words: Sequence[str], variables: Mapping[str, str]) -> None:
+    def __init__(self, words: Sequence[str], frames: Mapping[str, StandIn]) -> None:
         # A notebook may have added to its path, and the plugins are looked for there too.
-        own = {"TIGHTFIT_EVENTS": "1", "PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))}
+        own = {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))}
         self._trains = words[0] in ("train", "pretrain")
+        # The job's `out` and `resources`, once the flags and any config have been merged.
+        self.settings: dict[str, Any] = {}
         self._unread = bytearray()
         self._last_lines: deque[str] = deque(maxlen=5)
         childs_end, own_end = os.pipe()
@@ -45,12 +48,12 @@ class Child:
         try:
             # In its own session, since an interrupt of the whole group would be a second signal, and lose the save.
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "tightfit", *words],
+                [sys.executable, "-m", "tightfit.command", json.dumps(frames), *words],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 bufsize=0,
-                env={**os.environ, **own, **variables},
+                env={**os.environ, **own},
                 pass_fds=[childs_end],
                 start_new_session=True,
             )
@@ -111,7 +114,10 @@ class Child:
                 ((kind, content),) = json.loads(event).items()
                 if kind == "answer":
                     return Answer(**content)
-                listener.event(kind, content)
+                if kind == "settings":
+                    self.settings = content
+                else:
+                    listener.event(kind, content)
         return None
 
     def _next_line(self) -> str | None:

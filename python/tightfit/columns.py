@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from tightfit.classes import ClassColumns, Classes, categories, class_labels, class_labels_in_schema
 from tightfit.errors import InputError
+from tightfit.tables.classes import ClassColumns, Classes, categories, class_labels, class_labels_in_schema
 
 Columns = dict[str, list[Any]]
 Types = dict[str, type]  # of each column's cells
@@ -169,7 +169,7 @@ def _pandas_batches(name: str, frame: Any) -> Iterator[Columns]:
 
 
 def _arrow_batches(name: str, table: Any) -> Iterator[Columns]:
-    from tightfit.arrow_rows import without_times
+    from tightfit.tables.arrow_rows import without_times
 
     names = table.schema.names
     _refuse_repeats(name, names)

@@ -23,6 +23,8 @@ try:
 except ImportError as error:
     raise ImportError("the estimators need scikit-learn.\nRun `pip install scikit-learn`.") from error
 
+# These parameters hold for predictions too.
+RESOURCES = ("device", "memory", "device_memory", "precision", "threads")
 # Of the columns beside X's own.
 OWN = "tightfit_"
 # Inside the scratch folder, since that and a run each lock their own.
@@ -103,7 +105,7 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "run_")
         table, names, _ = self._table_of(X, self._text_names)
         parameters = given(self.get_params(deep=False))
-        resources = {name: parameters[name] for name in parameters.keys() & {*jobs.RESOURCES, "quiet"}}
+        resources = {name: parameters[name] for name in parameters.keys() & {*RESOURCES, "quiet"}}
         return self.run_._model.predict({"data": table, "output": output} | names | resources, {}).remove_column(0)
 
     def _table_of(self, X: Any, names: list[str]) -> tuple[dict[str, Any], Options, list[str]]:

@@ -12,9 +12,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from tightfit.classes import ClassColumns, schema_for_the_engine, with_names
 from tightfit.columns import Columns, Types, batches_of, classes_of, origin_of, settled
 from tightfit.errors import InputError
+from tightfit.manifest import StandIn
+from tightfit.tables.classes import ClassColumns, schema_for_the_engine, with_names
 
 PRINTED_TYPES = (datetime.date, datetime.time, datetime.timedelta, decimal.Decimal, uuid.UUID, PurePath, enum.Enum)
 
@@ -26,22 +27,19 @@ class Frames(ExitStack):
         super().__init__()
         # By keyword, since a column's text in a result does not tell its type.
         self.types: dict[str, Types] = {}
-        self._frames: dict[str, dict[str, str]] = {}
+        self.stand_ins: dict[str, StandIn] = {}
         self._left_out: dict[tuple[str, str], str] = {}
-
-    def variable(self) -> str:
-        return json.dumps(self._frames)
 
     def new_file(self) -> IO[bytes]:
         return self.enter_context(tempfile.TemporaryFile(buffering=0))
 
     def add_file(self, name: str, origin: str = "") -> IO[bytes]:
         file = self.new_file()
-        self._frames[name] = {"file": path_to(file), "origin": origin}
+        self.stand_ins[name] = StandIn(file=path_to(file), origin=origin)
         return file
 
     def mark_as_texts(self, name: str) -> None:
-        self._frames[name]["texts"] = "true"
+        self.stand_ins[name]["is_texts"] = True
 
     def add_array(self, name: str, array: Any) -> None:
         import numpy as np
@@ -58,7 +56,8 @@ class Frames(ExitStack):
         given, table = table, settled(name, table)
         classes = classes_of(given if isinstance(given, Mapping) else table) | (classes or {})
         if classes:
-            with _needing_room(name), open(self.add_file(f"{name} schema").fileno(), "wb", closefd=False) as out:
+            with _needing_room(name), open(self.new_file().fileno(), "wb", closefd=False) as out:
+                self.stand_ins[name]["schema"] = path_to(out)
                 out.write(schema_for_the_engine(classes))
         with _needing_room(name), open(file.fileno(), "wb", closefd=False) as out:
             while not self._write(name, table, classes, out):

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sized
 from pathlib import Path
 from typing import Any
 
-from tightfit.classes import ClassColumns
 from tightfit.columns import (
     classes_of,
     is_table,
@@ -21,7 +20,8 @@ from tightfit.columns import (
 from tightfit.errors import InputError
 from tightfit.frames import Frames
 from tightfit.keywords import Options, as_list, is_place
-from tightfit.saved_datasets import is_saved_dataset
+from tightfit.tables.classes import ClassColumns
+from tightfit.tables.saved_datasets import is_saved_dataset
 
 # Each table's keyword, and how those of its labels, mask and text columns start.
 TABLES = {"train": "", "valid": "valid_", "test": "test_", "data": ""}

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tightfit.arguments import Arguments
 from tightfit.child import Answer, Child
 from tightfit.columns import Types
 from tightfit.errors import InputError, printable
@@ -19,18 +18,14 @@ from tightfit.runs import Run
 from tightfit.server import free_idle_models
 from tightfit.sources import Source, Sources
 
-# What a run was given for these holds for its predictions too.
-RESOURCES = ("device", "memory", "device_memory", "precision", "threads")
-
 
 def train(command: str, options: Options) -> Run:
     free_idle_models()
     tables = {key: Source(options[key], options.get("id", "id")) for key in options.keys() & TABLES.keys()}
-    answer, arguments, types = _carry_out(command, options)
-    summary = answer.result()
-    resources = {name: texts[-1] for name in RESOURCES if (texts := arguments.texts("--" + name.replace("_", "-")))}
-    folder = _folder_with(summary, Path(arguments.texts("--out")[-1]))
-    return Run(LoadedModel({"model": folder, **resources}), Sources(tables, types))
+    answer, settings, types = _carry_out(command, options)
+    folder = _folder_with(answer.result(), Path(settings["out"]))
+    # The resources that a run was given hold for its predictions too.
+    return Run(LoadedModel({"model": folder, **settings["resources"]}), Sources(tables, types))
 
 
 def _folder_with(summary: dict[str, Any], out: Path) -> Path:
@@ -58,17 +53,15 @@ def load(options: Options) -> Run:
     return run
 
 
-def _carry_out(command: str, options: Options) -> tuple[Answer, Arguments, dict[str, Types]]:
+def _carry_out(command: str, options: Options) -> tuple[Answer, dict[str, Any], dict[str, Types]]:
     listener = Listener(options.pop("callback", None))
     with Frames() as frames:
         words = [command, "--json", *flags_of(pass_inputs(options, frames))]
-        # Read first, since the run may replace its own config.
-        arguments = Arguments(words)
-        child = Child(words, {"TIGHTFIT_FRAMES": frames.variable()})
+        child = Child(words, frames.stand_ins)
         try:
             answer = child.answer(listener)
         finally:
             child.close()
         if answer.status == 2:
             raise frames.explain(InputError(printable(answer.error)))
-        return answer, arguments, frames.types
+        return answer, child.settings, frames.types

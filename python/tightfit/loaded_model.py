@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tightfit.columns import Types
-from tightfit.conversion import convert_for_a_child
 from tightfit.errors import InputError
 from tightfit.frames import Frames, path_to
 from tightfit.generated.kinds import OF_THE_MODEL
 from tightfit.inputs import pass_inputs
 from tightfit.keywords import Options, as_list, flags_of, is_place
 from tightfit.listener import Listener
+from tightfit.manifest import Manifest
+from tightfit.needs import Needs
 from tightfit.result_tables import read_predictions
 from tightfit.server import Server
+from tightfit.tables.conversion import convert_tables
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -68,10 +70,12 @@ class LoadedModel:
         # The child stays in the folder that it started in.
         for name in own.keys() & {"data", "labels", "mask", "sample_submission"}:
             own[name] = Path(own[name]).absolute() if is_place(own[name]) else own[name]
-        words = [command, *flags_of(pass_inputs(own, frames))]
+        own = pass_inputs(own, frames)
+        words = [command, *flags_of(own)]
         model = self.options | _anchored({name: options[name] for name in options.keys() & OF_THE_MODEL})
         try:
-            return self._ask(model, [frames.variable(), convert_for_a_child(words, frames.new_file, path_to), *words])
+            tables = convert_tables(_needs_of_request(command, own), [], frames.new_file, path_to)
+            return self._ask(model, [Manifest(frames=frames.stand_ins, tables=tables).to_json(), *words])
         except InputError as error:
             raise frames.explain(error) from None
 
@@ -84,6 +88,12 @@ class LoadedModel:
         folders = [model for model in self.options["model"] if isinstance(model, Path)]
         files = [folder / name for folder in folders for name in ("summary.json", "config.json")]
         return [(status.st_ino, status.st_mtime_ns) for status in map(Path.stat, filter(Path.exists, files))]
+
+
+def _needs_of_request(command: str, options: Options) -> Needs:
+    """The keywords tell the tables directly, so no call pays for a start of the engine. Every column is converted."""
+    table, sample, sheet = (str(options.get(name, "")) for name in ("data", "sample_submission", "sheet"))
+    return Needs(command, predicted_table=table, sample_submission=sample, sheet=sheet)
 
 
 def _anchored(options: Options) -> Options:

@@ -14,6 +14,7 @@
 #include "base/last_error.h"
 #include "base/quoted_tables.h"
 #include "base/sizes.h"
+#include "tightfit/launch_manifest.h"
 
 namespace tightfit {
 namespace {
@@ -145,6 +146,8 @@ void sync_folder(const Path& folder) {
 }
 
 std::string read_file(const Path& path) {
+  const auto& piped = launch_manifest().piped_files;
+  if (const auto read = piped.find(path.native()); read != piped.end()) return read->second;
   InputFile file(path);
   const auto check = [&](uint64_t bytes) {
     if (bytes > kMostWholeFileBytes)

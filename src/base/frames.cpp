@@ -2,18 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "base/json.h"
-#include "base/variables.h"
+#include "tightfit/launch_manifest.h"
 
 namespace tightfit {
 
 std::optional<Frame> frame_named(const Path& name) {
-  constexpr const char* kVariable = "TIGHTFIT_FRAMES";
-  if (!name.native().starts_with('<')) return std::nullopt;
-  const JsonFields frames(Json::parse(variable(kVariable).value_or("{}"), kVariable), kVariable);
-  const JsonFields frame = frames.object(name.native());
-  if (!frame.has("file")) return std::nullopt;
-  return Frame{frame.text("file", ""), frame.text("origin", ""), frame.has("texts")};
+  const auto& frames = launch_manifest().frames;
+  const auto found = frames.find(name.native());
+  if (found == frames.end()) return std::nullopt;
+  return Frame{found->second.file, found->second.is_texts};
 }
 
 Path file_of(const Path& name) {

@@ -1,5 +1,5 @@
 // The Python package passes data in memory as files that have no name, so that nothing can be left behind. Flags and
-// messages call each by its keyword, as in "<train>". TIGHTFIT_FRAMES says where they are.
+// messages call each by its keyword, as in "<train>". The launch manifest says where they are.
 #pragma once
 
 #include <cstdint>
@@ -11,9 +11,8 @@
 namespace tightfit {
 
 struct Frame {
-  Path file;           // JSON Lines, a .npy array, or room for a table to be written
-  std::string origin;  // for people, such as "from pandas"
-  bool is_texts;       // a list of texts, which are in the column `text`
+  Path file;      // JSON Lines, a .npy array, or room for a table to be written
+  bool is_texts;  // a list of texts, which are in the column `text`
 };
 
 std::optional<Frame> frame_named(const Path& name);

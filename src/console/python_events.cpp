@@ -3,14 +3,11 @@
 #include <utility>
 
 #include "base/standard_error.h"
-#include "base/variables.h"
+#include "tightfit/launch_manifest.h"
 
 namespace tightfit {
 
-bool python_listens() {
-  static const bool listens = variable("TIGHTFIT_EVENTS").has_value();
-  return listens;
-}
+bool python_listens() { return launch_manifest().python_listens; }
 
 void tell_python(std::string_view kind, Json content) {
   Json event;

@@ -1,4 +1,4 @@
-// What the Python package hears from its child, which has TIGHTFIT_EVENTS set. An event is a line on standard error:
+// This file sends events to the Python package, if the process is its child. An event is a line on standard error:
 // the record separator, which no other message can hold, and a JSON object with one key.
 #pragma once
 

@@ -1,26 +1,19 @@
 #include "model_files/hub_names.h"
 
-#include "base/json.h"
-#include "base/variables.h"
+#include "tightfit/launch_manifest.h"
 
 namespace tightfit {
-namespace {
 
-constexpr const char* kVariable = "TIGHTFIT_HUB_FOLDERS";
-
-JsonFields downloads() {
-  const std::string text = variable_text(kVariable);
-  return {text.empty() ? Json(Json::Object{}) : Json::parse(text, kVariable), kVariable};
+std::string hub_folder_of(const std::string& name) {
+  for (const LaunchManifest::Download& download : launch_manifest().downloads) {
+    if (download.flag == "--base-model" && download.name == name) return download.folder;
+  }
+  return "";
 }
 
-}  // namespace
-
-std::string hub_folder_of(const std::string& name) { return downloads().text(name, ""); }
-
 std::string hub_name_of(const std::string& folder) {
-  const JsonFields folders = downloads();
-  for (const auto& entry : *folders.json().get_if<Json::Object>()) {
-    if (folders.text(entry.first, "") == folder) return entry.first;
+  for (const LaunchManifest::Download& download : launch_manifest().downloads) {
+    if (download.folder == folder) return download.name;
   }
   return folder;
 }

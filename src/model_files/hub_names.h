@@ -1,12 +1,12 @@
 // The library opens no network connection. The Python command downloads what the flags name on the Hub, and lists each
-// name with its folder in the variable TIGHTFIT_HUB_FOLDERS, as a JSON object.
+// name with its folder in the launch manifest.
 #pragma once
 
 #include <string>
 
 namespace tightfit {
 
-// "" when the name was not downloaded.
+// Gives the folder of an adapter's base, or "" if that was not downloaded.
 std::string hub_folder_of(const std::string& name);
 // The folder itself when it is not from the Hub.
 std::string hub_name_of(const std::string& folder);

@@ -7,18 +7,16 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/variables.h"
 #include "base/wording.h"
 #include "io/other_formats.h"
 #include "models/config_checks.h"
 #include "text/tokenizer_class.h"
+#include "tightfit/launch_manifest.h"
 
 namespace tightfit {
 namespace {
 
 constexpr const char* kModules = "modules.json";
-// The Python command lists here the Hub's folders whose modules it could neither download nor rule out.
-constexpr const char* kUnfetchedVariable = "TIGHTFIT_UNFETCHED_MODULES";
 
 struct Module {
   std::string type;
@@ -62,8 +60,10 @@ Path folder_of_modules(const ModelFolder& folder) {
 }
 
 void refuse_if_unfetched(const Path& folder) {
-  if (("\n" + variable_text(kUnfetchedVariable) + "\n").find("\n" + folder.string() + "\n") == std::string::npos)
-    return;
+  const auto is_in_doubt = [&](const LaunchManifest::Download& download) {
+    return download.modules_are_unknown && download.folder == folder.native();
+  };
+  if (std::ranges::none_of(launch_manifest().downloads, is_in_doubt)) return;
   refuse(
       "{}: the Hub could not be reached, and the cache does not tell whether this is a sentence-transformers model, "
       "with a pooling of its own.\nRun this once with a connection, or pass --pooling.",

@@ -14,15 +14,13 @@
 #include <vector>
 
 #include "base/error.h"
-#include "base/json.h"
 #include "base/reading_budget.h"
 #include "base/stop.h"
-#include "base/variables.h"
+#include "tightfit/launch_manifest.h"
 
 namespace tightfit {
 namespace {
 
-constexpr const char* kVariable = "TIGHTFIT_PARQUET_WRITER";
 constexpr size_t kGroupBytes = 8 * kMebibyte;  // as in parquet_output.py
 constexpr size_t kFixedBytes = 136 * kMebibyte;
 constexpr size_t kColumnBytes = 8192;
@@ -37,7 +35,7 @@ bool ends_well(pid_t process) {
 
 }  // namespace
 
-bool ParquetProcess::is_available() { return variable(kVariable).has_value(); }
+bool ParquetProcess::is_available() { return !launch_manifest().parquet_writer.empty(); }
 
 void ParquetProcess::check_room(const Path& name, size_t columns, uint64_t bytes) {
   // Until the file ends, pyarrow keeps about 1 KiB for each column of each row group.
@@ -54,8 +52,7 @@ void ParquetProcess::check_room(const Path& name, size_t columns, uint64_t bytes
 }
 
 ParquetProcess::ParquetProcess(Path name, int descriptor) : name_(std::move(name)) {
-  std::vector<std::string> words =
-      JsonFields(Json::parse(variable_text(kVariable), kVariable), kVariable).strings("command");
+  std::vector<std::string> words = launch_manifest().parquet_writer;
   std::vector<char*> arguments(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
 

@@ -1,4 +1,4 @@
-// Parquet is written by pyarrow, in a process of its own: python/tightfit/parquet_output.py.
+// Parquet is written by pyarrow, in a process of its own: python/tightfit/command/parquet_output.py.
 #pragma once
 
 #include <sys/types.h>

@@ -1,12 +1,12 @@
 """`--config`, and what the launcher tells the engine about time."""
 
 import json
-import os
 
 import numpy as np
 import pytest
 
 from cli_support import files_in, flags, read_json
+from manifests import manifest_flag
 
 
 def from_config(cli, config, command="train", status=0, **options):
@@ -113,5 +113,5 @@ def test_a_faulty_config_is_refused_by_its_key(cli, options, expected):
 
 def test_the_time_before_the_engine_started_counts_toward_max_time(cli):
     words = cli.train_words(max_time="1h", epochs=5, json=True)
-    done = cli.tightfit(*words, env=os.environ | {"TIGHTFIT_SECONDS_SPENT": "3599.5"})
+    done = cli.tightfit(*words, manifest_flag(cli.folder, seconds_spent=3599.5))
     assert json.loads(done.stdout)["finished"] is False

@@ -1,7 +1,6 @@
 """`predict` and `evaluate` on a run's folds and on several runs."""
 
 import json
-import os
 import shutil
 
 import numpy as np
@@ -9,6 +8,7 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
 from cli_support import EXACT, LEARNS, Commands, column, flags, read_json, read_table, reviews
+from manifests import downloads, manifest_flag
 from tiny_models import make_tiny_model
 
 
@@ -120,12 +120,11 @@ def test_a_pipe_serves_one_model_and_is_refused_for_several(cli, runs):
 def test_adapters_of_different_bases_each_take_their_own(cli):
     bases = {"owner/bert": cli.model, "owner/llama": make_tiny_model(cli.folder / "llama", "llama")}
     outs = [cli.folder / "a", cli.folder / "b"]
-    for (name, base), out in zip(bases.items(), outs, strict=True):
-        words = cli.train_words(model=base, folds=2, lora=2, export="adapter", test=cli.table, out=out, **LEARNS)
-        cli.tightfit(*words, env=os.environ | {"TIGHTFIT_MODEL_NAME": name})
-    downloads = {"TIGHTFIT_HUB_FOLDERS": json.dumps(bases, default=str)}
+    for name, out in zip(bases, outs, strict=True):
+        words = cli.train_words(model=name, folds=2, lora=2, export="adapter", test=cli.table, out=out, **LEARNS)
+        cli.tightfit(*words, manifest_flag(cli.folder, downloads=downloads("--model", bases)))
     words = flags(model=outs, data=cli.table, out=cli.folder / "p.csv")
-    cli.tightfit("predict", *EXACT, *words, env=os.environ | downloads)
+    cli.tightfit("predict", *EXACT, *words, manifest_flag(cli.folder, downloads=downloads("--base-model", bases)))
     expected = (predictions_of(outs[0]) + predictions_of(outs[1])) / 2
     assert column(read_table(cli.folder / "p.csv"), "liked") == pytest.approx(expected, abs=1e-5)
     assert "different models" in cli.run("evaluate", status=2, model=outs, base_model=cli.model).stderr

@@ -2,11 +2,11 @@
 
 import json
 import math
-import os
 
 import pytest
 
 from cli_support import column, losses_of, names_in, read_json, read_lines, read_table, reviews, steps_of
+from manifests import downloads, manifest_flag
 from tiny_models import FAMILIES, make_tiny_model
 
 
@@ -63,7 +63,8 @@ def test_config_holds_the_resolved_options(cli):
 
 
 def test_the_hub_name_is_shown_and_recorded(cli):
-    done = cli.tightfit(*cli.train_words(), env=os.environ | {"TIGHTFIT_MODEL_NAME": "someone/tiny"})
+    manifest = manifest_flag(cli.folder, downloads=downloads("--model", {"someone/tiny": cli.model}))
+    done = cli.tightfit(*cli.train_words(model="someone/tiny"), manifest)
     card = (cli.out / "model/README.md").read_text()
     assert "someone/tiny" in done.stderr
     assert read_json(cli.out / "config.json")["model"] == "someone/tiny"

@@ -1,6 +1,5 @@
 """A ClassLabel or a categorical column reaches the engine as its names, from files, saved datasets and frames."""
 
-import json
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,10 +11,11 @@ import pyarrow as pa
 import pytest
 
 from cli_support import losses_of, read_json, read_lines, read_table, reviews
-from tightfit.conversion import convert_for_a_child
 from tightfit.errors import InputError
 from tightfit.frames import Frames, path_to
 from tightfit.inputs import pass_inputs
+from tightfit.needs import Needs
+from tightfit.tables.conversion import convert_tables
 
 NAMES = ["sad", "happy", "unused"]
 FEATURES = {"text": datasets.Value("string"), "y": datasets.ClassLabel(names=NAMES)}
@@ -35,19 +35,18 @@ def as_the_engine_gets_it(rows_file, schema_file):
     return {name: [row[name] for row in rows] for name in rows[0] if name != "text"}, classes
 
 
-def converted(path, *words):
+def converted(path):
     with ExitStack() as files:
-        words = ["train", "--train", str(path), *(words or ["--text", "text", "--label", "y", "tags"])]
-        variable = convert_for_a_child(words, lambda: files.enter_context(tempfile.TemporaryFile()), path_to)
-        table = json.loads(variable)["tables"][str(path)]
+        needs = Needs("train", tables=[str(path)], columns=["text", "y", "tags"], names_text=True, names_label=True)
+        table = convert_tables(needs, [], lambda: files.enter_context(tempfile.TemporaryFile()), path_to)[str(path)]
         return as_the_engine_gets_it(table["file"], table["schema"])
 
 
 def passed(**options):
     with Frames() as frames:
         pass_inputs(options, frames)
-        files = json.loads(frames.variable())
-        return as_the_engine_gets_it(files["<train>"]["file"], files["<train> schema"]["file"])
+        frame = frames.stand_ins["<train>"]
+        return as_the_engine_gets_it(frame["file"], frame["schema"])
 
 
 def test_class_labels_become_their_names(tmp_path):

@@ -3,6 +3,7 @@
 import json
 import random
 import sys
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.feather
@@ -11,9 +12,8 @@ import pytest
 
 from cli_support import EXACT, LEARNS, Commands, flags, read_table, reviews, run_measured
 from table_files import FORMATS, delimited, json_lines, saved
-from tightfit.arguments import Arguments
-from tightfit.memory_limit import parse_size
-from tightfit.wanted_columns import wanted_columns
+from tightfit.needs import needs_of
+from tightfit.tables.wanted_columns import wanted_columns
 
 MIB = 2**20
 pytestmark = pytest.mark.release_only
@@ -92,19 +92,17 @@ def test_the_ids_that_a_sample_names_are_converted(trained):
     assert [row["liked"] for row in read_table(trained.folder / "submission.csv")] == expected
 
 
-def test_columns_are_named_by_flags_a_config_or_the_models_record(trained, tmp_path):
+def test_columns_are_named_by_flags_a_config_or_the_models_record(trained, tmp_path, engine, monkeypatch):
+    monkeypatch.setenv("TIGHTFIT_ENGINE", str(engine))
     columns = ["ID", "text", "Subject", "mood", "liked", "liked_0", "score", "7", "a_attention_mask"]
 
     def unwanted(*words):
-        wanted = wanted_columns(Arguments(list(map(str, words))))
+        needs = needs_of(list(map(str, words)))
+        wanted = wanted_columns(needs, list(map(Path, needs.models)))
         return [column for column in columns if not wanted.includes(column)]
 
     assert unwanted("train", "--model", trained.out) == ["score", "7"]
     assert unwanted("predict", "--model", trained.out, "--text=score") == ["text", "Subject", "liked", "liked_0", "7"]
-    config = saved(tmp_path / "config.json", json.dumps({"template": "-{subject}", "label": ["score"], "group": 7}))
+    config = saved(tmp_path / "config.json", json.dumps({"template": "-{subject}", "label": ["score"], "group": "7"}))
     assert unwanted("train", "--config", config) == ["text", "mood", "liked", "liked_0"]
     assert unwanted("predict", "--model", "owner/not-yet-downloaded", "--text", "text") == []
-
-
-def test_sizes_are_read_as_the_engine_reads_them():
-    assert list(map(parse_size, ["1.5 GiB", "2g", "3MB", "7", "lots"])) == [3 << 29, 2 << 30, 3_000_000, 7, None]

@@ -1,18 +1,12 @@
 #include "data/files/converted_tables.h"
 
-#include "base/frames.h"
 #include "base/json.h"
-#include "base/variables.h"
+#include "tightfit/launch_manifest.h"
 
 namespace tightfit {
 namespace {
 
-JsonFields conversions() {
-  constexpr const char* kName = "TIGHTFIT_CONVERTED";
-  return {Json::parse(variable(kName).value_or("{}"), kName), kName};
-}
-
-// The schema is a file, since a variable has no room for thousands of names.
+// The schema is a file of its own, so that its thousands of names are in memory only while the table is read.
 void read_schema(const Path& file, ConvertedTable& table) {
   const JsonFields schema = JsonFields::load(file);
   table.columns = schema.strings("columns");
@@ -26,18 +20,16 @@ void read_schema(const Path& file, ConvertedTable& table) {
 }  // namespace
 
 std::optional<ConvertedTable> converted_table(const Path& given) {
-  if (const std::optional<Frame> frame = frame_named(given)) {
-    ConvertedTable table = {given, frame->origin};
-    if (const std::optional<Frame> schema = frame_named(given.string() + " schema")) read_schema(schema->file, table);
-    return table;
-  }
-  const JsonFields entry = conversions().object("tables").object(given.string());
-  if (!entry.has("file")) return std::nullopt;
-  ConvertedTable table = {entry.text("file", ""), entry.text("origin", ""), entry.flag("is_sheet", false)};
-  if (entry.has("schema")) read_schema(entry.text("schema", ""), table);
+  const LaunchManifest& manifest = launch_manifest();
+  const bool is_frame = manifest.frames.contains(given.native());
+  if (!is_frame && !manifest.tables.contains(given.native())) return std::nullopt;
+  const LaunchManifest::StandIn& entry = (is_frame ? manifest.frames : manifest.tables).at(given.native());
+  // A frame is opened by its own name, which `file_of` knows.
+  ConvertedTable table = {is_frame ? given : Path(entry.file), entry.origin, entry.is_sheet};
+  if (!entry.schema.empty()) read_schema(entry.schema, table);
   return table;
 }
 
-size_t conversion_bytes() { return static_cast<size_t>(conversions().integer("bytes", 0)); }
+size_t conversion_bytes() { return launch_manifest().conversion_bytes; }
 
 }  // namespace tightfit

@@ -2,16 +2,22 @@
 
 #include <algorithm>
 #include <sstream>
+#include <vector>
 
 #include "base/variables.h"
+#include "tightfit/launch_manifest.h"
 
 namespace tightfit {
 namespace {
 
 std::optional<Path> folder_that_has(const Path& file) {
-  std::istringstream folders(variable_text("TIGHTFIT_PACKAGE_PATH"));
+  std::vector<std::string> folders;
+  std::istringstream chosen(variable_text("TIGHTFIT_PACKAGE_PATH"));
+  for (std::string folder; std::getline(chosen, folder, ':');) folders.push_back(folder);
+  const std::vector<std::string>& pythons = launch_manifest().package_folders;
+  folders.insert(folders.end(), pythons.begin(), pythons.end());
   std::error_code ignored;
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  for (const std::string& folder : folders) {
     if (!folder.empty() && exists(folder / file, ignored)) return absolute(Path(folder));
   }
   return std::nullopt;

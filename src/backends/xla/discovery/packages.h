@@ -1,5 +1,5 @@
-// Files that Python's wheels installed, found without Python. The launcher passes its folders of packages in
-// TIGHTFIT_PACKAGE_PATH.
+// This file finds what Python's wheels installed, without Python. It looks in the folders of the user's
+// TIGHTFIT_PACKAGE_PATH, and then in those of the launch manifest.
 #pragma once
 
 #include <optional>

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tightfit.classes import ClassColumns, class_labels
 from tightfit.errors import InputError
+from tightfit.tables.classes import ClassColumns, class_labels
 
 STATE, SPLITS, INFO = "state.json", "dataset_dict.json", "dataset_info.json"
 

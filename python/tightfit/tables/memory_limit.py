@@ -1,7 +1,6 @@
 """Holds the command to --memory while it converts tables."""
 
 import mmap
-import re
 import resource
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,14 +16,6 @@ MAPPED_BYTES = 32 * MIB
 def status_bytes(key: str) -> int:
     """A line of /proc/self/status. Unlike getrusage, its peak does not start from the size of the parent."""
     return int(Path("/proc/self/status").read_text().partition(f"{key}:")[2].split()[0]) * 1024
-
-
-def parse_size(text: str) -> int | None:
-    """As the engine reads one: 4GiB and 4G are powers of 1024, and 4GB is a power of 1000."""
-    if not (found := re.fullmatch(r" *(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?b)?|b)? *", text.lower())):
-        return None
-    power = "kmgt".index(found[2]) + 1 if found[2] else 0
-    return round(float(found[1]) * float(1000 if found[3] == "b" else 1024) ** power)
 
 
 def require_room(size: int) -> None:

@@ -13,9 +13,9 @@ from typing import IO, Any
 
 import openpyxl
 
-from tightfit.converted import Converted
 from tightfit.errors import InputError
-from tightfit.limits import check_unpacking
+from tightfit.tables.converted import Converted
+from tightfit.tables.limits import check_unpacking
 
 # Excel's own limit.
 MOST_ROWS = 2**20

@@ -12,10 +12,10 @@ TEXT_BYTES = 4 * 2**20
 GROUP_BYTES = 8 * 2**20
 
 
-def command() -> str:
-    """The value of TIGHTFIT_PARQUET_WRITER. Unlike `-m`, it adds no folder to the path that this process has."""
-    code = f"import sys; sys.path[:] = {sys.path!r}; from tightfit.parquet_output import main; main()"
-    return json.dumps({"command": [sys.executable, "-c", code]})
+def command() -> list[str]:
+    """Gives the command line that starts this. Unlike `-m`, it adds no folder to the path that this process has."""
+    code = f"import sys; sys.path[:] = {sys.path!r}; from tightfit.command.parquet_output import main; main()"
+    return [sys.executable, "-c", code]
 
 
 def main() -> None:

@@ -8,12 +8,12 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tightfit.arrow_rows import BATCH_BYTES, RowWriter, rows_at_once
-from tightfit.converted import Converted
 from tightfit.errors import InputError
-from tightfit.limits import check_unpacking
-from tightfit.saved_datasets import class_labels_of, only_split, shards_of
-from tightfit.wanted_columns import WantedColumns
+from tightfit.tables.arrow_rows import BATCH_BYTES, RowWriter, rows_at_once
+from tightfit.tables.converted import Converted
+from tightfit.tables.limits import check_unpacking
+from tightfit.tables.saved_datasets import class_labels_of, only_split, shards_of
+from tightfit.tables.wanted_columns import WantedColumns
 
 # Of all the columns that are read together.
 BUFFER_BYTES = 16 * 2**20

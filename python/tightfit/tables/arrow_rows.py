@@ -10,12 +10,12 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as compute
 
-from tightfit.classes import MOST_CATEGORIES, ClassColumns, categories, class_labels_in_schema, with_names
-from tightfit.converted import Converted
 from tightfit.errors import InputError
-from tightfit.limits import check_columns, check_unpacking
-from tightfit.memory_limit import require_room
-from tightfit.wanted_columns import WantedColumns
+from tightfit.tables.classes import MOST_CATEGORIES, ClassColumns, categories, class_labels_in_schema, with_names
+from tightfit.tables.converted import Converted
+from tightfit.tables.limits import check_columns, check_unpacking
+from tightfit.tables.memory_limit import require_room
+from tightfit.tables.wanted_columns import WantedColumns
 
 # As Python's objects, a batch may take ten times as much.
 BATCH_BYTES = 2**20

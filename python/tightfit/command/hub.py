@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
@@ -19,7 +18,7 @@ from huggingface_hub import (
 )
 from huggingface_hub.utils.tqdm import disable_progress_bars, tqdm
 
-from tightfit.adapters import is_adapter
+from tightfit.command.adapters import is_adapter
 from tightfit.errors import InputError
 
 # Each in the engine's order of preference.
@@ -47,7 +46,6 @@ SMALL_FILES = [
 MODULES = "modules.json"
 MODULE_SETTINGS = ["sentence_*_config.json", "config_sentence_transformers.json"]
 MODULES_WITH_FILES = (".Pooling", ".Dense", ".LayerNorm")
-UNFETCHED_VARIABLE = "TIGHTFIT_UNFETCHED_MODULES"
 CONVERT = "With Transformers 4, load it by from_pretrained(name, {}=True), call save_pretrained, and pass that folder."
 OTHER_FORMATS = {
     ".h5": ("TensorFlow weights", CONVERT.format("from_tf")),
@@ -70,22 +68,25 @@ def silence() -> None:
 
 
 def fetch_small_files(name: str, revision: str | None = None) -> Path:
-    """Returns the model's folder in the cache, with its config, its tokenizer and any modules of an embedding."""
+    """Returns the model's folder in the cache, with its config and its tokenizer."""
     with _explained(name):
-        folder = Path(
+        return Path(
             snapshot_download(
                 name, revision=revision, allow_patterns=SMALL_FILES, ignore_patterns="*/*", tqdm_class=_NoBar
             )
         )
+
+
+def fetch_modules(name: str, folder: Path) -> bool:
+    """Adds the modules of an embedding to the folder. Returns False if they can be neither had nor ruled out."""
     try:
         if not _has_modules(name, folder):
-            _fetch_modules(name, folder)
+            _download_modules(name, folder)
     except Exception:
         # Only an embedding needs them, so the engine refuses that and does all else. A download of the whole
         # repository has this file, and would have had the modules.
-        if not (folder / ".gitattributes").exists():
-            os.environ[UNFETCHED_VARIABLE] = f"{os.environ.get(UNFETCHED_VARIABLE, '')}\n{folder}"
-    return folder
+        return (folder / ".gitattributes").exists()
+    return True
 
 
 def _has_modules(name: str, folder: Path) -> bool:
@@ -95,7 +96,7 @@ def _has_modules(name: str, folder: Path) -> bool:
     return try_to_load_from_cache(name, MODULES, revision=folder.name) is not None
 
 
-def _fetch_modules(name: str, folder: Path) -> None:
+def _download_modules(name: str, folder: Path) -> None:
     commit = folder.name
     files = list_repo_files(name, revision=commit)
     if MODULES not in files:

@@ -8,12 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tightfit.arguments import Arguments
+from tightfit.needs import Needs
 
-COLUMN_FLAGS = [
-    *("--text", "--valid-text", "--test-text", "--label", "--label-names", "--id"),
-    *("--keep-columns", "--by", "--weight", "--group", "--fold-column"),
-]
 # Where the config of a model or of an adapter lies in its own folder, in a run's, and in that of a run with folds.
 CONFIGS = [
     folder + name
@@ -50,24 +46,24 @@ class WantedColumns:
         return WantedColumns(self.names | set(map(_folded, re.split(r'[,;|"\t\r\n]', start))))
 
 
-def wanted_columns(arguments: Arguments) -> WantedColumns:
+def wanted_columns(needs: Needs, models: list[Path]) -> WantedColumns:
     """Those that the flags name, and those that the model's record supplies where a flag is left out."""
-    configs = list(_model_configs(arguments))
+    configs = list(_model_configs(models))
     records = [record for config in configs if isinstance(record := config.get("tightfit"), dict)]
-    names = ["id", *(name for flag in COLUMN_FLAGS for name in arguments.any_words(flag))]
-    templates = arguments.any_words("--template")
-    if arguments.command in ("predict", "evaluate") and not configs:
+    names = ["id", *needs.columns]
+    templates = [needs.template]
+    if needs.command in ("predict", "evaluate") and not configs:
         return WantedColumns()
-    if not templates and not arguments.any_words("--text"):
+    if not needs.names_text:
         if not records:
             return WantedColumns()
         names += _texts_in(records, "text")
         templates = _texts_in(records, "template")
-    if arguments.command in ("train", "plan", "evaluate") and not arguments.any_words("--label"):
+    if needs.command in ("train", "plan", "evaluate") and not needs.names_label:
         # A Transformers classifier has one column "label", or one for each of its outputs.
         outputs = [name for config in configs for name in _values_of(config.get("id2label"))]
         names += ["label", *outputs, *_texts_in(records, "label", "list_column", "tag_column")]
-    elif arguments.command == "evaluate":
+    elif needs.command == "evaluate":
         names += _texts_in(records, "label")
     names += _texts_in(records, "id")
     names += [name for template in templates for name in re.findall(r"\{([^{}]*)\}", template)]
@@ -79,11 +75,11 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip()).casefold()
 
 
-def _model_configs(arguments: Arguments) -> Iterator[dict[str, Any]]:
-    for folder in arguments.texts("--model"):
+def _model_configs(models: list[Path]) -> Iterator[dict[str, Any]]:
+    for folder in models:
         for pattern in CONFIGS:
             try:
-                paths = [path for path in Path(folder).glob(pattern) if path.is_file()]
+                paths = [path for path in folder.glob(pattern) if path.is_file()]
                 configs = [json.loads(path.read_bytes()) for path in paths]
             # The engine refuses a damaged config, with its place.
             except (OSError, ValueError, RecursionError):

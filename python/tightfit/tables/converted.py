@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tightfit.classes import ClassColumns
+from tightfit.tables.classes import ClassColumns
 
 
 @dataclass(frozen=True)

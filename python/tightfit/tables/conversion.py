@@ -1,6 +1,5 @@
 """Converts the tables that the engine does not read. It keeps their names, and reads nameless files in their place."""
 
-import json
 import os
 import tempfile
 from collections.abc import Callable
@@ -8,17 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from tightfit.arguments import Arguments
-from tightfit.classes import schema_for_the_engine
-from tightfit.converted import Converted
 from tightfit.errors import InputError
-from tightfit.memory_limit import MIB, held_to, parse_size, status_bytes
-from tightfit.saved_datasets import is_saved_dataset
-from tightfit.wanted_columns import WantedColumns, wanted_columns
+from tightfit.manifest import StandIn
+from tightfit.needs import Needs
+from tightfit.tables.classes import schema_for_the_engine
+from tightfit.tables.converted import Converted
+from tightfit.tables.memory_limit import MIB, held_to, status_bytes
+from tightfit.tables.saved_datasets import is_saved_dataset
+from tightfit.tables.wanted_columns import WantedColumns, wanted_columns
 
-SAMPLE_FLAG = "--sample-submission"
-# The sample comes first, since it may name a column of the others.
-TABLE_FLAGS = [SAMPLE_FLAG, "--train", "--valid", "--test", "--data"]
 # So that a job gets the same plan each time, what converting took is rounded up to these.
 LEAST_BYTES, STEP_BYTES = 256 * MIB, 64 * MIB
 
@@ -31,8 +28,8 @@ NewFile = Callable[[], IO[bytes]]
 PathTo = Callable[[IO[bytes]], str]
 
 
-def convert_tables(arguments: Arguments) -> None:
-    """Tells the engine, which this process becomes, through TIGHTFIT_CONVERTED. Raises MemoryError at --memory."""
+def convert_for_this_process(needs: Needs, models: list[Path]) -> tuple[dict[str, StandIn], int]:
+    """The files survive `execv`. It also gives a bound on the memory it took, and raises MemoryError at --memory."""
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
     def inherited(file: IO[bytes]) -> str:
@@ -40,48 +37,28 @@ def convert_tables(arguments: Arguments) -> None:
         os.set_inheritable(descriptor, True)
         return f"/proc/self/fd/{descriptor}"
 
-    budget = parse_size(sizes[-1]) if (sizes := arguments.any_words("--memory")) else None
-    if tables := _convert_all(arguments, tempfile.TemporaryFile, inherited, budget):
-        bound = (status_bytes("VmHWM") // STEP_BYTES + 1) * STEP_BYTES
-        os.environ["TIGHTFIT_CONVERTED"] = json.dumps({"tables": tables, "bytes": max(LEAST_BYTES, bound)})
-    else:
-        os.environ.pop("TIGHTFIT_CONVERTED", None)
+    tables = convert_tables(needs, models, tempfile.TemporaryFile, inherited)
+    return tables, max(LEAST_BYTES, (status_bytes("VmHWM") // STEP_BYTES + 1) * STEP_BYTES) if tables else 0
 
 
-def convert_for_a_child(words: list[str], new_file: NewFile, path_to: PathTo) -> str:
-    """Gives the value of TIGHTFIT_CONVERTED."""
-    return json.dumps({"tables": _convert_all(Arguments(words), new_file, path_to, None)})
-
-
-def _convert_all(
-    arguments: Arguments, new_file: NewFile, path_to: PathTo, budget: int | None
-) -> dict[str, dict[str, object]]:
-    tables: dict[str, dict[str, object]] = {}
-    for flag in TABLE_FLAGS:
-        for name in arguments.texts(flag):
-            if name in tables or not (kind := _kind_of(Path(name))):
-                continue
-            if flag == SAMPLE_FLAG:
-                converter = _converter(kind, None, WantedColumns())
-            else:
-                sheet = next(iter(arguments.texts("--sheet")), None)
-                converter = _converter(kind, sheet, _wanted(arguments, name, tables))
-            file, schema, origin = _convert(Path(name), kind, converter, new_file, budget)
-            tables[name] = {
-                "file": path_to(file),
-                "schema": path_to(schema),
-                "origin": origin,
-                "is_sheet": kind == "Excel",
-            }
+def convert_tables(needs: Needs, models: list[Path], new_file: NewFile, path_to: PathTo) -> dict[str, StandIn]:
+    """Gives those of the job's tables that had to be converted. The `models` are folders, and may name columns."""
+    tables: dict[str, StandIn] = {}
+    sample = needs.sample_submission
+    # The sample comes first, since it may name a column of the predicted table.
+    for name in filter(None, [sample, *needs.tables, needs.predicted_table]):
+        if name in tables or not (kind := _kind_of(Path(name))):
+            continue
+        if name == sample:
+            converter = _converter(kind, None, WantedColumns())
+        else:
+            wanted = wanted_columns(needs, models)
+            if sample and name == needs.predicted_table:
+                wanted = wanted.with_header_of(Path(tables[sample]["file"] if sample in tables else sample))
+            converter = _converter(kind, needs.sheet or None, wanted)
+        file, schema, origin = _convert(Path(name), kind, converter, new_file, needs.memory_bytes)
+        tables[name] = StandIn(file=path_to(file), schema=path_to(schema), origin=origin, is_sheet=kind == "Excel")
     return tables
-
-
-def _wanted(arguments: Arguments, name: str, tables: dict[str, dict[str, object]]) -> WantedColumns:
-    wanted = wanted_columns(arguments)
-    if name in [*arguments.texts("--test"), *arguments.texts("--data")]:
-        for sample in arguments.texts(SAMPLE_FLAG):
-            wanted = wanted.with_header_of(Path(str(tables[sample]["file"]) if sample in tables else sample))
-    return wanted
 
 
 def _kind_of(path: Path) -> str | None:
@@ -116,10 +93,10 @@ def _is_workbook(path: Path) -> bool:
 def _converter(kind: str, sheet: str | None, wanted: WantedColumns) -> Converter:
     # Each library takes longer to import than the engine takes to start.
     if kind == "Excel":
-        from tightfit.workbooks import write_sheet
+        from tightfit.tables.workbooks import write_sheet
 
         return partial(write_sheet, name=sheet)
-    from tightfit.arrow_tables import write_arrow, write_parquet, write_saved_dataset
+    from tightfit.tables.arrow_tables import write_arrow, write_parquet, write_saved_dataset
 
     return partial({"Parquet": write_parquet, "Arrow": write_arrow}.get(kind, write_saved_dataset), wanted=wanted)
 
