@@ -5,16 +5,18 @@
 namespace tightfit {
 namespace {
 
-// It changes nothing but the gradient, which it clears.
-Graph idle_update(const OptimizerOptions& options, const Type& rates, std::span<const Parameter> parameters,
-                  int64_t /*shards*/) {
+// This is AdamW with a second moment that starts as zeros in every step, and so is not kept.
+Graph forgetful_update(const OptimizerOptions& options, const Type& rates, std::span<const Parameter> parameters,
+                       int64_t /*shards*/) {
   Graph graph;
   StepInputs inputs(graph, *options.algorithm, rates);
-  graph.add_input(kKeyType);
+  const ValueId key = graph.add_input(kKeyType);
   for (const Parameter& parameter : parameters) {
-    const std::vector<ValueId> state = inputs.add(parameter);
-    const ValueId zeros = graph.apply(op::Zeros{parameter.state_type()}, {})[0];
-    graph.outputs.insert(graph.outputs.end(), {state[0], zeros, state[2]});
+    std::vector<ValueId> operands = inputs.add(parameter);
+    operands.insert(operands.begin() + 3, graph.apply(op::Zeros{parameter.state_type()}, {})[0]);
+    operands.push_back(key);
+    const auto updated = graph.apply(op::AdamW{options.beta1, 0, options.epsilon, false, 0}, operands);
+    graph.outputs.insert(graph.outputs.end(), updated.begin(), updated.begin() + 3);
   }
   return graph;
 }
@@ -23,7 +25,7 @@ struct OptimizerState : testing::Test {
   Model model() const { return model_of(*run.folder().architecture, run.options, true); }
   MemoryItem moments() const { return plan_learner(*run.backend, *run.folder().architecture, run.options).items.at(2); }
 
-  const Optimizer one_moment = {.name = "Idle", .state = {StateKind::first_moment}, .update = idle_update};
+  const Optimizer one_moment = {.name = "Forgetful", .state = {StateKind::first_moment}, .update = forgetful_update};
   TinyRun run{std::vector(4, 8)};
 };
 
@@ -32,7 +34,7 @@ TEST_F(OptimizerState, ThePlanCountsWhatIsDeclared) {
   EXPECT_EQ(two.name, "AdamW moments");
   run.options.optimizer.algorithm = &one_moment;
   const MemoryItem one = moments();
-  EXPECT_EQ(one.name, "Idle moments");
+  EXPECT_EQ(one.name, "Forgetful moments");
   EXPECT_EQ(2 * one.bytes, two.bytes);
 }
 
