@@ -1,19 +1,11 @@
-"""This module asks the engine what a job needs. The engine alone parses flags and reads --config."""
+"""This module holds the engine's answer to `--needs`. The engine alone parses flags and reads --config."""
 
-import json
-import os
-import subprocess
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
-
-from tightfit.engine import engine_path
-from tightfit.errors import Error, InputError
 
 
 @dataclass(frozen=True)
 class Needs:
-    """include/tightfit/needs.h describes the fields."""
+    """include/tightfit/needs.h describes the fields. A faulty command line needs nothing, and is refused later."""
 
     command: str = ""
     piped_files: dict[str, str] = field(default_factory=dict)
@@ -39,24 +31,3 @@ class Needs:
     memory_bytes: int | None = None
     out: str = ""
     quiet: bool = False
-
-
-def needs_of(words: list[str]) -> Needs:
-    """A faulty command line needs nothing, and is refused when the engine starts on it."""
-    return Needs(**_ask("--needs", *words))
-
-
-def check_support(name: str, folder: Path) -> None:
-    """Passes on the engine's objection to a model's config, such as an unsupported family. It needs no weights."""
-    answer = _ask("--supports", str(folder), name)
-    if not answer["is_supported"]:
-        raise InputError(answer["reason"])
-
-
-def _ask(*words: str) -> Any:
-    # The engine inherits standard input and the other descriptors, since --config may name one.
-    done = subprocess.run([engine_path().absolute(), *words], capture_output=True, close_fds=False, check=False)
-    if done.returncode != 0:
-        said = done.stderr.decode(errors="replace").strip().removeprefix("error: ")
-        raise Error(said or f"the engine ended with status {done.returncode}.\nInstall tightfit again.")
-    return json.loads(os.fsdecode(done.stdout))

@@ -12,7 +12,8 @@ import pytest
 
 from cli_support import EXACT, LEARNS, Commands, flags, read_table, reviews, run_measured
 from table_files import FORMATS, delimited, json_lines, saved
-from tightfit.needs import needs_of
+from tightfit.engine import Question
+from tightfit.needs import Needs
 from tightfit.tables.wanted_columns import wanted_columns
 
 MIB = 2**20
@@ -97,7 +98,7 @@ def test_columns_are_named_by_flags_a_config_or_the_models_record(trained, tmp_p
     columns = ["ID", "text", "Subject", "mood", "liked", "liked_0", "score", "7", "a_attention_mask"]
 
     def unwanted(*words):
-        needs = needs_of(list(map(str, words)))
+        needs = Needs(**Question("--needs", *map(str, words)).answer())
         wanted = wanted_columns(needs, list(map(Path, needs.models)))
         return [column for column in columns if not wanted.includes(column)]
 

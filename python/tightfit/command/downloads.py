@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 from tightfit.command.adapters import Base, base_of, is_adapter
+from tightfit.engine import Question
 from tightfit.errors import InputError
 from tightfit.manifest import Download
-from tightfit.needs import Needs, check_support
+from tightfit.needs import Needs
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
@@ -65,11 +66,18 @@ def _download(needs: Needs, flag: str, name: str, revision: str | None) -> Downl
     reads_weights = needs.reads_adapter_weights if is_adapter(folder) else needs.reads_model_weights
     if flag != "--tokenizer" and reads_weights and not hub.has_weights(folder):
         if not is_adapter(folder):
-            check_support(name, folder)
+            _check_support(name, folder)
         if not needs.quiet:
             print(f"downloading {name}", file=sys.stderr)
         hub.fetch_weights(name, folder)
     return Download(flag=flag, name=name, folder=str(folder), modules_are_unknown=not modules_are_known)
+
+
+def _check_support(name: str, folder: Path) -> None:
+    """Passes on the engine's objection to a model's config, such as an unsupported family. It needs no weights."""
+    answer = Question("--supports", str(folder), name).answer()
+    if not answer["is_supported"]:
+        raise InputError(answer["reason"])
 
 
 def _suggest_folder(text: str) -> str:
