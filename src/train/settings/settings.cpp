@@ -121,7 +121,7 @@ LearnerOptions learner_options(const TrainOptions& options, const Compute& compu
           .start = options.random_init ? WeightInit::random : WeightInit::pretrained,
           .seed = static_cast<uint64_t>(optimisation.seed),
           .optimizer = {optimisation.betas[0], optimisation.betas[1], optimisation.eps, optimisation.weight_decay,
-                        optimisation.clip, optimisation.optimizer == "lamb"},
+                        optimisation.clip, &optimizer_named(optimisation.optimizer)},
           .layer_decay = optimisation.layer_decay.value_or(1),
           .head_rate = optimisation.head_lr,
           .wishes = {compute.device_memory, sharding_named(resources.layout), resources.device_memory.empty(),
