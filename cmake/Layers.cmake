@@ -35,13 +35,13 @@ function(tightfit_layer name)
                         ${layer_LIBRARIES})
 endfunction()
 
-# tightfit_tests(<name> USES <layers>...): one GoogleTest program from the *_test.cpp files of the calling folder.
+# tightfit_tests(<name> USES <layers>...): one GoogleTest program from the *_test.cpp files under the calling folder.
 # SLOW <filter> leaves the tests of that GoogleTest filter to `./run test --full`.
 # SHARDS <count> deals the tests out to that many processes, which CTest starts first and side by side.
 # ENVIRONMENT <NAME=value>... sets variables for them.
 function(tightfit_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "SLOW;SHARDS" "USES;SOURCES;LIBRARIES;ENVIRONMENT")
-  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(${name}_tests ${sources} ${tests_SOURCES})
   compile_as_one(${name}_tests)
   target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/support)

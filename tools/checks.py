@@ -49,11 +49,12 @@ def layer_part(name: str) -> Part:
     """Gives the quick tests in tests/NAME if there is such a folder, or else those in tests/python/NAME."""
     name = name.strip("/").removeprefix("tests/")
     tests, python_tests = ROOT / "tests", ROOT / PYTHON_TESTS
-    in_cpp = {str(file.parent.relative_to(tests)) for file in tests.rglob("*_test.cpp")}
+    in_cpp = {file.relative_to(tests).parts[0] for file in tests.rglob("*_test.cpp")}
     in_python = {file.parent.name for file in python_tests.glob("*/test_*.py")}
-    if below := sorted(folder for folder in in_cpp if f"{folder}/".startswith(f"{name}/")):
-        targets = [f"tests/{folder}/all" for folder in below]
-        return Part(name, targets=targets, ctest=["--label-regex", f"^tests/{name}/", "--label-exclude", "slow"])
+    # The subfolders of one folder share a program.
+    if (top := name.partition("/")[0]) in in_cpp:
+        labels = ["--label-regex", f"^tests/{top}/", "--label-exclude", "slow"]
+        return Part(name, targets=[f"tests/{top}/all"], ctest=labels)
     if (folder := name.removeprefix("python/")) in in_python:
         return Part(name, needs=PARTS["quick"].needs, pytest=["-m", "not slow", f"{PYTHON_TESTS}/{folder}"])
     folders = [*sorted(in_cpp), *sorted(f"python/{folder}" for folder in in_python)]

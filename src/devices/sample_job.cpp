@@ -64,12 +64,12 @@ SampleJob::SampleJob(const Size& size, std::span<const int32_t> row_lengths) : m
   }
 }
 
-LearnerOptions SampleJob::learner_options(DType precision, const Wishes& wishes) const {
+LearnerOptions SampleJob::learner_options(DType precision, const MemoryBudget& budget) const {
   LearnerOptions options{
       .outputs = kClasses, .loss = LossKind::cross_entropy, .compute = precision, .start = WeightInit::random};
   // With the usual epsilon, AdamW takes a full step on a gradient that is only rounding error.
   options.optimizer.epsilon = 1e-4;
-  options.wishes = wishes;
+  options.budget = budget;
   options.workload = {.step_rows = std::ssize(rows_), .step_tokens = 0, .sample_steps = {{}}};
   for (const Example& row : rows_) {
     options.workload.step_tokens += std::ssize(row.ids);

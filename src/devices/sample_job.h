@@ -24,7 +24,7 @@ class SampleJob {
   const ModelFolder& model() const { return model_; }
   std::span<const Example> rows() const { return rows_; }
   // For steps over all the rows.
-  LearnerOptions learner_options(DType precision, const Wishes& wishes) const;
+  LearnerOptions learner_options(DType precision, const MemoryBudget& budget) const;
 
  private:
   ModelFolder model_;

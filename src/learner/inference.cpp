@@ -26,7 +26,7 @@ constexpr size_t kRowsPerPooling = 1024;
 
 struct Inference::Parts {
   Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-        const Wishes& wishes, HostNeeds host, const std::optional<Embedding>& embedding)
+        const MemoryBudget& budget, HostNeeds host, const std::optional<Embedding>& embedding)
       : architecture(folder.architecture),
         pooling(embedding ? embedding->pooling : architecture->classifier().pooling),
         model(architecture->build({.outputs = outputs,
@@ -54,10 +54,10 @@ struct Inference::Parts {
     Plan plan = make_common_plan({.prediction = &model,
                                   .compute = compute,
                                   .workload = {.longest_row = max_length},
-                                  .wishes = wishes,
+                                  .budget = budget,
                                   .host = host},
                                  backend);
-    if (!plan.fits) throw DoesNotFit(refusal_of(plan, wishes, {}));
+    if (!plan.fits) throw DoesNotFit(refusal_of(plan, budget, {}));
     release_free_memory();
     planned_host_bytes = plan.host_bytes();
     planned_device_bytes = plan.bytes();
@@ -84,8 +84,8 @@ struct Inference::Parts {
 };
 
 Inference::Inference(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-                     const Wishes& wishes, const HostNeeds& host, const std::optional<Embedding>& embedding)
-    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length, wishes, host, embedding)) {}
+                     const MemoryBudget& budget, const HostNeeds& host, const std::optional<Embedding>& embedding)
+    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length, budget, host, embedding)) {}
 
 Inference::~Inference() = default;
 

@@ -20,7 +20,8 @@ class Inference {
   // Refuses a model that has no trained head of `outputs` logits. No row may be longer than `max_length`.
   // With an `embedding`, that stands for each row's logits. Throws `DoesNotFit` before it loads a weight.
   Inference(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-            const Wishes& wishes = {}, const HostNeeds& host = {}, const std::optional<Embedding>& embedding = {});
+            const MemoryBudget& budget = {}, const HostNeeds& host = {},
+            const std::optional<Embedding>& embedding = {});
   Inference(const Inference&) = delete;
   Inference& operator=(const Inference&) = delete;
   ~Inference();

@@ -42,7 +42,7 @@ struct LearnerOptions {
   std::vector<int32_t> vocabulary;
   Workload workload;
   Recipe recipe;
-  Wishes wishes;
+  MemoryBudget budget;
   HostNeeds host;
   Path spill_folder;  // empty keeps all state in memory
   std::optional<Recipe> precedent;

@@ -24,7 +24,7 @@ Plan plan_without_checks(Backend& backend, const Architecture& architecture, Lea
   const Model prediction = model_of(architecture, options, false);
   options.recipe.spills = !options.spill_folder.empty();
   return make({&training, &prediction, options.loss, options.optimizer, options.compute, options.workload,
-               options.recipe, options.wishes, options.host, options.precedent},
+               options.recipe, options.budget, options.host, options.precedent},
               backend);
 }
 
@@ -44,8 +44,8 @@ void shrink_steps(LearnerOptions& options, int64_t rows) {
 std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architecture& architecture,
                              const LearnerOptions& options) {
   const bool compiles = backend.traits().compiles;
-  const bool on_host = lacks_host_memory(plan, options.wishes);
-  const std::optional<size_t> allowed = on_host ? options.wishes.host_memory : options.wishes.device_memory;
+  const bool on_host = lacks_host_memory(plan, options.budget);
+  const std::optional<size_t> allowed = on_host ? options.budget.host_memory : options.budget.device_memory;
   const auto bytes_of = [&](const Plan& any) { return on_host ? any.host_bytes() : any.bytes(); };
   const auto estimate = [&](const LearnerOptions& changed) {
     return bytes_of(plan_without_checks(backend, architecture, changed, estimate_smallest_plan));
@@ -61,7 +61,7 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
   std::vector<Remedy> found;
   const auto narrow = [](LearnerOptions& changed) { changed.state = DType::bf16; };
   const auto spill = [](LearnerOptions& changed) { changed.spill_folder = "."; };
-  const bool may_spill = !compiles && (backend.traits().devices == 1 || options.wishes.layout <= Sharding::replicated);
+  const bool may_spill = !compiles && (backend.traits().devices == 1 || options.budget.layout <= Sharding::replicated);
   if (options.spill_folder.empty() && may_spill) found.push_back({"--spill-dir DIR", needs(spill), true});
   if (options.state == DType::f32) found.push_back({"--state bf16", needs(narrow)});
   if (found.size() == 2 && found[0].bytes > allowed && found[1].bytes > allowed) {
@@ -127,13 +127,13 @@ Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOpt
 }
 
 size_t minimum_host_bytes(Backend& backend, const Architecture& architecture, LearnerOptions options) {
-  options.wishes.host_memory = 0;
+  options.budget.host_memory = 0;
   return plan_without_checks(backend, architecture, std::move(options)).host_bytes();
 }
 
 std::string refusal_of(const Plan& plan, Backend& backend, const Architecture& architecture,
                        const LearnerOptions& options) {
-  return refusal_of(plan, options.wishes, remedies(plan, backend, architecture, options));
+  return refusal_of(plan, options.budget, remedies(plan, backend, architecture, options));
 }
 
 }  // namespace tightfit

@@ -46,9 +46,9 @@ class OptimizerStep {
   StepResult complete(StepResult result);
 
   BatchRunner* batches_;
-EmbeddingTable* words_;
-OptimizerOptions optimizer_;
-double layer_decay_;
+  EmbeddingTable* words_;
+  OptimizerOptions optimizer_;
+  double layer_decay_;
   std::optional<double> head_rate_;
   std::vector<AdamWRates> rates_;  // the lines of their port
   Key dropout_key_;

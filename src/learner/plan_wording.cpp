@@ -38,21 +38,21 @@ std::string offered(const std::vector<Remedy>& remedies, size_t needed, std::opt
   return text;
 }
 
-std::string host_refusal(const Plan& plan, const Wishes& wishes, const std::vector<Remedy>& remedies) {
+std::string host_refusal(const Plan& plan, const MemoryBudget& budget, const std::vector<Remedy>& remedies) {
   const std::string text = fmt::format("this job needs at least {}, and {} {}.\n{}{}", format_bytes(plan.host_bytes()),
-                                       wishes.host_memory_is_all ? "this machine has only" : "--memory is",
-                                       format_bytes(wishes.host_memory.value_or(0)), listed(plan.host_items),
-                                       offered(remedies, plan.host_bytes(), wishes.host_memory));
+                                       budget.host_memory_is_all ? "this machine has only" : "--memory is",
+                                       format_bytes(budget.host_memory.value_or(0)), listed(plan.host_items),
+                                       offered(remedies, plan.host_bytes(), budget.host_memory));
   return text +
          fmt::format("As it is, it runs with --memory {}. It needs less with fewer --threads, or a lower --max-length.",
                      as_flag_value(plan.host_bytes()));
 }
 
-std::string device_remedies(const Plan& plan, const Wishes& wishes) {
+std::string device_remedies(const Plan& plan, const MemoryBudget& budget) {
   std::vector<std::string> ways;
   if (plan.recipe.layout.devices > 1 && plan.recipe.layout.sharding != Sharding::full)
     ways.emplace_back("--layout auto");
-  if (plan.bytes() > wishes.device_memory && !wishes.memory_is_all) {
+  if (plan.bytes() > budget.device_memory && !budget.memory_is_all) {
     ways.push_back(fmt::format("--device-memory {}, if the devices have that much", as_flag_value(plan.bytes())));
   }
   if (!plan.training.graphs.empty()) ways.emplace_back("more devices");
@@ -98,20 +98,20 @@ std::string schedule_in_words(const Plan& plan) {
   return plan.recipe.spills ? text + "; state on disk" : text;
 }
 
-bool lacks_host_memory(const Plan& plan, const Wishes& wishes) {
-  const bool fits_device = !wishes.device_memory || plan.bytes() <= *wishes.device_memory;
-  return fits_device && wishes.host_memory && plan.host_bytes() > *wishes.host_memory;
+bool lacks_host_memory(const Plan& plan, const MemoryBudget& budget) {
+  const bool fits_device = !budget.device_memory || plan.bytes() <= *budget.device_memory;
+  return fits_device && budget.host_memory && plan.host_bytes() > *budget.host_memory;
 }
 
-std::string refusal_of(const Plan& plan, const Wishes& wishes, const std::vector<Remedy>& remedies) {
-  if (lacks_host_memory(plan, wishes)) return host_refusal(plan, wishes, remedies);
-  std::string text = plan.bytes() > wishes.device_memory
+std::string refusal_of(const Plan& plan, const MemoryBudget& budget, const std::vector<Remedy>& remedies) {
+  if (lacks_host_memory(plan, budget)) return host_refusal(plan, budget, remedies);
+  std::string text = plan.bytes() > budget.device_memory
                          ? fmt::format("this job needs at least {} on each device, and may use {}.\n",
-                                       format_bytes(plan.bytes()), format_bytes(wishes.device_memory.value_or(0)))
+                                       format_bytes(plan.bytes()), format_bytes(budget.device_memory.value_or(0)))
                          : "the compiler finds even this job's smallest plan too big for a device. Beside its own "
                            "working memory, that plan needs:\n";
-  return text + listed(plan.items) + offered(remedies, plan.bytes(), wishes.device_memory) +
-         device_remedies(plan, wishes);
+  return text + listed(plan.items) + offered(remedies, plan.bytes(), budget.device_memory) +
+         device_remedies(plan, budget);
 }
 
 }  // namespace tightfit

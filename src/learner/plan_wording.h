@@ -14,7 +14,7 @@ std::string recompute_in_words(const Plan& plan);
 std::string schedule_in_words(const Plan& plan);
 
 // Whether it is the host's memory, and not a device's, that a plan has too little of.
-bool lacks_host_memory(const Plan& plan, const Wishes& wishes);
+bool lacks_host_memory(const Plan& plan, const MemoryBudget& budget);
 
 // Options that lower what a job needs of the memory that it lacks.
 struct Remedy {
@@ -25,6 +25,6 @@ struct Remedy {
 };
 
 // Why a plan does not fit, item by item, and what to change.
-std::string refusal_of(const Plan& plan, const Wishes& wishes, const std::vector<Remedy>& remedies);
+std::string refusal_of(const Plan& plan, const MemoryBudget& budget, const std::vector<Remedy>& remedies);
 
 }  // namespace tightfit

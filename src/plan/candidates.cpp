@@ -36,7 +36,7 @@ std::vector<int64_t> micro_batch_sizes(const Job& job, const Traits& traits, int
 }
 
 std::vector<Sharding> layouts(const Job& job, const Traits& traits) {
-  if (job.wishes.layout) return {*job.wishes.layout};
+  if (job.budget.layout) return {*job.budget.layout};
   if (traits.devices == 1 || job.recipe.spills) return {Sharding::replicated};
   return {Sharding::replicated, Sharding::optimizer, Sharding::full};
 }

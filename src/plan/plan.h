@@ -17,8 +17,8 @@ using MemoryItems = std::vector<MemoryItem>;
 
 size_t sum_of(const MemoryItems& items);
 
-// What the user allows and asks for.
-struct Wishes {
+// The memory that a plan may use, and the layout if the user has chosen one.
+struct MemoryBudget {
   std::optional<size_t> device_memory;
   std::optional<Sharding> layout;
   // The device memory is all that a device has, so no more can be asked for, and a plan had better not fill it.
@@ -41,7 +41,7 @@ struct Job {
   DType compute;
   Workload workload;
   Recipe recipe;  // the first to try
-  Wishes wishes;
+  MemoryBudget budget;
   HostNeeds host;
   std::optional<Recipe> precedent;  // of the run's earlier part, on the same devices; it is kept if it fits
 };

@@ -53,11 +53,11 @@ class Planner {
         backend_(&backend),
         traits_(backend.traits()),
         least_tokens_(least_micro_batch_tokens(job_.workload, traits_)),
-        host_memory_(job_.wishes.host_memory.value_or(std::numeric_limits<size_t>::max())),
-        memory_(job_.wishes.device_memory.value_or(std::numeric_limits<size_t>::max())),
-        comfortable_memory_(job_.wishes.memory_is_all ? memory_ - memory_ / kSpareShare : memory_) {
+        host_memory_(job_.budget.host_memory.value_or(std::numeric_limits<size_t>::max())),
+        memory_(job_.budget.device_memory.value_or(std::numeric_limits<size_t>::max())),
+        comfortable_memory_(job_.budget.memory_is_all ? memory_ - memory_ / kSpareShare : memory_) {
     if (job_.recipe.micro_batch_tokens == 0) job_.recipe.micro_batch_tokens = traits_.ample_tokens;
-    if (!traits_.compiles && traits_.devices == 1) job_.wishes.layout.reset();
+    if (!traits_.compiles && traits_.devices == 1) job_.budget.layout.reset();
   }
 
   Plan for_prediction() {
@@ -106,7 +106,7 @@ class Planner {
   bool precedent_is_allowed() const {
     return job_.precedent && job_.precedent->spills == job_.recipe.spills &&
            job_.precedent->layout.devices == traits_.devices &&
-           job_.precedent->layout.sharding == job_.wishes.layout.value_or(job_.precedent->layout.sharding);
+           job_.precedent->layout.sharding == job_.budget.layout.value_or(job_.precedent->layout.sharding);
   }
 
   // With `added` more bytes on each device.
@@ -117,7 +117,7 @@ class Planner {
 
   // It does not fit, and compiling it would tell the user nothing of use.
   bool is_hopeless(const Plan& plan) const {
-    return (job_.wishes.memory_is_all && plan.bytes() > memory_) ||
+    return (job_.budget.memory_is_all && plan.bytes() > memory_) ||
            (!traits_.computes_on_host && plan.host_bytes() > host_memory_);
   }
 

@@ -48,7 +48,7 @@ TEST_P(TwoGpus, CompileARunsPrograms) {
   run.backend =
       make_xla_backend(pjrt::describe({pjrt::Platform::cuda, plugin->library, options}, "gpus", 0), {.threads = 2});
   run.options.compute = GetParam().compute;
-  run.options.wishes.layout = GetParam().layout;
+  run.options.budget.layout = GetParam().layout;
   auto architecture = run.folder().architecture;
   if (GetParam().decoder) {
     architecture = read_architecture({Json::Object{{"model_type", "qwen3"},

@@ -1,4 +1,4 @@
-// Files built byte by byte. tests/python/test_torch_files.py reads those that PyTorch writes.
+// Files built byte by byte. tests/python/model_files/test_torch_files.py reads those that PyTorch writes.
 #include <fstream>
 #include <numeric>
 #include <random>

@@ -4,7 +4,7 @@
 #include "io/spill_file.h"
 #include "learner/inference.h"
 #include "plan/schedule.h"
-#include "tiny_run.h"
+#include "weight_changes.h"
 
 namespace tightfit {
 namespace {
@@ -67,7 +67,7 @@ TEST(FrozenWeights, StreamFromTheirSourceWhenMemoryIsShortAndChangeNoBit) {
   const size_t least = minimum_host_bytes(*run.backend, *run.folder().architecture, run.options);
   const size_t block = sizeof(float) * 8 * 96 * 96;
   for (const size_t memory : {least + 3 * block / 2, least}) {
-    run.options.wishes.host_memory = memory;
+    run.options.budget.host_memory = memory;
     EXPECT_GT(plan().recipe.streamed_blocks, 0);
     EXPECT_EQ(plan().recipe.reads_ahead, memory > least);
     EXPECT_TRUE(run.train(3) == resident);
@@ -83,7 +83,7 @@ TEST(Packing, KeptFromBatchToBatchChangesNoBit) {
   ASSERT_EQ(roomy.recipe.resident_stages, 5);
   const Outcome kept = run.train(3);
 
-  run.options.wishes.host_memory = roomy.host_bytes() - 8192;
+  run.options.budget.host_memory = roomy.host_bytes() - 8192;
   ASSERT_LT(plan().recipe.resident_stages, 4);
   ASSERT_EQ(plan().recipe.micro_batch_tokens, 40);
   EXPECT_TRUE(run.train(3) == kept);
@@ -92,9 +92,12 @@ TEST(Packing, KeptFromBatchToBatchChangesNoBit) {
 TEST(Bf16State, FollowsF32AndKeepsVectorsAndTheHeadInF32) {
   TinyRun run;
   const Outcome exact = run.train(10);
+  const std::vector<float> exact_changes = changes(run, 10);
   run.options.state = DType::bf16;
   const Outcome rounded = run.train(10);
   expect_close(rounded, exact, 0.03);
+  // A step is about as large as bf16's last bit, so the rounding's noise gives an error of 0.28. No update gives 1.
+  EXPECT_TRUE(close(changes(run, 10), exact_changes, 0.35));
   EXPECT_TRUE(run.train(10) == rounded);
 
   for (const Parameter& parameter : model_of(*run.folder().architecture, run.options, true).parameters) {
@@ -186,7 +189,7 @@ TEST(Budgets, EveryOneFromTheLeastIsKept) {
   run.layers = 8;
   const auto architecture = run.folder().architecture;
   const auto plan_for = [&](size_t memory) {
-    run.options.wishes.host_memory = memory;
+    run.options.budget.host_memory = memory;
     return plan_learner(*run.backend, *architecture, run.options);
   };
   const size_t least = minimum_host_bytes(*run.backend, *architecture, run.options);

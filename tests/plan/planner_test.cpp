@@ -16,7 +16,7 @@ struct Planner : testing::Test {
   }
 
   Plan plan_for(std::optional<size_t> memory) {
-    run.options.wishes.device_memory = memory;
+    run.options.budget.device_memory = memory;
     return plan_learner(*run.backend, *run.folder().architecture, run.options);
   }
 
@@ -45,7 +45,7 @@ TEST_F(Planner, GivesUpSpeedInOrderAsMemoryShrinks) {
 
 TEST_F(Planner, ShardingDividesTheStateByTheDevices) {
   const auto state_bytes = [&](Sharding layout) {
-    run.options.wishes.layout = layout;
+    run.options.budget.layout = layout;
     const Plan plan = plan_for(std::nullopt);
     return static_cast<double>(plan.items[0].bytes + plan.items[1].bytes + plan.items[2].bytes);
   };
@@ -72,7 +72,7 @@ TEST_F(Planner, TriesTheNextPlanWhenTheCompilerRefusesOne) {
 }
 
 TEST_F(Planner, CompilesNothingForAJobThatNoSettingCouldFit) {
-  run.options.wishes.memory_is_all = true;
+  run.options.budget.memory_is_all = true;
   EXPECT_FALSE(plan_for(1000000).fits);
   EXPECT_TRUE(record.measured.empty());
 }
@@ -80,7 +80,7 @@ TEST_F(Planner, CompilesNothingForAJobThatNoSettingCouldFit) {
 TEST_F(Planner, LeavesPartOfADeviceFreeUnlessOnlyTheSmallestPlanFits) {
   const size_t fastest = plan_for(std::nullopt).bytes();
   const size_t smallest = plan_for(1).bytes();
-  run.options.wishes.memory_is_all = true;
+  run.options.budget.memory_is_all = true;
   EXPECT_EQ(plan_for(fastest * 104 / 100).recipe.layout.sharding, Sharding::optimizer);
   EXPECT_EQ(plan_for(fastest * 106 / 100).recipe.layout.sharding, Sharding::replicated);
   EXPECT_TRUE(plan_for(smallest).fits);
@@ -119,7 +119,7 @@ TEST_F(Planner, CountsWhatTheCompilerAdds) {
 
 TEST_F(Planner, DonatesAllStateAndGathersWeightsInTheComputeType) {
   run.options.compute = DType::bf16;
-  run.options.wishes.layout = Sharding::full;
+  run.options.budget.layout = Sharding::full;
   const Plan plan = plan_for(std::nullopt);
   for (const auto& calls : plan.training.phases) {
     for (const Call& call : calls) {

@@ -1,5 +1,5 @@
-// Scores many cases in one process, for tests/python/test_metric_properties.py. Each line of standard input is a case
-// as JSON, and each line of standard output is its metrics with the names that --metric would take.
+// Scores many cases in one process, for tests/python/metrics/test_metric_properties.py. Each line of standard input is
+// a case as JSON, and each line of standard output is its metrics with the names that --metric would take.
 #include <iostream>
 #include <string>
 #include <vector>

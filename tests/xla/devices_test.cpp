@@ -15,7 +15,7 @@ TEST_P(Layouts, TrainAndPredictAsTheCpuDoes) {
   run.layers = 2;
   const Outcome cpu = run.train(10);
   use_xla(run, std::get<int>(GetParam()));
-  run.options.wishes.layout = std::get<Sharding>(GetParam());
+  run.options.budget.layout = std::get<Sharding>(GetParam());
   const Outcome xla = run.train(10);
   expect_close(xla, cpu, 1e-4);
   for (size_t step = 0; step < cpu.losses.size(); ++step) EXPECT_NEAR(xla.losses[step], cpu.losses[step], 1e-4);
@@ -52,7 +52,7 @@ TEST(Devices, SharesAndMicroBatchesDoNotScaleTheGradient) {
         const Outcome whole = run.gradients();
         run.backend = devices;
         run.options.recipe.micro_batch_tokens = cut.micro_batch_tokens;
-        run.options.wishes.layout = cut.layout;
+        run.options.budget.layout = cut.layout;
         expect_close(run.gradients(), whole);
       }
     }
@@ -85,7 +85,7 @@ TEST(Devices, OtherHeadsAndEachGroupsRateAreAsOnTheCpu) {
     run.options.head_rate = 1e-2;
     const Outcome cpu = run.train(3);
     use_xla(run, 3);
-    run.options.wishes.layout = layout;
+    run.options.budget.layout = layout;
     expect_close(run.train(3), cpu);
   }
 }
@@ -99,7 +99,7 @@ TEST(Devices, MeanPoolingAndUnseenWordsWorkInEveryProgram) {
   run.options.vocabulary.assign(seen.begin(), seen.end());
   const Outcome cpu = run.train(3, StateKind::weight, 6);
   use_xla(run, 3);
-  run.options.wishes.layout = Sharding::full;
+  run.options.budget.layout = Sharding::full;
   expect_close(run.train(3, StateKind::weight, 6), cpu);
 }
 
@@ -133,15 +133,15 @@ TEST(Devices, TheSmallestPlanTrainsAsTheFastest) {
   use_xla(run, 3);
   const Outcome loose = run.train(5);
 
-  run.options.wishes.device_memory = 1;
+  run.options.budget.device_memory = 1;
   EXPECT_THROW(run.train(1), DoesNotFit);
   const Plan smallest = plan_learner(*run.backend, *run.folder().architecture, run.options);
   EXPECT_EQ(smallest.recipe.layout.sharding, Sharding::full);
   EXPECT_EQ(smallest.recipe.recompute, std::vector{Recompute::everything});
   EXPECT_EQ(smallest.training_batches.limit.tokens, 64);
 
-  run.options.wishes.device_memory = smallest.bytes();
-  run.options.wishes.layout = Sharding::full;
+  run.options.budget.device_memory = smallest.bytes();
+  run.options.budget.layout = Sharding::full;
   run.options.recipe = {smallest.recipe.micro_batch_tokens, smallest.recipe.recompute};
   expect_close(run.train(5), loose);
 }

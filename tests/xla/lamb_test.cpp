@@ -18,14 +18,14 @@ TEST_F(Lamb, EveryLayoutTakesTheStepsOfTheCpu) {
   const std::vector<float> cpu = changes(run, 3);
   for (const Sharding layout : {Sharding::replicated, Sharding::optimizer, Sharding::full}) {
     use_xla(run, 3);
-    run.options.wishes.layout = layout;
+    run.options.budget.layout = layout;
     EXPECT_TRUE(close(changes(run, 3), cpu, 1e-4)) << name_of(layout);
   }
 }
 
 TEST_F(Lamb, AStepThatOverflowsF16LeavesNoTrace) {
   use_xla(run, 2);
-  run.options.wishes.layout = Sharding::full;
+  run.options.budget.layout = Sharding::full;
   run.options.compute = DType::f16;
   run.options.first_loss_scale = 0x1p30;
   const Outcome recovered = run.train(3);

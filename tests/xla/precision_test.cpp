@@ -13,7 +13,7 @@ struct Precision : testing::Test {
 
   void use_devices(DType compute) {
     use_xla(run, 2);
-    run.options.wishes.layout = Sharding::full;
+    run.options.budget.layout = Sharding::full;
     run.options.compute = compute;
   }
 
@@ -38,7 +38,7 @@ TEST_F(Precision, Bf16StateAndFrozenLayersWorkInEveryLayout) {
   const std::vector<float> cpu_changes = changes(run, 4);
   for (const Sharding layout : {Sharding::replicated, Sharding::optimizer, Sharding::full}) {
     use_xla(run, 3);
-    run.options.wishes.layout = layout;
+    run.options.budget.layout = layout;
     const Outcome xla = run.train(4);
     // The weights are rounded alike until the first update, and then each by its own noise.
     EXPECT_NEAR(xla.losses.front(), cpu.losses.front(), 1e-5);

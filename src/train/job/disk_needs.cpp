@@ -14,7 +14,6 @@
 #include "io/safetensors_writer.h"
 #include "learner/saved_state.h"
 #include "learner/state_store.h"
-#include "runtime/tensor_store.h"
 #include "tightfit/errors.h"
 #include "train/job/training_job.h"
 

@@ -7,6 +7,7 @@
 
 #include "base/wording.h"
 #include "data/tokens/token_store.h"
+#include "optim/optimizer.h"
 #include "optim/rate_schedule.h"
 
 namespace tightfit {

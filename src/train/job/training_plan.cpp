@@ -59,10 +59,10 @@ PlanResult result_of(const Plan& plan, const TrainingJob& job, Backend& backend)
                     .schedule = schedule_in_words(plan),
                     .items = public_items(backend.traits().compiles ? plan.items : plan.host_items),
                     .device_bytes = static_cast<int64_t>(plan.bytes()),
-                    .device_memory = job.learner.wishes.device_memory,
+                    .device_memory = job.learner.budget.device_memory,
                     .host_items = public_items(plan.host_items),
                     .host_bytes = static_cast<int64_t>(plan.host_bytes()),
-                    .host_memory = static_cast<int64_t>(job.learner.wishes.host_memory.value_or(0))};
+                    .host_memory = static_cast<int64_t>(job.learner.budget.host_memory.value_or(0))};
   for (const int32_t fold : job.wanted_folds) add_up_steps(job, job.fold(fold), plan, backend, result);
   result.compilations = backend.compilations();
   return result;

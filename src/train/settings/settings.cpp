@@ -13,6 +13,7 @@
 #include "model_files/weight_source.h"
 #include "models/architecture.h"
 #include "models/classifier.h"
+#include "optim/optimizer.h"
 #include "outputs/submission.h"
 #include "runtime/state_layout.h"
 #include "train/settings/first_stage.h"
@@ -124,7 +125,7 @@ LearnerOptions learner_options(const TrainOptions& options, const Compute& compu
                         optimisation.clip, &optimizer_named(optimisation.optimizer)},
           .layer_decay = optimisation.layer_decay.value_or(1),
           .head_rate = optimisation.head_lr,
-          .wishes = {compute.device_memory, sharding_named(resources.layout), resources.device_memory.empty(),
+          .budget = {compute.device_memory, sharding_named(resources.layout), resources.device_memory.empty(),
                      compute.host_memory, compute.host_memory_is_all},
           .spill_folder = options.spill_dir,
           .profiles = options.profile};

@@ -81,6 +81,27 @@ def test_a_flag_wins_over_the_recorded_values_that_it_would_contradict(cli, firs
     assert {key: recorded[key] for key in expected} == expected
 
 
+def test_a_config_says_which_values_the_run_chose(cli):
+    cli.train(pooling="first")
+    defaults = read_json(cli.out / "config.json")["tightfit_defaults"]
+    assert (defaults["task"], defaults["keep"], defaults["warmup"]) == ("binary", "best", 0.1)
+    assert not {"pooling", "lr", "label", "seed"} & set(defaults)
+
+
+def test_a_value_that_was_given_stays_even_if_it_equals_the_default(cli):
+    cli.train(keep="best", lora=2, lora_alpha=4)
+    from_config(cli, cli.out / "config.json", folds=2, lora=4)
+    recorded = read_json(cli.folder / "again/config.json")
+    assert (recorded["keep"], recorded["lora_alpha"]) == ("best", 4)
+
+
+def test_a_default_that_was_edited_counts_as_given(cli):
+    cli.train(lora=2)
+    (cli.folder / "edited.json").write_text(json.dumps(read_json(cli.out / "config.json") | {"lora_alpha": 3}))
+    from_config(cli, cli.folder / "edited.json", lora=4)
+    assert read_json(cli.folder / "again/config.json")["lora_alpha"] == 3
+
+
 def test_another_device_chooses_its_own_precision(cli):
     cli.train()
     on_a_gpu = {"device": "cuda:2", "precision": "f16", "layout": "replicated", "device_memory": "15GiB"}
@@ -101,7 +122,7 @@ def test_another_device_chooses_its_own_precision(cli):
         ({"betas": 0.9}, "two numbers"),
         ({"schedule": "cosin"}, "Did you mean cosine?"),
         ({"max_steps": 3}, '"max_steps" twice'),
-        ({"tightfit_format": 2}, "later version"),
+        ({"tightfit_format": 3}, "later version"),
         ({"model_type": "bert"}, "a model's config"),
     ],
 )

@@ -1,6 +1,8 @@
 """`predict` and `evaluate` on a run's folds and on several runs."""
 
+import ctypes
 import json
+import os
 import shutil
 
 import numpy as np
@@ -90,6 +92,36 @@ def test_a_fold_that_is_collapsed_unfinished_or_missing_is_left_out_with_a_warni
     assert expected in cli.run("predict", out=cli.folder / "mean.csv", quiet=True).stderr
     others = cli.predict(model=[cli.out / "fold-0", cli.out / "fold-2"])
     assert read_table(cli.folder / "mean.csv") == others
+
+
+def times_opened(path, action):
+    libc = ctypes.CDLL(None)
+    watcher = libc.inotify_init()
+    opened, closed, event_bytes = 0x20, 0x10, 16
+    # Equal events in a row are merged, so closing is watched too.
+    assert libc.inotify_add_watch(watcher, bytes(path), opened | closed) >= 0
+    action()
+    events = os.read(watcher, 1 << 16)
+    os.close(watcher)
+    return sum(events[start + 4] == opened for start in range(0, len(events), event_bytes))
+
+
+def test_a_submission_from_many_folds_reads_the_table_as_often_as_one_from_a_single_model(cli):
+    cli.train(folds=4, **LEARNS)
+    sample = cli.write("sample.csv", [{"id": row["id"], "liked": 0.5} for row in reviews(40)])
+    one = times_opened(cli.table, lambda: cli.predict(model=cli.out / "fold-0", sample_submission=sample))
+    # The first fold opens the table for itself.
+    assert times_opened(cli.table, lambda: cli.predict(sample_submission=sample)) <= 1.5 * one
+
+
+def test_a_fold_that_cuts_its_texts_otherwise_does_not_reuse_the_tokens_of_the_one_before(cli, runs):
+    shutil.copytree(runs[0], cli.out)
+    config = read_json(cli.out / "fold-1/model/config.json")
+    config["tightfit"]["max_length"] = 4
+    (cli.out / "fold-1/model/config.json").write_text(json.dumps(config))
+    alone = column(cli.predict(model=cli.out / "fold-1"), "liked")
+    assert column(cli.predict(per_fold=True), "liked_fold1") == alone
+    assert column(cli.predict(model=runs[0] / "fold-1"), "liked") != alone
 
 
 def test_models_that_disagree_on_the_labels_are_refused(cli, runs):

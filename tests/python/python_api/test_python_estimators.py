@@ -22,7 +22,11 @@ from tightfit import TextClassifier, TextRegressor
 from tightfit.scratch_folder import PREFIX, ScratchFolder
 from tiny_models import make_tiny_model
 
-pytestmark = [pytest.mark.filterwarnings("ignore::tightfit.RunWarning"), pytest.mark.usefixtures("api")]
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::tightfit.RunWarning"),
+    pytest.mark.usefixtures("api"),
+    pytest.mark.release_only,
+]
 
 ROWS = pd.DataFrame(reviews(160))
 

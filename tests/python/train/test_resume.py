@@ -397,6 +397,7 @@ def test_a_run_goes_on_under_other_devices_and_back_ends(cli, unbroken, disk):
     assert predictions[0] == pytest.approx(predictions[1], abs=1e-5)
 
 
+@pytest.mark.release_only
 def test_the_recorded_plan_is_kept_while_it_fits(cli):
     model = make_tiny_model(cli.folder / "wide", "bert", hidden_size=256, intermediate_size=8192)
     table = cli.write("long.csv", [row | {"text": row["text"] * 8} for row in reviews(96)])

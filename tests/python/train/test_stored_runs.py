@@ -67,6 +67,26 @@ def test_a_config_keeps_its_plain_loss(tightfit):
     assert read_json("again/config.json")["no_standardize"] is True
 
 
+@pytest.mark.parametrize(
+    ("name", "flags", "expected"),
+    [
+        ("binary", ("--lora", 4, "--folds", 2), {"lora_alpha": 8, "keep": "last"}),
+        ("amounts", ("--lora", 2, "--valid-fraction", 0.2), {"export": ["model", "adapter"], "keep": "best"}),
+        ("amounts", ("--label-transform", "log1p"), {"metric": "transformed_mse"}),
+    ],
+)
+def test_the_defaults_in_a_config_are_worked_out_again(tightfit, name, flags, expected):
+    tightfit("train", "--config", f"{name}/config.json", *flags, "--out", "again")
+    recorded = read_json("again/config.json")
+    assert {key: recorded[key] for key in expected} == expected
+
+
+def test_a_changed_table_is_named_in_the_refusal_to_resume(tightfit):
+    Path("rows.csv").write_text("".join(Path("rows.csv").read_text().splitlines(keepends=True)[:-1]))
+    words = (*TRAIN, "--batch-size", 8, *EXACT, *RUNS["binary"], "--out", "binary-stopped", "--resume")
+    assert "--train was 40 rows long, and is 39 rows long" in tightfit(*words, status=2).stderr
+
+
 def test_a_second_stage_knows_the_rows_of_the_first(tightfit):
     said = tightfit(
         "train", "--model", "two-numbers", "--train", "rows.csv", "--folds", 2, "--out", "b", status=2

@@ -1,5 +1,5 @@
-// Learns a tokenizer for tests/python/test_tokenizers_learnt.py. The arguments are a table with the column `text`, a
-// model, the size, and a new folder, which gets `learnt` (a copy) and `export`. Prints the memory as JSON.
+// Learns a tokenizer for tests/python/text/test_tokenizers_learnt.py. The arguments are a table with the column `text`,
+// a model, the size, and a new folder, which gets `learnt` (a copy) and `export`. Prints the memory as JSON.
 #include <iostream>
 #include <string>
 #include <vector>

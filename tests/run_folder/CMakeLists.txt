@@ -1,0 +1,1 @@
+tightfit_tests(run_folder USES run_folder)
