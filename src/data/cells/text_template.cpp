@@ -6,13 +6,9 @@
 #include "base/wording.h"
 
 namespace tightfit {
-namespace {
-
-constexpr std::string_view kBraceRule = "Write {COL} for a column, and {{ or }} for a brace itself.";
-
-}  // namespace
 
 TextTemplate::TextTemplate(std::string_view pattern) {
+  constexpr std::string_view kBraceRule = "Write {COL} for a column, and {{ or }} for a brace itself.";
   if (valid_utf8_prefix(pattern) < pattern.size()) refuse("--template: is not valid UTF-8.\nWrite it in UTF-8.");
   while (!pattern.empty()) {
     const bool doubled = pattern.starts_with("{{") || pattern.starts_with("}}");

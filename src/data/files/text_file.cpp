@@ -5,17 +5,13 @@
 #include "data/files/file_names.h"
 
 namespace tightfit {
-namespace {
-
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
-}  // namespace
 
 TextFile::TextFile(const Path& path, std::string_view encoding)
     : path_(path),
       converted_(converted_table(path)),
       file_(std::make_unique<DecodedFile>(converted_ ? converted_->file : path, converted_ ? "UTF-8" : encoding)),
       extension_(unpacked_extension(file_->packing().name())) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (converted_) extension_ = converted_->is_sheet ? ".csv" : ".jsonl";
   read_block();
   is_whole_ = file_->has_ended();

@@ -8,7 +8,6 @@
 #include <string_view>
 
 #include "base/error.h"
-#include "base/wording.h"
 #include "data/cells/limits.h"
 #include "data/files/zipped_table.h"
 

@@ -62,9 +62,9 @@ bool is_named_missing(std::string_view cell, std::span<const std::string> missin
   });
 }
 
-std::optional<ConvertedTable::Classes> declared_classes(const LabelCells& labels, size_t column) {
+std::optional<ConvertedTable::Classes> declared_classes(const LabelCells& labels) {
   const std::optional<ConvertedTable> table = converted_table(labels.file);
-  return table ? classes_in(*table, labels.columns[column]) : std::nullopt;
+  return table ? classes_in(*table, labels.columns.front()) : std::nullopt;
 }
 
 }  // namespace tightfit

@@ -24,6 +24,6 @@ LabelCells respelled(const LabelCells& labels, const LabelSpelling& spelling);
 bool is_named_missing(std::string_view cell, std::span<const std::string> missing);
 
 // What the file says of one label column's classes, if anything.
-std::optional<ConvertedTable::Classes> declared_classes(const LabelCells& labels, size_t column = 0);
+std::optional<ConvertedTable::Classes> declared_classes(const LabelCells& labels);
 
 }  // namespace tightfit

@@ -42,20 +42,14 @@ class LabelSpool {
       return false;
     });
   }
-  template <class Visit>
-  void each_cell(Visit visit) const {
-    any_cell([&](const LabelCells& block, size_t cell) {
-      visit(block, cell);
-      return false;
-    });
-  }
   // Calls `visit(block, cell, row)` for each label that is not missing.
   template <class Visit>
   void each_label(Visit visit) const {
     size_t cells = 0;
-    each_cell([&](const LabelCells& block, size_t cell) {
+    any_cell([&](const LabelCells& block, size_t cell) {
       if (!block.is_missing(cell)) visit(block, cell, cells / width());
       ++cells;
+      return false;
     });
   }
 

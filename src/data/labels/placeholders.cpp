@@ -9,13 +9,6 @@
 #include "base/wording.h"
 
 namespace tightfit {
-namespace {
-
-constexpr double kMostClassNumber = 200;
-// Beside 0 and 1, -1 is a class from this share of the labels.
-constexpr double kLeastShareOfAClass = 0.2;
-
-}  // namespace
 
 bool is_placeholder(std::string_view cell) {
   const std::optional<double> value = cell.starts_with('-') ? parse_number(cell) : std::nullopt;
@@ -25,6 +18,9 @@ bool is_placeholder(std::string_view cell) {
 bool keeps_placeholders(std::span<const std::string> missing) { return std::ranges::count(missing, "none") > 0; }
 
 void refuse_placeholders(const LabelSpool& labels, bool are_classes) {
+  constexpr double kMostClassNumber = 200;
+  // Beside 0 and 1, -1 is a class from this share of the labels.
+  constexpr double kLeastShareOfAClass = 0.2;
   std::map<double, int64_t> placeholders;
   std::set<double> classes;
   std::string place;

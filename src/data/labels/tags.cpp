@@ -66,8 +66,7 @@ std::vector<std::string> parts_of(std::string_view cell, char separator) {
 }
 
 // Names often have spaces, so those part tags only where some cell is made of numbers or of other whole cells.
-template <class Cells>
-bool is_parted_by_spaces(std::string_view cell, const Cells& cells) {
+bool is_parted_by_spaces(std::string_view cell, const std::set<std::string, std::less<>>& cells) {
   const std::vector<std::string> parts = split_at(cell, ' ');
   return parts.size() > 1 && std::ranges::all_of(parts, [&](const std::string& part) { return cells.contains(part); });
 }

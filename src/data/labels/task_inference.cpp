@@ -249,8 +249,7 @@ InferredTask from_several_columns(const LabelSpool& labels, const LabelHints& hi
     // A cell that is no number is refused, with its place, when the targets are read.
     return !value || *value < 0 || *value > 1;
   });
-  if (leaves_unit) return {{TaskKind::regression}};
-  if (!whole && hints.were_amounts) return {{TaskKind::regression}};
+  if (leaves_unit || (!whole && hints.were_amounts)) return {{TaskKind::regression}};
   if (!whole) ask_about_fractions(labels);
   return {
       {TaskKind::multilabel},

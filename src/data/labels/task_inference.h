@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "data/labels/label_scheme.h"
 #include "data/labels/label_spool.h"

@@ -11,12 +11,6 @@
 #include "data/rows/label_list.h"
 
 namespace tightfit {
-namespace {
-
-// A label as the shortest text that gives its value back.
-constexpr size_t kMostLabelBytes = 32;
-
-}  // namespace
 
 ArrayRows::ArrayRows(TableRequest request) : request_(std::move(request)), ids_(request_.path) {
   check_ids();
@@ -104,6 +98,8 @@ std::string ArrayRows::place(const RowChunk& chunk, size_t row) const {
 }
 
 LongestRow ArrayRows::longest() const {
+  // A label as the shortest text that gives its value back.
+  constexpr size_t kMostLabelBytes = 32;
   return {ids_.width() * kBytesPerGivenId, ids_.width() * sizeof(double) + label_names_.size() * kMostLabelBytes};
 }
 

@@ -41,7 +41,7 @@ FirstRows first_rows_of(const TableRequest& request, const TextFile& file) {
   TableHints hints = request.hints();
   // Lines of prose must not be refused for having two possible separators.
   hints.header = true;
-  const Dialect dialect = detect_layout(request.path, file, hints);
+  const Dialect dialect = detect_layout(file, hints);
   RecordReader reader(file.first_lines(), dialect);
   FirstRows first;
   int rows = 0;

@@ -9,13 +9,6 @@
 #include "data/cells/row_room.h"
 
 namespace tightfit {
-namespace {
-
-constexpr std::string_view kUsualName = "input_ids";
-// An id may be written in two bytes. It then takes eight, in a list that grows and is copied.
-constexpr size_t kBytesPerWrittenByte = 12;
-
-}  // namespace
 
 IdColumns::IdColumns(const TableReader& table, size_t ids, bool ids_alone) : table_(table), ids_(ids) {
   if (ids_alone) return;
@@ -25,6 +18,7 @@ IdColumns::IdColumns(const TableReader& table, size_t ids, bool ids_alone) : tab
 
 // "premise_input_ids" goes with "premise_attention_mask". The bare name goes with "input_ids" if the table has that.
 std::optional<size_t> IdColumns::find_beside(std::string_view name) const {
+  constexpr std::string_view kUsualName = "input_ids";
   std::string own = folded_name(table_.columns()[ids_]);
   if (const size_t at = own.find(kUsualName); at != std::string::npos) {
     if (const std::optional<size_t> found = table_.find_column(own.replace(at, kUsualName.size(), name))) return found;
@@ -41,6 +35,8 @@ std::string IdColumns::description() const {
 }
 
 void IdColumns::append_row(RowChunk& chunk) const {
+  // An id may be written in two bytes. It then takes eight, in a list that grows and is copied.
+  constexpr size_t kBytesPerWrittenByte = 12;
   const auto place_of = [&](size_t column) { return [this, column] { return table_.place(column); }; };
   require_room_for_row(kBytesPerWrittenByte * table_.row_bytes(), table_.path(), table_.line());
   const std::vector<int64_t> ids = parse_id_list(table_[ids_], place_of(ids_));

@@ -45,8 +45,7 @@ RecordRows::RecordRows(TableRequest request, TextFile file)
       template_(template_of_one_column(request_)),
       looks_like_a_table_(request_.format == FileFormat::lines && looks_like_a_table(request_, file)) {
   check_request();
-  records_ = request_.format == FileFormat::fasta ? fasta_records(request_.path, std::move(file))
-                                                  : line_records(std::move(file));
+  records_ = request_.format == FileFormat::fasta ? fasta_records(std::move(file)) : line_records(std::move(file));
   if (!start_record()) refuse("{}: the file has no records.\nCheck the step that wrote it.", request_.path.string());
 }
 

@@ -41,7 +41,7 @@ bool is_bare_numbers(std::string_view text) {
 TableRows::TableRows(TableRequest request, TextFile file)
     : request_(std::move(request)),
       template_(template_of(request_)),
-      table_(request_.path, std::move(file), request_.hints(), request_.dialect),
+      table_(std::move(file), request_.hints(), request_.dialect),
       decimals_(decimal_marks(request_, table_)) {
   request_.dialect = table_.format().dialect();
   for (const std::string& name : text_names()) {

@@ -15,8 +15,8 @@ namespace {
 
 class DelimitedTable final : public TableFormat {
  public:
-  DelimitedTable(Path path, TextFile file, const TableHints& hints, Dialect dialect)
-      : path_(std::move(path)),
+  DelimitedTable(TextFile file, const TableHints& hints, Dialect dialect)
+      : path_(file.path()),
         first_line_(quoted_first_line(file.head())),
         reader_(std::move(file), dialect),
         has_header_(hints.header),
@@ -160,10 +160,10 @@ class DelimitedTable final : public TableFormat {
 
 }  // namespace
 
-std::unique_ptr<TableFormat> open_delimited_table(const Path& path, TextFile file, const TableHints& hints,
+std::unique_ptr<TableFormat> open_delimited_table(TextFile file, const TableHints& hints,
                                                   std::optional<Dialect> dialect) {
-  const Dialect chosen = dialect ? *dialect : detect_dialect(path, file, hints);
-  return std::make_unique<DelimitedTable>(path, std::move(file), hints, chosen);
+  const Dialect chosen = dialect ? *dialect : detect_dialect(file, hints);
+  return std::make_unique<DelimitedTable>(std::move(file), hints, chosen);
 }
 
 }  // namespace tightfit

@@ -8,7 +8,7 @@
 namespace tightfit {
 
 // CSV and its kin. Without a header the columns are "1", "2", ... The dialect is detected unless it is given.
-std::unique_ptr<TableFormat> open_delimited_table(const Path& path, TextFile file, const TableHints& hints,
+std::unique_ptr<TableFormat> open_delimited_table(TextFile file, const TableHints& hints,
                                                   std::optional<Dialect> dialect);
 
 }  // namespace tightfit

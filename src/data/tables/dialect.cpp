@@ -133,7 +133,7 @@ Candidate best_header(const TextFile& file, Dialect dialect, const std::set<std:
 
 }  // namespace
 
-Dialect detect_layout(const Path& path, const TextFile& file, const TableHints& hints) {
+Dialect detect_layout(const TextFile& file, const TableHints& hints) {
   const bool of_sheet = file.converted().has_value();
   std::optional<char> known = of_sheet ? std::optional(',') : declared_delimiter(file);
   Dialect dialect = {.skipped_lines = std::max<int64_t>(hints.flags.skip_lines.value_or(0), known && !of_sheet ? 1 : 0),
@@ -157,7 +157,7 @@ Dialect detect_layout(const Path& path, const TextFile& file, const TableHints& 
     // Literal quotes may hide that a TSV file is even.
     if (usual == '\t' && other.names <= best.names) continue;
     if (!hints.header && other.is_table && best.is_table) {
-      refuse("{}: its columns may be parted by a {} or by a {}.\nPass --delimiter.", path.string(),
+      refuse("{}: its columns may be parted by a {} or by a {}.\nPass --delimiter.", file.path().string(),
              name_of_delimiter(best.dialect.delimiter), name);
     }
     if (other.merit() > best.merit()) best = other;
@@ -165,13 +165,13 @@ Dialect detect_layout(const Path& path, const TextFile& file, const TableHints& 
   return best.dialect;
 }
 
-Dialect detect_dialect(const Path& path, const TextFile& file, const TableHints& hints) {
-  Dialect dialect = detect_layout(path, file, hints);
+Dialect detect_dialect(const TextFile& file, const TableHints& hints) {
+  Dialect dialect = detect_layout(file, hints);
   dialect.spaced = hints.header && is_spaced(file, dialect);
   if (!hints.flags.quotes.empty() && !dialect.of_sheet) {
     dialect.quoting = hints.flags.quotes == "csv";
-  } else if (dialect.delimiter == '\t' && can_be_read_again(path)) {
-    dialect.quoting = tsv_has_quoting(path, hints.flags.encoding, dialect);
+  } else if (dialect.delimiter == '\t' && can_be_read_again(file.path())) {
+    dialect.quoting = tsv_has_quoting(file.path(), hints.flags.encoding, dialect);
   }
   return dialect;
 }

@@ -17,9 +17,9 @@ struct TableHints {
 };
 
 // The separator and the lines above the table, from the file's first lines.
-Dialect detect_layout(const Path& path, const TextFile& file, const TableHints& hints);
+Dialect detect_layout(const TextFile& file, const TableHints& hints);
 // The same with the quoting. To learn that of a TSV file, it is read through, unless it is a pipe.
-Dialect detect_dialect(const Path& path, const TextFile& file, const TableHints& hints);
+Dialect detect_dialect(const TextFile& file, const TableHints& hints);
 
 // "comma", "tab", ...
 std::string name_of_delimiter(char delimiter);

@@ -27,13 +27,13 @@ bool holds_json(const TextFile& file) {
   return !file.converted() && (start.starts_with("{\"") || start == "[{\"");
 }
 
-JsonRecords::JsonRecords(Path path, TextFile file) : path_(std::move(path)), file_(std::move(file)) {
+JsonRecords::JsonRecords(TextFile file) : file_(std::move(file)) {
   skip_spaces();
   is_array_ = file_.take('[');
 }
 
 std::string JsonRecords::place(int64_t line) const {
-  return fmt::format("{}, {}", path_.string(), line_in(path_, line));
+  return fmt::format("{}, {}", file_.path().string(), line_in(file_.path(), line));
 }
 
 void JsonRecords::skip_spaces() {
@@ -70,14 +70,14 @@ char JsonRecords::copy_through(const char* stops, JsonRecord& record) {
   for (std::string_view part = file_.take_until(stops);; part = file_.take_until(stops)) {
     if (record.text.size() + part.size() > kMostRowBytes) refuse_long_row(place(record.line), kWantedForm);
     if (part.empty()) break;
-    require_room_to_grow(record.text.size(), part.size(), path_, record.line);
+    require_room_to_grow(record.text.size(), part.size(), file_.path(), record.line);
     record.text += part;
   }
   const std::optional<char> stop = file_.take_byte();
   if (!stop)
     refuse("{}: the JSON object is never closed, so the file may be cut short.\nCorrect it, or copy it again.",
            place(record.line));
-  require_room_to_grow(record.text.size(), 2, path_, record.line);
+  require_room_to_grow(record.text.size(), 2, file_.path(), record.line);
   record.text += *stop;
   line_ += *stop == '\n' ? 1 : 0;
   return *stop;

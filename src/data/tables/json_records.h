@@ -18,7 +18,7 @@ struct JsonRecord {
 // Cuts JSON Lines, or one array, into the texts of its objects. A parser would need the whole array in memory.
 class JsonRecords {
  public:
-  JsonRecords(Path path, TextFile file);
+  explicit JsonRecords(TextFile file);
 
   const TextFile& file() const { return file_; }
   bool is_array() const { return is_array_; }
@@ -31,7 +31,6 @@ class JsonRecords {
   bool reach_next_object();
   char copy_through(const char* stops, JsonRecord& record);
 
-  Path path_;
   TextFile file_;
   int64_t line_ = 1;
   bool is_array_ = false;

@@ -32,7 +32,7 @@ bool is_literal(std::string_view token) {
 
 class JsonTable final : public TableFormat {
  public:
-  JsonTable(const Path& path, TextFile file) : records_(path, std::move(file)) {
+  explicit JsonTable(TextFile file) : records_(std::move(file)) {
     if (const std::optional<ConvertedTable>& converted = records_.file().converted()) columns_ = converted->columns;
     for (const std::string& name : columns_) numbers_.emplace(name, numbers_.size());
     size_t bytes = 0;
@@ -50,7 +50,7 @@ class JsonTable final : public TableFormat {
     if (ahead_.size() == 1 && holds_only_collections && !records_.is_array() &&
         records_.file().extension() != ".jsonl") {
       refuse("{}: is one object of whole columns, {}.\nSave it with pandas' to_json(orient=\"records\").",
-             path.string(), quoted_list(columns_));
+             records_.file().path().string(), quoted_list(columns_));
     }
     values_.resize(columns_.size());
   }
@@ -122,8 +122,6 @@ class JsonTable final : public TableFormat {
 
 }  // namespace
 
-std::unique_ptr<TableFormat> open_json_table(const Path& path, TextFile file) {
-  return std::make_unique<JsonTable>(path, std::move(file));
-}
+std::unique_ptr<TableFormat> open_json_table(TextFile file) { return std::make_unique<JsonTable>(std::move(file)); }
 
 }  // namespace tightfit

@@ -8,6 +8,6 @@ namespace tightfit {
 
 // The columns are the keys of the first records. A string gives its text, null and NaN nothing, and any other value
 // stays as it is written, so that an id keeps its digits.
-std::unique_ptr<TableFormat> open_json_table(const Path& path, TextFile file);
+std::unique_ptr<TableFormat> open_json_table(TextFile file);
 
 }  // namespace tightfit

@@ -23,13 +23,11 @@ constexpr size_t kLongestName = size_t{1} << 16U;
 
 }  // namespace
 
-TableReader::TableReader(const Path& path, TextFile file, const TableHints& hints, std::optional<Dialect> dialect)
-    : path_(path) {
+TableReader::TableReader(TextFile file, const TableHints& hints, std::optional<Dialect> dialect) : path_(file.path()) {
   const bool is_json = holds_json(file) && (hints.flags.delimiter.empty() || names_json(file.extension()));
-  format_ =
-      is_json ? open_json_table(path, std::move(file)) : open_delimited_table(path, std::move(file), hints, dialect);
+  format_ = is_json ? open_json_table(std::move(file)) : open_delimited_table(std::move(file), hints, dialect);
   // Python lines up its predictions with the rows that it gave.
-  if (path != "<data>" && !hints.keeps_totals) totals_.emplace();
+  if (path_ != "<data>" && !hints.keeps_totals) totals_.emplace();
   is_unconverted_.resize(columns().size());
   if (const std::optional<ConvertedTable>& converted = format_->file().converted()) {
     is_sheet_ = converted->is_sheet;

@@ -21,9 +21,9 @@ class TableReader {
  public:
   // Refuses a table that has no rows. The dialect is detected unless it is given.
   explicit TableReader(const Path& path, const TableHints& hints = {}, std::optional<Dialect> dialect = std::nullopt)
-      : TableReader(path, TextFile(path, hints.flags.encoding), hints, dialect) {}
+      : TableReader(TextFile(path, hints.flags.encoding), hints, dialect) {}
   // Of a file that is open.
-  TableReader(const Path& path, TextFile file, const TableHints& hints, std::optional<Dialect> dialect);
+  TableReader(TextFile file, const TableHints& hints, std::optional<Dialect> dialect);
 
   const Path& path() const { return path_; }
   const TableFormat& format() const { return *format_; }

@@ -29,7 +29,7 @@ class LineRecords final : public TextRecords {
 
 class FastaRecords final : public TextRecords {
  public:
-  FastaRecords(const Path& path, TextFile file) : TextRecords(std::move(file)), name_(path.string()) {
+  explicit FastaRecords(TextFile file) : TextRecords(std::move(file)), name_(file_.path().string()) {
     std::string stray;
     for (bool more = true; more;) {
       const int64_t line = line_;
@@ -103,8 +103,6 @@ class FastaRecords final : public TextRecords {
 
 std::unique_ptr<TextRecords> line_records(TextFile file) { return std::make_unique<LineRecords>(std::move(file)); }
 
-std::unique_ptr<TextRecords> fasta_records(const Path& path, TextFile file) {
-  return std::make_unique<FastaRecords>(path, std::move(file));
-}
+std::unique_ptr<TextRecords> fasta_records(TextFile file) { return std::make_unique<FastaRecords>(std::move(file)); }
 
 }  // namespace tightfit

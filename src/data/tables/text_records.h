@@ -40,6 +40,6 @@ class TextRecords {
 // Each line is a record, a blank one too.
 std::unique_ptr<TextRecords> line_records(TextFile file);
 // A record's id is the first word of its header, and its text is its lines joined, without spaces.
-std::unique_ptr<TextRecords> fasta_records(const Path& path, TextFile file);
+std::unique_ptr<TextRecords> fasta_records(TextFile file);
 
 }  // namespace tightfit

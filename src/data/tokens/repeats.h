@@ -1,8 +1,6 @@
 // Rows with equal tokens are one row to a model, so a score is honest only if they are held out together.
 #pragma once
 
-#include <optional>
-
 #include "data/splits/groups.h"
 #include "data/tokens/token_store.h"
 

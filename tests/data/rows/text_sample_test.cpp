@@ -1,6 +1,5 @@
 #include "data/rows/text_sample.h"
 
-#include <algorithm>
 #include <array>
 
 #include "base/wording.h"
