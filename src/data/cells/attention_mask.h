@@ -8,7 +8,7 @@
 
 namespace tightfit {
 
-// The part of `row` under the ones of `mask`, which is as long. `place` names the mask's row in a refusal.
+// Returns the part of `row` where `mask`, which is as long, is 1. `place` names the mask's row in an error.
 template <class Value, class Place>
 std::span<const Value> under_mask(std::span<const Value> row, std::span<const Value> mask, const Place& place) {
   if (const auto odd = std::ranges::find_if(mask, [](Value value) { return value != 0 && value != 1; });

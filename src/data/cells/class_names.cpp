@@ -24,7 +24,7 @@ constexpr auto kNegativeWords =
                                      "none", "nein", "non", "nee", "n\u00e3o"});
 constexpr auto kNegations = std::to_array<std::string_view>({"not", "non", "no", "un"});
 
-// In lower case, parted at punctuation and where a capital follows a small letter, as in isFraud.
+// Splits a name into lower-case words, at punctuation and where a capital follows a small letter, as in isFraud.
 std::vector<std::string> words_of(std::string_view name) {
   const auto is_small = [](char byte) { return byte >= 'a' && byte <= 'z'; };
   std::vector<std::string> words(1);
@@ -44,11 +44,11 @@ std::string joined(std::span<const std::string> words) {
   return text;
 }
 
-// True if a column such as is_fraud names the class, and false if one such as not_fraud denies it.
+// Returns true if a column such as is_fraud names the class, and false if one such as not_fraud negates it.
 std::optional<bool> said_by_column(std::string_view column, std::string_view name) {
   const std::vector<std::string> words = words_of(column);
   const std::vector<std::string> wanted = words_of(name);
-  // A single letter, as in the column y, is chance.
+  // A match of a single letter, as with the column y, would be chance.
   if (joined(wanted).size() < 2) return std::nullopt;
   if (joined(words) == "is" + joined(wanted)) return true;
   const auto found = std::ranges::search(words, wanted);

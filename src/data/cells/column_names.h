@@ -1,3 +1,4 @@
+// Normalises names of columns and classes, so that they can be compared.
 #pragma once
 
 #include <string>
@@ -5,9 +6,9 @@
 
 namespace tightfit {
 
-// Without the white space around it, a no-break space too. The text is valid UTF-8.
+// Removes the white space around the text, no-break spaces included. The text must be valid UTF-8.
 std::string_view stripped(std::string_view text);
-// Equal for names that differ only in letter case and in the spaces around them.
+// Names that differ only in letter case and in the spaces around them give the same result.
 std::string folded_name(std::string_view name);
 
 }  // namespace tightfit

@@ -9,7 +9,7 @@
 namespace tightfit {
 namespace {
 
-// Such as 1,234 or -12.500.
+// The mark may be a thousands separator in a number such as 1,234 or -12.500.
 bool may_mark_thousands(std::string_view number, size_t mark) {
   const size_t start = number.find_first_not_of("+-");
   return number.size() == mark + 4 && mark > start && mark - start <= 3 && number[start] != '0' &&

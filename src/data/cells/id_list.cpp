@@ -10,7 +10,7 @@
 namespace tightfit {
 namespace {
 
-// Numbers in parentheses are common in text.
+// A tuple does not count, because numbers in parentheses are common in ordinary text.
 std::optional<PrintedList> list_in(std::string_view cell) {
   const std::optional<PrintedList> list = PrintedList::in(cell);
   return list && list->is_tuple() ? std::nullopt : list;

@@ -1,4 +1,4 @@
-// Token ids in a table's cell, as Python, NumPy, PyTorch or JSON print them.
+// Parses a list of token ids in a table's cell, as Python, NumPy, PyTorch or JSON print it.
 #pragma once
 
 #include <cstdint>
@@ -10,17 +10,17 @@
 
 namespace tightfit {
 
-// True for a list of numbers, even one that is shortened, cut off or holds fractions.
+// Returns true for a list of numbers, even one that is shortened, is cut off or holds fractions.
 bool looks_like_id_list(std::string_view cell);
 
-// Refuses a cell that is not a whole list of whole numbers. `place` names it in a message.
+// Refuses a cell that is not a complete list of integers. `place` names the cell in an error.
 std::vector<int64_t> parse_id_list(std::string_view cell, const std::function<std::string()>& place);
 
-// The same for a list with a number for each of `count` ids, such as their mask. True and false are 1 and 0.
+// Parses a list with one number for each of `count` token ids, such as their mask. True and false are 1 and 0.
 std::vector<int64_t> parse_list_beside_ids(std::string_view cell, size_t count,
                                            const std::function<std::string()>& place);
 
-// Nothing for a fraction, or for a number that a double may have rounded.
+// Returns nothing for a fraction, or for a number so large that a double may have rounded it.
 std::optional<int64_t> as_whole_number(double value);
 
 }  // namespace tightfit

@@ -67,7 +67,7 @@ std::optional<double> parse_yes_or_no(std::string_view text) {
 }
 
 bool means_missing(std::string_view text) {
-  // As pandas, NumPy, R, Python, SQL and Excel write them.
+  // pandas, NumPy, R, Python, SQL and Excel write missing values like this.
   constexpr auto kWords = std::to_array<std::string_view>({"<na>", "nan", "na", "none", "null", "n/a", "#n/a"});
   constexpr size_t kLongestWord = 4;
   if (text.empty()) return true;

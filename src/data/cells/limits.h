@@ -1,4 +1,4 @@
-// What no real table comes near. Past one of these, a file is refused before it has taken much time or memory.
+// Sets limits that no real table comes near, so that a file past one is refused before it takes much time or memory.
 #pragma once
 
 #include <cstddef>
@@ -11,10 +11,10 @@
 
 namespace tightfit {
 
-// Of all its fields together.
+// This counts all the fields of a row together.
 inline constexpr size_t kMostRowBytes = 64 * kMebibyte;
 inline constexpr size_t kMostColumns = 100'000;
-// Unpacked bytes for each packed one. It applies from `kHarmlessUnpackedBytes`.
+// This limits the ratio of decompressed to compressed bytes, once there are more than `kHarmlessUnpackedBytes`.
 inline constexpr uint64_t kMostUnpackingRatio = 500;
 inline constexpr uint64_t kHarmlessUnpackedBytes = 8 * kMebibyte;
 

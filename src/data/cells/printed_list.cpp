@@ -13,7 +13,7 @@ constexpr int kDeepestNesting = 3;
 constexpr auto kTypes = std::to_array<std::string_view>(
     {"array(", "Array(", "tensor(", "torch.tensor(", "matrix(", "list(", "float(", "Decimal("});
 
-// What follows the parenthesis of `tensor(` or `np.float32(`.
+// Returns what follows the parenthesis of `tensor(` or `np.float32(`.
 std::optional<std::string_view> after_type(std::string_view text) {
   if (text.empty() || text.front() < 'A') return std::nullopt;
   const auto starts = [&](std::string_view type) { return text.starts_with(type); };
@@ -22,7 +22,7 @@ std::optional<std::string_view> after_type(std::string_view text) {
   return open == kNowhere ? std::nullopt : std::optional(text.substr(open + 1));
 }
 
-// The length of `text` up to the first comma, or else the first space, that is outside all brackets.
+// Returns the length of `text` up to the first separator, a comma or a space, that is outside all brackets.
 size_t length_of_item(std::string_view text, bool ends_at_comma) {
   ptrdiff_t depth = 0;
   for (size_t at = 0; at < text.size(); ++at) {
@@ -48,7 +48,7 @@ std::optional<PrintedList> PrintedList::outermost_in(std::string_view cell) {
   list.closed_ = cell.ends_with(list.tuple_ ? ')' : ']');
   list.items_ = trimmed(cell.substr(1, cell.size() - (list.closed_ ? 2 : 1)));
   list.has_commas_ = length_of_item(list.items_, true) < list.items_.size();
-  // As in Python, (1.5) is no tuple.
+  // Python does not take (1.5) for a tuple either.
   if (list.tuple_ && !list.has_commas_) return std::nullopt;
   return list;
 }

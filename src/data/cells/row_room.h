@@ -1,4 +1,4 @@
-// Keeps one long row inside --memory while it is read. The plan can count a row only once it is known.
+// Keeps one long row within --memory while it is read, since the memory plan can count a row only afterwards.
 #pragma once
 
 #include <fmt/format.h>
@@ -12,7 +12,7 @@
 
 namespace tightfit {
 
-// Of a row that has been read: its cells in a chunk, and a template or a list that is made of them.
+// A row that has been read is copied this often: its cells go into a chunk, and then into a template or a list.
 inline constexpr size_t kCopiesOfRow = 3;
 
 // Call this before taking `bytes` more for the row on that line.

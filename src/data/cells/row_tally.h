@@ -1,3 +1,4 @@
+// Counts the rows that are read normally but may be mistakes, so that a note can mention them.
 #pragma once
 
 #include <fmt/format.h>
@@ -11,7 +12,6 @@
 
 namespace tightfit {
 
-// Of the rows that are read as any other, but may be mistakes.
 struct RowTally {
   int64_t rows = 0;
   int64_t first_line = 0;
@@ -19,7 +19,7 @@ struct RowTally {
   void add(int64_t line) {
     if (rows++ == 0) first_line = line;
   }
-  // `what` is said of their text, such as "is empty".
+  // `what` describes the text of those rows, as "is empty" does.
   std::string note(const Path& file, std::string_view what, int64_t all_rows) const {
     return fmt::format("{}: the text {} in {} of {}, first on {}.", file.string(), what, with_commas(rows),
                        counted(all_rows, "row"), line_in(file, first_line));

@@ -1,3 +1,4 @@
+// Stores many strings in one buffer.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +9,6 @@
 
 namespace tightfit {
 
-// Many strings in one buffer.
 class StringList {
  public:
   size_t size() const { return ends_.size(); }
@@ -19,7 +19,7 @@ class StringList {
     return std::string_view(bytes_).substr(start, ends_[index] - start);
   }
   std::string_view back() const { return (*this)[size() - 1]; }
-  // Of all the strings.
+  // Returns the characters of all the strings, back to back.
   std::span<char> characters() { return bytes_; }
 
   void push_back(std::string_view text) {

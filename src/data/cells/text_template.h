@@ -1,3 +1,4 @@
+// Builds one text from several columns, by a pattern such as "{title}: {body}". `{{` and `}}` are literal braces.
 #pragma once
 
 #include <cstddef>
@@ -8,18 +9,17 @@
 
 namespace tightfit {
 
-// One text from several columns, as in "{title}: {body}". `{{` and `}}` are literal braces.
 class TextTemplate {
  public:
   // Refuses an unbalanced brace, and a pattern that names no column.
   explicit TextTemplate(std::string_view pattern);
 
-  // In the pattern's order, with any repeats.
+  // The columns are in the pattern's order, with any repeats.
   const std::vector<std::string>& columns() const { return columns_; }
   // `cell` gives the row's value for a position in `columns()`.
   std::string filled(const std::function<std::string_view(size_t)>& cell) const;
   bool has_one_column() const;
-  // The pattern, with this column in the place of each.
+  // Returns the pattern with every column replaced by `column`.
   std::string pattern_for(std::string_view column) const;
 
  private:

@@ -15,10 +15,10 @@ constexpr size_t kLongestWord = 256;
 // uchardet gives no confidence. With fewer different words than this, it often takes Dutch or Italian for Central
 // European.
 constexpr size_t kWordsToBeSure = 40;
-// The euro sign, the ellipsis, quotes, the bullet, dashes and the no-break space. They tell nothing of a language, and
-// uchardet would take them for the letters that DOS and Mac OS had there.
+// These are the euro sign, the ellipsis, quotes, the bullet, dashes and the no-break space. They tell nothing of a
+// language, and uchardet would take them for the letters that DOS and Mac OS had there.
 constexpr std::string_view kWindowsPunctuation = "\x80\x85\x91\x92\x93\x94\x95\x96\x97\xa0";
-// Its other answers are often a neighbour of the real code page, which differs in a few characters.
+// uchardet's other answers are often a neighbour of the real code page, which differs in a few characters.
 constexpr auto kTrustedAnswers =
     std::to_array<std::string_view>({"WINDOWS-", "KOI8-R", "SHIFT_JIS", "EUC-", "UHC", "GB18030", "BIG5"});
 
@@ -26,7 +26,7 @@ bool is_telling(char byte) {
   return static_cast<unsigned char>(byte) >= 0x80 && kWindowsPunctuation.find(byte) == std::string_view::npos;
 }
 
-// Whether Windows-1252 would put a sign such as a pound or a superscript between two letters.
+// Returns whether Windows-1252 would put a sign such as a pound or a superscript between two letters.
 bool has_symbol_in_a_word(std::string_view text) {
   constexpr std::string_view kSymbols = "\x82\x84\x87\x88\xa3\xa5\xaf\xb1\xb3\xb6\xb9\xbf";
   for (size_t at = 1; at + 1 < text.size(); ++at) {
@@ -35,8 +35,8 @@ bool has_symbol_in_a_word(std::string_view text) {
   return false;
 }
 
-// uchardet often gives one of these for Dutch or English. Text that really is in one has
-// most of its accented letters below 0xAB, where Windows has signs.
+// uchardet often gives a DOS or Mac code page for Dutch or English. Text that really is in one has most of its accented
+// letters below 0xAB, where Windows has signs.
 bool is_western_taken_for_dos_or_mac(std::string_view answer, std::string_view values) {
   constexpr std::string_view kCommonSigns = "\xab\xae\xb0\xbb";
   const auto is_high = [&](char byte) {

@@ -12,13 +12,13 @@ inline constexpr std::string_view kWesternCodePage = "Windows-1252";
 
 struct CodePage {
   std::string name;      // as iconv knows it; empty if uchardet has no idea
-  bool is_sure = false;  // enough to read the file by it without asking
+  bool is_sure = false;  // sure enough to use without asking the user
 };
 
-// The words of a text that are not ASCII, which are all that tells its code page.
+// Collects the words of a text that are not ASCII, since only they reveal its code page.
 class CodePageSample {
  public:
-  // `bytes` go on from those of the last call. True if they bring a byte value that the sample did not have.
+  // `bytes` continue those of the last call. Returns true if they bring a byte value that the sample did not have.
   bool add(std::string_view bytes);
   bool is_full() const { return words_.size() >= kEnoughBytes; }
   CodePage detect() const;
@@ -30,7 +30,7 @@ class CodePageSample {
 
   std::string words_;  // each with a space after it, and as often as it occurs
   std::set<std::string> different_words_;
-  std::string word_;    // that the last call ended in
+  std::string word_;    // the unfinished word at the end of the last call
   std::string values_;  // each byte of `words_` that is not ASCII, once
 };
 

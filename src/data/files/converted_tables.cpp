@@ -24,7 +24,7 @@ std::optional<ConvertedTable> converted_table(const Path& given) {
   const bool is_frame = manifest.frames.contains(given.native());
   if (!is_frame && !manifest.tables.contains(given.native())) return std::nullopt;
   const LaunchManifest::StandIn& entry = (is_frame ? manifest.frames : manifest.tables).at(given.native());
-  // A frame is opened by its own name, which `file_of` knows.
+  // A frame keeps its own name, such as "<train>", which `file_of` resolves when it is opened.
   ConvertedTable table = {is_frame ? given : Path(entry.file), entry.origin, entry.is_sheet};
   if (!entry.schema.empty()) read_schema(entry.schema, table);
   return table;

@@ -30,7 +30,7 @@ std::string_view encoding_by_start(std::string_view start) {
   return "";
 }
 
-// Of the bytes of a block that are not ASCII.
+// Counts the bytes of a block that are not ASCII, by whether they are valid UTF-8.
 struct HighBytes {
   size_t in_utf8 = 0;
   size_t stray = 0;
@@ -46,7 +46,7 @@ HighBytes count_high_bytes(std::string_view block, bool is_last) {
     while (!run.empty()) {
       const size_t valid = valid_utf8_prefix(run);
       found.in_utf8 += valid;
-      // The next block may complete it.
+      // The next block may complete this character.
       if (valid == run.size() || (!is_last && at == block.size() && run.size() - valid < kLongestCharacter)) break;
       ++found.stray;
       run.remove_prefix(valid + 1);
@@ -79,7 +79,7 @@ bool DecodedFile::read_block(std::string& text) {
     if (converter_) {
       convert(text);
     } else {
-      // A character's start waits for the rest, which tells the encoding.
+      // An incomplete character is held back until the rest of it arrives and tells the encoding.
       const size_t whole = encoding_.empty() ? valid_utf8_prefix(raw_) : raw_.size();
       std::swap(text, raw_);
       raw_.assign(text, whole);
@@ -104,7 +104,7 @@ void DecodedFile::fill() {
 }
 
 void DecodedFile::use(std::string_view encoding) {
-  // As Python spells them.
+  // Python's spellings of these encodings are accepted too.
   const std::string name = ascii_lowercase(encoding);
   const bool is_utf8 = name == "utf-8" || name == "utf8" || name == "utf-8-sig";
   encoding_ = is_utf8 ? kUtf8 : name == "latin-1" ? "latin1" : encoding;
@@ -127,8 +127,8 @@ void DecodedFile::detect() {
     return;
   }
   if (high.in_utf8 + high.stray == 0) return;
-  // A few pairs of a code page are valid UTF-8 by chance, such as a sharp s before a closing quote. With more than
-  // that, or with zeros, the file is damaged or is no text, and the reader refuses its first invalid line.
+  // A few byte pairs of a code page are valid UTF-8 by chance, such as a sharp s before a closing quote. With more than
+  // that, or with zero bytes, the file is damaged or is not text, and the reader refuses its first invalid line.
   if (3 * high.in_utf8 > high.stray || raw_.find('\0') != std::string::npos) return use(kUtf8);
   if (can_be_read_again(path_)) {
     sample_ = sample_of_file(path_);

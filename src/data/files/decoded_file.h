@@ -1,3 +1,4 @@
+// Reads a file's text as UTF-8, whatever encoding it was saved in.
 #pragma once
 
 #include <optional>
@@ -10,8 +11,6 @@
 
 namespace tightfit {
 
-// A file's text in UTF-8, whatever it was saved in.
-//
 // Unless the encoding is given, UTF-16 and UTF-32 are known by their start. Otherwise the first block that is not ASCII
 // decides between UTF-8 and a code page. UTF-8 is passed on unchecked, since its reader can name the line.
 class DecodedFile {
@@ -23,9 +22,9 @@ class DecodedFile {
 
   const UnpackedFile& packing() const { return file_; }
   bool has_ended() const { return ended_ && raw_.empty(); }
-  // So far.
+  // Returns the encoding that has been detected so far.
   std::string encoding() const { return encoding_.empty() ? "UTF-8" : encoding_; }
-  // Replaces `text` with that of the next block, from a pipe as from a file. False at the end.
+  // Replaces `text` with the next block, which is the same from a pipe as from a file. Returns false at the end.
   bool read_block(std::string& text);
 
  private:
@@ -39,7 +38,7 @@ class DecodedFile {
   Path path_;
   UnpackedFile file_;
   std::string encoding_;  // empty while all has been ASCII
-  // Only if the encoding is a detected code page. That of a pipe grows as it is read, and may overturn the verdict.
+  // This is set only for a detected code page. A pipe's sample grows as it is read, and may overturn the detection.
   std::optional<CodePageSample> sample_;
   std::optional<TextConverter> converter_;  // none for UTF-8
   std::string raw_;

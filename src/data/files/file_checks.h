@@ -1,4 +1,4 @@
-// What any file of text is checked for, whatever its format.
+// Declares the checks that apply to any text file, whatever its format.
 #pragma once
 
 #include <functional>
@@ -9,12 +9,12 @@
 
 namespace tightfit {
 
-// `head` is the file's first bytes, unpacked.
+// `head` is the file's first bytes, after decompression.
 void refuse_binary_formats(const Path& path, std::string_view head);
-// `place` names the text in a refusal.
+// `place` names the text in an error.
 void require_utf8(std::string_view text, const std::function<std::string()>& place);
 
-// False for a pipe.
+// Returns false for a pipe.
 bool can_be_read_again(const Path& path);
 
 }  // namespace tightfit

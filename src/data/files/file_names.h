@@ -1,4 +1,4 @@
-// What the ending of a file's name says.
+// Tells a file's format from the extension of its name.
 #pragma once
 
 #include <string>
@@ -8,10 +8,10 @@
 
 namespace tightfit {
 
-// In lower case, and before any .gz: ".tsv" for "a.TSV.gz".
+// Returns the extension before any .gz, in lower case: ".tsv" for "a.TSV.gz".
 std::string unpacked_extension(const Path& path);
 
-// These take such an extension. JSON is a table too.
+// These take the result of `unpacked_extension`. JSON counts as a table too.
 bool names_json(std::string_view extension);
 bool names_a_table(std::string_view extension);
 bool names_fasta(std::string_view extension);

@@ -33,7 +33,7 @@ uint64_t bits_of(std::span<const std::byte> bytes, bool big_endian) {
   refuse("{}: its .npy header is damaged.\nWrite it again with numpy.save.", name);
 }
 
-// The header is a Python dict. This gives what follows a key.
+// The header is a Python dict, and this returns the text that follows one of its keys.
 std::string_view after_key(std::string_view header, std::string_view key, std::string_view name) {
   const size_t start = std::min(header.find(fmt::format("'{}'", key)), header.find(fmt::format("\"{}\"", key)));
   const size_t colon = header.find(':', start);

@@ -1,3 +1,4 @@
+// Reads the rows of a NumPy .npy file of numbers, a block at a time.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +14,7 @@ namespace tightfit {
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-// The rows of a NumPy file of numbers, read a block at a time. A shape of (n,) has rows of one value, and
-// (n, 1, k) is taken as (n, k).
+// A shape of (n,) has rows of one value, and (n, 1, k) is taken as (n, k).
 class NpyArray {
  public:
   // Refuses any other file, an array with no values, and a file whose size is not that of its array.
@@ -22,15 +22,15 @@ class NpyArray {
 
   std::string name() const { return file_.path().string(); }
   size_t dimensions() const { return shape_.size(); }
-  // As NumPy prints it.
+  // Returns the shape as NumPy prints it.
   std::string shape() const;
   int64_t rows() const { return shape_.front(); }
   size_t width() const { return dimensions() == 1 ? 1 : static_cast<size_t>(shape_.back()); }
   bool holds_bools() const { return kind_ == 'b'; }
-  // 0 unless it holds floats.
+  // Returns 0 unless the array holds floats.
   size_t float_bytes() const { return kind_ == 'f' ? item_bytes_ : 0; }
 
-  // Valid until the next call. It is fastest with the rows in order.
+  // The result is valid until the next call. Reading the rows in order is fastest.
   std::span<const double> row(int64_t index);
 
  private:

@@ -1,4 +1,4 @@
-// Writes a file that may be compressed.
+// Writes a file atomically, and compresses it with gzip if its name ends in .gz.
 #pragma once
 
 #include <memory>
@@ -10,11 +10,10 @@
 
 namespace tightfit {
 
-// The ending that names a file's format, in lower case and without any .gz: ".csv" for "p.CSV.gz".
+// Returns the extension that names a file's format, in lower case and without any .gz: ".csv" for "p.CSV.gz".
 std::string format_ending(const Path& path);
 bool is_named_as_gzip(const Path& path);
 
-// An `AtomicFile` that is compressed with gzip if its name ends in .gz.
 class PackedFile {
  public:
   explicit PackedFile(const Path& path);

@@ -13,7 +13,7 @@
 namespace tightfit {
 namespace {
 
-// Nothing of a pipe, whose bytes would be lost to the reader.
+// Reads nothing from a pipe, because those bytes would be lost to the real reader.
 std::string first_bytes(const Path& path) {
   if (std::error_code ignored; !can_be_read_again(path) || is_directory(path, ignored)) return "";
   const InputFile file(path);

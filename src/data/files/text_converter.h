@@ -15,17 +15,17 @@ class TextConverter {
   TextConverter& operator=(const TextConverter&) = delete;
   ~TextConverter();
 
-  // Whether iconv has the encoding. If not, `convert` must not be called.
+  // Returns whether iconv has the encoding. If not, `convert` must not be called.
   bool is_known() const;
-  // Replaces `text` with the whole characters at the start of `raw`, and takes their bytes off it. False if it has
-  // stopped at bytes that are no character, and not merely at the start of one.
+  // Replaces `text` with the complete characters at the start of `raw`, and removes their bytes from `raw`. Returns
+  // false if it stopped at invalid bytes, and not merely at an incomplete character.
   bool convert(std::string& raw, std::string& text);
 
  private:
   iconv_t handle_;
 };
 
-// Nothing if the encoding is unknown, or if the bytes are not valid in it.
+// Returns nothing if the encoding is unknown, or if the bytes are not valid in it.
 std::optional<std::string> in_utf8(std::string raw, const std::string& encoding);
 
 }  // namespace tightfit

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t kBlockBytes = size_t{1} << 16U;
 constexpr std::string_view kGzipMagic = "\x1f\x8b";
-// Added to the window's bits, it has zlib read gzip's header and check its trailer.
+// Adding this to the window bits makes zlib read gzip's header and check its trailer.
 constexpr int kGzipOnly = 16;
 constexpr std::string_view kZipMagic = "PK\3\4";
 
@@ -67,7 +67,7 @@ void UnpackedFile::open_entry() {
   entry_end_ = raw_bytes_ + entry.packed_bytes;
   input_ = {};
   if (entry.packing == ZipEntry::Packing::none) return;
-  // A negative size means no header and no trailer.
+  // Negative window bits tell zlib that there is no header and no trailer.
   inflater_ = std::make_unique<Inflater>(-MAX_WBITS);
   inflater_->in_member = true;
 }
@@ -77,7 +77,7 @@ UnpackedFile::~UnpackedFile() = default;
 size_t UnpackedFile::read_next(std::span<char> out) {
   const size_t count = inflater_ ? inflate_next(out) : read_plain(out);
   unpacked_bytes_ += count;
-  // By the whole file's size, since a chromosome may start with millions of N.
+  // The ratio is taken against the whole file's size, since a chromosome may start with millions of N.
   if (unpacked_bytes_ > std::max(kHarmlessUnpackedBytes, kMostUnpackingRatio * std::max(file_.size(), raw_bytes_))) {
     refuse("{}: unpacks to more than {} times its size, which is the limit.\nIf that is right, unpack it first.",
            file_.path().string(), kMostUnpackingRatio);
@@ -145,7 +145,7 @@ size_t UnpackedFile::inflate_next(std::span<char> out) {
 
 bool UnpackedFile::start_member() {
   if (entry_) return false;
-  // Zeros may fill up the last block, as on a tape. Elsewhere they are where data was lost.
+  // Zeros may pad the last block, as on a tape. Anywhere else they mean that data was lost.
   bool padded = false;
   for (; has_input() && input_.front() == 0; padded = true) input_ = input_.subspan(1);
   if (input_.empty()) {

@@ -1,3 +1,4 @@
+// Reads the bytes of a file or a pipe, and decompresses them if they start as gzip or a zip archive does.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,6 @@
 
 namespace tightfit {
 
-// The bytes of a file or a pipe, unpacked if they start as gzip or a zip archive does.
 class UnpackedFile {
  public:
   explicit UnpackedFile(const Path& path);
@@ -21,11 +21,11 @@ class UnpackedFile {
   UnpackedFile& operator=(const UnpackedFile&) = delete;
   ~UnpackedFile();
 
-  // Returns 0 at the end. Refuses packed data that is damaged or cut short, or that grows beyond reason.
+  // Returns 0 at the end. Refuses compressed data that is damaged or cut short, or that expands beyond the limit.
   size_t read_next(std::span<char> out);
-  // Nothing for a pipe.
+  // Returns the fraction of the file that has been read, or nothing for a pipe.
   std::optional<double> share_read() const;
-  // Its own, or that of the table in the archive.
+  // Returns the file's name, or for a zip archive the name of the table inside.
   Path name() const { return entry_ ? Path(entry_->name) : file_.path(); }
 
  private:
@@ -47,7 +47,7 @@ class UnpackedFile {
   uint64_t entry_end_ = 0;  // in the archive
   uint32_t checksum_ = 0;
   std::vector<char> block_;
-  std::span<char> input_;  // what is left of it
+  std::span<char> input_;  // the unread part of `block_`
   std::unique_ptr<Inflater> inflater_;
 };
 

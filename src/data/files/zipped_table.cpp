@@ -10,7 +10,7 @@
 namespace tightfit {
 namespace {
 
-// A folder, or what macOS adds.
+// Returns true for a folder, and for the hidden files that macOS adds.
 bool is_no_file(const ZipEntry& entry) {
   return entry.name.ends_with('/') || entry.name.starts_with("__MACOSX/") ||
          Path(entry.name).filename().string().starts_with('.');

@@ -1,3 +1,4 @@
+// Chooses the table to read from a zip archive.
 #pragma once
 
 #include "base/files.h"
@@ -5,7 +6,7 @@
 
 namespace tightfit {
 
-// The archive's only file, or else the only one that is named as a table. Nothing is ever unpacked to a path.
+// Returns the archive's only file, or else the only one that is named as a table. Nothing is extracted to disk.
 ZipEntry find_zipped_table(const InputFile& archive);
 
 }  // namespace tightfit

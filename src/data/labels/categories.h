@@ -1,3 +1,4 @@
+// Holds the category of each row, from the column that --by names, and stores each distinct value once.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +13,6 @@
 
 namespace tightfit {
 
-// The column --by, with each of its values held once.
 class Categories {
  public:
   using Numbers = std::map<std::string, uint32_t, std::less<>>;
@@ -20,7 +20,7 @@ class Categories {
   static constexpr size_t kMostValues = 1000;
   static constexpr size_t kMostBytes = size_t{1} << 20U;
 
-  // `file` names the table in a refusal.
+  // `file` names the table in an error.
   explicit Categories(std::string file) : file_(std::move(file)) {}
 
   // Refuses values beyond those limits: they are ids or texts, and their metrics would have no bound.

@@ -14,10 +14,10 @@
 namespace tightfit {
 namespace {
 
-// A name in a map, and in the lists that are made from it.
+// This covers a name's entry in a map, and in the lists that are made from it.
 constexpr size_t kBytesPerName = 512;
 
-// Such as 1,5 or 12%, or with a typographic minus or space.
+// Matches numbers such as 1,5 or 12%, also with a typographic minus or space.
 bool is_written_number(std::string_view name) {
   constexpr std::u32string_view kSymbols = U"0123456789+-.,%$()' \u2212\u2019\u20ac\u00a3";
   const std::string plain = text::to_normal_form(name, {.compatibility = true, .composed = true});
@@ -27,7 +27,7 @@ bool is_written_number(std::string_view name) {
   return true;
 }
 
-// Equal for names that people would read as one.
+// Names that people would read as the same give the same result.
 std::string as_read(std::string_view name) {
   std::string plain = folded_name(text::to_normal_form(name, {.compatibility = true, .composed = true}));
   const auto doubled = std::ranges::unique(plain, [](char a, char b) { return a == ' ' && b == ' '; });
@@ -96,7 +96,7 @@ void ClassCensus::refuse_tags() const {
   const std::optional<size_t> place = cell_with_tags(cells);
   if (!place) return;
   const std::string& cell = cells[*place];
-  // Class numbers have no sign and no grouped digits, so such a column is amounts, which are refused as those.
+  // Class numbers have no sign and no grouped digits, so such a column holds amounts, which get their own error.
   const auto is_an_amount = [](const std::string& name) {
     return name.find_first_not_of("0123456789, ") != std::string::npos;
   };

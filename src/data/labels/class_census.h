@@ -1,4 +1,4 @@
-// The classes that a single label column holds.
+// Counts the classes in a single label column, and refuses names that are probably not classes.
 #pragma once
 
 #include <map>
@@ -14,18 +14,18 @@ class ClassCensus {
   // With `by_value`, a number names its class by its value, in its shortest spelling.
   ClassCensus(const LabelSpool& labels, bool by_value);
 
-  // In order. Each is spelled as the column first has it.
+  // Returns the classes in sorted order. Each is spelled as it first appears in the column.
   std::vector<std::string> classes() const;
-  // The row at which a third class appears, if one does.
+  // Returns the row at which a third class appears, if one does.
   std::optional<size_t> row_of_third() const { return row_of_third_; }
 
   // These refuse names that are probably something else. Such names are classes only when the user says so.
   void refuse_tags() const;
   void refuse_doubtful_names() const;
-  // Of those, only amounts such as $1,200.00 or 12%.
+  // This is the part of `refuse_doubtful_names` that refuses amounts such as $1,200.00 or 12%.
   void refuse_written_numbers() const;
 
-  // On classes that may be slips, or "".
+  // Returns a note on the classes that may be misspellings, or "".
   std::string note() const;
 
  private:

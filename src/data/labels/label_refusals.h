@@ -1,4 +1,4 @@
-// The messages that the parts of task inference share.
+// Builds the error messages that the parts of task inference share.
 #pragma once
 
 #include <string>
@@ -14,7 +14,7 @@ namespace tightfit {
 inline constexpr size_t kMostNumberedClasses = 200;
 inline constexpr std::string_view kTreatAsNames = "--task multiclass to treat labels as names";
 
-// These two are of a row's first label.
+// These two describe a row's first label.
 inline std::string place_of(const LabelSpool& labels, size_t row) { return labels.row(row).place(0); }
 inline std::string quoted_label(const LabelSpool& labels, size_t row) { return in_quotes(labels.row(row).text(0)); }
 

@@ -1,4 +1,4 @@
-// What the label columns of a table mean: the kind of task, its classes and its transform.
+// Describes what the label columns of a table mean: the kind of task, its classes and its transform.
 #pragma once
 
 #include <array>
@@ -19,47 +19,47 @@ inline constexpr std::array<std::string_view, 4> kTaskNames = {"binary", "multic
 inline std::string_view name_of(TaskKind task) { return kTaskNames.at(static_cast<size_t>(task)); }
 std::optional<TaskKind> task_named(std::string_view name);
 
-// How a regression's targets are standardised for the loss. An output layer with no bias can undo only a scaling.
+// Says how a regression's targets are standardised for the loss. An output layer with no bias can undo only a scaling.
 enum class Standardizing : uint8_t { none, scale, shift_and_scale };
 
-// How a table's label columns correspond to a model's logits.
+// Says how a table's label columns correspond to a model's logits.
 struct LabelScheme {
   TaskKind task = TaskKind::binary;
   std::vector<std::string> columns;
-  // Binary: the negative class, then the positive. Multiclass: one for each logit. Otherwise empty.
+  // A binary task has the negative class and then the positive, multiclass has one for each logit, and others none.
   std::vector<std::string> classes;
-  // A label may also give a class by its position, as the data sets of stock classifiers do.
+  // A label may also give a class by its index, as the data sets of Transformers classifiers do.
   bool accepts_positions = false;
 
-  // Of a regression on whole numbers, such as grades: each label's lowest and highest. Otherwise empty.
+  // For a regression on whole numbers, such as grades, this has each label's lowest and highest. Otherwise it is empty.
   std::vector<std::array<double, 2>> grades;
   std::string list_column;  // the table's column of lists, if `columns` are their items
   LabelTransform transform = LabelTransform::none;
   std::string tag_column;            // the table's column of tags, if `columns` are those tags
   std::vector<std::string> missing;  // --missing-label
-  // Nothing has said which class is the positive one, so it is merely the later.
+  // Nothing has said which class is the positive one, so the later of the two is taken.
   bool positive_is_open = false;
   // A number names its class by its value alone, so 1.10 is the class 1.1. Runs of format 1 were trained like that.
   bool classes_are_values = false;
   Standardizing standardizing = Standardizing::none;
-  // A ClassLabel's names in the order of its numbers, which `classes` may not keep. Otherwise empty.
+  // For a `datasets` ClassLabel, this has the names in the order of their numbers, which `classes` may not keep.
   std::vector<std::string> numbered_classes;
 
   size_t outputs() const { return task == TaskKind::multiclass ? classes.size() : columns.size(); }
   bool are_amounts() const { return task == TaskKind::regression; }
-  // What --label is for these labels.
+  // Returns the value of --label that selects these labels.
   std::vector<std::string> table_columns() const;
-  // What --positive is for these labels. It is empty unless the task is binary and its positive class is settled.
+  // Returns the value of --positive for these labels: "" unless the task is binary and its positive class is settled.
   std::string positive_name() const;
-  // The place of the class that --positive names. Refuses a name that is no class.
+  // Returns the index of the class that --positive names. Refuses a name that is not a class.
   size_t place_of_positive(const std::string& name) const;
-  // The name that a ClassLabel gives to a number, or null.
+  // Returns the name that a ClassLabel gives to a number, or null.
   const std::string* numbered_class(std::optional<double> number) const;
-  // Whether a binary task's labels are 0 and 1, between which they may then take any value.
+  // Returns whether a binary task's classes are 0 and 1. A label may then be any value between them.
   bool is_zero_and_one() const;
-  // What each logit stands for.
+  // Returns what each logit stands for.
   std::vector<std::string> output_names() const;
-  // For people: the task, with its classes or columns.
+  // Describes the task to the user, with its classes or columns.
   std::string description() const;
 };
 

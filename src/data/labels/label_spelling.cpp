@@ -18,7 +18,7 @@ std::optional<ConvertedTable::Classes> classes_in(const ConvertedTable& table, c
   return std::nullopt;
 }
 
-// For each column, the number that each of its names stands for. Empty if no column has any.
+// Returns, for each column, the number that each class name stands for. It is empty if no column declares classes.
 std::vector<Numbers> numbers_of_names(const LabelCells& labels) {
   const std::optional<ConvertedTable> table = converted_table(labels.file);
   if (!table || table->classes.empty()) return {};
@@ -55,7 +55,7 @@ LabelCells respelled(const LabelCells& labels, const LabelSpelling& spelling) {
 
 bool is_named_missing(std::string_view cell, std::span<const std::string> missing) {
   return std::ranges::any_of(missing, [&](const std::string& value) {
-    if (value == "none") return false;  // which says that no label is missing
+    if (value == "none") return false;  // --missing-label none says that no label is missing
     if (const std::optional<double> number = parse_number(value)) return number == parse_number(cell);
     // "None" is often a class beside labels that are missing, so it has to be named itself.
     return cell == value || (means_missing(value) && means_missing(cell) && folded_name(cell) != "none");

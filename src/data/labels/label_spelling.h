@@ -23,7 +23,7 @@ LabelCells respelled(const LabelCells& labels, const LabelSpelling& spelling);
 // Numbers match by value. A word such as NA also stands for an empty cell and for the other such words.
 bool is_named_missing(std::string_view cell, std::span<const std::string> missing);
 
-// What the file says of one label column's classes, if anything.
+// Returns the classes that the file declares for the first label column, if it declares any.
 std::optional<ConvertedTable::Classes> declared_classes(const LabelCells& labels);
 
 }  // namespace tightfit

@@ -8,7 +8,7 @@ namespace tightfit {
 namespace {
 
 constexpr size_t kBlockBytes = size_t{1} << 18U;
-// A row is its line's number and then its cells, each ended by a byte that UTF-8 never has.
+// A row is stored as its line number and then its cells, each ended by a byte that UTF-8 never has.
 constexpr char kEndOfCell = '\xff';
 
 void decode(std::string_view bytes, LabelCells& block) {

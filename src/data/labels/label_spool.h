@@ -1,3 +1,4 @@
+// Keeps all of a table's labels on disk, as they were written, until the task is known.
 #pragma once
 
 #include <cstddef>
@@ -13,26 +14,25 @@
 
 namespace tightfit {
 
-// All of a table's labels as they were written, which wait on disk until the task is known. Only a block of rows is in
-// memory at a time, and a table of one block needs no file.
+// Only a block of rows is in memory at a time, and a table of one block needs no file.
 class LabelSpool {
  public:
   // Labels whose task is still to be found are respelled as they come.
   explicit LabelSpool(std::optional<LabelSpelling> spelling = std::nullopt) : spelling_(std::move(spelling)) {}
 
-  // The chunks are of one table, in order. It may be in several files.
+  // The chunks must come in order from one table, which may be split over several files.
   void append(const LabelCells& chunk);
 
-  // The file and the columns, without any row.
+  // Returns the file and the columns, without any row.
   const LabelCells& heading() const { return heading_; }
   size_t width() const { return heading_.columns.size(); }
   size_t rows() const { return rows_; }
-  // The most that it holds in memory, while it is read too.
+  // Returns the most memory that the spool holds, including while it is read.
   size_t held_bytes() const { return 2 * largest_block_bytes_ + blocks_.size() * sizeof(Block); }
 
-  // Calls `test` on each block of rows in turn, until one passes.
+  // Calls `test` on each block of rows in turn, until it returns true.
   bool any_block(const std::function<bool(const LabelCells&)>& test) const;
-  // The same with `test(block, cell)`.
+  // Calls `test(block, cell)` on each cell in turn, until it returns true.
   template <class Test>
   bool any_cell(Test test) const {
     return any_block([&](const LabelCells& block) {
@@ -53,7 +53,7 @@ class LabelSpool {
     });
   }
 
-  // One row alone. It takes a search, so it is for messages.
+  // Returns one row. This takes a search, so use it only for messages.
   LabelCells row(size_t number) const;
 
  private:
@@ -73,7 +73,7 @@ class LabelSpool {
   std::optional<ScratchFile> file_;
   std::vector<Block> blocks_;  // in the file
   std::string pending_;        // the rows after those
-  size_t pending_bytes_ = 0;   // that they take as LabelCells
+  size_t pending_bytes_ = 0;   // what those rows take as LabelCells
   size_t largest_block_bytes_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// The scale on which a regression is trained.
+// Converts labels to and from the scale on which a regression is trained.
 #pragma once
 
 #include <array>
@@ -8,7 +8,7 @@
 
 namespace tightfit {
 
-// The natural or the decimal logarithm of one plus the label.
+// `log1p` and `log10p` are the natural and the decimal logarithm of one plus the label.
 enum class LabelTransform : uint8_t { none, log1p, log10p };
 
 inline constexpr std::array<std::string_view, 3> kTransformNames = {"", "log1p", "log10p"};
@@ -18,7 +18,7 @@ std::optional<LabelTransform> transform_named(std::string_view name);
 
 inline bool can_take(LabelTransform transform, float label) { return transform == LabelTransform::none || label > -1; }
 float transformed(LabelTransform transform, float label);
-// Finite for any finite `value`: what would overflow becomes the largest float.
+// The result is finite for any finite `value`: what would overflow becomes the largest float.
 float untransformed(LabelTransform transform, float value);
 
 }  // namespace tightfit

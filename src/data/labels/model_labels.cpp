@@ -13,7 +13,7 @@
 namespace tightfit {
 namespace {
 
-// An array may give classes by their numbers or one-hot, whichever the run had.
+// An array may give classes by their numbers or one-hot, whichever form the model was trained on.
 LabelScheme labels_beside(const Path& array, const LabelScheme& of_model, const Columns& columns) {
   LabelScheme labels = labels_for(of_model, columns);
   if (array.empty() || !columns.label.empty() || labels.task != TaskKind::multiclass) return labels;
@@ -39,7 +39,7 @@ LabelScheme labels_for(LabelScheme labels, const Columns& columns) {
     refuse("--label: names {}, and the model gives {}.\nName a column for each, in that order.",
            counted(std::ssize(named), "column"), quoted_list(labels.output_names()));
   }
-  // A column that has an output's name is that output's, wherever it stands. The others take the rest in order.
+  // A column that is named like an output goes to that output, wherever it stands. The others take the rest in order.
   const ClassIndex outputs(labels.output_names());
   std::vector<std::string> placed(named.size());
   std::vector<std::string> rest;

@@ -9,7 +9,7 @@
 
 namespace tightfit {
 
-// The model's labels, under the names that --label gives their columns.
+// Returns the model's label scheme, with the column names that --label gives.
 LabelScheme labels_for(LabelScheme labels, const Columns& columns);
 
 struct LabelledRows {

@@ -19,7 +19,7 @@ bool keeps_placeholders(std::span<const std::string> missing) { return std::rang
 
 void refuse_placeholders(const LabelSpool& labels, bool are_classes) {
   constexpr double kMostClassNumber = 200;
-  // Beside 0 and 1, -1 is a class from this share of the labels.
+  // Beside 0 and 1, -1 counts as a class once it has this share of the labels.
   constexpr double kLeastShareOfAClass = 0.2;
   std::map<double, int64_t> placeholders;
   std::set<double> classes;
@@ -38,7 +38,7 @@ void refuse_placeholders(const LabelSpool& labels, bool are_classes) {
   });
   if (has_another || placeholders.empty() || classes.empty()) return;
   const double highest = *classes.rbegin();
-  // Numbers that are mostly gaps are amounts.
+  // Numbers that leave most of their range unused are amounts.
   if (!are_classes && classes.size() != 2 && 2 * static_cast<double>(classes.size()) <= highest) return;
   const auto [lowest, uses] = *placeholders.begin();
   const bool is_common = static_cast<double>(uses) >= kLeastShareOfAClass * static_cast<double>(count);

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kRegressionBins = 10;
 constexpr uint32_t kUnassigned = std::numeric_limits<uint32_t>::max();
 
-// Each target that is some row's first has bins of its own. Rows with no label come after them all.
+// A row is binned by its first target that is not missing, and each target has its own bins. Unlabelled rows go last.
 std::vector<uint32_t> regression_bins(const Targets& targets) {
   std::vector<uint32_t> bins(targets.rows(), kUnassigned);
   std::vector<float> sorted;
@@ -28,7 +28,7 @@ std::vector<uint32_t> regression_bins(const Targets& targets) {
     }
     if (sorted.empty()) continue;
     std::ranges::sort(sorted);
-    // The highest label of each bin but the last.
+    // These are the highest labels of all bins but the last.
     std::array<float, kRegressionBins - 1> tops{};
     for (size_t bin = 0; bin < tops.size(); ++bin)
       tops[bin] = sorted[((bin + 1) * sorted.size() - 1) / kRegressionBins];

@@ -1,4 +1,4 @@
-// The kinds of row of which each fold, and a validation split, should get its share.
+// Assigns rows to strata, the kinds of row of which each fold and a validation split should get their share.
 #pragma once
 
 #include <algorithm>
@@ -10,21 +10,21 @@
 
 namespace tightfit {
 
-// Each row's class. Multilabel: its rarest positive label, or the number after the last label's. Regression: the tenth
-// in which its first labelled target lies.
+// Returns each row's stratum, which is usually its class. For multilabel it is the row's rarest positive label, or the
+// number of labels if it has none. For regression it is the decile of the row's first target that is not missing.
 std::vector<uint32_t> strata_of(const Targets& targets);
 
-// Whether they are classes or labels, and not ranges of amounts.
+// Returns whether the strata are classes or labels, and not ranges of amounts.
 inline bool strata_are_classes(const Targets& targets) { return targets.scheme().task != TaskKind::regression; }
 // Keeps the order of the rows within each stratum.
 void sort_by_stratum(std::span<uint32_t> rows, std::span<const uint32_t> strata);
 
-// Whether a row may count for several strata at once, which are then its positive labels.
+// Returns whether a row may count for several strata at once, which are then its positive labels.
 inline bool has_several_labels(const Targets& targets) {
   return targets.scheme().task == TaskKind::multilabel && targets.outputs() > 1;
 }
 
-// Calls `visit(label)` for each positive label of a row, or with the number after the last label's if it has none.
+// Calls `visit(label)` for each positive label of a row, or once with the number of labels if it has none.
 template <class Visit>
 void visit_positive_labels(const Targets& targets, size_t row, Visit visit) {
   const auto labels = static_cast<uint32_t>(targets.outputs());
@@ -43,7 +43,7 @@ void visit_positive_labels(const Targets& targets, size_t row, Visit visit) {
   if (!has_one) visit(labels);
 }
 
-// How many rows that visits with each number.
+// Counts the rows in which each label is positive. A last entry counts the rows with no positive label.
 std::vector<uint32_t> positive_label_counts(const Targets& targets);
 
 }  // namespace tightfit

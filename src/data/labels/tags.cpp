@@ -12,7 +12,7 @@
 namespace tightfit {
 namespace {
 
-// By precedence, since tags that are parted by one may hold any that follows it.
+// These are in order of precedence, since tags that are separated by one may contain any later one.
 constexpr std::string_view kSeparators = "|;,";
 
 bool is_list(std::string_view cell) {
@@ -31,7 +31,7 @@ std::vector<std::string> split_at(std::string_view text, char separator) {
   return parts;
 }
 
-// Of a list as Python or NumPy prints it, with its names in quotes.
+// Returns the items of a list as Python or NumPy prints it, with its names in quotes.
 std::vector<std::string> quoted_items(std::string_view list) {
   std::vector<std::string> items;
   for (size_t at = list.find_first_of("'\""); at != std::string_view::npos; at = list.find_first_of("'\"", at + 1)) {
@@ -65,7 +65,7 @@ std::vector<std::string> parts_of(std::string_view cell, char separator) {
   return is_list(cell) ? items_of(cell) : split_at(cell, separator);
 }
 
-// Names often have spaces, so those part tags only where some cell is made of numbers or of other whole cells.
+// Names often have spaces, so spaces separate tags only if some cell is made of numbers or of other whole cells.
 bool is_parted_by_spaces(std::string_view cell, const std::set<std::string, std::less<>>& cells) {
   const std::vector<std::string> parts = split_at(cell, ' ');
   return parts.size() > 1 && std::ranges::all_of(parts, [&](const std::string& part) { return cells.contains(part); });

@@ -1,4 +1,4 @@
-// A label column whose cells each hold any number of tags, such as a|b, "a, b" or ['a', 'b'].
+// Reads a label column whose cells each hold any number of tags, such as a|b, "a, b" or ['a', 'b'].
 #pragma once
 
 #include <optional>
@@ -12,14 +12,14 @@
 
 namespace tightfit {
 
-// Every tag that the column has, in the order of classes.
+// Returns every tag that the column has, sorted as classes are.
 std::vector<std::string> tags_in(const LabelSpool& labels);
 
-// The place among `cells`, which are a column's different ones, of the first that seems to hold several tags: it is a
-// list, or a part of it recurs in another cell.
+// `cells` are a column's distinct values. Returns the index of the first that seems to hold several tags: it is a list,
+// or a part of it recurs in another cell.
 std::optional<size_t> cell_with_tags(std::span<const std::string> cells);
 
-// A cell's tags. It is cut at the first of | ; and , that it has, or else at spaces, unless it is itself a known tag.
+// Splits a cell at the first of | ; and , that it has, or else at spaces, unless the whole cell is a known tag.
 std::vector<std::string> split_tags(std::string_view cell, const ClassIndex& known);
 
 }  // namespace tightfit

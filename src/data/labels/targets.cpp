@@ -19,7 +19,7 @@ namespace {
 // Soft targets are often rounded to two digits.
 constexpr double kSumTolerance = 0.05;
 
-// A ClassLabel is read by its numbers only if the model goes by numbers, and no name says otherwise.
+// A ClassLabel is read as numbers only if the model identifies classes by number, and no name contradicts them.
 bool wants_numbers(const LabelCells& labels, const LabelScheme& scheme) {
   const std::optional<ConvertedTable::Classes> declared = declared_classes(labels);
   if (!declared || !scheme.tag_column.empty()) return false;
@@ -40,7 +40,7 @@ std::string remedy_for_stranger(std::string_view text, std::string_view otherwis
   return fmt::format("If it stands for no label, pass --missing-label {}", printable(text));
 }
 
-// As it is written, since every large float is whole.
+// Tests the label as it is written, since every large 32-bit float is a whole number.
 bool is_whole(const LabelCells& labels, size_t cell) {
   const double value = parse_number(labels.cells[cell]).value_or(0);
   return value == std::floor(value);

@@ -1,3 +1,4 @@
+// Parses label cells into the targets of the loss, and stores them for every row.
 #pragma once
 
 #include <cstddef>
@@ -17,10 +18,10 @@ namespace tightfit {
 // A target of this or more counts as positive.
 inline constexpr double kLeastPositive = 0.5;
 
-// What each row's logits should be. A class is stored as its number, and spread out to one-hot on demand.
+// A row has one target for each logit. A class is stored as its number, and expanded to one-hot on demand.
 class Targets {
  public:
-  // Of the labels in one column of numbers, in their own unit.
+  // Summarises the labels in one column of numbers, in their own unit.
   struct Column {
     int64_t missing = 0;
     float lowest = std::numeric_limits<float>::infinity();
@@ -31,21 +32,21 @@ class Targets {
   Targets() = default;
   explicit Targets(LabelScheme scheme);
 
-  // Refuses a label that the scheme cannot take, naming its place.
+  // Refuses a label that the scheme cannot take, naming its location.
   void append(const LabelCells& labels);
-  // The same for a whole table, for which it takes just the memory that is needed.
+  // Appends a whole table, and allocates only the memory that it needs.
   void append(const LabelSpool& labels);
 
-  // Puts the range of the labels so far into the scheme, if they are grades.
+  // Records the range of the labels so far in the scheme, if they are whole numbers of a regression.
   void record_grades();
 
   const LabelScheme& scheme() const { return scheme_; }
   size_t rows() const { return values_.empty() ? 0 : values_.size() / width(); }
   size_t outputs() const { return scheme_.outputs(); }
   size_t bytes() const { return values_.size() * sizeof(float) + (tags_.size() + tag_ends_.size()) * sizeof(uint32_t); }
-  // In the table's own unit. NaN for a missing label.
+  // Returns a label in the table's own unit, or NaN if it is missing.
   float label(size_t row, size_t output) const;
-  // The same on the scale of the logits.
+  // Returns the label on the scale of the logits, that is, after any transform.
   float at(size_t row, size_t output) const { return transformed(scheme_.transform, label(row, output)); }
   // Writes all of a row's targets, on that scale.
   void write(size_t row, std::span<float> out) const;
@@ -54,18 +55,18 @@ class Targets {
   void leave_unscored(const std::vector<bool>& rows);
   bool is_scored(size_t row) const { return unscored_.empty() || !unscored_[row]; }
   bool scores_every_row() const { return unscored_.empty(); }
-  // Whether each row is stored as its class's number, or as its tags' numbers, and not as a target for each output.
+  // These two say whether a row is stored as its class's number or its tags' numbers, not as a target for each output.
   bool holds_class_numbers() const { return scheme_.task == TaskKind::multiclass && scheme_.columns.size() == 1; }
   bool holds_tags() const { return !scheme_.tag_column.empty(); }
-  // In ascending order.
+  // The tags are in ascending order.
   std::span<const uint32_t> tags_of(size_t row) const;
-  // The output with the largest target; the first of equals. The row has a label.
+  // Returns the output with the largest target, or the first of several that tie. The row must have a label.
   size_t largest(size_t row) const;
 
   const Column& column(size_t number) const { return columns_[number]; }
   bool are_whole_numbers() const;
   int64_t missing_labels() const;
-  // For people: how many labels are missing, or "".
+  // Tells the user how many labels are missing. Returns "" if none are.
   std::string note_on_missing(std::string_view file) const;
 
  private:

@@ -14,7 +14,7 @@
 namespace tightfit {
 namespace {
 
-// What the numbers in a single column have in common.
+// Records what the numbers in a single column have in common.
 struct Survey {
   size_t labels = 0;
   size_t numbers = 0;
@@ -56,7 +56,7 @@ void check_placeholders(const LabelSpool& labels, const LabelHints& hints) {
                             labels.width() == 1 ? "binary" : "multilabel or --task multiclass"));
 }
 
-// The rarer kind is taken to be the mistake.
+// In a column of both numbers and names, the rarer kind is taken to be the mistake.
 [[noreturn]] void refuse_mixture(const LabelSpool& labels, const Survey& found) {
   const bool mostly_numbers = 2 * found.numbers >= found.labels;
   const size_t row = (mostly_numbers ? found.first_name : found.first_number).value_or(0);
@@ -116,7 +116,7 @@ InferredTask task_of_numbers(const LabelSpool& labels, const Survey& found, cons
   const double highest = *found.values.rbegin();
   if (keeps_placeholders(hints.missing) && found.whole && is_placeholder(fmt::format("{}", lowest)))
     return {{TaskKind::multiclass}};
-  // A sample may miss some classes, but numbers that are mostly gaps are counts or scores.
+  // A sample may miss some classes, but numbers that leave most of their range unused are counts or scores.
   const bool dense = 2 * static_cast<double>(found.values.size()) > highest - lowest;
   if (found.whole && (lowest == 0 || lowest == 1) && highest <= kMostNumberedClasses && dense) {
     return {{TaskKind::multiclass}, "The labels are taken as classes. If they are amounts, pass --task regression."};
@@ -157,7 +157,7 @@ InferredTask from_numbers(const LabelSpool& labels, const Survey& found, const L
   return inferred;
 }
 
-// The classes of a column of true and false, in any mixture of spellings. Nothing for any other.
+// Returns the classes of a column of true and false, in any mixture of spellings, and nothing for any other column.
 std::optional<std::vector<std::string>> classes_of_truths(const LabelSpool& labels) {
   std::vector<std::string> spellings(2);
   bool is_mixed = false;
@@ -172,11 +172,11 @@ std::optional<std::vector<std::string>> classes_of_truths(const LabelSpool& labe
   });
   if (has_another) return std::nullopt;
   if (spellings[0].empty() || spellings[1].empty()) refuse_constant(labels, spellings[0] + spellings[1]);
-  // Predicted classes are spelled as the labels are, where they agree.
+  // Predicted classes are spelled as the labels are, if the labels use one spelling for each.
   return is_mixed ? std::vector<std::string>{"0", "1"} : spellings;
 }
 
-// Whether a single column under --task multilabel is one label, and no tags.
+// Returns whether a single column under --task multilabel holds the targets of one label, and not tags.
 bool holds_targets(const LabelSpool& labels) {
   return !labels.any_cell([](const LabelCells& block, size_t cell) {
     const std::optional<double> value = parse_number(block.cells[cell]);
@@ -200,7 +200,7 @@ InferredTask from_one_column(const LabelSpool& labels, const LabelHints& hints) 
 
   const bool soft_binary = task == TaskKind::binary && found.values.size() > 1;
   const ClassCensus census(labels, hints.classes_are_values);
-  // A few such cells among plain numbers are amounts too, and no names.
+  // A few cells such as 12% among plain numbers are amounts too, and not class names.
   if (!task && !declared && found.first_number &&
       labels.row(found.first_name.value_or(0)).text(0).find_first_of("0123456789") != std::string_view::npos)
     census.refuse_written_numbers();
@@ -269,7 +269,7 @@ void require_amounts(const LabelSpool& labels) {
 std::optional<size_t> place_of_positive(const LabelScheme& scheme, const LabelHints& hints) {
   if (!hints.positive.empty()) return scheme.place_of_positive(hints.positive);
   if (const std::optional<size_t> place = positive_among(scheme.classes, scheme.columns.front())) return place;
-  // The data set's own class 1.
+  // A ClassLabel's own class 1 is the positive one.
   return scheme.numbered_classes.empty() ? std::nullopt : std::optional<size_t>(1);
 }
 

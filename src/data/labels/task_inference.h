@@ -1,3 +1,4 @@
+// Infers the task and its classes from the labels of a training table.
 #pragma once
 
 #include <optional>
@@ -13,18 +14,18 @@ struct InferredTask {
   std::string note;  // another reading that the user may have meant, or ""
 };
 
-// What the flags say of the labels. Each may be left out.
+// Holds what the flags say of the labels. Each field may be left out.
 struct LabelHints {
   std::optional<TaskKind> task;
   std::string positive;
-  LabelTransform transform = LabelTransform::none;  // it makes amounts of any numbers but 0 and 1
+  LabelTransform transform = LabelTransform::none;  // implies a regression, unless all labels are 0 or 1
   std::vector<std::string> missing;                 // --missing-label, which the spool has already applied
   std::vector<std::string> tag_names;               // --label-names, for tags that are class numbers
   bool classes_are_values = false;                  // as in `LabelScheme`
-  bool were_amounts = false;  // a first stage took these columns so, which settles grades and fractions
+  bool were_amounts = false;  // the starting model regressed on these columns, which settles grades and fractions
   Standardizing standardizing = Standardizing::none;  // if they turn out to be amounts
 
-  // Whether a ClassLabel is read as its numbers and not as its names.
+  // Returns whether a ClassLabel is read as its numbers and not as its names.
   bool wants_numbers() const {
     return task == TaskKind::regression || transform != LabelTransform::none || classes_are_values;
   }

@@ -66,7 +66,7 @@ void ArrayRows::check_list_names() const {
   check_label_names(names, labels_->width(), "a row of " + labels_->name());
 }
 
-// The array has no such column, but the run's other tables may.
+// The array has no column of lists, but the run's other tables may have one.
 std::string ArrayRows::list_column() const {
   const bool is_named = labels_ && request_.labels.size() == 1 && request_.labels != label_names_;
   return is_named ? request_.labels.front() : "";
@@ -98,7 +98,7 @@ std::string ArrayRows::place(const RowChunk& chunk, size_t row) const {
 }
 
 LongestRow ArrayRows::longest() const {
-  // A label as the shortest text that gives its value back.
+  // This bounds a label that is printed as the shortest text that gives its value back.
   constexpr size_t kMostLabelBytes = 32;
   return {ids_.width() * kBytesPerGivenId, ids_.width() * sizeof(double) + label_names_.size() * kMostLabelBytes};
 }
@@ -118,7 +118,7 @@ std::vector<int64_t> ArrayRows::read_ids() {
   return ids;
 }
 
-// As text, so that they mean just what they would in a table.
+// The labels are turned into text, so that they mean just what they would in a table.
 void ArrayRows::read_labels(StringList& cells) {
   for (const double value : labels_->row(row_)) {
     if (std::isnan(value) && labels_->width() > 1) {

@@ -1,3 +1,4 @@
+// Reads rows from a .npy file of token ids, and from those of its mask and labels if any. Rows are numbered from 0.
 #pragma once
 
 #include <optional>
@@ -7,7 +8,6 @@
 
 namespace tightfit {
 
-// A .npy file of token ids, with those of its mask and labels if there are any. Rows are numbered from 0.
 class ArrayRows final : public RowSource {
  public:
   // Refuses arrays whose shapes do not agree.

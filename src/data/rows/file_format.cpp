@@ -16,7 +16,7 @@ constexpr int kRowsToGuessFrom = 20;
 constexpr size_t kShortestSequenceLine = 20;
 constexpr size_t kShortestPrimer = 6;
 
-// NCBI's downloads are named .txt, and a pipe has no name.
+// The content has to be checked, because NCBI's downloads are named .txt and a pipe has no name.
 bool starts_as_fasta(const TextFile& file) {
   TextFile lines = file.first_lines();
   while (lines.take_line_end()) {

@@ -1,3 +1,4 @@
+// Decides whether a text file is a table, FASTA, or one text a line.
 #pragma once
 
 #include "data/files/text_file.h"
@@ -5,10 +6,10 @@
 
 namespace tightfit {
 
-// By the file's name and its first lines. A .txt file is a table only if the request's columns suit it.
+// Decides by the file's name and its first lines. A .txt file is a table only if the request's columns suit it.
 FileFormat detect_format(const TableRequest& request, const TextFile& file);
 
-// Whether it is JSON, its first line has a tab, or its first lines have equally many separators.
+// Returns whether the file is JSON, its first line has a tab, or its first lines have equally many separators.
 bool looks_like_a_table(const TableRequest& request, const TextFile& file);
 
 }  // namespace tightfit

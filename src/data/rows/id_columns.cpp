@@ -35,7 +35,7 @@ std::string IdColumns::description() const {
 }
 
 void IdColumns::append_row(RowChunk& chunk) const {
-  // An id may be written in two bytes. It then takes eight, in a list that grows and is copied.
+  // A token id may be written in two bytes. Parsed, it takes eight, in a vector that is copied as it grows.
   constexpr size_t kBytesPerWrittenByte = 12;
   const auto place_of = [&](size_t column) { return [this, column] { return table_.place(column); }; };
   require_room_for_row(kBytesPerWrittenByte * table_.row_bytes(), table_.path(), table_.line());

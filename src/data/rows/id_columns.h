@@ -1,4 +1,4 @@
-// A table's column of token ids, with the attention mask and the token types that a tokenizer wrote beside it.
+// Reads a table's column of token ids, with the attention mask and the token types that a tokenizer wrote beside it.
 #pragma once
 
 #include <cstddef>
@@ -12,13 +12,13 @@ namespace tightfit {
 
 class IdColumns {
  public:
-  // `ids` is the number of that column. `table` outlives it.
+  // `ids` is that column's index. With `ids_alone`, the mask and types are ignored. `table` must outlive this object.
   IdColumns(const TableReader& table, size_t ids, bool ids_alone);
 
   bool has_mask() const { return mask_.has_value(); }
-  // For people: `, with "attention_mask"`, or "" if the ids are alone.
+  // Returns a phrase for the user such as `, with "attention_mask"`, or "" if the ids are alone.
   std::string description() const;
-  // Adds the table's present row.
+  // Appends the table's current row to the chunk.
   void append_row(RowChunk& chunk) const;
 
  private:

@@ -46,7 +46,7 @@ JoinedRows::JoinedRows(TableRequest request) : request_(std::move(request)) {
   first_ = open_rows(std::move(own));
   request_.format = first_->request().format;
   request_.dialect = first_->request().dialect;
-  // So that a fault in the last file's header costs no time. Only one is open at once, since there may be thousands.
+  // Check every header now, so that a bad last file fails early. Only one is open at once, as there may be thousands.
   for (FurtherFile& file : request_.further) {
     if (!can_be_read_again(file.path) && is_present(file.path)) continue;
     const std::unique_ptr<RowSource> source = open_further(file);

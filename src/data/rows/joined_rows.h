@@ -1,3 +1,4 @@
+// Reads the rows of several files, one after another. The same request opens each, so columns are matched by name.
 #pragma once
 
 #include <memory>
@@ -6,10 +7,9 @@
 
 namespace tightfit {
 
-// The rows of several files, one after another. Each is opened by the same request, so columns are matched by name.
 class JoinedRows final : public RowSource {
  public:
-  // Refuses files that do not give the same parts of a row.
+  // Refuses files that differ in whether they have token ids, labels, an id column or another requested column.
   explicit JoinedRows(TableRequest request);
 
   const TableRequest& request() const override { return request_; }
@@ -38,7 +38,7 @@ class JoinedRows final : public RowSource {
   size_t files_done_ = 0;
   int64_t records_ = 0;
   LongestRow longest_;
-  // Of the files that are done.
+  // These two cover the files that have been read to their end.
   std::vector<std::string> layouts_;
   std::vector<std::string> notes_;
 };

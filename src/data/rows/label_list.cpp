@@ -16,12 +16,12 @@ std::string_view without_quotes(std::string_view text) {
   return quoted ? trimmed(text.substr(1, text.size() - 2)) : text;
 }
 
-// As it would be written in a column of its own.
+// Returns a list's item as it would be written in a column of its own.
 std::string_view label_in(std::string_view item) {
   if (item == "np.True_") return "True";
   if (item == "np.False_") return "False";
   if (item == "np.nan") return "nan";
-  // A masked array's missing value.
+  // NumPy prints a masked array's missing value like this.
   if (item == "--") return "";
   return without_quotes(without_type(item));
 }
@@ -29,7 +29,7 @@ std::string_view label_in(std::string_view item) {
 // A TSV file whose quotes are literal keeps those around a cell.
 std::optional<PrintedList> list_in(std::string_view cell) { return PrintedList::in(without_quotes(cell)); }
 
-// 0 for a list that is not whole. Nothing for a cell that is no list of numbers, as ['a', 'b'] or the range [0, 5).
+// Returns 0 for an incomplete list, and nothing if it is no list of numbers, like ['a', 'b'] or the range [0, 5).
 std::optional<size_t> length_of(std::string_view cell) {
   std::optional<PrintedList> list = list_in(cell);
   if (!list) return std::nullopt;
@@ -50,8 +50,8 @@ std::optional<size_t> length_of(std::string_view cell) {
   return whole ? items : 0;
 }
 
-// Whether the lists are sets of class numbers, such as [3] and [0, 27], and not a target for each label. Their lengths
-// differ then, or their numbers are too large for targets.
+// Returns whether the lists are sets of class numbers, such as [3] and [0, 27], and not a target for each label. Their
+// lengths differ then, or their numbers are too large for targets.
 bool are_class_numbers(std::span<const std::string_view> cells, bool must_be_yes_or_no) {
   std::set<size_t> lengths;
   bool has_a_large_one = false;
@@ -70,7 +70,7 @@ bool are_class_numbers(std::span<const std::string_view> cells, bool must_be_yes
   return lengths.size() > 1 || (must_be_yes_or_no && has_a_large_one);
 }
 
-// If at least half of the cells that are not missing are lists, the length that most have; 0 if none is whole.
+// Returns the commonest length if at least half of the non-missing cells are lists, or 0 if no list is complete.
 std::optional<size_t> usual_length(std::span<const std::string_view> cells) {
   std::vector<size_t> lengths;
   size_t others = 0;
@@ -95,7 +95,7 @@ std::optional<std::vector<std::string>> find_list(const TableRequest& request,
   if (request.lists == LabelLists::required) return names;
   const std::optional<size_t> length = request.lists == LabelLists::none ? std::nullopt : usual_length(first_cells);
   if (!length || are_class_numbers(first_cells, request.lists == LabelLists::targets)) return std::nullopt;
-  // Without a whole list there is no length to go by, and the first will be refused.
+  // Without a complete list there is no length to go by, and the first list will be refused.
   if (names.empty()) return numbered_names(request.labels.front(), std::max<size_t>(*length, 1));
   if (request.lists != LabelLists::possible && *length > 0) {
     check_label_names(names, *length,

@@ -39,7 +39,7 @@ bool starts_as_sequence(std::string_view text) {
 
 bool is_lower_case(char byte) { return byte >= 'a' && byte <= 'z'; }
 
-// Eight letters at a time, since this looks at a whole genome. The ASCII bytes from 0x60 have two bits in common.
+// Tests eight letters at a time, since it sees a whole genome. The ASCII bytes from 0x60 have two bits in common.
 bool has_lower_case(std::string_view sequence) {
   for (uint64_t word = 0; sequence.size() >= sizeof word; sequence.remove_prefix(sizeof word)) {
     std::memcpy(&word, sequence.data(), sizeof word);
@@ -54,7 +54,7 @@ void make_uppercase(std::span<char> text) {
   const auto convert = [](auto part) {
     for (char& byte : part) byte = static_cast<char>(is_lower_case(byte) ? byte - kToUpper : byte);
   };
-  // The compiler uses vectors for a loop of a fixed length.
+  // The compiler vectorises a loop of a fixed length.
   constexpr size_t kBlock = 32;
   for (; text.size() >= kBlock; text = text.subspan(kBlock)) convert(text.first<kBlock>());
   convert(text);

@@ -1,4 +1,4 @@
-// A soft-masked genome writes its repeats in lower case, which a tokenizer may take for other letters.
+// Detects DNA in lower case, as a soft-masked genome writes its repeats, which a tokenizer may take for other letters.
 #pragma once
 
 #include <cstdint>
@@ -11,15 +11,15 @@
 
 namespace tightfit {
 
-// Of a to z alone.
+// Changes only the letters a to z.
 void make_uppercase(std::span<char> text);
 
-// Of the texts of one table.
+// Counts the nucleotide sequences among the texts of one table.
 class CaseCensus {
  public:
   void add(const RowChunk& chunk);
-  // Whether most are nucleotide sequences, some of those have lower case, and capitals would serve the tokenizer
-  // better.
+  // Returns whether most texts are nucleotide sequences, some of those have lower case, and capitals would serve the
+  // tokenizer better.
   bool calls_for_uppercase(const Tokenizer& tokenizer) const;
 
  private:
@@ -30,7 +30,7 @@ class CaseCensus {
   bool has_lower_case_ = false;
 };
 
-// With the remedy. `files` names where that was found.
+// Returns the warning with its remedy. `files` names where the lower case was found.
 std::string letter_case_warning(std::string_view files);
 
 }  // namespace tightfit

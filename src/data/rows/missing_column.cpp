@@ -14,7 +14,7 @@ constexpr int64_t kRowsToSuggestFrom = 50;
 // A column's name seldom has so many spaces.
 constexpr ptrdiff_t kSpacesOfASentence = 4;
 
-// As when a name is a number above numbers, a label that comes again below, or a sentence.
+// The header is probably a row if a name is a number above numbers, a label that recurs below, or a sentence.
 bool header_is_a_row(TableReader& table) {
   if (!table.format().dialect()) return false;
   const std::deque<Record>& rows = table.first_rows(kRowsToSuggestFrom);
@@ -30,7 +30,7 @@ bool header_is_a_row(TableReader& table) {
   return false;
 }
 
-// Of the columns with no other use, or "".
+// Returns the column with the most text among those that have no other use, or "".
 std::string wordiest_column(TableReader& table, const TableRequest& request) {
   const std::vector<std::string>& columns = table.columns();
   const std::vector<std::string> named = request.hints().names;

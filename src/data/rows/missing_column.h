@@ -9,7 +9,7 @@
 
 namespace tightfit {
 
-// No row of `table` has been used up yet.
+// No row of `table` may have been consumed yet.
 [[noreturn]] void refuse_missing_column(TableReader& table, const TableRequest& request, const std::string& name,
                                         std::string_view flag);
 

@@ -16,11 +16,11 @@
 namespace tightfit {
 namespace {
 
-// A shorter rest goes with the piece before it, so that no piece is tiny.
+// A shorter remainder stays with the piece before it, so that no piece is tiny.
 constexpr size_t kLongestPieceBytes = RecordRows::kPieceBytes * 3 / 2;
 constexpr size_t kNearBytes = 1024;
 
-// Before white space, since many tokenizers take a space as the start of the next word.
+// A piece ends before white space, since many tokenizers take a space as the start of the next word.
 size_t end_of_piece(std::string_view text) {
   constexpr std::string_view kSpaces = " \t";
   constexpr size_t kEarliest = RecordRows::kPieceBytes - kNearBytes;
@@ -82,7 +82,7 @@ std::vector<std::string> RecordRows::notes() const {
     notes.push_back(fmt::format("{} has no columns, so its texts are read as they are, without the template.", name));
   if (headers_.rows > 0 && headers_.first_line == 1)
     notes.push_back(headers_.note(request_.path, "starts with >", records_read_) + " Name a FASTA file .fa.");
-  // Blank lines part the paragraphs of a corpus, and give no window.
+  // Blank lines separate the paragraphs of a corpus and give no window, so they need no note.
   if (empty_texts_.rows > 0 && !(request_.in_windows && request_.format == FileFormat::lines))
     notes.push_back(empty_texts_.note(request_.path, "is empty", records_read_));
   return notes;

@@ -1,3 +1,4 @@
+// Reads the records of a FASTA file, or the lines of a .txt file, as rows without labels or other columns.
 #pragma once
 
 #include <memory>
@@ -11,13 +12,12 @@
 
 namespace tightfit {
 
-// The records of a FASTA file, or the lines of a .txt file. They have no labels and no other columns.
 class RecordRows final : public RowSource {
  public:
-  // For windows, a long record is handed on in pieces of about this size, and of half as much again at most.
+  // For windows, a long record is returned in pieces of about this size, and of at most 1.5 times this size.
   static constexpr size_t kPieceBytes = size_t{1} << 16U;
 
-  // The request has its format. Refuses one that needs columns.
+  // The request's format must be set. Refuses a request that needs columns.
   RecordRows(TableRequest request, TextFile file);
 
   const TableRequest& request() const override { return request_; }
@@ -39,18 +39,18 @@ class RecordRows final : public RowSource {
   size_t append_piece(RowChunk& chunk);
 
   TableRequest request_;
-  std::optional<TextTemplate> template_;  // of one column, for which the text stands
+  std::optional<TextTemplate> template_;  // has one column, which the record's text fills
   bool looks_like_a_table_;
   std::unique_ptr<TextRecords> records_;
   int64_t records_read_ = 0;
-  // Of the present record.
-  std::string text_;  // read, and not yet handed on
+  // These three describe the current record.
+  std::string text_;  // read, and not yet returned
   bool has_unread_text_ = false;
   bool is_begun_ = false;
 
   LongestRow longest_;
   RowTally empty_texts_;
-  RowTally headers_;  // of FASTA, among lines
+  RowTally headers_;  // lines that start like a FASTA header
 };
 
 }  // namespace tightfit

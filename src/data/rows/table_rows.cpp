@@ -14,7 +14,7 @@
 namespace tightfit {
 namespace {
 
-// One of a pair, or of a template's columns, may be empty in a few rows.
+// One text of a pair, or one of a template's columns, may be empty in a few rows.
 constexpr int64_t kRowsToExpectATextIn = 20;
 constexpr int64_t kRowsToDetectIdsFrom = 100;
 constexpr int64_t kRowsToDetectListsFrom = 100;
@@ -30,7 +30,7 @@ DecimalMarks decimal_marks(const TableRequest& request, const TableReader& table
   return {request.path.string(), dialect.of_sheet ? "" : request.reading.decimal, dialect.delimiter == ';'};
 }
 
-// Such as "101 7592 102": it may be ids, but only brackets say so.
+// A text such as "101 7592 102" may be token ids, but only brackets would say so.
 bool is_bare_numbers(std::string_view text) {
   return text.find_first_not_of("0123456789,; \t\r\n(){}[]") == std::string_view::npos &&
          std::ranges::count(trimmed(text), ' ') + std::ranges::count(text, ',') >= 2;
@@ -176,7 +176,7 @@ void TableRows::detect_token_ids() {
     for (const Record& row : rows) {
       if (!trimmed(row.fields[column]).empty()) ++(looks_like_id_list(row.fields[column]) ? lists : texts);
     }
-    // In a tie a row is then refused, which is safer than to tokenise digits.
+    // A tie counts as token ids. A text row is then refused, which is safer than tokenising digits.
     if (lists == 0 || lists < texts) continue;
     token_ids_.emplace(table_, column, request_.takes_input_as_it_is);
     if (text_columns_.size() > 1) {

@@ -1,3 +1,4 @@
+// Reads the requested columns of a table. A text column holds token ids if its first rows are mostly lists of numbers.
 #pragma once
 
 #include <optional>
@@ -11,7 +12,6 @@
 
 namespace tightfit {
 
-// The requested columns of a table. A text column holds token ids if its first rows are mostly lists of numbers.
 class TableRows final : public RowSource {
  public:
   // Refuses a missing column, with a suggestion.

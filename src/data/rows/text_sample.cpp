@@ -11,10 +11,10 @@ namespace tightfit {
 namespace {
 
 constexpr size_t kChunkRows = 2048;
-// A piece's place in the list, and the heap's own bytes for it.
+// This covers a piece's entry in the list, and the allocator's overhead for it.
 constexpr size_t kBytesPerPiece = 64;
 
-// Ends before a space where it can, since a word takes the space before it.
+// A piece ends before a space where it can, since a tokenizer joins a space to the word after it.
 std::string_view first_piece(std::string_view text) {
   if (text.size() <= kSampledPieceBytes) return text;
   const size_t space = text.rfind(' ', kSampledPieceBytes);
@@ -22,7 +22,7 @@ std::string_view first_piece(std::string_view text) {
   return text.substr(0, text::previous_start(text, kSampledPieceBytes + 1));
 }
 
-// Each piece draws a number, and those with the lowest are kept.
+// Each piece draws a random number, and those with the lowest are kept.
 class Reservoir {
  public:
   Reservoir(size_t most_bytes, Key key) : most_bytes_(most_bytes), key_(key) {}

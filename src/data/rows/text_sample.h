@@ -1,3 +1,4 @@
+// Draws a random sample of bounded size from all the texts of a source.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +16,7 @@ namespace tightfit {
 inline constexpr size_t kSampledPieceBytes = 1024;
 
 struct TextSample {
-  std::vector<std::string> pieces;  // in random order, so that any start of the list is a fair sample too
+  std::vector<std::string> pieces;  // in random order, so that any prefix of the list is a fair sample too
   uint64_t all_bytes = 0;           // of the texts that it was taken from
   size_t peak_bytes = 0;            // a bound, with the reader's own memory
 };

@@ -1,4 +1,4 @@
-// The columns of a training table that say how its rows are used.
+// Reads the columns of a training table that give each row's weight, group or fold.
 #pragma once
 
 #include <string>
@@ -9,23 +9,23 @@
 
 namespace tightfit {
 
-// One such column as it was written.
+// Holds one such column as it was written.
 struct ColumnCells {
   std::string name;
   StringList cells;
   const LabelSpool& labels;  // of the same table, for its name and lines
 
-  // `train.csv, column "fold"`
+  // Returns a location such as `train.csv, column "fold"`.
   std::string place() const;
-  // `train.csv, line 7, column "fold"`
+  // Returns a location such as `train.csv, line 7, column "fold"`.
   std::string place(size_t row) const;
 };
 
-// Finite, not negative and not all zero.
+// The weights must be finite, not negative and not all zero.
 std::vector<float> read_weights(const ColumnCells& column);
 // Refuses an empty cell.
 Groups read_groups(const ColumnCells& column);
-// Whole numbers from 0 with no gap, and -1.
+// Folds must be numbered from 0 with no gap, and -1 marks a row that is always trained on.
 Folds read_folds(const ColumnCells& column);
 void refuse_split_groups(const ColumnCells& group_column, const Groups& groups, const Folds& folds);
 

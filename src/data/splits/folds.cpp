@@ -19,7 +19,7 @@ void deal_by_stratum(const Targets& targets, std::span<uint32_t> shuffled, Folds
   for (size_t i = 0; i < shuffled.size(); ++i) folds.of_row[shuffled[i]] = static_cast<int32_t>(i % folds.count);
 }
 
-// The iterative stratification of Sechidis, Tsoumakas and Vlahavas, except that a full fold takes no more rows.
+// This is the iterative stratification of Sechidis, Tsoumakas and Vlahavas, except that a full fold takes no more rows.
 class LabelDealer {
  public:
   LabelDealer(const Targets& targets, std::span<const uint32_t> shuffled, Folds& folds)
@@ -49,7 +49,7 @@ class LabelDealer {
   }
 
  private:
-  // Each goes to the fold that has the fewest of them, and then the most room.
+  // Each row goes to the fold that has the fewest of these rows, and in a tie to the one with the most room.
   void deal_rows(std::span<const uint32_t> rows) {
     std::vector<uint32_t> held(folds_.count);
     for (const uint32_t row : rows) {

@@ -1,3 +1,4 @@
+// Assigns rows to stratified cross-validation folds.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace tightfit {
 
-// Which fold holds out each row. A single split is one fold.
+// Says which fold holds out each row. A single validation split is one fold.
 struct Folds {
   static constexpr int32_t kAlwaysTrained = -1;
 
@@ -17,8 +18,8 @@ struct Folds {
   RowSplit split(int32_t fold) const;
 };
 
-// Their sizes differ by one row at most, and so do their counts of each stratum. With several labels a row, each
-// label is spread as evenly as those that are rarer allow.
+// The folds' sizes differ by one row at most, and so do their counts of each stratum. With several labels a row, each
+// label is spread as evenly as the rarer labels allow.
 Folds stratified_folds(const Targets& targets, int64_t count, uint64_t seed);
 
 }  // namespace tightfit

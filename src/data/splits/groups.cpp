@@ -17,7 +17,7 @@ namespace {
 
 // Only so many of the emptiest parts are tried for a group, so that many folds take no longer than a few.
 constexpr size_t kPartsTried = 32;
-// How far the seed may raise a group's place in the order.
+// The seed may raise a group's weight in the dealing order by up to this fraction.
 constexpr double kJitter = 0.25;
 
 // Counts the rows of each stratum in one group at a time.
@@ -62,8 +62,8 @@ class GroupCensus {
   std::vector<uint32_t> present_;
 };
 
-// Gives each group to the part where it adds least to the chi-squared distance from the parts' shares of every stratum
-// and of all the rows. The groups that matter most go first, and the small ones then even out what they left.
+// Gives each group to the part (a fold, or a side of a split) where it adds least to the chi-squared distance from the
+// parts' shares of each stratum and of all rows. The groups that matter most go first, and small ones then even it out.
 class GroupDealer {
  public:
   GroupDealer(const Targets& targets, const Groups& groups, std::vector<double> shares)
@@ -74,7 +74,7 @@ class GroupDealer {
         size_weight_(std::sqrt(static_cast<double>(census_.strata()))),
         held_(shares_.size() * census_.strata()) {}
 
-  // Each row's part.
+  // Returns each row's part.
   std::vector<int32_t> deal(Key key) {
     const std::vector<uint32_t> order = weightiest_first(key);
     std::vector<int32_t> parts(rows_, Folds::kAlwaysTrained);
@@ -98,7 +98,7 @@ class GroupDealer {
  private:
   using Parts = std::set<std::pair<size_t, int32_t>>;
 
-  // Of the group in the census, in a part that has `size` rows and `held` of each stratum, or none if that is empty.
+  // Returns the cost of adding the census's group to a part with `size` rows and `held` of each stratum (0 if empty).
   double cost(size_t rows, size_t size, std::span<const uint32_t> held) const {
     const auto growth = [](double added, double before, double total) { return added * (2 * before + added) / total; };
     double sum =

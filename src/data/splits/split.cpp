@@ -11,7 +11,7 @@
 namespace tightfit {
 namespace {
 
-// The rows that may be held out, by stratum and otherwise in a random order.
+// Returns the rows that may be held out, sorted by stratum and shuffled within each.
 std::vector<uint32_t> candidates_of(const Targets& targets, uint64_t seed) {
   const std::vector<uint32_t> strata = strata_of(targets);
   std::vector<uint32_t> candidates = all_rows(strata.size());

@@ -1,3 +1,4 @@
+// Splits a table's rows into a training set and a validation set.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace tightfit {
 
-// Row numbers, each list in ascending order.
+// Both lists hold row numbers in ascending order.
 struct RowSplit {
   std::vector<uint32_t> train;
   std::vector<uint32_t> valid;
@@ -18,7 +19,7 @@ std::vector<uint32_t> all_rows(size_t count);
 // Holds out `fraction` of the rows, and at least one, in equal shares of each stratum. A class's only row stays in
 // training.
 RowSplit stratified_split(const Targets& targets, double fraction, uint64_t seed);
-// As many of `count` rows that have no labels, in no order.
+// Chooses `fraction` of `count` unlabelled rows at random, and at least one, and returns them unsorted.
 std::vector<uint32_t> random_rows(size_t count, double fraction, uint64_t seed);
 
 }  // namespace tightfit

@@ -1,3 +1,4 @@
+// Chooses the rows of each optimizer step, from the seed and the step's number alone.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,6 @@
 
 namespace tightfit {
 
-// Which rows each optimizer step takes: a function of the seed and the step's number alone.
 // An epoch takes every row once, and its last step may be short.
 class StepOrder {
  public:
@@ -17,7 +17,7 @@ class StepOrder {
   StepOrder(std::vector<uint32_t> rows, int64_t batch_size, std::optional<uint64_t> seed);
 
   int64_t steps_per_epoch() const { return (std::ssize(rows_) + batch_size_ - 1) / batch_size_; }
-  // `step` counts from 0. Valid until the next call.
+  // `step` counts from 0. The result is valid until the next call.
   std::span<const uint32_t> rows_of(int64_t step);
 
  private:

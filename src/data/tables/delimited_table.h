@@ -1,3 +1,4 @@
+// Reads CSV, TSV and other tables whose fields are separated by one character.
 #pragma once
 
 #include <memory>
@@ -7,7 +8,7 @@
 
 namespace tightfit {
 
-// CSV and its kin. Without a header the columns are "1", "2", ... The dialect is detected unless it is given.
+// Without a header the columns are named "1", "2", ... The dialect is detected unless it is given.
 std::unique_ptr<TableFormat> open_delimited_table(TextFile file, const TableHints& hints,
                                                   std::optional<Dialect> dialect);
 

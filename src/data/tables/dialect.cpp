@@ -33,7 +33,7 @@ char delimiter_named(const std::string& name) {
   return name[0];
 }
 
-// Excel's first line, `sep=;`.
+// Excel may declare the separator in a first line such as `sep=;`.
 std::optional<char> declared_delimiter(const TextFile& file) {
   TextFile lines = file.first_lines();
   std::string_view line = lines.take_until("\r\n");
@@ -71,7 +71,7 @@ size_t filled_cells(const Record& record) {
   return filled;
 }
 
-// Narrow enough that it cannot be the real header, or a row.
+// A title line is narrow enough that it cannot be the real header, or a row.
 bool is_title_of(const Record& line, const Record& header) {
   if (line.fields[0].starts_with('#')) return true;
   // pandas leaves the name of its index empty.
@@ -80,11 +80,11 @@ bool is_title_of(const Record& line, const Record& header) {
   return !may_be_header && filled_cells(line) < std::min<size_t>(filled_cells(header), 3);
 }
 
-// One way to read the first lines.
+// A Candidate is one way to read the first lines.
 struct Candidate {
   Dialect dialect;
-  size_t names = 0;       // of the hints, in its header
-  bool is_table = false;  // of several columns, with rows of one width
+  size_t names = 0;       // how many of the expected names its header has
+  bool is_table = false;  // it has several columns, and rows of one width
 
   auto merit() const { return std::tuple(names, is_table); }
 };
@@ -103,7 +103,7 @@ Candidate judge(Dialect dialect, std::span<const Record> records, const std::set
   return {dialect, found.size(), header.fields.size() > 1 && !rows.empty() && std::ranges::all_of(rows, fits)};
 }
 
-// As people type: "id, text, label".
+// Returns whether a space follows each separator, as when people type "id, text, label".
 bool is_spaced(const TextFile& file, Dialect dialect) {
   const std::vector<Record> records = first_records(file, dialect);
   const auto has_spaces = [](const Record& record) {
@@ -154,7 +154,7 @@ Dialect detect_layout(const TextFile& file, const TableHints& hints) {
   for (const auto& [delimiter, name] : kDelimiters) {
     if (delimiter == usual) continue;
     const Candidate other = best_with(delimiter);
-    // Literal quotes may hide that a TSV file is even.
+    // Literal quotes may hide that the rows of a TSV file are all of one width.
     if (usual == '\t' && other.names <= best.names) continue;
     if (!hints.header && other.is_table && best.is_table) {
       refuse("{}: its columns may be parted by a {} or by a {}.\nPass --delimiter.", file.path().string(),

@@ -1,3 +1,4 @@
+// Detects how a delimited table is written: its separator, its quoting and any title lines above it.
 #pragma once
 
 #include <string>
@@ -8,20 +9,20 @@
 
 namespace tightfit {
 
-// What is known of a table before it is opened.
+// Holds what is known of a table before it is opened.
 struct TableHints {
   bool header = true;
-  std::vector<std::string> names;  // that its header should have; they tell it from a title
+  std::vector<std::string> names;  // columns that are expected; they tell the header from a title line
   Reading flags;
   bool keeps_totals = false;
 };
 
-// The separator and the lines above the table, from the file's first lines.
+// Finds the separator and the number of lines above the table, from the file's first lines.
 Dialect detect_layout(const TextFile& file, const TableHints& hints);
-// The same with the quoting. To learn that of a TSV file, it is read through, unless it is a pipe.
+// Finds the layout and also the quoting. For that, a TSV file is read to its end, unless it is a pipe.
 Dialect detect_dialect(const TextFile& file, const TableHints& hints);
 
-// "comma", "tab", ...
+// Returns a name such as "comma" or "tab".
 std::string name_of_delimiter(char delimiter);
 
 }  // namespace tightfit

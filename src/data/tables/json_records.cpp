@@ -65,7 +65,7 @@ bool JsonRecords::reach_next_object() {
   return true;
 }
 
-// Gives the stop.
+// Copies up to and including the first of `stops`, and returns that character.
 char JsonRecords::copy_through(const char* stops, JsonRecord& record) {
   for (std::string_view part = file_.take_until(stops);; part = file_.take_until(stops)) {
     if (record.text.size() + part.size() > kMostRowBytes) refuse_long_row(place(record.line), kWantedForm);

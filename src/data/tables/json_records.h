@@ -1,3 +1,4 @@
+// Splits JSON Lines, or one JSON array, into the texts of its objects.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace tightfit {
 
-// By its name, or by a start such as `{"` or `[{`.
+// Decides by the file's name, or by a start such as `{"` or `[{`.
 bool holds_json(const TextFile& file);
 
 struct JsonRecord {
@@ -15,7 +16,7 @@ struct JsonRecord {
   int64_t line = 0;  // where it starts
 };
 
-// Cuts JSON Lines, or one array, into the texts of its objects. A parser would need the whole array in memory.
+// The text is split before it is parsed, because a parser would need the whole array in memory.
 class JsonRecords {
  public:
   explicit JsonRecords(TextFile file);
@@ -23,7 +24,7 @@ class JsonRecords {
   const TextFile& file() const { return file_; }
   bool is_array() const { return is_array_; }
   std::string place(int64_t line) const;
-  // False at the end.
+  // Returns false at the end of the file.
   bool next(JsonRecord& record);
 
  private:

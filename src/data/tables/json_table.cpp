@@ -20,9 +20,9 @@ namespace {
 
 constexpr size_t kRecordsForKeys = 1000;
 constexpr size_t kBytesForKeys = size_t{1} << 18U;
-// Its text, and the parser's index and strings.
+// A record is held once as text, and once as the parser's index and strings.
 constexpr size_t kCopiesOfRecord = 2;
-// The most that one byte of a record takes from here on: 4 in the parser's index, and its copies as a cell.
+// From here on, one byte of a record takes at most 4 bytes in the parser's index, plus its copies as a cell.
 constexpr size_t kParsingFactor = 4 + kCopiesOfRow;
 
 bool is_literal(std::string_view token) {
@@ -80,7 +80,7 @@ class JsonTable final : public TableFormat {
   }
 
  private:
-  // What `visit` is given lasts until the next record is parsed.
+  // The views that `visit` receives are valid until the next record is parsed.
   template <class Visit>
   void for_each_member(JsonRecord& record, Visit visit) try {
     require_utf8(record.text, [&] { return records_.place(record.line); });

@@ -1,3 +1,4 @@
+// Reads JSON Lines, or a JSON array of objects, as a table.
 #pragma once
 
 #include <memory>

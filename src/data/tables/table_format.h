@@ -1,3 +1,4 @@
+// Declares the interface that the reader of each table format, such as CSV or JSON, implements.
 #pragma once
 
 #include <optional>
@@ -8,7 +9,7 @@
 
 namespace tightfit {
 
-// The rows of a table in one format. Each is valid UTF-8 and has a field for every column, or is refused.
+// Every row that a format returns is valid UTF-8 and has a field for every column. Any other row is refused.
 class TableFormat {
  public:
   virtual ~TableFormat() = default;
@@ -17,10 +18,10 @@ class TableFormat {
   virtual bool next(Record& row) = 0;
   virtual const TextFile& file() const = 0;
   virtual std::optional<Dialect> dialect() const { return std::nullopt; }
-  // For people. These two are about the rows read so far.
+  // These two describe the rows read so far to the user.
   virtual std::string description() const = 0;
   virtual std::vector<std::string> notes() const { return {}; }
-  // What the longest row so far has taken beside its fields.
+  // Returns the memory that the longest row so far has taken, apart from its fields.
   virtual size_t working_bytes() const { return 0; }
 };
 

@@ -16,9 +16,9 @@ namespace tightfit {
 namespace {
 
 constexpr size_t kMostBytesAhead = size_t{1} << 18U;
-// Such as a sum, a mean and a count.
+// A table may end in several summary rows, such as a sum, a mean and a count.
 constexpr size_t kMostSummaryRows = 4;
-// No flag would name a longer one.
+// No flag would name a column whose name is longer.
 constexpr size_t kLongestName = size_t{1} << 16U;
 
 }  // namespace
@@ -26,7 +26,7 @@ constexpr size_t kLongestName = size_t{1} << 16U;
 TableReader::TableReader(TextFile file, const TableHints& hints, std::optional<Dialect> dialect) : path_(file.path()) {
   const bool is_json = holds_json(file) && (hints.flags.delimiter.empty() || names_json(file.extension()));
   format_ = is_json ? open_json_table(std::move(file)) : open_delimited_table(std::move(file), hints, dialect);
-  // Python lines up its predictions with the rows that it gave.
+  // "<data>" keeps every row, because Python lines up the predictions with the rows that it passed.
   if (path_ != "<data>" && !hints.keeps_totals) totals_.emplace();
   is_unconverted_.resize(columns().size());
   if (const std::optional<ConvertedTable>& converted = format_->file().converted()) {

@@ -1,3 +1,4 @@
+// Reads a table of any format a row at a time, and leaves out any rows of totals at its end.
 #pragma once
 
 #include <cstdint>
@@ -16,33 +17,29 @@
 
 namespace tightfit {
 
-// A table in any format, a row at a time. Rows of totals at its end are left out.
 class TableReader {
  public:
   // Refuses a table that has no rows. The dialect is detected unless it is given.
   explicit TableReader(const Path& path, const TableHints& hints = {}, std::optional<Dialect> dialect = std::nullopt)
       : TableReader(TextFile(path, hints.flags.encoding), hints, dialect) {}
-  // Of a file that is open.
   TableReader(TextFile file, const TableHints& hints, std::optional<Dialect> dialect);
 
   const Path& path() const { return path_; }
   const TableFormat& format() const { return *format_; }
   const std::vector<std::string>& columns() const { return format_->columns(); }
-  // For people: how the rows so far have been read.
+  // These two tell the user how the rows so far have been read.
   std::string description() const;
-  // On the rows so far.
   std::vector<std::string> notes() const;
-  // By its very name, else whatever the letter case and the spaces around it. Refuses a name that two columns share.
+  // Tries the exact name, and then ignores letter case and surrounding spaces. Refuses a name that two columns share.
   std::optional<size_t> find_column(std::string_view name) const;
 
-  // Up to `count` rows, or fewer if they are long, without using them up. Call it before `next`.
+  // Peeks at up to `count` rows, or fewer if they are long, without consuming them. Call it before `next`.
   const std::deque<Record>& first_rows(int64_t count);
   // Moves to the next row; the first call moves to the first.
   bool next();
-  // Refuses a cell whose value is unknown: a formula that was never computed, or one of a column that was not
-  // converted.
+  // Refuses a cell whose value is unknown: a formula that was never computed, or one in an unconverted column.
   std::string_view operator[](size_t column) const;
-  // `train.csv, line 7, column "text"`
+  // Returns a location such as `train.csv, line 7, column "text"`.
   std::string place(size_t column) const;
   int64_t line() const { return record_.line; }
   size_t row_bytes() const { return record_.fields.held_bytes() + format_->working_bytes(); }

@@ -1,4 +1,4 @@
-// Files that hold texts and no columns.
+// Reads files that hold texts and have no columns: FASTA, and plain text with one record a line.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace tightfit {
 
-// Gives each record's text in parts, since one may be a whole chromosome.
+// Returns each record's text in parts, since one record may be a whole chromosome.
 class TextRecords {
  public:
   explicit TextRecords(TextFile file) : file_(std::move(file)) {}
@@ -19,14 +19,14 @@ class TextRecords {
   TextRecords& operator=(const TextRecords&) = delete;
   virtual ~TextRecords() = default;
 
-  // Moves to the next record, once the last has been read to its end. False when none are left.
+  // Moves to the next record, once the last has been read to its end. Returns false when none are left.
   virtual bool next() = 0;
-  // Adds up to a block of the record to `text`. False when the record has ended.
+  // Appends up to a block of the record to `text`. Returns false when the record has ended.
   virtual bool read_on(std::string& text) = 0;
 
-  // Empty if the record has none.
+  // The id is empty if the record has none.
   const std::string& id() const { return id_; }
-  // Where the record starts, from 1.
+  // Returns the line on which the record starts, counted from 1.
   int64_t line() const { return first_line_; }
   std::string encoding() const { return file_.encoding(); }
   std::optional<double> share_read() const { return file_.share_read(); }

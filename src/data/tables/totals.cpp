@@ -33,7 +33,7 @@ struct Number {
   double rounding;  // half a unit of its last decimal; 0 for a whole number
 };
 
-// `mark` is the decimal mark. The other one of comma and point may part thousands.
+// `mark` is the decimal mark. The other one of comma and point may separate thousands.
 std::optional<Number> number_in(std::string_view cell, char mark) {
   if (cell.empty() || cell.size() > kLongestCell || cell.front() > '9') return std::nullopt;
   std::string plain(cell);
@@ -51,7 +51,7 @@ char last_mark(std::string_view cell) {
   return at == std::string_view::npos ? '.' : cell[at];
 }
 
-// Such as "Total", "TOTAL:", "Grand total" or "Total (40 rows)".
+// Matches cells such as "Total", "TOTAL:", "Grand total" or "Total (40 rows)".
 bool has_word(std::string_view cell, std::span<const std::string_view> words) {
   if (cell.empty() || cell.size() > kLongestCell) return false;
   const std::string folded = text::is_ascii(cell) ? ascii_lowercase(cell) : folded_name(cell);
@@ -70,7 +70,7 @@ void Totals::add(const StringList& row, size_t columns) {
     Column& column = columns_[i];
     const std::string_view cell = trimmed(row[i]);
     if (cell.empty()) continue;
-    // This is the commonest cell of a table with thousands of labels.
+    // A single digit gets a fast path, as it is the commonest cell of a table with thousands of labels.
     const bool is_digit = cell.size() == 1 && cell[0] >= '0' && cell[0] <= '9';
     const std::optional<Number> number =
         is_digit ? Number{static_cast<double>(cell[0] - '0'), 0} : number_in(cell, last_mark(cell));
@@ -148,7 +148,7 @@ bool Totals::is_summary(const StringList& row) const {
     if (agreement == Agreement::certain) return true;
     possible += agreement == Agreement::possible ? 1 : 0;
   }
-  // Then the cell that marks it must say nothing else, since "not good at all" may have the mean of the labels.
+  // With no certain cell, the text must be the marker word alone, since "not good at all" may have the mean label.
   const bool is_only_a_word = text.find(' ') == std::string_view::npos || ascii_lowercase(text) == "grand total";
   return (says_sum || says_mean) && possible > 0 && possible == filled.size() && is_only_a_word;
 }

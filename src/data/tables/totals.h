@@ -11,17 +11,17 @@
 
 namespace tightfit {
 
-// It looks at all the columns, and not at those that a job asks for, so every reading of a table finds the same rows.
+// Totals looks at all the columns, not only those that a job asks for, so every reading of a table finds the same rows.
 class Totals {
  public:
   // Counts a row of data.
   void add(const StringList& row, size_t columns);
-  // Whether the row is marked as a summary, by a word such as "Total" or by having no text, and its numbers sum up the
-  // rows that were added.
+  // Returns whether the row is marked as a summary, by a word such as "Total" or by having no text, and its numbers sum
+  // up the rows that were added.
   bool is_summary(const StringList& row) const;
 
  private:
-  // How well one cell of a row agrees with being a summary.
+  // This says how well one cell of a row agrees with the row being a summary.
   enum class Agreement : uint8_t {
     none,
     possible,  // it would be a likely value in a row of data too

@@ -8,7 +8,7 @@
 namespace tightfit {
 namespace {
 
-// How a file reads under one rule for quotes.
+// Records how a file reads under one rule for quotes.
 struct Trial {
   int64_t broken_line = 0;      // of the first fault or ragged row; 0 if there is none
   int64_t first_long_line = 0;  // of the first record that spans lines

@@ -1,3 +1,4 @@
+// Decides whether the quotes in a TSV file enclose fields or are ordinary characters.
 #pragma once
 
 #include <string_view>

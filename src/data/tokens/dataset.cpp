@@ -19,7 +19,7 @@ namespace {
 
 constexpr size_t kChunkRows = 2048;
 
-// Reads all but the model's input. `take_input` is given each chunk for that, and returns the tokens so far.
+// Reads everything but the model's input. `take_input` takes that from each chunk, and returns the token count so far.
 Dataset read_rows(RowSource& source, LabelSpool& labels, const ReadingListener& listen,
                   const std::function<int64_t(RowChunk&)>& take_input) {
   const Stopwatch stopwatch;
@@ -58,7 +58,7 @@ void add_tokens(TokenisedRows rows, Dataset& data) {
     data.storage_warnings.push_back(std::move(warning));
 }
 
-// Of the texts as the tokenizer gets them. So it covers whatever chooses or changes them, and nothing else of the file.
+// Hashes the texts as the tokenizer gets them, so it covers whatever chooses or changes them and nothing else.
 class TextDigest {
  public:
   explicit TextDigest(const TableRequest& request) {
@@ -82,7 +82,7 @@ class TextDigest {
   size_t bytes_ = 0;
 };
 
-// Refuses other texts than the first reading's: they would not belong to its labels, nor to its key in the cache.
+// Refuses texts that changed since the first reading: they would match neither its labels nor its key in the cache.
 void read_again(const Dataset& data, const TextDigest& expected, const TextEncoder& encoder,
                 const ReadingListener& listen, TokenisedRows& rows) {
   const TableRequest& first = data.request;

@@ -1,3 +1,4 @@
+// Reads a whole table into a tokenised Dataset, and gathers its rows as Examples for a model.
 #pragma once
 
 #include <cstdint>
@@ -17,14 +18,14 @@
 
 namespace tightfit {
 
-// A whole table, ready for a model. Its text is gone.
+// A Dataset keeps a table's tokens, but not its text.
 struct Dataset {
   TokenStore tokens;
   std::string id_name;
   RowIds ids;
   Targets targets;             // of no rows when the table is unlabelled
   std::vector<float> weights;  // of each row in the loss; empty for all ones
-  // Where the rows came from. Its `others` are --keep-columns and --by, and are empty where the table lacks them.
+  // The rows came from this request. Its `others` are --keep-columns and --by, and are empty if the table lacks them.
   TableRequest request;
   std::vector<StringList> others;   // a cell for each record
   std::vector<uint64_t> text_keys;  // of each row, unless the rows are token ids or windows
@@ -32,20 +33,20 @@ struct Dataset {
   int64_t records = 0;              // that were read; in windows, each has become any number of rows
   bool calls_for_uppercase = false;
   Path cached_in;                             // the folder, if an earlier job tokenised it
-  std::vector<std::string> storage_warnings;  // on where its tokens lie
-  // Of what was held while it was read.
+  std::vector<std::string> storage_warnings;  // about where the tokens are stored
+  // These three measure the memory that was held while the table was read.
   LongestRow longest;
   size_t chunk_bytes = 0;         // of all its chunks together
   size_t dropped_text_bytes = 0;  // weights, groups, folds and a block of labels, as they were written
 
-  // What it holds in memory, apart from its targets and its rows' digests.
+  // Returns the memory that the Dataset holds, apart from its targets and `text_keys`.
   size_t held_bytes() const;
   bool has_targets() const { return targets.rows() > 0; }
-  // The cells of one of the other columns; null if it was not read.
+  // Returns the cells of one of the other columns, or null if it was not read.
   const StringList* other(std::string_view name) const;
 };
 
-// How far one pass over a source has come.
+// Says how far one pass over a source has come.
 struct ReadingProgress {
   bool tokenising = false;
   int64_t records = 0;
@@ -59,13 +60,13 @@ using ReadingListener = std::function<void(const ReadingProgress&)>;
 // A file is first read through, which checks its rows and gives the key of its tokens in the cache. If they are not
 // there, it is read again. A pipe is read once, and not cached.
 Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelSpool& labels, const ReadingListener& listen);
-// The same for a source of token ids, which is read once.
+// This overload takes a source of token ids, which is read once.
 Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelSpool& labels, const ReadingListener& listen);
 
 // Holds the memory that Examples point into, and reuses it from call to call.
 class ExampleBuffer {
  public:
-  // Valid until the next call.
+  // The result is valid until the next call.
   std::span<const Example> gather(const Dataset& data, std::span<const uint32_t> rows, bool with_targets = true);
 
  private:

@@ -1,3 +1,4 @@
+// Defines Example, one tokenised row with its targets, as a view of memory that the caller keeps.
 #pragma once
 
 #include <cstdint>
@@ -6,15 +7,14 @@
 namespace tightfit {
 
 struct MaskedToken {
-  int32_t place;  // in its row
-  int32_t word;   // the id that was there
+  int32_t place;  // the position in its row
+  int32_t word;   // the token id that was there
 };
 
-// One tokenised row, as a view of memory that the caller keeps.
 struct Example {
   std::span<const int32_t> ids;    // at least one
   int32_t second_segment = 0;      // where token type 1 starts; `ids.size()` when every token has type 0
-  uint32_t number = 0;             // the row's number in the data, which keys its dropout
+  uint32_t number = 0;             // the row's number in the data, which seeds its dropout
   std::span<const float> targets;  // one for each logit (a class is one-hot); unused in prediction
   float weight = 1;
   std::span<const float> target_weights;  // a further factor for each target; empty for all ones

@@ -18,7 +18,7 @@ constexpr int64_t kSuspectOneIn = 10;
 
 bool is_run(std::span<const int64_t> ids) { return std::ranges::count(ids, ids.front()) == std::ssize(ids); }
 
-// Adds ids that follow the `first` of their row, whose second segment starts at `second_segment`.
+// Appends `ids`, which start at position `first` of a row whose second segment starts at `second_segment`.
 void append(std::span<const int64_t> ids, size_t first, size_t second_segment, Encoding& encoding) {
   encoding.ids.insert(encoding.ids.end(), ids.begin(), ids.end());
   encoding.second_segment += static_cast<int32_t>(std::clamp(second_segment, first, first + ids.size()) - first);
@@ -71,7 +71,7 @@ IdEncoder::Tokens IdEncoder::checked_tokens(const RowChunk& chunk, size_t row) {
   return {ids, second_segment(chunk, row, ids)};
 }
 
-// `ids` are a part of that row's.
+// `ids` must be a subspan of that row's token ids.
 size_t IdEncoder::second_segment(const RowChunk& chunk, size_t row, std::span<const int64_t> ids) const {
   if (chunk.token_types.empty()) return ids.size();
   const auto skipped = static_cast<size_t>(ids.data() - chunk.token_ids[row].data());
@@ -143,7 +143,7 @@ std::span<const int64_t> IdEncoder::without_padding(const RowChunk& chunk, size_
         "Pass --pad-id {} if it is always padding there, or --pad-id -1 if it never is. Otherwise give the mask: {}.",
         source_.place(chunk, row), *special.pad, *special.pad, mask_remedy());
   }
-  // Where the tokenizer frames every text with the padding id, the one next to the text is a token.
+  // If the tokenizer opens or closes every text with the padding id, the one next to the text is a real token.
   if (first > 0 && all[first - 1] == special.opening) --first;
   if (end < all.size() && all[end] == special.closing) ++end;
   const std::span<const int64_t> ids = all.subspan(first, end - first);
@@ -154,7 +154,7 @@ std::span<const int64_t> IdEncoder::without_padding(const RowChunk& chunk, size_
   return ids;
 }
 
-// As the tokenizer cuts a text or a pair: between the special tokens that open and close each.
+// Truncates as the tokenizer would a text or a pair, keeping the special tokens that open and close each.
 Encoding IdEncoder::cut_to_length(Tokens tokens) const {
   const auto [ids, boundary] = tokens;
   const auto length = static_cast<size_t>(settings_.options.max_length);

@@ -1,3 +1,4 @@
+// Prepares the user's own token ids for a model: removes their padding, checks them, and truncates them.
 #pragma once
 
 #include <cstdint>
@@ -19,24 +20,23 @@ struct IdSettings {
   bool pad_is_recorded = false;  // the model was trained on ids from which the same padding was taken
 };
 
-// Makes one source's token ids fit for a model: without their padding, checked, and cut to length.
 class IdEncoder {
  public:
-  // Refuses a length that the model cannot take. `source` outlives it.
+  // Refuses a length that the model cannot take. `source` must outlive this object.
   IdEncoder(IdSettings settings, const RowSource& source);
 
   int64_t vocabulary_size() const { return settings_.limits.vocabulary_size; }
   // These two refuse rows whose padding cannot be told from their tokens.
   std::vector<Encoding> encode(const RowChunk& chunk);
-  // All of one row's ids, in rows of about equal length. Each opens and closes as the whole did.
+  // Cuts all of one row's ids into windows of about equal length. Each gets the row's opening and closing token.
   std::vector<Encoding> encode_in_windows(const RowChunk& chunk, size_t row);
-  // For people: the source's description, with what counts as padding.
+  // Describes the source to the user, and says what counts as padding.
   std::string description() const;
-  // On the rows so far: the runs of one id that are read as tokens, since the padding is known to be another.
+  // Reports the runs of one id so far that were read as tokens, because the padding id is known to be another.
   std::vector<std::string> notes() const;
 
  private:
-  // One row without its padding.
+  // Holds one row without its padding.
   struct Tokens {
     std::span<const int64_t> ids;
     size_t second_segment;  // where token type 1 starts; `ids.size()` when every token has type 0
@@ -54,7 +54,7 @@ class IdEncoder {
   const RowSource& source_;
   int64_t unmasked_rows_ = 0;
   bool has_met_padding_ = false;
-  // By id, the rows that start or end in a run of it once their padding is gone.
+  // For each token id, this counts the rows that start or end in a run of it once their padding is gone.
   std::map<int64_t, int64_t> rows_with_runs_;
 };
 

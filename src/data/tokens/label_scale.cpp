@@ -43,7 +43,7 @@ LabelScale scale_for(Moments moments, Standardizing standardizing) {
   if (standardizing == Standardizing::none) return {};
   const bool shifts = standardizing == Standardizing::shift_and_scale;
   const auto unit = static_cast<float>(shifts ? moments.deviation : std::hypot(moments.mean, moments.deviation));
-  // Of labels that are all the same, the deviation is only rounding.
+  // If the labels are all the same, their deviation is only rounding error.
   const bool has_spread = std::isnormal(unit) && unit > 1e-9 * std::abs(moments.mean);
   return {shifts ? static_cast<float>(moments.mean) : 0, has_spread ? unit : 1};
 }

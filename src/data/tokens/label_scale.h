@@ -1,4 +1,4 @@
-// A regression learns each target in units of its spread, so that the labels' own unit does not matter.
+// Standardises a regression's targets by their spread, so that the labels' own unit does not matter.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ struct Moments {
   double deviation = 0;
 };
 
-// Of each target over these rows, by their weights, without missing labels and after any transform.
+// Returns each target's weighted mean and deviation over `rows`, after any transform and without missing labels.
 std::vector<Moments> moments_of(const Dataset& data, std::span<const uint32_t> rows);
 
 // A label is `shift + unit * z`, where z is what the loss sees.

@@ -30,7 +30,7 @@ void Masking::apply(Key key, std::span<int32_t> ids, std::vector<MaskedToken>& m
   int64_t left = std::ranges::count_if(ids, is_word);
   int64_t wanted =
       std::min(left, std::max<int64_t>(1, static_cast<int64_t>(rate * static_cast<double>(left) + draw())));
-  // Selection sampling, under which every set of that size is as likely.
+  // This is selection sampling, under which every set of that size is equally likely.
   for (int32_t place = 0; wanted > 0; ++place) {
     int32_t& id = ids[place];
     if (!is_word(id) || draw() * static_cast<double>(left--) >= static_cast<double>(wanted)) continue;

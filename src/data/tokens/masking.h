@@ -1,3 +1,4 @@
+// Chooses and masks the tokens that a masked language model is to predict.
 #pragma once
 
 #include <cstdint>
@@ -10,15 +11,15 @@
 
 namespace tightfit {
 
-// BERT's masking: of the chosen tokens, 80% become the mask token, 10% a random word, and 10% stay.
+// This is BERT's masking: of the chosen tokens, 80% become the mask token, 10% a random token, and 10% stay.
 struct Masking {
   double rate = 0;
   int32_t mask_id = 0;
-  int32_t vocabulary_size = 0;       // random words come from below it
+  int32_t vocabulary_size = 0;       // random token ids are below this
   std::vector<int32_t> special_ids;  // sorted; they are never chosen, and never drawn
 
   bool may_choose(int32_t id) const;
-  // Chooses that share of the row's tokens, rounded at random to a count of at least one, and adds them to `masked`.
+  // Chooses the fraction `rate` of the row's tokens, rounded at random and at least one, and adds them to `masked`.
   void apply(Key key, std::span<int32_t> ids, std::vector<MaskedToken>& masked) const;
 };
 

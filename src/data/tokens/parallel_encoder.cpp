@@ -8,17 +8,17 @@
 namespace tightfit {
 namespace {
 
-// About a millisecond of work, so that handing it over costs little.
+// This is about a millisecond of work, so that handing it to a thread costs little.
 constexpr size_t kPartBytes = size_t{1} << 14U;
-// Enough for the threads to stay busy while the oldest chunk's slowest part ends.
+// This is enough for the threads to stay busy while the oldest chunk's slowest part ends.
 constexpr size_t kBytesAheadPerThread = size_t{1} << 17U;
-// A text while it is normalised and cut into tokens, for each of its bytes.
+// A text takes this many bytes for each of its own while it is normalised and tokenised.
 constexpr size_t kTokenizingFactor = 64;
-// A chunk of a table with its tokens, for each byte of text.
+// A chunk with its tokens takes this many bytes for each byte of text.
 constexpr size_t kChunkFactor = 8;
-// A window as an Encoding, apart from its share of the text's tokens.
+// A window's Encoding takes this much, apart from its tokens.
 constexpr size_t kWindowBytes = 128;
-// A tokenising thread's stack, and what its heap keeps.
+// This covers a tokenising thread's stack, and what its heap keeps.
 constexpr size_t kThreadBytes = size_t{1} << 18U;
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Tokenises chunks on several threads while the caller reads the next, and stores their rows in order.
 #pragma once
 
 #include <cstddef>
@@ -12,31 +13,30 @@
 
 namespace tightfit {
 
-// Tokenises chunks on the encoder's threads while the caller reads the next, and stores their rows in order.
 class ParallelEncoder {
  public:
-  // The most that waits while a chunk is read.
+  // Returns the most bytes that wait to be tokenised while a chunk is read.
   static size_t bytes_ahead(int threads);
-  // What the texts that are being tokenised at once take, of `waiting` bytes whose longest row has `longest`.
+  // Returns the memory of the texts being tokenised at once, when `waiting` bytes wait and no row exceeds `longest`.
   static size_t working_bytes(size_t waiting, size_t longest, int threads);
 
-  // The most that reading and tokenising a table take, when `ahead` bytes wait while a chunk is read.
+  // Bounds the memory of reading and tokenising a table, when `ahead` bytes wait while a chunk is read.
   static size_t reading_bytes(LongestRow longest, int threads, size_t ahead = 0);
-  // The same on its own threads, for tables of at most `table_bytes`. `window_tokens` is 0 unless texts become windows.
+  // Adds the threads' own memory, for tables up to `table_bytes`. `window_tokens` is 0 unless texts become windows.
   static size_t peak_bytes(LongestRow longest, int threads, size_t table_bytes, size_t window_tokens);
 
-  // The arguments outlive it.
+  // The arguments must outlive this object.
   ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows);
 
   void add(RowChunk chunk);
   // Waits for the rest, and finishes the store.
   void finish();
-  // Of the chunks that are stored, as `RowChunk::text_bytes` counts them.
+  // Returns the size of the chunks that have been stored, as `RowChunk::text_bytes` counts it.
   size_t text_bytes_done() const { return text_bytes_done_; }
   size_t records_done() const { return records_done_; }
 
  private:
-  // What each of a part's rows has become.
+  // A Part is a piece of a chunk for one thread. Each of its rows has one encoding, or one for each window.
   using Part = std::vector<std::vector<Encoding>>;
   struct Waiting {
     RowChunk chunk;
@@ -52,10 +52,10 @@ class ParallelEncoder {
   TokenisedRows& rows_;
   std::deque<Waiting> waiting_;
   size_t waiting_bytes_ = 0;
-  size_t longest_ = 0;  // of the rows for which there has been room
+  size_t longest_ = 0;  // the longest row whose memory has been checked
   size_t text_bytes_done_ = 0;
   size_t records_done_ = 0;
-  Worker workers_;  // last, so that they end before their chunks do
+  Worker workers_;  // last, so that the threads end before their chunks are freed
 };
 
 }  // namespace tightfit

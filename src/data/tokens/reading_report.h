@@ -1,4 +1,4 @@
-// What an observer hears while a table is read.
+// Reports the progress and the findings of reading a table to an Observer.
 #pragma once
 
 #include "base/observer.h"
@@ -6,12 +6,12 @@
 
 namespace tightfit {
 
-// The observer outlives the result.
+// The observer must outlive the result.
 ReadingListener report_reading(const RowSource& source, Observer& observer);
 
-// The header's line, if the tokens came from the cache.
+// Adds a line to the run's header if the tokens came from the cache.
 void report_cache(const Dataset& data, Observer& observer);
-// How its files turned out to be written, once they have been read.
+// Reports how the source's files turned out to be written. Call it once they have been read.
 void report_source(const RowSource& source, Observer& observer);
 
 }  // namespace tightfit

@@ -7,7 +7,7 @@
 namespace tightfit {
 
 Repeats join_repeats(const TokenStore& tokens, const Groups* given) {
-  // Each row leads, through others, to the first row of its group.
+  // This is a union-find: each row leads, through others, to the first row of its group.
   std::vector<uint32_t> leaders = all_rows(tokens.rows());
   const auto leader_of = [&](uint32_t row) {
     while (leaders[row] != row) row = leaders[row] = leaders[leaders[row]];

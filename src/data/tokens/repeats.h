@@ -1,4 +1,4 @@
-// Rows with equal tokens are one row to a model, so a score is honest only if they are held out together.
+// Groups rows with equal tokens, which are one row to a model: a score is honest only if they are held out together.
 #pragma once
 
 #include "data/splits/groups.h"
@@ -11,10 +11,10 @@ struct Repeats {
   size_t joins = 0;  // how many times two groups had to become one
 };
 
-// The given groups, or else single rows, joined wherever they have equal rows.
+// Starts from the given groups, or else from single rows, and merges those that contain equal rows.
 Repeats join_repeats(const TokenStore& tokens, const Groups* given);
 
-// The most that this and its result take.
+// Bounds the memory of `join_repeats` and its result.
 size_t bytes_to_join_repeats(size_t rows);
 
 }  // namespace tightfit

@@ -1,3 +1,4 @@
+// Stores the id of each row, which is that of the record in the file that the row came from.
 #pragma once
 
 #include <cstddef>
@@ -11,12 +12,12 @@
 
 namespace tightfit {
 
-// The id of each row, which is that of its record. Ids that only count the records from 0 take no memory.
+// Ids that only count the records from 0 take no memory.
 class RowIds {
  public:
   // Adds a record.
   void push_back(std::string_view id);
-  // For records that were cut into windows: the row after each one's last.
+  // When records were cut into windows, `ends` has the row after each record's last.
   void set_record_ends(std::vector<uint32_t> ends) { record_ends_ = std::move(ends); }
 
   size_t records() const { return records_; }
@@ -26,7 +27,7 @@ class RowIds {
   StringList as_list() const;
 
   size_t held_bytes() const { return names_.held_bytes() + record_ends_.size() * sizeof(uint32_t); }
-  // Of the records' ids as text.
+  // Returns the total size of the records' ids as text.
   size_t text_bytes() const { return text_bytes_; }
 
  private:

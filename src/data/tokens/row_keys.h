@@ -1,4 +1,4 @@
-// Digests by which a row is known again: in its own table, and in a later run's.
+// Hashes a row so that it can be recognised again, in its own table or in a later run's.
 #pragma once
 
 #include <cstdint>

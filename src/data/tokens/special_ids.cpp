@@ -18,7 +18,7 @@ constexpr auto kTokenizerFiles = std::to_array<std::string_view>(
 
 Json load_if_present(const Path& path) { return exists(path) ? Json::load(path) : Json(); }
 
-// A special token is the one id that it adds to an empty text.
+// A special token's id is the one id that it adds to the encoding of an empty text.
 std::optional<int32_t> id_of_special_token(const Tokenizer& tokenizer, std::string_view token) {
   const std::vector<int32_t> frame = tokenizer.encode(TextRow{""}, {}).ids;
   const std::vector<int32_t> ids = tokenizer.encode(TextRow{token}, {}).ids;

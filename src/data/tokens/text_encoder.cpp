@@ -24,7 +24,7 @@ uint64_t digest_of_tokenizer(const Path& folder) {
       digest.add_bytes(part);
     }
   }
-  // These choose the class, which builds much of the pipeline.
+  // These keys choose the tokenizer's class, which builds much of the pipeline.
   const JsonFields config = text::load_optional(folder / "config.json");
   for (const std::string_view key : {"model_type", "tokenizer_class"}) digest.add(config.json()[key].dump());
   return digest.value();
@@ -123,11 +123,11 @@ void TextEncoder::fit_to_model(Encoding& encoding, const std::function<std::stri
 }
 
 size_t TextEncoder::bytes_to_load(const Path& folder) {
-  // These are for each byte of the files. Parsing the JSON takes the most.
+  // These factors are bytes of memory for each byte of the files. Parsing the JSON takes the most.
   constexpr size_t kTokenizerFactor = 10;
   // A SentencePiece model is denser, and its merges are derived from it.
   constexpr size_t kSentencePieceFactor = 16;
-  // So are vocab.json with merges.txt, and vocab.txt may have a token in every three bytes.
+  // vocab.json with merges.txt is denser too, and vocab.txt may have a token in every three bytes.
   constexpr size_t kBpeFilesFactor = 16;
   constexpr size_t kWordListFactor = 32;
   const auto size_of = [&](const Path& name) {

@@ -1,3 +1,4 @@
+// Tokenises text with a run's settings, and checks the result against a model's limits.
 #pragma once
 
 #include <cstdint>
@@ -15,14 +16,13 @@ namespace tightfit {
 // The default of --max-length is the model's limit, but no more than this.
 inline constexpr int64_t kLongestDefaultLength = 512;
 
-// "head", "tail" or "both"; "" is "head".
+// The name is "head", "tail" or "both", and "" means "head".
 Truncate truncation_named(std::string_view name);
 std::string_view name_of(Truncate part);
 
 // Folders with the same digest hold the same tokenizer.
 uint64_t digest_of_tokenizer(const Path& folder);
 
-// What a model can take.
 struct ModelLimits {
   int64_t length = 0;
   int64_t vocabulary_size = 0;
@@ -32,10 +32,10 @@ struct ModelLimits {
 // Refuses a --max-length that the model cannot take.
 void check_length(int64_t max_length, ModelLimits limits);
 
-// A tokenizer with a run's settings. With `limits`, whatever it returns can be given to that model.
+// With `limits`, whatever a TextEncoder returns can be given to that model.
 class TextEncoder {
  public:
-  // The most memory that the folder's tokenizer takes, while it is loaded too.
+  // Bounds the memory that the folder's tokenizer takes, including while it is loaded.
   static size_t bytes_to_load(const Path& folder);
 
   // Refuses a length that the model cannot take, or that leaves no room for text.
@@ -43,14 +43,14 @@ class TextEncoder {
 
   const Tokenizer& tokenizer() const { return tokenizer_; }
   int threads() const { return threads_; }
-  // Every id that it gives is below this.
+  // Every token id that the encoder returns is below this.
   int64_t id_limit() const;
-  // Of all that decides its tokens. Nothing if the tokenizer's files have changed since it was made.
+  // Hashes everything that decides the tokens. Returns nothing if the tokenizer's files have changed since loading.
   std::optional<uint64_t> digest() const;
 
   // `place` names a row in a message.
   std::vector<Encoding> encode(std::span<const TextRow> rows, const std::function<std::string(size_t)>& place) const;
-  // These two take no thread but the caller's, and are safe from several.
+  // These two run on the caller's thread, and may be called from several threads at once.
   Encoding encode(const TextRow& row, const std::function<std::string()>& place) const;
   std::vector<Encoding> encode_in_windows(std::string_view text, const std::function<std::string()>& place) const;
 
@@ -59,7 +59,7 @@ class TextEncoder {
   void fit_to_model(Encoding& encoding, const std::function<std::string()>& place) const;
 
   Path folder_;
-  uint64_t files_digest_;  // taken before they are loaded
+  uint64_t files_digest_;  // taken before the files are loaded
   Tokenizer tokenizer_;
   EncodeOptions options_;
   std::optional<ModelLimits> limits_;

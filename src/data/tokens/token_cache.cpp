@@ -20,7 +20,7 @@ constexpr uint64_t kFormatVersion = 1;
 constexpr std::string_view kExtension = ".tokens";
 constexpr uint64_t kDefaultCapacityBytes = uint64_t{10} << 30U;
 
-// An entry is the tokens, the three lists that are counted here, this, and a checksum of all of those.
+// An entry holds the tokens, the three lists that are counted here, this footer, and a checksum of all of those.
 struct Footer {
   uint64_t key = 0;
   uint64_t token_bytes = 0;
@@ -107,7 +107,7 @@ std::optional<TokenisedRows> TokenCache::find() const try {
   prune();
   return TokenisedRows{{vocabulary_size_, file, std::move(index)}, footer->unknown_tokens, std::move(record_ends)};
 } catch (const InputError&) {
-  // It is another user's, or has just been evicted.
+  // The entry belongs to another user, or has just been evicted.
   return std::nullopt;
 }
 

@@ -11,18 +11,18 @@
 
 namespace tightfit {
 
-// The entry for one table. It appears whole, by a rename, and is never changed, so jobs share it without locks.
+// This is one table's entry. It appears whole, by a rename, and never changes, so jobs share it without locks.
 class TokenCache {
  public:
-  // The digests are of all that decides the tokens. Without the encoder's, or without a folder, nothing is cached.
+  // The digests cover all that decides the tokens. Without the encoder's, or without a folder, nothing is cached.
   TokenCache(uint64_t texts, std::optional<uint64_t> encoder, int64_t vocabulary_size);
 
   const Path& folder() const { return folder_; }
-  // Nothing if the entry is absent or damaged.
+  // Returns nothing if the entry is absent or damaged.
   std::optional<TokenisedRows> find() const;
-  // An empty store, which `keep` makes the entry once it is finished.
+  // Returns an empty store. Once it is finished, `keep` turns it into the entry.
   TokenStore start();
-  // Returns a warning with the remedy if they could not be kept, else "".
+  // Returns a warning with its remedy if the rows could not be kept, and otherwise "".
   std::string keep(const TokenisedRows& rows);
 
  private:

@@ -15,7 +15,7 @@ namespace {
 void write_array_header(const TokenStore& tokens, std::string_view type, PackedFile& file) {
   static_assert(std::endian::native == std::endian::little);
   file.write(kNpyMagic);
-  // Version 1.0, and the length of a header that makes the data start at byte 128.
+  // These bytes are version 1.0, and the length of a header that makes the data start at byte 128.
   file.write(std::string_view("\x01\x00\x76\x00", 4));
   file.write(fmt::format("{:117}\n", fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}, {}), }}", type,
                                                  tokens.rows(), tokens.longest_row())));

@@ -1,4 +1,4 @@
-// Token ids in formats that other tools read.
+// Writes token ids in formats that other tools read.
 #pragma once
 
 #include <cstdint>
@@ -8,14 +8,14 @@
 
 namespace tightfit {
 
-// Whether some row is a pair whose second text has tokens of another type.
+// Returns whether some row is a pair whose second text has tokens of type 1.
 bool has_token_types(const TokenStore& tokens);
 
-// `{"input_ids": [...]}` on each line, with `token_type_ids` if there are any.
+// Writes `{"input_ids": [...]}` on each line, with `token_type_ids` if there are any.
 void write_token_lines(const TokenStore& tokens, PackedFile& file);
-// A NumPy array of int32, as wide as the longest row and padded on the right.
+// Writes a NumPy array of int32, as wide as the longest row and padded on the right.
 void write_token_array(const TokenStore& tokens, int32_t pad_id, PackedFile& file);
-// Its attention mask, as int8.
+// Writes that array's attention mask, as int8.
 void write_mask_array(const TokenStore& tokens, PackedFile& file);
 
 }  // namespace tightfit

@@ -1,3 +1,4 @@
+// Stores tokenised rows back to back in a file: two bytes a token when the vocabulary allows, else four.
 #pragma once
 
 #include <cstddef>
@@ -14,8 +15,7 @@
 
 namespace tightfit {
 
-// Tokenised rows back to back in a file: two bytes a token when the vocabulary allows, else four. They are read with
-// system calls, so only the index is the process's memory.
+// Tokens are read with system calls, so only the index counts towards the process's memory.
 class TokenStore {
  public:
   // About so many bytes are written or scanned at once. A smaller store needs no file.
@@ -28,14 +28,14 @@ class TokenStore {
     int64_t truncated_rows = 0;
   };
 
-  // An empty one. Without a file, it makes its own when it needs one.
+  // Makes an empty store. Without a file, it creates its own when it needs one.
   explicit TokenStore(int64_t vocabulary_size, std::shared_ptr<ScratchFile> file = nullptr);
-  // A finished one, whose tokens are at the start of `file`.
+  // Opens a finished store, whose tokens are at the start of `file`.
   TokenStore(int64_t vocabulary_size, std::shared_ptr<const InputFile> file, Index index);
 
   void reserve(size_t rows) { index_.starts.reserve(rows + 1); }
   void append(const Encoding& row);
-  // After the last row: writes what is waiting, and frees what was kept for more.
+  // Call this after the last row. It writes the buffered tokens, and frees the spare capacity.
   void finish();
 
   size_t rows() const { return index_.starts.size() - 1; }
@@ -44,9 +44,9 @@ class TokenStore {
   int64_t truncated_rows() const { return index_.truncated_rows; }
   size_t token_bytes() const { return half_at(rows()) * sizeof(uint16_t); }
   const Index& index() const { return index_; }
-  // In memory.
+  // Returns the bytes that the store holds in memory.
   size_t bytes() const;
-  // With the remedy, if it is large and its file takes memory; else "".
+  // Returns a warning with its remedy if the store is large and its file is kept in memory, and otherwise "".
   std::string warning_of_tmpfs() const;
 
   int64_t length(size_t row) const { return index_.starts[row + 1] - index_.starts[row]; }
@@ -57,7 +57,7 @@ class TokenStore {
   void read(size_t row, std::vector<int32_t>& ids) const;
   // Visits every row in order, with far fewer system calls than `read` would make.
   void scan(const std::function<void(size_t row, std::span<const int32_t> ids)>& visit) const;
-  // Sorted.
+  // The token ids are returned in ascending order.
   std::vector<int32_t> ids_used_by(std::span<const uint32_t> rows) const;
 
  private:
@@ -69,7 +69,7 @@ class TokenStore {
 
   int64_t vocabulary_size_;
   Index index_;
-  // One of these at most.
+  // At most one of these two is set.
   std::shared_ptr<ScratchFile> scratch_;
   std::shared_ptr<const InputFile> finished_;
   std::vector<uint16_t> waiting_;  // the last tokens, which are not in the file yet

@@ -1,3 +1,4 @@
+// Holds the tokens that a source's texts or token ids have become, as the cache stores them.
 #pragma once
 
 #include <cstdint>
@@ -9,14 +10,13 @@
 
 namespace tightfit {
 
-// What a source's texts or token ids have become.
 struct TokenisedRows {
   TokenStore tokens;
   int64_t unknown_tokens = 0;  // counted only in text
-  // In windows, the row after each record's last; else empty, since each record is one row.
+  // With windows, this has the row after each record's last. Otherwise it is empty, since each record is one row.
   std::vector<uint32_t> record_ends;
 
-  // Adds the rows that one of a chunk's has become. `continues` is whether that is a later piece of its record.
+  // Adds the encodings of one row of a chunk. `continues` says whether that row is a later piece of its record.
   void append(const TableRequest& request, std::span<const Encoding> rows, bool continues);
 };
 

@@ -22,7 +22,7 @@ StringList list_with(const Names& cells) {
   return list;
 }
 
-// The most that any two folds differ in their rows that pass.
+// Returns the largest difference between two folds in the number of their rows that pass.
 template <class Test>
 int64_t spread(const Folds& folds, Test passes) {
   std::vector<int64_t> counts(folds.count);
@@ -47,7 +47,7 @@ bool keeps_whole(const Folds& folds, const Groups& groups) {
   return true;
 }
 
-// Each label is positive at its rate, and the rare ones come with the first.
+// Each label is positive with its own probability, and the rare ones occur together with the first.
 Targets random_labels(size_t rows, const std::vector<double>& rates, double missing = 0) {
   const Key key = stream_key(rows, "labels");
   Names cells;
@@ -62,7 +62,7 @@ Targets random_labels(size_t rows, const std::vector<double>& rates, double miss
   return targets_of(cells, rates.size());
 }
 
-// Many small groups and a few large ones.
+// Makes many small groups and a few large ones.
 Groups random_groups(size_t rows, double count) {
   Names cells(rows);
   for (size_t row = 0; row < rows; ++row)

@@ -10,7 +10,7 @@ namespace {
 
 using Cells = std::vector<std::vector<std::string>>;
 
-// The column names, then the rows.
+// Returns the column names, and then the rows.
 Cells read(std::string_view content, const std::string& name = "t.csv", bool header = true) {
   const ScratchFolder folder;
   TableReader table(folder.write(name, content), {.header = header});

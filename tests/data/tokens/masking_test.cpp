@@ -12,7 +12,7 @@ constexpr int32_t kMaskId = 4;
 constexpr int32_t kWord = 7;
 const Masking kMasking = {0.15, kMaskId, 1000, {0, 2, kMaskId, 500, 1003}};
 
-// Framed, and with a special token inside.
+// The row has a special token at each end, and one inside.
 std::vector<int32_t> row_of(size_t words) {
   std::vector<int32_t> ids(words + 3, kWord);
   ids.front() = 0;
@@ -45,7 +45,7 @@ TEST(Masking, ChoosesItsShareEvenlyAndMasksReplacesAndKeeps80To10To10) {
     EXPECT_NEAR(chosen[place] / kRows, row[place] == kWord ? 0.15 : 0, row[place] == kWord ? 0.01 : 0);
   EXPECT_NEAR(became[kMaskId] / total, 0.8, 0.005);
   EXPECT_NEAR(became[kWord] / total, 0.1, 0.005);
-  // Every word that is not special, and the mask.
+  // Every token id that is not special turns up, and so does the mask token.
   EXPECT_EQ(became.size(), 997);
   EXPECT_EQ(became.rbegin()->first, 999);
   for (const int32_t special : {0, 2, 500}) EXPECT_FALSE(became.contains(special));

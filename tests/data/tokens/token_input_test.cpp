@@ -20,7 +20,7 @@ std::string npy(std::string_view header, std::string_view data) {
   return fmt::format("{}\x01{}{}{}{}{}", kNpyMagic, '\0', static_cast<char>(header.size()), '\0', header, data);
 }
 
-// A row of a model with 10 ids, where 0 pads, 1 opens and 2 closes.
+// The model has 10 token ids, where 0 is padding, 1 opens a row and 2 closes it.
 std::vector<int32_t> encoded(std::string_view list, const EncodeOptions& options) {
   const ScratchFolder folder;
   const auto source = open_rows({.path = folder.write("t.tsv", fmt::format("x\n{}\n", list)), .text = {"x"}});

@@ -1,4 +1,4 @@
-// The store on disk, and the cache of stores.
+// Tests the token store on disk, and the cache of stores.
 #include <algorithm>
 #include <array>
 #include <filesystem>
