@@ -19,7 +19,7 @@ std::vector<DeviceName> names_to_report(const std::string& wanted) {
   return {parse_device_name("tpu"), parse_device_name("cuda"), parse_device_name("cpu"), parse_device_name("xla-cpu")};
 }
 
-// What can be said without opening it.
+// Reports what is known of a device without opening it.
 DeviceReport surveyed(const DeviceName& name) {
   if (!name.platform) return {.name = "cpu", .hardware = processor_name()};
   const Finding finding = survey(*name.platform);

@@ -22,6 +22,7 @@
 #include "tightfit/tightfit.h"
 
 namespace tightfit {
+
 PassResult evaluate(const EvaluateOptions& options) {
   LoadedModels loaded(options.predictor, LoadedModels::Stay::never);
   return evaluate_with(loaded, options);

@@ -1,10 +1,10 @@
+// Declares the console of a public job, on which every report of progress is also a chance to obey `request_stop`.
 #pragma once
 
 #include "console/console.h"
 
 namespace tightfit {
 
-// The console of a public job: every report of progress is also a chance to obey `request_stop`.
 class JobConsole final : public Console {
  public:
   using Console::Console;

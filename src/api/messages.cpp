@@ -3,7 +3,6 @@
 #include <cstdio>
 
 #include "base/standard_error.h"
-#include "base/wording.h"
 #include "console/formats.h"
 #include "console/python_events.h"
 #include "ranks/ranks.h"

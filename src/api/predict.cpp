@@ -36,7 +36,7 @@ namespace {
 
 using Kind = PredictionFormat::Kind;
 
-// Nothing when the flags leave it open.
+// Returns nothing when the flags leave it open.
 std::optional<Kind> kind_of(const PredictOptions& options, const Task& task) {
   std::optional<Kind> kind = submitted_kind(options.submit);
   if (options.output != "probability") {
@@ -84,7 +84,7 @@ PassResult write_predictions(const PredictOptions& options, const TablePass& pas
   for (const Ensemble::Member* member : pass.models.members()) {
     if (pass.each_model) further.models.push_back(member->ending);
   }
-  // Where each is among the chunk's other columns.
+  // These are the kept columns' indices among the chunk's other columns.
   std::vector<size_t> places(further.kept.size());
   std::ranges::transform(further.kept, places.begin(), [&](const std::string& name) {
     return static_cast<size_t>(std::ranges::find(options.columns.keep, name) - options.columns.keep.begin());

@@ -20,7 +20,6 @@
 #include "tightfit/results.h"
 
 namespace tightfit {
-
 namespace {
 
 void check_texts(std::span<const std::string_view> texts, std::span<const std::string_view> second) {

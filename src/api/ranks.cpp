@@ -9,7 +9,7 @@
 namespace tightfit {
 
 void join_ranks(std::string_view command) {
-  // What a launcher has started then is the Python program, which has its own use for its ranks.
+  // In that case the launcher has started the user's Python program, which has its own use for its ranks.
   if (python_listens()) return;
   Ranks* ranks = Ranks::join([](std::string_view message) { write_to_standard_error(error_text(message)); });
   if (ranks == nullptr) return;

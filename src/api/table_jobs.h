@@ -1,4 +1,4 @@
-// The jobs `predict` and `evaluate`, on models that may already be loaded.
+// Runs `predict` and `evaluate` on models that may already be loaded.
 #pragma once
 
 #include "predict/loaded_models.h"

@@ -43,7 +43,7 @@
 namespace tightfit {
 namespace {
 
-// As `train` chooses it. For a model that cannot be trained here, the tokenizer's own limit stands in.
+// Chooses the length as `train` does. For a model that cannot be trained here, the tokenizer's own limit stands in.
 int64_t default_length(const Path& model, const Path& base, const Path& tokenizer) {
   try {
     return std::min(ModelFolder(model, base).architecture->length_limit(), kLongestDefaultLength);

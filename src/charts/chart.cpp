@@ -10,7 +10,7 @@
 namespace tightfit {
 namespace {
 
-// Around the plot, in pixels.
+// These are the margins around the plot, in pixels.
 constexpr double kLeft = 58;
 constexpr double kRight = 16;
 constexpr double kTop = 16;

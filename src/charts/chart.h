@@ -16,7 +16,7 @@ struct Point {
 };
 
 struct Axis {
-  std::string title;  // markup
+  std::string title;  // as HTML
   double low = std::numeric_limits<double>::infinity();
   double high = -std::numeric_limits<double>::infinity();
   bool whole = false;  // its ticks are whole numbers
@@ -25,7 +25,7 @@ struct Axis {
   void include(double value);
 };
 
-// An inline SVG picture with two axes. A `style` is a class of the page's style sheet, and texts are markup.
+// A chart has two axes. Each `style` names a class in the page's style sheet, and every text is HTML.
 class Chart {
  public:
   enum class Shape : uint8_t { wide, square, banner };
@@ -33,16 +33,16 @@ class Chart {
 
   Chart(Axis x, Axis y, Shape shape = Shape::wide);
 
-  // A line of few points shows each of them too.
+  // A curve with few points also gets a dot at each.
   void add_line(std::span<const Point> points, std::string_view style);
   // Fills the space under the points.
   void add_area(std::span<const Point> points, std::string_view style);
   void add_ring(Point point, std::string_view style);
   void add_level(double y, std::string_view label, Side side, std::string_view style);
-  // Where x equals y.
+  // Draws the diagonal on which x equals y.
   void add_diagonal();
-  // One dot for each square of `spacing` pixels that has points, and a darker one for more. So its size is bounded,
-  // and yet no outlier is lost.
+  // Draws one dot for each square of `spacing` pixels that has points, and a darker one for more. This bounds the size
+  // of the picture, and yet loses no outlier.
   void add_cloud(std::span<const double> xs, std::span<const double> ys, double spacing);
 
   std::string svg(std::string_view description) const;

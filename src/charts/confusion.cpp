@@ -15,7 +15,7 @@ namespace tightfit {
 namespace {
 
 constexpr size_t kMostInMatrix = 24;
-// More names than this do not fit side by side, and stand upright.
+// More names than this do not fit side by side, so they are written vertically.
 constexpr size_t kMostLevelNames = 7;
 constexpr size_t kMostInTable = 200;
 constexpr size_t kLongestInMatrix = 32;
@@ -50,7 +50,7 @@ std::vector<ClassCounts> count_classes(const ScoredRows& set) {
   return counts;
 }
 
-// In order.
+// Returns the classes with the most mistakes, in their original order.
 std::vector<uint32_t> classes_to_name(const ScoredRows& set) {
   const std::vector<ClassCounts> counts = count_classes(set);
   std::vector<uint32_t> classes = all_rows(counts.size());

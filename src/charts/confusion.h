@@ -1,4 +1,4 @@
-// Which classes are taken for which, in a binary or multiclass task.
+// Shows which classes a binary or multiclass model mistakes for which.
 #pragma once
 
 #include <string>
@@ -7,9 +7,9 @@
 
 namespace tightfit {
 
-// Of many classes, it names those with the most mistakes and pools the others.
+// Draws the confusion matrix. If there are many classes, it names those with the most mistakes and pools the others.
 std::string confusion_card(const ScoredRows& set);
-// Each class's precision and recall, the weakest first.
+// Lists each class's precision and recall, the weakest first.
 std::string class_table(const ScoredRows& set);
 
 }  // namespace tightfit

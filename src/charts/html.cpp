@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/wording.h"
@@ -16,7 +15,7 @@ std::string_view cut(std::string_view text, size_t most_bytes) {
   return text.substr(0, most_bytes);
 }
 
-// The code of the character that starts `text` if it overrides the direction of writing, else 0.
+// Returns the code of the first character of `text` if it overrides the direction of writing, and else 0.
 unsigned direction_control(std::string_view text) {
   if (text.size() < 3 || text[0] != '\xe2') return 0;
   const auto bits = [&](size_t at) { return static_cast<unsigned char>(text[at]) & 0x3fU; };

@@ -1,4 +1,4 @@
-// The pieces of a page. Users' text passes through `escaped` on its way there.
+// Builds the pieces of an HTML page. All text from the user must pass through `escaped`.
 #pragma once
 
 #include <cstddef>
@@ -11,21 +11,21 @@ namespace tightfit {
 
 inline constexpr size_t kLongestName = 60;
 
-// Safe as an element's text and in a quoted attribute. Control characters are spelled out, and what lies past
+// Makes text safe inside an element or a quoted attribute. Control characters are spelled out, and what lies past
 // `most_bytes` becomes an ellipsis.
 std::string escaped(std::string_view text, size_t most_bytes = kLongestName);
-// The same, but line ends stay.
+// Works like `escaped`, but keeps line breaks.
 std::string escaped_lines(std::string_view text, size_t most_bytes);
-// Four decimals or so, at any magnitude. A dash for NaN.
+// Formats a number of any magnitude to about four digits, and NaN as a dash.
 std::string shown_number(double value);
 
-// The arguments of all that follows are markup.
+// All the functions below take HTML, and escape nothing.
 
 std::string element(std::string_view tag, std::string_view content, std::string_view style = "");
 std::string remark(std::string_view content);
-// Says that only the first `shown` are there. Empty if those are all.
+// Says that only the first `shown` items are listed, or returns "" if those are all.
 std::string remark_on_rest(size_t shown, size_t all, std::string_view what);
-// Empty without content.
+// Returns "" if there is no content.
 std::string section(std::string_view id, std::string_view title, std::string_view content);
 std::string card(std::string_view title, std::string_view detail, std::string_view content,
                  std::string_view style = "");

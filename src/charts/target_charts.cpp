@@ -25,7 +25,7 @@ constexpr size_t kBins = 20;
 // A point of a ROC curve is kept when both rates together have moved this far.
 constexpr double kRocResolution = 0.008;
 
-// One output, in the rows that have its label.
+// Holds one output's targets and logits, for the rows that have its label.
 struct Labelled {
   std::vector<double> truths;
   std::vector<double> logits;
@@ -61,7 +61,7 @@ std::string roc_card(const std::string& name, const Labelled& column) {
               chart.svg("ROC curve of " + name));
 }
 
-// How each class's rows spread over the probabilities, which shows where a threshold could go.
+// Draws each class's histogram of probabilities, which shows where a threshold could go.
 std::string histogram_card(const LabelScheme& scheme, const Labelled& column) {
   std::array<std::array<double, kBins>, 2> counts{};
   for (size_t i = 0; i < column.truths.size(); ++i) {
@@ -93,24 +93,21 @@ std::string histogram_card(const LabelScheme& scheme, const Labelled& column) {
 std::string scatter_card(const std::string& name, const Labelled& column, size_t charts, LabelTransform transform) {
   const std::string scale = transform == LabelTransform::none ? "" : fmt::format(" ({})", name_of(transform));
   Axis truths{"true" + scale};
-  double squares = 0;
   for (size_t i = 0; i < column.truths.size(); ++i) {
     truths.include(column.truths[i]);
     truths.include(column.logits[i]);
-    squares += std::pow(column.logits[i] - column.truths[i], 2);
   }
   Chart chart(truths, {"predicted" + scale, truths.low, truths.high}, Chart::Shape::square);
   chart.add_diagonal();
   // All the charts together then have about as many dots as one could.
   chart.add_cloud(column.truths, column.logits, std::clamp(2 * std::sqrt(static_cast<double>(charts)), 3.0, 10.0));
-  return card(
-      name,
-      fmt::format("RMSE {} · Pearson {}", shown_number(std::sqrt(squares / static_cast<double>(column.truths.size()))),
-                  shown_number(pearson(column.truths, column.logits))),
-      chart.svg("predicted against true " + name));
+  return card(name,
+              fmt::format("RMSE {} · Pearson {}", shown_number(root_mean_squared_error(column.truths, column.logits)),
+                          shown_number(pearson(column.truths, column.logits))),
+              chart.svg("predicted against true " + name));
 }
 
-// A card for each of the first targets, and then `more`.
+// Makes a card for each of the first targets, and appends `more`.
 template <class CardOf>
 std::string cards_by_target(const ScoredRows& set, CardOf card_of, const std::string& more = "") {
   const size_t shown = std::min(set.width(), kMostTargets);

@@ -10,15 +10,15 @@
 
 namespace tightfit {
 
-// From (0, 0) to (1, 1), in a few hundred points at most. A target of 0.5 or more is positive. Empty unless both
-// classes are there.
+// The curve runs from (0, 0) to (1, 1) in a few hundred points at most, and is empty unless both classes occur. A
+// target of 0.5 or more is positive.
 std::vector<Point> roc_curve(std::span<const double> targets, std::span<const double> scores);
 
-// A ROC curve for each target.
+// Draws a ROC curve for each target.
 std::string roc_charts(const ScoredRows& set);
-// For a single logit: its ROC curve, the scores of each class, and a confusion matrix.
+// Draws the ROC curve of a single logit, the scores of each class, and a confusion matrix.
 std::string two_class_charts(const ScoredRows& set);
-// Predicted against true values, for each target.
+// Plots predicted against true values, for each target.
 std::string scatter_charts(const ScoredRows& set);
 
 }  // namespace tightfit

@@ -46,8 +46,7 @@ Ranks* Cluster::ranks_for(const DeviceName& name) const {
   if (name.platform && share_.hosts < ranks_->size()) {
     refuse(
         "--device {}: one process drives all of a host's devices, and there are {} ranks on {}.\nStart one rank on "
-        "each "
-        "host, or pass --device cpu.",
+        "each host, or pass --device cpu.",
         name_of(*name.platform), ranks_->size(), counted(share_.hosts, "host"));
   }
   return ranks_;

@@ -1,7 +1,6 @@
-// What several ranks must settle before their devices are opened.
+// Settles what the MPI ranks must agree on before their devices are opened.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "backends/xla/discovery/device_name.h"
@@ -13,14 +12,14 @@ namespace tightfit {
 // Refuses a --rank-timeout that is no use.
 double rank_timeout_in(const std::string& text);
 
-// The ranks of a job, or the one process that is alone.
+// Stands for the ranks of a job, or for a single process.
 class Cluster {
  public:
   // Reports the header's line on the ranks.
   Cluster(const std::string& rank_timeout, Observer& observer);
 
   const HostShare& share() const { return share_; }
-  // The ranks that are to open this device together, or null. Refuses a device that they cannot share.
+  // Returns the ranks that are to open this device together, or null. Refuses a device that they cannot share.
   Ranks* ranks_for(const DeviceName& name) const;
   bool holds_on_all(bool own) const;
 

@@ -21,7 +21,7 @@ constexpr double kF32Tolerance = 1e-4;
 // logit by 0.015, while steps of half the size move one by 0.56, and no update at all by 1.2.
 constexpr double kHalfTolerance = 0.1;
 constexpr SampleJob::Size kTinyModel = {.hidden = 48, .heads = 3, .layers = 2};
-// Uneven, and a prime number of them, so that some device always has padding.
+// The rows' lengths are uneven and their number is prime, so that some device always has padding.
 constexpr std::array<int32_t, 13> kTinyRows = {9, 2, 30, 17, 5, 12, 3, 21, 26, 7, 14, 4, 19};
 
 struct Outcome {
@@ -51,7 +51,7 @@ double largest_difference(const std::vector<float>& got, const std::vector<float
   return largest;
 }
 
-// A step of a model that is nearly all blocks, divided among them. An accelerator's are those of xlm-roberta-large.
+// Times a step of a model that is nearly all blocks, for each block. An accelerator gets those of xlm-roberta-large.
 BlockTiming time_block(const OpenedDevice& device, Observer& observer) {
   constexpr int kTimedSteps = 5;
   const bool large = device.is_accelerator();

@@ -1,4 +1,4 @@
-// What `tightfit devices --check` does on one device.
+// Runs `tightfit devices --check` on one device.
 #pragma once
 
 #include "base/observer.h"

@@ -62,7 +62,7 @@ size_t host_budget(const Resources& resources, bool runs, size_t ranks_on_host, 
   return *wanted;
 }
 
-// Those of the given flags that mean nothing to the cpu back end.
+// Returns the given flags that mean nothing to the cpu back end.
 std::vector<std::string_view> flags_for_xla(const Resources& resources) {
   std::vector<std::string_view> flags;
   if (!resources.device_memory.empty()) flags.emplace_back("--device-memory");

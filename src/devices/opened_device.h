@@ -1,4 +1,4 @@
-// The one place that knows the back ends.
+// Opens a back end on its devices. This is the one place that constructs the back ends.
 #pragma once
 
 #include <memory>
@@ -10,14 +10,13 @@
 
 namespace tightfit {
 
-// A back end on its devices, and what is known of them.
 struct OpenedDevice {
   // A name with no platform gives the cpu back end.
   OpenedDevice(const DeviceName& wanted, const XlaOptions& options, GpuMemory gpu_memory, Ranks* ranks = nullptr);
 
   bool is_accelerator() const { return platform && platform != pjrt::Platform::cpu; }
   DType default_precision() const;
-  // What a plan may use on each device, unless the user says otherwise.
+  // Returns the bytes that a plan may use on each device, unless the user says otherwise.
   std::optional<size_t> default_memory() const;
 
   std::unique_ptr<Backend> backend;

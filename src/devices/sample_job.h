@@ -1,3 +1,4 @@
+// Makes a RoBERTa with random weights and dropout, and seeded rows to train it on, for checking a device.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace tightfit {
 
-// A RoBERTa with random weights and dropout, and seeded rows to train it on. It needs no files of the user's.
+// It needs no files of the user's.
 class SampleJob {
  public:
   struct Size {
@@ -23,7 +24,7 @@ class SampleJob {
 
   const ModelFolder& model() const { return model_; }
   std::span<const Example> rows() const { return rows_; }
-  // For steps over all the rows.
+  // Returns the options for steps that each take all the rows.
   LearnerOptions learner_options(DType precision, const MemoryBudget& budget) const;
 
  private:

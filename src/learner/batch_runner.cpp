@@ -34,7 +34,7 @@ BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& bac
   own_places_.reserve(rows);
   uncollected_.reserve(rows);
   integers_.reserve(std::max(tokens, 2 * rows));
-  // Touched now, so that the process does not grow later.
+  // The memory is touched now, so that the process does not grow later.
   floats_.resize(std::max(has_outside_lines ? tokens * words.width() : tokens, rows * outputs_));
   keys_.reserve(tokens);
   runner_.run(Phase::setup);
@@ -65,7 +65,7 @@ void BatchRunner::predict(std::span<const Example> rows, std::span<float> logits
   while (const std::optional<MicroBatch> next = packer_.next()) {
     const Batch batch = own_part(*next, rows);
     feed_text(batch);
-    // Only now, so that the devices worked on the last micro-batch while this one was prepared.
+    // Collecting waits until now, so that the devices ran the last micro-batch while this one was prepared.
     collect(logits);
     runner_.run(Phase::batch, batch.extents);
     uncollected_.assign(batch.places.begin(), batch.places.end());
@@ -108,7 +108,7 @@ void BatchRunner::feed_each_token(Port port, const Batch& batch, std::vector<T>&
   runner_.write<T>(port, values);
 }
 
-// `fill(place, out)` gives the values of the row that lies there.
+// `fill(place, out)` gives the values of the row at that place in the batch.
 template <class T, class Fill>
 void BatchRunner::feed_each_row(Port port, const Batch& batch, std::vector<T>& values, int64_t width, T filler,
                                 Fill fill) {
@@ -126,7 +126,7 @@ void BatchRunner::feed_spans(Port port, const Batch& batch, SpanOf span_of) {
     const int64_t row = place.device * batch.extents.rows + place.slot;
     std::tie(integers_[2 * row], integers_[2 * row + 1]) = span_of(place);
   }
-  // A filler row starts where the one before it ends.
+  // A padding row starts where the one before it ends.
   for (int64_t row = 0; 2 * row < std::ssize(integers_); ++row) {
     if (row % batch.extents.rows == 0 || integers_[2 * row + 1] > 0) continue;
     integers_[2 * row] = integers_[2 * row - 2] + integers_[2 * row - 1];
@@ -162,7 +162,7 @@ void BatchRunner::feed_text(const Batch& batch) {
   if (runner_.program().ports.contains(Port::masked_tokens)) feed_masks(batch);
 }
 
-// A device's masked tokens lie back to back, before its filler.
+// A device's masked tokens lie back to back, before its padding.
 void BatchRunner::feed_masks(const Batch& batch) {
   const Program& program = runner_.program();
   const int64_t room = program.slots[program.ports.at(Port::masked_tokens).index].type.height(batch.extents);

@@ -1,3 +1,4 @@
+// Runs a Program on any number of rows, by filling its ports with each micro-batch in turn.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +14,7 @@
 
 namespace tightfit {
 
-// Runs a Program on any number of rows: fills its ports with each micro-batch of them in turn. Every rank
-// is given the same rows, and feeds its own devices their shares.
+// Every rank is given the same rows, and feeds each of its own devices that device's share.
 class BatchRunner {
  public:
   BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
@@ -57,10 +57,10 @@ class BatchRunner {
   int64_t outputs_;
   std::vector<int32_t> lengths_;
   std::vector<Place> own_places_;
-  // The micro-batch whose logits are still on the devices.
+  // These two describe the micro-batch whose logits are still on the devices.
   std::vector<Place> uncollected_;
   int64_t uncollected_rows_ = 0;
-  // Staging for one port at a time, reserved at capacity.
+  // These stage the values of one port at a time, and are reserved at full capacity.
   std::vector<int32_t> integers_;
   std::vector<float> floats_;
   std::vector<Key> keys_;

@@ -1,3 +1,4 @@
+// Says where and how a job computes, with every "auto" decided.
 #pragma once
 
 #include <memory>
@@ -9,13 +10,12 @@
 
 namespace tightfit {
 
-// Where and how a job computes, with every "auto" decided.
 struct Compute {
   std::unique_ptr<Backend> backend;
   std::string device;  // as --device would name it
   DType precision = DType::f32;
   int threads = 1;
-  // What a plan may use on each device. The cpu back end has no such limit.
+  // A plan may use this many bytes on each device. The cpu back end has no such limit.
   std::optional<size_t> device_memory;
   size_t host_memory = 0;
   bool host_memory_is_all = false;  // it is what the machine has to spare, not what the user asked for

@@ -19,13 +19,13 @@ class EmbeddingTable {
   size_t parameter() const { return parameter_; }
   int64_t width() const { return width_; }
   std::span<const int32_t> vocabulary() const { return vocabulary_; }
-  // The id's row in the compact table, or -1.
+  // Returns the token id's row in the compacted table, or -1.
   int32_t line_of(int32_t id) const;
 
   void decay(double factor) { decay_ *= decays_ ? factor : 1; }
   double decay_so_far() const { return decay_; }
   void set_decay_so_far(double decay) { decay_ = decay; }
-  // The rows from `first_id` on, as they would be now had none of them been seen.
+  // Reads the embeddings from `first_id` on, as they would be now if training had seen none of those tokens.
   void read_unseen(int64_t first_id, std::span<float> out) const;
 
  private:

@@ -7,8 +7,9 @@
 namespace tightfit {
 namespace {
 
-// The Python command while it downloads a model, before it becomes the engine.
+// The Python command takes this much while it downloads a model, before it starts the engine in its place.
 constexpr size_t kLauncherBytes = 128 * kMebibyte;
+
 }  // namespace
 
 MemoryItems python_step() { return {{"the Python step", std::max(kLauncherBytes, conversion_bytes())}}; }

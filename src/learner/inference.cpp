@@ -15,11 +15,11 @@
 namespace tightfit {
 namespace {
 
-// A few seconds' work for a large model on a CPU.
+// This is a few seconds' work for a large model on a CPU.
 constexpr size_t kLeastRowsPerCall = 128;
 // A call's last micro-batch is padded to a whole one, so a call brings enough rows of usual lengths for several.
 constexpr int64_t kTokensPerRowOfACall = 8;
-// The most pooled vectors that wait for an embedding's further steps.
+// At most this many pooled vectors wait for an embedding's further steps.
 constexpr size_t kRowsPerPooling = 1024;
 
 }  // namespace
@@ -36,7 +36,7 @@ struct Inference::Parts {
                                    .head = architecture->classifier().head,
                                    .embeds = embedding.has_value()})),
         source(folder, model, embedding ? WeightInit::headless : WeightInit::trained, 0),
-        // No word has state: a batch's embeddings come from the file, so the table is never in memory.
+        // The vocabulary is empty: a batch's embeddings come from the file, so the table is never in memory.
         words(model, source, {}) {
     if (Ranks* ranks = backend.ranks()) {
       ranks->require_same("the digest of --model", model_digest(folder, model, &source));

@@ -13,12 +13,12 @@
 
 namespace tightfit {
 
-// A trained sequence classifier, loaded once and called on any number of batches. Where the back end has ranks,
-// all make the same calls.
+// It loads a sequence classifier once, and is then called on any number of batches. Under MPI, every rank makes the
+// same calls.
 class Inference {
  public:
-  // Refuses a model that has no trained head of `outputs` logits. No row may be longer than `max_length`.
-  // With an `embedding`, that stands for each row's logits. Throws `DoesNotFit` before it loads a weight.
+  // Refuses a model that has no trained head of `outputs` logits. No row may be longer than `max_length`. Given an
+  // `embedding`, it returns that in place of logits. Throws `DoesNotFit` before it loads a weight.
   Inference(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
             const MemoryBudget& budget = {}, const HostNeeds& host = {},
             const std::optional<Embedding>& embedding = {});
@@ -28,9 +28,9 @@ class Inference {
 
   size_t planned_host_bytes() const;
   size_t planned_device_bytes() const;
-  // How many rows a call should bring to keep the devices busy.
+  // A call should bring this many rows, to keep the devices busy.
   size_t rows_per_call() const;
-  // Fills `logits`, `outputs` for each row.
+  // Fills `logits` with `outputs` values for each row.
   void predict(std::span<const Example> rows, std::span<float> logits);
 
  private:

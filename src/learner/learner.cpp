@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 #include "base/error.h"
@@ -157,7 +156,7 @@ void Learner::start_step(const Step& step) {
     parts_->sent_rows.send(*parts_->ranks, step.rows);
   Profile* profile = parts_->profile.get();
   const double start = profile != nullptr ? profile->now() : 0;
-  // A restart and a resumption make calls too, which belong to no step.
+  // Restarting and resuming run the program too, and the profile must not count that as part of a step.
   parts_->trainer->runner().watch(profile);
   parts_->optimizer_step->start(step);
   parts_->trainer->runner().watch(nullptr);

@@ -11,11 +11,10 @@
 #include "learner/saved_state.h"
 #include "model_files/model_folder.h"
 #include "runtime/backend.h"
-#include "runtime/tensor_store.h"
 
 namespace tightfit {
 
-// A model in training, on one back end. Where that has ranks, all make and load one, and then all but the first follow.
+// Under MPI, every rank makes and loads a Learner, and then all but rank 0 call `follow`.
 class Learner {
  public:
   // Checks the weight files against the config, and plans and compiles, but loads nothing. Throws `DoesNotFit`.
@@ -26,14 +25,14 @@ class Learner {
 
   const Plan& plan() const;
 
-  // Whether no stock class of Transformers computes this classifier.
+  // Whether the export needs model code of its own, because no class of Transformers computes this classifier.
   bool has_own_code() const;
   void load();
   // Joins in what rank 0 does, until that calls `dismiss`.
   void follow(const std::function<ModelFolder(int32_t fold)>& source_of);
   void dismiss();
 
-  // How many steps are best left unfinished when the next is started: 1 where devices work beside the host, else 0.
+  // Returns how many steps to leave unfinished when starting the next: 1 on an asynchronous device, else 0.
   size_t steps_ahead() const;
   // The step's rows must last until it is finished.
   void start_step(const Step& step);
@@ -44,25 +43,25 @@ class Learner {
 
   // The rest need every step to be finished.
 
-  // Of the steps so far, or null unless the options ask for one.
+  // Returns the profile of the steps so far, or null unless the options ask for one.
   const Profile* profile() const;
-  // Fills `logits`, `outputs` for each row, in the labels' own unit. Any number of rows may be given.
+  // Fills `logits` with `outputs` values for each row, in the labels' own unit. Any number of rows may be given.
   void predict(std::span<const Example> rows, std::span<float> logits);
   // Forgets all training, and starts from `folder`, which has the first one's architecture. Nothing is allocated or
   // compiled anew. The other ranks find their own copies of the folder by `fold`.
   void restart(const ModelFolder& folder, OutputStart outputs, int32_t fold = 0);
-  // Writes a state file, with the caller's own entries in its header and own numbers at its end.
+  // Writes a state file, with the caller's entries in its header and the numbers `after` at its end.
   void store(const Path& file, Json header, Saved what, std::span<const float> after = {});
-  // Takes up what such a file holds, whatever plan or back end wrote it.
+  // Loads a file that `store` wrote, under whatever plan or back end.
   void restore(StateReader& file);
-  // f32, or above so many parameters the source's type if that keeps what was learnt.
+  // Returns f32, or above so many parameters the source's type, if rounding to that keeps what was learnt.
   DType export_dtype(int64_t most_in_f32 = 1'000'000'000);
   // Writes the config, the weights and any model code into an existing folder.
   // `config_entries` (labels, problem type, the run's record) go into `config.json`.
   void save(const Path& folder, const Json::Object& config_entries, DType dtype = DType::f32);
-  // Likewise under LoRA, for what `base` lacks.
+  // Works like `save` for a LoRA run, and writes only what `base` lacks.
   void save_adapter(const Path& folder, const Json::Object& config_entries, const AdapterBase& base);
-  // Of the weights that an adapter of this model would need from its base.
+  // Returns the digest of the weights that an adapter of this model would need from its base.
   std::string digest_of_base() const;
   // Writes one kind of state as a safetensors file, under the parameters' names and in their full shapes.
   void save_state(const Path& file, StateKind kind);

@@ -1,3 +1,4 @@
+// Declares what a Learner is given, and what one optimizer step takes and returns.
 #pragma once
 
 #include <cmath>
@@ -15,7 +16,7 @@
 
 namespace tightfit {
 
-// The item among the host's needs that grows with the batch size.
+// This names the item of host memory that grows with the batch size.
 inline constexpr std::string_view kStepItem = "the rows of a step";
 
 struct LearnerOptions {
@@ -23,11 +24,11 @@ struct LearnerOptions {
   Pooling pooling = Pooling::first;
   Head head;
   DropoutRates dropout;
-  std::optional<double> mask_rate;  // of a masked language model, whose outputs are each row's sums of word scores
+  std::optional<double> mask_rate;  // for a masked language model, whose outputs are sums over a row's tokens
   LossKind loss = LossKind::binary_cross_entropy;
   DType compute = DType::f32;
   DType state = DType::f32;
-  std::optional<size_t> frozen_layers;  // with the embeddings
+  std::optional<size_t> frozen_layers;  // the embeddings are then frozen too
   Lora lora;
   double first_loss_scale = 0x1p16;  // under f16
   WeightInit start = WeightInit::pretrained;
@@ -35,8 +36,8 @@ struct LearnerOptions {
   OutputStart output_start;
   bool exports_two_logits = false;  // the one logit is exported as two classes, which Transformers can name
   OptimizerOptions optimizer;
-  double layer_decay = 1;           // each stage's rate over that of the layer after it
-  std::optional<double> head_rate;  // at the schedule's peak; without one, the head has the step's rate
+  double layer_decay = 1;           // each stage's learning rate over that of the layer after it
+  std::optional<double> head_rate;  // the head's peak learning rate; if unset, it has the step's
   // The sorted ids that occur in the training rows. Only their embeddings get state. Empty means all, unless they are
   // frozen.
   std::vector<int32_t> vocabulary;
@@ -49,11 +50,11 @@ struct LearnerOptions {
   bool profiles = false;
 };
 
-// One optimizer step, however many micro-batches its rows need.
+// Describes one optimizer step, however many micro-batches its rows need.
 struct Step {
   std::span<const Example> rows;
   int64_t number = 0;          // from 0
-  double rate = 0;             // of the last layer
+  double rate = 0;             // the last layer's learning rate
   double schedule_factor = 1;  // what `head_rate` is multiplied by
 };
 
@@ -62,7 +63,7 @@ struct StepResult {
   double gradient_norm = 0;  // before clipping
   double loss_scale = 1;
 
-  // Such a step changes nothing.
+  // A skipped step changes nothing.
   bool skipped() const { return !std::isfinite(gradient_norm); }
 };
 

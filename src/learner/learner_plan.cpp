@@ -28,7 +28,7 @@ Plan plan_without_checks(Backend& backend, const Architecture& architecture, Lea
               backend);
 }
 
-// As if a step had only so many rows, and those were the longest.
+// Changes the options as if a step had only so many rows, and those were the longest.
 void shrink_steps(LearnerOptions& options, int64_t rows) {
   Workload& workload = options.workload;
   const int64_t tokens = std::min(workload.step_tokens, rows * workload.longest_row);
@@ -40,7 +40,7 @@ void shrink_steps(LearnerOptions& options, int64_t rows) {
   workload = {rows, tokens, workload.longest_row, {}, workload.prediction_tokens};
 }
 
-// Each option that the user has not taken, with the least that the run would then need of the memory that it lacks.
+// Lists the memory-saving options that the user has not taken, each with the least that the run would then need.
 std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architecture& architecture,
                              const LearnerOptions& options) {
   const bool compiles = backend.traits().compiles;
@@ -96,10 +96,10 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
 
 LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture, const Traits& traits) {
   const bool frozen = options.lora || options.frozen_layers;
-  // Under LAMB, the words that never occur have a part in the table's trust ratio.
+  // Under LAMB, the tokens that never occur still count in the embedding table's trust ratio.
   if (options.optimizer.algorithm->two_passes && !frozen) options.vocabulary.clear();
   // Frozen embeddings come from the file with each batch, unless that would keep an accelerator waiting.
-  // A masked language model's head reads every word's.
+  // A masked language model's head reads the whole embedding table.
   if (frozen && !traits.asynchronous && !options.mask_rate) {
     options.vocabulary.clear();
   } else if (options.vocabulary.empty() || options.mask_rate) {

@@ -1,4 +1,4 @@
-// What a Learner will be and need. None of this reads a weight.
+// Builds a Learner's model and plans its memory, without reading any weight.
 #pragma once
 
 #include <string>
@@ -7,15 +7,15 @@
 
 namespace tightfit {
 
-// With the words that the table in memory will hold.
+// Fills in the token ids that the embedding table in memory will hold.
 LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& architecture, const Traits& traits);
 Model model_of(const Architecture& architecture, const LearnerOptions& options, bool for_training);
 
-// The same on all the back end's ranks. Refuses a spill folder that would not do.
+// Every rank gets the same plan. Refuses a spill folder that cannot be used.
 Plan plan_learner(Backend& backend, const Architecture& architecture, LearnerOptions options);
-// The least host memory in which some plan fits.
+// Returns the least host memory in which some plan fits.
 size_t minimum_host_bytes(Backend& backend, const Architecture& architecture, LearnerOptions options);
-// For a plan that does not fit: why, and the options with which one would.
+// Explains why a plan does not fit, and with which options one would.
 std::string refusal_of(const Plan& plan, Backend& backend, const Architecture& architecture,
                        const LearnerOptions& options);
 

@@ -11,7 +11,7 @@
 namespace tightfit {
 namespace {
 
-// So few steps are taken again to find out that the scale cannot grow.
+// The scale doubles this seldom, so that few steps are repeated just to find that it cannot grow.
 constexpr int64_t kStepsBeforeDoubling = 500;
 // Beyond these, scaling helps no gradient that f16 can hold.
 constexpr double kLeastLossScale = 0x1p-24;
@@ -72,7 +72,7 @@ StepResult OptimizerStep::finish() {
   return complete(read_result());
 }
 
-// The lines are those of the embeddings, of each layer, of what follows the last layer in the body, and of the head.
+// There is a learning rate for the embeddings, each layer, what follows the last layer in the backbone, and the head.
 double OptimizerStep::rate_of(const Step& step, size_t line) const {
   if (line + 1 == rates_.size()) return head_rate_ ? *head_rate_ * step.schedule_factor : step.rate;
   const size_t last_layer = rates_.size() - 3;
@@ -101,7 +101,7 @@ void OptimizerStep::update(const Step& step) {
   running_scale_ = accumulated_scale_;
 }
 
-// An update whose norm is not finite does nothing else.
+// An update whose norm is not finite only zeroes the gradients.
 void OptimizerStep::discard_gradients() {
   set(batches_->runner(), Port::squared_norm, std::numeric_limits<float>::infinity());
   batches_->runner().run(Phase::update);
@@ -117,7 +117,7 @@ bool OptimizerStep::overflowed(const StepResult& result) const {
          result.loss_scale > kLeastLossScale;
 }
 
-// Takes the running step again until it holds, given the result of its first try.
+// Repeats the running step until it does not overflow, given the result of its first try.
 StepResult OptimizerStep::complete(StepResult result) {
   const Step step = *running_;
   const StepCounters before = memory_;

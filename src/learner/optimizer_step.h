@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "learner/batch_runner.h"
@@ -12,14 +11,14 @@
 
 namespace tightfit {
 
-// What a OptimizerStep carries from step to step.
+// An OptimizerStep carries these from step to step.
 struct StepCounters {
   double loss_scale = 1;
   int64_t steps_at_this_scale = 0;
   int64_t skipped_steps = 0;  // which Adam's bias correction does not count
 };
 
-// Takes optimizer steps, and reads each one's result only after the next has been given to the devices.
+// It reads each step's result only after the next step has been given to the devices.
 //
 // Under f16 the loss is scaled, to keep small gradients from vanishing. A step whose gradients then overflow changes
 // nothing, and is taken again at half the scale, so no row is skipped and the result does not depend on the scale.
@@ -32,7 +31,7 @@ class OptimizerStep {
   // Waits for the oldest unfinished step.
   StepResult finish();
   bool idle() const { return !running_ && !finished_; }
-  // While idle.
+  // Call this only while `idle()`.
   StepCounters& memory() { return memory_; }
 
  private:
@@ -50,17 +49,17 @@ class OptimizerStep {
   OptimizerOptions optimizer_;
   double layer_decay_;
   std::optional<double> head_rate_;
-  std::vector<AdamWRates> rates_;  // the lines of their port
+  std::vector<AdamWRates> rates_;  // one for each matrix row of `Port::rates`
   Key dropout_key_;
   bool scales_loss_;
   StepCounters memory_;
 
   std::optional<Step> running_;
   std::optional<StepResult> finished_;
-  // The scales of the gradients being added up, and of the running step.
+  // These are the loss scales of the gradients being added up, and of the running step.
   double accumulated_scale_ = 1;
   double running_scale_ = 1;
-  // The running step's results, swapped out of their ports.
+  // These hold the running step's results, swapped out of their ports.
   std::unique_ptr<Buffer> loss_;
   std::unique_ptr<Buffer> squared_norm_;
 };

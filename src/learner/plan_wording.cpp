@@ -12,7 +12,7 @@
 namespace tightfit {
 namespace {
 
-// Rounded up, so that the flag is enough.
+// Rounds up, so that the flag is enough.
 std::string as_flag_value(size_t bytes) {
   return fmt::format("{}MiB", divide_up(static_cast<int64_t>(bytes), kMebibyte));
 }

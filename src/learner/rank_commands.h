@@ -1,4 +1,4 @@
-// Rank 0 alone decides, prints and writes. It tells the other ranks of each thing that their devices must join in.
+// Defines the commands by which rank 0, which alone decides, prints and writes, makes the other MPI ranks join in.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ namespace tightfit {
 namespace command {
 
 struct Dismiss {};
-// The rows follow these two.
+// The rows are sent after each of these two.
 struct StartStep {
   int64_t number;
   double rate;
@@ -22,16 +22,16 @@ struct StartStep {
 };
 struct Predict {};
 struct FinishStep {};
-// The start of the output layer follows.
+// The `OutputStart` is sent after this.
 struct Restart {
   int32_t fold;
 };
-// What a state file holds beside its tensors, once they are in place.
+// This carries what a state file holds beside its tensors, and is sent once those are loaded.
 struct Resume {
   StepCounters memory;
   double word_decay;
 };
-// The bytes pass after these two.
+// The tensor's bytes are sent after each of these two.
 struct ReadState {
   StateId id;
   ByteRange range;
@@ -50,15 +50,15 @@ using RankCommand =
     std::variant<command::Dismiss, command::StartStep, command::Predict, command::FinishStep, command::Restart,
                  command::Resume, command::ReadState, command::WriteState, command::ReleaseState>;
 
-// Does nothing on any rank but the first, so that the others can obey through the same code. Says whether it did.
+// Returns whether it sent the command. Only rank 0 does, so the others can obey through the same code.
 bool send_command(Ranks* ranks, RankCommand sent);
 RankCommand await_command(Ranks& ranks);
 
-// Rows on their way from rank 0 to the others.
+// Broadcasts rows from rank 0 to the others.
 class SentRows {
  public:
   void send(Ranks& ranks, std::span<const Example> rows);
-  // Valid until the next call.
+  // The result is valid until the next call.
   std::span<const Example> receive(Ranks& ranks);
 
  private:

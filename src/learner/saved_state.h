@@ -1,4 +1,4 @@
-// A Learner's tensors in a state file, bit for bit and in no layout, so that any plan can take them up.
+// Saves and restores a Learner's tensors, bit for bit and unsharded, so that any plan can load them.
 #pragma once
 
 #include <cstdint>
@@ -10,11 +10,11 @@ namespace tightfit {
 
 class WholeState;
 
-// Frozen weights are never saved, and the word table only as compacted.
+// Frozen weights are never saved, and the embedding table only for the token ids that have state.
 enum class Saved : uint8_t { weights, weights_and_moments };
 
 uint64_t saved_bytes(const Model& model, Saved what);
-// For the file's header: the tensors, in the order in which they are written.
+// Lists the tensors for the file's header, in the order in which they are written.
 Json list_tensors(const Model& model, Saved what);
 void write_tensors(StateWriter& file, const Model& model, WholeState& state, Saved what);
 void read_tensors(StateReader& file, std::span<const Json> listed, const Model& model, WholeState& state);

@@ -1,6 +1,5 @@
 #include "learner/state_store.h"
 
-#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -55,7 +54,7 @@ StateStore::StateStore(Backend& backend, const Model& model, const WeightSource&
     }
     file_.emplace(storage_.spill_folder, bytes);
   }
-  // A back end that runs beside the host needs no thread to keep it fed.
+  // An asynchronous back end needs no thread to keep it fed.
   if (std::ranges::count(storage_.streamed, true) > 0 && !backend.traits().asynchronous) worker_.emplace();
 }
 
@@ -167,7 +166,7 @@ std::unique_ptr<Buffer> StateStore::load(StateId id) {
   return buffer;
 }
 
-// The buffer starts at `first_line` of this process's part of the parameter.
+// The buffer starts at matrix row `first_line` of this process's part of the parameter.
 void StateStore::load_weight(size_t parameter, const Piece& piece, Buffer& buffer, int64_t first_line) const {
   const bool compacted = parameter == words_->parameter();
   const Type& type = piece.type;

@@ -1,3 +1,4 @@
+// Keeps weights, gradients and optimizer state in a back end's memory, or streams them through it.
 #pragma once
 
 #include <algorithm>
@@ -14,10 +15,10 @@
 
 namespace tightfit {
 
-// Where a plan keeps state.
+// Says where a plan keeps state.
 struct Storage {
   StateLayout layout;
-  // By parameter, or empty for none: its state is in memory only around a call that reads it.
+  // A streamed parameter's state is in memory only around a call that reads it. This is empty if none is streamed.
   std::vector<bool> streamed;
   Path spill_folder;  // for streamed state that changes
   bool reads_ahead = true;
@@ -28,16 +29,16 @@ struct ByteRange {
   size_t end = 0;
 
   size_t size() const { return end - first; }
-  // Empty if they have nothing in common.
+  // Returns the overlap, which may be empty.
   ByteRange within(ByteRange other) const {
     return {std::clamp(first, other.first, other.end), std::clamp(end, other.first, other.end)};
   }
 };
 
-// The room that a model's state takes in a spill file.
+// Returns the bytes that a model's state takes in a spill file.
 uint64_t spill_bytes(const Model& model);
 
-// Keeps state in a back end's memory, or streams it through. A weight comes from its source until it has changed.
+// A weight is read from its `WeightSource` until it has changed.
 //
 // One thread does all the streaming, in the order asked. So a tensor is written before it is read again, and a call's
 // state is gone before that of the call after the next arrives.
@@ -49,10 +50,10 @@ class StateStore final : public TensorStore {
   // Makes all the state that is not streamed resident now, so that no step has to.
   void load_for_training();
 
-  // Back to the source's weights and no moments, in the same buffers.
+  // Goes back to the source's weights and zero moments, in the same buffers.
   void restart();
 
-  // Which of a tensor's plain bytes a process holds. Its buffer starts with them.
+  // Returns the range of a tensor's unsharded bytes that a process holds. Its buffer starts with them.
   ByteRange part_of(StateId id, int64_t process) const;
   ByteRange own_part(StateId id) const { return part_of(id, traits_.process); }
   bool is_sharded(StateId id) const { return storage_.layout.shards(id.kind); }
@@ -64,7 +65,7 @@ class StateStore final : public TensorStore {
   void release(StateId id) override;
 
  private:
-  // A tensor, or one of its pieces, in memory.
+  // Holds a tensor, or one of its pieces, in memory.
   struct View {
     std::unique_ptr<Buffer> buffer;
     std::future<std::unique_ptr<Buffer>> coming;

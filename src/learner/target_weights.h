@@ -1,4 +1,4 @@
-// How much each target counts in a step's loss. One that is NaN is missing, and counts for nothing.
+// Works out how much each target counts in a step's loss. A NaN target is missing, and counts for nothing.
 #pragma once
 
 #include <span>
@@ -7,7 +7,7 @@
 
 namespace tightfit {
 
-// What the step's loss is divided by: the sum over its rows of their targets' mean weight.
+// Returns what the step's loss is divided by: the sum over its rows of their targets' mean weight.
 double weight_of(std::span<const Example> step);
 
 // These write a row's inputs to the loss, which are all finite.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t kExportedAtOnce = int64_t{1} << 16U;
 
-// Elements `first`, `first + 1`, ... of a tensor of `dtype`.
+// Reads elements `first`, `first + 1`, ... of a tensor of `dtype`.
 void read_widened(const Buffer& buffer, DType dtype, int64_t first, std::span<float> out) {
   std::vector<std::byte> bytes(out.size() * size_of(dtype));
   buffer.read(bytes, first * size_of(dtype));
@@ -34,10 +34,10 @@ void read_word_lines(const Buffer& compact, DType dtype, StateKind kind, const E
   }
 }
 
-// Takes a parameter's next elements and the number of the first, and says whether it wants more.
+// A Reader takes a parameter's next elements and the index of the first, and returns whether it wants more.
 using Reader = std::function<bool(int64_t first, std::span<float> chunk)>;
 
-// A frozen weight comes from its source, where it has every bit.
+// A frozen weight is read from its source, which has it at full precision.
 void read_chunks(const CurrentWeights& weights, StateId id, const Reader& reader) {
   const Parameter& parameter = weights.model->parameters[id.parameter];
   const bool compacted = id.parameter == weights.words->parameter();
@@ -85,7 +85,7 @@ void read_merged(const CurrentWeights& weights, size_t parameter, const Reader& 
   });
 }
 
-// As a model's files hold it. The output layer is then in the labels' own unit.
+// Reads a parameter as a model's files hold it. The output layer is then in the labels' own unit.
 void read_exported(const CurrentWeights& weights, size_t index, bool merges, const Reader& reader) {
   const Parameter& parameter = weights.model->parameters[index];
   const OutputStart& outputs = weights.source->outputs();
@@ -104,7 +104,7 @@ void read_exported(const CurrentWeights& weights, size_t index, bool merges, con
   }
 }
 
-// Some of a model's parameters, and their headings in a file.
+// Holds some of a model's parameters, and their headings in a file.
 struct Selection {
   template <class Wanted>
   Selection(const Model& model, const std::string& prefix, Wanted wanted, bool two_logits = false) {
@@ -182,7 +182,7 @@ bool rounding_keeps_training(const CurrentWeights& weights, DType dtype) {
     for (size_t i = 0; i < chunk.size(); ++i) sum += std::pow(double{chunk[i]} - other[i], 2);
     return sum;
   };
-  // From the end, which is trained whatever is frozen.
+  // Sampling starts at the last layer, which is trained whatever else is frozen.
   for (size_t back = 0; back < matrices.indices.size(); back += 1 + matrices.indices.size() / kSampledMatrices) {
     const size_t index = matrices.indices[matrices.indices.size() - 1 - back];
     read_merged(weights, index, [&](int64_t first, std::span<float> chunk) {

@@ -17,11 +17,11 @@ struct CurrentWeights {
   bool two_logits = false;  // a binary model's one logit z is written as -z/2 and z/2
 };
 
-// In shards, with adapters merged and the word table whole again.
+// Writes the model in shards, with adapters merged and the embedding table whole again.
 void export_model(const Path& folder, const CurrentWeights& weights, DType dtype);
-// All that the base model lacks, under PEFT's names. Returns those parameters.
+// Writes all that the base model lacks, under PEFT's names, and returns those parameters.
 std::vector<Parameter> export_adapter(const Path& file, const CurrentWeights& weights);
-// One kind of state of every parameter that has it.
+// Writes one kind of state of every parameter that has it.
 void export_state(const Path& file, const CurrentWeights& weights, StateKind kind);
 
 // Whether rounding to `dtype` is small beside what training changed, going by a sample.

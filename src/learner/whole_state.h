@@ -1,3 +1,4 @@
+// Lets rank 0 save and restore whole tensors, though other ranks may hold shards or copies of them.
 #pragma once
 
 #include <vector>
@@ -6,13 +7,12 @@
 
 namespace tightfit {
 
-// The state as rank 0 saves and restores it: whole tensors, though other ranks may hold parts or copies of them.
-// One tensor is fetched at a time. For a process that is alone, this is the store itself.
+// One tensor is fetched at a time. In a single process, this only forwards to the store.
 class WholeState final : public TensorStore, private Buffer {
  public:
   WholeState(StateStore& store, Ranks* ranks) : store_(&store), ranks_(ranks) {}
 
-  // Such a tensor is best fetched in pieces.
+  // A streamed tensor is best fetched in pieces.
   bool is_streamed(StateId id) const { return store_->is_streamed(id); }
 
   Buffer& fetch(StateId id) override;
@@ -32,7 +32,7 @@ class WholeState final : public TensorStore, private Buffer {
   Ranks* ranks_;
   StateId id_{};
   mutable bool others_have_it_ = false;
-  // The bytes in transit. An export reads a line at a time, so a read brings those that follow too.
+  // These bytes are in transit. An export reads a matrix row at a time, so a read also fetches what follows.
   mutable std::vector<std::byte> window_;
   mutable ByteRange window_range_;
 };

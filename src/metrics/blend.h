@@ -10,17 +10,17 @@
 
 namespace tightfit {
 
-// The mean of several models' probabilities, or of a regression's values on its training scale, for the same rows.
+// Averages several models' probabilities for the same rows, or a regression's values on its training scale.
 class Blend {
  public:
-  // The most that is held for so many logits, with those being added.
+  // Returns the peak memory for so many logits, counting the ones that are being added.
   static size_t bytes(size_t logits) { return logits * (2 * sizeof(double) + sizeof(float)); }
 
-  // A softmax is over each `outputs` logits.
+  // A softmax is taken over each group of `outputs` logits.
   Blend(OutputActivation activation, size_t outputs) : activation_(activation), outputs_(outputs) {}
 
   void add(Outputs logits);
-  // The logits that give that mean. One model's come back as they are.
+  // Returns the logits that give the mean. If only one model was added, its logits come back unchanged.
   Outputs take();
 
  private:
@@ -31,7 +31,7 @@ class Blend {
   size_t models_ = 0;
   Outputs first_;  // its values are released when a second model comes
   std::vector<double> sums_;
-  std::vector<double> complements_;  // of yes-or-no probabilities, which near 1 would round to nothing
+  std::vector<double> complements_;  // sums of 1 - p under a sigmoid, which would round to 0 for a p near 1
 };
 
 // How a model's training ended.
@@ -40,7 +40,7 @@ struct FoldStatus {
   bool collapsed = false;
 };
 
-// Which of a run's folds make its mean: the finished ones that have not collapsed, or else the nearest to that.
+// Chooses the folds to average: those that finished and did not collapse, or else the nearest to that.
 std::vector<bool> worth_blending(std::span<const FoldStatus> folds);
 
 }  // namespace tightfit

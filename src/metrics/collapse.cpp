@@ -8,12 +8,14 @@
 namespace tightfit {
 namespace {
 
-// Of the labels' standard deviation. Below the first, predictions are a constant whatever their order. Below the second
-// they are too, unless that order follows the labels, as it does in a model that has only begun to learn.
+// These are shares of the labels' standard deviation. Predictions that spread less than the first count as constant. So
+// do those below the second, unless their order follows the labels, as in a model that has only begun to learn.
 constexpr double kConstantSpread = 0.001;
 constexpr double kFaintSpread = 0.02;
-// Standard errors of a rank correlation.
+// A rank correlation counts from this many standard errors.
 constexpr double kSignificance = 3;
+// Fewer rows than this may be alike by chance.
+constexpr size_t kLeastRowsToJudge = 8;
 constexpr size_t kMostRowsJudged = 4096;
 
 double deviation(std::span<const double> values) {
@@ -27,7 +29,7 @@ double deviation(std::span<const double> values) {
 
 size_t stride_over(std::span<const uint32_t> rows) { return 1 + rows.size() / kMostRowsJudged; }
 
-// An even sample of the places in `rows` that have a label for this output.
+// Returns an even sample of the positions in `rows` that have a label for this output.
 std::vector<size_t> labelled_places(const Targets& targets, std::span<const uint32_t> rows, size_t output) {
   std::vector<size_t> places;
   for (size_t place = 0; place < rows.size(); place += stride_over(rows)) {

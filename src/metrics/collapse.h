@@ -10,12 +10,9 @@
 
 namespace tightfit {
 
-// Fewer rows than this may be alike by chance.
-inline constexpr size_t kLeastRowsToJudge = 8;
-
-// Whether these rows' labels differ enough for their predictions to tell.
+// Whether these rows' labels vary enough that constant predictions would show a collapse.
 bool labels_differ(const Targets& targets, std::span<const uint32_t> rows);
-// Whether every output is all but constant, beside the spread of its labels.
+// Whether every output is nearly constant, compared with the spread of its labels.
 bool has_collapsed(const ScoredRows& set, OutputActivation activation);
 
 }  // namespace tightfit

@@ -15,10 +15,10 @@
 namespace tightfit {
 namespace {
 
-// Those that a transform gives on both scales.
+// Under a label transform, these metrics are reported on both scales.
 constexpr auto kMetricsOfBothScales = std::to_array<const char*>({"mse", "r2", "pearson", "spearman"});
 
-// One class against the rest.
+// Counts the rows and predictions of one class against all the others.
 struct Confusion {
   double rows = 0;
   double actual = 0;
@@ -35,7 +35,7 @@ struct Confusion {
   double f1() const { return hits == 0 ? 0 : 2 * hits / (actual + predicted); }
 };
 
-// Of classes that exclude each other. As in scikit-learn, it is 0 when either side has only one.
+// The classes must exclude each other. As in scikit-learn, it is 0 if the labels or the predictions have only one.
 double matthews_correlation(std::span<const Confusion> classes) {
   double covariance = 0;
   double actual_variance = 0;
@@ -61,7 +61,7 @@ void add_f1_averages(std::span<const Confusion> classes, Metrics& metrics) {
   metrics["f1_micro"] = pooled.f1();
 }
 
-// Each class's place by its number if all have one, else by its logit. A stock classifier may list them in any order.
+// Orders the classes by value if all are numbers, else by logit. A Transformers classifier may list them in any order.
 std::vector<double> places_in_order(std::span<const std::string> classes) {
   std::vector<uint32_t> order = all_rows(classes.size());
   if (std::ranges::all_of(classes, [](const std::string& name) { return parse_number(name).has_value(); }))
@@ -76,8 +76,8 @@ struct Ranking {
   double average_precision;
 };
 
-// Each class against the rest, as means over the classes for which they are defined. A row is placed among the few
-// scores of a class's own rows, which is far quicker with many classes than to sort all the rows for each.
+// Computes one-vs-rest AUC and average precision, averaged over the classes that have rows. Each row is ranked among
+// the few scores of a class's own rows, which with many classes is far quicker than sorting all the rows for each.
 Ranking rank_each_class(const ScoredRows& set, std::span<const uint32_t> actual, std::span<const double> normalisers) {
   std::vector<RankCounter> counters(set.width());
   const auto score = [&](size_t row, size_t output) { return set.logit(row, output) - normalisers[row]; };

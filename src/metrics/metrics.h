@@ -15,7 +15,7 @@ namespace tightfit {
 
 // The names of the metrics that are on the training scale of --label-transform begin with this.
 inline constexpr std::string_view kTransformed = "transformed_";
-// The memory of the metrics of one target or one value of --by: in the result, as JSON and as text.
+// The metrics of one target or one value of --by take this much memory: in the result, as JSON and as text.
 inline constexpr size_t kBytesOfMetrics = 4096;
 
 // Each output is a question of its own, as in a binary or a multilabel task.
@@ -23,13 +23,13 @@ Metrics yes_or_no_metrics(const ScoredRows& set);
 Metrics multiclass_metrics(const ScoredRows& all);
 Metrics regression_metrics(const ScoredRows& set);
 
-// MSE, R2, Pearson and Spearman: on the training scale if there is a transform, and then in the labels' own unit.
+// Names MSE, R2, Pearson and Spearman: first on the training scale if there is a transform, then in the labels' unit.
 std::vector<std::string> main_regression_metrics(LabelTransform transform);
 bool higher_is_better(std::string_view metric);
 
-// The memory that it takes to hold and score the logits of so many rows.
+// Returns the memory needed to hold and score the logits of so many rows.
 size_t scoring_bytes(size_t rows, size_t outputs);
-// The further memory that it takes to score them for each value among `cells`.
+// Returns the further memory needed to score them for each distinct value in `cells`.
 size_t bytes_of_metrics_by(const StringList& cells);
 
 }  // namespace tightfit

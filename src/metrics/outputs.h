@@ -1,4 +1,4 @@
-// What a model gives for some rows. A row may have any number of values, such as one set of logits for each token.
+// Holds a model's outputs for some rows. A row may have any number of values, such as logits for each token.
 #pragma once
 
 #include <span>
@@ -6,7 +6,7 @@
 
 namespace tightfit {
 
-// Where each row's values start. It takes no memory while all rows have equally many.
+// Stores the offset of each row's values. It takes no memory while all rows have equally many.
 class RowStarts {
  public:
   RowStarts() = default;
@@ -40,7 +40,7 @@ struct Outputs {
   std::span<const float> row(size_t number) const {
     return std::span(values).subspan(starts[number], starts[number + 1] - starts[number]);
   }
-  // The values of the rows from `first` up to `end`.
+  // Returns the values of the rows from `first` up to, and not including, `end`.
   std::span<float> of_rows(size_t first, size_t end) {
     return std::span(values).subspan(starts[first], starts[end] - starts[first]);
   }

@@ -1,4 +1,4 @@
-// Some rows of a table with their targets and a model's logits, as the metrics and the report read them.
+// Pairs some rows of a table with their targets and a model's logits, for the metrics and the report to read.
 #pragma once
 
 #include <cmath>
@@ -35,16 +35,16 @@ struct ScoredRows {
   double target(size_t row, size_t output) const { return targets.at(rows[place(row)], output); }
   std::span<const float> logits(size_t row) const { return outputs.row(place(row)); }
   double logit(size_t row, size_t output) const { return logits(row)[output]; }
-  // A regression's prediction, in the labels' own unit.
+  // Returns a regression's prediction in the labels' own unit.
   double value(size_t row, size_t output) const { return untransformed(scheme().transform, logits(row)[output]); }
 
-  // These two give places among the classes. A single logit is that of the second of two classes.
+  // These two return an index into the classes. A single logit is that of the second of two classes.
   size_t true_class(size_t row) const {
     return width() == 1 ? target(row, 0) >= kLeastPositive : targets.largest(rows[place(row)]);
   }
   size_t predicted_class(size_t row) const { return width() == 1 ? logit(row, 0) >= 0 : place_of_largest(logits(row)); }
 
-  // The mean over the outputs for which `statistic(truth column, score column)` is defined. A row whose truth is NaN
+  // Averages `statistic(truth column, score column)` over the outputs for which it is defined. A row whose truth is NaN
   // is left out of that output's columns.
   template <class Statistic, class Truth, class Score>
   double mean_over_outputs(Statistic statistic, Truth truth, Score score) const {
@@ -71,13 +71,10 @@ struct ScoredRows {
     }
     return defined > 0 ? sum / defined : std::nan("");
   }
-  template <class Statistic, class Score>
-  double mean_over_outputs(Statistic statistic, Score score) const {
-    return mean_over_outputs(statistic, [this](size_t row, size_t output) { return target(row, output); }, score);
-  }
   template <class Statistic>
   double mean_over_outputs(Statistic statistic) const {
-    return mean_over_outputs(statistic, [this](size_t row, size_t output) { return logit(row, output); });
+    const auto truth = [this](size_t row, size_t output) { return target(row, output); };
+    return mean_over_outputs(statistic, truth, [this](size_t row, size_t output) { return logit(row, output); });
   }
 };
 

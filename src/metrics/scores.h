@@ -8,12 +8,12 @@ namespace tightfit {
 
 double log_sum_exp(std::span<const float> logits);
 double sigmoid(double logit);
-// The binary cross-entropy.
+// Computes the binary cross-entropy.
 double yes_or_no_loss(double logit, double target);
 
 size_t place_of_largest(std::span<const float> logits);
 
-// What turns a model's logits into its scores.
+// This function turns a model's logits into its scores.
 enum class OutputActivation : uint8_t { identity, sigmoid, softmax };
 // `normaliser` is the row's `log_sum_exp`, which only a softmax reads.
 double score_of(OutputActivation activation, double logit, double normaliser);

@@ -1,4 +1,4 @@
-// Statistics of two columns of equal length. Each is NaN where the columns leave it undefined.
+// Computes statistics of two columns of equal length. Each is NaN where the columns leave it undefined.
 #pragma once
 
 #include <cstdint>
@@ -7,11 +7,10 @@
 
 namespace tightfit {
 
-// The area under the ROC curve. A target of 0.5 or more is positive.
+// A target of 0.5 or more is positive, here and in `average_precision`.
 double area_under_roc(std::span<const double> targets, std::span<const double> scores);
-// The mean over the positives of the precision at their scores.
 double average_precision(std::span<const double> targets, std::span<const double> scores);
-// The same two, for scores that come one at a time: first all the positives', and then the negatives'.
+// Computes AUC and average precision from scores that come one at a time: first all the positives, then the negatives.
 class RankCounter {
  public:
   void add_positive(double score) { positives_.push_back(score); }
@@ -24,11 +23,11 @@ class RankCounter {
 
  private:
   std::vector<double> positives_;
-  std::vector<uint32_t> reaching_;  // by count: the negatives that score as high as exactly so many positives
+  std::vector<uint32_t> reaching_;  // at n: how many negatives score at least as high as exactly n positives
   double ties_ = 0;                 // pairs of a positive and a negative
 };
 
-// Cohen's kappa with quadratic weights. As in scikit-learn, the values that occur in either column are one step apart.
+// Computes Cohen's kappa with quadratic weights. As in scikit-learn, the values in either column are one step apart.
 double quadratic_kappa(std::span<const double> a, std::span<const double> b);
 double root_mean_squared_error(std::span<const double> targets, std::span<const double> predictions);
 double pearson(std::span<const double> a, std::span<const double> b);

@@ -1,4 +1,4 @@
-// PEFT's folder for a LoRA adapter.
+// Reads PEFT's folder for a LoRA adapter, and writes its config.
 #pragma once
 
 #include <memory>
@@ -13,9 +13,9 @@ namespace tightfit {
 
 inline constexpr const char* kAdapterConfig = "adapter_config.json";
 inline constexpr const char* kAdapterWeights = "adapter_model.safetensors";
-// Ours: the labels and the pooling. Under the name config.json, Transformers would take the folder for a whole model.
+// Our own file holds the labels and the pooling. Named config.json, it would make Transformers expect a whole model.
 inline constexpr const char* kClassifierConfig = "classifier_config.json";
-// Of every tensor's name.
+// PEFT starts every tensor's name with this.
 inline constexpr const char* kAdapterPrefix = "base_model.model.";
 
 bool is_adapter_folder(const Path& folder);
@@ -24,7 +24,7 @@ struct Adapter {
   // Refuses, by name, any of PEFT's options that changes the mathematics and is not implemented.
   explicit Adapter(const Path& folder);
 
-  // By its name in the model; null if there is none.
+  // Finds a tensor by its name in the model, or returns null.
   const StoredTensor* find(const std::string& name) const { return files->find(kAdapterPrefix + name); }
 
   Path path;
@@ -40,7 +40,7 @@ struct AdapterBase {
   std::string revision;
 };
 
-// For an adapter that holds these parameters.
+// Makes the `adapter_config.json` of an adapter that holds these parameters.
 Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBase& base);
 
 }  // namespace tightfit

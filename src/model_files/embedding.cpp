@@ -17,7 +17,7 @@ namespace {
 using Floats = std::vector<float>;
 using LoadedStep = std::function<void(Floats&)>;
 
-// PyTorch's defaults, which sentence-transformers keeps.
+// These are PyTorch's defaults, which sentence-transformers keeps.
 constexpr double kLayerNormEpsilon = 1e-5;
 constexpr double kLeastNorm = 1e-12;
 

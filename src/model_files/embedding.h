@@ -1,4 +1,4 @@
-// How a row's tokens become the vector that `--output embedding` writes.
+// Describes how a row's tokens become the vector that `--output embedding` writes, and runs the steps after pooling.
 #pragma once
 
 #include <cstddef>
@@ -31,10 +31,10 @@ struct Embedding {
   using Step = std::variant<Dense, LayerNorm, Normalize>;
 
   Pooling pooling = Pooling::first;
-  bool times_root_of_length = false;  // the mean becomes the sum over the root of the count of tokens
+  bool times_root_of_length = false;  // divides the sum by the square root of the token count, not by the count
   std::vector<Step> steps;            // after the pooling
   int64_t width = 0;                  // so many of the last step's outputs are kept
-  // For the text.
+  // These three apply to the text before it is tokenised.
   std::optional<int64_t> max_length;
   bool lowercase = false;
   std::string prompt;
@@ -42,13 +42,13 @@ struct Embedding {
   size_t weight_bytes() const;
 };
 
-// An embedding's steps with their weights. They run on the host, since they see only one vector a row.
+// Holds an embedding's steps with their weights. They run on the host, since they see only one vector a row.
 class EmbeddingSteps {
  public:
   // Refuses weights that are missing or of other shapes.
   explicit EmbeddingSteps(const Embedding& embedding);
 
-  // `pooled` is of a row of so many `tokens`.
+  // `pooled` is the vector of a row that has `tokens` tokens.
   void apply(std::span<const float> pooled, size_t tokens, std::span<float> out) const;
 
  private:

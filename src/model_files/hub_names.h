@@ -1,5 +1,5 @@
-// The library opens no network connection. The Python command downloads what the flags name on the Hub, and lists each
-// name with its folder in the launch manifest.
+// Maps between Hub names and their downloaded folders. The library opens no network connection: the Python command
+// downloads what the flags name, and lists each name with its folder in the launch manifest.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@ namespace tightfit {
 
 // Gives the folder of an adapter's base, or "" if that was not downloaded.
 std::string hub_folder_of(const std::string& name);
-// The folder itself when it is not from the Hub.
+// Returns the folder itself when it is not from the Hub.
 std::string hub_name_of(const std::string& folder);
 
 }  // namespace tightfit

@@ -16,7 +16,7 @@ constexpr int64_t kRun = int64_t{1} << 14U;
 
 int64_t elements_of(const Parameter& parameter) { return TensorHeading{"", parameter.shape}.elements(); }
 
-// Adds every `stride`th run of a parameter's values.
+// Adds every `stride`th block of `kRun` values of a parameter.
 void add_values(const Model& model, const WeightSource& source, size_t index, int64_t stride, Digest& digest) {
   const int64_t size = elements_of(model.parameters[index]);
   std::vector<float> run;
@@ -65,7 +65,7 @@ std::string base_digest(const Model& model, const WeightSource& source) {
 
 void require_own_base(const ModelFolder& folder, const Model& model, const WeightSource& source) {
   const std::string recorded = folder.adapter ? folder.config.object("tightfit").text("base_digest", "") : "";
-  // A base of ours has a record too, but no digest in it.
+  // A base model that tightfit trained has a record too, but no digest in it.
   if (recorded.empty() || recorded == base_digest(model, source)) return;
   refuse(
       "{}: this adapter was trained on other weights than those in {}.\nPass the model that it was trained on as "

@@ -1,3 +1,4 @@
+// Computes digests of a model's config and weights, by which a run or an adapter knows its model again.
 #pragma once
 
 #include <string>
@@ -7,13 +8,13 @@
 
 namespace tightfit {
 
-// Of the config and, given their source, of all the weights.
+// Covers the config and, if there is a `source`, all the weights.
 std::string model_digest(const ModelFolder& folder, const Model& model, const WeightSource* source);
 
-// What the records of format 1 hold in its place, which covers only a sample of a large model's weights.
+// The records of format 1 hold this digest instead, which covers only a sample of a large model's weights.
 std::string sampled_model_digest(const ModelFolder& folder, const Model& model, const WeightSource* source);
 
-// Of the weights that an adapter takes from its base. It goes by their values, and so not by how they are stored.
+// Covers the weights that an adapter takes from its base. It depends on their values, not on how they are stored.
 std::string base_digest(const Model& model, const WeightSource& source);
 
 // Refuses a base that is not the one that an adapter of ours was trained on.

@@ -33,7 +33,7 @@ Path base_of(const Adapter& adapter, const Path& given) {
   return adapter.base_model;
 }
 
-// The body is as the base's config says, and only the head as ours does.
+// The base's config describes the backbone, and the adapter's own describes only the head.
 JsonFields with_own_head(const JsonFields& base, const JsonFields& own) {
   const auto family = [](const JsonFields& config) { return ModelType(config).family; };
   if (family(base) != family(own)) {
@@ -54,7 +54,7 @@ JsonFields with_own_vocabulary(const JsonFields& base, const Adapter& adapter) {
   const std::unique_ptr<Architecture> architecture = read_architecture(base);
   for (const std::string& name : architecture->stored_names(architecture->word_table_name())) {
     const StoredTensor* table = adapter.find(name);
-    // PEFT unties a language model's head that it saves, so that is no name for the embeddings.
+    // PEFT unties a language model's head when it saves one, so "lm_head" cannot stand for the embedding table.
     if (table == nullptr || table->shape.size() != 2 || name.starts_with("lm_head.")) continue;
     if (table->shape[0] == architecture->vocabulary_size()) break;
     Json edited = base.json();

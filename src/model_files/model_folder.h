@@ -1,3 +1,4 @@
+// Opens a Hugging Face model's folder, or a LoRA adapter's together with its base model.
 #pragma once
 
 #include <memory>
@@ -10,19 +11,19 @@
 
 namespace tightfit {
 
-// A Hugging Face model's folder. Opening reads and checks `config.json`, and refuses an unsupported family by name.
+// Opening reads and checks `config.json`, and refuses an unsupported family by name.
 struct ModelFolder {
   // The folder may be an adapter's. `base` then replaces the model that it names.
   explicit ModelFolder(const Path& folder, const Path& base = {});
 
-  // The config's "eos_token_id", which may be several.
+  // Returns the config's "eos_token_id", which may be several.
   std::vector<int64_t> end_tokens() const;
   ModelLimits limits() const;
   Path tokenizer() const;
   Lora lora() const { return adapter ? adapter->lora : Lora{}; }
 
   std::optional<Adapter> adapter;
-  Path path;   // under an adapter, of its base
+  Path path;   // for an adapter, the folder of its base model
   Path named;  // the folder that was opened, of which `path` may be a part
   JsonFields config;
   std::shared_ptr<const Architecture> architecture;

@@ -22,8 +22,7 @@ void require_classifier_of_rows(const ModelFolder& folder) {
   if (purpose.empty()) return;
   refuse(
       "{}: is {}, which scores each token and not a whole row.\nUse a sequence classifier, or train one from this "
-      "model "
-      "with `tightfit train`.",
+      "model with `tightfit train`.",
       (folder.adapter ? folder.adapter->path : folder.path).string(), purpose);
 }
 

@@ -1,4 +1,4 @@
-// How a run's output layer is made from the one in the model's files, and how it maps to the labels' unit.
+// Describes how a run's output layer is made from the one in the model's files, and how it maps to the labels' unit.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace tightfit {
 
-// One output. It starts as `factor * (stored[row] - stored[minus_row])`, where a row of -1 is left out.
+// An output's weights start as `factor * (stored[row] - stored[minus_row])`, where a row of -1 is left out.
 struct OutputRow {
   int32_t row = -1;
   int32_t minus_row = -1;
@@ -20,7 +20,7 @@ struct OutputRow {
   bool is_new() const { return row < 0; }
 };
 
-// One for each output. When it is empty, a stored layer of the right shape is taken as it is.
+// It has one entry for each output. When it is empty, a stored layer of the right shape is taken as it is.
 using OutputStart = std::vector<OutputRow>;
 
 }  // namespace tightfit

@@ -70,7 +70,7 @@ void refuse_if_unfetched(const Path& folder) {
       folder.string());
 }
 
-// The first of these names that the folder has.
+// Reads the first of these files that the folder has.
 JsonFields transformer_settings(const Path& folder) {
   for (const char* family : {"bert", "roberta", "distilbert", "camembert", "xlm-roberta"}) {
     const Path file = folder / fmt::format("sentence_{}_config.json", family);
@@ -160,7 +160,7 @@ void require_pooled_vector(const JsonFields& config) {
     require_setting(config, key, R"("sentence_embedding")");
 }
 
-// False for a module that cannot follow the pooling.
+// Returns false for a module that cannot follow the pooling.
 bool add_step(const Module& module, Embedding& embedding) {
   if (module.is("Dense")) {
     const JsonFields config = module.config();

@@ -8,11 +8,11 @@
 
 namespace tightfit {
 
-// The folder itself, but for the oldest layout, whose transformer lies in a folder such as `0_Transformer`.
+// Returns the folder itself, except in the oldest layout, whose transformer lies in a folder such as `0_Transformer`.
 Path transformer_folder_in(const Path& folder);
 
-// By the folder's modules if it lists any, and otherwise the vector that its classifier would read. `pooling` replaces
-// the pooling alone. Refuses by name a module or an option that is not implemented. Reads no weights.
+// Follows the folder's modules if it lists any, and otherwise takes the vector that its classifier would read.
+// `pooling` replaces the pooling alone. Refuses by name a module or option that is not implemented. Reads no weights.
 Embedding read_embedding(const ModelFolder& folder, std::optional<Pooling> pooling);
 
 }  // namespace tightfit

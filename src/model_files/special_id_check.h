@@ -1,4 +1,4 @@
-// Whether a model's config and its tokenizer mean the same tokens by their special ids.
+// Checks that a model's config and its tokenizer agree on the ids of the special tokens.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace tightfit {
 
-// What the config gives for a role such as "eos_token": one id, several, or none. RoBERTa always has a pad id.
+// Returns the config's ids for a role such as "eos_token": one, several or none. RoBERTa always has a pad id.
 std::vector<int32_t> configured_ids(const ModelFolder& model, std::string_view role);
 
 // Says where they disagree and what follows, with the remedy on a second line. Reads the tokenizer.

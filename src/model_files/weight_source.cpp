@@ -111,7 +111,7 @@ WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Param
   for (const WeightFiles* files : std::initializer_list<const WeightFiles*>{adapter_.get(), files_.get()}) {
     if (files == nullptr) continue;
     for (const std::string& name : folder.architecture->stored_names(parameter.name)) {
-      // PEFT unties a head that it saves, so that is no name for the embeddings.
+      // PEFT unties a head when it saves one, so "lm_head" cannot stand for the embedding table.
       if (files == adapter_.get() && name.starts_with("lm_head.")) continue;
       const StoredTensor* stored = files->find(files == adapter_.get() ? kAdapterPrefix + name : name);
       if (stored == nullptr) continue;

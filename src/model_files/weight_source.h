@@ -1,3 +1,4 @@
+// Gives each parameter its initial values, from the model's files or from the seed.
 #pragma once
 
 #include <cstdint>
@@ -19,12 +20,11 @@ namespace tightfit {
 enum class WeightInit : uint8_t {
   random,
   pretrained,  // the head is random where the files lack it
-
-  trained,  // the files have every parameter
-  headless  // likewise, and they may have a head that the model lacks
+  trained,     // the files have every parameter
+  headless     // like `trained`, but the files may have a head that the model lacks
 };
 
-// Each parameter's first values, from the model's files or from the seed. Any part can be read at any time.
+// Any part of any parameter can be read at any time.
 class WeightSource {
  public:
   // Refuses files that do not match the model.
@@ -33,14 +33,14 @@ class WeightSource {
 
   // Whether the output layer comes from the files.
   bool has_trained_output() const;
-  // How many outputs the layer in the files has, whether or not it is used. 0 if they have none.
+  // Returns how many outputs the layer in the files has, whether or not it is used, or 0 if they have none.
   int64_t stored_outputs() const { return stored_outputs_; }
   const OutputStart& outputs() const { return outputs_; }
   bool is_stored(size_t parameter) const { return entries_.at(parameter).stored.tensor != nullptr; }
   bool comes_from_adapter(size_t parameter) const;
-  // The type in which the files hold most of the weights.
+  // Returns the type in which the files hold most of the weights.
   DType stored_dtype() const;
-  // Elements `first`, `first + 1`, ... of the parameter, as a checkpoint holds it.
+  // Reads elements `first`, `first + 1`, ... of the parameter, in the shape that the model's files give it.
   void read(size_t parameter, int64_t first, std::span<float> out) const;
 
  private:
@@ -53,7 +53,7 @@ class WeightSource {
     Stored stored;  // nulls for a random one
     Key key;
     float deviation;
-    std::optional<LowRankUpdate> merged;  // an adapter's, for a layer that has none in the model
+    std::optional<LowRankUpdate> merged;  // an adapter's update, for a layer that is trained whole
   };
 
   static void read_new(const Entry& entry, int64_t first, std::span<float> out);

@@ -52,7 +52,7 @@ std::vector<std::string> defaults_of_format_1(const TrainOptions& file) {
 
 void migrate_format_1(const JsonFields& config, TrainOptions& file) {
   file.earlier_defaults = defaults_of_format_1(file);
-  // Such a run neither standardised its labels nor took a transform from a first stage.
+  // A run of format 1 neither standardised its labels nor took a transform from the run that it started from.
   if (config.has("no_standardize") || file.task != "regression") return;
   file.no_standardize = true;
   if (file.label_transform.empty()) file.label_transform = "none";

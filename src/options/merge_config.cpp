@@ -35,7 +35,7 @@ void drop_what_was_for_other_inputs(TrainOptions& file, bool is_a_runs, const Fl
 }
 
 void drop_the_other_split(TrainOptions& file, const Flags& flags) {
-  // Under a fold column, a count that was not given is only what that table had.
+  // With a fold column, a count that the user did not give is only what the earlier table had.
   if (std::ranges::count(file.earlier_defaults, "folds") > 0) file.folding.folds.reset();
   if (!flags.has("valid-fraction")) return;
   const bool has_folds = flags.has("folds") || flags.has("fold-column");

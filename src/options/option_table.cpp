@@ -331,7 +331,7 @@ OptionGroup training_data_group(TrainOptions& options) {
        mask("test-", options.test_arrays, "--test")}};
 }
 
-// A table for a trained model to read, between the model's own groups.
+// Lists the options of a command that runs a trained model on a table. The table's go between the model's groups.
 OptionTable table_pass(PredictorOptions& predictor, std::string& data, Columns& columns, Arrays& arrays,
                        std::string label_help) {
   OptionTable table = option_table(predictor);

@@ -69,7 +69,7 @@ Json as_json(const T& value) {
   }
 }
 
-// A list's items, a single value alone, or nothing.
+// Returns a list's items, a single value as one item, or no items for null.
 Json::Array items_in(const Json& value) {
   if (const auto* items = value.get_if<Json::Array>()) return *items;
   return value.is_null() ? Json::Array{} : Json::Array{value};
@@ -77,7 +77,7 @@ Json::Array items_in(const Json& value) {
 
 Json::Array items_of(const Option& option) { return items_in(value_of(option)); }
 
-// A switch has none.
+// Returns the words that follow the flag on a command line. A switch has none.
 std::vector<std::string> words_of(const Json::Array& items) {
   std::vector<std::string> words;
   for (const Json& item : items) {
@@ -215,7 +215,7 @@ void check_options(const OptionTable& table) {
 }
 
 std::string to_json(const OptionTable& table) {
-  // In the order of `Option::Field`.
+  // They stand in the order of `Option::Field`.
   constexpr auto kTypes = std::to_array({"switch", "integer", "number", "integer", "number", "text", "texts", "pair"});
   static_assert(kTypes.size() == std::variant_size_v<Option::Field>);
   Json::Array options;

@@ -9,12 +9,12 @@
 
 namespace tightfit {
 
-// Each option under its name with underscores; null when unset.
+// Returns each option's value under its `key_of`, or null if it is unset.
 Json::Object options_json(const OptionTable& table);
 
-// The option's name as a key of config.json.
+// Returns the option's key in config.json, which is its name with underscores.
 std::string key_of(const Option& option);
-// Its value there.
+// Returns the option's value as config.json holds it.
 Json value_of(const Option& option);
 // Sets the field from a value such as `options_json` gives. Refuses one of another type, or outside the option's
 // choices or range. A null changes nothing.

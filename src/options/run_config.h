@@ -1,4 +1,4 @@
-// A run's options, in the forms in which the run records them.
+// Holds a run's options in the forms in which the run records them.
 #pragma once
 
 #include <map>
@@ -14,7 +14,7 @@ struct RunConfig {
   // `resolved` is `given` with every default filled in.
   RunConfig(const TrainOptions& given, TrainOptions resolved);
 
-  // The whole of `config.json`.
+  // Returns the whole of `config.json`.
   Json json() const;
   JsonFields fields() const { return {options, "the run's options"}; }
 
@@ -27,7 +27,7 @@ struct RunConfig {
 // Puts Hub names in place of their folders, and unsets the options that are about one command alone.
 TrainOptions as_recorded(TrainOptions options);
 
-// Every option of `options` by its name. None is required, since a flag may still give it.
+// Returns every option of `options` by its name. None is required, since a flag may still give it.
 std::map<std::string, Option> options_by_name(TrainOptions& options);
 void copy_value(const Option& from, const Option& to);
 inline TrainOptions untouched_like(const TrainOptions& options) {

@@ -28,7 +28,7 @@ bool is_formula(std::string_view text) {
   return text.size() > 1 && starts_as_formula(text) && !parse_number(text) && text != "-inf" && text != "-nan";
 }
 
-// Such as -dQw4 or @alice. At worst a spreadsheet looks it up as a name: it can call nothing.
+// Matches ids such as -dQw4 or @alice. At worst a spreadsheet looks one up as a name: it can call nothing.
 bool is_plain_id(std::string_view text) {
   const auto is_letter = [](char byte) {
     return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || byte == '_';
@@ -40,7 +40,7 @@ bool is_plain_id(std::string_view text) {
          std::ranges::any_of(text, is_letter);
 }
 
-// It gets one more apostrophe, so that a reader can take one off every such cell and have what was read.
+// Such a cell gets one more apostrophe, so that removing one from every escaped cell restores the input.
 bool looks_escaped(std::string_view text) {
   return text.starts_with('\'') && starts_as_formula(without_start(text, "'"));
 }

@@ -17,10 +17,10 @@ namespace {
 
 // A mark is an extended attribute of its file. On a disk that has none, it is a note in the cache.
 constexpr const char* kAttribute = "user.tightfit.output";
-// Room for some thousands.
+// This is room for some thousands of notes.
 constexpr uint64_t kNoteBytes = uint64_t{1} << 17U;
 
-// Empty without a cache.
+// Returns an empty path if there is no cache.
 Path note_for(const Path& file) {
   const Path cache = cache_folder();
   if (cache.empty()) return {};

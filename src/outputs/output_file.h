@@ -1,4 +1,4 @@
-// The file that `predict` or `tokenize` writes.
+// Keeps `predict` and `tokenize` from overwriting a file that is not their own output.
 #pragma once
 
 #include <cstdint>

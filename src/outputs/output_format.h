@@ -1,4 +1,4 @@
-// The formats in which a `TableWriter` can write.
+// Declares the formats in which a `TableWriter` can write.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ class OutputFormat {
   virtual void commit(Observer& observer) = 0;
 };
 
-// Which cells of CSV or TSV get an apostrophe before them, so that a spreadsheet takes them for text.
+// Says which cells of CSV or TSV get an apostrophe before them, so that a spreadsheet takes them for text.
 enum class Escaping : uint8_t {
   none,
   harmful,  // those that could run anything, unless they are copied

@@ -1,4 +1,4 @@
-// Parquet is written by pyarrow, in a process of its own: python/tightfit/command/parquet_output.py.
+// Writes Parquet through pyarrow, in a process of its own: python/tightfit/command/parquet_output.py.
 #pragma once
 
 #include <sys/types.h>
@@ -14,13 +14,13 @@ namespace tightfit {
 
 class ParquetProcess {
  public:
-  // What a plan counts for the process.
+  // A memory plan counts this much for the process.
   static constexpr size_t kBytes = 160 * kMebibyte;
-  // The `tightfit` command says how to start it. The library alone cannot.
+  // Only the `tightfit` command knows how to start the process, so the library alone cannot.
   static bool is_available();
 
-  // Throws `DoesNotFit` for a table so wide and long that the process needs more than that, and --memory lacks it.
-  // `bytes` bound those of its columns in Arrow.
+  // Throws `DoesNotFit` for a table so wide and long that the process needs more than `kBytes`, and --memory lacks it.
+  // `bytes` is a bound on the size of its columns in Arrow.
   static void check_room(const Path& name, size_t columns, uint64_t bytes);
 
   // The process writes the file `name` to the descriptor.

@@ -21,28 +21,28 @@ struct PredictionFormat {
   Kind kind = Kind::probability;
   double threshold = 0.5;  // the least probability of a positive class
 
-  // Of two classes, the one whose probability a single column holds; nothing for the model's own choice.
+  // With two classes, a single column holds the probability of this one. If unset, the model chooses.
   std::optional<size_t> positive;
 };
 
-// The columns in which a task writes one model's predictions.
+// A task writes one model's predictions in these columns.
 struct PredictionColumns {
   std::vector<std::string> names;
   std::function<void(std::span<const float> logits, TableWriter& table)> write_row;
 };
 
-// The columns after the id and the predictions, in their order.
+// These columns follow the id and the predictions, in this order.
 struct FurtherColumns {
   std::vector<std::string> models;  // what the names of each model's own columns end in
   bool fold = false;
   std::vector<std::string> kept;
 };
 
-// --keep-columns without repeats, and without the table's id column, which is written anyway.
+// Returns --keep-columns without repeats, and without the table's id column, which is written anyway.
 std::vector<std::string> kept_columns(std::span<const std::string> wanted, const TableRequest& table,
                                       std::string_view id_name);
 
-// A table of ids and predictions, written a row at a time. A kept column whose name is taken has "_input" added to it.
+// Writes ids and predictions a row at a time. A kept column whose name is taken has "_input" added to it.
 class PredictionFile {
  public:
   PredictionFile(const Path& path, bool escapes_formulas, std::string_view id_name, PredictionColumns columns,

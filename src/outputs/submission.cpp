@@ -17,6 +17,7 @@ namespace tightfit {
 namespace {
 
 using Kind = PredictionFormat::Kind;
+
 // A table that was read without --id may still have the column that the sample names.
 std::optional<StringList> ids_under(const std::string& name, const SubmittedTable& table) {
   const TableRequest& request = table.request;

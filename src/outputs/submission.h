@@ -23,18 +23,18 @@ struct SubmissionSettings {
   std::optional<PredictionFormat::Kind> kind;  // else as the sample suggests
   double threshold = 0.5;
   std::string metric;              // the run's, which decides when the sample does not
-  std::optional<size_t> positive;  // as in `PredictionFormat`
+  std::optional<size_t> positive;  // see `PredictionFormat::positive`
 };
 
 // Refuses --submit without a sample.
 void check_submit(std::string_view submit, std::string_view sample);
-// Nothing when --submit is empty.
+// Returns nothing when --submit is empty.
 std::optional<PredictionFormat::Kind> submitted_kind(std::string_view submit);
 
-// The place of `name` among `names`. Letter case counts only where it tells two of them apart.
+// Returns the index of `name` in `names`. Letter case counts only where it tells two of them apart.
 std::optional<size_t> find_name(std::span<const std::string> names, std::string_view name);
 
-// A sample submission, as a task has understood it.
+// Holds a sample submission, and the task's way of filling it.
 struct Sample {
   Path path;
   std::vector<std::string> columns;
@@ -45,7 +45,7 @@ struct Sample {
   std::function<void(std::string_view id, std::span<const float> logits, TableWriter& table)> write_row;
 };
 
-// The table whose rows a submission answers.
+// A submission has one row for each row of this table.
 struct SubmittedTable {
   const TableRequest& request;
   std::string_view id_name;
@@ -58,7 +58,7 @@ class Submission {
   Submission(Sample sample, const SubmittedTable& table);
 
   size_t rows() const { return sample_.ids.size(); }
-  // The most memory that it takes, while it is made too.
+  // Returns its peak memory, which includes what its construction takes.
   size_t bytes() const { return bytes_; }
   // Says whether it will hold classes or probabilities.
   void report(Observer& observer) const;
@@ -69,7 +69,7 @@ class Submission {
   void match_ids(const StringList& table_ids, const Path& table, std::string_view origin);
 
   Sample sample_;
-  std::vector<size_t> table_rows_;  // for each of the sample's
+  std::vector<size_t> table_rows_;  // the table's row for each row of the sample
   size_t bytes_ = 0;
 };
 

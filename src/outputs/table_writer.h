@@ -1,3 +1,4 @@
+// Writes a table a cell at a time, in the format that its file name ends in.
 #pragma once
 
 #include <cstddef>
@@ -10,10 +11,10 @@
 
 namespace tightfit {
 
-// A table that is written a cell at a time, in the format that its name ends in. Its first row names the columns.
+// The first row names the columns.
 class TableWriter {
  public:
-  // The memory that writing such a file takes. Refuses a name whose format cannot be written.
+  // Returns the memory that writing such a file takes. Refuses a name whose format cannot be written.
   static size_t held_bytes(const Path& path);
 
   // In CSV and TSV, an apostrophe goes before each cell that a spreadsheet would run. With `escapes_formulas` it also
@@ -23,10 +24,10 @@ class TableWriter {
   const Path& path() const { return path_; }
   void cell(std::string_view text);
   void number(float value);
-  // A cell that has to match another file's byte for byte, as a submission's id does.
+  // Writes a cell that has to match another file's byte for byte, as a submission's id does.
   void copied_cell(std::string_view text);
   void end_row();
-  // Says whether there were such cells.
+  // Finishes the file, and tells the user of any cells that were escaped or that a spreadsheet would run.
   void commit(Observer& observer);
 
  private:

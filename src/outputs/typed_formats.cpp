@@ -1,4 +1,4 @@
-// JSON Lines and Parquet. A column's type is known only after its last cell, so the rows wait in a scratch file.
+// Writes JSON Lines and Parquet. A column's type is known only after its last cell, so the rows wait in a scratch file.
 #include <charconv>
 #include <cstdint>
 #include <functional>
@@ -19,7 +19,7 @@ constexpr size_t kBlockBytes = size_t{1} << 16U;
 // Many readers of JSON keep every number as a double.
 constexpr int64_t kLargestExactInteger = int64_t{1} << 53U;
 
-// So that 007 and 1.10 stay text.
+// The text must print back unchanged, so that 007 and 1.10 stay text.
 bool prints_as_integer(std::string_view text) {
   int64_t value = 0;
   std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), value);
@@ -29,7 +29,7 @@ bool prints_as_integer(std::string_view text) {
 struct Column {
   std::string name;
   bool has_numbers = false;
-  bool has_other_text = false;  // than integers
+  bool has_other_text = false;  // text that is not an integer
 
   std::string_view type() const { return has_other_text ? "string" : has_numbers ? "float32" : "int64"; }
 
@@ -64,7 +64,7 @@ class TypedRows : public OutputFormat {
 
  protected:
   const std::vector<Column>& columns() const { return columns_; }
-  // A bound on the size of the cells, each in its column's type.
+  // Returns a bound on the size of the cells, each in its column's type.
   uint64_t typed_bytes() const { return typed_bytes_; }
 
   // Gives each row as a line of JSON.

@@ -84,7 +84,7 @@ Run open_run(const PredictorOptions& options, size_t number) {
     const JsonFields config = JsonFields::load(RunFolder(folder).config());
     run.metric = config.text("metric", "");
     run.submit = config.text("submit", "");
-    // With --fold-column the config has no count, but a gap shows.
+    // An older config has no count under --fold-column, but a gap in the folders shows.
     const int64_t folds = folded ? config.integer("folds", RunFolder(folder).fold_folders().back() + int64_t{1}) : 1;
     if (std::ssize(run.members) < folds) {
       run.warnings.push_back(

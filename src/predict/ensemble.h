@@ -12,14 +12,14 @@
 
 namespace tightfit {
 
-// Opening them loads nothing large.
+// Opening the models loads nothing large.
 struct Ensemble {
   struct Member {
     TrainedModel model;
     std::string name;    // for people, such as "runs/toxic/fold-2"
     std::string ending;  // of its own columns' names, such as "_fold2"
   };
-  // One value of --model.
+  // A Run is one value of --model.
   struct Run {
     std::string name;
     std::vector<Member> members;  // those of its folds that are worth blending, or its one model
@@ -39,13 +39,13 @@ struct Ensemble {
   const Task& task() const { return *first().task; }
   // Whether every model gives a constant.
   bool has_collapsed() const;
-  // For people.
+  // Describes the models for messages.
   std::string description() const;
   std::vector<std::string> warnings() const;
 
-  // The mean of each run's members, then of the runs. `logits_of` loads a model on `compute`, and lets go of it again.
+  // Averages each run's members, then the runs. `logits_of` loads a model on `compute`, and lets go of it again.
   Outputs mean(Compute& compute, const std::function<Outputs(const Member&)>& logits_of) const;
-  // The most that this holds for so many rows.
+  // Returns the peak memory of `mean` for so many rows.
   size_t mean_bytes(size_t rows) const;
 
   std::vector<Run> runs;

@@ -29,11 +29,11 @@ class LoadedModels {
   LoadedModels(PredictorOptions options, Stay stay);
 
   const PredictorOptions& options() const { return options_; }
-  // A change lets go of the models, which have other outputs then.
+  // A change unloads the models, because their outputs change with it.
   void set_embeds(bool embeds);
   const Ensemble& ensemble();
   Compute& compute(Observer& observer);
-  // After `compute`. The model is one of the ensemble's.
+  // Call `compute` first. The model must be one of the ensemble's.
   Use use(const TrainedModel& model, const StreamedTable& table);
 
  private:
@@ -44,7 +44,7 @@ class LoadedModels {
   };
 
   size_t bytes_beside(const TrainedModel& model, const StreamedTable& table) const;
-  // What the host needs if every model stays; nothing if they cannot.
+  // Returns the host memory that keeping every model loaded takes, or nothing if they cannot all stay.
   std::optional<size_t> bytes_of_all(const Kept& one, size_t beside);
 
   PredictorOptions options_;

@@ -20,7 +20,7 @@
 
 namespace tightfit {
 
-// In a chunk that is only checked or copied.
+// A chunk that is only checked or copied has this many rows.
 inline constexpr size_t kRowsWithoutAModel = 1024;
 
 // Takes a chunk of rows with their logits.
@@ -31,25 +31,25 @@ struct TableSurvey {
   LongestRow longest;
 };
 
-// The model and the source outlive it.
+// The model and the source must outlive it.
 class ModelPass {
  public:
   // `pad_id` is --pad-id.
   ModelPass(const TrainedModel& model, RowSource& source, std::optional<int64_t> pad_id);
 
-  // Reads the table to its end beside the source, and refuses a bad row. It checks the `labels` and collects the `ids`,
-  // unless those are null.
+  // Reads the whole table through a second source, and refuses a bad row. It checks the `labels` and collects the
+  // `ids`, unless those are null.
   TableSurvey survey(const LabelScheme* labels, StringList* ids) const;
-  // The header's lines on the input.
+  // Reports the header's lines on the input.
   void describe(Observer& observer) const;
   // `table` is what the plan must know, and `rows` may be 0. The tokens are also added to `spool`, unless that is null.
   PassResult run(LoadedModels& loaded, StreamedTable table, int64_t rows, std::string_view activity, Observer& observer,
                  const RowConsumer& consume, TokenSpool* spool = nullptr);
-  // What it found in the rows.
+  // Reports what it found in the rows.
   void conclude(const PassResult& result, Observer& observer) const;
 
  private:
-  // What the first `rows` rows of a pipe take beyond the plan, which was made before any of them was known.
+  // Returns the memory that a pipe's first `rows` rows take beyond the plan, which was made before any was known.
   size_t unplanned_bytes(const StreamedTable& planned, size_t rows, int threads) const;
 
   const TrainedModel& model_;

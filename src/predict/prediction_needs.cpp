@@ -9,7 +9,7 @@
 namespace tightfit {
 namespace {
 
-// Whose logits and scores a Predictor holds at once, on the CPU.
+// On the CPU, the logits and scores of this many rows are held at once.
 constexpr size_t kRowsPerCall = 128;
 
 size_t prediction_bytes(const StreamedTable& table, const TrainedModel& model) {

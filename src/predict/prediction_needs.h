@@ -1,4 +1,4 @@
-// What predicting holds on the host beside its plan.
+// Adds up what predicting holds in the host's memory beside its plan.
 #pragma once
 
 #include "data/rows/row_source.h"
@@ -7,7 +7,7 @@
 
 namespace tightfit {
 
-// A table that is streamed through a trained model.
+// Describes a table that is streamed through a trained model.
 struct StreamedTable {
   LongestRow longest;
   size_t scored_rows = 0;  // whose logits and targets are kept for the metrics
@@ -15,7 +15,7 @@ struct StreamedTable {
   size_t held_bytes = 0;   // of a mean of several models, and of a submission
 };
 
-// The part of its needs that depends on the table.
+// Returns the part of `needs_of_prediction` that depends on the table.
 size_t bytes_of_streaming(const StreamedTable& table, const TrainedModel& model, int threads);
 HostNeeds needs_of_prediction(const StreamedTable& table, const TrainedModel& model, int threads);
 

@@ -34,7 +34,7 @@ std::unique_ptr<RowSource> source_for(const TablePass& pass, const TrainedModel&
   return open_rows(request_for(model.record, first.path, pass.columns, {first.label_array, first.mask_array}));
 }
 
-// Each model in turn predicts the whole table. One that reads it like the model before it reuses that one's tokens.
+// Each model in turn predicts the whole table. It reuses the tokens of the model before it, if both tokenise alike.
 class MeanPass {
  public:
   MeanPass(const TablePass& pass, RowSource& source, const StreamedTable& table, int64_t rows, Observer& observer)

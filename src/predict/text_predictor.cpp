@@ -12,12 +12,11 @@
 #include "metrics/outputs.h"
 #include "metrics/scores.h"
 #include "ranks/ranks.h"
-#include "tightfit/results.h"
 
 namespace tightfit {
 namespace {
 
-// `capitals` then holds the rows' texts.
+// Copies the rows' texts into `capitals` in upper case, and points the rows at the copies.
 void point_to_capitals(std::span<TextRow> rows, StringList& capitals) {
   for (const TextRow& row : rows) {
     capitals.push_back(row.first);

@@ -1,4 +1,4 @@
-// One loaded model with its tokenizer, on a device that is already open.
+// Runs one loaded model with its tokenizer, on a device that is already open.
 #pragma once
 
 #include <memory>
@@ -13,21 +13,21 @@
 #include "predict/trained_model.h"
 #include "tasks/task.h"
 #include "text/tokenizer.h"
-#include "tightfit/tightfit.h"
+#include "tightfit/results.h"
 
 namespace tightfit {
 
-// The model and the device outlive it.
+// The model and the device must outlive it.
 class TextPredictor {
  public:
   // For a table of token ids, it loads no tokenizer and takes no texts.
-  TextPredictor(const TrainedModel& model, const Compute& compute, const StreamedTable& table = {});
+  TextPredictor(const TrainedModel& model, const Compute& compute, const StreamedTable& table);
 
   size_t planned_host_bytes() const { return inference_.planned_host_bytes(); }
   size_t planned_device_bytes() const { return inference_.planned_device_bytes(); }
-  // Enough to keep every device busy.
+  // This many rows keep every device busy.
   size_t rows_per_call() const { return inference_.rows_per_call(); }
-  // Only if it takes texts.
+  // Call this only if the predictor takes texts.
   const Tokenizer& tokenizer() const { return encoder_->tokenizer(); }
   // `second` is empty, or holds the other text of each pair.
   std::vector<Encoding> encode(std::span<const std::string_view> texts, std::span<const std::string_view> second) const;

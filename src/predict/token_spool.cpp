@@ -2,8 +2,7 @@
 
 namespace tightfit {
 
-// A batch is its count of numbers, and then for each row its length, its second segment, whether it was cut, and its
-// ids.
+// A batch is stored as its count of numbers, and then each row's length, second segment, truncation flag and ids.
 void TokenSpool::append(std::span<const Encoding> rows) {
   std::vector<int32_t> numbers;
   for (const Encoding& row : rows) {

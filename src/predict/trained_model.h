@@ -17,13 +17,13 @@ struct TrainedModel {
   // Whether both turn the same table into the same tokens, as the folds of one run do.
   bool reads_like(const TrainedModel& other) const;
 
-  // The most values that it gives for one row.
+  // Returns the most values that the model gives for one row.
   size_t most_outputs() const { return task->outputs_of_row(encoding.max_length); }
 
   ModelFolder folder;
   ModelRecord record;  // it has no labels under --output embedding
   std::shared_ptr<const Task> task;
-  // The options' where they are given, else the run's, else the defaults.
+  // These three come from the options where those are given, else from the run, else from the defaults.
   Path tokenizer;
   EncodeOptions encoding;
   bool uppercase;

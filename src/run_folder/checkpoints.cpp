@@ -12,9 +12,9 @@
 namespace tightfit {
 namespace {
 
-// For the log and whatever else grows meanwhile.
+// This much of the disk is left for the log and whatever else grows meanwhile.
 constexpr uint64_t kSpareBytes = uint64_t{64} << 20U;
-// Left to itself, a run saves this often, unless that would take more than one part in so many of its time.
+// By default a run saves this often, unless it would then train for less than so many times as long as it saves.
 constexpr double kSecondsBetweenCheckpoints = 300;
 constexpr double kTrainingPerSaving = 10;
 
@@ -49,7 +49,7 @@ bool Checkpoints::is_named_as_its_own(const Path& file) const {
   return file == folder_ / file.filename() && file.filename().native().starts_with(fmt::format("fold-{}-step-", fold_));
 }
 
-// With those that a writer left half done.
+// The list includes files that a killed writer left half done.
 std::vector<Path> Checkpoints::files() const {
   std::vector<Path> files = Manifest::of_checkpoints(folder_).files();
   std::erase_if(files, [&](const Path& file) { return !is_named_as_its_own(file); });
@@ -106,7 +106,7 @@ std::vector<Path> Checkpoints::files_not_needed_by(std::span<const CheckpointNam
     std::erase(spare, path_of(name));
     std::erase(spare, best_weights(name.best_step));
   }
-  // A checkpoint goes before the weights that it needs.
+  // A checkpoint is removed before the weights that it needs.
   std::ranges::partition(spare, [](const Path& file) { return file.extension() == ".checkpoint"; });
   return spare;
 }

@@ -1,3 +1,4 @@
+// Names, finds and prunes the checkpoints of one fold.
 #pragma once
 
 #include <compare>
@@ -11,23 +12,23 @@
 
 namespace tightfit {
 
-// Without --save-every, where saving one takes so long.
+// Returns the interval that applies without --save-every, given how long one checkpoint takes to save.
 double seconds_between_checkpoints(double saving_seconds);
 
-// A checkpoint's name, which says what else it needs without its being read.
+// A checkpoint's name says which other file it needs, so that it need not be read to find out.
 struct CheckpointName {
   int64_t step = 0;
-  int64_t best_step = 0;  // of the best weights that wait beside it; 0 for none
+  int64_t best_step = 0;  // the step of the best weights that are saved beside it; 0 for none
   auto operator<=>(const CheckpointName&) const = default;
 };
 
-// A checkpoint that has been checked, as have its best weights.
+// This checkpoint has passed the check for damage, and so have its best weights.
 struct SoundCheckpoint {
   CheckpointName name;
   std::unique_ptr<StateReader> file;
 };
 
-// One fold's files in a folder of checkpoints. It removes only those that the folder's manifest lists.
+// It removes only files that the folder's manifest lists.
 class Checkpoints {
  public:
   Checkpoints(Path folder, int32_t fold) : folder_(std::move(folder)), fold_(fold) {}
@@ -35,20 +36,20 @@ class Checkpoints {
   Path path_of(CheckpointName name) const;
   Path best_weights(int64_t step) const;
   bool is_named_as_its_own(const Path& file) const;
-  // Newest first.
+  // Lists the checkpoints, the newest first.
   std::vector<CheckpointName> names() const;
   // Warns of each damaged one that it passes over.
   std::optional<SoundCheckpoint> newest_sound(Observer& observer) const;
 
-  // Comes before a checkpoint or best weights are written.
+  // Lists a checkpoint or best weights in the manifest. Call this before writing the file.
   void claim(const Path& file) const;
-  // Takes a copy of one of the checkpoints of `other`.
+  // Copies in one of the checkpoints of `other`.
   void adopt(const Checkpoints& other, CheckpointName name) const;
-  // Leaves `kept`, and the best weights that they need or that are from `best_step`.
+  // Removes all but `kept`, the best weights that they need, and the weights of `best_step`.
   void keep_only(std::span<const CheckpointName> kept, int64_t best_step) const;
-  // Leaves the newest two, and likewise.
+  // Calls `keep_only` with the newest two checkpoints.
   void prune(int64_t best_step) const;
-  // Gives up all but the newest, if the disk is short of so many bytes and that makes room for them.
+  // Removes all but the newest, if the disk lacks room for `bytes` and that would make enough.
   void make_room(uint64_t bytes, int64_t best_step) const;
   void remove_all() const { keep_only({}, 0); }
 

@@ -10,8 +10,7 @@ namespace tightfit {
 namespace {
 
 // The phrases were "the held-out rows", "--train", "the texts of --train, or their tokenizer,", "the labels or weights
-// of
-// --train", "the ids of --train", and "the weights or config of --model" with or without "fold 2 of".
+// of --train", "the ids of --train", and "the weights or config of --model" with or without "fold 2 of".
 std::string key_of_phrase(const std::string& phrase) {
   const auto word_at = [&](size_t start) {
     return start < phrase.size() ? phrase.substr(start, phrase.find_first_of(" ,", start) - start) : "";

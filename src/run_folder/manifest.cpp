@@ -119,7 +119,7 @@ void Manifest::remove(std::span<const Path> files) const {
   std::vector<Path> listed(files.begin(), files.end());
   std::erase_if(listed, [&](const Path& file) { return !names.contains(name_of(file)); });
   if (listed.empty()) return;
-  // A list that was worked out must not depend on files that are about to go.
+  // An inferred list is saved first, because it depends on files that are about to be removed.
   if (kind_ == Kind::run && !is_present(file_)) write(names);
   for (const Path& file : listed) {
     const Path name = name_of(file);

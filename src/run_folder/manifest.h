@@ -1,4 +1,4 @@
-// The list of the files that a run has written. Nothing else is ever replaced or removed.
+// Keeps the list of the files that a run has written. No other file is ever replaced or removed.
 #pragma once
 
 #include <cstdint>
@@ -12,16 +12,15 @@
 
 namespace tightfit {
 
-// A file is listed before it is written and until it has been removed, so a process may be killed anywhere. The list is
-// read from the disk for each call. Where a run was written before there were manifests, it is worked out from the run.
+// A file is listed before it is written and until it has been removed, so a process may be killed anywhere. Each call
+// reads the list from the disk. For a run that is older than manifests, the list is inferred from the run's files.
 class Manifest {
  public:
   static Manifest of_run(const Path& run);
   // A run's checkpoint/ is in the run's manifest. A folder in --checkpoint-dir has its own.
   static Manifest of_checkpoints(const Path& folder);
 
-  const Path& file() const { return file_; }
-  // Some of them may not exist.
+  // Some of the listed files may not exist.
   std::vector<Path> files() const;
   bool lists(const Path& file) const { return read().contains(name_of(file)); }
   // Refuses a file that exists and is not listed.
@@ -29,7 +28,7 @@ class Manifest {
 
   // Lists files that are about to be written, after `check_free`.
   void list(std::span<const Path> files) const;
-  // The same, and creates their folders.
+  // Calls `list`, and creates the files' folders.
   void claim(std::span<const Path> files) const;
   void claim(const Path& file) const { claim(std::span(&file, 1)); }
   // Removes those of the files that are listed, in their order, and the folders that this leaves empty.

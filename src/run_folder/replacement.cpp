@@ -94,7 +94,7 @@ void Replacement::copy_other_folds(int32_t count) const {
   }
 }
 
-// For the replacement of one fold: that fold's files, and those at the top, which are made from all the folds.
+// Replacing one fold replaces that fold's files, and those at the top, which are made from all the folds.
 bool Replacement::is_replaced(const Path& old_file) const {
   const int32_t fold = folds().front();
   return run_.path() / old_file.filename() == old_file || old_file == run_.outcome(fold) ||

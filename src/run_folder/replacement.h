@@ -1,8 +1,7 @@
-// Under --overwrite, the new run is written inside the old one's folder, and takes its place only once it has finished.
+// Implements --overwrite: the new run is written inside the old one's folder, and takes its place once it has finished.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,7 +9,7 @@
 
 namespace tightfit {
 
-// The run in `replacement/`. It is a run like any other, with a marker that says what it is to replace.
+// The run in `replacement/` is a run like any other, with a marker file that says what it is to replace.
 class Replacement {
  public:
   explicit Replacement(const Path& run);
@@ -19,15 +18,15 @@ class Replacement {
   bool exists() const { return is_present(marker_); }
   // Refuses a `replacement/` that is the user's.
   void check_free() const;
-  // The folds that have to finish before it takes over.
+  // Returns the folds that have to finish before it replaces the old run.
   std::vector<int32_t> folds() const;
   // Whether it replaces the whole run, or else only its one fold.
   bool is_whole() const;
   bool has_finished() const;
 
-  // Removes an earlier replacement.
+  // Writes the marker, after removing any earlier replacement.
   void start(std::span<const int32_t> folds, bool is_whole) const;
-  // For the replacement of one fold: copies the others' outcomes and lines of the log, which the tables are made from.
+  // When one fold is replaced, this copies the others' outcomes and log lines, which the tables are made from.
   void copy_other_folds(int32_t count) const;
   // Removes the old run's files, and moves these into their place. Nothing is changed if a user's file is in the way.
   void take_over() const;
@@ -43,7 +42,7 @@ class Replacement {
   Path marker_;
 };
 
-// For a reader of the run, which would otherwise find it half moved.
+// Waits until no replacement is being moved into the run, so that a reader never finds it half moved.
 void await_replacement(const Path& run);
 
 }  // namespace tightfit

@@ -49,7 +49,7 @@ bool is_state_file(const Path& file) {
   return start == kMagic;
 }
 
-// An empty object for a file that is not ours.
+// Returns an empty object for a file that tightfit did not write.
 JsonFields own_json(const Path& file) {
   try {
     JsonFields fields = JsonFields::load(file);
@@ -64,7 +64,7 @@ void append(std::vector<Path>& files, const std::vector<Path>& more) {
   files.insert(files.end(), more.begin(), more.end());
 }
 
-// The files that are made from the outcomes.
+// Lists the files that are made from the folds' outcomes.
 std::vector<Path> conclusions_of(const RunFolder& run, const JsonFields& config) {
   std::vector files = {run.summary(), run.report()};
   if (config.has("mask_rate")) return files;
@@ -82,7 +82,7 @@ std::vector<Path> exports_of(const RunFolder& run, const JsonFields& config) {
     if (fold < config.integer("folds", 0)) folds.emplace_back(fold);
   }
   std::vector<std::string> parts = config.strings("export");
-  // A run in its source's place has taken over that run's exports.
+  // A run that was trained in the folder of its own --model has taken over the earlier run's exports.
   if (config.has("model") && lies_in(config.text("model", ""), run.path())) parts = {"model", "adapter"};
   std::vector<Path> files;
   for (const std::optional<int32_t> fold : folds) {

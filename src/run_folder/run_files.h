@@ -1,4 +1,4 @@
-// The names of the files that a run writes, where no manifest gives them.
+// Recognises a run's files by their names, for when no manifest lists them.
 #pragma once
 
 #include <vector>
@@ -12,16 +12,16 @@ bool holds_records(const RunFolder& run);
 
 // Whether an export may write a file of this name into its folder, which is model/ or adapter/.
 bool is_export_file(const Path& file);
-// Such files in that folder.
+// Lists the files in `part` for which `is_export_file` holds.
 std::vector<Path> export_files_in(const Path& part);
-// An export cannot be loaded without this file, so it is the first to go and the last to come.
+// An export cannot be loaded without this file, so it is removed first and written last.
 bool marks_an_export(const Path& file);
 // Whether this is the hidden folder in which an export is put together.
 bool is_scratch_folder(const Path& folder);
-// The files in the folder that are named as checkpoints or as best weights.
+// Lists the files in the folder that are named as checkpoints or as best weights.
 std::vector<Path> checkpoint_files_in(const Path& folder);
 
-// What a run without a manifest has written, going by its config and its records. Nothing, if the folder holds no run.
+// Infers what a run without a manifest has written, from its config and records. A folder with no run gives nothing.
 std::vector<Path> infer_run_files(const RunFolder& run);
 std::vector<Path> infer_checkpoint_files(const Path& folder);
 

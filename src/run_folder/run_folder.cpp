@@ -28,7 +28,7 @@ Path without_devices(Path folder) {
 }
 
 std::optional<Path> export_in(const Path& folder) {
-  // A folder that holds only the user's own files is none.
+  // A folder that holds only the user's own files is no export.
   if (is_taken(folder / "model/config.json")) return folder / "model";
   if (is_taken(folder / "adapter/adapter_config.json")) return folder / "adapter";
   return std::nullopt;
@@ -40,7 +40,7 @@ bool has_a_runs_config(const RunFolder& run) try {
   return false;
 }
 
-// Where each file of `fresh` goes in `folder`.
+// Returns the path that each file of `fresh` will have in `folder`.
 std::vector<Path> places_in(const Path& folder, const Path& fresh) {
   std::vector<Path> files;
   for (const auto& entry : fs::recursive_directory_iterator(fresh)) {
@@ -166,7 +166,7 @@ std::vector<Path> model_folders_in(const Path& folder) {
 }
 
 bool lies_in(const Path& inner, const Path& outer) {
-  // A pipe's name leads nowhere.
+  // A pipe's name cannot be resolved to a path.
   std::error_code unresolved;
   const Path inside = weakly_canonical(absolute(inner), unresolved);
   const Path outside = weakly_canonical(absolute(outer), unresolved);

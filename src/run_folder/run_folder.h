@@ -1,3 +1,4 @@
+// Names the files in a run's folder, and finds the models that a folder holds.
 #pragma once
 
 #include <cstdint>
@@ -13,16 +14,16 @@ namespace tightfit {
 // In `config.json`, this key marks the file as a run's.
 inline constexpr std::string_view kConfigFormatKey = "tightfit_format";
 inline constexpr int kConfigFormat = 2;
-// Under this key, it repeats the options that the user left to the run, with the values that the run chose.
+// Under this key, `config.json` repeats the options that the user left out, with the values that the run chose.
 inline constexpr std::string_view kConfigDefaultsKey = "tightfit_defaults";
 
-// The names in a run's folder. Its manifest says which of the files there are the run's.
+// These are only names. The run's manifest says which of the files there are its own.
 class RunFolder {
  public:
   explicit RunFolder(Path path) : path_(std::move(path)) {}
 
   const Path& path() const { return path_; }
-  // The folder that holds model/ and adapter/: a fold's, or the run's own.
+  // Returns the folder that holds model/ and adapter/: a fold's, or the run's own.
   Path exports(std::optional<int32_t> fold) const;
   Path model(std::optional<int32_t> fold) const { return exports(fold) / "model"; }
   Path adapter(std::optional<int32_t> fold) const { return exports(fold) / "adapter"; }
@@ -40,21 +41,21 @@ class RunFolder {
   Path test_predictions() const { return path_ / "test_predictions.csv"; }
   Path submission() const { return path_ / "submission.csv"; }
   Path checkpoints() const { return path_ / "checkpoint"; }
-  // What resuming and further folds need, even after the run has ended.
+  // This folder holds what resuming and further folds need, even after the run has ended.
   Path records() const { return path_ / "records"; }
   Path record() const { return records() / "run.state"; }
   Path outcome(int32_t fold) const;
   Path manifest() const { return records() / "tightfit-manifest.json"; }
 
-  // Where a run is staged that will replace this one.
+  // Returns the folder in which a run is staged that will replace this one.
   RunFolder replacement() const;
   bool is_staged() const { return !settled_.empty(); }
-  // Where the files will be once the run has finished: the run that this one replaces, or else itself.
+  // Returns where the files will be once the run has finished: in the run that it replaces, or else here.
   RunFolder settled() const { return RunFolder(is_staged() ? settled_ : path_); }
 
-  // The folds that have a folder, in order.
+  // Lists the folds that have a folder, in order.
   std::vector<int32_t> fold_folders() const;
-  // The files and folders that some run might write here.
+  // Lists the files and folders that any run might write here.
   std::vector<Path> contents() const;
 
  private:
@@ -69,10 +70,10 @@ Path partial_folder(const Path& folder);
 
 // Whether `folder` can be read as a run: it has a run's records, or is a copy of a run's config and exports.
 bool is_run_folder(const Path& folder);
-// Whether it was that of a run with folds, of which at least one has a folder.
+// Whether `folder` is that of a run with folds, of which at least one has a folder.
 bool has_folds(const Path& folder);
-// The folders with the models' own files: `folder` itself, or the model/ (failing that, the adapter/) of a run, of a
-// fold, or of each of a run's folds. There is at least one.
+// Returns the folders with the models' own files: `folder` itself, or the model/ (failing that, the adapter/) of a run,
+// of a fold, or of each of a run's folds. There is at least one.
 std::vector<Path> model_folders_in(const Path& folder);
 inline Path model_folder_in(const Path& folder) { return model_folders_in(folder).front(); }
 

@@ -1,3 +1,4 @@
+// Reads and writes `log.jsonl`, which has a line for each step and each evaluation.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +28,7 @@ int64_t count_fold_lines(const Path& log, int32_t fold);
 // Replaces the fold's lines in `log` by its first `count` in `source`, which may be the same file.
 void take_fold_lines(const Path& log, int32_t fold, const Path& source, int64_t count);
 
-// One fold's part of `log.jsonl`. Each line is written at once, so the file can be followed and outlives a crash.
+// Appends one fold's lines. Each is written at once, so the file can be followed and outlives a crash.
 class FoldLog {
  public:
   using Listener = std::function<void(const JsonFields& line)>;
@@ -35,7 +36,7 @@ class FoldLog {
   FoldLog(Path path, int32_t fold, int64_t lines, Listener listener);
 
   int64_t lines() const { return lines_; }
-  // The lines that could not be written, as on a full disk. They do not count among `lines`.
+  // Returns the lines that could not be written, as on a full disk. They do not count among `lines`.
   const Json::Array& unwritten() const { return unwritten_; }
   // Fails if there are such lines. Adding a line never does, so that the caller can first finish with its step.
   void check() const;

@@ -28,7 +28,7 @@ MetricsByValue read_metrics_by_value(const JsonFields& fields) {
   return by_value;
 }
 
-// What a fold's result and a run's have in common.
+// Writes the fields that a fold's result and a run's have in common.
 template <class Result>
 Json common_json(const Result& result) {
   Json summary = Json::Object{{"metrics", metrics_json(result.metrics)}};

@@ -1,4 +1,4 @@
-// Results as JSON, and back.
+// Converts results to JSON and back.
 #pragma once
 
 #include "base/json.h"

@@ -8,17 +8,16 @@
 
 #include "graph/loss_values.h"
 #include "learner/target_weights.h"
-
 #include "metrics/scores.h"
 
 namespace tightfit {
 namespace {
 
 constexpr int kHalvings = 32;
-// A probability this far from even is as good as 0 or 1.
+// A logit this far from 0 gives a probability that is as good as 0 or 1.
 constexpr double kFarLogit = 25;
 
-// Where a rising function passes zero.
+// Finds where a rising function passes zero, by bisection.
 template <class Function>
 double root_of(double low, double high, const Function& function) {
   for (int halving = 0; halving < kHalvings; ++halving) {
@@ -49,7 +48,7 @@ struct Summary {
   double mean() const { return weight > 0 ? sum / weight : 0; }
 };
 
-// No summary gives these losses' slopes, so each halving of all the outputs' ranges takes a pass over the rows.
+// The slopes of these losses do not follow from sums, so each bisection step takes a pass over the rows.
 void narrow_ranges(LossKind loss, std::vector<Summary>& targets, const EachRow& each_row) {
   for (int halving = 0; halving < kHalvings; ++halving) {
     std::vector<double> slopes(targets.size());
@@ -63,7 +62,7 @@ void narrow_ranges(LossKind loss, std::vector<Summary>& targets, const EachRow& 
   }
 }
 
-// At the best probabilities, a little more would gain each class as much. A class's term is that of a yes/no loss.
+// At the optimum, a little more probability would gain every class equally. Each class's term is a binary loss.
 std::vector<float> best_softmax(LossKind loss, const std::vector<Summary>& targets) {
   double total = 0;
   for (const Summary& target : targets) total += target.sum;
@@ -109,7 +108,7 @@ std::vector<float> best_constant(LossKind loss, size_t outputs, const EachRow& e
   std::ranges::transform(targets, logits.begin(), [&](const Summary& target) {
     if (needs_rows) return static_cast<float>(std::midpoint(target.low, target.high));
     if (loss == LossKind::squared_error) return static_cast<float>(target.mean());
-    // The yes/no losses are linear in the target.
+    // The binary losses are linear in the target.
     return static_cast<float>(
         root_of(-kFarLogit, kFarLogit, [&](double z) { return loss_term(loss, z, target.mean()).slope; }));
   });

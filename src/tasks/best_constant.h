@@ -12,7 +12,7 @@ namespace tightfit {
 // Calls its argument on each of some rows.
 using EachRow = std::function<void(const std::function<void(const Example&)>&)>;
 
-// The logits that give those rows the least loss, if all rows must have the same.
+// Returns the logits that give those rows the least loss, if all rows must have the same.
 std::vector<float> best_constant(LossKind loss, size_t outputs, const EachRow& each_row);
 
 }  // namespace tightfit

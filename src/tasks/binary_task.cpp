@@ -1,4 +1,4 @@
-// Binary classification: one logit says whether a row is of the positive class.
+// Implements binary classification, in which one logit says whether a row is of the positive class.
 #include <memory>
 #include <span>
 #include <string>

@@ -1,4 +1,4 @@
-// Embeddings: a row's outputs are its pooled vector, as `predict --output embedding` writes it.
+// Implements `predict --output embedding`, in which a row's outputs are its pooled vector.
 #include <fmt/format.h>
 
 #include <memory>

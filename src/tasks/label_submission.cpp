@@ -22,18 +22,18 @@ namespace {
 using Kind = PredictionFormat::Kind;
 using Role = SampleColumn::Role;
 
-// The starts of the names of the metrics that judge classes.
+// The metrics that judge classes have names that start with one of these.
 constexpr std::array<std::string_view, 4> kMetricsOfClasses = {"accuracy", "f1", "mcc", "qwk"};
 
-// What the sample has in place of its labels' predictions.
+// Records what the sample's cells hold where the predictions will go.
 struct Placeholders {
   bool fractions = false;  // 0.0 counts
   bool zeros = false;
   bool ones = false;
-  bool other_classes = false;  // than 0 and 1
-  std::string stranger;        // the first that is no class
+  bool other_classes = false;  // classes other than 0 and 1
+  std::string stranger;        // the first cell that is no class
 
-  bool class_numbers = false;  // a ClassLabel's, in place of its names
+  bool class_numbers = false;  // it has a ClassLabel's numbers in place of its names
 
   void add(std::string_view cell, const ClassIndex& classes, const LabelScheme& labels) {
     if (cell.empty()) return;
@@ -105,7 +105,7 @@ class SubmissionCells {
     const auto probability_of = [&](size_t one) { return static_cast<float>(sigmoid(logit_of(one))); };
     size_t predicted = place_of_largest(logits);
     if (binary) predicted = probability_of(positive()) >= format_.threshold ? positive() : 1 - positive();
-    // Beside the classes' own columns, the label's is the class. Alone, it may be the positive class's probability.
+    // If each class has a column, the label's column holds the class. Alone, it may hold the positive's probability.
     if (column.role == Role::label && (classes || has_role(Role::one_class))) {
       // A table with an empty label has 1.0 where the sample has 1.
       const std::string& name = labels_.classes[predicted];
@@ -132,8 +132,7 @@ class SubmissionCells {
     if (classes && labels_.task == TaskKind::regression && labels_.grades.empty())
       refuse(
           "--submit class: a regression has no classes, unless its labels are whole numbers.\nLeave --submit out to "
-          "get "
-          "its values.");
+          "get its values.");
     if (!classes && labels_.classes.size() > 2 && !has_role(Role::one_class)) {
       refuse(
           "{}: has one column for {} classes, which can hold only the class.\nPass --submit class, or a sample with a "
@@ -189,8 +188,7 @@ class SubmissionCells {
       return Kind::predicted_class;
     refuse(
         "{}: does not show whether classes or probabilities are wanted.\nPass --submit class if it is scored by "
-        "accuracy "
-        "or F1, or --submit probability if by AUC or log loss.",
+        "accuracy or F1, or --submit probability if by AUC or log loss.",
         sample_.string());
   }
 

@@ -7,7 +7,7 @@
 
 namespace tightfit {
 
-// The task outlives the result.
+// The task must outlive the result.
 Sample read_sample_of_labels(const LabelledTask& task, const SubmissionSettings& settings, std::string_view id_name);
 
 }  // namespace tightfit

@@ -8,13 +8,12 @@
 #include "data/labels/label_scheme.h"
 #include "graph/loss_values.h"
 #include "learner/target_weights.h"
-#include "runtime/backend.h"
 #include "tasks/best_constant.h"
 
 namespace tightfit {
 namespace {
 
-// Without its tokens.
+// Returns a row's targets and weight, without its tokens.
 Example labels_of(const Dataset& data, uint32_t row, std::span<float> targets) {
   data.targets.write(row, targets);
   return {.targets = targets, .weight = data.weights.empty() ? 1 : data.weights[row]};
@@ -27,7 +26,7 @@ void balance(std::span<double> classes) {
   for (double& sum : classes) sum = sum > 0 ? total / (present * sum) : 1;
 }
 
-// The weight of the rows of each class or tag, without a pass over every output of every row.
+// Sums the weights of the rows of each class or tag, without a pass over every output of every row.
 struct Totals {
   Totals(const Dataset& data, std::span<const uint32_t> rows) : of_output(data.targets.outputs()) {
     const Targets& targets = data.targets;

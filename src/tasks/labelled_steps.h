@@ -21,7 +21,7 @@ class LabelledSteps final : public StepSource {
   std::optional<double> prior_loss(std::span<const Example> step) const override;
 
  private:
-  // One step's rows, and the values that they point to where those are not the data's.
+  // Holds one step's rows, and any targets and weights that differ from the data's.
   struct Buffer {
     ExampleBuffer given;
     std::vector<Example> examples;
@@ -34,8 +34,8 @@ class LabelledSteps final : public StepSource {
   const Dataset* data_;
   LossKind loss_;
   double smoothing_;
-  std::vector<double>
-      class_weights_;               // one for each logit of a softmax; otherwise two, of no and of yes; empty for ones
+  // A softmax has one for each logit. Otherwise each logit has two, for no and for yes. It is empty if all are 1.
+  std::vector<double> class_weights_;
   std::vector<LabelScale> scales_;  // of a regression that is standardised
   std::vector<float> prior_logits_;
   mutable std::vector<float> scratch_;  // so that a step allocates nothing

@@ -100,7 +100,7 @@ double LabelledTask::loss_of_row(const ScoredRows& set, size_t row) const {
   return count > 0 ? sum / count : NAN;
 }
 
-// Of several targets, it shows those that the model got most wrong.
+// If there are several targets, it shows those that the model got most wrong.
 RowComparison LabelledTask::compare(const ScoredRows& set, size_t row) const {
   constexpr size_t kTargetsShown = 3;
   const auto loss_of = [&](uint32_t output) { return loss_of_output(set.logit(row, output), set.target(row, output)); };

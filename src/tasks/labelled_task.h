@@ -1,4 +1,4 @@
-// What the tasks share that learn one set of labels for each row, with a Transformers sequence classifier.
+// Holds what the tasks share that learn one set of labels for each row, with a Transformers sequence classifier.
 #pragma once
 
 #include <cstdint>
@@ -48,10 +48,10 @@ class LabelledTask : public Task {
   virtual std::vector<NamedLoss> losses() const;
   virtual std::vector<std::string> metric_names(const Targets& targets) const;
   virtual double loss_of_output(double logit, double target) const { return yes_or_no_loss(logit, target); }
-  // Python code that turns the logits, for which {} stands, into the predictions.
+  // Returns Python code that turns the logits, for which {} stands, into the predictions.
   virtual std::string_view python_scores() const { return "{}.sigmoid()"; }
-  // For tasks in which a row has one class. `target` is the share of its true class, and `score` is the probability of
-  // the predicted one.
+  // This serves tasks in which a row has one class. `target` is the share of its true class, and `score` is the
+  // probability of the predicted one.
   RowComparison compare_classes(const ScoredRows& set, size_t row, double target, double score) const;
 
  private:

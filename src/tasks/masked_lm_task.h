@@ -1,5 +1,5 @@
-// Masked-LM training, as `pretrain` does it. The host masks the rows, and the model's outputs are each row's sums of
-// losses, hits and masked tokens.
+// Implements masked-LM training, as `pretrain` does it. The host masks the rows, and the model's outputs are each row's
+// sums of losses, hits and masked tokens.
 #pragma once
 
 #include <span>

@@ -11,7 +11,7 @@
 namespace tightfit {
 namespace {
 
-// Which classes the training rows and the held-out rows of each fold have. A multilabel task's are its labels.
+// Records which classes each fold trains on and holds out. In a multilabel task, the labels count as classes.
 class ClassPresence {
  public:
   explicit ClassPresence(const SplitTargets& data)
@@ -35,7 +35,7 @@ class ClassPresence {
   bool is_held_out(int32_t fold, size_t number) const { return held_out_[fold * names_.size() + number]; }
 
  private:
-  // Any share of a class teaches it, however soft.
+  // Any share of a class teaches it, however soft the label.
   void add_teaching(const Targets& targets, size_t row, int32_t fold) {
     if (!targets.has_a_label(row)) return;
     const auto add = [&](size_t number) {
@@ -68,13 +68,13 @@ class ClassPresence {
   const LabelScheme& scheme_;
   const std::vector<std::string>& names_;
   size_t folds_;
-  // The one fold that holds out all of a class's rows; kAlwaysTrained if none does; nothing if it has no rows.
+  // For each class, this is the one fold that holds out all its rows, kAlwaysTrained if none does, or unset if absent.
   std::vector<std::optional<int32_t>> taught_by_;
   std::vector<bool> held_out_;  // by fold, then by class
   bool holds_rows_out_ = false;
 };
 
-// Such as `the class "a" is missing from the training rows of fold 2`, or "".
+// Returns a phrase such as `the class "a" is missing from the training rows of fold 2`, or "".
 template <class IsThere>
 std::string missing_classes(const SplitTargets& data, const ClassPresence& census, std::string_view rows,
                             IsThere is_there) {

@@ -34,7 +34,7 @@ std::string kmer_clause(const ModelRecord& record) {
 
 std::string input_of(const ModelRecord& record) {
   if (record.token_ids) return "given as token ids";
-  // Whole, since whoever uses the model must make the same text.
+  // The template is not cut short, since whoever uses the model must make the same text.
   const std::string text =
       record.text_template.empty() ? quoted_list(record.text) : "the template " + Json(record.text_template).dump();
   return text + (record.uppercase ? ", with a to z turned into capitals (--uppercase)" : "") + kmer_clause(record);
@@ -89,7 +89,7 @@ scores = {}
                      fmt::format(fmt::runtime(scores), "model(**batch).logits"));
 }
 
-// `task_lines` ends the line of the length, and may add more.
+// `task_lines` completes the table's row for the max length, and may add further rows.
 std::string training(const JsonFields& options, const FoldResult& result, const std::string& task_lines) {
   return fmt::format(
       R"(## Training

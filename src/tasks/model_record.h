@@ -12,7 +12,7 @@
 
 namespace tightfit {
 
-// What using a trained model needs besides its weights. Of a stock classifier, only the labels are known.
+// Holds what using a trained model needs besides its weights. A Transformers classifier gives only the labels.
 struct ModelRecord {
   LabelScheme labels;
   bool from_run = false;
@@ -28,23 +28,23 @@ struct ModelRecord {
   FoldStatus status;
   bool uppercase = false;
   int64_t kmer = 0;
-  // An adapter has these two: a digest of its base's weights, and the way from its folder to a base that is local.
+  // An adapter has these two: a digest of its base's weights, and the relative path to that base if it is local.
   std::string base_digest;
   std::string base_folder;
-  std::string rows_digest;  // of the training table as a whole, by which a copy of the model knows it again
+  std::string rows_digest;  // of the whole training table, so that a copied model can recognise it
 };
 
-// Transformers' keys for the labels, and the record itself under "tightfit".
+// Returns Transformers' keys for the labels, and the record itself under "tightfit".
 Json::Object classifier_entries(const ModelRecord& record);
 
-// All that a masked language model records, in place of those.
+// Returns the keys that a masked language model records instead.
 Json::Object masked_model_entries(const ModelRecord& record);
 // Whether a model of either kind was trained with --uppercase.
 bool reads_capitals(const JsonFields& config);
-// Its --kmer, or 0.
+// Returns the --kmer that it was trained with, or 0.
 int64_t kmer_of(const JsonFields& config);
 
-// From a model's `config.json`. `task` overrides what a stock classifier's config implies.
+// Reads the record from a model's `config.json`. `task` overrides what a Transformers classifier's config implies.
 ModelRecord read_model_record(const JsonFields& config, std::optional<TaskKind> task);
 
 }  // namespace tightfit

@@ -1,4 +1,4 @@
-// Multiclass classification: each row has one class, and a softmax over the logits gives their probabilities.
+// Implements multiclass classification, in which a row has one class, and a softmax gives the probabilities.
 #include <memory>
 #include <span>
 #include <string>

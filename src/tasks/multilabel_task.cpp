@@ -1,4 +1,4 @@
-// Multilabel classification: each row has any number of labels, and each label has a logit.
+// Implements multilabel classification, in which a row has any number of labels, and each label has a logit.
 #include <memory>
 #include <string>
 

@@ -12,7 +12,7 @@
 namespace tightfit {
 namespace {
 
-// How many outputs the layer in the model's files has, under this pooling and head. It is 0 if they have none.
+// Returns how many outputs the layer in the model's files has under this pooling and head, or 0 if they have none.
 int64_t stored_outputs_of(const ModelFolder& folder, LearnerOptions options, const Classifier& classifier) {
   options.pooling = classifier.pooling;
   options.head = classifier.head;

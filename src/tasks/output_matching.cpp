@@ -12,10 +12,10 @@ namespace tightfit {
 namespace {
 
 using Names = std::vector<std::string>;
-// For each wanted name, its place among the stored ones, or -1.
+// This holds each wanted name's index among the stored ones, or -1.
 using Places = std::vector<int32_t>;
 
-// As Transformers and we name outputs that nobody has named: LABEL_0 or y_0, and so on.
+// Whether the names are the defaults that Transformers or tightfit gives: LABEL_0 or y_0, and so on.
 bool are_unnamed(const Names& names) {
   for (size_t i = 0; i < names.size(); ++i) {
     if (names[i] != fmt::format("{}_{}", names[0].substr(0, names[0].rfind('_')), i)) return false;
@@ -44,7 +44,7 @@ Places by_name(const Names& stored, const Names& wanted, size_t prefix = 0) {
   return places;
 }
 
-// The length of what all the names start with, up to its last underscore, as the `p_` of a predictions file.
+// Returns the length of the names' common prefix up to its last underscore, such as the `p_` of a predictions file.
 size_t shared_prefix(const Names& names) {
   size_t length = names.size() > 1 ? names[0].size() : 0;
   for (const std::string& name : names)
@@ -67,7 +67,7 @@ Places in_order(size_t count) {
   return places;
 }
 
-// The number that each class has in its data set, if that is known. A stock model's outputs stand in that order.
+// Returns each class's number in its data set, if known. A Transformers classifier's outputs are in that order.
 Names class_numbers(const LabelScheme& labels, bool is_stock) {
   if (count_from_zero(labels.classes)) return labels.classes;
   if (!is_stock && labels.numbered_classes.empty()) return {};
@@ -85,7 +85,7 @@ Places match_classes(const ModelRecord& record, const LabelScheme& wanted) {
   const auto says_nothing = [](const Names& names) {
     return count_from_zero(names) || (names.size() == 2 && parse_truth(names[0]));
   };
-  // The 0 and 1 of two different columns are no names.
+  // The classes 0 and 1 of two different columns need not mean the same.
   if (record.from_run && !same_column && says_nothing(stored.classes) && says_nothing(wanted.classes))
     return Places(wanted.classes.size(), -1);
   if (Places places = by_name_or_without_prefix(stored.classes, wanted.classes); has_any(places)) return places;
@@ -110,7 +110,7 @@ Places match_classes(const ModelRecord& record, const LabelScheme& wanted) {
   return Places(wanted.classes.size(), -1);
 }
 
-// The logit of one of two classes against the other.
+// Makes the output whose logit is that of one of two classes against the other.
 OutputRow one_against_the_other(int32_t place, int64_t stored_rows, float factor) {
   if (stored_rows == 2) return {.row = place, .minus_row = 1 - place, .factor = factor};
   return {.row = 0, .factor = place == 1 ? factor : -factor};
@@ -139,7 +139,7 @@ Places match_labels(const ModelRecord& record, const LabelScheme& wanted) {
   if (Places places = by_name(names, wanted_names); has_any(places)) return places;
   if (Places places = by_name(stored.output_names(), wanted.output_names()); has_any(places)) return places;
   const bool same_count = names.size() == wanted_names.size();
-  // A stock model's one output is a score, whatever it is called, as a reranker's is.
+  // A Transformers classifier's one output is a score, whatever it is called, as a reranker's is.
   const bool is_open =
       !record.from_run && (names.size() == 1 || (are_unnamed(names) && wanted.task != TaskKind::multiclass));
   if (same_count && (is_open || (!record.from_run && are_unnamed(wanted_names)))) return in_order(names.size());
@@ -157,7 +157,7 @@ OutputStart match_outputs(const ModelRecord& stored, int64_t stored_rows, const 
   const bool agrees_with_config =
       stored_rows == static_cast<int64_t>(labels.outputs()) || (labels.task == TaskKind::binary && stored_rows == 2);
   if (!agrees_with_config || labels.transform != wanted.transform) return outputs;
-  // A stock config often leaves its task unsaid, so only a run's is held against the table's.
+  // A Transformers config often leaves its task unsaid, so only a run's task is compared with the table's.
   if (stored.from_run && (labels.task == TaskKind::regression) != (wanted.task == TaskKind::regression)) return outputs;
   // A run's own predictions are of its positive class, whatever that is called.
   if (stored.from_run && labels.task == TaskKind::binary && wanted.task == TaskKind::binary && has_soft_targets &&

@@ -9,7 +9,7 @@
 
 namespace tightfit {
 
-// The task that the labels' scheme names.
+// Returns the task that `labels.task` names.
 std::shared_ptr<const Task> task_for(const LabelScheme& labels);
 
 // Each of these is defined in a file of its own name.

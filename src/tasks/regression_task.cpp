@@ -1,4 +1,4 @@
-// Regression: each target is a number. It is learnt after any --label-transform, in units of its spread.
+// Implements regression, in which each target is a number. It is learnt after any --label-transform, standardised.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -27,7 +27,7 @@
 namespace tightfit {
 namespace {
 
-// Just above the exponential distribution's, which is 2.
+// This is just above the skewness of the exponential distribution, which is 2.
 constexpr double kHeavySkew = 2.5;
 constexpr size_t kLeastLabelsJudged = 30;
 constexpr size_t kMostLabelsJudged = 8192;
@@ -44,8 +44,8 @@ double skewness(std::span<const double> values) {
   return squares > 0 ? cubes / count / std::pow(squares / count, 1.5) : 0;
 }
 
-// Of an even sample of one column. It is 0 unless the logarithm would take a third of it away, as it does not from
-// labels that are all tiny or nearly all the same.
+// Returns the skewness of an even sample of one column. It is 0 unless the logarithm would take a third of it away,
+// which it does not for labels that are all tiny or nearly all the same.
 double curable_skewness(const Targets& targets, size_t output) {
   const size_t labelled = targets.rows() - static_cast<size_t>(targets.column(output).missing);
   std::vector<double> labels;
@@ -83,7 +83,7 @@ std::string on_skewed_labels(const Targets& targets) {
       in_quotes(scheme.columns[worst]), targets.column(worst).highest, most);
 }
 
-// The largest value that each output of a stored layer gives for inputs from -1 to 1.
+// Returns the largest value that each output of a stored layer gives for inputs from -1 to 1.
 std::vector<double> reach_of(const ModelFolder& folder, const LearnerOptions& options, const OutputStart& outputs) {
   const Model model = model_of(*folder.architecture, options, false);
   const WeightSource source(folder, model, WeightInit::pretrained, 0, outputs);
@@ -100,7 +100,7 @@ std::vector<double> reach_of(const ModelFolder& folder, const LearnerOptions& op
   return reach;
 }
 
-// A stock regression does not record its labels' unit. Most have one near 1, and a larger one shows in the weights.
+// A Transformers regression model does not record its labels' unit. Most are near 1, and a larger one shows in weights.
 bool may_have_learnt(Moments moments, double reach) {
   constexpr double kOrdinary = 10;
   const double largest = std::max(kOrdinary, reach);
@@ -125,7 +125,7 @@ class RegressionTask final : public LabelledTask {
   }
 
   void check(std::span<const Dataset* const> tables, DType dtype) const override {
-    // This is in deviations. A layer without a bias would have to hold a constant to better than its inverse.
+    // This is in standard deviations. Beyond it, a layer with no bias would have to hold a constant too precisely.
     constexpr double kFarthestMean = 10;
     const Dataset& train = *tables.front();
     const std::vector<Moments> moments = moments_of(train, all_rows(train.targets.rows()));

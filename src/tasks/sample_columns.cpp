@@ -18,10 +18,10 @@ namespace {
 using Role = SampleColumn::Role;
 using Meaning = std::pair<Role, size_t>;
 
-// A column such as 1 is matched with the class 1.0 among at most so many, since each such match takes a pass over them.
+// A column such as 1 is matched with the class 1.0 only up to this many classes, since each match takes a pass.
 constexpr size_t kMostSpelledAnew = 256;
 
-// As in "class_3" or "winner_model_a". The longest class that fits is the one meant.
+// Finds the class at the end of a name such as "class_3" or "winner_model_a". The longest that fits is the one meant.
 std::optional<size_t> class_at_the_end(std::span<const std::string> classes, std::string_view name) {
   for (size_t start = 1; start < name.size(); ++start) {
     if (std::string_view("_-. ").find(name[start - 1]) == std::string_view::npos) continue;
@@ -30,7 +30,7 @@ std::optional<size_t> class_at_the_end(std::span<const std::string> classes, std
   return std::nullopt;
 }
 
-// A ClassLabel's class, as in "2" or "class_2".
+// Finds a ClassLabel's class by its number, in a name such as "2" or "class_2".
 std::optional<size_t> class_by_number(const LabelScheme& labels, std::string_view name) {
   const std::string* known = labels.numbered_class(parse_number(name.substr(name.find_last_of("_- ") + 1)));
   return known != nullptr ? find_name(labels.classes, *known) : std::nullopt;

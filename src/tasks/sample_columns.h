@@ -20,7 +20,7 @@ struct SampleColumn {
   size_t number = 0;  // among the scheme's labels, or its classes
 };
 
-// Matches `names` with the table's id and the labels or classes: by name. A sample's only column for a single label may
+// Matches `names` with the table's id and the labels or classes by name. A sample's only column for a single label may
 // have any name. Refuses any other sample, and says what was expected.
 std::vector<SampleColumn> match_columns(const Path& sample, std::span<const std::string> names,
                                         std::string_view id_name, const LabelScheme& labels);

@@ -1,4 +1,4 @@
-// How the training loop gets the examples of each step from a task.
+// Declares how the training loop gets the examples of each step from a task.
 #pragma once
 
 #include <cstdint>
@@ -14,9 +14,9 @@ class StepSource {
  public:
   virtual ~StepSource() = default;
 
-  // With their targets and weights. Valid until the call after the next, since a step may be unfinished.
+  // Gives the rows with targets and weights. They last until the call after the next, since a step may be unfinished.
   virtual std::span<const Example> examples(std::span<const uint32_t> rows, int64_t epoch) = 0;
-  // The loss that such a step would have from the best prediction that ignores the text, if that is known.
+  // Returns the step's loss under the best prediction that ignores the text, if that is known.
   virtual std::optional<double> prior_loss(std::span<const Example> step) const = 0;
 };
 

@@ -28,7 +28,7 @@ std::unique_ptr<StepSource> Task::steps(const LossSettings& /*settings*/, const 
 }
 
 size_t Task::step_bytes(size_t rows, size_t tokens) const {
-  // A row is an Example with its places in a batch.
+  // This covers a row's `Example` and its positions in a batch.
   constexpr size_t kBytesPerRow = 256;
   // Two steps may be unfinished. A row has its targets as given and as the loss takes them, and their weights.
   return 2 * kGrowthFactor * (tokens + 3 * rows * width()) * sizeof(float) + rows * kBytesPerRow;

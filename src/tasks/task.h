@@ -1,4 +1,4 @@
-// The interface behind which the tasks differ. The training loop, the folds, the report and `predict` use only this.
+// Declares the interface of a task, which is all that the training loop, the folds, the report and `predict` use.
 // A task is one file that implements it, and a line in `registry.cpp`.
 #pragma once
 
@@ -37,7 +37,7 @@
 
 namespace tightfit {
 
-// What the model computes after its last block.
+// Says what the model computes after its last block.
 struct TaskHead {
   int64_t outputs = 1;
   std::optional<double> mask_rate;     // makes it a masked language model
@@ -56,8 +56,7 @@ struct NamedLoss {
   LossKind kind;
 };
 
-// A run's targets, and which fold holds each row out. `held_out` is `train` unless there is a --valid table and no
-// folds.
+// Holds a run's targets and folds. `held_out` is `train` unless there is a --valid table and no folds.
 struct SplitTargets {
   const Targets& train;
   const Targets& held_out;
@@ -65,7 +64,7 @@ struct SplitTargets {
   bool cross_validates;
 };
 
-// The model that a fold starts from, and the rows that it trains on.
+// Holds the model that a fold starts from, and the rows that it trains on.
 struct FoldStart {
   const ModelFolder& folder;
   const LearnerOptions& learner;
@@ -73,27 +72,27 @@ struct FoldStart {
   std::span<const uint32_t> rows;
 };
 
-// One row's label beside its prediction, both as HTML.
+// Holds one row's label and its prediction, both as HTML.
 struct RowComparison {
   std::string label;
   std::string prediction;
 };
 
-// Where a method has a default, that is what a task does which has no such thing: masked-LM writes no predictions,
-// and embeddings are not trained.
+// A method's default suits a task that lacks the feature. For example, masked-LM writes no predictions, and embeddings
+// are not trained.
 class Task {
  public:
   virtual ~Task() = default;
 
-  // As the JSON results spell it.
+  // Returns the task's name as the JSON results spell it.
   virtual std::string_view name() const = 0;
-  // A phrase for the header and the report.
+  // Returns a phrase for the header and the report.
   virtual std::string description() const = 0;
 
   // The model's outputs.
   virtual TaskHead head() const = 0;
   size_t width() const { return static_cast<size_t>(head().outputs); }
-  // How many values the model gives for a row of so many tokens.
+  // Returns how many values the model gives for a row of so many tokens.
   virtual size_t outputs_of_row(size_t /*tokens*/) const { return width(); }
   RowStarts starts_of(const Dataset& table, std::span<const uint32_t> rows) const;
   virtual std::vector<std::string> output_names() const { return {}; }
@@ -106,12 +105,12 @@ class Task {
   virtual NamedLoss loss(const LossSettings& settings) const;
   // Gives the targets and weights of each step of a fold.
   virtual std::unique_ptr<StepSource> steps(const LossSettings& settings, const FoldStart& fold) const;
-  // The memory that the unfinished steps take, when each has so many rows and tokens.
+  // Returns the memory that the unfinished steps take, when each has so many rows and tokens.
   virtual size_t step_bytes(size_t rows, size_t tokens) const;
   // Refuses tables that it cannot learn from, or a model that would not survive an export in `dtype`. The first table
   // is --train.
   virtual void check(std::span<const Dataset* const> /*tables*/, DType /*dtype*/) const {}
-  // What in the labels is likely to spoil the run. Each warning has its remedy on a second line.
+  // Warns of what in the labels is likely to spoil the run. Each warning has its remedy on a second line.
   virtual std::vector<std::string> warnings(const SplitTargets& /*targets*/) const { return {}; }
   virtual OutputStart output_start(const FoldStart& /*fold*/) const { return {}; }
   // Tells the user what becomes of the output layer in the model's files.
@@ -121,11 +120,11 @@ class Task {
   virtual void predict(Learner& learner, std::span<const Example> rows, std::span<float> logits) const {
     learner.predict(rows, logits);
   }
-  // The metrics that the rows define. Rows that a model has trained on are left out.
+  // Computes the metrics that the rows define. Rows that a model has trained on are left out.
   Metrics score(ScoredRows set) const;
-  // The same for each category, where `categories` covers all the rows of the table.
+  // Computes the metrics of each category. `categories` covers all the rows of the table.
   MetricsByValue score_by(const ScoredRows& set, const Categories& categories) const;
-  // The same for each target, if the task has figures for them, and the memory that those take.
+  // These two give the metrics of each target, if the task has such, and the memory that those take.
   virtual MetricsByValue score_by_target(const ScoredRows& /*set*/) const { return {}; }
   virtual size_t bytes_of_scores_by_target() const { return 0; }
   // Checks --metric, and gives the task's own if that is empty.
@@ -145,7 +144,7 @@ class Task {
   virtual RowComparison compare(const ScoredRows& /*set*/, size_t /*row*/) const { return {}; }
 
   // The export.
-  // The keys that it adds to the model's `config.json`.
+  // Returns the keys that the task adds to the model's `config.json`.
   virtual Json::Object config_entries(const ModelRecord& /*record*/) const { return {}; }
   virtual std::string model_card(const CardFacts& /*facts*/) const { return ""; }
   // Whether the exported tokenizer is to cut texts as the run did.

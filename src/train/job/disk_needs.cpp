@@ -20,16 +20,16 @@
 namespace tightfit {
 namespace {
 
-// A heading in a file, for each tensor.
+// Each tensor has a heading of this size in its file.
 constexpr uint64_t kHeadingBytes = 256;
-// An export's configs and model card.
+// This covers an export's configs and model card.
 constexpr uint64_t kSmallFileBytes = kMebibyte / 4;
 constexpr uint64_t kReportBytes = kMebibyte;
-// A line in the log with its events. A run that would pass the cap is one that --max-time is meant to end.
+// These cover a log line with its TensorBoard events. A run that would pass the cap is meant to end by --max-time.
 constexpr uint64_t kStepBytes = 512;
 constexpr uint64_t kEvaluationBytes = 1024;
 constexpr uint64_t kMostLogBytes = 256 * kMebibyte;
-// A number in a table.
+// A number takes this much in a table.
 constexpr uint64_t kCellBytes = 16;
 
 uint64_t tokenizer_file_bytes(const Path& folder) {
@@ -53,7 +53,7 @@ uint64_t export_bytes(const ExportSettings& exports, const Model& model, const P
   return (exports.model ? whole : 0) + (exports.adapter ? adapter : 0);
 }
 
-// The tables, a submission as large as any, and each fold's own logits.
+// Counts the tables of predictions, a submission as large as any of them, and each fold's own logits.
 uint64_t prediction_file_bytes(const TrainingJob& job) {
   const uint64_t outputs = job.task().outputs_of_row(job.data.longest_row());
   uint64_t bytes = 0;
@@ -141,8 +141,8 @@ void require_disk(std::span<const PlanResult::Place> places, std::span<const Pat
     }
     throw DoesNotFit(
         fmt::format("this run needs {} on the disk of {}, which has room for {}.{}\nFree some space, or pass "
-                    "--checkpoint-dir on another "
-                    "disk, --no-checkpoint, --keep last, --export-dtype bf16, or --export with fewer parts.",
+                    "--checkpoint-dir on another disk, --no-checkpoint, --keep last, --export-dtype bf16, or --export "
+                    "with fewer parts.",
                     format_bytes(needed), place.path, format_bytes(room), items));
   }
 }

@@ -16,11 +16,11 @@ namespace tightfit {
 
 struct TrainingJob;
 
-// Upper bounds on the files of one fold.
+// These are upper bounds on the bytes of one fold's files.
 struct FileSizes {
   uint64_t exports = 0;
   uint64_t checkpoint = 0;    // 0 if none is saved
-  uint64_t best_weights = 0;  // 0 if they never have to wait
+  uint64_t best_weights = 0;  // 0 if they are never kept on disk
   uint64_t spill = 0;
 };
 
@@ -32,7 +32,7 @@ std::vector<PlanResult::Place> disk_needs(const TrainingJob& job);
 // `earlier_run_bytes` are those of a run that stays in --out until this one has finished.
 void require_disk(std::span<const PlanResult::Place> places, std::span<const Path> replaced,
                   uint64_t earlier_run_bytes);
-// "1.2 GiB in --out, 300 MiB in --spill-dir"
+// Returns a phrase such as "1.2 GiB in --out, 300 MiB in --spill-dir".
 std::string disk_in_words(std::span<const PlanResult::Place> places, uint64_t earlier_run_bytes = 0);
 
 }  // namespace tightfit

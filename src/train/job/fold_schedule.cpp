@@ -1,7 +1,5 @@
 #include "train/job/fold_schedule.h"
 
-#include "models/layers.h"
-
 namespace tightfit {
 
 FoldSchedule::FoldSchedule(const StepSettings& steps, const TrainingData& data, int32_t fold)

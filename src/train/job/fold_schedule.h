@@ -1,4 +1,4 @@
-// The rows and steps of one fold. They depend on no other fold.
+// Works out the rows and steps of one fold. They depend on no other fold.
 #pragma once
 
 #include <cstdint>

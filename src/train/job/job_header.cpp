@@ -50,7 +50,7 @@ void report_header(const TrainingJob& job, const FoldSchedule& fold, Observer& o
   }
 }
 
-// Adam's rate goes with the square root of the batch size.
+// Adam's learning rate should grow with the square root of the batch size.
 void suggest_a_larger_batch(const TrainingJob& job, const FoldSchedule& fold, int64_t devices, Observer& observer) {
   const int64_t batch_size = job.settings.steps.batch_size;
   const double tokens =

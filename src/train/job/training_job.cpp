@@ -53,7 +53,7 @@ void resolve_by_data(const TrainingData& data, Settings& settings, TrainOptions&
   if (data.cross_validates) resolved.folding.folds = data.folds.count;
 }
 
-// If --model is a run with folds, each fold starts from the one of its own number.
+// If --model is a run with folds, each fold starts from the model of the same number.
 std::vector<int32_t> folds_to_train(std::optional<int32_t> only_fold, const TrainingData& data,
                                     const StartingModel& model) {
   const int32_t count = data.folds.count;

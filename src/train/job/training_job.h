@@ -24,7 +24,7 @@
 
 namespace tightfit {
 
-// The models that a run starts from.
+// Holds the model that a run starts from, or one for each fold.
 struct StartingModel {
   ModelSettings settings;
   std::vector<Path> sources;  // one folder, or those of an earlier run's folds
@@ -53,9 +53,9 @@ struct TrainingJob {
   const Task& task() const { return *data.task; }
   FoldSchedule fold(int32_t number) const { return {settings.steps, data, number}; }
   OutputStart output_start(int32_t fold) const;
-  // The options of a Learner that begins with this fold, and follows the plan `precedent` if it can.
+  // Returns the options of a Learner that begins with this fold, and follows the plan `precedent` if it can.
   LearnerOptions learner_for(int32_t fold, const std::optional<Recipe>& precedent) const;
-  // Nothing in a run without folds, whose models lie in --out itself.
+  // Returns nothing in a run without folds, whose models lie in --out itself.
   std::optional<int32_t> folder_number(int32_t fold) const {
     return data.cross_validates ? std::optional(fold) : std::nullopt;
   }

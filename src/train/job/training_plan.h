@@ -8,7 +8,7 @@
 
 namespace tightfit {
 
-// The plan, with what the job's steps will cost.
+// Describes the plan, and adds what the job's steps will cost.
 PlanResult result_of(const Plan& plan, const TrainingJob& job, Backend& backend);
 // Plans the job as a run would, and finds the least memory that would do.
 PlanResult plan_training(const TrainingJob& job, Backend& backend);

@@ -7,7 +7,7 @@ namespace tightfit {
 namespace {
 
 constexpr int64_t kMostRowsSurveyed = 20'000'000;
-// Enough to show how the steps' sizes are spread.
+// This is enough to show how the steps' sizes are spread.
 constexpr int64_t kSampleRows = 16'384;
 
 }  // namespace

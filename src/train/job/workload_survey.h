@@ -15,12 +15,12 @@ namespace tightfit {
 
 int64_t tokens_in(const Dataset& data, std::span<const uint32_t> rows);
 
-// Gives `visit` the rows' lengths in each of the fold's steps, and returns how many it visited: only the first, if they
-// are so many that the start would be delayed.
+// Gives `visit` the rows' lengths in each of the fold's steps, and returns how many steps it visited. It stops early if
+// there are so many that the start of the run would be delayed.
 int64_t survey_steps(const TrainingData& data, FoldSchedule& fold,
                      const std::function<void(std::span<const int32_t>)>& visit);
 
-// What the steps of every fold, and prediction, will ask of a Learner.
+// Returns what the steps of every fold, and prediction, will ask of a Learner.
 Workload workload_of(const StepSettings& steps, const TrainingData& data);
 
 }  // namespace tightfit

@@ -9,7 +9,7 @@
 namespace tightfit {
 
 Outputs Evaluator::predict(const Dataset& data, std::span<const uint32_t> rows, std::string_view activity) const {
-  // With several to a chunk, few micro-batches are short, and progress is still reported every few seconds.
+  // With several micro-batches to a chunk, few are short, and progress is still reported every few seconds.
   constexpr int64_t kMicroBatchesPerChunk = 4;
   Outputs logits{task_.starts_of(data, rows)};
   ExampleBuffer buffer;

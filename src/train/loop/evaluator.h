@@ -1,4 +1,4 @@
-// Runs the model that is being trained on rows that it is only to predict.
+// Predicts rows with the model that is being trained.
 #pragma once
 
 #include <cstdint>

@@ -11,13 +11,13 @@
 namespace tightfit {
 namespace {
 
-// A relative path, which starts with a dot so that it is never taken for a Hub name.
+// Returns a relative path, which starts with a dot so that it is never taken for a Hub name.
 std::string way_to(const Path& folder, const Path& from) {
   const Path way = weakly_canonical(absolute(folder)).lexically_relative(weakly_canonical(absolute(from)));
   return way.native().starts_with("..") || way == "." ? way : "." / way;
 }
 
-// Transformers then cuts a text as the run did, and the export names no file of this machine.
+// Edits the config so that Transformers truncates as the run did, and the export names no file of this machine.
 void adapt_tokenizer_config(const Path& file, const EncodeOptions& encoding, bool sets_length) {
   if (!is_present(file)) return;
   Json config = Json::load(file);
@@ -42,7 +42,7 @@ Exporter::Exporter(const TrainingJob& job, const RunFolder& out)
 }
 
 void Exporter::save(Learner& learner, const FoldResult& result, Observer& observer) const {
-  // What evaluations and checkpoints have left in the heap would lie under the export's own buffers.
+  // The export's buffers would otherwise come on top of what evaluations and checkpoints have left in the heap.
   release_free_memory();
   const ExportSettings& exports = job_->settings.exports;
   const std::optional<int32_t> fold = job_->folder_number(static_cast<int32_t>(result.fold));
@@ -106,8 +106,8 @@ ModelRecord Exporter::record() const {
           .rows_digest = rows_digest_};
 }
 
-// A Hub name where there is one, so that the adapter can be used on any machine. A folder goes by the way to it from
-// the working folder, which is where PEFT looks.
+// Returns a Hub name where there is one, so that the adapter can be used on any machine. A local folder is named
+// relative to the working folder, which is where PEFT looks.
 AdapterBase Exporter::base_model(int32_t fold) const {
   const ModelSettings& model = job_->settings.model;
   const std::string& name = job_->model.first.adapter ? model.base_hub_name : model.hub_name;

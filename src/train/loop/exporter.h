@@ -18,7 +18,7 @@ namespace tightfit {
 
 class Exporter {
  public:
-  // May read the tokenizer, and so comes before any weight is loaded.
+  // It may read the tokenizer, so make it before any weight is loaded.
   Exporter(const TrainingJob& job, const RunFolder& out);
 
   void save(Learner& learner, const FoldResult& result, Observer& observer) const;

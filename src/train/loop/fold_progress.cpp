@@ -11,11 +11,11 @@ namespace {
 
 constexpr int64_t kLeastWatchedSteps = 20;
 constexpr int64_t kMostWatchedSteps = 500;
-// A model that can learn has begun to after so many steps at the peak rate, or after half of a shorter run.
+// A model that can learn has begun to after so many steps at the peak learning rate, or after half of a shorter run.
 constexpr double kStepsToLearn = 100;
 constexpr int64_t kFewestStepsToJudge = 40;
 constexpr double kNoBetter = 0.98;
-// Standard errors. With rare classes, a model that has learnt is often no better for many steps by chance.
+// This is in standard errors. With rare classes, a model that has learnt is often no better for many steps by chance.
 constexpr double kDoubt = 3;
 
 }  // namespace

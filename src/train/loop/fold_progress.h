@@ -1,4 +1,4 @@
-// What the training loop knows of a fold beside the Learner's state. The two together make a checkpoint.
+// Holds the training loop's state for one fold. Together with the Learner's state, it makes a checkpoint.
 #pragma once
 
 #include <cstdint>
@@ -10,26 +10,26 @@
 
 namespace tightfit {
 
-// The best evaluation so far.
+// Tracks the best evaluation so far.
 struct BestSoFar {
   int64_t step = 0;  // 0 while no evaluation has had the metric
   double score = 0;
   double loss = 0;
   int64_t evaluations_since_gain = 0;
 
-  // Whether this one takes its place. Among equal scores, as where a ranking is perfect, the lower loss does.
+  // Returns whether this evaluation is the new best. Among equal scores, as with a perfect AUC, the lower loss wins.
   bool consider(int64_t after_step, const Metrics& metrics, const std::string& metric);
 };
 
-// Compares the training loss with that of ignoring the text, on the same rows.
+// Compares the training loss with that of the best prediction that ignores the text, on the same rows.
 struct PriorWatch {
   double loss = 0;  // a mean over recent steps, as is the next
   double prior_loss = 0;
   double gain_variance = 0;    // of their difference in one step
-  double full_rate_steps = 0;  // the steps so far, each counted by its share of the peak rate
+  double full_rate_steps = 0;  // the steps so far, each weighted by its share of the peak learning rate
   bool has_warned = false;
 
-  // True once: when the model has had time to learn, and is no better.
+  // Returns true once, when the model has had time to learn and is still no better than the prior.
   bool add(int64_t step, double step_loss, double step_prior_loss, const RateSchedule& schedule);
 };
 

@@ -57,8 +57,8 @@ class FoldMerger {
                                    ? "every fold has collapsed, so their mean is a constant too.\nTrain again with "
                                      "another --lr or for more steps."
                                    : fmt::format("the mean of the folds leaves out those that have collapsed: {}. "
-                                                 "Their rows are still in oof.csv and in its "
-                                                 "metrics.\nTrain those into another --out with a lower --lr, and give "
+                                                 "Their rows are still in oof.csv and in its metrics.\nTrain those "
+                                                 "into another --out with a lower --lr, and give "
                                                  "predict the folders of all the sound folds.",
                                                  fmt::join(collapsed, ", ")));
     observer_.warning(result_.warnings.back());
@@ -153,7 +153,7 @@ class FoldMerger {
   TrainResult& result_;
   Observer& observer_;
   const Task& task_;
-  std::vector<size_t> scored_;  // the places in the result of the folds whose predictions count
+  std::vector<size_t> scored_;  // indices in `result_.folds` of the folds whose predictions count
 };
 
 }  // namespace

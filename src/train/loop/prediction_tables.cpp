@@ -10,7 +10,7 @@
 namespace tightfit {
 namespace {
 
-// Lists the file, and gives the tables whose rows it will quote.
+// Lists the file in the manifest, and returns the tables whose rows it will quote.
 std::vector<Path> claim_for(const RunFolder& out, const Path& file, const Dataset& table) {
   Manifest::of_run(out.path()).claim(file);
   return table.request.paths();

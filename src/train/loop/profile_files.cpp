@@ -26,7 +26,7 @@ double billions_a_second(double amount, double seconds) { return seconds > 0 ? a
 
 std::string call_name(std::string_view part, std::string_view pass) { return fmt::format("{} {}", part, pass); }
 
-// The largest first. They then add up to the steps' time.
+// Adds the time between the costs, so that they sum to the steps' time, and sorts the largest first.
 std::vector<Cost> completed(std::vector<Cost> costs, const Profile& profile) {
   if (costs.empty()) return costs;
   Profile::Tally rest = {.seconds = profile.steps().seconds};
@@ -76,7 +76,7 @@ void show(std::string_view title, const std::vector<Cost>& costs, double total_s
   }
 }
 
-// A "complete" event of Chrome's trace format, whose times are in microseconds.
+// Makes a "complete" event of Chrome's trace format, whose times are in microseconds.
 Json as_event(const Profile::Span& span) {
   using Kind = Profile::Span::Kind;
   Json::Object details = rates_of(span.work, span.seconds);
@@ -95,7 +95,7 @@ Json as_event(const Profile::Span& span) {
                       {"args", std::move(details)}};
 }
 
-// An event at a time, since all of them as JSON would not be in the plan.
+// Writes one event at a time, since the memory plan has no room for all of them as JSON.
 void write_trace(const Profile& profile, const Path& path) {
   AtomicFile file(path);
   file.write(R"({"traceEvents": [)");

@@ -81,14 +81,13 @@ void RunClock::saw_training_end(bool finished) {
   if (limit_.limit() || forecast_is_due()) forecast();
 }
 
-// Predicts about so many tokens, in rows from all over the largest table, which measures the speed and changes no
-// state.
+// Measures the speed of prediction on about so many tokens, from all over the largest table. It changes no state.
 void RunClock::time_prediction(int64_t tokens) const {
   const Dataset* table = &job_.data.held_out_table();
   for (const Dataset* other : job_.data.predicted_tables()) {
     if (other->tokens.tokens() > table->tokens.tokens()) table = other;
   }
-  // The plan has room for the logits of no more.
+  // The plan has room for the logits of only `prediction_tokens`.
   const size_t stride = divide_up(table->tokens.tokens(), std::min(tokens, job_.learner.workload.prediction_tokens));
   std::vector<uint32_t> rows;
   rows.reserve(table->tokens.rows() / stride + 1);

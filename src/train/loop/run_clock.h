@@ -17,7 +17,7 @@ namespace tightfit {
 
 class RunClock {
  public:
-  // The plan's actions have been applied, so its checkpoints are in place.
+  // Call `begin_run` first, so that the checkpoints are in place.
   RunClock(const TrainingJob& job, const ResumePlan& resume, TimeLimit& limit, const Evaluator& evaluator,
            Observer& observer);
 
@@ -31,7 +31,7 @@ class RunClock {
   // ended the fold's training.
   void forecast_if_due();
   void saw_training_end(bool finished);
-  // Nothing if the command took no step.
+  // Returns nothing if the command took no step.
   std::optional<double> expected_seconds() const { return expected_seconds_; }
 
  private:

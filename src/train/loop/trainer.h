@@ -27,7 +27,7 @@ class Trainer {
           Observer& observer, RunReporter& reporter);
 
   void load();
-  // Applies the plan's actions, and trains each fold that is left. The result has what only this process knows.
+  // Calls `begin_run`, and trains each fold that is left. The result has what only this process knows.
   TrainResult train_all_folds();
 
  private:

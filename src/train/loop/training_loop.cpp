@@ -14,12 +14,13 @@
 #include "data/tokens/example.h"
 #include "io/state_file.h"
 #include "learner/learner_options.h"
+#include "tightfit/tightfit.h"
 #include "train/job/workload_survey.h"
 
 namespace tightfit {
 namespace {
 
-// The loss on show is a mean over about this many steps.
+// The loss on the progress line is a mean over about this many steps.
 constexpr int64_t kLossWindow = 20;
 constexpr int64_t kMostSkippedInARow = 5;
 
@@ -65,7 +66,7 @@ Json::Array TrainingLoop::restore_checkpoint() {
   checkpoints_.keep_only(kept, 0);
   const Path log = resume_.out.log();
   const int64_t had_lines = count_fold_lines(log, fold_.number);
-  // A loss of power may have cost the log some.
+  // The log may have lost some lines in a power cut.
   progress_.log_lines = std::min(progress_.log_lines, had_lines);
   take_fold_lines(log, fold_.number, log, progress_.log_lines);
   if (had_lines > 0 && steps() == 0 && !job_.settings.resume.overwrite)
@@ -78,8 +79,8 @@ bool TrainingLoop::is_over() const {
   return steps() == fold_.schedule.total_steps || (patience && progress_.best.evaluations_since_gain >= *patience);
 }
 
-// The step whose weights have to be kept on disk, or 0. The final weights need no copy, because the Learner still holds
-// them.
+// Returns the step whose weights have to be kept on disk, or 0. The final weights need no copy, because the Learner
+// still holds them.
 int64_t TrainingLoop::waiting_step() const {
   const int64_t best = progress_.best.step;
   return !job_.settings.selection.keeps_best || (best == steps() && is_over()) ? 0 : best;
@@ -262,7 +263,7 @@ std::string TrainingLoop::what_is_saved() const {
   return saved_step_ > 0 ? fmt::format(" Then --resume goes on after step {}.", saved_step_) : "";
 }
 
-// At most once for a step. So a fold that --max-time has stopped keeps the state from before its weights were chosen.
+// It writes at most once a step, so a fold that --max-time has stopped keeps the state from before `choose_weights`.
 void TrainingLoop::write_checkpoint() {
   if (!job_.settings.checkpoints.saves || saved_step_ == steps()) return;
   const Stopwatch stopwatch;
@@ -298,7 +299,7 @@ void TrainingLoop::write_or_save(const std::function<void()>& write) try { write
 
 std::string TrainingLoop::save_before_stopping() {
   if (!job_.settings.checkpoints.saves) return "With --no-checkpoint, the steps so far are not saved.";
-  // Showing progress would obey a further request, before the save.
+  // Showing progress would obey a further request to stop, before the save.
   finish_steps(0, false);
   save_checkpoint();
   return fmt::format("A checkpoint is saved, and the same command with --resume{} goes on after step {}.",

@@ -1,4 +1,4 @@
-// The training loop: one fold's steps, evaluations and checkpoints.
+// Runs the training loop of one fold, with its evaluations and checkpoints.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,6 @@
 #include "run_folder/run_log.h"
 #include "tasks/step_source.h"
 #include "tightfit/results.h"
-#include "tightfit/tightfit.h"
 #include "train/job/training_job.h"
 #include "train/loop/evaluator.h"
 #include "train/loop/fold_progress.h"
@@ -36,11 +35,11 @@ class TrainingLoop {
   TrainingLoop(const TrainingJob& job, const ResumePlan& resume, FoldSchedule& fold, Learner& learner,
                const Evaluator& evaluator, RunClock& clock, Observer& observer, RunReporter& reporter);
 
-  // False if --max-time stopped it, with a checkpoint saved.
+  // Returns false if --max-time stopped it, after saving a checkpoint.
   bool train();
   // Leaves the Learner with the weights that --keep names, and gives their logits for the held-out rows.
   Outputs choose_weights();
-  // For a stop on request, wherever it came. Says what can be resumed.
+  // Saves a checkpoint after a request to stop, wherever that came, and returns a sentence on what can be resumed.
   std::string save_before_stopping();
   // If `write` fails, as on a full disk, this tries to save a checkpoint, and then fails with what can be resumed.
   void write_or_save(const std::function<void()>& write);

@@ -1,4 +1,4 @@
-// Takes a prepared job to the files in --out. This is what rank 0, or a process that is alone, does.
+// Runs a prepared job and writes the files in --out. Under MPI, only rank 0 does this.
 #pragma once
 
 #include "base/disks.h"

@@ -1,4 +1,4 @@
-// What the MPI ranks other than 0 do in a training run. Only rank 0 reads or writes the run's folder.
+// Runs the MPI ranks other than 0 in a training run. Only rank 0 reads or writes the run's folder.
 #pragma once
 
 #include "ranks/ranks.h"
@@ -14,7 +14,7 @@ void require_same_run(Ranks& ranks, const TrainingJob& job, RunFingerprint finge
 // Rank 0 then calls this, to tell the others which fold comes first and how an earlier run was planned.
 void start_worker_ranks(Ranks& ranks, const ResumePlan& resume);
 
-// The entry point of every other rank. It loads the model, and obeys rank 0 until the run ends.
+// This is the entry point of every other rank. It loads the model, and obeys rank 0 until the run ends.
 void run_worker_rank(const TrainingJob& job, Backend& backend);
 
 }  // namespace tightfit

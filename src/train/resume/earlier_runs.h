@@ -1,4 +1,4 @@
-// Locks --out, and reads the records of the runs that a command may go on with.
+// Locks --out, and reads the records of the runs that a command may resume.
 #pragma once
 
 #include <optional>
@@ -14,12 +14,12 @@ namespace tightfit {
 struct EarlierRuns {
   ResumeSettings settings;  // a --resume-from that names --out has become --resume
   bool out_holds_a_run = false;
-  std::optional<RunRecord> in_out;  // unless all of that run is to be overwritten
+  std::optional<RunRecord> in_out;  // of the run in --out, unless all of it is to be overwritten
   std::optional<RunRecord> staged;  // of an unfinished replacement, which --resume may go on with
   std::optional<RunRecord> source;  // of the run in --resume-from
   std::optional<RunRecord> staged_in_source;
 
-  // The rules of the run that is gone on with, or else today's.
+  // Returns the rules of the run that is resumed, or else the current ones.
   RunRules rules() const;
 };
 

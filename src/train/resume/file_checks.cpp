@@ -54,7 +54,7 @@ void check_outputs_are_free(const TrainingJob& job, std::span<const int32_t> exp
   std::vector<Path> files = tables_written_by(job, out);
   files.insert(files.end(), {out.config(), out.plan(), out.log(), out.summary(), out.report(), out.record()});
   if (job.learner.profiles) files.insert(files.end(), {out.profile(), out.trace()});
-  // A model at the top answers for a run, even beside folds, and a model answers before an adapter.
+  // `predict` prefers a model at the top of a run to its folds, and a model to an adapter.
   const auto add_exports = [&](std::optional<int32_t> fold, bool is_written) {
     const bool writes_model = is_written && job.settings.exports.model;
     for (const Path& part : {out.model(fold), out.adapter(fold)}) {

@@ -13,11 +13,11 @@ struct RunPlaces {
   Path checkpoints;
 };
 
-// Does nothing unless `from` has a newer sound one. `first` is called before that is copied.
+// Copies the newest undamaged checkpoint of `from`, if `to` has none as new. It calls `first` before copying.
 void take_newer_checkpoint(
     const Checkpoints& to, const Checkpoints& from, Observer& observer, const std::function<void()>& first = [] {});
 
-// Its exports and outcome if it has finished in `from`, else its checkpoint, and with either its lines of the log.
+// Copies the fold's log lines, with its exports and outcome if it has finished in `from`, and else its checkpoint.
 void import_fold(const TrainingJob& job, int32_t fold, const RunPlaces& from, const RunPlaces& to, Observer& observer,
                  RunReporter& reporter);
 

@@ -21,14 +21,14 @@ namespace {
 
 using ActionKind = FolderAction::Kind;
 
-// The folder that a command writes to.
+// Says which folder a command writes to.
 struct Target {
   RunFolder out;
   std::optional<RunRecord> own;  // of the run there, if the command goes on with it
   std::optional<int32_t> replaced_fold;
 };
 
-// It is 0 for a run without folds.
+// Returns 0 for a run without folds.
 int32_t folds_in(const RunRecord& record) {
   return static_cast<int32_t>(JsonFields(record.fingerprint.options, "the run's record").integer("folds", 0));
 }
@@ -67,13 +67,13 @@ Path checkpoints_elsewhere(const Path& shared, const RunRecord& record, const Ru
   return absolute(shared) / ("tightfit-" + digest.hex());
 }
 
-// A folder elsewhere may be that of the run that this one was copied from.
+// A folder in --checkpoint-dir may belong to the run that this one was copied from.
 bool owns_checkpoints(const RunRecord& record, const RunFolder& out) {
   const Path& folder = record.checkpoint_folder;
   return folder.empty() || folder == checkpoints_elsewhere(folder.parent_path(), record, out);
 }
 
-// The run's folder in --checkpoint-dir, unless another run may need it. It is empty if there is none to remove.
+// Returns the run's folder in --checkpoint-dir, or an empty path if it has none or another run may need it.
 Path removable_checkpoints(const RunFolder& run, const EarlierRuns& earlier) {
   const std::optional<RunRecord> record = record_if_sound(run);
   if (!record || !owns_checkpoints(*record, run)) return {};
@@ -133,7 +133,7 @@ Target choose_target(const EarlierRuns& earlier, const RunRecord& record, std::s
   return target;
 }
 
-// The options choose in the same way between the run in --resume-from and a replacement inside it.
+// The options also choose between the run in --resume-from and a replacement inside it.
 void choose_source(EarlierRuns& earlier, const RunRecord& record) {
   if (earlier.staged_in_source &&
       (is_same_run(*earlier.staged_in_source, record) || !is_same_run(*earlier.source, record))) {

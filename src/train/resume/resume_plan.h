@@ -36,12 +36,12 @@ struct FolderAction {
 };
 
 struct ResumePlan {
-  // Where the run writes. Under --overwrite that is a replacement inside --out, where the earlier run stays whole.
+  // The run writes here. Under --overwrite this is a replacement inside --out, where the earlier run stays whole.
   RunFolder out;
   std::optional<int32_t> replaced_fold;  // if the replacement is of this fold alone
   RunRecord record;
   Path checkpoint_folder;
-  bool continues = false;  // so its folds look for checkpoints
+  bool continues = false;  // if so, its folds look for checkpoints
   std::vector<int32_t> folds_to_train;
   std::vector<int32_t> exported_folds;  // those whose exports it writes or copies
   std::optional<Recipe> precedent;      // the earlier run's plan, if that was for this device
@@ -52,7 +52,7 @@ struct ResumePlan {
   uint64_t earlier_run_bytes = 0;  // of the run that stays until this one has finished
 };
 
-// `record` is that of this command, as a new run. Refuses to go on with an earlier run that is another one.
+// `record` describes this command as a new run. Refuses to resume an earlier run whose options or inputs differ.
 ResumePlan plan_resume(EarlierRuns earlier, RunRecord record, std::span<const int32_t> wanted_folds);
 
 }  // namespace tightfit

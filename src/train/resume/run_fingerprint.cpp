@@ -35,7 +35,7 @@ std::string digest_of(const TrainingJob& job, int32_t fold, const std::string& k
     require_own_base(folder, model, source);
     return model_digest(folder, model, &source);
   }
-  // Such a run either took the stored output layer as it was, or none of it.
+  // A run of format 1 either took the stored output layer as it was, or none of it.
   const WeightSource with_output = source_with({});
   std::string digest = sampled_model_digest(folder, model, &with_output);
   if (job.rules.contents[key].dump() == Json(digest).dump() || options.mask_rate) return digest;

@@ -16,9 +16,9 @@ struct RunFingerprint {
   std::string digest() const;
 };
 
-// It reads all the weights.
+// This reads all of the model's weights.
 RunFingerprint fingerprint_of(const TrainingJob& job);
-// Each is a phrase such as "--lr was 2e-05, and is 0.001". There are none for the same run.
+// Returns phrases such as "--lr was 2e-05, and is 0.001". There are none for the same run.
 std::vector<std::string> differences(const RunFingerprint& earlier, const RunFingerprint& now);
 
 }  // namespace tightfit

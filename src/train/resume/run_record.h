@@ -24,11 +24,11 @@ struct RunRecord {
   }
 };
 
-// The record of a new run, which has no plan yet.
+// Makes the record of a new run, which has no plan yet.
 RunRecord record_of(const TrainingJob& job);
 // It also lists the rows that the job trains on.
 void write_record(const Path& file, const RunRecord& record, const TrainingJob& job);
-// Nothing if the run has no record. The first refuses a damaged one, and the second takes that as none.
+// These return nothing if the run has no record. The first refuses a damaged one, and the second takes that as none.
 std::optional<RunRecord> read_record(const Path& file);
 std::optional<RunRecord> record_if_sound(const RunFolder& run);
 

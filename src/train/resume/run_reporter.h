@@ -1,4 +1,4 @@
-// How the training loop hands its results to the report, which is a later layer.
+// Declares how the training loop hands its results to the report, which is a later layer.
 #pragma once
 
 #include <cstdint>
@@ -11,18 +11,18 @@
 
 namespace tightfit {
 
-// What a run has come to.
+// Holds the final results of a run.
 struct RunFindings {
   const TrainingJob& job;
   const TrainResult& result;
   ScoredRows held_out;  // the rows that `result.metrics` are of; there may be none
 };
 
-// Writes the files of a run that are for looking at.
+// Writes the files that show a run: its report and its TensorBoard events.
 class RunReporter {
  public:
   virtual ~RunReporter() = default;
-  // The log now has all that stays of this fold's earlier lines, and any that follow are this fold's.
+  // This is called once the log holds all of the fold's earlier lines that are kept. Later lines are this fold's.
   virtual void fold_begins(const RunFolder& out, int32_t fold) = 0;
   virtual void logged(const JsonFields& line) = 0;
   virtual void conclude(const RunFolder& out, const RunFindings& findings) = 0;

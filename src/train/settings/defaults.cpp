@@ -20,7 +20,7 @@
 namespace tightfit {
 namespace {
 
-// From this size, not counting embeddings, models often collapse at the usual rate.
+// From this size, not counting embeddings, models often collapse at the usual learning rate.
 constexpr int64_t kLargeModelParameters = 250'000'000;
 
 bool cross_validates(const TrainOptions& options) {
@@ -67,11 +67,7 @@ void check_agreement(const TrainOptions& options) {
   check_text_columns(options, "--test", options.test, options.test_text);
   check_arrays("--valid", options.valid, options.valid_arrays);
   check_arrays("--test", options.test, options.test_arrays);
-}
-
-void check_checkpointing(const TrainOptions& options) {
-  const Checkpointing& given = options.checkpointing;
-  if (given.no_checkpoint && given.save_every)
+  if (options.checkpointing.no_checkpoint && options.checkpointing.save_every)
     refuse("--no-checkpoint and --save-every contradict each other.\nPass one of them.");
 }
 
@@ -109,7 +105,7 @@ void resolve_head(TrainOptions& options, const Architecture& model) {
   options.head = name_of(*head);
 }
 
-// Takes over what the run that is resumed, or else a first stage, has settled.
+// Takes over the choices of the run that is resumed, or else of the run that --model names.
 void follow_earlier_runs(TrainOptions& options, const RunRules& rules, const ModelFolder& model) {
   follow_rules(options, rules);
   const bool declines_transform = options.label_transform == "none";
@@ -173,7 +169,6 @@ TrainOptions with_defaults(TrainOptions options, const RunRules& rules, const Mo
   const Architecture& model = *folder.architecture;
   follow_earlier_runs(options, rules, folder);
   check_agreement(options);
-  check_checkpointing(options);
   if (options.pretraining.enabled) {
     check_pretraining(options, folder);
     options.choosing.metric = masked_lm_metric(options.choosing.metric);

@@ -42,7 +42,7 @@ void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
   if (columns.missing_label.empty()) columns.missing_label = labels.missing;
   if (columns.label_names.empty() && (!labels.list_column.empty() || !labels.tag_column.empty()) && has_no_labels)
     columns.label_names = labels.columns;
-  // Without these two, the same cells would be asked about again.
+  // Without the task and the positive class, the user would be asked about the same labels again.
   if (options.task.empty() && (has_no_labels || !labels.tag_column.empty())) options.task = name_of(labels.task);
   // A positive class that the names give is found again, and the table may spell it in another way.
   const bool was_chosen = !labels.positive_name().empty() && !labels.classes_are_values &&

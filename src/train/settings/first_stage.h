@@ -1,4 +1,4 @@
-// What a run takes over when its --model is an earlier run.
+// Lets a run take over the choices of its first stage, which is an earlier run that --model names.
 #pragma once
 
 #include "model_files/model_folder.h"

@@ -3,6 +3,7 @@
 #include "ranks/ranks.h"
 
 namespace tightfit {
+
 RunRules shared_rules(const RunRules& own) {
   Ranks* ranks = Ranks::joined();
   if (ranks == nullptr) return own;

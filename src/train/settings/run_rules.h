@@ -1,4 +1,4 @@
-// A run goes on under the rules with which it began, so that resuming it changes neither its rows nor its loss.
+// Keeps a resumed run under the rules of the version that began it, so that neither its rows nor its loss changes.
 #pragma once
 
 #include <cstdint>
@@ -15,17 +15,17 @@ inline constexpr int64_t kRules = 2;
 
 struct RunRules {
   int64_t number = kRules;
-  // As the record of a run under the first rules has them.
+  // Under the first rules, these two hold the options and the digests of the run's record.
   Json options;
   Json contents;
 
   bool are_first() const { return number == kFirstRules; }
 };
 
-// Gives every rank those of rank 0, which alone reads the run's folder.
+// Gives every rank the rules of rank 0, which alone reads the run's folder.
 RunRules shared_rules(const RunRules& own);
 
-// Fills in what such a run worked out for itself, where today's defaults might differ.
+// Fills in what a run of format 1 worked out for itself, where the current defaults might differ.
 void follow_rules(TrainOptions& options, const RunRules& rules);
 
 }  // namespace tightfit

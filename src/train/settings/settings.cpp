@@ -114,7 +114,6 @@ LearnerOptions learner_options(const TrainOptions& options, const Compute& compu
   return {.pooling = pooling_named(options.pooling).value(),
           .head = head_named(options.head).value(),
           .dropout = {options.dropout, options.head_dropout ? options.head_dropout : options.dropout},
-
           .compute = compute.precision,
           .state = options.state == "bf16" ? DType::bf16 : DType::f32,
           .frozen_layers = options.freeze,

@@ -1,5 +1,5 @@
-// What a training run is to do, in small typed parts. `settings_of` makes them once from the options, and nothing
-// after it reads an option.
+// Splits what a training run is to do into small typed structs. `settings_of` makes them once from the options, and
+// each function takes only the struct that it needs.
 #pragma once
 
 #include <cstdint>
@@ -52,7 +52,7 @@ struct SplitSettings {
   bool holds_rows_out() const { return cross_validates() || valid_fraction > 0; }
 };
 
-// How the tables are read and split.
+// Says how the tables are read and split.
 struct DataSettings {
   TableSettings tables;
   TokenSettings tokens;
@@ -64,7 +64,7 @@ struct DataSettings {
 
 struct StepSettings {
   int64_t batch_size = 1;
-  std::optional<uint64_t> shuffle_seed;  // nothing keeps the table's order
+  std::optional<uint64_t> shuffle_seed;  // if unset, rows keep the table's order
   double epochs = 1;
   std::optional<int64_t> max_steps;
   double learning_rate = 0;
@@ -76,7 +76,7 @@ struct StepSettings {
   RateSchedule schedule(int64_t steps_per_epoch) const;
 };
 
-// Which of the weights that a run passes through it keeps.
+// Says which step's weights a run keeps, and when it stops early.
 struct ModelSelection {
   std::string metric;
   bool keeps_best = false;
@@ -88,7 +88,7 @@ struct CheckpointSettings {
   std::optional<int64_t> save_every;
 };
 
-// Where the run goes, and what becomes of one that is there.
+// Says where the run is written, and what becomes of a run that is already there.
 struct ResumeSettings {
   Path out;
   bool resume = false;
@@ -101,7 +101,7 @@ struct ResumeSettings {
 struct ExportSettings {
   bool model = true;
   bool adapter = false;
-  std::optional<DType> dtype;  // nothing leaves it to the end of training
+  std::optional<DType> dtype;  // if unset, it is chosen at the end of training
 
   bool any() const { return model || adapter; }
   // `folder` is a run's model/ or adapter/.
@@ -128,7 +128,7 @@ Settings settings_of(const TrainOptions& options, const RunRules& rules, const M
 // This part needs no model, so that a folder which is in the way is refused at once.
 ResumeSettings resume_settings_of(const TrainOptions& options);
 
-// The columns of --keep-columns and --by, which stay with each table that has them.
+// Returns the columns of --keep-columns and --by, which stay with each table that has them.
 std::vector<OtherColumn> carried_columns(const Columns& columns);
 
 }  // namespace tightfit

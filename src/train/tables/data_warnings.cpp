@@ -13,7 +13,7 @@
 namespace tightfit {
 namespace {
 
-// Shares that a healthy data set stays below.
+// A healthy data set stays below these shares.
 constexpr double kManyTruncated = 0.25;
 constexpr double kManyUnknown = 0.02;
 
@@ -27,7 +27,7 @@ struct Share {
   }
 };
 
-// Such as "5 of 10 rows (50%) in a.csv, and ...", of the tables whose share reaches `many`; or "".
+// Describes the tables whose share reaches `many`, as in "5 of 10 rows (50%) in a.csv, and ...", or returns "".
 template <class ShareOf>
 std::string tables_with_many(const TrainingData& data, double many, std::string_view noun, ShareOf share_of) {
   std::string text;
@@ -47,8 +47,7 @@ std::string on_truncation(const TrainingData& data, int64_t max_length) {
   if (tables.empty()) return "";
   return fmt::format(
       "many rows are truncated to {} tokens: {}.\nRaise --max-length if the model allows it, or choose the part that "
-      "is "
-      "kept with --truncate.",
+      "is kept with --truncate.",
       max_length, tables);
 }
 
@@ -71,7 +70,7 @@ std::string on_letter_case(const TrainingData& data) {
   return files.empty() ? "" : letter_case_warning(fmt::format("{}", fmt::join(files, " and ")));
 }
 
-// The tables mostly have the same to say.
+// The tables mostly give the same warnings, so each is added once.
 void add_storage_warnings(const TrainingData& data, std::vector<std::string>& warnings) {
   for (const Dataset* table : data.tables()) {
     for (const std::string& warning : table->storage_warnings) {
@@ -94,7 +93,7 @@ std::vector<std::string> data_warnings(const TrainingData& data, int64_t max_len
 }
 
 size_t bytes_to_find_warnings(const TrainingData& data) {
-  // A bit for each class in each fold.
+  // `ClassPresence` takes a bit for each class in each fold.
   return bytes_to_find_repeats(data) + data.folds.count * (data.labels().outputs() / 8 + 2);
 }
 

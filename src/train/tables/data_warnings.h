@@ -9,9 +9,9 @@
 
 namespace tightfit {
 
-// Each is a sentence or two, with the remedy on a second line.
+// Each warning is a sentence or two, with the remedy on a second line.
 std::vector<std::string> data_warnings(const TrainingData& data, int64_t max_length);
-// The most memory that it takes.
+// Returns the peak memory of finding the warnings.
 size_t bytes_to_find_warnings(const TrainingData& data);
 
 }  // namespace tightfit

@@ -28,7 +28,7 @@ namespace {
 constexpr int64_t kGivenTokens = text::kByteTokens + text::kLearntRoles.size();
 constexpr int64_t kMostTokens = 500'000;
 constexpr size_t kSampleBytes = 32 * kMebibyte;
-// Code, the compiled pattern, a file's buffer, and the last huge page of each long list.
+// This covers code, the compiled pattern, a file's buffer, and the last huge page of each long list.
 constexpr size_t kFixedBytes = 12 * kMebibyte;
 
 void check_size(int64_t size) {

@@ -12,7 +12,7 @@ struct ModelFolder;
 struct TableRequest;
 class Observer;
 
-// A byte-level BPE, learnt from a bounded sample of a table's texts. The same texts and seed give the same one.
+// It learns a byte-level BPE from a bounded sample of a table's texts. The same texts and seed give the same one.
 class LearntTokenizer {
  public:
   LearntTokenizer(const TableRequest& texts, const ModelFolder& model, int64_t size, uint64_t seed, Observer& observer);
@@ -22,7 +22,7 @@ class LearntTokenizer {
 
   // Holds the tokenizer's files, and the model's config with their vocabulary and special ids, while this lives.
   const Path& folder() const { return folder_; }
-  // A bound on what learning took of the host's memory, from sizes alone.
+  // Returns a bound on the host memory that learning took, from sizes alone.
   size_t peak_bytes() const { return peak_bytes_; }
 
  private:

@@ -19,7 +19,7 @@ constexpr double kLeastRepeated = 0.01;
 // With more, the table is the training table, and too little of it would be left to score.
 constexpr double kMostRepeated = 0.9;
 
-// The rows of --train by their tokens, which are all that the model sees of a text.
+// Indexes the rows of --train by their tokens, which are all that the model sees of a text.
 class TrainingTexts {
  public:
   using Key = std::pair<uint32_t, uint32_t>;  // in halves, so that a Text needs no padding
@@ -31,7 +31,7 @@ class TrainingTexts {
     std::ranges::sort(texts_);
   }
 
-  // The folds of the training rows that have these tokens, in order.
+  // Returns the training rows that have these tokens, sorted by fold.
   std::span<const Text> like(std::span<const int32_t> ids) const {
     return std::ranges::equal_range(texts_, key_of(ids), {}, &Text::first);
   }

@@ -1,4 +1,4 @@
-// A held-out row whose tokens also occur in training would flatter the score, so it is predicted and not scored.
+// Finds held-out rows whose tokens also occur in training. They would flatter the score, so they are not scored.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ namespace tightfit {
 // have to stay in the score, as when it is the training table itself.
 std::vector<std::string> leave_repeats_unscored(const DataJob& job, TrainingData& data);
 
-// The most memory that it takes.
+// Returns the peak memory of `leave_repeats_unscored`.
 size_t bytes_to_find_repeats(const TrainingData& data);
 
 }  // namespace tightfit

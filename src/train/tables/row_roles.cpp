@@ -24,9 +24,9 @@
 namespace tightfit {
 namespace {
 
-// A row's stratum, its place in an order and in a copy of that, and its side of a split.
+// This covers a row's stratum, its index in an order and in a copy of that, and its side of a split.
 constexpr size_t kSplittingBytesPerRow = 16;
-// The groups, with their own orders and sorts.
+// This covers the groups, with their own orders and sorts.
 constexpr size_t kGroupingBytesPerRow = 32;
 constexpr size_t kSplittingBytesPerFold = 96;
 
@@ -51,7 +51,7 @@ Folds folds_of_column(const SplitSettings& split, const ColumnCells& column) {
   return folds;
 }
 
-// The user's groups, joined where they have equal rows; nothing if every row stands alone.
+// Returns the user's groups, joined where they have equal rows, or nothing if every row stands alone.
 std::optional<Groups> groups_to_keep_whole(const DataJob& job, const Dataset& train, std::optional<Groups> given) {
   if (job.settings.first_rules) return given;
   Repeats repeats = join_repeats(train.tokens, given ? &*given : nullptr);
@@ -88,7 +88,7 @@ Folds drawn_folds(const SplitSettings& split, const Dataset& train, const std::o
   return folds;
 }
 
-// They split neither a group nor equal rows, and hold out no row that the model has trained on already.
+// These folds split neither a group nor equal rows, and hold out no row that the model has trained on already.
 Folds honest_folds(const DataJob& job, const Dataset& train, std::optional<Groups> given) {
   const size_t rows = train.tokens.rows();
   if (!job.settings.split.holds_rows_out()) return {1, std::vector<int32_t>(rows, Folds::kAlwaysTrained)};

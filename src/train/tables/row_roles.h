@@ -8,7 +8,7 @@ namespace tightfit {
 
 // Fills in the weights and the folds, and drops those columns' text. `data.train` has its targets, from `labels`.
 void assign_roles(const DataJob& job, const LabelSpool& labels, TrainingData& data);
-// The same for rows without labels, which are held out at random.
+// Fills in the folds for rows without labels, which are held out at random.
 void split_unlabelled(const DataJob& job, TrainingData& data);
 
 }  // namespace tightfit

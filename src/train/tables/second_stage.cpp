@@ -87,8 +87,7 @@ Folds hold_out_unseen(const SplitSettings& split, const Targets& targets, const 
   }
   refuse(
       "--model: {} has trained on {} of these {}, so a score on them would be flattered, and too few others are left "
-      "to "
-      "hold out.\n{}, or --valid-fraction 0 to train without a score.",
+      "to hold out.\n{}, or --valid-fraction 0 to train without a score.",
       seen.name(), with_commas(std::ranges::count(states, SeenRows::kTrainedOn)), counted(std::ssize(states), "row"),
       has_folds
           ? "Start from a run with as many folds. Or in place of --folds, pass rows that it has not seen as --valid"

@@ -14,10 +14,10 @@
 
 namespace tightfit {
 
-// How many held-out rows their fold's starting model has trained on. `states` are from `SeenRows::in`.
+// Counts the held-out rows that their fold's starting model has trained on. `states` are from `SeenRows::in`.
 size_t count_leaks(const Folds& folds, std::span<const int32_t> states, bool by_fold);
 
-// Folds or a split like `drawn`, which hold out no such row. Refuses if too few rows are left for that.
+// Makes folds or a split like `drawn` that hold out no such row. Refuses if too few rows are left for that.
 Folds hold_out_unseen(const SplitSettings& split, const Targets& targets, const Groups& groups, const Folds& drawn,
                       std::span<const int32_t> states, const SeenRows& seen);
 

@@ -18,7 +18,7 @@
 
 namespace tightfit {
 
-// One digest of a row, of its tokens or of its text, and the fold that held the row out.
+// Holds one digest of a row, of its tokens or of its text, and the fold that held the row out.
 struct SeenRows::Entry {
   uint32_t key_low;
   uint32_t key_high;
@@ -83,7 +83,7 @@ SeenRows::SeenRows(const Path& model, const JsonFields& config, bool pretrains) 
   fold_ = fold;
 }
 
-// As a run that starts from these models has them: of one model, a row is either held out by fold 0 or trained on.
+// If the run starts from a single model, each entry's fold becomes 0 (held out) or `kTrainedOn`.
 void SeenRows::each_entry(const std::function<void(Entry)>& visit) const {
   if (record_.empty()) return;
   StateReader file(record_);
@@ -107,7 +107,7 @@ std::vector<int32_t> SeenRows::in(const Dataset& table) const {
   rows.reserve(2 * states.size());
   each_key(table, [&](uint32_t row, uint64_t key) { rows.emplace_back(key, row); });
   std::ranges::sort(rows);
-  // Equal rows are many entries and many rows, so an entry goes to the first of its key alone.
+  // Equal rows would match each other's entries many times, so an entry updates only the first row with its key.
   std::vector<int32_t> of_key(rows.size(), kNew);
   const auto add = [](int32_t& state, int32_t more) { state = joined(state, more); };
   each_entry([&](Entry entry) {

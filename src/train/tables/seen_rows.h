@@ -1,4 +1,4 @@
-// A run records the rows that it trained on, so that a later stage is never scored on them.
+// Records the rows that a run trained on, so that a run that starts from its model is never scored on them.
 #pragma once
 
 #include <cstdint>
@@ -15,26 +15,26 @@
 
 namespace tightfit {
 
-// Of all a table's rows in any order. It does not tell whether any one text is among them.
+// The digest covers all of a table's rows in any order. It does not tell whether any one text is among them.
 std::string digest_of_rows(const Dataset& table);
 
-// What the models that a run starts from have trained on.
+// Knows which rows the models that a run starts from have trained on.
 class SeenRows {
  public:
-  // What they know of a row. Any other value is the one fold whose starting model has held the row out, which is 0
-  // when all start from one model.
+  // These are two states of a row. Any other state is the one fold whose starting model has held the row out, which is
+  // 0 when all folds start from one model.
   static constexpr int32_t kTrainedOn = Folds::kAlwaysTrained;
   static constexpr int32_t kNew = -2;
-  // What they know of rows that must stay together, from what they know of each.
+  // Combines the states of two rows that must stay together.
   static int32_t joined(int32_t one, int32_t other) {
     return other == kNew || one == other ? one : one == kNew ? other : kTrainedOn;
   }
 
-  // Of no model.
+  // By default, no row has been seen.
   SeenRows() = default;
-  // Of --model, if that is a run, one of its folds, or an export inside either. Texts that were only pre-trained on
-  // count only if this run `pretrains` too, since they have given no label away.
-  // An export that was copied out of its run knows only the whole table, from its `config`.
+  // Reads the record of --model, if that is a run, one of its folds, or an export inside either. Texts that were only
+  // pre-trained on count only if this run `pretrains` too, since they have given no label away. An export that was
+  // copied out of its run knows only the whole table, from its `config`.
   SeenRows(const Path& model, const JsonFields& config, bool pretrains);
 
   bool is_empty() const { return record_.empty() && rows_digest_.empty(); }
@@ -44,16 +44,16 @@ class SeenRows {
   bool is_a_copy() const { return !rows_digest_.empty(); }
   const std::string& name() const { return name_; }
 
-  // One value for each row.
+  // Returns the state of each row.
   std::vector<int32_t> in(const Dataset& table) const;
-  // Says so if the earlier run is of format 1, which recorded no rows, and `train` is not the table that it had.
+  // Returns a warning if the earlier run is of format 1, which recorded no rows, and had another table than `train`.
   std::string warning(const Dataset& train) const;
 
   // Appends the rows of this run to its record, after those of the earlier stages.
   void write(const Dataset& train, const Folds& folds, StateWriter& file) const;
   uint64_t entries_to_write(const Dataset& train) const;
 
-  // The most that `in` takes for so many rows.
+  // Returns the peak memory of `in` for so many rows.
   static size_t bytes(size_t rows);
 
  private:

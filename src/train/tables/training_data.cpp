@@ -66,7 +66,7 @@ std::vector<const RowSource*> predicted_sources(const SplitSettings& split, cons
   return predicted;
 }
 
-// Each is there if some table needs it.
+// Each encoder is set only if some table needs it.
 struct Encoders {
   std::optional<IdSettings> ids;
   std::optional<TextEncoder> text;

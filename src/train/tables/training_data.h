@@ -17,7 +17,6 @@
 
 namespace tightfit {
 
-// All the tables of a run, checked and tokenised.
 struct TrainingData {
   Dataset train;
   std::optional<Dataset> valid_table;
@@ -30,20 +29,20 @@ struct TrainingData {
   size_t splitting_bytes = 0;  // held while `folds` was made
   std::vector<std::string> repeat_warnings;
 
-  // The table whose rows choose the model.
+  // Returns the table whose rows choose the model.
   const Dataset& held_out_table() const { return valid_table && !cross_validates ? *valid_table : train; }
-  // Its `valid` numbers the rows of that table. A row whose only label is missing is not trained on.
+  // The split's `valid` indexes `held_out_table()`. A row whose only label is missing is not trained on.
   RowSplit split(int32_t fold) const;
-  // The --valid of a run that has folds too, else null.
+  // Returns the --valid table of a run that has folds too, and else null.
   const Dataset* further_valid() const { return valid_table && cross_validates ? &*valid_table : nullptr; }
   std::vector<const Dataset*> tables() const;
-  // Those that every fold predicts whole.
+  // Returns the tables that every fold predicts whole.
   std::vector<const Dataset*> predicted_tables() const;
   const LabelScheme& labels() const { return train.targets.scheme(); }
   int64_t longest_row() const;
 };
 
-// What decides how a run's tables are read and split.
+// Holds all that decides how a run's tables are read and split.
 struct DataJob {
   const DataSettings& settings;
   const ModelFolder& model;

@@ -1,4 +1,4 @@
-// How fast this machine is, as far as a run has measured it.
+// Records how fast this machine is, as far as a run has measured it.
 #pragma once
 
 namespace tightfit {
@@ -14,7 +14,7 @@ struct Speed {
   double seconds_each(double guess) const { return amount > 0 ? seconds / amount : guess; }
 };
 
-// In tokens, tokens and bytes.
+// Training and predicting are measured in tokens, and writing in bytes.
 struct Speeds {
   Speed training;
   Speed predicting;

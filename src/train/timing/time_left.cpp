@@ -10,23 +10,23 @@ namespace {
 // Steps are watched for this share of their whole time, up to so many seconds.
 constexpr double kWatchedShare = 0.2;
 constexpr double kMostWatchedSeconds = 30;
-// The first step is slow, since it touches new memory and makes kernels. So may be this share of the watched time.
+// The first step is slow, since it touches new memory and makes kernels. This share of the watched time may be too.
 constexpr double kWarmUpShare = 0.1;
-// Short enough of a minute to time some predictions.
+// The forecast is due within a minute, and this leaves time to measure some predictions.
 constexpr double kLatestSeconds = 57;
 
-// What predicting usually costs, of the most that it can.
+// Predicting usually costs this share of its upper bound.
 constexpr double kUsualShareOfBound = 0.6;
-// An ordinary disk.
+// This is the speed of an ordinary disk.
 constexpr double kGuessedSecondsPerByte = 1 / 300e6;
-// Of the evaluations, which then write the best weights.
+// This share of the evaluations is expected to improve, and so to write the best weights.
 constexpr double kImprovingShare = 0.5;
 
 // Predicting is timed for so long, if it is likely to take more than this share of the time, and ten times as long.
 constexpr double kTimingSeconds = 1;
 constexpr double kNoticeableShare = 0.1;
 
-// From `first` to `last`, both included.
+// Counts the multiples of `of` from `first` to `last`, both included.
 double count_multiples(int64_t of, int64_t first, int64_t last) {
   const int64_t count = last / of - (std::max<int64_t>(first, 1) - 1) / of;
   return static_cast<double>(std::max<int64_t>(count, 0));
@@ -86,7 +86,7 @@ double TimeLeft::seconds_to_watch() const {
   return std::min(kMostWatchedSeconds, kWatchedShare * (steady_.seconds + seconds_in_steps()));
 }
 
-// Those that follow the fold's latest step, and each later one up to `last_step`.
+// Adds the pauses that follow the fold's latest step, and each later step up to `last_step`.
 void TimeLeft::add_pauses(const FoldWork& fold, int64_t last_step, Pauses& pauses) const {
   const auto held_out_tokens = static_cast<double>(fold.held_out_tokens);
   const double evaluations =

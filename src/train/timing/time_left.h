@@ -1,4 +1,4 @@
-// The arithmetic of a run's expected time. It reads no clock.
+// Estimates how long a run will still take. It reads no clock.
 #pragma once
 
 #include <cstdint>
@@ -19,12 +19,12 @@ struct FoldWork {
   int64_t held_out_tokens = 0;
 };
 
-// All that a command has to do, from its first step on.
+// Lists all that a command has to do, from its first step on.
 struct RunWork {
   std::vector<FoldWork> folds;  // in the order of their training
-  // The rest is each fold's.
+  // The other fields apply to each fold.
   int64_t predicted_tokens = 0;  // after its training
-  double prediction_share = 1;   // as in `ClosingWork`
+  double prediction_share = 1;   // see `ClosingWork::prediction_share`
   uint64_t export_bytes = 0;
   uint64_t checkpoint_bytes = 0;
   uint64_t best_weights_bytes = 0;
@@ -37,7 +37,7 @@ class TimeLeft {
 
   // `step` counts from 1 in its fold. Whatever follows that step is still to do.
   void saw_step(int32_t fold, int64_t step, int64_t tokens, double seconds);
-  // The fold of the latest step takes no more, and has been evaluated.
+  // Notes that the current fold takes no more steps, and has been evaluated.
   void saw_training_end();
 
   // The rest need a step to have been seen.
@@ -46,7 +46,7 @@ class TimeLeft {
   // since the first step began.
   bool is_known(double seconds_training, const Speeds& speeds) const;
   double seconds(const Speeds& speeds) const;
-  // How many tokens are worth predicting just to time them: none, unless a wrong guess at their speed would matter.
+  // Returns how many tokens to predict just to time them: none, unless a wrong guess at their speed would matter.
   int64_t tokens_to_time(const Speeds& speeds) const;
 
  private:

@@ -9,13 +9,13 @@
 namespace tightfit {
 namespace {
 
-// A slow network disk, until a write has been timed.
+// Until a write has been timed, the disk is taken to be a slow network one.
 constexpr double kSlowSecondsPerByte = 1 / 100e6;
 constexpr double kSafetyFactor = 1.25;
-// For the tables, the report and the process's end: this share of the limit, up to so many seconds.
+// This share of the limit, up to so many seconds, is kept for the tables, the report and the process's end.
 constexpr double kSpareShare = 0.05;
 constexpr double kMostSpareSeconds = 120;
-// A slow step is forgotten at this rate.
+// The time of the slowest step is multiplied by this at each later step.
 constexpr double kForgetting = 0.9;
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Enforces --max-time, with this machine's speeds as it learns them from the work that it is told of.
 #pragma once
 
 #include <cstdint>
@@ -9,14 +10,13 @@
 
 namespace tightfit {
 
-// What is left to do once training stops.
+// Describes what is left to do once training stops.
 struct ClosingWork {
   int64_t predicted_tokens = 0;
   uint64_t written_bytes = 0;
   double prediction_share = 1;  // the most that predicting a token costs, as a share of training on it
 };
 
-// --max-time. It learns this machine's speeds from the work that it is told of.
 class TimeLimit {
  public:
   // The clock starts here. Refuses a time that does not parse.
@@ -28,11 +28,11 @@ class TimeLimit {
 
   const Speeds& speeds() const { return speeds_; }
   const std::optional<double>& limit() const { return limit_; }
-  // Since the command's start.
+  // Returns the seconds since the command started.
   double seconds_spent() const { return spent_before_ + clock_.seconds(); }
 
-  // Whether further steps could leave too little time for that work. Never before the first step, so that a run that
-  // is resumed again and again does end.
+  // Whether further steps could leave too little time for that work. It is never true before the first step, so that a
+  // run that is resumed again and again does end.
   bool is_near(const ClosingWork& work) const;
 
  private:
