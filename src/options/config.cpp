@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/wording.h"
+#include "data/labels/label_scheme.h"
 #include "data/tokens/text_encoder.h"
 #include "options/merge_config.h"
 #include "options/option_values.h"
@@ -34,8 +35,7 @@ std::vector<std::string> defaults_of_format_1(const TrainOptions& file) {
   const bool has_folds = file.folding.folds || !file.folding.fold_column.empty();
   const bool had_one_split = !has_folds && (!file.valid.empty() || file.valid_fraction != 0.0);
   const std::map<std::string, bool> guesses = {
-      {"pad-id", true},
-      {"precision", true},
+
       {"pooling", file.pooling == "first" || file.pooling == "last"},
       {"max-length", file.tokenizing.max_length == kLongestDefaultLength},
       {"export", !file.lora && file.exports == std::vector<std::string>{"model"}},
@@ -53,7 +53,7 @@ std::vector<std::string> defaults_of_format_1(const TrainOptions& file) {
 void migrate_format_1(const JsonFields& config, TrainOptions& file) {
   file.earlier_defaults = defaults_of_format_1(file);
   // A run of format 1 neither standardised its labels nor took a transform from the run that it started from.
-  if (config.has("no_standardize") || file.task != "regression") return;
+  if (config.has("no_standardize") || !takes_amounts(file.task)) return;
   file.no_standardize = true;
   if (file.label_transform.empty()) file.label_transform = "none";
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "data/labels/label_scheme.h"
 #include "options/option_values.h"
 #include "options/run_config.h"
 #include "tightfit/option_table.h"
@@ -25,10 +26,11 @@ void drop_what_was_for_other_inputs(TrainOptions& file, bool is_a_runs, const Fl
   if (flags.changes("model") && !file.model.empty()) file.base_model = file.revision = "";
   if (flags.has("random-init") && flags.values.random_init && std::ranges::count(file.exports, "adapter") > 0)
     file.exports.clear();
-  if (flags.has("task") && flags.values.task != "binary") file.positive.clear();
-  if (flags.has("task") && flags.values.task != "regression") file.label_transform.clear();
+  if (flags.has("task") && !takes_positive(flags.values.task)) file.positive.clear();
+  if (flags.has("task") && !takes_amounts(flags.values.task)) file.label_transform.clear();
   if (flags.changes("label") && !file.columns.label.empty()) file.columns.label_names.clear();
   // A run's choices were made for its own labels, even those that its user made.
+  if (is_a_runs && (flags.changes("model") || flags.changes("tokenizer"))) file.tokenizing.pad_id.reset();
   if (is_a_runs && flags.changes("label")) file.columns.missing_label.clear();
   if (is_a_runs && (flags.changes("label") || flags.changes("task")))
     file.task = file.positive = file.loss = file.choosing.metric = "";
@@ -36,8 +38,11 @@ void drop_what_was_for_other_inputs(TrainOptions& file, bool is_a_runs, const Fl
 
 void drop_the_other_split(TrainOptions& file, const Flags& flags) {
   // With a fold column, a count that the user did not give is only what the earlier table had.
-  if (std::ranges::count(file.earlier_defaults, "folds") > 0) file.folding.folds.reset();
+  const auto is_default = [&](const char* name) { return std::ranges::count(file.earlier_defaults, name) > 0; };
+  if (is_default("folds") && !file.folding.fold_column.empty()) file.folding.folds.reset();
   if (!flags.has("valid-fraction")) return;
+  // Even the recorded value of 0 changes the split, since it drops the folds.
+  if (is_default("keep")) file.choosing.keep.clear();
   const bool has_folds = flags.has("folds") || flags.has("fold-column");
   if (!has_folds) file.folding = {.group = file.folding.group};
   if (flags.values.valid_fraction > 0.0) {
@@ -53,6 +58,7 @@ void drop_what_was_for_another_device(TrainOptions& file, bool is_a_runs, const 
   Resources& resources = file.resources;
   const Resources& wanted = flags.values.resources;
   if (flags.changes("device")) {
+    if (is_a_runs) resources.precision = "auto";
     if (wanted.device == "cpu") {
       resources = {.precision = resources.precision == "f16" ? "auto" : resources.precision,
                    .threads = resources.threads,

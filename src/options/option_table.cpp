@@ -173,8 +173,7 @@ OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_len
            choice("truncate", options.truncate, {"head", "tail", "both"},
                   "the part of a long text that is kept [" + default_part + "]", kNeedsLabels),
            number("pad-id", &options.pad_id, "ID", kTokenId,
-                  "the id that pads rows of token ids [the tokenizer's, else the config's]",
-                  {.default_follows = {"model", "tokenizer"}}),
+                  "the id that pads rows of token ids [the tokenizer's, else the config's]"),
            flag("uppercase", options.uppercase, "turn a to z into capitals first, as a soft-masked genome needs"),
            number("kmer", &options.kmer, "K", {.highest = kLongestKmer},
                   "cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]"),
@@ -190,8 +189,7 @@ OptionGroup resources_group(Resources& options, const std::string& device_help) 
            text("device-memory", &options.device_memory, "SIZE",
                 "the most to use on each device, such as 15GiB [what the device reports]", kMayChange),
            choice("precision", options.precision, {"auto", "f32", "bf16", "f16"},
-                  "auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU",
-                  {.may_change = true, .default_follows = {"device"}}),
+                  "auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU", kMayChange),
            threads(options.threads),
            text("rank-timeout", &options.rank_timeout, "TIME",
                 "under mpiexec or srun, how long a rank may be silent [20s]", kMayChange),
@@ -275,7 +273,7 @@ OptionGroup choosing_group(Choosing& options) {
            number("eval-every", &options.eval_every, "STEPS", kCount,
                   "how often to evaluate [at each epoch's end; always after the last step]"),
            choice("keep", options.keep, {"best", "last"}, "which weights to keep [best; last with folds]",
-                  {.default_follows = {"folds", "fold-column", "valid", "valid-fraction"}}),
+                  {.default_follows = {"folds", "fold-column", "valid"}}),
            number("patience", &options.patience, "N", kCount,
                   "stop after this many evaluations in a row that are no better")}};
 }

@@ -58,7 +58,7 @@ class MeanPass {
         pass_.models.runs, [&](const Ensemble::Run& run) { return &run.members.front() == &member; });
     Outputs logits;
     logits.values.reserve(rows_ * pass_.task.width());
-    const bool reuses_tokens = !begins_a_run && member.model.reads_like(*spooled_by_);
+    const bool reuses_tokens = !begins_a_run && spool_->is_whole() && member.model.reads_like(*spooled_by_);
     const PassResult result = reuses_tokens ? replay(member.model, logits) : read(member.model, begins_a_run, logits);
     require_unchanged(logits.rows() == rows_);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "base/scratch_file.h"
@@ -9,14 +10,17 @@
 
 namespace tightfit {
 
+// It only saves time. So it gives up where no disk has room, or where its file would lie in memory, outside the plan.
 class TokenSpool {
  public:
   void append(std::span<const Encoding> rows);
-  // Gives the rows back in the same batches, which the last bits of their logits depend on.
+  bool is_whole() const { return !has_given_up_; }
+  // Gives the rows back in the same batches, on which the last bits of their logits depend.
   void replay(const std::function<void(std::span<const Encoding>)>& visit) const;
 
  private:
-  ScratchFile file_;
+  std::optional<ScratchFile> file_;
+  bool has_given_up_ = false;
 };
 
 }  // namespace tightfit

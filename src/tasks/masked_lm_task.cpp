@@ -115,7 +115,7 @@ class MaskedLmTask final : public Task {
   }
 
   // Held-out rows have the same masks at every evaluation and under every seed, so that losses can be compared.
-  void predict(Learner& learner, std::span<const Example> rows, std::span<float> logits) const override {
+  void predict_held_out(Learner& learner, std::span<const Example> rows, std::span<float> logits) const override {
     learner.predict(MaskedRows().mask(masking_, stream_key(0, "held-out masks"), rows), logits);
   }
 

@@ -117,7 +117,7 @@ class Task {
   virtual void report_output_layer(const FoldStart& /*fold*/, Observer& /*observer*/) const {}
 
   // Evaluation.
-  virtual void predict(Learner& learner, std::span<const Example> rows, std::span<float> logits) const {
+  virtual void predict_held_out(Learner& learner, std::span<const Example> rows, std::span<float> logits) const {
     learner.predict(rows, logits);
   }
   // Computes the metrics that the rows define. Rows that a model has trained on are left out.

@@ -1,4 +1,5 @@
 #include "plan/schedule.h"
+#include "optim/adamw.h"
 
 #include <gtest/gtest.h>
 

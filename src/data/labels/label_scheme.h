@@ -18,6 +18,10 @@ inline constexpr std::array<std::string_view, 4> kTaskNames = {"binary", "multic
 
 inline std::string_view name_of(TaskKind task) { return kTaskNames.at(static_cast<size_t>(task)); }
 std::optional<TaskKind> task_named(std::string_view name);
+// These say which options go with a value of --task: --positive, --label-transform, and a column of tags.
+inline bool takes_positive(std::string_view task) { return task_named(task) == TaskKind::binary; }
+inline bool takes_amounts(std::string_view task) { return task_named(task) == TaskKind::regression; }
+inline bool takes_tags(std::string_view task) { return task_named(task) == TaskKind::multilabel; }
 
 // Says how a regression's targets are standardised for the loss. An output layer with no bias can undo only a scaling.
 enum class Standardizing : uint8_t { none, scale, shift_and_scale };

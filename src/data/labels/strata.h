@@ -14,8 +14,6 @@ namespace tightfit {
 // number of labels if it has none. For regression it is the decile of the row's first target that is not missing.
 std::vector<uint32_t> strata_of(const Targets& targets);
 
-// Returns whether the strata are classes or labels, and not ranges of amounts.
-inline bool strata_are_classes(const Targets& targets) { return targets.scheme().task != TaskKind::regression; }
 // Keeps the order of the rows within each stratum.
 void sort_by_stratum(std::span<uint32_t> rows, std::span<const uint32_t> strata);
 

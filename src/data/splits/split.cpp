@@ -15,7 +15,7 @@ namespace {
 std::vector<uint32_t> candidates_of(const Targets& targets, uint64_t seed) {
   const std::vector<uint32_t> strata = strata_of(targets);
   std::vector<uint32_t> candidates = all_rows(strata.size());
-  if (strata_are_classes(targets)) {
+  if (!targets.scheme().are_amounts()) {
     std::vector<uint32_t> sizes(size_t{std::ranges::max(strata)} + 1);
     for (const uint32_t stratum : strata) ++sizes[stratum];
     std::erase_if(candidates, [&](uint32_t row) { return sizes[strata[row]] == 1; });

@@ -69,7 +69,7 @@ void suggest_a_larger_batch(const TrainingJob& job, const FoldSchedule& fold, in
 void report_job(const TrainingJob& job, bool has_own_rate, int64_t devices, Observer& observer) {
   const FoldSchedule first = job.fold(job.wanted_folds.front());
   report_header(job, first, observer);
-  const bool uses_lamb = job.learner.optimizer.algorithm == &optimizer_named("lamb");
+  const bool uses_lamb = job.learner.optimizer.algorithm == &lamb();
   // LAMB changes each tensor by a share of its norm, and that share is the learning rate.
   if (uses_lamb && !has_own_rate)
     observer.note(fmt::format("The default rate, {}, is meant for AdamW. LAMB usually needs more: try --lr 2e-3.",

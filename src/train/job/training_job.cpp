@@ -36,7 +36,7 @@ StartingModel open_starting_model(const TrainOptions& given, const RunRules& rul
     first = ModelFolder(learnt->folder());
   }
   Path tokenizer = given.tokenizing.tokenizer.empty() ? first.tokenizer() : model_folder_in(given.tokenizing.tokenizer);
-  return {{}, std::move(sources), std::move(learnt), std::move(first), std::move(tokenizer)};
+  return {model_settings_of(given), std::move(sources), std::move(learnt), std::move(first), std::move(tokenizer)};
 }
 
 // Fills in the defaults that only the tables can tell.
@@ -147,7 +147,7 @@ TrainingJob prepare_job(const TrainOptions& given, RunRules rules, const Compute
   StartingModel model = open_starting_model(given, rules, compute, observer);
   TrainOptions resolved = with_defaults(given, rules, model.first, compute);
   Settings settings = settings_of(resolved, rules, model.first, compute);
-  model.settings = settings.model;
+
   SeenRows seen = given.random_init ? SeenRows() : SeenRows(given.model, model.first.config, given.pretraining.enabled);
   TrainingData data = read_training_data({settings.data, model.first, seen, observer}, model.tokenizer_folder);
   resolve_by_data(data, settings, resolved);

@@ -24,7 +24,7 @@ Outputs Evaluator::predict(const Dataset& data, std::span<const uint32_t> rows, 
       tokens += data.tokens.length(rows[end++]);
     } while (end < rows.size() && tokens + data.tokens.length(rows[end]) <= limit);
     const std::span<float> chunk = logits.of_rows(first, end);
-    task_.predict(learner_, buffer.gather(data, rows.subspan(first, end - first), false), chunk);
+    task_.predict_held_out(learner_, buffer.gather(data, rows.subspan(first, end - first), false), chunk);
     require_finite(chunk);
     observer_.progress({activity, "row", static_cast<int64_t>(end), std::ssize(rows), tokens, stopwatch.seconds()});
   }

@@ -10,6 +10,7 @@
 #include "run_folder/manifest.h"
 #include "run_folder/replacement.h"
 #include "run_folder/run_folder.h"
+#include "train/resume/earlier_runs.h"
 #include "train/resume/fold_import.h"
 #include "train/resume/run_record.h"
 
@@ -27,6 +28,10 @@ void begin_run(const ResumePlan& plan, const TrainingJob& job, const std::option
       using Kind = FolderAction::Kind;
       case Kind::remove_checkpoints:
         remove_checkpoints(from);
+        break;
+      case Kind::remove_moved_checkpoints:
+        // Two spellings of one folder may show as such only now that every folder on their paths exists.
+        if (!is_same_folder(from, plan.checkpoint_folder)) remove_checkpoints(from);
         break;
       case Kind::start_replacement:
         replacement.start(job.wanted_folds, !plan.replaced_fold);

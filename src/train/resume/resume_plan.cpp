@@ -166,12 +166,12 @@ std::vector<FolderAction> actions_for(const EarlierRuns& earlier, const Target& 
   actions.push_back({ActionKind::write_config});
 
   const Path moved_from = target.own ? target.own->checkpoints_in(plan.out) : plan.checkpoint_folder;
-  const bool moves = moved_from != plan.checkpoint_folder && !is_same_folder(moved_from, plan.checkpoint_folder);
+  const bool moves = moved_from != plan.checkpoint_folder;
   for (int32_t fold = 0; moves && fold < folds; ++fold)
     actions.push_back({ActionKind::move_checkpoint, fold, moved_from});
   actions.push_back({ActionKind::write_record});
   if (moves && owns_checkpoints(*target.own, plan.out))
-    actions.push_back({.kind = ActionKind::remove_checkpoints, .from = moved_from});
+    actions.push_back({.kind = ActionKind::remove_moved_checkpoints, .from = moved_from});
 
   const RunFolder source(earlier.settings.resume_from);
   if (earlier.source && !target.own && is_present(source.plan()))

@@ -23,9 +23,10 @@ struct FolderAction {
     write_config,
     move_checkpoint,  // the fold's newest, out of `from`
     write_record,
-    copy_plan,         // from the run in `from`
-    copy_other_folds,  // into the replacement of one fold
-    import_fold,       // from the run in `from`
+    remove_moved_checkpoints,  // those in `from`, unless that is where they have moved to
+    copy_plan,                 // from the run in `from`
+    copy_other_folds,          // into the replacement of one fold
+    import_fold,               // from the run in `from`
     clear_fold_checkpoints,
   };
 

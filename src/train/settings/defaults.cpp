@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/files/python_files.h"
+#include "data/labels/label_scheme.h"
 #include "data/labels/label_transform.h"
 #include "data/tokens/text_encoder.h"
 #include "graph/lora.h"
@@ -59,7 +60,7 @@ void check_agreement(const TrainOptions& options) {
     refuse("--warmup and --warmup-steps both set the warm-up.\nPass one of them.");
   }
   if (transform_named(options.label_transform) != LabelTransform::none && !options.task.empty() &&
-      options.task != "regression") {
+      !takes_amounts(options.task)) {
     refuse("--label-transform: is for a regression, and --task is {}.\nLeave it out, or pass --task regression.",
            options.task);
   }

@@ -48,9 +48,9 @@ void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
   const bool was_chosen = !labels.positive_name().empty() && !labels.classes_are_values &&
                           positive_among(labels.classes, labels.columns.front()) != 1 &&
                           labels.numbered_classes.empty();
-  if (was_chosen && options.positive.empty() && (options.task.empty() || options.task == "binary"))
+  if (was_chosen && options.positive.empty() && (options.task.empty() || takes_positive(options.task)))
     options.positive = labels.classes[1];
-  if (options.label_transform.empty() && (options.task.empty() || options.task == "regression"))
+  if (options.label_transform.empty() && (options.task.empty() || takes_amounts(options.task)))
     options.label_transform = name_of(labels.transform);
 }
 

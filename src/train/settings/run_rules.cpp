@@ -1,5 +1,6 @@
 #include "train/settings/run_rules.h"
 
+#include "data/labels/label_scheme.h"
 #include "ranks/ranks.h"
 
 namespace tightfit {
@@ -18,8 +19,8 @@ void follow_rules(TrainOptions& options, const RunRules& rules) {
   if (!rules.are_first() || options.pretraining.enabled) return;
   const JsonFields earlier(rules.options, "the run's record");
   if (options.task.empty()) options.task = earlier.text("task", "");
-  if (options.positive.empty() && options.task == "binary") options.positive = earlier.text("positive", "");
-  options.no_standardize = options.task == "regression";
+  if (options.positive.empty() && takes_positive(options.task)) options.positive = earlier.text("positive", "");
+  options.no_standardize = takes_amounts(options.task);
 }
 
 }  // namespace tightfit

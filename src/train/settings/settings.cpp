@@ -54,7 +54,7 @@ TableSettings table_settings(const TrainOptions& options, bool holds_rows_out, b
   TableSettings tables{.train = request_for(options.train.front(), options.arrays), .columns = columns};
   TableRequest& train = tables.train;
   train.labels = columns.label;
-  train.lists = options.task == "multilabel" ? LabelLists::targets : LabelLists::inferred;
+  train.lists = takes_tags(options.task) ? LabelLists::targets : LabelLists::inferred;
   train.list_names = columns.label_names;
   train.most_rows = options.rows.value_or(train.most_rows);
   // Ids matter only in a table that gets predictions, but one table at least must confirm the name.
@@ -147,8 +147,7 @@ Settings settings_of(const TrainOptions& options, const RunRules& rules, const M
   const SplitSettings split = {options.folding.folds, !options.folding.fold_column.empty(),
                                options.valid_fraction.value_or(0), learner.seed};
   Settings settings = {
-      .model = {options.model, options.model_name, options.revision, options.base_model, options.base_model_name,
-                options.random_init},
+      .model = model_settings_of(options),
       .data = {.tables = table_settings(options, split.holds_rows_out(), rules.are_first()),
                .tokens = {{tokenizing.max_length.value(), truncation_named(tokenizing.truncate),
                            tokenizing.kmer.value_or(0)},
@@ -172,6 +171,11 @@ Settings settings_of(const TrainOptions& options, const RunRules& rules, const M
   if (!options.sample_submission.empty())
     settings.submission = {.sample = options.sample_submission, .kind = submitted_kind(options.submit)};
   return settings;
+}
+
+ModelSettings model_settings_of(const TrainOptions& options) {
+  return {options.model,      options.model_name,      options.revision,
+          options.base_model, options.base_model_name, options.random_init};
 }
 
 ResumeSettings resume_settings_of(const TrainOptions& options) {

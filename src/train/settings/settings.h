@@ -1,5 +1,5 @@
-// Splits what a training run is to do into small typed structs. `settings_of` makes them once from the options, and
-// each function takes only the struct that it needs.
+// What a training run is to do, in small typed parts that `settings_of` makes once from the options. Later code reads
+// an option by its name only to record, compare or show it.
 #pragma once
 
 #include <cstdint>
@@ -125,7 +125,8 @@ struct Settings {
 // `options` has been through `with_defaults`.
 Settings settings_of(const TrainOptions& options, const RunRules& rules, const ModelFolder& model,
                      const Compute& compute);
-// This part needs no model, so that a folder which is in the way is refused at once.
+// These two parts have no defaults, so they can be had before the model is opened.
+ModelSettings model_settings_of(const TrainOptions& options);
 ResumeSettings resume_settings_of(const TrainOptions& options);
 
 // Returns the columns of --keep-columns and --by, which stay with each table that has them.

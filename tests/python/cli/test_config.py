@@ -95,6 +95,19 @@ def test_a_value_that_was_given_stays_even_if_it_equals_the_default(cli):
     assert (recorded["keep"], recorded["lora_alpha"]) == ("best", 4)
 
 
+def test_dropping_the_folds_beside_a_validation_table_keeps_the_best_weights(cli):
+    cli.train(folds=2, valid=cli.table)
+    from_config(cli, cli.out / "config.json", valid_fraction=0)
+    assert read_json(cli.folder / "again/config.json")["keep"] == "best"
+
+
+def test_the_count_of_folds_stays_when_their_column_is_edited_away(cli):
+    cli.train(fold_column="strong")
+    (cli.folder / "edited.json").write_text(json.dumps(read_json(cli.out / "config.json") | {"fold_column": None}))
+    from_config(cli, cli.folder / "edited.json")
+    assert read_json(cli.folder / "again/config.json")["folds"] == 2
+
+
 def test_a_default_that_was_edited_counts_as_given(cli):
     cli.train(lora=2)
     (cli.folder / "edited.json").write_text(json.dumps(read_json(cli.out / "config.json") | {"lora_alpha": 3}))

@@ -114,6 +114,13 @@ def test_a_submission_from_many_folds_reads_the_table_as_often_as_one_from_a_sin
     assert times_opened(cli.table, lambda: cli.predict(sample_submission=sample)) <= 1.5 * one
 
 
+def test_folds_predict_the_same_without_a_scratch_folder(cli, runs, monkeypatch):
+    expected = cli.predict(model=runs[0], per_fold=True)
+    monkeypatch.setenv("TMPDIR", str(cli.table / "none"))
+    monkeypatch.setenv("TIGHTFIT_CACHE", str(cli.table / "none"))
+    assert cli.predict(model=runs[0], per_fold=True) == expected
+
+
 def test_a_fold_that_cuts_its_texts_otherwise_does_not_reuse_the_tokens_of_the_one_before(cli, runs):
     shutil.copytree(runs[0], cli.out)
     config = read_json(cli.out / "fold-1/model/config.json")

@@ -424,3 +424,9 @@ def test_the_recorded_plan_is_kept_while_it_fits(cli):
 )
 def test_flags_that_make_no_sense_are_refused(cli, options, message):
     assert message in cli.refusal(**options)
+
+
+def test_another_spelling_of_the_checkpoints_folder_loses_none(cli):
+    cli.train(checkpoint_dir=cli.folder / "saved", max_time="0.001s")
+    said = cli.train(checkpoint_dir=cli.folder / "new/../saved", resume=True).stderr
+    assert "after step 1 of" in said
