@@ -2,11 +2,12 @@
 
 import shlex
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools.environments import BUILD, COMMAND
 from tools.plugins import LIBTPU, XLA_CPU
-from tools.shell import CORES, ROOT, announce, call
+from tools.shell import CORES, HUGE_PAGES, ROOT, announce, call
 
 # With relative paths, and the compiler known by its version, checkouts and wheel builds share one cache.
 CCACHE_VARIABLES = {"CCACHE_BASEDIR": str(ROOT), "CCACHE_COMPILERCHECK": "%compiler% --version"}
@@ -32,13 +33,17 @@ def build(preset: str, *targets: str) -> None:
     announce(f"building {', '.join(targets)} ({preset})")
     cmake = BUILD.program("cmake")
     call(cmake, "--preset", preset, quiet=True)
-    call(cmake, "--build", build_folder(preset), "--target", *targets, "-j", str(CORES), variables=CCACHE_VARIABLES)
+    variables = CCACHE_VARIABLES | HUGE_PAGES
+    call(cmake, "--build", build_folder(preset), "--target", *targets, "-j", str(CORES), variables=variables)
 
 
 def build_command() -> Path:
     """Returns the path of a `tightfit` that works from any folder."""
-    build("release", "tightfit-engine")
-    COMMAND.provide()
+    provide_build_tools()
+    with ThreadPoolExecutor(1) as beside:
+        installed = beside.submit(COMMAND.provide)
+        build("release", "tightfit-engine")
+        installed.result()
     engine = engine_path("release")
     command = engine.with_name("tightfit")
     variables = [f"TIGHTFIT_ENGINE={engine}", f"PYTHONPATH={ROOT / 'python'}:{XLA_CPU.folder}:{LIBTPU.folder}"]

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# Compilers touch hundreds of MiB in small pieces, and are faster if malloc asks for huge pages.
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
 
 

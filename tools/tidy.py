@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import os
 import re
 import signal
 import subprocess
@@ -12,12 +13,18 @@ from pathlib import Path
 
 from tools.engine import build_folder
 from tools.environments import BUILD, TEST
-from tools.shell import CORES, ROOT, TaskError, announce, call
+from tools.shell import CORES, HUGE_PAGES, ROOT, TaskError, announce, call
 
 FOLDER = build_folder("release")
 CLEAN_RESULTS = FOLDER / "tidy-clean"
 # Highway's kernels include themselves once for each instruction set, and reading one is enough.
 COMMAND = [str(TEST.program("clang-tidy")), "--quiet", f"-p={FOLDER}", "--extra-arg=-DHWY_COMPILE_ONLY_STATIC"]
+# Nearly every source includes these, and parsing them takes a third of its time.
+COMMON_HEADERS = (
+    "algorithm array chrono cmath filesystem functional future map memory numeric optional set span string variant "
+    "vector fmt/format.h fmt/ranges.h gtest/gtest.h"
+)
+PRECOMPILED = FOLDER / "tidy-headers.pch"
 
 
 @dataclass(frozen=True)
@@ -33,16 +40,32 @@ def tidy() -> None:
     CLEAN_RESULTS.mkdir(exist_ok=True)
     pending = [source for source in sources if not _clean_mark(source).exists()]
     announce(f"clang-tidy: {len(sources)} sources, {len(sources) - len(pending)} known to be clean")
+    if pending:
+        _precompile_headers()
     with ThreadPoolExecutor(CORES) as pool:
         failures = sum(not clean for clean in pool.map(_check, pending))
     if failures:
         raise TaskError(f"clang-tidy has findings in {failures} of the sources.")
 
 
+def _precompile_headers() -> None:
+    header = PRECOMPILED.with_suffix(".h")
+    header.write_text("".join(f"#include <{name}>\n" for name in COMMON_HEADERS.split()))
+    target = "x86_64-conda-linux-gnu"
+    toolchain = [f"--target={target}", f"--gcc-toolchain={BUILD.prefix}", f"--sysroot={BUILD.prefix / target}/sysroot"]
+    flags = ["-std=c++20", "-DNDEBUG", "-isystem", str(BUILD.prefix / "include"), "-fpch-instantiate-templates"]
+    call(TEST.program("clang++-22"), *toolchain, *flags, "-x", "c++-header", header, "-o", PRECOMPILED)
+
+
 def _check(source: Source) -> bool:
     # It runs beside the tests, and takes only the time that they leave.
     command = ["nice", "-n", "19", *COMMAND, str(source.path)]
-    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    # Precompiled headers need the flags that they were made with.
+    if not re.search(r" -f(openmp|PIC)\b", source.compile_command):
+        command += ["--extra-arg=-O0", "--extra-arg=-include-pch", f"--extra-arg={PRECOMPILED}"]
+    result = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | HUGE_PAGES
+    )
     if result.returncode == -signal.SIGINT:
         raise KeyboardInterrupt  # Python raises it only in the main thread, which would wait for every other source.
     if result.returncode == 0:

@@ -17,7 +17,7 @@ jobs:
           persist-credentials: false
       - name: Check that the tag is the version
         run: grep -F "project(tightfit VERSION ${GITHUB_REF_NAME#v} " CMakeLists.txt
-      - run: ./run test
+      - run: ./run test --full quick install
       - run: ./run package
       - uses: actions/upload-artifact@v4
         with:

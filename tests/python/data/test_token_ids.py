@@ -203,7 +203,7 @@ def test_no_tokenizer_is_needed_and_the_recorded_options_repeat_the_run(cli):
     assert "--tokenizer" in cli.run("predict", status=2, text="text", out=cli.folder / "p.csv").stderr
 
     recorded = {name: value for name, value in read_json(cli.out / "config.json").items() if value is not False}
-    again = flags(**recorded | {"tightfit_format": None, "out": cli.folder / "again"})
+    again = flags(**recorded | {"tightfit_format": None, "tightfit_defaults": None, "out": cli.folder / "again"})
     assert json.loads(cli.tightfit("plan", *again, "--json").stdout)["tokens"] == summary["tokens"]
     cli.tightfit("train", *again)
     assert read_table(cli.folder / "again/test_predictions.csv") == read_table(cli.out / "test_predictions.csv")

@@ -106,12 +106,13 @@ def times_opened(path, action):
     return sum(events[start + 4] == opened for start in range(0, len(events), event_bytes))
 
 
-def test_a_submission_from_many_folds_reads_the_table_as_often_as_one_from_a_single_model(cli):
+def test_four_folds_read_the_table_no_more_often_than_two(cli):
     cli.train(folds=4, **LEARNS)
     sample = cli.write("sample.csv", [{"id": row["id"], "liked": 0.5} for row in reviews(40)])
-    one = times_opened(cli.table, lambda: cli.predict(model=cli.out / "fold-0", sample_submission=sample))
-    # The first fold opens the table for itself.
-    assert times_opened(cli.table, lambda: cli.predict(sample_submission=sample)) <= 1.5 * one
+    by_four = times_opened(cli.table, lambda: cli.predict(sample_submission=sample))
+    for fold in (2, 3):
+        shutil.rmtree(cli.out / f"fold-{fold}")
+    assert times_opened(cli.table, lambda: cli.predict(sample_submission=sample)) == by_four
 
 
 def test_folds_predict_the_same_without_a_scratch_folder(cli, runs, monkeypatch):
