@@ -19,10 +19,10 @@ FOLDER = build_folder("release")
 CLEAN_RESULTS = FOLDER / "tidy-clean"
 # Highway's kernels include themselves once for each instruction set, and reading one is enough.
 COMMAND = [str(TEST.program("clang-tidy")), "--quiet", f"-p={FOLDER}", "--extra-arg=-DHWY_COMPILE_ONLY_STATIC"]
-# Nearly every source includes these, and parsing them takes a third of its time.
+# Nearly every source includes these, and parsing them takes about a third of its time.
 COMMON_HEADERS = (
     "algorithm array chrono cmath filesystem functional future map memory numeric optional set span string variant "
-    "vector fmt/format.h fmt/ranges.h gtest/gtest.h"
+    "vector fmt/format.h fmt/ranges.h"
 )
 PRECOMPILED = FOLDER / "tidy-headers.pch"
 

@@ -5,6 +5,7 @@ import json
 import random
 import shutil
 import subprocess
+import sys
 import zipfile
 from collections import OrderedDict
 
@@ -179,7 +180,10 @@ def test_a_trainers_checkpoint_is_told_to_save_the_state_dict(weights, file, sav
         (lambda tensor: torch._neg_view(tensor), "negated"),
     ],
 )
-def test_a_tensor_that_is_not_plain_floats_is_refused(weights, file, refusal, change, expected):
+def test_a_tensor_that_is_not_plain_floats_is_refused(weights, file, refusal, change, expected, monkeypatch):
+    # Pickle looks for a quantisation scheme in every module, and Transformers' lazy ones then import torchvision.
+    for name in [name for name in sys.modules if name.startswith("transformers.")]:
+        monkeypatch.delitem(sys.modules, name)
     torch.save({**weights, QUERY: change(weights[QUERY])}, file)
     assert expected in refusal()
 
