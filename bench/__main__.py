@@ -1,6 +1,7 @@
 import sys
 
 from bench.budgets import compare_budgets
+from bench.defaults import compare_defaults
 from bench.folds import cross_validate
 from bench.full_size import run_part
 from bench.measure import describe_machine
@@ -23,11 +24,14 @@ def main() -> int:
     if options.rows:
         report.append(f"--rows {options.rows} replaces the workloads' sizes, so this is a check and no measurement.")
     all_well, compared = True, False
-    for name in options.names:
+    # The defaults are judged on all their jobs together.
+    for name in options.names[:1] if options.defaults else options.names:
         # A workload that fails, as the peer may on a small machine, does not cost the others' results.
         try:
             if options.budgets:
                 text, well = compare_budgets(options)
+            elif options.defaults:
+                text, well = compare_defaults(options)
             elif options.predict:
                 text, well = compare_prediction(options), True
             elif options.streamed:

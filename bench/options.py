@@ -5,17 +5,20 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.small_jobs import ENCODERS, SMALL_JOBS
 from bench.start_up import STARTS
 from bench.workloads import BATCH_SIZE, BUDGET_WORKLOAD, FULL_SIZE_PARTS, QUALITY, RANKS_PARTS, SPEED, TABLE_FORMATS
 from tools.shell import ROOT, TaskError
 
 DEFAULT_DATA = ROOT.parent / "shared/data"
+RIVALS = ["baselines", "trainer", "grid"]
 
 
 @dataclass(frozen=True)
 class Options:
     names: list[str]
     quality: bool
+    defaults: bool
     budgets: bool
     predict: bool
     streamed: bool
@@ -29,6 +32,9 @@ class Options:
     data: Path
     out: Path
     seed: int
+    seeds: int
+    models: list[str]
+    beside: list[str]
     rows: int | None
     rounds: int
     threads: int | None
@@ -51,8 +57,12 @@ def parse_options(arguments: list[str]) -> Options:
     parser = argparse.ArgumentParser(prog="./run bench", description="Measure speed and memory beside PyTorch.")
     add = parser.add_argument
     others = f"with --quality, of {', '.join(QUALITY)}; with --full-size, of {', '.join(FULL_SIZE_PARTS)}"
+    others += f"; with --defaults, of {', '.join(SMALL_JOBS)}"
     add("names", nargs="*", help=f"of {', '.join(SPEED)}; {others} [all]")
     add("--quality", action="store_true", help="instead, train tightfit alone and compare its scores with their floors")
+    add(
+        "--defaults", action="store_true", help="instead, score the default settings on small jobs, beside their rivals"
+    )
     add("--budgets", action="store_true", help="instead, plot the speed of `large` against its memory")
     add("--predict", action="store_true", help="instead, the time of `predict` beside PyTorch and ONNX Runtime")
     add("--streamed", action="store_true", help="instead, LoRA on 3B random weights in 1.5 GiB; needs 20 GB of disk")
@@ -66,6 +76,9 @@ def parse_options(arguments: list[str]) -> Options:
     add("--data", type=Path, default=DEFAULT_DATA, help="the folder of the tables and configs [../shared/data]")
     add("--out", type=Path, default=ROOT / "runs/bench", help="where each run's folder is kept [runs/bench]")
     add("--seed", type=int, default=0, help="[0]")
+    add("--seeds", type=int, default=3, help="with --defaults, how many seeds each score is the mean of [3]")
+    add("--models", nargs="+", default=ENCODERS, help="with --defaults [all-MiniLM-L6-v2 and distilbert-base-uncased]")
+    add("--beside", nargs="*", choices=RIVALS, default=RIVALS, help="with --defaults, the rivals to run [all]")
     add("--rows", type=int, help="train on this many rows: a quick check, not a measurement")
     add("--rounds", type=int, default=3, help="how often the sides of a speed comparison take turns [3]")
     add("--threads", type=int, help="for both sides [each side's own default]")
@@ -74,6 +87,8 @@ def parse_options(arguments: list[str]) -> Options:
     options = parser.parse_args(arguments)
 
     known = list(QUALITY if options.quality else FULL_SIZE_PARTS if options.full_size else SPEED)
+    if options.defaults:
+        known = list(SMALL_JOBS)
     if options.tables:
         known = TABLE_FORMATS
     if options.ranks:
@@ -96,11 +111,11 @@ def parse_options(arguments: list[str]) -> Options:
         parser.error(f"--rows must be more than one batch ({BATCH_SIZE}), since the peer's first step is not timed.")
     if options.threads is not None and options.threads < 1:
         parser.error("--threads must be at least 1.")
-    if options.rounds < 1:
-        parser.error("--rounds must be at least 1.")
+    if min(options.rounds, options.seeds) < 1:
+        parser.error("--rounds and --seeds must be at least 1.")
     on_the_cpu = ("budgets", "predict", "streamed", "folds", "ranks", "tpu_cycles", "full_size", "tables", "start_up")
     if options.device != "cpu" and any(getattr(options, mode) for mode in on_the_cpu):
-        parser.error("--device is for the speed workloads, --quality and --pretraining.")
+        parser.error("--device is for the speed workloads, --quality, --defaults and --pretraining.")
     if options.device.startswith("cuda") and not shutil.which("nvidia-smi"):
         parser.error("--device: there is no nvidia-smi on the path, so this machine seems to have no NVIDIA driver.")
     modes = {
@@ -112,7 +127,8 @@ def parse_options(arguments: list[str]) -> Options:
         "pretraining": options.pretraining,
     }
     own = [name for name, chosen in modes.items() if chosen]
-    if len(own) + options.quality + options.ranks + options.full_size + options.tables + options.start_up > 1:
+    with_names = (options.quality, options.defaults, options.ranks, options.full_size, options.tables, options.start_up)
+    if len(own) + sum(with_names) > 1:
         parser.error("each flag that measures something else instead excludes the others.")
     if own and options.names:
         parser.error("--budgets, --predict, --streamed, --folds, --tpu-cycles and --pretraining take no name.")

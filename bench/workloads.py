@@ -138,30 +138,32 @@ def split_by_fifths(table: Path, folder: Path) -> tuple[Path, Path]:
     return train, valid
 
 
-def _jigsaw(model: str, rate: float, floor: float | None, more_flags: str = "") -> QualityWorkload:
-    flags = f"--text {TEXT} --label {LABEL} --max-length {MAX_LENGTH} --epochs 1 --lr {rate} {more_flags}"
+def _jigsaw(model: str, floor: float | None, more_flags: str = "") -> QualityWorkload:
+    flags = f"--text {TEXT} --label {LABEL} --max-length {MAX_LENGTH} --epochs 1 {more_flags}"
     return QualityWorkload(model, SPEED_TABLE, "jigsaw/validation.csv", flags, "auc", floor, rows=4000)
 
 
 PEERS_MARGIN = 0.02
 QUALITY = {
-    "jigsaw-small": _jigsaw("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", rate=5e-5, floor=0.88),
-    "jigsaw-base": _jigsaw("FacebookAI/xlm-roberta-base", rate=2e-5, floor=0.88),
-    "jigsaw-base-bf16": _jigsaw("FacebookAI/xlm-roberta-base", rate=2e-5, floor=0.88, more_flags="--state bf16"),
+    "jigsaw-small": _jigsaw("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", floor=0.88),
+    "jigsaw-base": _jigsaw("FacebookAI/xlm-roberta-base", floor=0.88),
+    "jigsaw-base-bf16": _jigsaw("FacebookAI/xlm-roberta-base", floor=0.88, more_flags="--lr 2e-5 --state bf16"),
     "jigsaw-large": replace(
-        _jigsaw("FacebookAI/xlm-roberta-large", rate=2e-5, floor=0.91, more_flags="--memory 5.5GiB"),
+        _jigsaw("FacebookAI/xlm-roberta-large", floor=0.91, more_flags="--lr 2e-5 --memory 5.5GiB"),
         rows=2000,
         valid_rows=2000,
     ),
     "jigsaw-lora": replace(
-        _jigsaw(SMOLLM2, rate=2e-4, floor=0.90, more_flags="--lora 16"), valid="jigsaw/en_val_1k.csv", rows=2000
+        _jigsaw(SMOLLM2, floor=0.90, more_flags="--lora 16"), valid="jigsaw/en_val_1k.csv", rows=2000
     ),
-    "jigsaw-modernbert": replace(_jigsaw(MODERNBERT, rate=5e-5, floor=None), valid="jigsaw/en_val_1k.csv", rows=2000),
+    "jigsaw-modernbert": replace(
+        _jigsaw(MODERNBERT, floor=None, more_flags="--lr 5e-5"), valid="jigsaw/en_val_1k.csv", rows=2000
+    ),
     "banking": QualityWorkload(
         "sentence-transformers/all-MiniLM-L6-v2",
         "banking77/train.csv",
         "banking77/test.csv",
-        "--text text --label category --max-length 64 --epochs 3 --batch-size 32 --lr 2e-4",
+        "--text text --label category --max-length 64",
         "accuracy",
         floor=0.895,
     ),
@@ -169,7 +171,7 @@ QUALITY = {
         SMALL_DNA,
         PROMOTER_TABLES[0],
         None,
-        f"--text {SEQUENCE} --label enrichment --epochs 3 --batch-size 32 --lr 2e-4",
+        f"--text {SEQUENCE} --label enrichment",
         "r2",
         floor=0.29,
         dna=True,

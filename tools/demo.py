@@ -8,7 +8,7 @@ from tools.shell import ROOT, announce, call
 
 TRAIN = (
     "train --model sentence-transformers/all-MiniLM-L6-v2 --train examples/tickets.csv --text message --label team "
-    "--valid-fraction 0.2 --pooling mean --epochs 5 --lr 2e-4 --out runs/demo --overwrite"
+    "--out runs/demo --overwrite"
 )
 PREDICT = "predict --model runs/demo --data examples/new_tickets.csv --out runs/demo/new_predictions.csv"
 

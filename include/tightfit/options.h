@@ -62,7 +62,7 @@ struct Resources {
 };
 
 struct Optimisation {
-  double epochs = 3;
+  std::optional<double> epochs;
   std::optional<int64_t> max_steps;
   int64_t batch_size = 16;
   std::optional<double> lr;
@@ -78,6 +78,7 @@ struct Optimisation {
   std::optional<double> head_lr;
   std::optional<double> layer_decay;
   std::string optimizer = "adamw";
+  std::string head_start;
 };
 
 struct Folding {

@@ -54,6 +54,8 @@ struct TrainResult {
   bool finished = false;
   std::vector<FoldResult> folds;
   std::vector<std::string> warnings;
+  Metrics baseline_metrics;  // of a linear model of the tokens' n-grams, on the rows that `metrics` are of
+  Metrics constant_metrics;  // of the best prediction that ignores the text, on those rows
 };
 
 // Of one pass over a table: predicting, evaluating or tokenising.
@@ -105,6 +107,7 @@ struct PlanResult {
   std::optional<int64_t> estimated_cycles;  // for a TPU: the compiler's estimate for all the steps, on one device
   int64_t compilations = 0;
   std::vector<Place> disk;
+  std::string chosen_flags;  // the hyperparameters that were left to the defaults, as flags
 };
 
 // A few steps of a tiny model on a device, against the same steps in f32 on the CPU.

@@ -17,6 +17,7 @@ class Plan(Mapping[str, Any]):
         device_bytes: What the fullest device holds.
         steps: The optimizer's steps, over all the folds.
         tokens: The real tokens in those steps.
+        chosen_flags: The hyperparameters that were left to the defaults, as flags.
     """
 
     fits: bool
@@ -25,6 +26,7 @@ class Plan(Mapping[str, Any]):
     device_bytes: int
     steps: int
     tokens: int
+    chosen_flags: str
 
     def __init__(self, figures: dict[str, Any], refusal: str) -> None:
         self._figures = figures
@@ -52,6 +54,8 @@ class Plan(Mapping[str, Any]):
             return [*rows, ["total", size_text(self[total])], ["budget", size_text(self[limit])]]
 
         overview = [["schedule", self["schedule"]], ["steps", f"{self.steps:,}"], ["tokens", f"{self.tokens:,}"]]
+        if self.get("chosen_flags"):
+            overview.append(["chosen", self.chosen_flags])
         if "minimum_host_bytes" in self:
             overview.append(["least memory", size_text(self.minimum_host_bytes)])
         if "estimated_cycles" in self:

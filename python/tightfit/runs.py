@@ -160,6 +160,8 @@ class Run(RunMethods):
         scores = {
             "out of fold" if folds else "validation": self.metrics,
             **{f"fold {fold['fold']}{' (collapsed)' * fold['collapsed']}": fold["metrics"] for fold in folds},
+            "linear baseline": summary.get("baseline_metrics"),
+            "best constant": summary.get("constant_metrics"),
             "valid": summary.get("valid_metrics"),
             "test": summary.get("test_metrics"),
         }

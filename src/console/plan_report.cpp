@@ -18,6 +18,7 @@ std::string to_text(const PlanResult& result) {
   add_fact("fits", result.fits ? "yes" : "no");
   if (result.device_memory) add_fact("layout", result.layout);
   add_fact("schedule", result.schedule);
+  if (!result.chosen_flags.empty()) add_fact("chosen", result.chosen_flags);
   add_fact("steps", with_commas(result.steps));
   add_fact("tokens", with_commas(result.tokens));
   if (result.estimated_cycles) {

@@ -1,5 +1,6 @@
 #include "metrics/collapse.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -46,6 +47,31 @@ std::vector<double> labels_at(const Targets& targets, std::span<const uint32_t> 
   return labels;
 }
 
+// Gives `visit` a sample of the labels and the scores of each output whose labels differ, until it returns false.
+template <class Visit>
+void each_judged_output(const ScoredRows& set, OutputActivation activation, const Visit& visit) {
+  const size_t stride = stride_over(set.rows);
+  std::vector<double> normalisers;
+  for (size_t place = 0; place < set.rows.size(); place += stride)
+    normalisers.push_back(log_sum_exp(set.logits(place)));
+  for (size_t output = 0; output < set.width(); ++output) {
+    const std::vector<size_t> places = labelled_places(set.targets, set.rows, output);
+    const std::vector<double> labels = labels_at(set.targets, set.rows, places, output);
+    if (deviation(labels) == 0) continue;
+    std::vector<double> scores;
+    scores.reserve(places.size());
+    for (const size_t place : places)
+      scores.push_back(score_of(activation, set.logit(place, output), normalisers[place / stride]));
+    if (!visit(labels, scores)) return;
+  }
+}
+
+// Returns the rank correlation in standard errors, or 0 if the scores are all the same.
+double significance_of(std::span<const double> labels, std::span<const double> scores) {
+  const double correlation = spearman(labels, scores);
+  return std::isnan(correlation) ? 0 : correlation * std::sqrt(static_cast<double>(labels.size()));
+}
+
 }  // namespace
 
 bool labels_differ(const Targets& targets, std::span<const uint32_t> rows) {
@@ -56,24 +82,32 @@ bool labels_differ(const Targets& targets, std::span<const uint32_t> rows) {
 }
 
 bool has_collapsed(const ScoredRows& set, OutputActivation activation) {
-  const Targets& targets = set.targets;
-  const std::span<const uint32_t> rows = set.rows;
-  const size_t stride = stride_over(rows);
-  std::vector<double> normalisers;
-  for (size_t place = 0; place < rows.size(); place += stride) normalisers.push_back(log_sum_exp(set.logits(place)));
-  for (size_t output = 0; output < set.width(); ++output) {
-    const std::vector<size_t> places = labelled_places(targets, rows, output);
-    const std::vector<double> labels = labels_at(targets, rows, places, output);
-    if (deviation(labels) == 0) continue;
-    std::vector<double> scores;
-    scores.reserve(places.size());
-    for (const size_t place : places)
-      scores.push_back(score_of(activation, set.logit(place, output), normalisers[place / stride]));
+  bool varies = false;
+  each_judged_output(set, activation, [&](std::span<const double> labels, std::span<const double> scores) {
     const double spread = deviation(scores) / deviation(labels);
-    const bool follows = spearman(labels, scores) * std::sqrt(static_cast<double>(places.size())) > kSignificance;
-    if (spread >= kFaintSpread || (spread >= kConstantSpread && follows)) return false;
+    varies = spread >= kFaintSpread || (spread >= kConstantSpread && significance_of(labels, scores) > kSignificance);
+    return !varies;
+  });
+  return !varies && labels_differ(set.targets, set.rows);
+}
+
+bool are_all_alike(const Outputs& logits) {
+  const auto alike = [](float a, float b) { return std::abs(a - b) <= 1e-6F * std::max(std::abs(a), std::abs(b)); };
+  for (size_t row = 1; row < logits.rows(); ++row) {
+    if (!std::ranges::equal(logits.row(row), logits.row(0), alike)) return false;
   }
-  return labels_differ(targets, rows);
+  return true;
+}
+
+bool follows_labels(const ScoredRows& set, OutputActivation activation) {
+  constexpr double kMostOutputsJudged = 256;
+  double sum = 0;
+  double outputs = 0;
+  each_judged_output(set, activation, [&](std::span<const double> labels, std::span<const double> scores) {
+    sum += significance_of(labels, scores);
+    return ++outputs < kMostOutputsJudged;
+  });
+  return sum > kSignificance * std::sqrt(outputs);
 }
 
 }  // namespace tightfit

@@ -13,7 +13,8 @@ struct OutputRow {
   int32_t row = -1;
   int32_t minus_row = -1;
   float factor = 1;
-  float new_bias = 0;  // if it has no stored row
+  float new_bias = 0;  // if it has no stored row, as is the next
+  bool has_zero_weights = false;
   // The Learner holds the layer in standardised units. Stored rows, predictions and exports are in the labels' own.
   LabelScale scale;
 

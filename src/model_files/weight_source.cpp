@@ -197,7 +197,7 @@ void WeightSource::read_output(const Entry& entry, int64_t first, std::span<floa
     const std::span<float> part = out.first(std::min<size_t>(out.size(), width - column));
     if (output.is_new() || entry.stored.tensor == nullptr) {
       read_new(entry, first, part);
-      if (is_bias) part[0] = output.new_bias;
+      if (is_bias || output.has_zero_weights) std::ranges::fill(part, is_bias ? output.new_bias : 0);
     } else {
       read_stored(entry, output.row * width + column, part);
       subtracted.assign(part.size(), 0);

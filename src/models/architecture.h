@@ -56,6 +56,8 @@ class Architecture {
   // The most tokens in a row, special tokens included.
   virtual int64_t length_limit() const = 0;
   virtual int64_t parameters_outside_embeddings() const = 0;
+  // Whether a block normalises its inputs, and not the residual stream itself.
+  virtual bool is_pre_norm() const { return false; }
   // The token that stands for a row in Transformers' classifier: the first or the last.
   virtual Pooling token_pooling() const = 0;
   // The config's own.

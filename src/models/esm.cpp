@@ -48,6 +48,8 @@ class Esm final : public Encoder {
     std::ranges::transform(ids, out.begin(), [&](int32_t id) { return id == mask_ ? 0 : kKeptInPretraining / kept; });
   }
 
+  bool is_pre_norm() const override { return true; }
+
  protected:
   Value embeddings(const Scope& body, Value words, const ModelOptions& /*options*/) const override {
     const Scope s = body / "embeddings";

@@ -162,6 +162,7 @@ class Llama final : public Architecture {
     return static_cast<int64_t>(
         std::min<double>(static_cast<double>(c_.positions) * c_.rotary.stretch, op::kDropoutHeadStride));
   }
+  bool is_pre_norm() const override { return true; }
   Pooling token_pooling() const override { return Pooling::last; }
   Classifier classifier() const override { return classifier_; }
   int64_t parameters_outside_embeddings() const override {

@@ -77,6 +77,8 @@ class ModernBert final : public Encoder {
     return is_scaled ? usual / std::sqrt(static_cast<float>(2 * layers())) : usual;
   }
 
+  bool is_pre_norm() const override { return true; }
+
  protected:
   Value embeddings(const Scope& body, Value words, const ModelOptions& options) const override {
     return dropout(body, norm(body / "embeddings.norm", words), rate_of(options.dropout.body, embedding_dropout_));

@@ -25,6 +25,14 @@ constexpr const char* kDeviceHelp = "auto, cpu, tpu, cuda[:N] or xla-cpu[:N], wh
 const OptionRules kMayChange = {.may_change = true};
 const OptionRules kNeedsLabels = {.needs_labels = true};
 
+// The default hyperparameters suit each other, so a change in any of these has all of them worked out again.
+OptionRules hyperparameter(OptionRules rules = {}) {
+  rules.default_follows.insert(
+      rules.default_follows.end(),
+      {"lr", "model", "random-init", "lora", "freeze", "optimizer", "batch-size", "train", "rows", "label", "task"});
+  return rules;
+}
+
 Option required(Option option) {
   option.required = true;
   return option;
@@ -214,20 +222,28 @@ OptionGroup training_resources_group(TrainOptions& training, const std::string& 
 OptionGroup optimisation_group(Optimisation& options) {
   return {"Optimisation",
           {number("epochs", &options.epochs, "N", {.highest = 1e6, .without_lowest = true},
-                  "passes over the training rows", {.replaces = {"max-steps"}}),
+                  "passes over the training rows [3; more for a small table, unless --lr is given]",
+                  hyperparameter({.replaces = {"max-steps"}})),
            number("max-steps", &options.max_steps, "N", kCount, "replaces the epochs, for the schedule too"),
            number("batch-size", &options.batch_size, "N", kCount, "rows in an optimizer step"),
            number("lr", &options.lr, "RATE", {},
-                  "the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings; 2e-4 with LoRA]"),
-           number("head-lr", &options.head_lr, "RATE", {}, "the peak rate of the head [as --lr]"),
+                  "the peak learning rate; it gives the other options Trainer's defaults [by the model's size]",
+                  hyperparameter()),
+           number("head-lr", &options.head_lr, "RATE", {},
+                  "the peak rate of the head [higher for a new head; as --lr if that is given]", hyperparameter()),
+           choice("head-start", options.head_start, {"random", "prior", "constant"},
+                  "a new output layer: Transformers' own, with the labels' prior as its bias, or with zero weights too "
+                  "[by the task; random with --lr]",
+                  hyperparameter(kNeedsLabels)),
            number("layer-decay", &options.layer_decay, "X", {.highest = 1, .without_lowest = true},
                   "each layer's rate is this times that of the layer after it [1]"),
            choice("optimizer", options.optimizer, {"adamw", "lamb"}, "lamb scales each tensor's step by its norm"),
            number("weight-decay", &options.weight_decay, "X", {}, "never on biases or norms"),
            number("betas", &options.betas, "B1 B2", kBelowOne, "the moments' decay rates"),
            number("eps", &options.eps, "X", kPositive, "the optimizer's epsilon"),
-           number("warmup", &options.warmup, "SHARE", kShare, "the warm-up, as a share of the steps [0.1]",
-                  {.replaces = {"warmup-steps"}}),
+           number("warmup", &options.warmup, "SHARE", kShare,
+                  "the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless --lr is given]",
+                  hyperparameter({.replaces = {"warmup-steps"}})),
            number("warmup-steps", &options.warmup_steps, "N", {}, "the warm-up, in steps", {.replaces = {"warmup"}}),
            choice("schedule", options.schedule, {"linear", "cosine", "constant"}, "the rate after the warm-up"),
            number("clip", &options.clip, "NORM", {}, "the largest global gradient norm; 0 is off"),
@@ -272,8 +288,10 @@ OptionGroup choosing_group(Choosing& options) {
                 {.default_follows = {"label-transform"}}),
            number("eval-every", &options.eval_every, "STEPS", kCount,
                   "how often to evaluate [at each epoch's end; always after the last step]"),
-           choice("keep", options.keep, {"best", "last"}, "which weights to keep [best; last with folds]",
-                  {.default_follows = {"folds", "fold-column", "valid"}}),
+           choice("keep", options.keep, {"best", "last"},
+                  "which weights to keep [best; last with folds, or with few validation rows and no --lr]",
+                  hyperparameter(
+                      {.default_follows = {"folds", "fold-column", "valid", "patience", "eval-every", "metric"}})),
            number("patience", &options.patience, "N", kCount,
                   "stop after this many evaluations in a row that are no better")}};
 }
@@ -354,7 +372,8 @@ OptionTable classifier_table(TrainOptions& options, const std::string& device_he
                    {.needs_labels = true, .default_follows = {"model"}}),
             text("head", &options.head, "stock|linear|mlp:N",
                  "the layers after the pooling [as the model's own classifier]", kNeedsLabels),
-            number("dropout", &options.dropout, "P", kBelowOne, "the rate at every site [the config's]"),
+            number("dropout", &options.dropout, "P", kBelowOne,
+                   "the rate at every site [the config's; 0 for a regression, unless --lr is given]", hyperparameter()),
             number("head-dropout", &options.head_dropout, "P", kBelowOne, "the rate in the head [as --dropout]",
                    kNeedsLabels),
             flag("random-init", options.random_init,

@@ -22,6 +22,9 @@ void reword(Option& option) {
       {"rows", "use only the first N texts of --train"},
       {"max-length", "the most tokens in a row; a longer text becomes several [the model's limit, at most 512]"},
       {"metric", "what --keep and --patience go by: loss or masked_accuracy [loss]"},
+      {"epochs", "passes over the training rows [3]"},
+      {"head-lr", "the peak rate of the head [as --lr]"},
+      {"dropout", "the rate at every site [the config's]"},
       {"keep", "which weights to keep [best]"},
       {"export", "what to save; LoRA is merged [model]"}};
   if (const auto found = kHelp.find(option.name); found != kHelp.end()) option.help = found->second;

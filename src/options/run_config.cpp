@@ -10,8 +10,9 @@
 
 namespace tightfit {
 
-RunConfig::RunConfig(const TrainOptions& given, TrainOptions resolved) : command(command_line(as_recorded(given))) {
+RunConfig::RunConfig(const TrainOptions& given, TrainOptions resolved) {
   TrainOptions asked = as_recorded(given);
+  command = command_line(asked);
   TrainOptions untouched = untouched_like(given);
   const Json as_given = options_json(option_table(asked));
   const Json unset = options_json(option_table(untouched));

@@ -126,6 +126,13 @@ std::string headline_metrics(const RunFindings& findings) {
         "The loss and the transformed metrics are of the labels' {}. The others are in the labels' own unit.",
         name_of(transform)));
   }
+  if (!result.baseline_metrics.empty()) {
+    const std::vector<std::pair<std::string, Metrics>> rivals = {
+        {"this model", result.metrics},
+        {"linear baseline on n-grams", result.baseline_metrics},
+        {"best constant", result.constant_metrics}};
+    html += metrics_table(findings.job, "on the same rows", rivals);
+  }
   std::vector<std::pair<std::string, Metrics>> others;
   if (!result.valid_metrics.empty()) others.emplace_back("--valid", result.valid_metrics);
   if (!result.test_metrics.empty()) others.emplace_back("--test", result.test_metrics);

@@ -9,7 +9,8 @@ namespace tightfit {
 void write_outcome(const Path& file, const FoldOutcome& outcome) {
   Json::Array tables;
   for (const std::vector<float>& logits : outcome.logits) tables.emplace_back(Json::Object{{"logits", logits.size()}});
-  StateWriter writer(file, Json::Object{{"result", fold_json(outcome.result)}, {"tables", tables}});
+  StateWriter writer(
+      file, Json::Object{{"result", fold_json(outcome.result)}, {"tables", tables}, {"curves", outcome.curves}});
   for (const std::vector<float>& logits : outcome.logits) writer.append(std::as_bytes(std::span(logits)));
   writer.commit();
 }
@@ -18,7 +19,7 @@ std::optional<FoldOutcome> read_outcome(const Path& file, std::optional<size_t> 
   if (!is_present(file)) return std::nullopt;
   StateReader reader(file);
   const JsonFields& header = reader.header();
-  FoldOutcome outcome{read_fold_result(header.object("result"))};
+  FoldOutcome outcome{.result = read_fold_result(header.object("result")), .curves = header.object("curves").json()};
   for (const Json& entry : header.list("tables")) {
     const auto count = static_cast<uint64_t>(JsonFields(entry, header.place()).integer("logits", 0));
     if (outcome.logits.size() == table) {

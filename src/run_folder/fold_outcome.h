@@ -14,6 +14,7 @@ struct FoldOutcome {
   FoldResult result;
   // The held-out rows come first, then each table that every fold predicts. A fold that was stopped unscored has none.
   std::vector<std::vector<float>> logits;
+  Json curves = Json::Object{};  // what the advice needs of the learning curves; empty if they were not followed
 };
 
 void write_outcome(const Path& file, const FoldOutcome& outcome);

@@ -86,6 +86,8 @@ std::string to_json(const TrainResult& result) {
   Json summary = common_json(result);
   if (result.expected_seconds) summary.set("expected_seconds", *result.expected_seconds);
   summary.set("planned_host_bytes", result.planned_host_bytes);
+  set_if_any(summary, "baseline_metrics", result.baseline_metrics);
+  set_if_any(summary, "constant_metrics", result.constant_metrics);
   set_if_any(summary, "metrics_by", result.metrics_by);
   set_if_any(summary, "valid_metrics_by", result.valid_metrics_by);
   set_if_any(summary, "test_metrics_by", result.test_metrics_by);
@@ -102,6 +104,8 @@ TrainResult read_train_result(const JsonFields& fields) {
   auto result = read_common<TrainResult>(fields);
   if (fields.has("expected_seconds")) result.expected_seconds = fields.number("expected_seconds", 0);
   result.planned_host_bytes = fields.integer("planned_host_bytes", 0);
+  result.baseline_metrics = read_metrics(fields.object("baseline_metrics"));
+  result.constant_metrics = read_metrics(fields.object("constant_metrics"));
   result.metrics_by = read_metrics_by_value(fields.object("metrics_by"));
   result.valid_metrics_by = read_metrics_by_value(fields.object("valid_metrics_by"));
   result.test_metrics_by = read_metrics_by_value(fields.object("test_metrics_by"));
@@ -129,6 +133,7 @@ std::string to_json(const PlanResult& result) {
                               {"host_bytes", result.host_bytes},
                               {"host_items", listed(result.host_items)},
                               {"memory", result.host_memory},
+                              {"chosen_flags", result.chosen_flags},
                               {"steps", result.steps},
                               {"tokens", result.tokens},
                               {"compilations", result.compilations}};

@@ -8,6 +8,7 @@
 #include "data/labels/label_scheme.h"
 #include "graph/loss_values.h"
 #include "learner/target_weights.h"
+#include "runtime/backend.h"
 #include "tasks/best_constant.h"
 
 namespace tightfit {
@@ -159,6 +160,10 @@ std::optional<double> LabelledSteps::prior_loss(std::span<const Example> step) c
     loss += row_loss(loss_, {prior_logits_, targets, weights}, part(2));
   }
   return loss;
+}
+
+void LabelledSteps::restore_scale(std::span<float> logits) const {
+  for (size_t i = 0; i < scales_.size(); ++i) logits[i] = scales_[i].restored(logits[i]);
 }
 
 }  // namespace tightfit

@@ -19,6 +19,8 @@ class LabelledSteps final : public StepSource {
 
   std::span<const Example> examples(std::span<const uint32_t> rows, int64_t epoch) override;
   std::optional<double> prior_loss(std::span<const Example> step) const override;
+  std::span<const float> prior_logits() const override { return prior_logits_; }
+  void restore_scale(std::span<float> logits) const override;
 
  private:
   // Holds one step's rows, and any targets and weights that differ from the data's.

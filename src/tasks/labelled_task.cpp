@@ -43,6 +43,10 @@ std::vector<std::string> LabelledTask::warnings(const SplitTargets& targets) con
 
 OutputStart LabelledTask::output_start(const FoldStart& fold) const { return kept_outputs(fold, labels_); }
 
+bool LabelledTask::is_learnt_by(const ModelFolder& folder, const Targets& targets) const {
+  return has_every_output(folder, targets);
+}
+
 void LabelledTask::report_output_layer(const FoldStart& fold, Observer& observer) const {
   const std::string fate = fate_of_output_layer(fold, *this);
   if (!fate.empty()) observer.fact("output", "the layer is " + fate);

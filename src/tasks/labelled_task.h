@@ -31,6 +31,7 @@ class LabelledTask : public Task {
   std::unique_ptr<StepSource> steps(const LossSettings& settings, const FoldStart& fold) const override;
   std::vector<std::string> warnings(const SplitTargets& targets) const override;
   OutputStart output_start(const FoldStart& fold) const override;
+  bool is_learnt_by(const ModelFolder& folder, const Targets& targets) const override;
   void report_output_layer(const FoldStart& fold, Observer& observer) const override;
 
   std::string chosen_metric(const std::string& name, const Targets& targets) const override;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/wording.h"
 #include "learner/learner_plan.h"
 #include "model_files/model_purpose.h"
@@ -49,6 +51,16 @@ std::string fate_of_output_layer(const FoldStart& fold, const Task& task) {
   return fmt::format(
       "replaced by a new one, since the model's own does not suit these labels or this head. It is for {}",
       read_model_record(fold.folder.config, std::nullopt).labels.description());
+}
+
+bool has_every_output(const ModelFolder& folder, const Targets& targets) {
+  const bool is_classifier = folder.config.has("tightfit") || folder.config.json()["architectures"].dump().find(
+                                                                  "ForSequenceClassification") != std::string::npos;
+  if (!is_classifier || !other_purpose_of(folder).empty()) return false;
+  const ModelRecord stored = read_model_record(folder.config, std::nullopt);
+  return std::ranges::none_of(match_outputs(stored, static_cast<int64_t>(stored.labels.outputs()), targets.scheme(),
+                                            !targets.are_whole_numbers()),
+                              &OutputRow::is_new);
 }
 
 }  // namespace tightfit

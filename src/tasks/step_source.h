@@ -18,6 +18,10 @@ class StepSource {
   virtual std::span<const Example> examples(std::span<const uint32_t> rows, int64_t epoch) = 0;
   // Returns the step's loss under the best prediction that ignores the text, if that is known.
   virtual std::optional<double> prior_loss(std::span<const Example> step) const = 0;
+  // Returns that prediction, on the scale of the steps' targets, or no logits if it is not known.
+  virtual std::span<const float> prior_logits() const { return {}; }
+  // Turns one row's logits from that scale to the one on which they are scored.
+  virtual void restore_scale(std::span<float> /*logits*/) const {}
 };
 
 }  // namespace tightfit

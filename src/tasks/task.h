@@ -113,6 +113,8 @@ class Task {
   // Warns of what in the labels is likely to spoil the run. Each warning has its remedy on a second line.
   virtual std::vector<std::string> warnings(const SplitTargets& /*targets*/) const { return {}; }
   virtual OutputStart output_start(const FoldStart& /*fold*/) const { return {}; }
+  // Whether the model's config says that it is trained for these labels already. No weight file is opened.
+  virtual bool is_learnt_by(const ModelFolder& /*folder*/, const Targets& /*targets*/) const { return false; }
   // Tells the user what becomes of the output layer in the model's files.
   virtual void report_output_layer(const FoldStart& /*fold*/, Observer& /*observer*/) const {}
 

@@ -1,1 +1,1 @@
-tightfit_layer(train_job USES train_tables)
+tightfit_layer(train_job USES train_tables train_baseline)

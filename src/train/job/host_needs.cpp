@@ -12,6 +12,7 @@
 #include "metrics/metrics.h"
 #include "tasks/task.h"
 #include "text/tokenizer.h"
+#include "train/baseline/linear_baseline.h"
 #include "train/tables/data_warnings.h"
 
 namespace tightfit {
@@ -72,6 +73,10 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
                      {"tokens and labels", tables + targets},
                      {std::string(kStepItem), task.step_bytes(workload.step_rows, workload.step_tokens)},
                      {"tokenizer, while it is exported", is_converted ? tokenizer : 0},
+                     {"the baseline",
+                      held_out > 0 && data.train.has_targets()
+                          ? LinearBaseline::bytes(data.train, data.longest_row()) + held_out * outputs * sizeof(float)
+                          : 0},
                      {"predictions and metrics", scoring_bytes(held_out + predicted, outputs) + metrics_by + of_folds},
                      {"the rows' digests", digests}}};
 }

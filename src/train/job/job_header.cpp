@@ -45,6 +45,7 @@ void report_header(const TrainingJob& job, const FoldSchedule& fold, Observer& o
   observer.fact("steps", fmt::format("{} of {}; learning rate {} after {} of warm-up",
                                      with_commas(schedule.total_steps), counted(job.settings.steps.batch_size, "row"),
                                      schedule.peak, with_commas(schedule.warmup_steps)));
+  if (!job.tuning.chosen_flags.empty()) observer.fact("chosen", job.tuning.chosen_flags);
   if (schedule.warmup_steps >= schedule.total_steps) {
     observer.note("The run ends within its warm-up, whose first step has a rate of 0. Pass --warmup 0 for none.");
   }
@@ -58,29 +59,27 @@ void suggest_a_larger_batch(const TrainingJob& job, const FoldSchedule& fold, in
   if (devices == 1 || tokens >= kWellFedTokens) return;
   const auto factor = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::ceil(kWellFedTokens / tokens))));
   if (batch_size * factor > std::ssize(fold.split.train)) return;
-  observer.note(
-      fmt::format("Each device gets only about {:.0f} tokens a step. --batch-size {} --lr {:.2g} would keep them busy, "
-                  "in fewer steps.",
-                  tokens, batch_size * factor, fold.schedule.peak * std::sqrt(static_cast<double>(factor))));
+  // --lr would switch the other defaults off, and the default rate follows the batch size by itself.
+  const std::string rate =
+      job.tuning.chosen_flags.starts_with("--lr ")
+          ? ""
+          : fmt::format(" --lr {:.2g}", fold.schedule.peak * std::sqrt(static_cast<double>(factor)));
+  observer.note(fmt::format(
+      "Each device gets only about {:.0f} tokens a step. --batch-size {}{} would keep them busy, in fewer steps.",
+      tokens, batch_size * factor, rate));
 }
 
 }  // namespace
 
-void report_job(const TrainingJob& job, bool has_own_rate, int64_t devices, Observer& observer) {
+void report_job(const TrainingJob& job, int64_t devices, Observer& observer) {
   const FoldSchedule first = job.fold(job.wanted_folds.front());
   report_header(job, first, observer);
   const bool uses_lamb = job.learner.optimizer.algorithm == &lamb();
-  // LAMB changes each tensor by a share of its norm, and that share is the learning rate.
-  if (uses_lamb && !has_own_rate)
-    observer.note(fmt::format("The default rate, {}, is meant for AdamW. LAMB usually needs more: try --lr 2e-3.",
-                              first.schedule.peak));
   if (uses_lamb && job.learner.lora)
     observer.note(
         "LAMB's steps are in proportion to a tensor's norm, so adapters that start at zero learn slowly. AdamW suits "
         "--lora better.");
   suggest_a_larger_batch(job, first, devices, observer);
-  if (!job.data.train.has_targets() && job.settings.model.random_init && !has_own_rate && !uses_lamb)
-    observer.note("The default rate is for fine-tuning. Random weights learn sooner at --lr 2e-4 or more.");
   for (const std::string& warning : job.warnings) observer.warning(warning);
 }
 

@@ -8,7 +8,6 @@
 
 namespace tightfit {
 
-// `has_own_rate` says whether the user chose the learning rate.
-void report_job(const TrainingJob& job, bool has_own_rate, int64_t devices, Observer& observer);
+void report_job(const TrainingJob& job, int64_t devices, Observer& observer);
 
 }  // namespace tightfit

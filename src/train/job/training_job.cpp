@@ -15,6 +15,7 @@
 #include "run_folder/run_folder.h"
 #include "runtime/backend.h"
 #include "runtime/profile.h"
+#include "tasks/head_start.h"
 #include "train/job/host_needs.h"
 #include "train/job/job_header.h"
 #include "train/job/workload_survey.h"
@@ -31,7 +32,7 @@ StartingModel open_starting_model(const TrainOptions& given, const RunRules& rul
   std::unique_ptr<const LearntTokenizer> learnt;
   if (const std::optional<int64_t>& size = given.pretraining.train_tokenizer) {
     // This also refuses bad options before the work.
-    const DataSettings data = settings_of(with_defaults(given, rules, first, compute), rules, first, compute).data;
+    const DataSettings data = data_settings_of(with_defaults(given, rules, first, compute), rules, first, compute);
     learnt = std::make_unique<const LearntTokenizer>(data.tables.train, first, *size, data.split.seed, observer);
     first = ModelFolder(learnt->folder());
   }
@@ -39,7 +40,19 @@ StartingModel open_starting_model(const TrainOptions& given, const RunRules& rul
   return {model_settings_of(given), std::move(sources), std::move(learnt), std::move(first), std::move(tokenizer)};
 }
 
-// Fills in the defaults that only the tables can tell.
+// It goes by the first fold, so that all folds have the same values, whichever command trains them.
+Tuning resolve_hyperparameters(const TrainingData& data, const ModelFolder& model, TrainOptions& resolved) {
+  const RowSplit split = data.split(0);
+  const bool has_learnt = !resolved.random_init && resolved.head == name_of(model.architecture->classifier().head) &&
+                          data.task->is_learnt_by(model, data.train.targets);
+  Tuning tuning = {.advised = advised_hyperparameters(resolved, {*model.architecture, *data.task, has_learnt,
+                                                                 std::ssize(split.train), std::ssize(split.valid)}),
+                   .has_given_length = resolved.optimisation.epochs || resolved.optimisation.max_steps};
+  tuning.chosen_flags = fill_in_hyperparameters(resolved, tuning.advised);
+  return tuning;
+}
+
+// Fills in the other defaults that only the tables can tell.
 void resolve_by_data(const TrainingData& data, Settings& settings, TrainOptions& resolved) {
   const Task& task = *data.task;
   resolved.loss = task.loss(settings.loss).name;
@@ -129,7 +142,11 @@ bool StartingModel::has_fold(int32_t fold) const {
 }
 
 OutputStart TrainingJob::output_start(int32_t fold) const {
-  return task().output_start({model.of_fold(fold), learner, data.train, data.split(fold).train});
+  const std::vector<uint32_t> rows = data.split(fold).train;
+  OutputStart outputs = task().output_start({model.of_fold(fold), learner, data.train, rows});
+  if (settings.head_start != HeadStart::random)
+    start_at_prior(settings.head_start, steps(rows)->prior_logits(), rows.size(), task().activation(), outputs);
+  return outputs;
 }
 
 LearnerOptions TrainingJob::learner_for(int32_t fold, const std::optional<Recipe>& precedent) const {
@@ -146,10 +163,12 @@ std::string TrainingJob::about(int32_t fold, std::string_view text) const {
 TrainingJob prepare_job(const TrainOptions& given, RunRules rules, const Compute& compute, Observer& observer) {
   StartingModel model = open_starting_model(given, rules, compute, observer);
   TrainOptions resolved = with_defaults(given, rules, model.first, compute);
-  Settings settings = settings_of(resolved, rules, model.first, compute);
+  DataSettings reading = data_settings_of(resolved, rules, model.first, compute);
 
   SeenRows seen = given.random_init ? SeenRows() : SeenRows(given.model, model.first.config, given.pretraining.enabled);
-  TrainingData data = read_training_data({settings.data, model.first, seen, observer}, model.tokenizer_folder);
+  TrainingData data = read_training_data({reading, model.first, seen, observer}, model.tokenizer_folder);
+  Tuning tuning = resolve_hyperparameters(data, model.first, resolved);
+  Settings settings = settings_of(resolved, std::move(reading), compute);
   resolve_by_data(data, settings, resolved);
   data.task->check(data.tables(), settings.exports.model ? settings.exports.dtype.value_or(DType::f32) : DType::f32);
   std::vector<int32_t> folds = folds_to_train(settings.resume.only_fold, data, model);
@@ -173,8 +192,9 @@ TrainingJob prepare_job(const TrainOptions& given, RunRules rules, const Compute
                      std::move(folds),
                      sizes,
                      std::nullopt,
-                     std::move(warnings)};
-  report_job(job, given.optimisation.lr.has_value(), traits.devices, observer);
+                     std::move(warnings),
+                     std::move(tuning)};
+  report_job(job, traits.devices, observer);
   if (job.settings.submission) {
     const Dataset& test = job.data.test.value();
     job.submission.emplace(job.task().read_sample(*job.settings.submission, test.id_name),

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,7 @@
 #include "tightfit/options.h"
 #include "train/job/disk_needs.h"
 #include "train/job/fold_schedule.h"
+#include "train/settings/hyperparameters.h"
 #include "train/settings/run_rules.h"
 #include "train/settings/settings.h"
 #include "train/tables/learnt_tokenizer.h"
@@ -37,6 +39,13 @@ struct StartingModel {
   bool has_fold(int32_t fold) const;
 };
 
+// Records how a run's hyperparameters came about, for the header and the advice.
+struct Tuning {
+  Hyperparameters advised;        // what a run with none of those flags would have
+  std::string chosen_flags;       // those that the user left out, with the values that they got
+  bool has_given_length = false;  // by --epochs or --max-steps
+};
+
 struct TrainingJob {
   Settings settings;
   RunConfig config;
@@ -49,10 +58,15 @@ struct TrainingJob {
   FileSizes file_sizes;
   std::optional<Submission> submission;
   std::vector<std::string> warnings;
+  Tuning tuning;
 
   const Task& task() const { return *data.task; }
   FoldSchedule fold(int32_t number) const { return {settings.steps, data, number}; }
   OutputStart output_start(int32_t fold) const;
+  // Gives the targets of a fold that trains on these rows.
+  std::unique_ptr<StepSource> steps(std::span<const uint32_t> rows) const {
+    return task().steps(settings.loss, {model.first, learner, data.train, rows});
+  }
   // Returns the options of a Learner that begins with this fold, and follows the plan `precedent` if it can.
   LearnerOptions learner_for(int32_t fold, const std::optional<Recipe>& precedent) const;
   // Returns nothing in a run without folds, whose models lie in --out itself.

@@ -62,7 +62,8 @@ PlanResult result_of(const Plan& plan, const TrainingJob& job, Backend& backend)
                     .device_memory = job.learner.budget.device_memory,
                     .host_items = public_items(plan.host_items),
                     .host_bytes = static_cast<int64_t>(plan.host_bytes()),
-                    .host_memory = static_cast<int64_t>(job.learner.budget.host_memory.value_or(0))};
+                    .host_memory = static_cast<int64_t>(job.learner.budget.host_memory.value_or(0)),
+                    .chosen_flags = job.tuning.chosen_flags};
   for (const int32_t fold : job.wanted_folds) add_up_steps(job, job.fold(fold), plan, backend, result);
   result.compilations = backend.compilations();
   return result;

@@ -1,1 +1,1 @@
-tightfit_layer(train_loop USES train_resume train_timing)
+tightfit_layer(train_loop USES train_resume train_timing train_advice)

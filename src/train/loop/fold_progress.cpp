@@ -59,6 +59,7 @@ Json progress_json(const FoldProgress& progress) {
                       {"skipped_in_a_row", progress.skipped_in_a_row},
                       {"log_lines", progress.log_lines},
                       {"recent_loss", progress.recent_loss},
+                      {"curves", curves_json(progress.curves)},
                       {"best", Json::Object{{"step", best.step},
                                             {"score", best.score},
                                             {"loss", best.loss},
@@ -81,7 +82,8 @@ FoldProgress read_progress(const JsonFields& fields) {
           .best = {best.integer("step", 0), best.number("score", 0), best.number("loss", 0),
                    best.integer("evaluations_since_gain", 0)},
           .prior = {prior.number("loss", 0), prior.number("prior_loss", 0), prior.number("gain_variance", 0),
-                    prior.number("full_rate_steps", 0), prior.flag("has_warned", false)}};
+                    prior.number("full_rate_steps", 0), prior.flag("has_warned", false)},
+          .curves = read_curves(fields.object("curves"))};
 }
 
 }  // namespace tightfit

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "optim/rate_schedule.h"
 #include "tightfit/results.h"
+#include "train/advice/curves.h"
 
 namespace tightfit {
 
@@ -41,6 +42,7 @@ struct FoldProgress {
   double recent_loss = 0;
   BestSoFar best;
   PriorWatch prior;
+  Curves curves;
 };
 
 Json progress_json(const FoldProgress& progress);

@@ -12,7 +12,10 @@
 #include "data/splits/split.h"
 #include "metrics/blend.h"
 #include "run_folder/fold_outcome.h"
+#include "train/advice/advice.h"
+#include "train/advice/curves.h"
 #include "train/loop/prediction_tables.h"
+#include "train/loop/run_review.h"
 
 namespace tightfit {
 namespace {
@@ -28,6 +31,7 @@ class FoldMerger {
       const std::optional<FoldOutcome> outcome = read_outcome(out_.outcome(fold));
       if (!outcome) continue;
       const FoldResult& one = result_.folds.emplace_back(outcome->result);
+      curves_.push_back(read_curves({outcome->curves, out_.outcome(fold).string()}));
       statuses.push_back({one.finished, one.collapsed || outcome->logits.empty()});
       if (!outcome->logits.empty()) scored_.push_back(result_.folds.size() - 1);
       result_.steps += one.steps;
@@ -52,15 +56,12 @@ class FoldMerger {
     }
     observer_.fact("folds", fmt::format("the mean is of {} of the {}: {}", blended.size(), job_.data.folds.count,
                                         fmt::join(blended, ", ")));
-    if (collapsed.empty()) return;
-    result_.warnings.push_back(collapsed == blended
-                                   ? "every fold has collapsed, so their mean is a constant too.\nTrain again with "
-                                     "another --lr or for more steps."
-                                   : fmt::format("the mean of the folds leaves out those that have collapsed: {}. "
-                                                 "Their rows are still in oof.csv and in its metrics.\nTrain those "
-                                                 "into another --out with a lower --lr, and give "
-                                                 "predict the folders of all the sound folds.",
-                                                 fmt::join(collapsed, ", ")));
+    // If all have collapsed, the advice says why.
+    if (collapsed.empty() || collapsed == blended) return;
+    result_.warnings.push_back(fmt::format(
+        "the mean of the folds leaves out those that have collapsed: {}. Their rows are still in oof.csv and in its "
+        "metrics.\nTrain those into another --out with {}, and give predict the folders of all the sound folds.",
+        fmt::join(collapsed, ", "), gentler_flags(job_)));
     observer_.warning(result_.warnings.back());
   }
 
@@ -110,14 +111,21 @@ class FoldMerger {
     return {std::move(rows), std::move(logits)};
   }
 
+  void review(const ScoredRows& held_out) {
+    std::vector<ScoredFold> folds;
+    folds.reserve(scored_.size());
+    for (const size_t index : scored_) folds.push_back({result_.folds[index], curves_[index]});
+    review_run(job_, folds, held_out, result_, observer_);
+  }
+
  private:
   void submit(const Outputs& logits) {
     const auto is_sound = [&](size_t index) { return !result_.folds[index].collapsed; };
     if (std::ranges::any_of(scored_, is_sound)) return write_run_submission(out_, job_, logits, observer_);
     if (!job_.submission) return;
-    result_.warnings.emplace_back(
-        "no submission is written, since the predictions have collapsed to a constant.\nTrain again with another --lr "
-        "or for more steps.");
+    result_.warnings.push_back(
+        fmt::format("no submission is written, since every row has the same prediction.\n{}",
+                    result_.finished ? "Train again as the next warning advises." : "Go on with --resume."));
     observer_.warning(result_.warnings.back());
   }
 
@@ -153,6 +161,7 @@ class FoldMerger {
   TrainResult& result_;
   Observer& observer_;
   const Task& task_;
+  std::vector<Curves> curves_;  // of each of `result_.folds`
   std::vector<size_t> scored_;  // indices in `result_.folds` of the folds whose predictions count
 };
 
@@ -167,11 +176,13 @@ TrainResult merge_folds(const TrainingJob& job, const RunFolder& out, TrainResul
   merger.blend_tables();
   const auto [rows, logits] = merger.join_held_out();
 
+  const ScoredRows held_out{job.data.held_out_table().targets, rows, logits};
+  merger.review(held_out);
   const auto note_peak = [&] {
     result.peak_host_bytes = std::max<int64_t>(result.peak_host_bytes, peak_resident_bytes());
   };
   note_peak();
-  reporter.conclude(out, {job, result, {job.data.held_out_table().targets, rows, logits}});
+  reporter.conclude(out, {job, result, held_out});
   note_peak();
   write_file(out.summary(), to_json(result) + '\n');
   return result;

@@ -19,6 +19,8 @@
 #include "run_folder/run_folder.h"
 #include "runtime/profile.h"
 #include "tightfit/tightfit.h"
+#include "train/advice/advice.h"
+#include "train/advice/curves.h"
 #include "train/job/training_plan.h"
 #include "train/job/workload_survey.h"
 #include "train/loop/profile_files.h"
@@ -128,7 +130,7 @@ bool Trainer::train_fold(int32_t number, RunClock& clock) {
   result.compilations = backend_.compilations();
   loop.write_or_save([&] {
     Manifest::of_run(resume_.out.path()).claim(resume_.out.outcome(number));
-    write_outcome(resume_.out.outcome(number), {result, std::move(logits)});
+    write_outcome(resume_.out.outcome(number), {result, std::move(logits), curves_json(loop.progress().curves)});
   });
   const Checkpoints checkpoints(resume_.checkpoint_folder, number);
   result.finished ? checkpoints.remove_all() : checkpoints.prune(0);
@@ -139,11 +141,9 @@ bool Trainer::train_fold(int32_t number, RunClock& clock) {
 std::vector<std::vector<float>> Trainer::export_and_predict(FoldSchedule& fold, TrainingLoop& loop) {
   FoldResult& result = loop.progress().totals;
   Outputs held_out = loop.choose_weights();
-  result.collapsed = collapses(fold, held_out);
-  if (result.collapsed)
-    loop.warn(
-        "the predictions have collapsed to a constant.\nTry another --lr (a lower one for a large model), a longer "
-        "--warmup, more steps or another --seed.");
+  result.collapsed = collapses(fold, held_out, result.steps);
+  if (result.collapsed && result.finished && job_.data.cross_validates)
+    observer_.note(job_.about(fold.number, "The predictions have collapsed to a constant."));
   std::vector<std::vector<float>> logits;
   logits.push_back(std::move(held_out.values));
 
@@ -168,11 +168,16 @@ std::vector<std::vector<float>> Trainer::export_and_predict(FoldSchedule& fold, 
   return logits;
 }
 
-bool Trainer::collapses(FoldSchedule& fold, const Outputs& held_out_logits) const {
+bool Trainer::collapses(FoldSchedule& fold, const Outputs& held_out_logits, int64_t steps) const {
   const Task& task = job_.task();
+  // A model that has hardly been trained varies little too, but in the right direction.
+  const bool is_untrained = effort_of(job_, steps).is_slight();
+  const auto shows_collapse = [&](const ScoredRows& set) {
+    return is_untrained ? are_all_alike(set.outputs) : has_collapsed(set, task.activation());
+  };
   const Targets& held_out = job_.data.held_out_table().targets;
   if (task.can_show_collapse(held_out, fold.split.valid))
-    return has_collapsed({held_out, fold.split.valid, held_out_logits}, task.activation());
+    return shows_collapse({held_out, fold.split.valid, held_out_logits});
 
   // Some training rows stand in for the held-out ones. A run of a few steps is a trial, which that would only slow.
   constexpr size_t kStandInRows = 32;
@@ -182,7 +187,7 @@ bool Trainer::collapses(FoldSchedule& fold, const Outputs& held_out_logits) cons
   std::vector<uint32_t> rows(std::min(kStandInRows, seen));
   for (size_t i = 0; i < rows.size(); ++i) rows[i] = fold.split.train[i * fold.split.train.size() / rows.size()];
   return task.can_show_collapse(train.targets, rows) &&
-         has_collapsed({train.targets, rows, evaluator_.predict(train, rows, "checking")}, task.activation());
+         shows_collapse({train.targets, rows, evaluator_.predict(train, rows, "checking")});
 }
 
 void Trainer::export_fold(TrainingLoop& loop) {

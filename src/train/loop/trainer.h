@@ -35,7 +35,7 @@ class Trainer {
   // fold is then exported and scored only if no other has finished.
   bool train_fold(int32_t number, RunClock& clock);
   std::vector<std::vector<float>> export_and_predict(FoldSchedule& fold, TrainingLoop& loop);
-  bool collapses(FoldSchedule& fold, const Outputs& held_out_logits) const;
+  bool collapses(FoldSchedule& fold, const Outputs& held_out_logits, int64_t steps) const;
   void export_fold(TrainingLoop& loop);
 
   const TrainingJob& job_;

@@ -15,6 +15,7 @@
 #include "io/state_file.h"
 #include "learner/learner_options.h"
 #include "tightfit/tightfit.h"
+#include "train/advice/advice.h"
 #include "train/job/workload_survey.h"
 
 namespace tightfit {
@@ -36,7 +37,7 @@ TrainingLoop::TrainingLoop(const TrainingJob& job, const ResumePlan& resume, Fol
       clock_(clock),
       observer_(observer),
       checkpoints_(resume.checkpoint_folder, fold.number),
-      steps_(job.task().steps(job.settings.loss, {job.model.first, job.learner, job.data.train, fold.split.train})),
+      steps_(job.steps(fold.split.train)),
       activity_(job.data.cross_validates ? fmt::format("training fold {}", fold.number) : "training"),
       progress_{.totals = {.fold = fold.number}} {
   const Json::Array unwritten = resume.continues ? restore_checkpoint() : Json::Array();
@@ -177,12 +178,16 @@ void TrainingLoop::watch_loss(const Unfinished& step) {
   const StepEntry& entry = step.entry;
   progress_.recent_loss +=
       (entry.loss - progress_.recent_loss) / static_cast<double>(std::min(entry.step, kLossWindow));
+  if (!step.prior_loss) return;
+  progress_.curves.add_step(entry.loss, *step.prior_loss, fold_.schedule.total_steps);
   PriorWatch& watch = progress_.prior;
-  if (!step.prior_loss || !watch.add(entry.step, entry.loss, *step.prior_loss, fold_.schedule)) return;
-  warn(fmt::format(
-      "at step {}, the training loss ({:.4g}) is no better than that of the labels' prior ({:.4g}), which ignores "
-      "the text.\nIf that lasts, check the text and label columns, or try another --lr or a longer --warmup.",
-      entry.step, watch.loss, watch.prior_loss));
+  if (!watch.add(entry.step, entry.loss, *step.prior_loss, fold_.schedule)) return;
+  progress_.curves.has_stalled = true;
+  // The model may yet learn, so this is not recorded. The advice at the end of the run takes its place.
+  observer_.warning(
+      job_.about(fold_.number, fmt::format("at step {}, the training loss ({:.4g}) is no better than that of the "
+                                           "labels' prior ({:.4g}), which ignores the text.\n{}",
+                                           entry.step, watch.loss, watch.prior_loss, remedy_for_a_stall(job_))));
 }
 
 void TrainingLoop::warn(std::string_view text) {
@@ -204,6 +209,8 @@ void TrainingLoop::evaluate(bool is_last) {
   observer_.evaluated(job_.about(fold_.number, fmt::format("validation after step {}", steps())), metrics);
   const FoldProgress before = progress_;
   progress_.evaluated_step = steps();
+  const auto value_of = [&](const std::string& name) { return metrics.contains(name) ? metrics.at(name) : 0; };
+  progress_.curves.add_evaluation({steps(), value_of("loss"), value_of(job_.settings.selection.metric)});
   const bool is_best = progress_.best.consider(steps(), metrics, job_.settings.selection.metric);
   if (!is_last && is_best && waiting_step() > 0) {
     write_or_save([&] {

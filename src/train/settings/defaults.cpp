@@ -1,5 +1,7 @@
 #include "train/settings/defaults.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -21,11 +23,12 @@
 namespace tightfit {
 namespace {
 
-// From this size, not counting embeddings, models often collapse at the usual learning rate.
-constexpr int64_t kLargeModelParameters = 250'000'000;
-
 bool cross_validates(const TrainOptions& options) {
   return options.folding.folds || !options.folding.fold_column.empty();
+}
+
+bool has_one_split(const TrainOptions& options) {
+  return !cross_validates(options) && (!options.valid.empty() || options.valid_fraction > 0.0);
 }
 
 bool exports(const TrainOptions& options, std::string_view part) {
@@ -123,15 +126,14 @@ void resolve_splitting(TrainOptions& options) {
     refuse("--valid-fraction: each fold has its own held-out rows.\nLeave it out.");
   if (!options.valid_fraction) options.valid_fraction = options.valid.empty() && !cross_validates(options) ? 0.1 : 0;
 
-  Choosing& choosing = options.choosing;
-  const bool one_split = !cross_validates(options) && (!options.valid.empty() || options.valid_fraction > 0.0);
+  const Choosing& choosing = options.choosing;
+
   const auto needs_validation = [&](bool given, std::string_view flag) {
-    if (!given || one_split || cross_validates(options)) return;
+    if (!given || has_one_split(options) || cross_validates(options)) return;
     refuse("{}: there are no validation rows to go by.\nPass --valid FILE or --valid-fraction, or leave it out.", flag);
   };
   needs_validation(choosing.keep == "best", "--keep best");
   needs_validation(choosing.patience.has_value(), "--patience");
-  if (choosing.keep.empty()) choosing.keep = one_split ? "best" : "last";
 }
 
 void resolve_lora(TrainOptions& options, const ModelFolder& folder) {
@@ -200,11 +202,6 @@ TrainOptions with_defaults(TrainOptions options, const RunRules& rules, const Mo
   if (!options.random_init && reads_capitals(folder.config)) tokenizing.uppercase = true;
   if (!options.random_init && !tokenizing.kmer && kmer_of(folder.config) > 0) tokenizing.kmer = kmer_of(folder.config);
 
-  Optimisation& optimisation = options.optimisation;
-  if (!optimisation.lr && options.lora) optimisation.lr = 2e-4;
-  if (!optimisation.lr) optimisation.lr = model.parameters_outside_embeddings() < kLargeModelParameters ? 2e-5 : 1e-5;
-  if (!optimisation.warmup && !optimisation.warmup_steps) optimisation.warmup = 0.1;
-
   // What the cpu back end ignored is not recorded, since beside --device cpu it would be refused.
   if (!traits.compiles) {
     options.resources.device_memory.clear();
@@ -215,6 +212,32 @@ TrainOptions with_defaults(TrainOptions options, const RunRules& rules, const Mo
   options.resources.precision = name_of(compute.precision);
   options.resources.threads = compute.threads;
   return options;
+}
+
+std::string fill_in_hyperparameters(TrainOptions& options, const Hyperparameters& advised) {
+  Optimisation& optimisation = options.optimisation;
+  const Hyperparameters chosen = optimisation.lr ? Hyperparameters{} : advised;
+  std::vector<std::string> flags;
+  const auto fill_number = [&](std::string_view flag, std::optional<double>& field, std::optional<double> value) {
+    if (field || !value) return;
+    field = value;
+    flags.push_back(fmt::format("{} {}", flag, *value));
+  };
+  const auto fill_word = [&](std::string_view flag, std::string& field, const std::string& value) {
+    if (!field.empty()) return;
+    field = value;
+    flags.push_back(fmt::format("{} {}", flag, value));
+  };
+  fill_number("--lr", optimisation.lr, chosen.lr);
+  fill_number("--head-lr", optimisation.head_lr, chosen.head_lr);
+  // --max-steps leaves the epochs without effect, but a run's record has a number for them.
+  if (optimisation.max_steps && !optimisation.epochs) optimisation.epochs = Hyperparameters{}.epochs;
+  fill_number("--epochs", optimisation.epochs, chosen.epochs);
+  if (!optimisation.warmup_steps) fill_number("--warmup", optimisation.warmup, chosen.warmup);
+  if (!options.pretraining.enabled) fill_word("--head-start", optimisation.head_start, chosen.head_start);
+  fill_number("--dropout", options.dropout, chosen.dropout);
+  fill_word("--keep", options.choosing.keep, has_one_split(options) ? chosen.keep : "last");
+  return fmt::to_string(fmt::join(flags, " "));
 }
 
 void check_submission_flags(const TrainOptions& options) {

@@ -16,8 +16,14 @@ RunRules shared_rules(const RunRules& own) {
 }
 
 void follow_rules(TrainOptions& options, const RunRules& rules) {
-  if (!rules.are_first() || options.pretraining.enabled) return;
+  if (rules.number >= kRules) return;
   const JsonFields earlier(rules.options, "the run's record");
+  const double rate = earlier.number("lr", 0);
+  const bool was_default = earlier.has("lora") ? rate == 2e-4 : rate == 2e-5 || rate == 1e-5;
+  if (!options.optimisation.lr && was_default) options.optimisation.lr = rate;
+  if (options.pretraining.enabled) return;
+  options.optimisation.head_start = "random";
+  if (!rules.are_first()) return;
   if (options.task.empty()) options.task = earlier.text("task", "");
   if (options.positive.empty() && takes_positive(options.task)) options.positive = earlier.text("positive", "");
   options.no_standardize = takes_amounts(options.task);

@@ -11,11 +11,12 @@ namespace tightfit {
 // Under the rules of format 1, numbers name classes by their values, equal rows may be split, nothing is standardised
 // or taken from a first stage, and the digest of the model is of a sample.
 inline constexpr int64_t kFirstRules = 1;
-inline constexpr int64_t kRules = 2;
+// Before these rules, a run without --lr had a fixed rate, and otherwise the defaults of a run with one.
+inline constexpr int64_t kRules = 3;
 
 struct RunRules {
   int64_t number = kRules;
-  // Under the first rules, these two hold the options and the digests of the run's record.
+  // Under earlier rules, these two hold the options and the digests of the run's record.
   Json options;
   Json contents;
 
@@ -25,7 +26,7 @@ struct RunRules {
 // Gives every rank the rules of rank 0, which alone reads the run's folder.
 RunRules shared_rules(const RunRules& own);
 
-// Fills in what a run of format 1 worked out for itself, where the current defaults might differ.
+// Fills in what a run under earlier rules worked out for itself, where the current defaults might differ.
 void follow_rules(TrainOptions& options, const RunRules& rules);
 
 }  // namespace tightfit

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/dtype.h"
 #include "data/labels/label_scheme.h"
@@ -74,14 +75,14 @@ TableSettings table_settings(const TrainOptions& options, bool holds_rows_out, b
 }
 
 // An output layer without a bias can undo a scaling of the targets, but not a shift.
-Standardizing standardizing_for(const Architecture& architecture, const LearnerOptions& learner) {
-  const Model built = architecture.build({.pooling = learner.pooling, .head = learner.head});
+Standardizing standardizing_for(const Architecture& architecture, const TrainOptions& options) {
+  const Model built =
+      architecture.build({.pooling = pooling_named(options.pooling).value(), .head = head_named(options.head).value()});
   const auto is_bias = [](const Parameter& one) { return one.origin == Origin::output && one.shape.size() == 1; };
   return std::ranges::any_of(built.parameters, is_bias) ? Standardizing::shift_and_scale : Standardizing::scale;
 }
 
-LabelHints label_hints(const TrainOptions& options, const RunRules& rules, const ModelFolder& model,
-                       const LearnerOptions& learner) {
+LabelHints label_hints(const TrainOptions& options, const RunRules& rules, const ModelFolder& model) {
   return {
       .task = task_named(options.task),
       .positive = options.positive,
@@ -90,7 +91,7 @@ LabelHints label_hints(const TrainOptions& options, const RunRules& rules, const
       .tag_names = options.columns.label_names,
       .classes_are_values = rules.are_first(),
       .were_amounts = !rules.are_first() && continues_a_regression(options, model),
-      .standardizing = options.no_standardize ? Standardizing::none : standardizing_for(*model.architecture, learner)};
+      .standardizing = options.no_standardize ? Standardizing::none : standardizing_for(*model.architecture, options)};
 }
 
 StepSettings step_settings(const Optimisation& options, const Choosing& choosing) {
@@ -99,7 +100,7 @@ StepSettings step_settings(const Optimisation& options, const Choosing& choosing
                                                        : Decay::linear;
   return {.batch_size = options.batch_size,
           .shuffle_seed = options.no_shuffle ? std::nullopt : std::optional(static_cast<uint64_t>(options.seed)),
-          .epochs = options.epochs,
+          .epochs = options.epochs.value(),
           .max_steps = options.max_steps,
           .learning_rate = options.lr.value(),
           .warmup_share = options.warmup.value_or(0),
@@ -140,25 +141,32 @@ RateSchedule StepSettings::schedule(int64_t steps_per_epoch) const {
   return {learning_rate, warmup_steps.value_or(share_of(warmup_share, total)), total, decay};
 }
 
-Settings settings_of(const TrainOptions& options, const RunRules& rules, const ModelFolder& model,
-                     const Compute& compute) {
+DataSettings data_settings_of(const TrainOptions& options, const RunRules& rules, const ModelFolder& model,
+                              const Compute& compute) {
   const Tokenizing& tokenizing = options.tokenizing;
-  const LearnerOptions learner = learner_options(options, compute);
   const SplitSettings split = {options.folding.folds, !options.folding.fold_column.empty(),
-                               options.valid_fraction.value_or(0), learner.seed};
+                               options.valid_fraction.value_or(0), static_cast<uint64_t>(options.optimisation.seed)};
+  return {
+      .tables = table_settings(options, split.holds_rows_out(), rules.are_first()),
+      .tokens = {{tokenizing.max_length.value(), truncation_named(tokenizing.truncate), tokenizing.kmer.value_or(0)},
+                 tokenizing.pad_id,
+                 compute.threads},
+      .labels = label_hints(options, rules, model),
+      .mask_rate = options.pretraining.enabled ? std::optional(options.pretraining.mask_rate) : std::nullopt,
+      .split = split,
+      .first_rules = rules.are_first()};
+}
+
+Settings settings_of(const TrainOptions& options, DataSettings data, const Compute& compute) {
+  const std::string& head_start = options.optimisation.head_start;
   Settings settings = {
       .model = model_settings_of(options),
-      .data = {.tables = table_settings(options, split.holds_rows_out(), rules.are_first()),
-               .tokens = {{tokenizing.max_length.value(), truncation_named(tokenizing.truncate),
-                           tokenizing.kmer.value_or(0)},
-                          tokenizing.pad_id,
-                          compute.threads},
-               .labels = label_hints(options, rules, model, learner),
-               .mask_rate = options.pretraining.enabled ? std::optional(options.pretraining.mask_rate) : std::nullopt,
-               .split = split,
-               .first_rules = rules.are_first()},
+      .data = std::move(data),
       .loss = {options.loss, options.label_smoothing.value_or(0), !options.class_weight.empty()},
-      .learner = learner,
+      .learner = learner_options(options, compute),
+      .head_start = head_start == "constant" ? HeadStart::constant
+                    : head_start == "prior"  ? HeadStart::prior
+                                             : HeadStart::random,
       .steps = step_settings(options.optimisation, options.choosing),
       .selection = {options.choosing.metric, options.choosing.keep == "best", options.choosing.patience},
       .checkpoints = {!options.checkpointing.no_checkpoint, options.checkpointing.save_every},

@@ -12,6 +12,7 @@
 #include "data/rows/row_source.h"
 #include "learner/compute.h"
 #include "optim/rate_schedule.h"
+#include "tasks/head_start.h"
 #include "tasks/task.h"
 #include "text/tokenizer.h"
 #include "tightfit/options.h"
@@ -113,6 +114,7 @@ struct Settings {
   DataSettings data;
   LossSettings loss;
   LearnerOptions learner;  // without what follows from the task and the rows
+  HeadStart head_start = HeadStart::random;
   StepSettings steps;
   ModelSelection selection;
   CheckpointSettings checkpoints;
@@ -123,8 +125,10 @@ struct Settings {
 };
 
 // `options` has been through `with_defaults`.
-Settings settings_of(const TrainOptions& options, const RunRules& rules, const ModelFolder& model,
-                     const Compute& compute);
+DataSettings data_settings_of(const TrainOptions& options, const RunRules& rules, const ModelFolder& model,
+                              const Compute& compute);
+// `options` has its hyperparameters too, which follow from the tables.
+Settings settings_of(const TrainOptions& options, DataSettings data, const Compute& compute);
 // These two parts have no defaults, so they can be had before the model is opened.
 ModelSettings model_settings_of(const TrainOptions& options);
 ResumeSettings resume_settings_of(const TrainOptions& options);

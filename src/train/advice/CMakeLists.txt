@@ -1,0 +1,1 @@
+tightfit_layer(train_advice USES train_job)

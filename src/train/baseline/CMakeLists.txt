@@ -1,0 +1,1 @@
+tightfit_layer(train_baseline USES tasks)

@@ -1,0 +1,110 @@
+#include "train/loop/run_review.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "data/splits/split.h"
+#include "metrics/collapse.h"
+#include "metrics/metrics.h"
+#include "models/architecture.h"
+#include "train/advice/advice.h"
+#include "train/advice/diagnosis.h"
+#include "train/baseline/linear_baseline.h"
+
+namespace tightfit {
+namespace {
+
+// Writes the logits of the rows that one fold held out, from a baseline that is fitted on the fold's own training rows.
+void predict_with_baseline(const TrainingJob& job, const FoldResult& fold, std::span<const uint32_t> rows,
+                           Outputs& logits) {
+  const RowSplit split = job.data.split(static_cast<int32_t>(fold.fold));
+  const std::unique_ptr<StepSource> steps = job.steps(split.train);
+  const Architecture& model = *job.model.first.architecture;
+  const double flops =
+      6 * static_cast<double>(model.parameters_outside_embeddings()) * static_cast<double>(fold.tokens);
+  LinearBaseline baseline(
+      {job.data.train, split.train, *steps, job.learner.loss, model.vocabulary_size(), job.learner.seed, flops});
+  std::vector<int32_t> ids;
+  for (const uint32_t row : split.valid) {
+    ids.clear();
+    job.data.held_out_table().tokens.read(row, ids);
+    const auto place = static_cast<size_t>(std::ranges::lower_bound(rows, row) - rows.begin());
+    const std::span<float> own = logits.of_rows(place, place + 1);
+    baseline.predict(ids, own);
+    steps->restore_scale(own);
+  }
+}
+
+// All folds share one constant, since their own would differ in a way that runs against their held-out labels.
+void predict_the_prior(const TrainingJob& job, int64_t fold, Outputs& logits) {
+  const std::unique_ptr<StepSource> steps = job.steps(job.data.split(static_cast<int32_t>(fold)).train);
+  std::vector<float> prior(steps->prior_logits().begin(), steps->prior_logits().end());
+  steps->restore_scale(prior);
+  for (size_t row = 0; row < logits.rows(); ++row) std::ranges::copy(prior, logits.of_rows(row, row + 1).begin());
+}
+
+void report_standing(const TrainingJob& job, const TrainResult& result, Observer& observer) {
+  const std::string& chosen = job.settings.selection.metric;
+  const std::string metric = result.metrics.contains(chosen) && result.baseline_metrics.contains(chosen) &&
+                                     result.constant_metrics.contains(chosen)
+                                 ? chosen
+                                 : "loss";
+  observer.fact(
+      "baseline",
+      fmt::format("{} {:.4f} for a linear model of n-grams, and {:.4f} for a constant; the model has {:.4f}{}", metric,
+                  result.baseline_metrics.at(metric), result.constant_metrics.at(metric), result.metrics.at(metric),
+                  is_behind_baseline(job, result) ? ", and loses to the baseline" : ""));
+}
+
+HeldOutEvidence compare_with_baselines(const TrainingJob& job, std::span<const ScoredFold> folds,
+                                       const ScoredFold& judged, const ScoredRows& held_out, TrainResult& result,
+                                       Observer& observer) {
+  const Task& task = job.task();
+  Outputs logits{held_out.outputs.starts};
+  const ScoredRows other{held_out.targets, held_out.rows, logits};
+  predict_the_prior(job, folds.front().result.fold, logits);
+  result.constant_metrics = task.score(other);
+  for (const ScoredFold& fold : folds) predict_with_baseline(job, fold.result, held_out.rows, logits);
+  result.baseline_metrics = task.score(other);
+  report_standing(job, result, observer);
+
+  const double constant_loss = result.constant_metrics.at("loss");
+  // Labels that are all alike cannot show that there is no signal.
+  const auto has_signal = [&](const ScoredRows& set, const Metrics& metrics) {
+    return metrics.at("loss") < 0.9 * constant_loss || !task.can_show_collapse(set.targets, set.rows) ||
+           follows_labels(set, task.activation());
+  };
+  const Curves& curves = judged.curves;
+  const double gain = curves.last.score - curves.least.score;
+  return {.rows = std::ssize(held_out.rows),
+          .constant_loss = constant_loss,
+          .model_has_signal = has_signal(held_out, result.metrics),
+          .baseline_has_signal = has_signal(other, result.baseline_metrics),
+          .is_behind_baseline = is_behind_baseline(job, result),
+          .score_has_fallen = judged.result.kept_step == curves.last.step &&
+                              (higher_is_better(job.settings.selection.metric) ? gain < 0 : gain > 0)};
+}
+
+}  // namespace
+
+void review_run(const TrainingJob& job, std::span<const ScoredFold> folds, const ScoredRows& held_out,
+                TrainResult& result, Observer& observer) {
+  if (folds.empty() || !job.data.train.has_targets()) return;
+  // One sound fold speaks for the rest, since they all have the same hyperparameters.
+  const auto sound = std::ranges::find(folds, false, [](const ScoredFold& fold) { return fold.result.collapsed; });
+  const ScoredFold& judged = sound != folds.end() ? *sound : folds.front();
+  Evidence evidence = evidence_of(job, judged.result, judged.curves);
+  if (result.metrics.contains("loss"))
+    evidence.held_out = compare_with_baselines(job, folds, judged, held_out, result, observer);
+
+  // A fold of an earlier version has no curves, and its own warnings instead.
+  if (!judged.result.finished || judged.curves.steps == 0) return;
+  const std::string advice = advice_on(job, evidence, result);
+  if (advice.empty()) return;
+  result.warnings.push_back(advice);
+  observer.warning(advice);
+}
+
+}  // namespace tightfit
