@@ -12,6 +12,8 @@ from tools.shell import announce
 
 # Soon enough for the first evaluation to show where the loss starts.
 STEPS_BETWEEN_EVALUATIONS = 50
+# The defaults would treat random and pre-trained weights differently, and only the weights are to be compared.
+FINE_TUNING_FLAGS = "--epochs 3 --batch-size 32 --lr 2e-4"
 
 
 def pretrain_and_score(options: Options) -> tuple[str, bool]:
@@ -27,7 +29,7 @@ def pretrain_and_score(options: Options) -> tuple[str, bool]:
     run = train(options, out, *model, *flags, *PRETRAINING_FLAGS.split(), command="pretrain")
     first = next(line for line in read_log(out) if "metrics" in line)
     before, after = first["metrics"], run.report["metrics"]
-    scores = [score(PRETRAINING_WORKLOAD, options), score(PRETRAINING_WORKLOAD, options, out / "model")]
+    scores = [score(PRETRAINING_WORKLOAD, options, start, FINE_TUNING_FLAGS) for start in (None, out / "model")]
     lines = [
         f"pretraining: {len(sequences):,} sequences, {PRETRAINING_FLAGS}, {run.seconds:.0f} s, {out}",
         f"  held out, after step {first['step']} and as kept after {run.report['steps']:,}: "

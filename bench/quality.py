@@ -21,7 +21,7 @@ def tables_of(name: str, options: Options) -> tuple[Path, Path]:
     return table, valid
 
 
-def score(name: str, options: Options, pretrained: Path | None = None) -> tuple[str, bool]:
+def score(name: str, options: Options, pretrained: Path | None = None, more_flags: str = "") -> tuple[str, bool]:
     """Returns the workload's line of the report, and whether it reached its floor. `pretrained` replaces its model."""
     workload = QUALITY[name]
     table, valid = tables_of(name, options)
@@ -31,7 +31,7 @@ def score(name: str, options: Options, pretrained: Path | None = None) -> tuple[
     elif workload.dna:
         model = untrained(options, options.in_data(workload.model))
     rows = options.rows or workload.rows
-    flags = [*model, "--train", table, "--valid", valid, *workload.flags.split()]
+    flags = [*model, "--train", table, "--valid", valid, *workload.flags.split(), *more_flags.split()]
     out = options.out / f"{name}-seed-{options.seed}"
 
     announce(name)

@@ -73,6 +73,7 @@ def train(
     batch_size: int | None = None,
     lr: float | None = None,
     head_lr: float | None = None,
+    head_start: Literal["random", "prior", "constant"] | None = None,
     layer_decay: float | None = None,
     optimizer: Literal["adamw", "lamb"] | None = None,
     weight_decay: float | None = None,
@@ -130,7 +131,7 @@ def train(
         base_model: if `model` is an adapter, the model under it [the one that it names]
         pooling: how a row's tokens become one vector [as the model's own classifier]
         head: the layers after the pooling [as the model's own classifier]
-        dropout: the rate at every site [the config's]
+        dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
         head_dropout: the rate in the head [as `dropout`]
         random_init: read only the config and the tokenizer, and start from random weights
         freeze: train neither the embeddings nor the first N layers
@@ -179,17 +180,19 @@ def train(
         loss: what training lowers [by the task]
         class_weight: give each class the same weight in the loss
         label_smoothing: move this share of each target toward even odds [0]
-        epochs: passes over the training rows [3]
+        epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
         max_steps: replaces the epochs, for the schedule too
         batch_size: rows in an optimizer step [16]
-        lr: the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings; 2e-4 with LoRA]
-        head_lr: the peak rate of the head [as `lr`]
+        lr: the peak learning rate; it gives the other options Trainer's defaults [by the model's size]
+        head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
+        head_start: a new output layer: Transformers' own, with the labels' prior as its bias, or with zero
+            weights too [by the task; random with `lr`]
         layer_decay: each layer's rate is this times that of the layer after it [1]
         optimizer: lamb scales each tensor's step by its norm [adamw]
         weight_decay: never on biases or norms [0.01]
         betas: the moments' decay rates [0.9 0.999]
         eps: the optimizer's epsilon [1e-08]
-        warmup: the warm-up, as a share of the steps [0.1]
+        warmup: the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless `lr` is given]
         warmup_steps: the warm-up, in steps
         schedule: the rate after the warm-up [linear]
         clip: the largest global gradient norm; 0 is off [1]
@@ -201,7 +204,7 @@ def train(
         group: rows with the same value here are never split
         metric: what `keep` and `patience` go by [auc; accuracy for multiclass; mse for regression]
         eval_every: how often to evaluate [at each epoch's end; always after the last step]
-        keep: which weights to keep [best; last with folds]
+        keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
         patience: stop after this many evaluations in a row that are no better
         save_every: how often to save one [about every five minutes]
         checkpoint_dir: where they and the best weights wait [checkpoint/ in `out`]
@@ -352,14 +355,14 @@ def pretrain(
         epochs: passes over the training rows [3]
         max_steps: replaces the epochs, for the schedule too
         batch_size: rows in an optimizer step [16]
-        lr: the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings; 2e-4 with LoRA]
+        lr: the peak learning rate; it gives the other options Trainer's defaults [by the model's size]
         head_lr: the peak rate of the head [as `lr`]
         layer_decay: each layer's rate is this times that of the layer after it [1]
         optimizer: lamb scales each tensor's step by its norm [adamw]
         weight_decay: never on biases or norms [0.01]
         betas: the moments' decay rates [0.9 0.999]
         eps: the optimizer's epsilon [1e-08]
-        warmup: the warm-up, as a share of the steps [0.1]
+        warmup: the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless `lr` is given]
         warmup_steps: the warm-up, in steps
         schedule: the rate after the warm-up [linear]
         clip: the largest global gradient norm; 0 is off [1]
@@ -461,6 +464,7 @@ def plan(
     batch_size: int | None = None,
     lr: float | None = None,
     head_lr: float | None = None,
+    head_start: Literal["random", "prior", "constant"] | None = None,
     layer_decay: float | None = None,
     optimizer: Literal["adamw", "lamb"] | None = None,
     weight_decay: float | None = None,
@@ -519,7 +523,7 @@ def plan(
         base_model: if `model` is an adapter, the model under it [the one that it names]
         pooling: how a row's tokens become one vector [as the model's own classifier]
         head: the layers after the pooling [as the model's own classifier]
-        dropout: the rate at every site [the config's]
+        dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
         head_dropout: the rate in the head [as `dropout`]
         random_init: read only the config and the tokenizer, and start from random weights
         freeze: train neither the embeddings nor the first N layers
@@ -569,17 +573,19 @@ def plan(
         loss: what training lowers [by the task]
         class_weight: give each class the same weight in the loss
         label_smoothing: move this share of each target toward even odds [0]
-        epochs: passes over the training rows [3]
+        epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
         max_steps: replaces the epochs, for the schedule too
         batch_size: rows in an optimizer step [16]
-        lr: the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings; 2e-4 with LoRA]
-        head_lr: the peak rate of the head [as `lr`]
+        lr: the peak learning rate; it gives the other options Trainer's defaults [by the model's size]
+        head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
+        head_start: a new output layer: Transformers' own, with the labels' prior as its bias, or with zero
+            weights too [by the task; random with `lr`]
         layer_decay: each layer's rate is this times that of the layer after it [1]
         optimizer: lamb scales each tensor's step by its norm [adamw]
         weight_decay: never on biases or norms [0.01]
         betas: the moments' decay rates [0.9 0.999]
         eps: the optimizer's epsilon [1e-08]
-        warmup: the warm-up, as a share of the steps [0.1]
+        warmup: the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless `lr` is given]
         warmup_steps: the warm-up, in steps
         schedule: the rate after the warm-up [linear]
         clip: the largest global gradient norm; 0 is off [1]
@@ -591,7 +597,7 @@ def plan(
         group: rows with the same value here are never split
         metric: what `keep` and `patience` go by [auc; accuracy for multiclass; mse for regression]
         eval_every: how often to evaluate [at each epoch's end; always after the last step]
-        keep: which weights to keep [best; last with folds]
+        keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
         patience: stop after this many evaluations in a row that are no better
         save_every: how often to save one [about every five minutes]
         checkpoint_dir: where they and the best weights wait [checkpoint/ in `out`]

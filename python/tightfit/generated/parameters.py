@@ -42,6 +42,7 @@ class ClassifierParameters:
         batch_size: int | None = None,
         lr: float | None = None,
         head_lr: float | None = None,
+        head_start: Literal["random", "prior", "constant"] | None = None,
         layer_decay: float | None = None,
         optimizer: Literal["adamw", "lamb"] | None = None,
         weight_decay: float | None = None,
@@ -81,7 +82,7 @@ class ClassifierParameters:
             base_model: if `model` is an adapter, the model under it [the one that it names]
             pooling: how a row's tokens become one vector [as the model's own classifier]
             head: the layers after the pooling [as the model's own classifier]
-            dropout: the rate at every site [the config's]
+            dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
             head_dropout: the rate in the head [as `dropout`]
             random_init: read only the config and the tokenizer, and start from random weights
             freeze: train neither the embeddings nor the first N layers
@@ -100,17 +101,19 @@ class ClassifierParameters:
             loss: what training lowers [by the task]
             class_weight: "balanced", or by class
             label_smoothing: move this share of each target toward even odds [0]
-            epochs: passes over the training rows [3]
+            epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
             max_steps: replaces the epochs, for the schedule too
             batch_size: rows in an optimizer step [16]
-            lr: the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings; 2e-4 with LoRA]
-            head_lr: the peak rate of the head [as `lr`]
+            lr: the peak learning rate; it gives the other options Trainer's defaults [by the model's size]
+            head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
+            head_start: a new output layer: Transformers' own, with the labels' prior as its bias, or with zero
+                weights too [by the task; random with `lr`]
             layer_decay: each layer's rate is this times that of the layer after it [1]
             optimizer: lamb scales each tensor's step by its norm [adamw]
             weight_decay: never on biases or norms [0.01]
             betas: the moments' decay rates [0.9 0.999]
             eps: the optimizer's epsilon [1e-08]
-            warmup: the warm-up, as a share of the steps [0.1]
+            warmup: the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless `lr` is given]
             warmup_steps: the warm-up, in steps
             schedule: the rate after the warm-up [linear]
             clip: the largest global gradient norm; 0 is off [1]
@@ -119,7 +122,7 @@ class ClassifierParameters:
             folds: cross-validate over K stratified folds
             metric: what `keep` and `patience` go by [auc; accuracy for multiclass; mse for regression]
             eval_every: how often to evaluate [at each epoch's end; always after the last step]
-            keep: which weights to keep [best; last with folds]
+            keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
             patience: stop after this many evaluations in a row that are no better
             device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
             memory: the most host memory to use, such as 6GiB [what is available, less a margin]
@@ -165,6 +168,7 @@ class ClassifierParameters:
         self.batch_size = batch_size
         self.lr = lr
         self.head_lr = head_lr
+        self.head_start = head_start
         self.layer_decay = layer_decay
         self.optimizer = optimizer
         self.weight_decay = weight_decay
@@ -228,6 +232,7 @@ class RegressorParameters:
         batch_size: int | None = None,
         lr: float | None = None,
         head_lr: float | None = None,
+        head_start: Literal["random", "prior", "constant"] | None = None,
         layer_decay: float | None = None,
         optimizer: Literal["adamw", "lamb"] | None = None,
         weight_decay: float | None = None,
@@ -267,7 +272,7 @@ class RegressorParameters:
             base_model: if `model` is an adapter, the model under it [the one that it names]
             pooling: how a row's tokens become one vector [as the model's own classifier]
             head: the layers after the pooling [as the model's own classifier]
-            dropout: the rate at every site [the config's]
+            dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
             head_dropout: the rate in the head [as `dropout`]
             random_init: read only the config and the tokenizer, and start from random weights
             freeze: train neither the embeddings nor the first N layers
@@ -285,17 +290,19 @@ class RegressorParameters:
             label_transform: regress on the logarithm of one plus each label; predictions are turned back
             no_standardize: take a regression's loss in the labels' own unit
             loss: what training lowers [by the task]
-            epochs: passes over the training rows [3]
+            epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
             max_steps: replaces the epochs, for the schedule too
             batch_size: rows in an optimizer step [16]
-            lr: the peak learning rate [2e-5; 1e-5 from 250M parameters outside the embeddings; 2e-4 with LoRA]
-            head_lr: the peak rate of the head [as `lr`]
+            lr: the peak learning rate; it gives the other options Trainer's defaults [by the model's size]
+            head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
+            head_start: a new output layer: Transformers' own, with the labels' prior as its bias, or with zero
+                weights too [by the task; random with `lr`]
             layer_decay: each layer's rate is this times that of the layer after it [1]
             optimizer: lamb scales each tensor's step by its norm [adamw]
             weight_decay: never on biases or norms [0.01]
             betas: the moments' decay rates [0.9 0.999]
             eps: the optimizer's epsilon [1e-08]
-            warmup: the warm-up, as a share of the steps [0.1]
+            warmup: the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless `lr` is given]
             warmup_steps: the warm-up, in steps
             schedule: the rate after the warm-up [linear]
             clip: the largest global gradient norm; 0 is off [1]
@@ -304,7 +311,7 @@ class RegressorParameters:
             folds: cross-validate over K stratified folds
             metric: what `keep` and `patience` go by [auc; accuracy for multiclass; mse for regression]
             eval_every: how often to evaluate [at each epoch's end; always after the last step]
-            keep: which weights to keep [best; last with folds]
+            keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
             patience: stop after this many evaluations in a row that are no better
             device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
             memory: the most host memory to use, such as 6GiB [what is available, less a margin]
@@ -349,6 +356,7 @@ class RegressorParameters:
         self.batch_size = batch_size
         self.lr = lr
         self.head_lr = head_lr
+        self.head_start = head_start
         self.layer_decay = layer_decay
         self.optimizer = optimizer
         self.weight_decay = weight_decay

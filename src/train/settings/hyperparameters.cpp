@@ -18,9 +18,9 @@ constexpr int64_t kDeep = 12;
 double full_rate_of(const TrainOptions& options, const JobShape& job) {
   // Adam moves every weight by about the rate, so a layer's output changes in proportion to its width, and the layers'
   // changes add up. In a pre-norm model the residual stream grows with the depth, and dilutes further layers.
-  const int64_t trained = std::max<int64_t>(1, job.model.layers() - options.freeze.value_or(0));
+  const int64_t trained = std::max<int64_t>(2, job.model.layers() - options.freeze.value_or(0));
   const int64_t depth = job.model.is_pre_norm() ? std::min(trained, kDeep) : trained;
-  double rate = std::min(5e-4, 0.3 / static_cast<double>(job.model.width() * depth));
+  double rate = std::min(2e-3, 0.3 / static_cast<double>(job.model.width() * depth));
   // Random weights have nothing to forget, and a model that knows the task has the most.
   if (options.random_init) rate = std::max(rate, std::min(3 * rate, 1e-4));
   if (job.has_learnt_the_task) rate /= 2;
@@ -73,7 +73,9 @@ Hyperparameters advised_hyperparameters(const TrainOptions& options, const JobSh
   // A new classifier has to grow large logits within the run, so the shorter that is, the faster its head must move.
   // A regression's outputs stay near 1, and a fast head there fits noise before the body has learnt.
   const double boost = is_regression || options.random_init ? 2 : std::clamp(8000 / steps, 2.0, 20.0);
-  advised.head_lr = to_two_digits(uses_lamb ? 2 * advised.lr : std::max(advised.lr, boost * full_rate));
+  // At one over the width, a single step can move a logit by about 1.
+  const double head_rate = std::min(boost * full_rate, 1 / static_cast<double>(job.model.width()));
+  advised.head_lr = to_two_digits(uses_lamb ? 2 * advised.lr : std::max(advised.lr, head_rate));
 
   // With the prior as the bias, the first steps need not bend the body to learn which classes are common. Zero weights
   // also spare it the noise of a random direction. Several classes need those directions to part, however, and LAMB

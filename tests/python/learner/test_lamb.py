@@ -101,10 +101,3 @@ def test_resuming_and_a_fold_alone_change_no_bit(cli):
     assert "--optimizer was" in cli.train(resume=True, status=2, **options | {"optimizer": "adamw"}).stderr
     cli.train(resume=True, **options)
     assert results_in(cli.out) == results_in(cli.folder / "unbroken")
-
-
-def test_a_rate_that_is_meant_for_adamw_is_pointed_out(cli):
-    note = "The default rate, 2e-05, is meant for AdamW"
-    assert note in cli.train(optimizer="lamb", lr=None).stderr
-    assert note not in cli.train(optimizer="lamb", overwrite=True).stderr
-    assert note not in cli.train(lr=None, overwrite=True).stderr

@@ -57,7 +57,7 @@ def test_evaluation_follows_each_epoch_and_the_last_step(cli):
 def test_config_holds_the_resolved_options(cli):
     cli.train(lr=None)
     config = read_json(cli.out / "config.json")
-    expected = {"task": "binary", "positive": "1", "lr": 2e-5, "max_length": 64, "pooling": "first", "device": "cpu"}
+    expected = {"task": "binary", "positive": "1", "lr": 2e-3, "max_length": 64, "pooling": "first", "device": "cpu"}
     expected |= {"valid_fraction": 0.1, "warmup": 0.1, "betas": [0.9, 0.999], "text": ["text"], "tightfit_format": 2}
     assert {key: config[key] for key in expected} == expected
 
