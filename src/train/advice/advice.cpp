@@ -145,7 +145,8 @@ std::string gentler_flags(const TrainingJob& job) {
 
 std::string remedy_for_a_stall(const TrainingJob& job) {
   const Effort effort = effort_of(job, 0);
-  const bool is_too_fast = effort.is_too_fast() || (is_fragile(job) && effort.rate > 0.5);
+  const bool is_too_fast =
+      effort.is_too_fast() || ((is_fragile(job) || job.settings.model.random_init) && effort.rate > 0.5);
   return fmt::format("If that lasts, check the text and label columns, or start again with {}.",
                      is_too_fast ? gentler_flags(job) : stronger_flags(job));
 }

@@ -37,7 +37,9 @@ Diagnosis diagnose(const Evidence& evidence) {
   if (held_out && held_out->rows >= kRowsToShowNoSignal && !held_out->model_has_signal &&
       !held_out->baseline_has_signal)
     return Diagnosis::no_signal;
-  if (is_stuck) return evidence.is_fragile && effort.rate > 0.5 ? Diagnosis::diverged : Diagnosis::undertrained;
+  if (is_stuck)
+    return (evidence.has_collapsed || evidence.is_fragile) && effort.rate > 0.5 ? Diagnosis::diverged
+                                                                                : Diagnosis::undertrained;
   if (!held_out) return Diagnosis::healthy;
 
   const double held_out_share = evidence.curves.last.loss / held_out->constant_loss;

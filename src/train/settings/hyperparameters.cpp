@@ -21,8 +21,9 @@ double full_rate_of(const TrainOptions& options, const JobShape& job) {
   const int64_t trained = std::max<int64_t>(2, job.model.layers() - options.freeze.value_or(0));
   const int64_t depth = job.model.is_pre_norm() ? std::min(trained, kDeep) : trained;
   double rate = std::min(2e-3, 0.3 / static_cast<double>(job.model.width() * depth));
-  // Random weights have nothing to forget, and a model that knows the task has the most.
-  if (options.random_init) rate = std::max(rate, std::min(3 * rate, 1e-4));
+  // Random weights collapse easily on one label a row. Under pre-training, every masked token teaches them.
+  if (options.random_init) rate = options.pretraining.enabled ? std::max(rate, 1e-4) : rate / 2;
+  // A model that knows the task has the most to forget.
   if (job.has_learnt_the_task) rate /= 2;
   // A step's noise falls with the square root of its rows, but the curvature of the loss soon sets a limit.
   return rate * std::clamp(std::sqrt(static_cast<double>(options.optimisation.batch_size) / 16), 0.5, 2.0);
@@ -78,9 +79,10 @@ Hyperparameters advised_hyperparameters(const TrainOptions& options, const JobSh
   advised.head_lr = to_two_digits(uses_lamb ? 2 * advised.lr : std::max(advised.lr, head_rate));
 
   // With the prior as the bias, the first steps need not bend the body to learn which classes are common. Zero weights
-  // also spare it the noise of a random direction. Several classes need those directions to part, however, and LAMB
-  // hardly moves a tensor that starts at zero.
-  advised.head_start = (is_regression || job.task.width() == 1) && !uses_lamb ? "constant" : "prior";
+  // spare a regression the noise of a random direction too. But they first learn only what all rows share, which can
+  // collapse a deep or a new body, and LAMB hardly moves them.
+  const bool is_sturdy = !options.random_init && job.model.layers() < kDeep && !uses_lamb;
+  advised.head_start = is_regression && is_sturdy ? "constant" : "prior";
   return advised;
 }
 

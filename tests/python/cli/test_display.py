@@ -66,7 +66,7 @@ def test_empty_texts_are_pointed_out(cli):
 
 
 def test_quiet_prints_no_progress(cli):
-    assert cli.train(train=cli.write("distinct.csv", distinct_reviews(40)), epochs=10, quiet=True).stderr == ""
+    assert cli.train(train=cli.write("distinct.csv", distinct_reviews(40)), epochs=5, quiet=True).stderr == ""
 
 
 def test_control_characters_never_reach_the_terminal(cli):

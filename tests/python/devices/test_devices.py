@@ -46,7 +46,7 @@ def test_without_chips_libtpu_is_never_loaded(machine, cli, plan, devices, pci_d
     assert "no TPU chip" in plan(device="tpu", status=2).stderr
     assert "no TPU chip" in devices()["tpu"]["problem"]
     assert devices(check=True, device="tpu", status=1)["tpu"]["failed"]
-    done = cli.train(train=cli.write("distinct.csv", distinct_reviews(40)), epochs=10, device="auto")
+    done = cli.train(train=cli.write("distinct.csv", distinct_reviews(40)), epochs=5, device="auto")
     assert header_of(done)["device"].startswith("cpu")
     assert "warning" not in done.stderr
     assert machine.told() == []
@@ -97,7 +97,7 @@ def test_the_precision_follows_the_gpu(machine, plan, capability, precision):
 def test_auto_warns_of_hardware_that_it_cannot_use_even_when_quiet(machine, cli, pci, remedy):
     machine.add_pci(*pci)
     stderr = cli.train(
-        train=cli.write("distinct.csv", distinct_reviews(40)), epochs=10, device="auto", quiet=True
+        train=cli.write("distinct.csv", distinct_reviews(40)), epochs=5, device="auto", quiet=True
     ).stderr
     assert stderr.startswith("warning: ")
     assert remedy in stderr

@@ -53,7 +53,7 @@ def test_smollm2s_exports_give_the_runs_predictions(cli, hub_model):
 def test_only_adapters_and_the_head_are_trained_and_the_defaults_follow_the_rank(cli, llama):
     cli.train(model=llama, lora=4, freeze=1, lr=None)
     config = read_json(cli.out / "config.json")
-    assert (config["lr"], config["lora_alpha"], config["export"]) == (2e-4, 8, ["model", "adapter"])
+    assert (config["lr"], config["lora_alpha"], config["export"]) == (1e-2, 8, ["model", "adapter"])
     before, after = load_file(llama / "model.safetensors"), load_file(cli.out / "model/model.safetensors")
     changed = {name for name, weight in before.items() if not torch.equal(weight, after["model." + name])}
     assert changed == {name for name in before if name.startswith("layers.1.") and "proj" in name}

@@ -73,12 +73,17 @@ def test_only_a_deep_post_norm_model_has_a_longer_warm_up(cli):
     assert decoder["--lr"] > encoder["--lr"]
 
 
-@pytest.mark.parametrize(
-    "option", [{"lora": 4}, {"random_init": True}, {"freeze": 8}, {"optimizer": "lamb"}, {"batch_size": 32}]
-)
+@pytest.mark.parametrize("option", [{"lora": 4}, {"freeze": 8}, {"optimizer": "lamb"}, {"batch_size": 32}])
 def test_these_options_raise_the_rate(cli, option):
     model = shaped(cli, 768, 12)
     assert chosen(cli, **model, **option)["--lr"] > 1.3 * chosen(cli, **model)["--lr"]
+
+
+def test_random_weights_get_a_lower_rate_and_no_head_of_zeros(cli):
+    trained, new = (chosen(cli, label="score", random_init=flag) for flag in (None, True))
+    assert new["--lr"] < trained["--lr"]
+    assert (trained["--head-start"], new["--head-start"]) == ("constant", "prior")
+    assert chosen(cli, label="score", **shaped(cli, 768, 12))["--head-start"] == "prior"
 
 
 def test_a_small_table_gets_more_epochs_and_a_large_one_does_not(cli):

@@ -26,9 +26,12 @@ TEST(Diagnosis, NoisyLabelsAreNoFaultWhileTheModelBeatsTheBaseline) {
   EXPECT_EQ(diagnose(run), Diagnosis::diverged);
 }
 
-TEST(Diagnosis, AtAUsualRateOnlyADeepModelIsStuckBecauseOfThatRate) {
+TEST(Diagnosis, AUsualRateIsBlamedOnlyIfTheModelIsDeepOrHasCollapsed) {
   Evidence run = run_ending_at(1, 1);
   EXPECT_EQ(diagnose(run), Diagnosis::undertrained);
+  run.has_collapsed = true;
+  EXPECT_EQ(diagnose(run), Diagnosis::diverged);
+  run.has_collapsed = false;
   run.is_fragile = true;
   EXPECT_EQ(diagnose(run), Diagnosis::diverged);
   run.effort.rate = 0.1;
