@@ -39,11 +39,10 @@ void drop_what_was_for_other_inputs(TrainOptions& file, bool is_a_runs, const Fl
 
 void drop_the_other_split(TrainOptions& file, const Flags& flags) {
   // With a fold column, a count that the user did not give is only what the earlier table had.
-  const auto is_default = [&](const char* name) { return std::ranges::count(file.earlier_defaults, name) > 0; };
-  if (is_default("folds") && !file.folding.fold_column.empty()) file.folding.folds.reset();
+  if (std::ranges::count(file.earlier_defaults, "folds") > 0 && !file.folding.fold_column.empty())
+    file.folding.folds.reset();
   if (!flags.has("valid-fraction")) return;
-  // Even the recorded value of 0 changes the split, since it drops the folds.
-  if (is_default("keep")) file.choosing.keep.clear();
+
   const bool has_folds = flags.has("folds") || flags.has("fold-column");
   if (!has_folds) file.folding = {.group = file.folding.group};
   if (flags.values.valid_fraction > 0.0) {
@@ -92,6 +91,8 @@ TrainOptions merge_config(TrainOptions file, bool is_a_runs, TrainOptions flags,
     if (value_of(of_flags.at(name)).dump() != before && value_of(by_hub_name.at(name)).dump() != before)
       sent.changed.insert(name);
   }
+  // Even the recorded value of 0 changes the split, since it drops the folds.
+  if (sent.has("valid-fraction") && file.folding.folds) sent.changed.insert("valid-fraction");
   for (const std::string& name : sent.given) {
     for (const std::string& other : in_file.at(name).rules.replaces) {
       if (in_file.contains(other)) copy_value(unset.at(other), in_file.at(other));

@@ -27,9 +27,10 @@ const OptionRules kNeedsLabels = {.needs_labels = true};
 
 // The default hyperparameters suit each other, so a change in any of these has all of them worked out again.
 OptionRules hyperparameter(OptionRules rules = {}) {
-  rules.default_follows.insert(
-      rules.default_follows.end(),
-      {"lr", "model", "random-init", "lora", "freeze", "optimizer", "batch-size", "train", "rows", "label", "task"});
+  rules.default_follows = {"lr",        "model",       "random-init", "lora",       "freeze",
+                           "optimizer", "batch-size",  "train",       "rows",       "label",
+                           "task",      "epochs",      "max-steps",   "valid",      "valid-fraction",
+                           "folds",     "fold-column", "metric",      "eval-every", "patience"};
   return rules;
 }
 
@@ -227,13 +228,13 @@ OptionGroup optimisation_group(Optimisation& options) {
            number("max-steps", &options.max_steps, "N", kCount, "replaces the epochs, for the schedule too"),
            number("batch-size", &options.batch_size, "N", kCount, "rows in an optimizer step"),
            number("lr", &options.lr, "RATE", {},
-                  "the peak learning rate; it gives the other options Trainer's defaults [by the model's size]",
+                  "the peak learning rate; giving it turns off the other chosen defaults [by the model's size]",
                   hyperparameter()),
            number("head-lr", &options.head_lr, "RATE", {},
                   "the peak rate of the head [higher for a new head; as --lr if that is given]", hyperparameter()),
            choice("head-start", options.head_start, {"random", "prior", "constant"},
-                  "a new output layer: Transformers' own, with the labels' prior as its bias, or with zero weights too "
-                  "[by the task; random with --lr]",
+                  "how a new output layer starts: prior gives it the bias of the best constant, and constant zero "
+                  "weights too [by the task; random with --lr]",
                   hyperparameter(kNeedsLabels)),
            number("layer-decay", &options.layer_decay, "X", {.highest = 1, .without_lowest = true},
                   "each layer's rate is this times that of the layer after it [1]"),
@@ -290,8 +291,7 @@ OptionGroup choosing_group(Choosing& options) {
                   "how often to evaluate [at each epoch's end; always after the last step]"),
            choice("keep", options.keep, {"best", "last"},
                   "which weights to keep [best; last with folds, or with few validation rows and no --lr]",
-                  hyperparameter(
-                      {.default_follows = {"folds", "fold-column", "valid", "patience", "eval-every", "metric"}})),
+                  hyperparameter()),
            number("patience", &options.patience, "N", kCount,
                   "stop after this many evaluations in a row that are no better")}};
 }

@@ -96,8 +96,12 @@ std::string report_page(const RunFolder& out, const RunFindings& findings,
   page += section("by", "Metrics by " + escaped(job.settings.data.tables.columns.by), tables_by_value(findings));
   page += history_sections(out, findings);
   page += prediction_sections(findings, read_at);
-  page += section("command", "Reproduce this run",
-                  element("pre", escaped_lines(without_absolute_paths(job.config.command), kCommandBytes)));
+  page += section(
+      "command", "Reproduce this run",
+      element("pre", escaped_lines(without_absolute_paths(job.config.command), kCommandBytes)) +
+          (job.tuning.chosen_flags.empty()
+               ? ""
+               : remark("The run chose " + element("code", escaped(job.tuning.chosen_flags, kCommandBytes)) + ".")));
   return page + "</main></body></html>\n";
 }
 

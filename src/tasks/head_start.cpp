@@ -5,18 +5,20 @@
 
 namespace tightfit {
 
-void start_at_prior(HeadStart start, std::span<const float> prior, size_t rows, OutputActivation activation,
-                    OutputStart& outputs) {
-  const bool is_softmax = activation == OutputActivation::softmax;
+std::vector<float> bounded_prior(const StepSource& steps, size_t rows, OutputActivation activation) {
+  std::vector<float> logits(steps.prior_logits().begin(), steps.prior_logits().end());
+  if (activation == OutputActivation::identity) return logits;
+  const float offset = activation == OutputActivation::softmax ? std::ranges::max(logits) : 0;
+  const float farthest = std::log(2 * static_cast<float>(rows));
+  for (float& logit : logits) logit = std::clamp(logit - offset, -farthest, farthest);
+  return logits;
+}
+
+void start_at_prior(HeadStart start, std::span<const float> prior, OutputActivation activation, OutputStart& outputs) {
   // A softmax compares its logits, and the kept ones have an offset of their own.
-  if (start == HeadStart::random || outputs.empty() ||
-      (is_softmax && !std::ranges::all_of(outputs, &OutputRow::is_new)))
-    return;
-  const float offset = is_softmax ? std::ranges::max(prior) : 0;
-  // A class that never occurs starts as if it had half a row.
-  const float farthest = activation == OutputActivation::identity ? INFINITY : std::log(2 * static_cast<float>(rows));
+  if (activation == OutputActivation::softmax && !std::ranges::all_of(outputs, &OutputRow::is_new)) return;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    outputs[i].new_bias = std::clamp(prior[i] - offset, -farthest, farthest);
+    outputs[i].new_bias = prior[i];
     outputs[i].has_zero_weights = start == HeadStart::constant;
   }
 }

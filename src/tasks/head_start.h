@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "metrics/scores.h"
 #include "model_files/output_start.h"
+#include "tasks/step_source.h"
 
 namespace tightfit {
 
@@ -15,8 +17,9 @@ enum class HeadStart : uint8_t {
   constant  // the weights are zero too, so the model starts as that prediction
 };
 
-// `prior` has the best constant logits of so many training rows.
-void start_at_prior(HeadStart start, std::span<const float> prior, size_t rows, OutputActivation activation,
-                    OutputStart& outputs);
+// Returns the best constant logits of so many training rows, where a class that never occurs counts as half a row.
+std::vector<float> bounded_prior(const StepSource& steps, size_t rows, OutputActivation activation);
+
+void start_at_prior(HeadStart start, std::span<const float> prior, OutputActivation activation, OutputStart& outputs);
 
 }  // namespace tightfit

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/wording.h"
+#include "data/cells/class_names.h"
+#include "data/cells/label_cells.h"
 #include "learner/learner_plan.h"
 #include "model_files/model_purpose.h"
 #include "model_files/weight_source.h"
@@ -58,9 +60,14 @@ bool has_every_output(const ModelFolder& folder, const Targets& targets) {
                                                                   "ForSequenceClassification") != std::string::npos;
   if (!is_classifier || !other_purpose_of(folder).empty()) return false;
   const ModelRecord stored = read_model_record(folder.config, std::nullopt);
-  return std::ranges::none_of(match_outputs(stored, static_cast<int64_t>(stored.labels.outputs()), targets.scheme(),
-                                            !targets.are_whole_numbers()),
-                              &OutputRow::is_new);
+  // A model from elsewhere may suit the table by its number of outputs alone, and yet know another task.
+  const std::vector<std::string>& classes = targets.scheme().classes;
+  const ClassIndex known(stored.labels.classes);
+  const auto is_known = [&](const std::string& name) { return known.find(name) && !parse_number(name); };
+  if (!stored.from_run && (classes.empty() || !std::ranges::all_of(classes, is_known))) return false;
+  const OutputStart outputs = match_outputs(stored, static_cast<int64_t>(stored.labels.outputs()), targets.scheme(),
+                                            !targets.are_whole_numbers());
+  return std::ranges::none_of(outputs, &OutputRow::is_new);
 }
 
 }  // namespace tightfit

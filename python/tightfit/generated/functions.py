@@ -183,10 +183,10 @@ def train(
         epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
         max_steps: replaces the epochs, for the schedule too
         batch_size: rows in an optimizer step [16]
-        lr: the peak learning rate; it gives the other options Trainer's defaults [by the model's size]
+        lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
         head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
-        head_start: a new output layer: Transformers' own, with the labels' prior as its bias, or with zero
-            weights too [by the task; random with `lr`]
+        head_start: how a new output layer starts: prior gives it the bias of the best constant, and constant
+            zero weights too [by the task; random with `lr`]
         layer_decay: each layer's rate is this times that of the layer after it [1]
         optimizer: lamb scales each tensor's step by its norm [adamw]
         weight_decay: never on biases or norms [0.01]
@@ -355,7 +355,7 @@ def pretrain(
         epochs: passes over the training rows [3]
         max_steps: replaces the epochs, for the schedule too
         batch_size: rows in an optimizer step [16]
-        lr: the peak learning rate; it gives the other options Trainer's defaults [by the model's size]
+        lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
         head_lr: the peak rate of the head [as `lr`]
         layer_decay: each layer's rate is this times that of the layer after it [1]
         optimizer: lamb scales each tensor's step by its norm [adamw]
@@ -576,10 +576,10 @@ def plan(
         epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
         max_steps: replaces the epochs, for the schedule too
         batch_size: rows in an optimizer step [16]
-        lr: the peak learning rate; it gives the other options Trainer's defaults [by the model's size]
+        lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
         head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
-        head_start: a new output layer: Transformers' own, with the labels' prior as its bias, or with zero
-            weights too [by the task; random with `lr`]
+        head_start: how a new output layer starts: prior gives it the bias of the best constant, and constant
+            zero weights too [by the task; random with `lr`]
         layer_decay: each layer's rate is this times that of the layer after it [1]
         optimizer: lamb scales each tensor's step by its norm [adamw]
         weight_decay: never on biases or norms [0.01]

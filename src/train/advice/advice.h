@@ -11,7 +11,8 @@
 
 namespace tightfit {
 
-Effort effort_of(const TrainingJob& job, int64_t steps);
+// Whether so many steps could have collapsed the model. If not, predictions that vary little are only undertrained.
+bool may_have_collapsed(const TrainingJob& job, int64_t steps);
 
 // Gathers what a fold's own training shows. The caller adds what the held-out rows do.
 Evidence evidence_of(const TrainingJob& job, const FoldResult& fold, const Curves& curves);
@@ -19,10 +20,8 @@ Evidence evidence_of(const TrainingJob& job, const FoldResult& fold, const Curve
 // Returns a warning with its remedy on a second line, or "" if all is well.
 std::string advice_on(const TrainingJob& job, const Evidence& evidence, const TrainResult& result);
 
-// Returns the flags that lower the job's rate, after it has diverged.
-std::string gentler_flags(const TrainingJob& job);
-// Returns the remedy for a loss that is no better than the prior's, while the run goes on.
-std::string remedy_for_a_stall(const TrainingJob& job);
+// Returns the flags to try when a fold learns nothing, and no more is known of why.
+std::string flags_for_a_stall(const TrainingJob& job);
 
 // Whether the model's --metric is worse than the baseline's.
 bool is_behind_baseline(const TrainingJob& job, const TrainResult& result);

@@ -12,11 +12,19 @@ constexpr double kWellLearnt = 0.25;
 // A model whose held-out loss is this far above its training loss gains nothing from fitting its rows better.
 constexpr double kGap = 0.25;
 
-constexpr int64_t kRowsToShowNoSignal = 30;
+constexpr int64_t kFewestRowsToJudge = 30;
+// With more outputs, the baseline's sample may have too few rows of each to learn from.
+constexpr size_t kMostOutputsOfASoundBaseline = 100;
+
+bool shows_no_signal(const HeldOutEvidence& held_out, const Effort& effort) {
+  const bool had_a_chance = effort.steps >= 1 || held_out.outputs <= kMostOutputsOfASoundBaseline;
+  return had_a_chance && held_out.rows >= kFewestRowsToJudge && !held_out.model_has_signal &&
+         !held_out.baseline_has_signal;
+}
 
 // The held-out loss of a good classifier rises too as it grows surer, so that alone is no fault.
 bool has_overfitted(const Curves& curves, const HeldOutEvidence& held_out) {
-  if (curves.last.loss > held_out.constant_loss) return true;
+  if (held_out.last_loss > held_out.constant_loss) return held_out.rows >= kFewestRowsToJudge;
   return curves.last.loss > 1.25 * curves.least.loss && held_out.score_has_fallen &&
          held_out.rows >= kRowsToCompareModels;
 }
@@ -34,19 +42,16 @@ Diagnosis diagnose(const Evidence& evidence) {
   const bool is_stuck = evidence.has_collapsed || (share > kNothingLearnt && is_confirmed);
   const bool has_unlearnt = share > kNothingLearnt && evidence.curves.least_share < kHalfLearnt;
   if (has_unlearnt || (is_stuck && effort.is_too_fast())) return Diagnosis::diverged;
-  if (held_out && held_out->rows >= kRowsToShowNoSignal && !held_out->model_has_signal &&
-      !held_out->baseline_has_signal)
-    return Diagnosis::no_signal;
-  if (is_stuck)
-    return (evidence.has_collapsed || evidence.is_fragile) && effort.rate > 0.5 ? Diagnosis::diverged
-                                                                                : Diagnosis::undertrained;
+  if (held_out && shows_no_signal(*held_out, effort)) return Diagnosis::no_signal;
+  if (is_stuck) return evidence.is_fragile ? Diagnosis::diverged : Diagnosis::undertrained;
   if (!held_out) return Diagnosis::healthy;
 
-  const double held_out_share = evidence.curves.last.loss / held_out->constant_loss;
+  const double held_out_share = held_out->last_loss / held_out->constant_loss;
   if (share < held_out_share - kGap)
     return has_overfitted(evidence.curves, *held_out) ? Diagnosis::overfitted : Diagnosis::healthy;
   if (!held_out->is_behind_baseline || share < kWellLearnt) return Diagnosis::healthy;
-  return effort.is_too_fast() ? Diagnosis::diverged : Diagnosis::undertrained;
+  if (!effort.is_too_fast()) return Diagnosis::undertrained;
+  return share > kHalfLearnt ? Diagnosis::diverged : Diagnosis::healthy;
 }
 
 }  // namespace tightfit

@@ -21,6 +21,8 @@ struct Effort {
 struct HeldOutEvidence {
   int64_t rows = 0;
 
+  size_t outputs = 1;
+  double last_loss = 0;  // of the last weights, which need not be the kept ones
   double constant_loss = 0;
   bool model_has_signal = false;  // its predictions are clearly better than chance
   bool baseline_has_signal = false;
@@ -32,7 +34,7 @@ struct Evidence {
   Curves curves;
   Effort effort;
   bool has_collapsed = false;
-  bool is_fragile = false;  // a deep pre-trained model may collapse even at a usual rate
+  bool is_fragile = false;  // the model is of a kind that may collapse at the rate that it had
   std::optional<HeldOutEvidence> held_out;
 };
 

@@ -56,7 +56,7 @@ void add_multiple(float factor, std::span<const float> values, std::span<float> 
 
 LinearBaseline::LinearBaseline(const BaselineJob& job)
     : job_(job),
-      prior_(job.steps.prior_logits()),
+      prior_(job.prior),
       features_(buckets_for(job.train), job.vocabulary_size, job.train.request.text.size() == 2),
       weights_(buckets_for(job.train) * prior_.size()),
       logits_(prior_.size()),
@@ -78,7 +78,8 @@ LinearBaseline::LinearBaseline(const BaselineJob& job)
 
 size_t LinearBaseline::bytes(const Dataset& train, int64_t longest_row) {
   const size_t buckets = buckets_for(train);
-  return (buckets + 4) * train.targets.outputs() * sizeof(float) + NgramFeatures::bytes(buckets, longest_row);
+  return (buckets + 4) * train.targets.outputs() * sizeof(float) + NgramFeatures::bytes(buckets, longest_row) +
+         train.tokens.rows() * sizeof(uint32_t);
 }
 
 void LinearBaseline::predict(std::span<const int32_t> ids, std::span<float> logits) {
@@ -128,7 +129,7 @@ int LinearBaseline::passes_that_generalise(std::span<uint32_t> sample) {
       const Example& row = example(number);
       loss += loss_of(row, features_.of(row.ids), INFINITY);
     }
-    if (loss >= least) continue;
+    if (std::isnan(loss) || loss >= least) continue;
     least = loss;
     best = passes;
   }

@@ -17,7 +17,8 @@ namespace tightfit {
 struct BaselineJob {
   const Dataset& train;
   std::span<const uint32_t> rows;
-  StepSource& steps;  // gives those rows the targets and weights that the model had
+  StepSource& steps;             // gives those rows the targets and weights that the model had
+  std::span<const float> prior;  // is added to every row's logits
   LossKind loss;
   int64_t vocabulary_size;
   uint64_t seed;
@@ -44,7 +45,7 @@ class LinearBaseline {
   const Example& example(const uint32_t& row) { return job_.steps.examples({&row, 1}, 0).front(); }
 
   BaselineJob job_;
-  std::span<const float> prior_;  // is added to every row's logits
+  std::span<const float> prior_;
   NgramFeatures features_;
   std::vector<float> weights_;  // one for each bucket and output
   double mean_row_weight_ = 0;

@@ -46,6 +46,9 @@ void report_header(const TrainingJob& job, const FoldSchedule& fold, Observer& o
                                      with_commas(schedule.total_steps), counted(job.settings.steps.batch_size, "row"),
                                      schedule.peak, with_commas(schedule.warmup_steps)));
   if (!job.tuning.chosen_flags.empty()) observer.fact("chosen", job.tuning.chosen_flags);
+  if (job.tuning.has_given_rate && !job.tuning.has_given_length && job.data.train.has_targets())
+    observer.note(
+        "With --lr, the other defaults are plain ones. Without it, they are chosen for this model and table.");
   if (schedule.warmup_steps >= schedule.total_steps) {
     observer.note("The run ends within its warm-up, whose first step has a rate of 0. Pass --warmup 0 for none.");
   }
@@ -61,7 +64,7 @@ void suggest_a_larger_batch(const TrainingJob& job, const FoldSchedule& fold, in
   if (batch_size * factor > std::ssize(fold.split.train)) return;
   // --lr would switch the other defaults off, and the default rate follows the batch size by itself.
   const std::string rate =
-      job.tuning.chosen_flags.starts_with("--lr ")
+      !job.tuning.has_given_rate
           ? ""
           : fmt::format(" --lr {:.2g}", fold.schedule.peak * std::sqrt(static_cast<double>(factor)));
   observer.note(fmt::format(

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/splits/split.h"
@@ -47,6 +48,8 @@ Tuning resolve_hyperparameters(const TrainingData& data, const ModelFolder& mode
                           data.task->is_learnt_by(model, data.train.targets);
   Tuning tuning = {.advised = advised_hyperparameters(resolved, {*model.architecture, *data.task, has_learnt,
                                                                  std::ssize(split.train), std::ssize(split.valid)}),
+                   .steps_per_epoch = divide_up(std::ssize(split.train), resolved.optimisation.batch_size),
+                   .has_given_rate = resolved.optimisation.lr.has_value(),
                    .has_given_length = resolved.optimisation.epochs || resolved.optimisation.max_steps};
   tuning.chosen_flags = fill_in_hyperparameters(resolved, tuning.advised);
   return tuning;
@@ -145,7 +148,8 @@ OutputStart TrainingJob::output_start(int32_t fold) const {
   const std::vector<uint32_t> rows = data.split(fold).train;
   OutputStart outputs = task().output_start({model.of_fold(fold), learner, data.train, rows});
   if (settings.head_start != HeadStart::random)
-    start_at_prior(settings.head_start, steps(rows)->prior_logits(), rows.size(), task().activation(), outputs);
+    start_at_prior(settings.head_start, bounded_prior(*steps(rows), rows.size(), task().activation()),
+                   task().activation(), outputs);
   return outputs;
 }
 

@@ -41,8 +41,10 @@ struct StartingModel {
 
 // Records how a run's hyperparameters came about, for the header and the advice.
 struct Tuning {
-  Hyperparameters advised;        // what a run with none of those flags would have
-  std::string chosen_flags;       // those that the user left out, with the values that they got
+  Hyperparameters advised;      // what a run with none of those flags would have
+  std::string chosen_flags;     // those that the user left out, with the values that they got
+  int64_t steps_per_epoch = 1;  // of the first fold
+  bool has_given_rate = false;
   bool has_given_length = false;  // by --epochs or --max-steps
 };
 

@@ -61,7 +61,7 @@ class FoldMerger {
     result_.warnings.push_back(fmt::format(
         "the mean of the folds leaves out those that have collapsed: {}. Their rows are still in oof.csv and in its "
         "metrics.\nTrain those into another --out with {}, and give predict the folders of all the sound folds.",
-        fmt::join(collapsed, ", "), gentler_flags(job_)));
+        fmt::join(collapsed, ", "), flags_for_a_stall(job_)));
     observer_.warning(result_.warnings.back());
   }
 
@@ -123,9 +123,9 @@ class FoldMerger {
     const auto is_sound = [&](size_t index) { return !result_.folds[index].collapsed; };
     if (std::ranges::any_of(scored_, is_sound)) return write_run_submission(out_, job_, logits, observer_);
     if (!job_.submission) return;
-    result_.warnings.push_back(
-        fmt::format("no submission is written, since every row has the same prediction.\n{}",
-                    result_.finished ? "Train again as the next warning advises." : "Go on with --resume."));
+    result_.warnings.push_back(fmt::format(
+        "no submission is written, since every row has the same prediction.\n{}",
+        result_.finished ? fmt::format("Train again with {}.", flags_for_a_stall(job_)) : "Go on with --resume."));
     observer_.warning(result_.warnings.back());
   }
 

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/wording.h"
 #include "data/splits/split.h"
 #include "metrics/collapse.h"
 #include "metrics/metrics.h"
 #include "models/architecture.h"
+#include "tasks/head_start.h"
 #include "train/advice/advice.h"
 #include "train/advice/diagnosis.h"
 #include "train/baseline/linear_baseline.h"
@@ -24,8 +26,9 @@ void predict_with_baseline(const TrainingJob& job, const FoldResult& fold, std::
   const Architecture& model = *job.model.first.architecture;
   const double flops =
       6 * static_cast<double>(model.parameters_outside_embeddings()) * static_cast<double>(fold.tokens);
+  const std::vector<float> prior = bounded_prior(*steps, split.train.size(), job.task().activation());
   LinearBaseline baseline(
-      {job.data.train, split.train, *steps, job.learner.loss, model.vocabulary_size(), job.learner.seed, flops});
+      {job.data.train, split.train, *steps, prior, job.learner.loss, model.vocabulary_size(), job.learner.seed, flops});
   std::vector<int32_t> ids;
   for (const uint32_t row : split.valid) {
     ids.clear();
@@ -39,13 +42,15 @@ void predict_with_baseline(const TrainingJob& job, const FoldResult& fold, std::
 
 // All folds share one constant, since their own would differ in a way that runs against their held-out labels.
 void predict_the_prior(const TrainingJob& job, int64_t fold, Outputs& logits) {
-  const std::unique_ptr<StepSource> steps = job.steps(job.data.split(static_cast<int32_t>(fold)).train);
-  std::vector<float> prior(steps->prior_logits().begin(), steps->prior_logits().end());
+  const std::vector<uint32_t> rows = job.data.split(static_cast<int32_t>(fold)).train;
+  // The metrics have the task's plain loss, whatever the run trained with.
+  const std::unique_ptr<StepSource> steps = job.task().steps({}, {job.model.first, job.learner, job.data.train, rows});
+  std::vector<float> prior = bounded_prior(*steps, rows.size(), job.task().activation());
   steps->restore_scale(prior);
   for (size_t row = 0; row < logits.rows(); ++row) std::ranges::copy(prior, logits.of_rows(row, row + 1).begin());
 }
 
-void report_standing(const TrainingJob& job, const TrainResult& result, Observer& observer) {
+void report_standing(const TrainingJob& job, const TrainResult& result, int64_t rows, Observer& observer) {
   const std::string& chosen = job.settings.selection.metric;
   const std::string metric = result.metrics.contains(chosen) && result.baseline_metrics.contains(chosen) &&
                                      result.constant_metrics.contains(chosen)
@@ -53,14 +58,15 @@ void report_standing(const TrainingJob& job, const TrainResult& result, Observer
                                  : "loss";
   observer.fact(
       "baseline",
-      fmt::format("{} {:.4f} for a linear model of n-grams, and {:.4f} for a constant; the model has {:.4f}{}", metric,
-                  result.baseline_metrics.at(metric), result.constant_metrics.at(metric), result.metrics.at(metric),
-                  is_behind_baseline(job, result) ? ", and loses to the baseline" : ""));
+      fmt::format(
+          "{} {:.4g} for a linear model of n-grams, and {:.4g} for a constant; the model has {:.4g} on those {}{}",
+          metric, result.baseline_metrics.at(metric), result.constant_metrics.at(metric), result.metrics.at(metric),
+          counted(rows, "row"), is_behind_baseline(job, result) ? ", and loses to the baseline" : ""));
 }
 
-HeldOutEvidence compare_with_baselines(const TrainingJob& job, std::span<const ScoredFold> folds,
-                                       const ScoredFold& judged, const ScoredRows& held_out, TrainResult& result,
-                                       Observer& observer) {
+std::optional<HeldOutEvidence> compare_with_baselines(const TrainingJob& job, std::span<const ScoredFold> folds,
+                                                      const ScoredFold& judged, const ScoredRows& held_out,
+                                                      TrainResult& result, Observer& observer) {
   const Task& task = job.task();
   Outputs logits{held_out.outputs.starts};
   const ScoredRows other{held_out.targets, held_out.rows, logits};
@@ -68,7 +74,8 @@ HeldOutEvidence compare_with_baselines(const TrainingJob& job, std::span<const S
   result.constant_metrics = task.score(other);
   for (const ScoredFold& fold : folds) predict_with_baseline(job, fold.result, held_out.rows, logits);
   result.baseline_metrics = task.score(other);
-  report_standing(job, result, observer);
+  if (!result.baseline_metrics.contains("loss") || !result.constant_metrics.contains("loss")) return std::nullopt;
+  report_standing(job, result, std::ssize(held_out.rows), observer);
 
   const double constant_loss = result.constant_metrics.at("loss");
   // Labels that are all alike cannot show that there is no signal.
@@ -78,13 +85,16 @@ HeldOutEvidence compare_with_baselines(const TrainingJob& job, std::span<const S
   };
   const Curves& curves = judged.curves;
   const double gain = curves.last.score - curves.least.score;
-  return {.rows = std::ssize(held_out.rows),
-          .constant_loss = constant_loss,
-          .model_has_signal = has_signal(held_out, result.metrics),
-          .baseline_has_signal = has_signal(other, result.baseline_metrics),
-          .is_behind_baseline = is_behind_baseline(job, result),
-          .score_has_fallen = judged.result.kept_step == curves.last.step &&
-                              (higher_is_better(job.settings.selection.metric) ? gain < 0 : gain > 0)};
+  const bool has_kept_the_last = judged.result.kept_step == curves.last.step;
+  return HeldOutEvidence{
+      .rows = std::ssize(held_out.rows),
+      .outputs = task.width(),
+      .last_loss = has_kept_the_last ? result.metrics.at("loss") : curves.last.loss,
+      .constant_loss = constant_loss,
+      .model_has_signal = has_signal(held_out, result.metrics),
+      .baseline_has_signal = has_signal(other, result.baseline_metrics),
+      .is_behind_baseline = is_behind_baseline(job, result),
+      .score_has_fallen = has_kept_the_last && (higher_is_better(job.settings.selection.metric) ? gain < 0 : gain > 0)};
 }
 
 }  // namespace
@@ -100,7 +110,9 @@ void review_run(const TrainingJob& job, std::span<const ScoredFold> folds, const
     evidence.held_out = compare_with_baselines(job, folds, judged, held_out, result, observer);
 
   // A fold of an earlier version has no curves, and its own warnings instead.
-  if (!judged.result.finished || judged.curves.steps == 0) return;
+  if (judged.curves.steps == 0) return;
+  // A run that --max-time has stopped may yet come right, unless it has collapsed.
+  if (!judged.result.finished && !(judged.result.collapsed && may_have_collapsed(job, judged.result.steps))) return;
   const std::string advice = advice_on(job, evidence, result);
   if (advice.empty()) return;
   result.warnings.push_back(advice);

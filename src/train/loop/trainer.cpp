@@ -171,7 +171,7 @@ std::vector<std::vector<float>> Trainer::export_and_predict(FoldSchedule& fold, 
 bool Trainer::collapses(FoldSchedule& fold, const Outputs& held_out_logits, int64_t steps) const {
   const Task& task = job_.task();
   // A model that has hardly been trained varies little too, but in the right direction.
-  const bool is_untrained = effort_of(job_, steps).is_slight();
+  const bool is_untrained = !may_have_collapsed(job_, steps);
   const auto shows_collapse = [&](const ScoredRows& set) {
     return is_untrained ? are_all_alike(set.outputs) : has_collapsed(set, task.activation());
   };

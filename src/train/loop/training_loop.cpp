@@ -184,10 +184,11 @@ void TrainingLoop::watch_loss(const Unfinished& step) {
   if (!watch.add(entry.step, entry.loss, *step.prior_loss, fold_.schedule)) return;
   progress_.curves.has_stalled = true;
   // The model may yet learn, so this is not recorded. The advice at the end of the run takes its place.
-  observer_.warning(
-      job_.about(fold_.number, fmt::format("at step {}, the training loss ({:.4g}) is no better than that of the "
-                                           "labels' prior ({:.4g}), which ignores the text.\n{}",
-                                           entry.step, watch.loss, watch.prior_loss, remedy_for_a_stall(job_))));
+  observer_.warning(job_.about(
+      fold_.number,
+      fmt::format("at step {}, the training loss ({:.4g}) is no better than that of the labels' prior ({:.4g}), which "
+                  "ignores the text.\nIf that lasts, check the text and label columns, or start again with {}.",
+                  entry.step, watch.loss, watch.prior_loss, flags_for_a_stall(job_))));
 }
 
 void TrainingLoop::warn(std::string_view text) {

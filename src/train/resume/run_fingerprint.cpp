@@ -88,18 +88,17 @@ std::vector<std::string> differences(const RunFingerprint& earlier, const RunFin
   std::vector<std::string> found;
   // An option that the earlier version lacked is not compared.
   const Json options = now.options;
+  // A changed option may change what is read, and is then the better explanation.
+  bool changes_reading = false;
   for (const auto& [key, value] : earlier.options) {
     if (value.dump() == options[key].dump()) continue;
+    // The defaults of these follow from the rows, so there it may be the other way round.
+    changes_reading |= key != "epochs" && key != "head_lr" && key != "keep";
     std::string flag = key;
     std::ranges::replace(flag, '_', '-');
     found.push_back(fmt::format("--{} was {}, and is {}", printable(flag), spelled(value), spelled(options[key])));
   }
-  // A changed option changes what is read, and is then the better explanation. The default epochs and head rate follow
-  // from the rows, however, so there it may be the other way round.
-  const auto follows_the_rows = [](const std::string& text) {
-    return text.starts_with("--epochs ") || text.starts_with("--head-lr ") || text.starts_with("--keep ");
-  };
-  if (!std::ranges::all_of(found, follows_the_rows)) return found;
+  if (changes_reading) return found;
   const Json contents = now.contents;
   const auto rows = [](const Json& count) { return count.is_null() ? "not given" : count.dump() + " rows long"; };
   for (const auto& [what, digest] : earlier.contents) {

@@ -16,7 +16,7 @@ namespace tightfit {
 TrainOptions with_defaults(TrainOptions options, const RunRules& rules, const ModelFolder& folder,
                            const Compute& compute);
 
-// Takes the advised values, or Trainer's if the user has given --lr, and returns those that it filled in as flags.
+// Takes the advised values, or the plain ones if the user has given --lr, and returns those that it filled in as flags.
 std::string fill_in_hyperparameters(TrainOptions& options, const Hyperparameters& advised);
 
 // Refuses --sample-submission or --submit without what it needs. It reads no file.

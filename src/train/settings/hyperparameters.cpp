@@ -58,7 +58,8 @@ Hyperparameters advised_hyperparameters(const TrainOptions& options, const JobSh
   // Choosing among evaluations on a few rows picks noise, and the last weights have had the whole decay of the rate.
   // Whoever sets how to choose, however, wants a choice.
   const Choosing& choosing = options.choosing;
-  const bool chooses = choosing.patience || choosing.eval_every || !choosing.metric.empty();
+  const bool has_own_metric = !choosing.metric.empty() && std::ranges::count(options.earlier_defaults, "metric") == 0;
+  const bool chooses = choosing.patience || choosing.eval_every || has_own_metric;
   if (job.held_out_rows < kRowsToCompareModels && !chooses) advised.keep = "last";
 
   // A model that has learnt with dropout predicts on another scale without it. That moves no class, but every amount.

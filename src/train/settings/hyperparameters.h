@@ -20,7 +20,7 @@ struct JobShape {
   int64_t held_out_rows = 0;
 };
 
-// Each field is the flag of the same name, and its initial value is the default of a run with --lr.
+// Each field is the flag of the same name, and its initial value is its default beside --lr.
 struct Hyperparameters {
   double lr = 0;
   std::optional<double> head_lr;

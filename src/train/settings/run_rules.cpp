@@ -1,5 +1,6 @@
 #include "train/settings/run_rules.h"
 
+#include "base/error.h"
 #include "data/labels/label_scheme.h"
 #include "ranks/ranks.h"
 
@@ -22,6 +23,8 @@ void follow_rules(TrainOptions& options, const RunRules& rules) {
   const bool was_default = earlier.has("lora") ? rate == 2e-4 : rate == 2e-5 || rate == 1e-5;
   if (!options.optimisation.lr && was_default) options.optimisation.lr = rate;
   if (options.pretraining.enabled) return;
+  if (const std::string& start = options.optimisation.head_start; !start.empty() && start != "random")
+    refuse("--head-start: the run that is resumed began with a random head.\nLeave it out, or name another --out.");
   options.optimisation.head_start = "random";
   if (!rules.are_first()) return;
   if (options.task.empty()) options.task = earlier.text("task", "");

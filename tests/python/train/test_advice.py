@@ -35,7 +35,7 @@ def noisy(rows, share):
 
 @pytest.mark.parametrize("label", ["liked", "subject", "length"])
 def test_a_rate_that_is_too_low_is_raised(cli, label):
-    runs = Runs(cli, distinct_reviews(400), label=label, lr=2e-6, epochs=None)
+    runs = Runs(cli, distinct_reviews(1000), label=label, lr=2e-6, epochs=None)
     assert runs.advice.startswith("the model is undertrained")
     assert not runs.first["folds"][0]["collapsed"]
     assert float(runs.advised_flags()[1]) > 1e-4
@@ -52,16 +52,31 @@ def test_a_run_that_is_too_short_is_lengthened(cli):
 @pytest.mark.parametrize("held_out", [0.1, 0])
 def test_a_rate_that_is_too_high_is_lowered(cli, held_out):
     test = cli.write("test.csv", distinct_reviews(40, start=400))
-    runs = Runs(cli, distinct_reviews(400), lr=0.5, epochs=6, valid_fraction=held_out, test=test, keep="last")
+    runs = Runs(cli, distinct_reviews(400), lr=0.5, epochs=10, valid_fraction=held_out, test=test, keep="last")
     assert runs.advice.startswith("training has diverged")
     second = runs.follow_the_advice()
     assert second["test_metrics"]["loss"] < 0.3 * runs.first["test_metrics"]["loss"]
     assert not [warning for warning in second["warnings"] if "diverged" in warning]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_short_run_on_a_rare_class_is_not_called_collapsed(cli, seed):
+    rows = [row | {"rare": int("very very awful" in row["text"])} for row in distinct_reviews(300)]
+    runs = Runs(cli, rows, label="rare", lr=None, epochs=2, seed=seed)
+    assert not runs.first["folds"][0]["collapsed"]
+    assert runs.advice.startswith("the model is undertrained")
+
+
+def test_the_advised_flags_give_the_run_of_the_defaults(cli):
+    runs = Runs(cli, distinct_reviews(200), label="length", lr=1e-6, epochs=None)
+    advised = runs.follow_the_advice()["metrics"]
+    cli.train(train=cli.folder / "rows.csv", label="length", lr=None, epochs=None, overwrite=True)
+    assert read_json(cli.out / "summary.json")["metrics"] == advised
+
+
 def test_a_run_that_overfits_is_shortened(cli):
     runs = Runs(cli, noisy(300, 0.2), lr=3e-3, epochs=60, keep="last", valid_fraction=0.4)
-    assert runs.advice.startswith("the model has overfitted")
+    assert runs.advice.startswith("training has overfitted")
     assert runs.follow_the_advice()["metrics"]["loss"] < 0.7 * runs.first["metrics"]["loss"]
 
 
@@ -90,7 +105,7 @@ def test_a_warning_that_the_run_disproves_is_in_neither_the_summary_nor_the_repo
     # No single token gives the label away, so the loss stays at the prior's for a long time.
     pairs = ["red red", "red blue", "blue blue", "blue red"]
     rows = [{"text": f"{n} {pairs[n % 4]}", "liked": n % 2} for n in range(400)]
-    done = cli.train(train=cli.write("rows.csv", rows), lr=1e-4, epochs=150, metric="accuracy")
+    done = cli.train(train=cli.write("rows.csv", rows), lr=1e-4, epochs=200, metric="accuracy")
     assert "no better than that of the labels' prior" in done.stderr
     summary = read_json(cli.out / "summary.json")
     assert summary["metrics"]["accuracy"] == 1

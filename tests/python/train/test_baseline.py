@@ -90,5 +90,12 @@ def test_a_run_has_the_same_baseline_however_its_folds_were_trained(cli):
     assert json.loads(done.stdout)["baseline_metrics"] == whole["baseline_metrics"]
 
 
+def test_the_constant_is_the_best_for_the_metrics_whatever_the_loss(cli):
+    plain, balanced = (
+        summary_of(cli, distinct_reviews(200), label="strong", class_weight=weight) for weight in (None, "balanced")
+    )
+    assert balanced["constant_metrics"] == plain["constant_metrics"]
+
+
 def test_there_is_none_without_held_out_rows(cli):
     assert "baseline_metrics" not in summary_of(cli, distinct_reviews(40), valid_fraction=0)

@@ -6,7 +6,8 @@ import math
 import pytest
 from safetensors.numpy import load_file
 
-from cli_support import column, distinct_reviews, read_json, read_table, results_in, steps_of
+from cli_support import column, distinct_reviews, flags, read_json, read_table, results_in, steps_of
+from report_support import read_report
 from tiny_models import make_tiny_model
 
 UNTUNED = {"lr": None, "epochs": None}
@@ -22,8 +23,8 @@ def hyperparameters_of(run):
 def chosen(cli, **options):
     """What `plan` would choose, by the flag."""
     words = json.loads(cli.tightfit("plan", *cli.train_words(**UNTUNED | options)[1:], "--json").stdout)
-    flags = words["chosen_flags"].split()
-    return {flag: value if value.isalpha() else float(value) for flag, value in zip(*[iter(flags)] * 2, strict=True)}
+    pairs = words["chosen_flags"].split()
+    return {flag: value if value.isalpha() else float(value) for flag, value in zip(*[iter(pairs)] * 2, strict=True)}
 
 
 def shaped(cli, width, layers, family="bert"):
@@ -38,10 +39,11 @@ def shaped(cli, width, layers, family="bert"):
 @pytest.mark.parametrize("label", ["liked", "subject", "score", ["liked", "strong"]])
 def test_the_printed_flags_give_the_same_run(cli, label):
     said = cli.train(label=label, **UNTUNED).stderr
-    flags = next(line for line in said.splitlines() if line.startswith("chosen")).split()[1:]
-    assert "--lr" in flags
+    printed = next(line for line in said.splitlines() if line.startswith("chosen")).split()[1:]
+    assert "--lr" in printed
+    assert " ".join(printed) in read_report(cli.out).section("command").text
     again = cli.folder / "again"
-    assert "chosen" not in cli.tightfit(*cli.train_words(label=label, out=again, **UNTUNED), *flags).stderr
+    assert "chosen" not in cli.tightfit(*cli.train_words(label=label, out=again, **UNTUNED), *printed).stderr
     assert results_in(again) == results_in(cli.out)
 
     cli.tightfit("train", "--config", cli.out / "config.json", "--out", again, "--overwrite")
@@ -140,6 +142,27 @@ def test_a_config_has_its_defaults_worked_out_again_when_their_grounds_change(cl
     assert hyperparameters_of(again) == TRAINERS | {"lr": 1e-3}
     other = cli.tightfit("plan", "--config", config, "--model", shaped(cli, 1024, 24)["model"], "--json").stdout
     assert "--lr 1.2e-05" in json.loads(other)["chosen_flags"]
+
+
+@pytest.mark.parametrize("option", [{"batch_size": 4}, {"valid_fraction": 0.2}, {"valid_fraction": 0.1}, {"epochs": 2}])
+def test_a_config_with_one_flag_changed_chooses_as_a_new_run_does(cli, option):
+    cli.train(**UNTUNED)
+    cli.tightfit("train", "--config", cli.out / "config.json", *flags(**option, out=cli.folder / "changed"))
+    cli.train(out=cli.folder / "new", **UNTUNED | option)
+    assert hyperparameters_of(cli.folder / "changed") == hyperparameters_of(cli.folder / "new")
+
+
+def test_a_config_resumes_its_run_on_a_table_that_has_moved(cli):
+    cli.train(max_time="0.001s", **UNTUNED)
+    moved = cli.table.rename(cli.folder / "moved.csv")
+    said = cli.tightfit("train", "--config", cli.out / "config.json", "--train", moved, "--resume").stderr
+    assert "after step 1 of" in said
+
+
+def test_a_classifier_from_elsewhere_knows_the_task_only_if_it_names_the_classes(cli):
+    model = make_tiny_model(cli.folder / "moods", "bert", head=True, id2label={0: "sad", 1: "happy"})
+    assert chosen(cli, model=model, label="mood")["--epochs"] == 3
+    assert chosen(cli, model=model, label="strong") == chosen(cli, label="strong")
 
 
 def test_an_untuned_run_resumes_to_the_same_weights_and_advice(cli):

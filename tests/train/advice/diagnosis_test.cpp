@@ -13,8 +13,11 @@ Evidence run_ending_at(double training, double held_out) {
                      .least_share = training,
                      .least = {100, held_out},
                      .last = {100, held_out}},
-          .held_out = HeldOutEvidence{
-              .rows = 500, .constant_loss = 1, .model_has_signal = held_out < 0.95, .baseline_has_signal = true}};
+          .held_out = HeldOutEvidence{.rows = 500,
+                                      .last_loss = held_out,
+                                      .constant_loss = 1,
+                                      .model_has_signal = held_out < 0.95,
+                                      .baseline_has_signal = true}};
 }
 
 TEST(Diagnosis, NoisyLabelsAreNoFaultWhileTheModelBeatsTheBaseline) {
@@ -26,12 +29,11 @@ TEST(Diagnosis, NoisyLabelsAreNoFaultWhileTheModelBeatsTheBaseline) {
   EXPECT_EQ(diagnose(run), Diagnosis::diverged);
 }
 
-TEST(Diagnosis, AUsualRateIsBlamedOnlyIfTheModelIsDeepOrHasCollapsed) {
+TEST(Diagnosis, AUsualRateIsBlamedOnlyIfTheModelIsFragile) {
   Evidence run = run_ending_at(1, 1);
   EXPECT_EQ(diagnose(run), Diagnosis::undertrained);
   run.has_collapsed = true;
-  EXPECT_EQ(diagnose(run), Diagnosis::diverged);
-  run.has_collapsed = false;
+  EXPECT_EQ(diagnose(run), Diagnosis::undertrained);
   run.is_fragile = true;
   EXPECT_EQ(diagnose(run), Diagnosis::diverged);
   run.effort.rate = 0.1;
@@ -52,6 +54,22 @@ TEST(Diagnosis, AHeldOutLossThatRisesCountsOnlyIfTheScoreFallsOnEnoughRows) {
   EXPECT_EQ(diagnose(run), Diagnosis::overfitted);
   run.held_out->rows = 50;
   EXPECT_EQ(diagnose(run), Diagnosis::healthy);
+}
+
+TEST(Diagnosis, AFewRowsCannotShowOverfitting) {
+  Evidence run = run_ending_at(0.05, 1.5);
+  EXPECT_EQ(diagnose(run), Diagnosis::overfitted);
+  run.held_out->rows = 3;
+  EXPECT_EQ(diagnose(run), Diagnosis::healthy);
+}
+
+TEST(Diagnosis, AShortRunOnManyClassesCannotShowThatThereIsNoSignal) {
+  Evidence run = run_ending_at(1, 1);
+  run.held_out->baseline_has_signal = false;
+  run.effort.steps = 0.4;
+  EXPECT_EQ(diagnose(run), Diagnosis::no_signal);
+  run.held_out->outputs = 1000;
+  EXPECT_EQ(diagnose(run), Diagnosis::undertrained);
 }
 
 TEST(Diagnosis, AFewRowsCannotShowThatThereIsNoSignal) {
