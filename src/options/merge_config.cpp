@@ -29,7 +29,6 @@ void drop_what_was_for_other_inputs(TrainOptions& file, bool is_a_runs, const Fl
   if (flags.has("task") && !takes_positive(flags.values.task)) file.positive.clear();
   if (flags.has("task") && !takes_amounts(flags.values.task)) file.label_transform.clear();
   if (flags.changes("label") && !file.columns.label.empty()) file.columns.label_names.clear();
-
   if (is_a_runs && (flags.changes("model") || flags.changes("tokenizer"))) file.tokenizing.pad_id.reset();
   // A run's choices were made for its own labels, even those that its user made.
   if (is_a_runs && flags.changes("label")) file.columns.missing_label.clear();

@@ -64,9 +64,9 @@ void suggest_a_larger_batch(const TrainingJob& job, const FoldSchedule& fold, in
   if (batch_size * factor > std::ssize(fold.split.train)) return;
   // --lr would switch the other defaults off, and the default rate follows the batch size by itself.
   const std::string rate =
-      !job.tuning.has_given_rate
-          ? ""
-          : fmt::format(" --lr {:.2g}", fold.schedule.peak * std::sqrt(static_cast<double>(factor)));
+      job.tuning.has_given_rate
+          ? fmt::format(" --lr {:.2g}", fold.schedule.peak * std::sqrt(static_cast<double>(factor)))
+          : "";
   observer.note(fmt::format(
       "Each device gets only about {:.0f} tokens a step. --batch-size {}{} would keep them busy, in fewer steps.",
       tokens, batch_size * factor, rate));

@@ -127,7 +127,6 @@ void resolve_splitting(TrainOptions& options) {
   if (!options.valid_fraction) options.valid_fraction = options.valid.empty() && !cross_validates(options) ? 0.1 : 0;
 
   const Choosing& choosing = options.choosing;
-
   const auto needs_validation = [&](bool given, std::string_view flag) {
     if (!given || has_one_split(options) || cross_validates(options)) return;
     refuse("{}: there are no validation rows to go by.\nPass --valid FILE or --valid-fraction, or leave it out.", flag);

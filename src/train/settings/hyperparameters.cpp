@@ -80,7 +80,7 @@ Hyperparameters advised_hyperparameters(const TrainOptions& options, const JobSh
   advised.head_lr = to_two_digits(uses_lamb ? 2 * advised.lr : std::max(advised.lr, head_rate));
 
   // With the prior as the bias, the first steps need not bend the body to learn which classes are common. Zero weights
-  // spare a regression the noise of a random direction too. But they first learn only what all rows share, which can
+  // spare a regression the noise of a random direction too. But they first learn only what all rows share, which may
   // collapse a deep or a new body, and LAMB hardly moves them.
   const bool is_sturdy = !options.random_init && job.model.layers() < kDeep && !uses_lamb;
   advised.head_start = is_regression && is_sturdy ? "constant" : "prior";
