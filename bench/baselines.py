@@ -34,9 +34,9 @@ def tfidf_features(job: SmallJob, tables: list[pd.DataFrame]) -> list[Any]:
     return features
 
 
-@torch.inference_mode()
 def frozen_features(job: SmallJob, tables: list[pd.DataFrame], name: str, max_length: int) -> list[Any]:
     """Returns the mean of each row's last hidden states."""
+    torch.set_grad_enabled(False)
     tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
     features = []
     for table in tables:
