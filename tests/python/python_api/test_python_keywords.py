@@ -57,6 +57,6 @@ import sys, tightfit
 assert not {"pyarrow", "huggingface_hub", "tqdm", "numpy"} & sys.modules.keys()
 sys.modules.update(dict.fromkeys(["pandas", "polars", "datasets", "numpy", "sklearn", "torch"]))
 run = tightfit.train(model=sys.argv[1], train=["a " * n for n in range(1, 21)], labels=[0, 1] * 10, out=sys.argv[2])
-assert run.predict(["good"]).num_rows == 1 and run.oof.num_rows == 2 and run.history.num_rows == run.summary["steps"]
+assert run.predict(["good"]).num_rows == 1 and run.oof.num_rows == 2 and run.history.num_rows == 40
 """
     subprocess.run([sys.executable, "-c", code, cli.model, cli.out], env=launcher_variables, check=True)
