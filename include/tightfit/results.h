@@ -56,6 +56,8 @@ struct TrainResult {
   std::vector<std::string> warnings;
   Metrics baseline_metrics;  // of a linear model of the tokens' n-grams, on the rows that `metrics` are of
   Metrics constant_metrics;  // of the best prediction that ignores the text, on those rows
+  // The most that was in use on any device, where its allocator says.
+  std::optional<int64_t> peak_device_bytes;
 };
 
 // Of one pass over a table: predicting, evaluating or tokenising.
@@ -108,6 +110,9 @@ struct PlanResult {
   int64_t compilations = 0;
   std::vector<Place> disk;
   std::string chosen_flags;  // the hyperparameters that were left to the defaults, as flags
+  // For a GPU, over all the steps and on one device: the bytes of every kernel's operands and results, and the kernels.
+  std::optional<int64_t> traffic_bytes;
+  std::optional<int64_t> kernels;
 };
 
 // A few steps of a tiny model on a device, against the same steps in f32 on the CPU.

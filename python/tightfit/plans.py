@@ -60,6 +60,8 @@ class Plan(Mapping[str, Any]):
             overview.append(["least memory", size_text(self.minimum_host_bytes)])
         if "estimated_cycles" in self:
             overview.append(["estimated cycles", f"{self['estimated_cycles']:,}"])
+        if "traffic_bytes" in self:
+            overview.append(["traffic", f"{size_text(self['traffic_bytes'])} in {self['kernels']:,} kernels"])
         sections = [
             Section("The run fits" if self.fits else "The run does not fit", overview, note=self.refusal),
             Section("Host memory", parts("host_items", "host_bytes", "memory")),

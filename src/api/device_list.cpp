@@ -34,7 +34,7 @@ DeviceReport surveyed(const DeviceName& name) {
 
 void open_and_check(const DeviceName& name, const DevicesOptions& options, DeviceReport& report, Observer& observer) {
   try {
-    const OpenedDevice device(name, {.threads = thread_count(options.threads)}, GpuMemory::share);
+    const OpenedDevice device(name, {.threads = thread_count(options.threads)}, {.reserves = false});
     report.usable = true;
     report.name = device.name;
     report.details = device.details;

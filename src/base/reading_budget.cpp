@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "base/error.h"
-#include "base/memory_limits.h"
+#include "base/machine_limits.h"
 #include "base/sizes.h"
 #include "base/system.h"
 

@@ -11,27 +11,18 @@
 #include <atomic>
 #include <cstdint>
 #include <fstream>
-#include <limits>
+#include <sstream>
 #include <string>
 
+#include "base/machine_limits.h"
 #include "base/sizes.h"
+#include "base/variables.h"
 #include "tightfit/process.h"
 
 namespace tightfit {
 namespace {
 
 constinit std::atomic<bool> dedicated = false;
-
-int cores_in_quota() {
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  if (quota <= 0 || period <= 0) return std::numeric_limits<int>::max();
-  return static_cast<int>((quota + period - 1) / period);
-}
 
 size_t status_bytes(const std::string& field) {
   std::ifstream status("/proc/self/status");
@@ -43,12 +34,19 @@ size_t status_bytes(const std::string& field) {
 
 }  // namespace
 
-int available_threads() {
+int available_cores() {
   cpu_set_t allowed;
   const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                         ? CPU_COUNT(&allowed)
                         : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  return std::max(1, std::min(cores, cores_in_quota()));
+  return std::max(1, std::min(cores, cores_in_quota().value_or(cores)));
+}
+
+int default_threads(int processes) {
+  // It may be a list, whose first number is for the outermost level.
+  int wanted = 0;
+  std::istringstream(variable_text("OMP_NUM_THREADS")) >> wanted;
+  return wanted > 0 ? std::min(wanted, available_cores()) : std::max(1, available_cores() / processes);
 }
 
 std::string system_description() {

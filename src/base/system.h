@@ -5,8 +5,10 @@
 
 namespace tightfit {
 
-// The cores that this process may use: its affinity mask, capped by a container's CPU quota.
-int available_threads();
+// The cores that this process may use: its affinity mask, capped by any CPU quota.
+int available_cores();
+// Those cores' share for each of so many processes, or as many of them as OMP_NUM_THREADS asks for.
+int default_threads(int processes = 1);
 
 // For bug reports: the kernel, the C library and the memory; and the processor's model.
 std::string system_description();

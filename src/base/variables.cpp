@@ -18,6 +18,8 @@ void set_variable(const char* name, const std::string& value) { setenv(name, val
 
 void set_variable_if_unset(const char* name, const std::string& value) { setenv(name, value.c_str(), 0); }
 
+void unset_variable(const char* name) { unsetenv(name); }
+
 void add_flag_to_variable(const char* name, std::string_view flag, std::string_view value) {
   const std::string flags = variable_text(name);
   const size_t start = flags.find_first_not_of(" \t\r\n");

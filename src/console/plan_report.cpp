@@ -26,6 +26,12 @@ std::string to_text(const PlanResult& result) {
              with_commas(*result.estimated_cycles) + " on each device: the compiler's estimate, not a timing");
   }
 
+  if (result.traffic_bytes && result.kernels && result.steps > 0) {
+    add_fact("traffic", fmt::format("{} in {} kernels, for a mean step on each device",
+                                    format_bytes(static_cast<size_t>(*result.traffic_bytes / result.steps)),
+                                    with_commas(*result.kernels / result.steps)));
+  }
+
   const auto add_bytes = [&](std::string_view name, int64_t bytes) {
     text += fmt::format("  {:34}  {:>10}\n", name, format_bytes(static_cast<size_t>(bytes)));
   };

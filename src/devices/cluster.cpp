@@ -27,20 +27,18 @@ Cluster::Cluster(const std::string& rank_timeout, Observer& observer) : ranks_(R
                                      counted(share_.hosts, "host"), ranks_->mpi_family(),
                                      format_duration(ranks_->watch().timeout())));
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-  if (4 * available_threads() * share_.ranks_on_host <= cores * share_.ranks_on_own_cores) {
+  if (4 * available_cores() * share_.ranks_on_host <= cores * share_.ranks_on_own_cores) {
     observer.note(
         fmt::format("Rank 0 may use only {} of this host's {} cores. For more, give mpiexec --bind-to none, or srun "
                     "--cpus-per-task.",
-                    available_threads(), cores));
+                    available_cores(), cores));
   }
 }
 
 Ranks* Cluster::ranks_for(const DeviceName& name) const {
   if (ranks_ == nullptr) return nullptr;
-  ranks_->require_same("its device", name.target != nullptr ? name.target->name
-                                     : name.platform        ? name_of(*name.platform)
-                                                            : "cpu");
-  if (name.target != nullptr) return nullptr;
+  ranks_->require_same("its device", name.kind());
+  if (name.is_absent()) return nullptr;
   if (name.platform == pjrt::Platform::cpu)
     refuse("--device xla-cpu: cannot span ranks.\nPass --device cpu, or start one process.");
   if (name.platform && share_.hosts < ranks_->size()) {

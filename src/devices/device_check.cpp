@@ -95,7 +95,7 @@ std::string fault_of(Action action) {
 
 void check_device(const OpenedDevice& device, DeviceReport& report, Observer& observer) {
   const SampleJob job(kTinyModel, kTinyRows);
-  const OpenedDevice cpu({}, {.threads = 1}, GpuMemory::share);
+  const OpenedDevice cpu({}, {.threads = 1}, {.reserves = false});
   const Outcome expected = train(job, *cpu.backend, job.learner_options(DType::f32, {}), observer);
 
   const auto run_trial = [&](DType precision, Sharding layout) {

@@ -5,7 +5,7 @@
 
 #include "backends/xla/discovery/hardware.h"
 #include "base/error.h"
-#include "base/memory_limits.h"
+#include "base/machine_limits.h"
 #include "base/sizes.h"
 #include "base/system.h"
 #include "base/wording.h"
@@ -111,8 +111,10 @@ void report_precision(DType precision, const OpenedDevice& device, Observer& obs
   if (precision == DType::f32 || device.platform == Platform::cpu) return;
   // Each of these still computes the right thing, through f32.
   if (precision == DType::bf16 && !device.has_bf16) {
-    observer.note(device.platform ? "This GPU has no bf16 matmul, so --precision f16 is faster."
-                                  : "This processor has no bf16 matmul, so --precision f32 is faster.");
+    observer.note(fmt::format("This {} has no bf16 matmul, so --precision {} is faster.",
+                              device.platform ? "GPU" : "processor", name_of(device.default_precision())));
+  } else if (precision == DType::f16 && device.platform == Platform::cuda && !device.has_f16) {
+    observer.note("This GPU has no f16 matmul, so --precision f32 is no slower.");
   } else if (precision == DType::f16 && device.platform == Platform::tpu) {
     observer.note("A TPU has no f16 matmul, so --precision bf16 is faster.");
   }
@@ -134,10 +136,9 @@ Compute open(DeviceName name, const Resources& resources, bool runs, Observer& o
   Ranks* ranks = cluster.ranks_for(name);
   if (!name.platform) refuse_f16_on_cpu(resources);
   const std::optional<size_t> memory = name.platform ? wanted_memory(resources) : std::nullopt;
-  const int threads =
-      thread_count(resources.threads.value_or(std::max(1, available_threads() / cluster.share().ranks_on_own_cores)));
+  const int threads = thread_count(resources.threads.value_or(default_threads(cluster.share().ranks_on_own_cores)));
   OpenedDevice device(name, {.threads = threads, .dump_folder = name.platform ? dump_folder(resources) : Path()},
-                      memory ? GpuMemory::share : GpuMemory::reserve, ranks);
+                      {.most_bytes = memory}, ranks);
   device.has_bf16 = cluster.holds_on_all(device.has_bf16);
   if (memory && device.reported_memory && *memory > *device.reported_memory) {
     refuse(
@@ -168,14 +169,14 @@ Compute open(DeviceName name, const Resources& resources, bool runs, Observer& o
 
 }  // namespace
 
-int thread_count(std::optional<int64_t> wanted) { return wanted ? static_cast<int>(*wanted) : available_threads(); }
+int thread_count(std::optional<int64_t> wanted) { return wanted ? static_cast<int>(*wanted) : default_threads(); }
 
 void check_resources(const Resources& resources) {
-  if (checked_name(resources).target == nullptr) return;
+  if (!checked_name(resources).is_absent()) return;
   refuse(
-      "--device {}: stands for a TPU that is not attached, which only tightfit plan takes.\n"
-      "On a machine that has one, pass --device tpu.",
-      resources.device);
+      "--device {}: stands for a device that is not attached, which only tightfit plan takes.\n"
+      "On a machine that has one, pass --device {}.",
+      resources.device, resources.device.substr(0, resources.device.find(':')));
 }
 
 Compute open_device(const Resources& resources, Observer& observer) {

@@ -14,7 +14,7 @@ void check_resources(const Resources& resources);
 
 // Decides every "auto", opens the device, and reports the header's lines on it and on the precision.
 Compute open_device(const Resources& resources, Observer& observer);
-// Works like `open_device`, but the device may be a TPU that is not attached.
+// Works like `open_device`, but the device may be one that is not attached.
 Compute open_device_for_plan(const Resources& resources, Observer& observer);
 
 }  // namespace tightfit

@@ -28,7 +28,8 @@ OpenedDevice::OpenedDevice(const DeviceName& wanted, const XlaOptions& options, 
   details = fmt::format("{} x {}{}{}", description.count, description.kind, hosts,
                         description.attached ? "" : ", not attached");
   count = description.count;
-  has_bf16 = description.has_bf16;
+  has_bf16 = description.has_bf16();
+  has_f16 = description.has_f16();
   reported_memory = description.memory_bytes;
   plugin_version = description.plugin_version;
   backend = make_xla_backend(std::move(devices), options);
@@ -38,7 +39,7 @@ DType OpenedDevice::default_precision() const {
   // XLA's CPU plugin widens most bf16 ops, and so gains nothing by them.
   if (platform == Platform::cpu) return DType::f32;
   if (has_bf16) return DType::bf16;
-  return platform ? DType::f16 : DType::f32;
+  return has_f16 ? DType::f16 : DType::f32;
 }
 
 std::optional<size_t> OpenedDevice::default_memory() const {

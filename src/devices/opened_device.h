@@ -25,6 +25,7 @@ struct OpenedDevice {
   std::string details;       // such as "2 x Tesla T4"
   int count = 1;
   bool has_bf16 = false;
+  bool has_f16 = false;
   std::optional<size_t> reported_memory;
   std::string plugin_version;
 };

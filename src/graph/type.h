@@ -17,6 +17,9 @@ enum class Extent : uint8_t { fixed, tokens, rows, masked };
 struct Extents {
   int64_t tokens = 0;
   int64_t rows = 0;
+  // Where shapes are costly, the tokens are lines of this length, and no row crosses a line. 0 makes them one line.
+  int64_t line_length = 0;
+
   bool operator==(const Extents&) const = default;
 };
 

@@ -1,6 +1,7 @@
 #include "learner/inference.h"
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "base/system.h"
@@ -9,6 +10,7 @@
 #include "learner/state_store.h"
 #include "model_files/model_digest.h"
 #include "plan/common_plan.h"
+#include "plan/planner.h"
 #include "ranks/ranks.h"
 #include "tightfit/errors.h"
 
@@ -22,6 +24,19 @@ constexpr int64_t kTokensPerRowOfACall = 8;
 // At most this many pooled vectors wait for an embedding's further steps.
 constexpr size_t kRowsPerPooling = 1024;
 
+bool has_steps(const std::optional<Embedding>& embedding, const Architecture& architecture) {
+  return embedding &&
+         (embedding->times_root_of_length || !embedding->steps.empty() || embedding->width != architecture.width());
+}
+
+HostNeeds with_steps(HostNeeds host, const std::optional<Embedding>& embedding, const Architecture& architecture) {
+  if (has_steps(embedding, architecture)) {
+    host.beside.push_back({"the layers after the pooling",
+                           embedding->weight_bytes() + kRowsPerPooling * architecture.width() * sizeof(float)});
+  }
+  return host;
+}
+
 }  // namespace
 
 struct Inference::Parts {
@@ -29,15 +44,18 @@ struct Inference::Parts {
         const MemoryBudget& budget, HostNeeds host, const std::optional<Embedding>& embedding)
       : architecture(folder.architecture),
         pooling(embedding ? embedding->pooling : architecture->classifier().pooling),
-        model(architecture->build({.outputs = outputs,
-                                   .pooling = pooling,
-                                   .compute = compute,
-                                   .lora = folder.lora(),
-                                   .head = architecture->classifier().head,
-                                   .embeds = embedding.has_value()})),
+        job{.compute = compute,
+            .workload = {.longest_row = max_length},
+            .budget = budget,
+            .host = with_steps(std::move(host), embedding, *architecture)},
+        model(fastest_model(backend, {.outputs = outputs,
+                                      .pooling = pooling,
+                                      .compute = compute,
+                                      .lora = folder.lora(),
+                                      .head = architecture->classifier().head,
+                                      .embeds = embedding.has_value()})),
         source(folder, model, embedding ? WeightInit::headless : WeightInit::trained, 0),
-        // The vocabulary is empty: a batch's embeddings come from the file, so the table is never in memory.
-        words(model, source, {}) {
+        words(model, source, vocabulary) {
     if (Ranks* ranks = backend.ranks()) {
       ranks->require_same("the digest of --model", model_digest(folder, model, &source));
       ranks->require_same(
@@ -45,18 +63,8 @@ struct Inference::Parts {
           std::string(name_of(compute)) + ", " + std::to_string(outputs) + ", " + std::to_string(max_length));
       ranks->require_same("--pooling", std::string(name_of(pooling)));
     }
-    const bool has_steps = embedding && (embedding->times_root_of_length || !embedding->steps.empty() ||
-                                         embedding->width != architecture->width());
-    if (has_steps) {
-      host.beside.push_back({"the layers after the pooling",
-                             embedding->weight_bytes() + kRowsPerPooling * architecture->width() * sizeof(float)});
-    }
-    Plan plan = make_common_plan({.prediction = &model,
-                                  .compute = compute,
-                                  .workload = {.longest_row = max_length},
-                                  .budget = budget,
-                                  .host = host},
-                                 backend);
+    job.prediction = &model;
+    Plan plan = make_common_plan(job, backend);
     if (!plan.fits) throw DoesNotFit(refusal_of(plan, budget, {}));
     release_free_memory();
     planned_host_bytes = plan.host_bytes();
@@ -67,11 +75,28 @@ struct Inference::Parts {
     store.emplace(backend, model, source, words, Storage{.streamed = plan.streamed});
     predictor = std::make_unique<BatchRunner>(std::move(plan.prediction), plan.prediction_batches, backend, *store,
                                               *architecture, pooling, words);
-    if (has_steps) steps.emplace(*embedding);
+    if (has_steps(embedding, *architecture)) steps.emplace(*embedding);
+  }
+
+  // A device gets the whole embedding table if that leaves room for every block. Otherwise, as on the CPU, the
+  // vocabulary is empty, and each batch's embeddings come from the file.
+  Model fastest_model(Backend& backend, ModelOptions options) {
+    if (backend.traits().asynchronous) {
+      vocabulary.resize(architecture->vocabulary_size());
+      std::iota(vocabulary.begin(), vocabulary.end(), 0);
+      options.vocabulary = vocabulary;
+      Model whole = architecture->build(options);
+      job.prediction = &whole;
+      if (fits_without_streaming(job, backend)) return whole;
+    }
+    options.vocabulary = vocabulary = {};
+    return architecture->build(options);
   }
 
   std::shared_ptr<const Architecture> architecture;
   Pooling pooling;
+  Job job;
+  std::vector<int32_t> vocabulary;
   Model model;
   WeightSource source;
   EmbeddingTable words;

@@ -67,11 +67,15 @@ std::string layout_in_words(const Plan& plan) { return std::string(name_of(plan.
 std::string micro_batch_in_words(const Plan& plan) {
   const Batching& batching = plan.training_batches;
   if (batching.shapes.empty()) return fmt::format("up to {}", counted(batching.limit.tokens, "token"));
-  const int64_t length = batching.lines.length;
-  const std::string smaller =
-      batching.shapes.size() > 1 ? fmt::format("{} or ", batching.shapes.front().tokens / length) : "";
-  return fmt::format("{}{} of {} tokens on each device", smaller, counted(batching.limit.tokens / length, "line"),
-                     length);
+  std::string text;
+  for (auto shape = batching.shapes.begin(); shape != batching.shapes.end(); ++shape) {
+    const int64_t lines = shape->tokens / shape->line_length;
+    const bool is_last = shape + 1 == batching.shapes.end();
+    text += !is_last && (shape + 1)->line_length == shape->line_length
+                ? fmt::format("{} or ", lines)
+                : fmt::format("{} of {} tokens{}", counted(lines, "line"), shape->line_length, is_last ? "" : ", or ");
+  }
+  return text + " on each device";
 }
 
 std::string recompute_in_words(const Plan& plan) {
@@ -105,11 +109,14 @@ bool lacks_host_memory(const Plan& plan, const MemoryBudget& budget) {
 
 std::string refusal_of(const Plan& plan, const MemoryBudget& budget, const std::vector<Remedy>& remedies) {
   if (lacks_host_memory(plan, budget)) return host_refusal(plan, budget, remedies);
-  std::string text = plan.bytes() > budget.device_memory
-                         ? fmt::format("this job needs at least {} on each device, and may use {}.\n",
-                                       format_bytes(plan.bytes()), format_bytes(budget.device_memory.value_or(0)))
-                         : "the compiler finds even this job's smallest plan too big for a device. Beside its own "
-                           "working memory, that plan needs:\n";
+  std::string text =
+      budget.device_memory && plan.bytes() > *budget.device_memory
+          ? fmt::format("this job needs at least {} on each device, and may use {}.\n", format_bytes(plan.bytes()),
+                        format_bytes(budget.device_memory.value_or(0)))
+          : fmt::format(
+                "the compiler finds even this job's smallest plan too big for a device.{}\nBeside its own "
+                "working memory, that plan needs:\n",
+                plan.compilers_refusal);
   return text + listed(plan.items) + offered(remedies, plan.bytes(), budget.device_memory) +
          device_remedies(plan, budget);
 }

@@ -101,7 +101,8 @@ Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t
   const Table compact{static_cast<int64_t>(vocabulary.size()), table.width,
                       padding == vocabulary.end() ? -1 : static_cast<int32_t>(padding - vocabulary.begin())};
   const Value words = look_up(s, Port::token_ids, compact, table);
-  return s.training() && !vocabulary.empty() ? words : words + s.read(Port::outside_lines, words.type());
+  const bool has_every_word = compact.lines == table.lines || (s.training() && !vocabulary.empty());
+  return has_every_word ? words : words + s.read(Port::outside_lines, words.type());
 }
 
 Value masked_tokens(const Scope& s, Value x, double mask_rate) {

@@ -167,8 +167,8 @@ Option escape_formulas(bool& field) {
 }
 
 Option threads(std::optional<int64_t>& field) {
-  return number("threads", &field, "N", {.lowest = 1, .highest = 1024}, "threads to use [all the cores allowed]",
-                kMayChange);
+  return number("threads", &field, "N", {.lowest = 1, .highest = 1024},
+                "threads to use [OMP_NUM_THREADS, else all the cores allowed]", kMayChange);
 }
 
 Option quiet(bool& field) {
@@ -424,7 +424,7 @@ OptionTable option_table(TrainOptions& options) {
 OptionTable plan_option_table(TrainOptions& options) {
   OptionTable table = training_table(
       options,
-      kDeviceHelp + std::string("; or a TPU that is not attached: tpu:v5e-8, tpu:v5e-1, tpu:v6e-1 or tpu:v3-8"),
+      kDeviceHelp + std::string("; or one that is not attached, such as cuda:t4, cuda:t4x2, cuda:a100 or tpu:v5e-8"),
       text("out", &options.out, "DIR", "taken so that train's flags can be passed unchanged; nothing is written",
            kMayChange));
   table.front().options.push_back(

@@ -1,10 +1,9 @@
 #include "plan/batching.h"
 
 #include <algorithm>
-#include <limits>
-#include <map>
 
 #include "base/arithmetic.h"
+#include "plan/shape_search.h"
 
 namespace tightfit {
 namespace {
@@ -13,76 +12,15 @@ namespace {
 constexpr int64_t kPredictionRows = 256;
 constexpr int64_t kShortRowTokens = 8;
 
-// Half a TPU's tile, and a whole number of a GPU's.
-constexpr int64_t kLineUnit = 64;
-constexpr int64_t kRowUnit = 8;
-constexpr int64_t kLineLengthsTried = 8;
+// Prediction's lines are the longest row's, a quarter of that, and so on down to this length.
+constexpr int64_t kLeastPredictionLine = 128;
+// A table of fewer micro-batches than this does not repay the compiling of shorter lines.
+constexpr int64_t kBatchesWorthShorterLines = 8;
 
-// A rough cost of a micro-batch, in tokens. Attention makes a token of a long line dearer, and whatever the size, every
-// weight is read twice and its gradient is read and written.
-constexpr double kLineLengthThatDoublesCost = 2048;
-constexpr double kMicroBatchOverhead = 512;
-// What a second shape must save to be worth compiling.
-constexpr double kSecondShapePenalty = 1.03;
-
-// One way to batch the steps. The counts of lines are those on each device.
-struct Choice {
-  LineRules lines;
-  int64_t few = 1;
-  int64_t many = 1;
-  double cost = std::numeric_limits<double>::infinity();
-};
-
-// How many steps need each count of lines on a device.
-using Demand = std::map<int64_t, int64_t>;
-
-// Rows are cheap beside tokens, so a line has room for three times as many as it holds on average.
-LineRules rules_for(int64_t length, const Workload& workload) {
-  const int64_t usual_rows = divide_up(length * workload.step_rows, workload.step_tokens);
-  return {length, std::min({3 * usual_rows, workload.step_rows, length})};
-}
-
-double cost_of(const Choice& choice, const Demand& demand) {
-  const auto length = static_cast<double>(choice.lines.length);
-  const auto batch = [&](int64_t lines) {
-    return static_cast<double>(lines) * length * (1 + length / kLineLengthThatDoublesCost) + kMicroBatchOverhead;
-  };
-  double cost = 0;
-  for (const auto [lines, steps] : demand) {
-    const int64_t full = lines / choice.many;
-    const int64_t rest = lines % choice.many;
-    const double last = rest == 0 ? 0 : batch(rest <= choice.few ? choice.few : choice.many);
-    cost += static_cast<double>(steps) * (static_cast<double>(full) * batch(choice.many) + last);
-  }
-  return choice.few == choice.many ? cost : cost * kSecondShapePenalty;
-}
-
-Choice cheapest_shapes(const Workload& workload, int64_t micro_batch_tokens, const Traits& traits) {
-  const std::vector<std::vector<int32_t>> steps = sample_of(workload);
-  const int64_t shortest = least_micro_batch_tokens(workload, traits);
-  const int64_t longest = std::clamp(micro_batch_tokens, shortest, 2 * shortest);
-  Choice best;
-  for (int64_t length = shortest; length <= longest; length += round_up(shortest / kLineLengthsTried, kLineUnit)) {
-    Choice choice{rules_for(length, workload)};
-    LinePacker packer(choice.lines);
-    Demand demand;
-    for (const std::vector<int32_t>& step : steps) {
-      packer.pack(step);
-      ++demand[divide_up(packer.lines(), traits.devices)];
-    }
-    const int64_t most = std::clamp<int64_t>(micro_batch_tokens / length, 1, demand.rbegin()->first);
-    for (choice.many = 1; choice.many <= most; ++choice.many) {
-      for (choice.few = 1; choice.few <= choice.many; ++choice.few) {
-        choice.cost = cost_of(choice, demand);
-        if (choice.cost < best.cost) best = choice;
-      }
-    }
-  }
-  return best;
-}
-
-Extents shape_of(const LineRules& rules, int64_t lines, int64_t most_rows) {
-  return {lines * rules.length, round_up(std::min(lines * rules.most_rows, most_rows), kRowUnit)};
+Batching in_lines(std::vector<Extents> shapes, const Workload& workload, DType compute) {
+  const Extents limit = {std::ranges::max(shapes, {}, &Extents::tokens).tokens,
+                         std::ranges::max(shapes, {}, &Extents::rows).rows};
+  return {limit, workload.longest_row, compute, std::move(shapes)};
 }
 
 }  // namespace
@@ -94,8 +32,7 @@ std::vector<std::vector<int32_t>> sample_of(const Workload& workload) {
 }
 
 Capacity Batching::capacity(const Backend& backend) const {
-  return {
-      {backend.bucket(limit.tokens, compute), backend.bucket(limit.rows, compute)}, longest_row, lines.length, shapes};
+  return {{backend.bucket(limit.tokens, compute), backend.bucket(limit.rows, compute)}, longest_row, shapes};
 }
 
 int64_t least_micro_batch_tokens(const Workload& workload, const Traits& traits) {
@@ -110,10 +47,8 @@ Batching training_batching(const Workload& workload, int64_t micro_batch_tokens,
                         std::min(workload.step_rows, micro_batch_tokens)};
     return {limit, workload.longest_row, compute};
   }
-  const Choice choice = cheapest_shapes(workload, micro_batch_tokens, traits);
-  std::vector shapes = {shape_of(choice.lines, choice.many, workload.step_rows)};
-  if (choice.few < choice.many) shapes.insert(shapes.begin(), shape_of(choice.lines, choice.few, workload.step_rows));
-  return {shapes.back(), workload.longest_row, compute, choice.lines, shapes};
+  return in_lines(cheapest_shapes(sample_of(workload), workload, micro_batch_tokens, traits.devices), workload,
+                  compute);
 }
 
 Batching prediction_batching(const Workload& workload, int64_t micro_batch_tokens, DType compute,
@@ -121,14 +56,22 @@ Batching prediction_batching(const Workload& workload, int64_t micro_batch_token
   if (!traits.compiles) {
     return {{std::max(workload.longest_row, micro_batch_tokens), kPredictionRows}, workload.longest_row, compute};
   }
-  const int64_t length = least_micro_batch_tokens(workload, traits);
-  int64_t lines = std::max<int64_t>(1, micro_batch_tokens / length);
+  const int64_t longest = least_micro_batch_tokens(workload, traits);
+  int64_t lines = std::max<int64_t>(1, micro_batch_tokens / longest);
+  bool is_large = true;
   if (workload.prediction_tokens > 0) {
-    lines = std::min(lines, divide_up(workload.prediction_tokens, length * traits.devices));
+    const int64_t all_lines = divide_up(workload.prediction_tokens, longest * traits.devices);
+    is_large = all_lines >= kBatchesWorthShorterLines * lines;
+    lines = std::min(lines, all_lines);
   }
-  const LineRules rules{length, std::min(length / kShortRowTokens, divide_up(kPredictionRows, lines))};
-  const Extents shape = shape_of(rules, lines, lines * rules.most_rows);
-  return {shape, workload.longest_row, compute, rules, {shape}};
+  const int64_t tokens = lines * longest;
+  const int64_t rows = round_up(std::min(tokens / kShortRowTokens, kPredictionRows), kRowUnit);
+  std::vector<Extents> shapes = {{tokens, rows, longest}};
+  while (is_large && shapes.front().line_length > 2 * kLeastPredictionLine) {
+    const int64_t length = round_up(std::max(kLeastPredictionLine, shapes.front().line_length / 4), kLineUnit);
+    shapes.insert(shapes.begin(), {tokens / length * length, rows, length});
+  }
+  return in_lines(std::move(shapes), workload, compute);
 }
 
 }  // namespace tightfit

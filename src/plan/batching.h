@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "plan/lines.h"
 #include "plan/recipe.h"
 #include "runtime/program.h"
 
@@ -15,8 +14,7 @@ struct Batching {
   Extents limit;  // of real tokens and rows, on each device
   int64_t longest_row = 0;
   DType compute = DType::f32;
-  LineRules lines;
-  std::vector<Extents> shapes;  // with lines only; they ascend to `limit`
+  std::vector<Extents> shapes;  // with lines only, in the order of `comes_before`
 
   Capacity capacity(const Backend& backend) const;
 };
@@ -24,7 +22,7 @@ struct Batching {
 // The workload's sample of steps, or else one step of rows of its mean length.
 std::vector<std::vector<int32_t>> sample_of(const Workload& workload);
 
-// At most two shapes, fitted to the workload's steps. With prediction's one, a run compiles for three.
+// With lines, each has a few shapes: for training those that suit the steps, and for prediction short and long ones.
 Batching training_batching(const Workload& workload, int64_t micro_batch_tokens, DType compute, const Traits& traits);
 Batching prediction_batching(const Workload& workload, int64_t micro_batch_tokens, DType compute, const Traits& traits);
 

@@ -1,44 +1,48 @@
+// Packs rows into the lines of micro-batches, for a back end that compiles each shape.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "graph/type.h"
+
 namespace tightfit {
 
-struct LineRules {
-  int64_t length = 0;
-  int64_t most_rows = 0;
+// Where a row lies in a micro-batch.
+struct Place {
+  uint32_t row;  // among those being packed
+  int32_t device;
+  int32_t slot;   // among that device's rows, which fill its slots from 0
+  int32_t first;  // among that device's tokens
 };
 
-// Packs rows into few lines, with no row crossing a line: longest first, each into the fullest line that takes it.
+// Whether `a` comes before `b` among a batching's shapes: by the length of their lines, and then by their count.
+bool comes_before(const Extents& a, const Extents& b);
+
+// A micro-batch has the shortest lines that hold the longest row left, and the fewest of them that hold all the rows
+// which need so long a line. Each line takes the longest row that fits, again and again, so short rows fill the gaps.
 class LinePacker {
  public:
-  struct Spot {
-    uint32_t row;
-    int32_t line;
-    int32_t first;  // in the line
-  };
+  explicit LinePacker(int64_t devices) : rows_on_device_(devices) {}
 
-  explicit LinePacker(LineRules rules) : rules_(rules) {}
-
-  // A spot for each row, by line and then by place in it. Valid until the next call. No row is longer than a line.
-  std::span<const Spot> pack(std::span<const int32_t> lengths);
-  int64_t lines() const { return std::ssize(lines_); }
+  void start(std::span<const int32_t> lengths);
+  bool is_done() { return first_left(0) == rows_.size(); }
+  // Appends the next micro-batch's places, and returns its shape. The shapes are in order, and the last holds any row.
+  Extents take(std::span<const Extents> shapes, std::vector<Place>& places);
 
  private:
-  struct Line {
-    int32_t tokens = 0;
-    int32_t rows = 0;
-    int32_t next = -1;  // with as much room
+  struct Row {
+    int32_t length;
+    uint32_t number;
   };
 
-  int32_t take_line_with_room(int32_t tokens);
+  size_t first_left(size_t from);
+  void fill_line(const Extents& shape, int64_t line, std::vector<Place>& places);
 
-  LineRules rules_;
-  std::vector<Spot> spots_;
-  std::vector<Line> lines_;
-  std::vector<int32_t> first_with_room_;  // by the room left; -1 for none
+  std::vector<Row> rows_;        // the longest first
+  std::vector<uint32_t> later_;  // for a row that has a place, a later one to look at; else its own index
+  std::vector<int32_t> rows_on_device_;
 };
 
 }  // namespace tightfit

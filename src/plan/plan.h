@@ -56,6 +56,7 @@ struct Plan {
   MemoryItems items;           // on the fullest device
   MemoryItems host_items;      // of the whole process, at its peak
   bool fits = true;
+  std::string compilers_refusal;  // in its own words, if that is why the plan does not fit
 
   size_t bytes() const { return sum_of(items); }
   size_t host_bytes() const { return sum_of(host_items); }

@@ -55,7 +55,7 @@ class Planner {
         least_tokens_(least_micro_batch_tokens(job_.workload, traits_)),
         host_memory_(job_.budget.host_memory.value_or(std::numeric_limits<size_t>::max())),
         memory_(job_.budget.device_memory.value_or(std::numeric_limits<size_t>::max())),
-        comfortable_memory_(job_.budget.memory_is_all ? memory_ - memory_ / kSpareShare : memory_) {
+        comfortable_memory_(job_.budget.memory_is_all || traits_.has_pool ? memory_ - memory_ / kSpareShare : memory_) {
     if (job_.recipe.micro_batch_tokens == 0) job_.recipe.micro_batch_tokens = traits_.ample_tokens;
     if (!traits_.compiles && traits_.devices == 1) job_.budget.layout.reset();
   }
@@ -74,6 +74,15 @@ class Planner {
       fit_prediction(plan, {});
       if (plan.fits || resident == 0) return plan;
     }
+  }
+
+  bool fits_without_streaming() {
+    Plan plan{job_.recipe};
+    plan.recipe.resident_stages = job_.prediction->stages.size();
+    schedule_prediction(plan, kLeastResidentPredictionTokens, {});
+    if (!is_comfortable(plan)) return false;
+    fit_prediction(plan, {});
+    return plan.fits && is_comfortable(plan);
   }
 
   Plan estimate_smallest() { return draft(coarse_candidates(job_, traits_).back()); }
@@ -97,6 +106,8 @@ class Planner {
         schedule_prediction(plan, least_tokens_, *training);
         experience.add(plan, plan.bytes() - least);
         if (last || is_comfortable(plan)) fit_prediction(plan, *training);
+      } else {
+        plan.compilers_refusal = backend_->refusal_of(plan.training);
       }
       if (plan.fits || last) return plan;
     }
@@ -161,6 +172,7 @@ class Planner {
       if (!last && !is_comfortable(plan)) continue;
       const std::optional<Footprint> prediction = backend_->footprint(plan.prediction);
       if (prediction) itemise(plan, job_, *backend_, training, *prediction);
+      plan.compilers_refusal = prediction ? "" : backend_->refusal_of(plan.prediction);
       plan.fits = prediction &&
                   (is_comfortable(plan) || (last && plan.bytes() <= memory_ && plan.host_bytes() <= host_memory_));
       if (plan.fits || last) return;
@@ -179,6 +191,8 @@ class Planner {
 }  // namespace
 
 Plan estimate_smallest_plan(const Job& job, Backend& backend) { return Planner(job, backend).estimate_smallest(); }
+
+bool fits_without_streaming(const Job& job, Backend& backend) { return Planner(job, backend).fits_without_streaming(); }
 
 Plan make_plan(const Job& job, Backend& backend) {
   Planner planner(job, backend);

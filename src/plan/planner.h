@@ -10,4 +10,7 @@ Plan make_plan(const Job& job, Backend& backend);
 // For training on a back end that compiles: found at once, and so without the compiler's working memory.
 Plan estimate_smallest_plan(const Job& job, Backend& backend);
 
+// For prediction: whether a plan fits that keeps every weight on the devices. It compiles nothing that plainly cannot.
+bool fits_without_streaming(const Job& job, Backend& backend);
+
 }  // namespace tightfit

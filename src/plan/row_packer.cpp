@@ -4,18 +4,13 @@
 #include <numeric>
 #include <utility>
 
-#include "base/arithmetic.h"
 #include "base/error.h"
 
 namespace tightfit {
 
 RowPacker::RowPacker(const Batching& batching, const Backend& backend)
-    : batching_(batching),
-      backend_(&backend),
-      lines_(batching.lines),
-      rows_on_device_(backend.traits().devices),
-      shares_(rows_on_device_.size()) {
-  places_.reserve(batching.limit.rows * rows_on_device_.size());
+    : batching_(batching), backend_(&backend), lines_(backend.traits().devices), shares_(backend.traits().devices) {
+  places_.reserve(batching.limit.rows * shares_.size());
   order_.reserve(places_.capacity());
   for (Share& share : shares_) share.rows.reserve(batching.limit.rows);
 }
@@ -29,7 +24,7 @@ void RowPacker::start(std::span<const int32_t> lengths) {
   lengths_ = lengths;
   placed_ = 0;
   if (batching_.shapes.empty()) return deal_rows();
-  spots_ = lines_.pack(lengths);
+  lines_.start(lengths);
 }
 
 // The longest go first, each to the device that has the fewest tokens. One device keeps their order.
@@ -51,7 +46,7 @@ void RowPacker::deal_rows() {
 std::optional<MicroBatch> RowPacker::next() {
   if (is_done()) return std::nullopt;
   places_.clear();
-  const Extents extents = batching_.shapes.empty() ? take_back_to_back() : take_lines();
+  const Extents extents = batching_.shapes.empty() ? take_back_to_back() : lines_.take(batching_.shapes, places_);
   placed_ += places_.size();
   return MicroBatch{extents, places_};
 }
@@ -72,25 +67,6 @@ Extents RowPacker::take_back_to_back() {
     if (rows > 0 && device == backend_->traits().first_own_device()) own = {tokens, rows};
   }
   return {backend_->bucket(own.tokens, batching_.compute), backend_->bucket(own.rows, batching_.compute)};
-}
-
-// Lines are dealt to the devices in turn, into the smallest shape that takes all that are left, or else the largest.
-Extents RowPacker::take_lines() {
-  const int64_t devices = std::ssize(rows_on_device_);
-  const int64_t length = batching_.lines.length;
-  const int32_t first_line = spots_[placed_].line;
-  const int64_t wanted = divide_up(lines_.lines() - first_line, devices) * length;
-  const auto fitting = std::ranges::lower_bound(batching_.shapes, wanted, {}, &Extents::tokens);
-  const Extents shape = fitting == batching_.shapes.end() ? batching_.shapes.back() : *fitting;
-
-  std::ranges::fill(rows_on_device_, 0);
-  for (const LinePacker::Spot& spot : spots_.subspan(placed_)) {
-    const auto device = static_cast<int32_t>((spot.line - first_line) % devices);
-    const auto first = static_cast<int32_t>((spot.line - first_line) / devices * length + spot.first);
-    if (first >= shape.tokens || rows_on_device_[device] == shape.rows) break;
-    places_.push_back({spot.row, device, rows_on_device_[device]++, first});
-  }
-  return shape;
 }
 
 }  // namespace tightfit

@@ -6,16 +6,9 @@
 #include <vector>
 
 #include "plan/batching.h"
+#include "plan/lines.h"
 
 namespace tightfit {
-
-// Where a row lies in a micro-batch.
-struct Place {
-  uint32_t row;  // among those being packed
-  int32_t device;
-  int32_t slot;   // among that device's rows, which fill its slots from 0
-  int32_t first;  // among that device's tokens
-};
 
 struct MicroBatch {
   Extents extents;  // on each of this process's devices, filler included
@@ -43,16 +36,15 @@ class RowPacker {
 
   void deal_rows();
   Extents take_back_to_back();
-  Extents take_lines();
 
   Batching batching_;
   const Backend* backend_;
   LinePacker lines_;
   std::span<const int32_t> lengths_;
-  std::span<const LinePacker::Spot> spots_;
+
   size_t placed_ = 0;
   std::vector<Place> places_;
-  std::vector<int32_t> rows_on_device_;
+
   std::vector<uint32_t> order_;
   std::vector<Share> shares_;
 };

@@ -50,6 +50,15 @@ std::vector<Group> update_groups(const Model& model, const Recipe& recipe) {
   return groups;
 }
 
+Group joined(std::span<const Group> groups) {
+  Group all{groups.back().stage};
+  for (const Group& group : groups) {
+    all.indices.insert(all.indices.end(), group.indices.begin(), group.indices.end());
+    all.parts.insert(all.parts.end(), group.parts.begin(), group.parts.end());
+  }
+  return all;
+}
+
 Draft norm_of(const Group& group, ProgramBuilder& builder) {
   const Operand total = builder.port(Port::squared_norm, kScalar);
   Draft draft{squared_norm_graph(group.parts), {total}, {total}};
@@ -179,7 +188,9 @@ void schedule_update(ProgramBuilder& builder, const Model& model, const Optimize
   const StoredState stored(model.parameters, layout, builder);
   const std::vector<Group> groups = update_groups(model, recipe);
   const bool sums_gradients = layout.devices > 1 && layout.sharding == Sharding::replicated && !recipe.sums_early;
-  for (const Group& group : groups) {
+  // A compiler makes a few kernels of the whole model's norm. Sums over the devices go stage by stage, to save memory.
+  const bool takes_one_norm = recipe.packing == Packing::fused && !sums_gradients && !recipe.spills && !groups.empty();
+  for (const Group& group : takes_one_norm ? std::vector{joined(groups)} : groups) {
     builder.purpose() = purpose_of(model, group.stage, "norm");
     const Draft norm = norm_of(group, builder);
     add_call(builder, sums_gradients ? stored.for_summed_gradients(norm) : norm);

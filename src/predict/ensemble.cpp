@@ -179,8 +179,7 @@ Outputs Ensemble::mean(Compute& compute, const std::function<Outputs(const Membe
   for (const Run& run : runs) {
     // The cpu back end keeps its largest arena, which another model's plan does not count.
     if (runs.size() > 1 && !compute.backend->traits().compiles)
-      compute.backend =
-          OpenedDevice({}, {.threads = compute.threads}, GpuMemory::reserve, compute.backend->ranks()).backend;
+      compute.backend = OpenedDevice({}, {.threads = compute.threads}, {}, compute.backend->ranks()).backend;
     Blend of_folds(task().activation(), task().width());
     for (const Member& member : run.members) {
       of_folds.add(logits_of(member));

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/protobuf.h"
 #include "base/sizes.h"
 
 namespace tightfit {
@@ -17,13 +18,10 @@ namespace {
 constexpr std::string_view kNameStart = "events.out.tfevents.";
 constexpr std::string_view kNameEnd = ".tightfit";
 
-// The fields of TensorFlow's protocol buffers Event, Summary and Summary.Value: number << 3 | wire type.
+// The fields of TensorFlow's protocol buffers Event, Summary and Summary.Value.
+constexpr int kStep = 2, kFileVersion = 3, kSummary = 5, kValue = 1, kTag = 1;
+// The keys of the two that have a fixed width: number << 3 | wire type.
 constexpr char kWallTime = 0x09;
-constexpr char kStep = 0x10;
-constexpr char kFileVersion = 0x1a;
-constexpr char kSummary = 0x2a;
-constexpr char kValue = 0x0a;
-constexpr char kTag = 0x0a;
 constexpr char kSimpleValue = 0x15;
 
 template <class Number>
@@ -31,14 +29,6 @@ std::string bytes_of(Number number) {
   static_assert(std::endian::native == std::endian::little);
   return {reinterpret_cast<const char*>(&number), sizeof(number)};
 }
-
-std::string varint(uint64_t number) {
-  std::string bytes;
-  for (; number >= 0x80; number >>= 7U) bytes += static_cast<char>(number | 0x80U);
-  return bytes + static_cast<char>(number);
-}
-
-std::string nested(char field, std::string_view content) { return field + varint(content.size()).append(content); }
 
 // CRC-32C, rotated and offset as TFRecord files have it.
 uint32_t masked_checksum(std::string_view bytes) {
@@ -53,7 +43,8 @@ uint32_t masked_checksum(std::string_view bytes) {
 // Nothing for what is not finite, which the log does not keep either.
 std::string scalar(std::string_view tag, double value) {
   if (std::isnan(value) || std::abs(value) > std::numeric_limits<float>::max()) return "";
-  return nested(kValue, nested(kTag, tag) + kSimpleValue + bytes_of(static_cast<float>(value)));
+  return protobuf::bytes_field(kValue,
+                               protobuf::bytes_field(kTag, tag) + kSimpleValue + bytes_of(static_cast<float>(value)));
 }
 
 std::string scalars_of(const JsonFields& line) {
@@ -81,12 +72,12 @@ Path EventFile::new_path_in(const Path& folder) {
 }
 
 EventFile::EventFile(Path path) : path_(std::move(path)), file_(path_, std::ios::binary) {
-  add_record(kWallTime + bytes_of(seconds_since_1970()) + nested(kFileVersion, "brain.Event:2"));
+  add_record(kWallTime + bytes_of(seconds_since_1970()) + protobuf::bytes_field(kFileVersion, "brain.Event:2"));
 }
 
 void EventFile::add(const JsonFields& line) {
-  add_record(kWallTime + bytes_of(line.number("time", 0)) + kStep + varint(line.integer("step", 0)) +
-             nested(kSummary, scalars_of(line)));
+  add_record(kWallTime + bytes_of(line.number("time", 0)) + protobuf::number_field(kStep, line.integer("step", 0)) +
+             protobuf::bytes_field(kSummary, scalars_of(line)));
 }
 
 void EventFile::flush() {

@@ -86,6 +86,7 @@ std::string to_json(const TrainResult& result) {
   Json summary = common_json(result);
   if (result.expected_seconds) summary.set("expected_seconds", *result.expected_seconds);
   summary.set("planned_host_bytes", result.planned_host_bytes);
+  if (result.peak_device_bytes) summary.set("peak_device_bytes", *result.peak_device_bytes);
   set_if_any(summary, "baseline_metrics", result.baseline_metrics);
   set_if_any(summary, "constant_metrics", result.constant_metrics);
   set_if_any(summary, "metrics_by", result.metrics_by);
@@ -104,6 +105,7 @@ TrainResult read_train_result(const JsonFields& fields) {
   auto result = read_common<TrainResult>(fields);
   if (fields.has("expected_seconds")) result.expected_seconds = fields.number("expected_seconds", 0);
   result.planned_host_bytes = fields.integer("planned_host_bytes", 0);
+  if (fields.has("peak_device_bytes")) result.peak_device_bytes = fields.integer("peak_device_bytes", 0);
   result.baseline_metrics = read_metrics(fields.object("baseline_metrics"));
   result.constant_metrics = read_metrics(fields.object("constant_metrics"));
   result.metrics_by = read_metrics_by_value(fields.object("metrics_by"));
@@ -140,6 +142,8 @@ std::string to_json(const PlanResult& result) {
   if (result.minimum_host_bytes) summary.set("minimum_host_bytes", *result.minimum_host_bytes);
   if (result.device_memory) summary.set("device_memory", *result.device_memory);
   if (result.estimated_cycles) summary.set("estimated_cycles", *result.estimated_cycles);
+  if (result.traffic_bytes) summary.set("traffic_bytes", *result.traffic_bytes);
+  if (result.kernels) summary.set("kernels", *result.kernels);
   Json::Array disk;
   for (const PlanResult::Place& place : result.disk) {
     disk.emplace_back(Json::Object{{"flag", place.flag},

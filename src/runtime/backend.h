@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "graph/type.h"
 
@@ -64,6 +65,8 @@ struct Traits {
   bool computes_on_host = true;
   // What its threads, libraries and compiler take of the host's memory, whatever the program.
   size_t own_host_bytes = 0;
+  // Its allocator has one pool of exactly the budget's size, and cannot use every byte of that.
+  bool has_pool = false;
   // Past about this many tokens on a device, a matmul gains no speed, and saved activations only grow.
   int64_t ample_tokens = 2048;
 
@@ -75,6 +78,13 @@ struct Traits {
 struct Footprint {
   size_t workspace_bytes = 0;  // temporaries and scratch
   size_t code_bytes = 0;
+};
+
+// What a compiler says of running some calls on one device. It leaves 0 where it says nothing.
+struct CallCosts {
+  int64_t cycles = 0;         // a TPU's estimate
+  int64_t traffic_bytes = 0;  // a GPU kernel's operands and results
+  int64_t kernels = 0;
 };
 
 // A back end outlives its buffers and executors. Its executors may share temporary memory, so they take turns.
@@ -96,10 +106,12 @@ class Backend {
   virtual Footprint least_footprint(const Program& program) = 0;
   // Nothing when the compiler refuses the program as too big for the device.
   virtual std::optional<Footprint> footprint(const Program& program) { return least_footprint(program); }
-  // For one run of the phase, where the compiler makes such an estimate.
-  virtual std::optional<int64_t> estimated_cycles(const Program& /*program*/, Phase /*phase*/, Extents /*extents*/) {
-    return std::nullopt;
-  }
+  // The compiler's own words, for a program that has no footprint.
+  virtual std::string refusal_of(const Program& /*program*/) { return {}; }
+  // For one run of the phase.
+  virtual CallCosts costs_of(const Program& /*program*/, Phase /*phase*/, Extents /*extents*/) { return {}; }
+  // The most that has been in use on any device, where its allocator says.
+  virtual std::optional<size_t> peak_device_bytes() const { return std::nullopt; }
   // Lets go of the code of programs that were measured and will not be loaded.
   virtual void forget_unloaded() {}
 

@@ -54,9 +54,7 @@ enum class Phase : uint8_t {
 struct Capacity {
   Extents extents;
   int64_t longest_row = 0;
-  // Where shapes are costly: the tokens are lines of this length, no row crosses a line, and a batch has one of a few
-  // shapes, which ascend to `extents`.
-  int64_t line_length = 0;
+  // Where shapes are costly, a batch has one of these few, and none has more tokens or rows than `extents`.
   std::vector<Extents> shapes;
 };
 

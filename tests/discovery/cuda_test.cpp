@@ -28,7 +28,7 @@ class Cuda : public FakeMachine {
   static std::string obstacle() { return survey_cuda().finding.obstacle; }
   static std::string failure_with(int gpus) {
     try {
-      prepare_cuda(survey_cuda(), gpus, GpuMemory::reserve);
+      prepare_cuda(survey_cuda(), gpus, {});
     } catch (const Error& error) {
       return error.what();
     }
@@ -98,13 +98,32 @@ TEST_F(Cuda, TheClientGetsItsGpusAndOnlyMemoryThatIsFree) {
   add_library("site/nvidia/nccl/lib/libnccl.so.2");
   set("XLA_FLAGS", "--mine");
   EXPECT_EQ(
-      prepare_cuda(survey_cuda(), 1, GpuMemory::reserve),
+      prepare_cuda(survey_cuda(), 1, {}),
       (pjrt::Options{{"visible_devices", std::vector<int64_t>{0}}, {"memory_fraction", 0.9F}, {"preallocate", true}}));
-  EXPECT_EQ(prepare_cuda(survey_cuda(), std::nullopt, GpuMemory::share),
+  EXPECT_EQ(prepare_cuda(survey_cuda(), std::nullopt, {.reserves = false}),
             (pjrt::Options{
                 {"visible_devices", std::vector<int64_t>{0, 1}}, {"memory_fraction", 0.45F}, {"preallocate", false}}));
   EXPECT_EQ(variable_text("XLA_FLAGS"),
-            fmt::format("--mine --xla_gpu_cuda_data_dir=\"{}/later site/nvidia/cuda_nvcc\"", root().string()));
+            fmt::format("--mine --xla_gpu_cuda_data_dir=\"{}/later site/nvidia/cuda_nvcc\" "
+                        "--xla_gpu_enable_command_buffer= --xla_allow_excess_precision=false",
+                        root().string()));
+}
+
+TEST_F(Cuda, ABudgetCapsThePool) {
+  add_plugin(12);
+  add_wheels_of_12();
+  const auto fraction = [](size_t mebibytes) {
+    return std::get<float>(prepare_cuda(survey_cuda(), 1, {.most_bytes = mebibytes << 20U}).at(1).second);
+  };
+  EXPECT_FLOAT_EQ(fraction(298), 0.3F);
+  EXPECT_FLOAT_EQ(fraction(5000), 0.9F);
+}
+
+TEST_F(Cuda, NoRemedyOverwritesTheLibrariesOfACuda13PyTorch) {
+  add_library("site/nvidia/cu13/lib/libcublas.so.13");
+  EXPECT_TRUE(holds(obstacle(), "pip install 'tightfit[cuda13]'"));
+  set("FAKE_CUDA", "13000 1 60");
+  EXPECT_TRUE(holds(obstacle(), "pip install --target"));
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ TEST_F(Discovery, GooglesNetworkCardsAndDisksAreNotTpus) {
   add_pci_device("0x1ae0", "0x001f", "0x010802");
   add_pci_device("0x8086", "0x0063", "0x060000");
   EXPECT_EQ(survey(Platform::tpu).hardware, "");
-  EXPECT_TRUE(refused([] { open_devices(parse_device_name("tpu"), GpuMemory::reserve); }, "no TPU chip"));
+  EXPECT_TRUE(refused([] { open_devices(parse_device_name("tpu"), {}); }, "no TPU chip"));
 }
 
 TEST_F(Discovery, ChipsWithoutLibtpuSayWhatToInstall) {
@@ -43,8 +43,7 @@ TEST_F(Discovery, AVariableOutranksThePackages) {
   set("TPU_LIBRARY_PATH", add_file("shared.so"));
   EXPECT_EQ(survey(Platform::tpu).plugin->origin, "TPU_LIBRARY_PATH");
   set("TIGHTFIT_PJRT_TPU", root() / "mistyped.so");
-  EXPECT_TRUE(refused([] { open_devices(parse_device_name("tpu:v5e-1"), GpuMemory::reserve); },
-                      "TIGHTFIT_PJRT_TPU: there is no file"));
+  EXPECT_TRUE(refused([] { open_devices(parse_device_name("tpu:v5e-1"), {}); }, "TIGHTFIT_PJRT_TPU: there is no file"));
 }
 
 TEST_F(Discovery, AGpuShowsInThePciListingButItsSoundCardDoesNot) {
@@ -89,6 +88,17 @@ TEST_F(Discovery, TheUsersFlagsAreKeptAndWin) {
     add_flag_to_variable("XLA_FLAGS", "a_flag", "1");
     EXPECT_EQ(variable_text("XLA_FLAGS"), after);
   }
+}
+
+TEST_F(Discovery, AWarningInPlaceOfTheTpusHostsIsDropped) {
+  add_pci_device("0x1ae0", "0x0063", "0xff0000");
+  set("TIGHTFIT_PJRT_TPU", add_file("empty.so"));
+  for (const char* name : {"TPU_SKIP_MDS_QUERY", "LIBTPU_INIT_ARGS"}) set(name, std::nullopt);
+  set("TPU_WORKER_HOSTNAMES", "WARNING: could not determine TPU worker hostnames or IP addresses");
+  set("TPU_WORKER_ADDRS", "host-0,host-1");
+  EXPECT_TRUE(refused([] { open_devices(parse_device_name("tpu"), {}); }, "shared library"));
+  EXPECT_EQ(variable("TPU_WORKER_HOSTNAMES"), std::nullopt);
+  EXPECT_EQ(variable("TPU_WORKER_ADDRS"), "host-0,host-1");
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ int cuDevicePrimaryCtxRelease_v2(int /*device*/) { return 0; }
 int cuCtxPushCurrent_v2(void* /*context*/) { return 0; }
 int cuCtxPopCurrent_v2(void** /*context*/) { return 0; }
 int cuMemGetInfo_v2(size_t* free_bytes, size_t* total_bytes) {
-  *total_bytes = 1000;
-  return answer<size_t>(free_bytes, retained_gpu == 0 ? 1000 : 500);
+  *total_bytes = size_t{1000} << 20U;
+  return answer<size_t>(free_bytes, retained_gpu == 0 ? *total_bytes : *total_bytes / 2);
 }
 }

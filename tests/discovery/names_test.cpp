@@ -18,11 +18,17 @@ TEST(DeviceName, CudaAloneIsEveryGpuAndXlaCpuAloneIsOneDevice) {
 }
 
 TEST(DeviceName, AnUnattachedTpuHasItsTopologyAndMemory) {
-  EXPECT_EQ(parse_device_name("tpu").target, nullptr);
-  const TpuTarget* target = parse_device_name("tpu:v5e-8").target;
+  EXPECT_EQ(parse_device_name("tpu").tpu_target, nullptr);
+  const TpuTarget* target = parse_device_name("tpu:v5e-8").tpu_target;
   ASSERT_NE(target, nullptr);
   EXPECT_EQ(target->topology, "v5e:2x4");
   EXPECT_EQ(target->memory_bytes, parse_size("15.75GiB"));
+}
+
+TEST(DeviceName, AnUnattachedGpuIsKnownInEitherCase) {
+  EXPECT_FALSE(parse_device_name("cuda:2").is_absent());
+  EXPECT_EQ(parse_device_name("cuda:T4x2").kind(), "cuda:t4x2");
+  EXPECT_EQ(parse_device_name("cuda:t4x2").gpu_target->count, 2);
 }
 
 TEST(DeviceName, AResolvedNameGivesTheCount) {
@@ -41,6 +47,7 @@ TEST(DeviceName, AMistakeGetsItsOwnRemedy) {
                               {"xla-cpu:2x", "how many devices"},
                               {"xla-cpu:99999999999", "from 1 to 64"},
                               {"tpu:8", "tpu:v5e-8"},
+                              {"cuda:v100", "cuda:t4x2"},
                               {"", "tightfit devices"}}) {
     EXPECT_TRUE(refused([&] { parse_device_name(mistake.first); }, mistake.second)) << mistake.first;
   }

@@ -21,10 +21,13 @@ TEST(Accelerators, OptionsOfEveryTypeReachThePlugin) {
   }
 }
 
-TEST(Accelerators, AGpuHasBf16FromCapabilityEight) {
-  for (const auto& [capability, expected] : {std::pair("7.5", false), {"8.0", true}, {"12.0", true}}) {
+TEST(Accelerators, AGpuHasF16FromCapabilitySevenAndBf16FromEight) {
+  for (const auto& [capability, f16, bf16] :
+       {std::tuple("6.0", false, false), {"7.5", true, false}, {"8.0", true, true}, {"12.0", true, true}}) {
     const Variable variable("FAKE_PJRT_CAPABILITY", capability);
-    EXPECT_EQ(fake_devices(Platform::cuda)->description().has_bf16, expected) << capability;
+    const Description description = fake_devices(Platform::cuda)->description();
+    EXPECT_EQ(description.has_f16(), f16) << capability;
+    EXPECT_EQ(description.has_bf16(), bf16) << capability;
   }
 }
 
@@ -46,7 +49,7 @@ TEST(Accelerators, EightTpuDevicesAreTakenInRingOrder) {
 
 TEST(Accelerators, ADescribedTpuMeasuresButDoesNotRun) {
   const Variable safe("TPU_SKIP_MDS_QUERY", "1");
-  const auto devices = describe({.platform = Platform::tpu, .library = fake_plugin()}, "v5e:2x4", 1000);
+  const auto devices = describe({.platform = Platform::tpu, .library = fake_plugin()}, {"v5e:2x4", 1000});
   EXPECT_FALSE(devices->description().attached);
   EXPECT_EQ(devices->description().memory_bytes, 1000);
   EXPECT_EQ(devices->measure(std::vector<std::string>{"a program"}, 1)[0].estimated_cycles, 1234);
@@ -57,7 +60,7 @@ TEST(Accelerators, NothingIsLoadedToDescribeATpuWhileItWouldAskTheCloud) {
   const Record record;
   for (const char* value : {static_cast<const char*>(nullptr), "0"}) {
     const Variable unsafe("TPU_SKIP_MDS_QUERY", value);
-    EXPECT_TRUE(throws<Error>([] { describe({.platform = Platform::tpu, .library = fake_plugin()}, "v5e:2x4", 1); },
+    EXPECT_TRUE(throws<Error>([] { describe({.platform = Platform::tpu, .library = fake_plugin()}, {"v5e:2x4", 1}); },
                               {"TPU_SKIP_MDS_QUERY=1"}));
   }
   EXPECT_FALSE(record.has("loaded"));

@@ -70,9 +70,18 @@ TEST_F(Cache, OtherFlagsDevicesOrPluginsMiss) {
 TEST_F(Cache, ADescribedTpuHasEntriesOfItsOwn) {
   const Variable safe("TPU_SKIP_MDS_QUERY", "1");
   const PluginRequest request{.platform = Platform::tpu, .library = fake_plugin(), .cache = folder};
-  EXPECT_EQ(compilations_to_measure(describe(request, "v5e:2x4", 1)), 1);
-  EXPECT_EQ(compilations_to_measure(describe(request, "v5e:2x4", 1)), 0);
+  EXPECT_EQ(compilations_to_measure(describe(request, {"v5e:2x4", 1})), 1);
+  EXPECT_EQ(compilations_to_measure(describe(request, {"v5e:2x4", 1})), 0);
   EXPECT_EQ(compilations_to_measure(attach(request, std::nullopt)), 1);
+}
+
+TEST_F(Cache, AnEntryKeepsTheTrafficOrTheRefusal) {
+  const ProgramCache cache(folder, "context");
+  cache.store("small", {.figures = {.traffic_bytes = 7, .kernels = 3}});
+  cache.store("large", {.figures = {.fits = false, .refusal = "Used 17G."}});
+  EXPECT_EQ(cache.find("small").value().figures.traffic_bytes, 7);
+  EXPECT_EQ(cache.find("small").value().figures.kernels, 3);
+  EXPECT_EQ(cache.find("large").value().figures.refusal, "Used 17G.");
 }
 
 TEST_F(Cache, TooBigIsRememberedButAFullDeviceIsNot) {

@@ -13,7 +13,7 @@ TEST(Devices, DescribeThemselves) {
   EXPECT_EQ(description.kind, "cpu");
   EXPECT_EQ(description.count, 3);
   EXPECT_TRUE(description.attached);
-  EXPECT_FALSE(description.has_bf16);
+  EXPECT_FALSE(description.has_bf16());
   EXPECT_FALSE(description.plugin_version.empty());
 }
 

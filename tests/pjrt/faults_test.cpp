@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 
+#include "backends/xla/pjrt/faults.h"
 #include "fake_devices.h"
 
 namespace tightfit::pjrt {
@@ -10,7 +11,7 @@ namespace {
 
 testing::AssertionResult library_is_refused(const Path& library, std::string_view why) {
   return throws<InputError>([&] { attach({.platform = Platform::cuda, .library = library}, 1); },
-                            {library.string(), why, "tightfit[cuda]"});
+                            {library.string(), why, "pip install --target", "jax-cuda12-plugin"});
 }
 
 TEST(Faults, AFileThatIsNoPluginIsRefused) {
@@ -29,8 +30,8 @@ TEST(Faults, AFileThatIsNoPluginIsRefused) {
 }
 
 TEST(Faults, AnOldPluginIsRefused) {
-  EXPECT_TRUE(throws<InputError>([] { run_fake_job("old"); }, {"too old", "PJRT 0.12", "tightfit[tpu]"}));
-  EXPECT_TRUE(throws<InputError>([] { run_fake_job("few_functions"); }, {"too old", "tightfit[tpu]"}));
+  EXPECT_TRUE(throws<InputError>([] { run_fake_job("old"); }, {"too old", "PJRT 0.12", "'libtpu'"}));
+  EXPECT_TRUE(throws<InputError>([] { run_fake_job("few_functions"); }, {"too old", "'libtpu'"}));
 }
 
 TEST(Faults, AHeldTpuIsNamedWithItsHolder) {
@@ -55,7 +56,7 @@ TEST(Faults, AProgramThatIsTooBigIsMeasuredButNotLoaded) {
   const Variable fault("FAKE_PJRT_FAULT", "too_big");
   const auto devices = fake_devices();
   EXPECT_FALSE(devices->measure(std::vector<std::string>{"a program"}, 1)[0].fits);
-  EXPECT_THROW(devices->load("a program"), DoesNotFit);
+  EXPECT_TRUE(throws<DoesNotFit>([&] { devices->load("a program"); }, {"Ran out of memory on HBM."}));
   EXPECT_EQ(devices->compilations(), 1);
 }
 
@@ -63,6 +64,16 @@ TEST(Faults, AFullMemoryOnTheChipIsTheCompilersFault) {
   const Variable fault("FAKE_PJRT_FAULT", "vmem");
   EXPECT_TRUE(throws<Error>([] { fake_devices()->measure(std::vector<std::string>{"a program"}, 1); },
                             {"vmem", "--dump-stablehlo"}));
+}
+
+TEST(Faults, OnlyMainMemoryMakesAProgramTooBig) {
+  for (const auto& [text, blames] : {std::pair("Ran out of memory in memory space hbm. Used 17G of 16G.", true),
+                                     {"Out of memory while trying to allocate 4.00GiB.", true},
+                                     {"Shared memory size limit exceeded: requested 98304", false},
+                                     {"Register allocation failed with register count of '255'.", false},
+                                     {"Too many open files.", false}}) {
+    EXPECT_EQ(blames_device_memory({.out_of_memory = true, .text = text}), blames) << text;
+  }
 }
 
 TEST(Faults, ACompilerErrorIsQuotedFromAnyThread) {

@@ -66,8 +66,12 @@ TEST_F(Planner, TriesTheNextPlanWhenTheCompilerRefusesOne) {
   EXPECT_TRUE(plan.fits);
   EXPECT_EQ(plan.training_batches.limit.tokens, 1024);
 
-  record.figures_of = [](const std::string& /*text*/) { return pjrt::Figures{.fits = false}; };
-  EXPECT_FALSE(plan_for(std::nullopt).fits);
+  record.figures_of = [](const std::string& /*text*/) {
+    return pjrt::Figures{.fits = false, .refusal = "Used 17G of 16G."};
+  };
+  const Plan refused = plan_for(std::nullopt);
+  EXPECT_FALSE(refused.fits);
+  EXPECT_TRUE(mentions(refusal_of(refused, *run.backend, *run.folder().architecture, run.options), "Used 17G of 16G."));
   EXPECT_THROW(Learner(*run.backend, run.folder(), run.options), DoesNotFit);
 }
 
@@ -106,7 +110,7 @@ TEST_F(Planner, FitsAScorerOrRefusesItBeforeLoading) {
   };
   EXPECT_THROW(rows_per_call(1000000), DoesNotFit);
   EXPECT_EQ(record.launches, 0);
-  EXPECT_LT(rows_per_call(16000000), rows_per_call(std::nullopt));
+  EXPECT_LT(rows_per_call(11000000), rows_per_call(std::nullopt));
 }
 
 TEST_F(Planner, CountsWhatTheCompilerAdds) {
@@ -115,6 +119,29 @@ TEST_F(Planner, CountsWhatTheCompilerAdds) {
   // Two calls may be unfinished at once.
   EXPECT_EQ(plan_for(std::nullopt).bytes(), without + 2000000);
   EXPECT_EQ(plan_for(without).recipe.layout.sharding, Sharding::optimizer);
+}
+
+TEST_F(Planner, OnAGpuCountsOneCallAndLeavesPartOfThePoolFree) {
+  record.platform = pjrt::Platform::cuda;
+  run.backend = scripted_backend(8, record);
+  const size_t without = plan_for(std::nullopt).bytes();
+  record.figures_of = [](const std::string& /*text*/) { return pjrt::Figures{.temporary_bytes = 1000000}; };
+  const size_t with = plan_for(std::nullopt).bytes();
+  EXPECT_EQ(with, without + 1000000);
+  EXPECT_EQ(plan_for(with).recipe.layout.sharding, Sharding::optimizer);
+}
+
+TEST_F(Planner, KeepsAScorersEmbeddingsOnTheDeviceIfTheyFit) {
+  run.layers = 1;
+  run.words = 20'000;
+  Learner(*make_cpu_backend({}), run.folder(), run.options).save(run.scratch.path(), {});
+  const auto planned = [&](std::optional<size_t> memory) {
+    return Inference(*run.backend, ModelFolder(run.scratch.path()), 3, DType::bf16, 128, {.device_memory = memory})
+        .planned_device_bytes();
+  };
+  const size_t table = sizeof(float) * run.words * run.hidden;
+  EXPECT_GT(planned(std::nullopt), table);
+  EXPECT_LT(planned(table), table);
 }
 
 TEST_F(Planner, DonatesAllStateAndGathersWeightsInTheComputeType) {
@@ -154,6 +181,19 @@ TEST(Steps, TheHostReadsALossOnlyAfterLaunchingTheNextStepAndBoundsItsLead) {
 
   std::vector<float> logits(run.rows.size() * 3);
   EXPECT_THROW(learner.predict(run.rows, logits), Error);
+}
+
+TEST(Steps, OnAGpuTheHostsLeadIsNotBoundByMemory) {
+  for (const auto& [platform, lead] : {std::pair(pjrt::Platform::tpu, 2), {pjrt::Platform::cuda, 24}}) {
+    ScriptedDevices::Record record{
+        .figures_of = [](const std::string& /*text*/) { return pjrt::Figures{.temporary_bytes = 1U << 30U}; },
+        .platform = platform};
+    TinyRun run;
+    run.layers = 40;
+    run.backend = scripted_backend(1, record);
+    Learner(*run.backend, run.folder(), run.options).step(run.rows, 0, 1e-3);
+    EXPECT_EQ(record.most_unfinished, lead);
+  }
 }
 
 }  // namespace

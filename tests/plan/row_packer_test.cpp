@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/random.h"
+#include "plan/shape_search.h"
 #include "scripted_devices.h"
 
 namespace tightfit {
@@ -43,7 +44,7 @@ int64_t expect_a_proper_packing(const Batching& batching, const Backend& backend
       EXPECT_EQ(place.slot, rows.at(place.device)++);
       EXPECT_GE(place.first, ends[place.device]);
       ends[place.device] = place.first + lengths[place.row];
-      EXPECT_EQ(place.first / batching.lines.length, (ends[place.device] - 1) / batching.lines.length);
+      EXPECT_EQ(place.first / batch->extents.line_length, (ends[place.device] - 1) / batch->extents.line_length);
     }
     EXPECT_LE(std::ranges::max(rows), batch->extents.rows);
     EXPECT_LE(std::ranges::max(ends), batch->extents.tokens);
@@ -101,7 +102,7 @@ TEST(BackToBack, RanksGetEachRowOnceAndEvenSharesInOneMicroBatchIfItMayBeLarge) 
   }
 }
 
-TEST(Lines, EveryRowGetsOnePlaceWithinALineInOneOfThreeShapes) {
+TEST(Lines, EveryRowGetsOnePlaceWithinALineInOneOfAFewShapes) {
   ScriptedDevices::Record record;
   for (uint64_t seed = 0; seed < 60; ++seed) {
     const auto draw = [&](uint64_t which, int most) {
@@ -111,7 +112,8 @@ TEST(Lines, EveryRowGetsOnePlaceWithinALineInOneOfThreeShapes) {
     const Workload workload = random_workload(seed, draw(1, 150), draw(2, 512));
     const Batching training = training_batching(workload, draw(3, 4096), DType::f32, backend->traits());
     const Batching prediction = prediction_batching(workload, draw(3, 4096), DType::f32, backend->traits());
-    EXPECT_LE(training.shapes.size() + prediction.shapes.size(), 3);
+    EXPECT_LE(training.shapes.size(), kMostTrainingShapes);
+    EXPECT_LE(prediction.shapes.size(), 2);
     for (const Batching& batching : {training, prediction}) {
       expect_a_proper_packing(batching, *backend, workload.sample_steps.front());
       // Steps unlike any that were sampled.
@@ -134,6 +136,31 @@ TEST(Lines, AreMostlyFull) {
     packed += static_cast<double>(expect_a_proper_packing(batching, *backend, step));
   }
   EXPECT_GT(real / packed, 0.9);
+}
+
+// The pairs of a query and a key that attention works on.
+double pairs_in(const Batching& batching, const Workload& workload, const Backend& backend) {
+  RowPacker packer(batching, backend);
+  double pairs = 0;
+  for (const std::vector<int32_t>& step : workload.sample_steps) {
+    for (packer.start(step); const std::optional<MicroBatch> batch = packer.next();)
+      pairs += static_cast<double>(batch->extents.tokens * batch->extents.line_length);
+  }
+  return pairs;
+}
+
+TEST(Lines, StayShortWhenOnlyARareRowIsLong) {
+  ScriptedDevices::Record record;
+  const auto backend = scripted_backend(1, record);
+  const Workload usual = random_workload(0, 64, 192);
+  Workload rare = usual;
+  rare.longest_row = 2048;
+  for (const auto batching_of : {training_batching, prediction_batching}) {
+    const auto pairs = [&](const Workload& workload) {
+      return pairs_in(batching_of(workload, 8192, DType::f32, backend->traits()), usual, *backend);
+    };
+    EXPECT_LT(pairs(rare), (batching_of == training_batching ? 1.2 : 3) * pairs(usual));
+  }
 }
 
 }  // namespace

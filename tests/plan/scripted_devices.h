@@ -15,6 +15,7 @@ class ScriptedDevices final : public pjrt::Devices {
  public:
   struct Record {
     std::function<pjrt::Figures(const std::string&)> figures_of = [](const std::string&) { return pjrt::Figures{}; };
+    pjrt::Platform platform = pjrt::Platform::cpu;
     std::vector<std::string> measured;
     int launches = 0;
     int unfinished = 0;
@@ -22,7 +23,8 @@ class ScriptedDevices final : public pjrt::Devices {
     std::vector<int> launches_at_downloads;
   };
 
-  ScriptedDevices(int count, Record& record) : description_{.count = count}, record_(&record) {}
+  ScriptedDevices(int count, Record& record)
+      : description_{.platform = record.platform, .count = count}, record_(&record) {}
 
   const pjrt::Description& description() const override { return description_; }
   std::vector<pjrt::Figures> measure(std::span<const std::string> programs, int /*threads*/) override {

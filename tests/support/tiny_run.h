@@ -41,10 +41,14 @@ struct TinyRun {
   }
 
   ModelFolder folder() const {
-    const Json config = Json::Object{{"model_type", "roberta"},        {"vocab_size", words},
-                                     {"hidden_size", hidden},          {"intermediate_size", 2 * hidden + 3},
-                                     {"num_hidden_layers", layers},    {"num_attention_heads", 3},
-                                     {"max_position_embeddings", 258}, {"initializer_range", 0.2}};
+    const Json config = Json::Object{{"model_type", "roberta"},
+                                     {"vocab_size", words},
+                                     {"hidden_size", hidden},
+                                     {"intermediate_size", 2 * hidden + 3},
+                                     {"num_hidden_layers", layers},
+                                     {"num_attention_heads", 3},
+                                     {"max_position_embeddings", positions},
+                                     {"initializer_range", 0.2}};
     scratch.write("config.json", config.dump());
     return ModelFolder(scratch.path());
   }
@@ -91,6 +95,7 @@ struct TinyRun {
   int words = 200;
   int hidden = 24;
   int layers = 3;
+  int positions = 258;
   std::shared_ptr<Backend> backend = make_cpu_backend({.threads = 1, .poison_dead_memory = true});
   LearnerOptions options;
   std::vector<std::vector<int32_t>> ids;

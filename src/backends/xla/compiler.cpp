@@ -11,9 +11,20 @@
 
 namespace tightfit::xla {
 
+namespace {
+
+stablehlo::Products products_on(pjrt::Platform platform) {
+  if (platform == pjrt::Platform::tpu) return stablehlo::Products::fused;
+  return platform == pjrt::Platform::cuda ? stablehlo::Products::stored : stablehlo::Products::widened;
+}
+
+}  // namespace
+
 bool Variant::operator<(const Variant& other) const {
-  return std::tie(graph, extents.tokens, extents.rows) <
-         std::tie(other.graph, other.extents.tokens, other.extents.rows);
+  const auto key = [](const Variant& one) {
+    return std::tie(one.graph, one.extents.tokens, one.extents.rows, one.extents.line_length);
+  };
+  return key(*this) < key(other);
 }
 
 Variant variant_of(const Program& program, size_t graph, Extents extents) {
@@ -25,7 +36,7 @@ std::vector<Variant> variants_of(const Program& program) {
   const Capacity& capacity = program.capacity;
   std::set<Variant> variants;
   for (size_t graph = 0; graph < program.graphs.size(); ++graph) {
-    variants.insert(variant_of(program, graph, capacity.extents));
+    if (capacity.shapes.empty()) variants.insert(variant_of(program, graph, capacity.extents));
     for (const Extents shape : capacity.shapes) variants.insert(variant_of(program, graph, shape));
   }
   return {variants.begin(), variants.end()};
@@ -51,7 +62,7 @@ std::string Compiler::text_of(const Program& program, Variant variant) {
   const pjrt::Description& devices = devices_->description();
   std::string text = stablehlo::lower(
       program.graphs.at(variant.graph),
-      {variant.extents, program.capacity.line_length, devices.replicas(), devices.platform == pjrt::Platform::cpu});
+      {variant.extents, devices.replicas(), options_.products.value_or(products_on(devices.platform))});
   dump(text, variant);
   return text;
 }

@@ -14,7 +14,7 @@ XlaExecutor::XlaExecutor(Program program, pjrt::Devices& devices, Compiler& comp
   for (const auto& [variant, measured] : figures) {
     loaded_[variant] = {&compiler.load(program_, variant), call_bytes(program_, variant, measured, platform)};
   }
-  window_bytes_ = window_bytes(program_, figures, platform);
+  window_bytes_ = frees_at_launch(platform) ? SIZE_MAX : window_bytes(program_, figures, platform);
   temporaries_.reserve(program_.slots.size());
   for (const Slot& slot : program_.slots)
     temporaries_.emplace_back(devices, slot.type, program_.capacity.extents, Spread::split);

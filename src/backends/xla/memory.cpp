@@ -62,7 +62,7 @@ size_t window_bytes(const Program& program, const std::map<Variant, pjrt::Figure
   size_t largest = 0;
   for (const auto& [variant, measured] : figures)
     largest = std::max(largest, call_bytes(program, variant, measured, platform));
-  return 2 * largest;
+  return frees_at_launch(platform) ? largest : 2 * largest;
 }
 
 // At any time a device holds what was live before its oldest unfinished call, and what the unfinished calls took.

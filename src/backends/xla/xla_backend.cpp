@@ -34,7 +34,7 @@ class XlaBackend final : public Backend {
   XlaBackend(std::unique_ptr<pjrt::Devices> devices, const XlaOptions& options)
       : devices_(std::move(devices)),
         threads_(std::min(options.threads, kMostCompilingThreads)),
-        compiler_(*devices_, {threads_, options.dump_folder}) {}
+        compiler_(*devices_, {threads_, options.dump_folder, options.products}) {}
 
   Traits traits() const override {
     const pjrt::Description& devices = devices_->description();
@@ -46,6 +46,7 @@ class XlaBackend final : public Backend {
     const HostCost cost = host_cost(devices);
     traits.own_host_bytes = (cost.plugin + devices.count * cost.device + threads_ * cost.compiling_thread) << 20U;
     traits.computes_on_host = platform() == pjrt::Platform::cpu;
+    traits.has_pool = platform() == pjrt::Platform::cuda;
     if (!traits.computes_on_host) traits.ample_tokens = kAmpleAcceleratorTokens;
     return traits;
   }
@@ -73,14 +74,27 @@ class XlaBackend final : public Backend {
     return footprint_of(program, figures, platform());
   }
 
-  std::optional<int64_t> estimated_cycles(const Program& program, Phase phase, Extents extents) override {
-    if (platform() != pjrt::Platform::tpu) return std::nullopt;
-    const auto figures = compiler_.measure(program, variants_of(program));
-    int64_t cycles = 0;
-    for (const Call& call : program.calls(phase))
-      cycles += figures.at(variant_of(program, call.graph, extents)).estimated_cycles;
-    return cycles;
+  std::string refusal_of(const Program& program) override {
+    for (const auto& [variant, figures] : compiler_.measure(program, variants_of(program))) {
+      if (!figures.fits) return figures.refusal;
+    }
+    return {};
   }
+
+  CallCosts costs_of(const Program& program, Phase phase, Extents extents) override {
+    if (platform() == pjrt::Platform::cpu) return {};
+    const auto figures = compiler_.measure(program, variants_of(program));
+    CallCosts costs;
+    for (const Call& call : program.calls(phase)) {
+      const pjrt::Figures& own = figures.at(variant_of(program, call.graph, extents));
+      costs.cycles += own.estimated_cycles;
+      costs.traffic_bytes += own.traffic_bytes;
+      costs.kernels += own.kernels;
+    }
+    return costs;
+  }
+
+  std::optional<size_t> peak_device_bytes() const override { return devices_->peak_bytes(); }
 
   void forget_unloaded() override { devices_->forget_unloaded(); }
 

@@ -33,8 +33,8 @@ Types check_forward(const Attention& op, const Signature& in, size_t further_inp
 Types infer(const Attention& op, const Signature& in) { return check_forward(op, in, 0); }
 
 Types infer(const AttentionGrad& op, const Signature& in) {
-  const Types forward = check_forward(op.forward, in, 2);
-  in.expect(in.size() - 2, forward[0]);
+  const Types forward = check_forward(op.forward, in, 3);
+  for (const size_t input : {in.size() - 3, in.size() - 2}) in.expect(input, forward[0]);
   in.expect(in.size() - 1, forward[1]);
   if (!op.forward.is_disentangled()) return {in[0], in[1], in[2]};
   const Type& positions = in[op.forward.positions_input()];
@@ -43,8 +43,7 @@ Types infer(const AttentionGrad& op, const Signature& in) {
 
 void derive(const Attention& op, const Node& node, Tape& tape) {
   std::vector<ValueId> inputs = node.inputs;
-  inputs.push_back(tape.gradient(node));
-  inputs.push_back(node.outputs[1]);
+  inputs.insert(inputs.end(), {node.outputs[0], tape.gradient(node), node.outputs[1]});
   const auto gradients = tape.apply_all(AttentionGrad{op}, inputs);
   for (size_t i = 0; i < gradients.size(); ++i)
     tape.add(node.inputs[i < 3 ? i : op.positions_input() + i - 3], gradients[i]);

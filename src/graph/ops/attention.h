@@ -40,7 +40,8 @@ struct Attention {
   bool operator==(const Attention&) const = default;
 };
 
-// (the inputs of Attention, dy, log-sum-exp) -> (dq, dk, dv[, the gradients of the two tables of positions])
+// (the inputs of Attention, its output, dy, log-sum-exp)
+//   -> (dq, dk, dv[, the gradients of the two tables of positions])
 struct AttentionGrad {
   static constexpr const char* name = "attention_grad";
   Attention forward;

@@ -1,8 +1,8 @@
 #include "train/job/training_plan.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
+#include <utility>
 
 #include "graph/type.h"
 #include "learner/learner_plan.h"
@@ -15,31 +15,41 @@ namespace tightfit {
 namespace {
 
 void add_up_steps(const TrainingJob& job, FoldSchedule fold, const Plan& plan, Backend& backend, PlanResult& result) {
-  const std::optional<int64_t> update =
-      plan.fits ? backend.estimated_cycles(plan.training, Phase::update, {}) : std::nullopt;
-  std::map<int64_t, int64_t> batch_cycles;  // by the shape's tokens
-  for (const Extents shape : update ? plan.training_batches.shapes : std::vector<Extents>{}) {
-    batch_cycles[shape.tokens] = backend.estimated_cycles(plan.training, Phase::batch, shape).value_or(0);
-  }
+  const Program& program = plan.training;
+  const bool is_compiled = plan.fits && backend.traits().compiles;
+  const std::vector<Extents>& shapes = plan.training_batches.shapes;
+  std::vector<int64_t> batches(shapes.size());  // of each shape
 
   RowPacker packer(plan.training_batches, backend);
   int64_t tokens = 0;
-  int64_t cycles = 0;
+
   const int64_t surveyed = survey_steps(job.data, fold, [&](std::span<const int32_t> lengths) {
     tokens = std::accumulate(lengths.begin(), lengths.end(), tokens);
-    if (!update) return;
+    if (!is_compiled) return;
     packer.start(lengths);
-    while (const std::optional<MicroBatch> batch = packer.next()) cycles += batch_cycles.at(batch->extents.tokens);
-    cycles += *update;
+    while (const std::optional<MicroBatch> batch = packer.next())
+      ++batches.at(std::ranges::find(shapes, batch->extents) - shapes.begin());
   });
   const int64_t steps = fold.schedule.total_steps;
-  const auto add = [&](int64_t total, int64_t sum) {
-    const double all = static_cast<double>(sum) * (static_cast<double>(steps) / static_cast<double>(surveyed));
+  const auto add = [&](int64_t total, double sum) {
+    const double all = sum * (static_cast<double>(steps) / static_cast<double>(surveyed));
     return static_cast<int64_t>(std::min(0x1p62, static_cast<double>(total) + all));
   };
   result.steps += steps;
-  result.tokens = add(result.tokens, tokens);
-  if (update) result.estimated_cycles = add(result.estimated_cycles.value_or(0), cycles);
+  result.tokens = add(result.tokens, static_cast<double>(tokens));
+  if (!is_compiled) return;
+
+  const auto add_calls = [&](const CallCosts& costs, int64_t times) {
+    for (const auto& [total, cost] : {std::pair(&result.estimated_cycles, costs.cycles),
+                                      {&result.traffic_bytes, costs.traffic_bytes},
+                                      {&result.kernels, costs.kernels}}) {
+      // What the compiler has not said stays absent.
+      if (cost > 0) *total = add(total->value_or(0), static_cast<double>(cost) * static_cast<double>(times));
+    }
+  };
+  add_calls(backend.costs_of(program, Phase::update, {}), surveyed);
+  for (size_t shape = 0; shape < shapes.size(); ++shape)
+    add_calls(backend.costs_of(program, Phase::batch, shapes[shape]), batches[shape]);
 }
 
 std::vector<PlanResult::Item> public_items(const MemoryItems& items) {

@@ -110,7 +110,8 @@ TrainResult Trainer::train_all_folds() {
   return {.expected_seconds = clock.expected_seconds(),
           .planned_host_bytes = plan_.host_bytes,
           .compilations = backend_.compilations(),
-          .finished = finished};
+          .finished = finished,
+          .peak_device_bytes = backend_.peak_device_bytes()};
 }
 
 bool Trainer::train_fold(int32_t number, RunClock& clock) {

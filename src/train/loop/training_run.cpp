@@ -74,7 +74,8 @@ TrainResult run_training(const TrainingJob& job, const EarlierRuns& earlier, Fol
                   is_present(resume.out.plan()) ? JsonFields::load(resume.out.plan()).integer("host_bytes", 0) : 0,
               .peak_host_bytes = result.peak_host_bytes,
               .compilations = result.compilations,
-              .finished = true};
+              .finished = true,
+              .peak_device_bytes = result.peak_device_bytes};
   } else {
     if (job.file_sizes.spill > 0) SpillFile::check(job.learner.spill_folder, job.file_sizes.spill);
     require_disk(disk_needs(job), resume.replaced, resume.earlier_run_bytes);

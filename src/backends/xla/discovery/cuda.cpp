@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <vector>
 
 #include "backends/xla/discovery/cuda_libraries.h"
 #include "backends/xla/discovery/hardware.h"
+#include "backends/xla/pjrt/faults.h"
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/variables.h"
 #include "base/wording.h"
 #include "ranks/ranks.h"
@@ -17,9 +20,13 @@ namespace tightfit {
 namespace {
 
 constexpr const char* kPluginVariable = "TIGHTFIT_PJRT_CUDA";
-constexpr std::string_view kInstall = "Run: pip install 'tightfit[cuda]'";
+
 // Of the free memory. The rest is for NCCL, cuBLAS and the kernels' code, which XLA's allocator does not serve.
 constexpr double kPoolShare = 0.9;
+// About what a process's context takes of an idle GPU, at most.
+constexpr size_t kContextBytes = 512 * kMebibyte;
+// The plugin rounds its pool down, and its fraction is a float.
+constexpr size_t kPoolRounding = 2 * kMebibyte;
 
 std::optional<PluginFile> plugin_for(int release) {
   return installed_plugin(fmt::format("jax_cuda{}_pjrt", release),
@@ -40,6 +47,14 @@ std::string objection_to(int release, const CudaDriver& driver) {
     if (gpu.capability < least_capability) return fmt::format("the {} is too old for CUDA {}", gpu.name, release);
   }
   return "";
+}
+
+// The wheels of the two releases put cuDNN and NCCL in the same files, so those of one would break a PyTorch of the
+// other.
+std::string how_to_install(const CudaDriver& driver) {
+  if (!has_cuda_wheels(13)) return "Run: pip install 'tightfit[cuda]'";
+  if (objection_to(13, driver).empty()) return "Run: pip install 'tightfit[cuda13]'";
+  return pjrt::install_apart("jax-cuda12-plugin[with-cuda]");
 }
 
 // The newer that can run, unless the other is better equipped.
@@ -90,9 +105,11 @@ std::string obstacle_to_plugin(const CudaSurvey& survey) {
     return objection + (survey.driver.version < 12'000 ? ".\nInstall version 525 or later."
                                                        : ".\nLeave it out of CUDA_VISIBLE_DEVICES.");
   }
-  if (!survey.finding.plugin) return fmt::format("XLA's CUDA plugin is not installed.\n{}", kInstall);
+  if (!survey.finding.plugin)
+    return fmt::format("XLA's CUDA plugin is not installed.\n{}", how_to_install(survey.driver));
   if (const std::string objection = objection_to(survey.release, survey.driver); !objection.empty()) {
-    return fmt::format("{}, which the plugin ({}) needs.\n{}", objection, survey.finding.plugin->origin, kInstall);
+    return fmt::format("{}, which the plugin ({}) needs.\n{}", objection, survey.finding.plugin->origin,
+                       how_to_install(survey.driver));
   }
   return "";
 }
@@ -112,12 +129,37 @@ void load_libraries(const CudaSurvey& survey, bool several_gpus) {
   // A plugin that the user built may bring its own.
   if (!failures.empty() && survey.finding.plugin->origin != kPluginVariable) {
     fail("--device cuda: NVIDIA's libraries for CUDA {} cannot be loaded:\n  {}\n{}", survey.release,
-         fmt::join(failures, "\n  "),
-         survey.release == 13 ? "Run: pip install 'jax-cuda13-plugin[with-cuda]'" : kInstall);
+         fmt::join(failures, "\n  "), pjrt::install_apart(fmt::format("jax-cuda{}-plugin[with-cuda]", survey.release)));
   }
   if (const std::optional<Path> folder = cuda_data_folder(survey.release)) {
     add_flag_to_variable("XLA_FLAGS", "xla_gpu_cuda_data_dir", quoted_for_xla(*folder));
   }
+  // No CUDA graphs. The blocks share their programs, so each call has new addresses, and would be recorded again.
+  add_flag_to_variable("XLA_FLAGS", "xla_gpu_enable_command_buffer", "");
+  // Else XLA undoes our rounding to 16 bits, and passes f32 tensors between its kernels.
+  add_flag_to_variable("XLA_FLAGS", "xla_allow_excess_precision", "false");
+}
+
+CudaSurvey with_plugin(CudaSurvey survey) {
+  const std::optional<PluginFile> named = plugin_named_by(kPluginVariable);
+  survey.release = choose_release(survey.driver, named);
+  survey.finding.plugin = named ? named : plugin_for(survey.release);
+  if (survey.finding.obstacle.empty()) survey.finding.obstacle = obstacle_to_plugin(survey);
+  return survey;
+}
+
+// The plugin takes its fraction of the whole memory, even where a notebook already holds part of it.
+double pool_fraction(const CudaDriver& driver, int gpus, std::optional<size_t> most_bytes) {
+  double allowed = kPoolShare;
+  double wanted = 0;
+  for (int gpu = 0; gpu < gpus; ++gpu) {
+    const GpuBytes bytes = memory_of(driver, gpu);
+    if (bytes.total == 0) return allowed;
+    const auto total = static_cast<double>(bytes.total);
+    allowed = std::min(allowed, kPoolShare * static_cast<double>(bytes.free) / total);
+    wanted = std::max(wanted, most_bytes ? static_cast<double>(*most_bytes + kPoolRounding) / total : 1);
+  }
+  return std::min(allowed, wanted);
 }
 
 }  // namespace
@@ -125,11 +167,12 @@ void load_libraries(const CudaSurvey& survey, bool several_gpus) {
 CudaSurvey survey_cuda() {
   CudaSurvey survey;
   survey.finding.obstacle = find_gpus(survey);
-  const std::optional<PluginFile> named = plugin_named_by(kPluginVariable);
-  survey.release = choose_release(survey.driver, named);
-  survey.finding.plugin = named ? named : plugin_for(survey.release);
-  if (survey.finding.obstacle.empty()) survey.finding.obstacle = obstacle_to_plugin(survey);
-  return survey;
+  return with_plugin(std::move(survey));
+}
+
+CudaSurvey survey_cuda_compiler(const GpuTarget& target) {
+  return with_plugin(
+      {.driver = {.version = 13'000, .gpus = {{std::string(target.card.name), target.card.capability}}}});
 }
 
 pjrt::Options prepare_cuda(const CudaSurvey& survey, std::optional<int> count, GpuMemory gpu_memory,
@@ -142,21 +185,32 @@ pjrt::Options prepare_cuda(const CudaSurvey& survey, std::optional<int> count, G
   }
   load_libraries(survey, used > 1 || ranks != nullptr);
 
-  // The plugin takes its fraction of the whole memory, even where a notebook already holds part of it.
-  std::vector<int64_t> visible;
-  double free_share = 1;
-  for (int gpu = 0; gpu < used; ++gpu) {
-    visible.push_back(gpu);
-    free_share = std::min(free_share, free_memory_share(survey.driver, gpu));
-  }
-  pjrt::Options options = {{"visible_devices", visible},
-                           {"memory_fraction", static_cast<float>(kPoolShare * free_share)},
-                           {"preallocate", gpu_memory == GpuMemory::reserve}};
+  std::vector<int64_t> visible(used);
+  std::iota(visible.begin(), visible.end(), 0);
+  pjrt::Options options = {
+      {"visible_devices", visible},
+      {"memory_fraction", static_cast<float>(pool_fraction(survey.driver, used, gpu_memory.most_bytes))},
+      {"preallocate", gpu_memory.reserves}};
   if (ranks == nullptr) return options;
   // Hosts that shared out the tuning of kernels would wait for ever for one that has the program in its cache.
   add_flag_to_variable("XLA_FLAGS", "xla_gpu_shard_autotuning", "false");
   options.insert(options.end(), {{"node_id", int64_t{ranks->rank()}}, {"num_nodes", int64_t{ranks->size()}}});
   return options;
+}
+
+std::unique_ptr<pjrt::Devices> describe_gpus(pjrt::PluginRequest request, const CudaSurvey& survey,
+                                             const GpuTarget& target) {
+  load_libraries(survey, false);
+  // No plugin is loaded without it for absent devices, in case it turns out to be libtpu.
+  set_variable("TPU_SKIP_MDS_QUERY", "1");
+  const GpuCard& card = target.card;
+  request.options = {{"target_config", target_config(card, survey.release)},
+                     {"topology", fmt::format("1x1x{}", target.count)}};
+  const auto free_bytes = static_cast<double>(card.memory_mib * kMebibyte - kContextBytes);
+  return pjrt::describe(request, {.name = std::string(target.name),
+                                  .memory_bytes = static_cast<size_t>(kPoolShare * free_bytes),
+                                  .gpu_name = std::string(card.name),
+                                  .capability = card.capability});
 }
 
 }  // namespace tightfit

@@ -64,20 +64,19 @@ std::optional<CudaDriver> load_cuda_driver(const Path& root) {
   return driver;
 }
 
-double free_memory_share(const CudaDriver& driver, int gpu) {
+GpuBytes memory_of(const CudaDriver& driver, int gpu) {
   int device = 0;
   void* context = nullptr;
   call(driver.library, "cuDeviceGet", &device, gpu);
-  if (call(driver.library, "cuDevicePrimaryCtxRetain", &context, device) != kSuccess) return 1;
-  size_t free_bytes = 0;
-  size_t total_bytes = 0;
+  if (call(driver.library, "cuDevicePrimaryCtxRetain", &context, device) != kSuccess) return {};
+  GpuBytes bytes;
   if (call(driver.library, "cuCtxPushCurrent_v2", context) == kSuccess) {
-    call(driver.library, "cuMemGetInfo_v2", &free_bytes, &total_bytes);
+    call(driver.library, "cuMemGetInfo_v2", &bytes.free, &bytes.total);
     call(driver.library, "cuCtxPopCurrent_v2", &context);
   }
   // The plugin sets the context's flags, and expects to find it inactive.
   call(driver.library, "cuDevicePrimaryCtxRelease_v2", device);
-  return total_bytes == 0 ? 1 : static_cast<double>(free_bytes) / static_cast<double>(total_bytes);
+  return bytes;
 }
 
 }  // namespace tightfit

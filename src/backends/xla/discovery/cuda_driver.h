@@ -24,7 +24,12 @@ struct CudaDriver {
 // Nothing when it is not installed.
 std::optional<CudaDriver> load_cuda_driver(const Path& root);
 
-// The share of a GPU's memory that no program holds, or 1 when the driver cannot say.
-double free_memory_share(const CudaDriver& driver, int gpu);
+struct GpuBytes {
+  size_t free = 0;  // that no program holds
+  size_t total = 0;
+};
+
+// Zeros when the driver cannot say.
+GpuBytes memory_of(const CudaDriver& driver, int gpu);
 
 }  // namespace tightfit

@@ -2,7 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <cctype>
 #include <charconv>
+#include <span>
 #include <vector>
 
 #include "backends/xla/pjrt/faults.h"
@@ -25,14 +27,17 @@ constexpr std::array<TpuTarget, 6> kTpuTargets = {{
     {"tpu:v3-8", "v3:2x2x1", {2, 2, 1}, 15'872 * kMebibyte},
 }};
 
-const TpuTarget& target_named(std::string_view text) {
-  std::vector<std::string> names;
-  for (const TpuTarget& target : kTpuTargets) {
-    if (target.name == text) return target;
-    names.emplace_back(target.name);
+// `others` says what else may be written.
+template <class Target>
+const Target& target_named(std::string_view text, std::span<const Target> targets, std::string_view what,
+                           std::string_view others) {
+  std::vector<std::string_view> names;
+  for (const Target& target : targets) {
+    if (target.name == ascii_lowercase(text)) return target;
+    names.push_back(target.name);
   }
-  refuse("--device: {} is not a known TPU.\nWrite tpu for all the chips of this machine. tightfit plan also takes {}.",
-         in_quotes(text), fmt::join(names, ", "));
+  refuse("--device: {} is not a known {}.\n{} tightfit plan also takes {}.", in_quotes(text), what, others,
+         fmt::join(names, ", "));
 }
 
 int count_in(std::string_view text, std::string_view kind) {
@@ -58,18 +63,33 @@ int count_in(std::string_view text, std::string_view kind) {
 
 }  // namespace
 
+std::string_view DeviceName::kind() const {
+  if (is_absent()) return tpu_target != nullptr ? tpu_target->name : gpu_target->name;
+  return platform ? name_of(*platform) : "cpu";
+}
+
 DeviceName parse_device_name(std::string_view text) {
   if (text == "auto" || text == "cpu") return {.automatic = text == "auto"};
   const std::string_view kind = text.substr(0, text.find(':'));
   const bool alone = kind == text;
-  if (kind == "tpu") return {.platform = Platform::tpu, .target = alone ? nullptr : &target_named(text)};
+  if (text == "tpu") return {.platform = Platform::tpu};
+  if (kind == "tpu") {
+    return {.platform = Platform::tpu,
+            .tpu_target =
+                &target_named<TpuTarget>(text, kTpuTargets, "TPU", "Write tpu for all the chips of this machine.")};
+  }
   if (kind == "xla-cpu") return {.platform = Platform::cpu, .count = alone ? 1 : count_in(text, kind)};
   if (kind != "cuda") refuse_kind(text, kind);
+  if (text.size() > kind.size() + 1 && std::isalpha(static_cast<unsigned char>(text[kind.size() + 1])) != 0) {
+    return {.platform = Platform::cuda,
+            .gpu_target = &target_named(text, gpu_targets(), "GPU",
+                                        "Write cuda for all the GPUs of this machine, or cuda:1 for one.")};
+  }
   return {.platform = Platform::cuda, .count = alone ? std::nullopt : std::optional(count_in(text, kind))};
 }
 
 std::string resolved_name(const DeviceName& name, const pjrt::Description& opened) {
-  if (name.target != nullptr) return std::string(name.target->name);
+  if (name.is_absent()) return std::string(name.kind());
   if (opened.platform == Platform::tpu) return "tpu";
   return fmt::format("{}:{}", name_of(opened.platform), opened.count);
 }

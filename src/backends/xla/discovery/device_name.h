@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "backends/xla/discovery/gpu_targets.h"
 #include "backends/xla/pjrt/devices.h"
 
 namespace tightfit {
@@ -25,7 +26,13 @@ struct DeviceName {
   bool automatic = false;
   std::optional<pjrt::Platform> platform;  // none for "auto" and "cpu"
   std::optional<int> count;
-  const TpuTarget* target = nullptr;
+  const TpuTarget* tpu_target = nullptr;
+  const GpuTarget* gpu_target = nullptr;
+
+  // Whether it stands for devices that can only be planned for.
+  bool is_absent() const { return tpu_target != nullptr || gpu_target != nullptr; }
+  // As a message names it, without a count.
+  std::string_view kind() const;
 };
 
 // Refuses what names no device, with a suggestion.

@@ -20,7 +20,7 @@ Finding survey_xla_cpu() {
 
 pjrt::PluginRequest request_for(const DeviceName& name, const Finding& finding, Ranks* ranks = nullptr) {
   if (!finding.obstacle.empty()) {
-    refuse("--device {}: {}", name.target != nullptr ? name.target->name : name_of(*name.platform), finding.obstacle);
+    refuse("--device {}: {}", name.kind(), finding.obstacle);
   }
   const auto& [library, origin] = *finding.plugin;
   if (std::error_code ignored; !is_regular_file(library, ignored)) {
@@ -38,7 +38,11 @@ Finding survey(Platform platform) {
 }
 
 std::unique_ptr<pjrt::Devices> open_devices(const DeviceName& name, GpuMemory gpu_memory, Ranks* ranks) {
-  if (name.target != nullptr) return describe_tpu(request_for(name, survey_tpu_compiler()), *name.target);
+  if (name.tpu_target != nullptr) return describe_tpu(request_for(name, survey_tpu_compiler()), *name.tpu_target);
+  if (name.gpu_target != nullptr) {
+    const CudaSurvey cuda = survey_cuda_compiler(*name.gpu_target);
+    return describe_gpus(request_for(name, cuda.finding), cuda, *name.gpu_target);
+  }
   if (name.platform == Platform::tpu) return attach_tpu(request_for(name, survey_tpu(), ranks));
   if (name.platform == Platform::cuda) {
     const CudaSurvey cuda = survey_cuda();

@@ -24,8 +24,12 @@ struct Finding {
 // Loads no plugin.
 Finding survey(pjrt::Platform platform);
 
-// Whether to leave a GPU's unused memory to other programs, at the price of some fragmentation.
-enum class GpuMemory : uint8_t { reserve, share };
+struct GpuMemory {
+  // Whether XLA takes its whole pool at the start. Else other programs keep what it does not use, at the price of some
+  // fragmentation.
+  bool reserves = true;
+  std::optional<size_t> most_bytes;  // of each GPU's pool
+};
 
 // `name` has a platform. Refuses an obstacle, and so loads libtpu only where that is safe. Any `ranks` all call this,
 // one on each host.

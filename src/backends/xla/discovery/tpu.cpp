@@ -40,6 +40,10 @@ Finding survey_tpu() {
 std::unique_ptr<pjrt::Devices> attach_tpu(const pjrt::PluginRequest& request) {
   // Chips in a stand-in for /sys are no sign of being on Google Cloud.
   if (system_root() != "/") set_variable("TPU_SKIP_MDS_QUERY", "1");
+  // On Kaggle these may hold the text of a failed look-up, which libtpu would refuse. One host needs neither.
+  for (const char* name : {"TPU_WORKER_HOSTNAMES", "TPU_WORKER_ADDRS"}) {
+    if (variable_text(name).starts_with("WARNING")) unset_variable(name);
+  }
   // As JAX does, except that its telemetry is not turned on.
   set_variable_if_unset("GRPC_VERBOSITY", "ERROR");
   set_variable_if_unset("TPU_ML_PLATFORM", "tightfit");
@@ -53,7 +57,7 @@ std::unique_ptr<pjrt::Devices> describe_tpu(pjrt::PluginRequest request, const T
   set_variable("ALLOW_MULTIPLE_LIBTPU_LOAD", "true");
   const auto& bounds = target.chips_per_host_bounds;
   request.options = {{"chips_per_host_bounds", std::vector<int64_t>(bounds.begin(), bounds.end())}};
-  return pjrt::describe(request, std::string(target.topology), target.memory_bytes, target.hosts);
+  return pjrt::describe(request, {std::string(target.topology), target.memory_bytes, target.hosts});
 }
 
 }  // namespace tightfit

@@ -12,11 +12,11 @@
 namespace tightfit::pjrt {
 namespace {
 
-constexpr uint64_t kFormatVersion = 1;
+constexpr uint64_t kFormatVersion = 2;
 constexpr std::string_view kExtension = ".program";
 constexpr size_t kKeyDigits = 32;
 
-// The start of an entry's file. The executable follows.
+// The start of an entry's file. The executable follows, or the compiler's refusal.
 struct Header {
   uint64_t checksum = 0;
   uint64_t format_version = kFormatVersion;
@@ -27,6 +27,8 @@ struct Header {
   uint64_t temporary_bytes = 0;
   uint64_t code_bytes = 0;
   int64_t estimated_cycles = 0;
+  int64_t traffic_bytes = 0;
+  int64_t kernels = 0;
 };
 
 uint64_t checksum_of(Header header, std::string_view executable) {
@@ -76,13 +78,15 @@ std::optional<CacheEntry> ProgramCache::find(std::string_view text) const {
     return std::nullopt;
   }
   mark_as_used(path);
-  return CacheEntry{.figures = {.fits = header.fits != 0,
-                                .argument_bytes = header.argument_bytes,
+  if (header.fits == 0) return CacheEntry{.figures = {.fits = false, .refusal = std::move(executable)}};
+  return CacheEntry{.figures = {.argument_bytes = header.argument_bytes,
                                 .output_bytes = header.output_bytes,
                                 .alias_bytes = header.alias_bytes,
                                 .temporary_bytes = header.temporary_bytes,
                                 .code_bytes = header.code_bytes,
-                                .estimated_cycles = header.estimated_cycles},
+                                .estimated_cycles = header.estimated_cycles,
+                                .traffic_bytes = header.traffic_bytes,
+                                .kernels = header.kernels},
                     .executable = std::move(executable)};
 }
 
@@ -94,12 +98,15 @@ void ProgramCache::store(std::string_view text, const CacheEntry& entry) const {
                 .alias_bytes = entry.figures.alias_bytes,
                 .temporary_bytes = entry.figures.temporary_bytes,
                 .code_bytes = entry.figures.code_bytes,
-                .estimated_cycles = entry.figures.estimated_cycles};
-  header.checksum = checksum_of(header, entry.executable);
+                .estimated_cycles = entry.figures.estimated_cycles,
+                .traffic_bytes = entry.figures.traffic_bytes,
+                .kernels = entry.figures.kernels};
+  const std::string& body = entry.figures.fits ? entry.executable : entry.figures.refusal;
+  header.checksum = checksum_of(header, body);
   try {
     AtomicFile file(path_of(text));
     file.write(std::as_bytes(std::span(&header, 1)));
-    file.write(entry.executable);
+    file.write(body);
     file.commit();
   } catch (const Error&) {
     return;

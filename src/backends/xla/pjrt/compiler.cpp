@@ -7,15 +7,6 @@
 namespace tightfit::pjrt {
 namespace {
 
-// Empty if the plugin cannot do it.
-std::string serialize(const Plugin& plugin, const PJRT_Executable* executable) {
-  PJRT_Executable_Serialize_Args args{.executable = executable};
-  if (plugin.attempt(&PJRT_Api::PJRT_Executable_Serialize, args)) return {};
-  std::string bytes(args.serialized_bytes, args.serialized_bytes_size);
-  args.serialized_executable_deleter(args.serialized_executable);
-  return bytes;
-}
-
 // Null if the plugin does not take it.
 Owned<PJRT_LoadedExecutable> deserialize(const Target& target, const std::string& bytes) {
   PJRT_Executable_DeserializeAndLoad_Args args{
@@ -73,11 +64,8 @@ Compiled Compiler::compile_for_topology(const std::string& text) const {
 }
 
 Compiled Compiler::refusal(const std::string& text, const Fault& fault) const {
-  // A TPU's small memories, such as vmem, are the compiler's to manage, and no plan can be blamed for them.
-  const bool on_chip = fault.text.find("in memory space") != std::string::npos &&
-                       fault.text.find("in memory space hbm") == std::string::npos;
-  if (!fault.out_of_memory || on_chip) fail_to_compile(target_.plugin.platform(), fault);
-  const Figures too_big{.fits = false};
+  if (!blames_device_memory(fault)) fail_to_compile(target_.plugin.platform(), fault);
+  const Figures too_big{.fits = false, .refusal = first_lines(fault.text)};
   // An attached device may only be full for now, as when a GPU has no room to try out kernels.
   // The TPU's compiler has its own words for a program that can never fit.
   const bool lasting = !target_.description.attached || fault.text.find("Ran out of memory") != std::string::npos;

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
+#include <sstream>
 
 namespace tightfit::pjrt {
 
@@ -17,18 +17,19 @@ std::string kind_of(const Plugin& plugin, PJRT_DeviceDescription* device) {
   return {args.device_kind, args.device_kind_size};
 }
 
-bool has_bf16(const Plugin& plugin, PJRT_DeviceDescription* device) {
-  if (plugin.platform() != Platform::cuda) return plugin.platform() == Platform::tpu;
-  constexpr int kAmpere = 8;
+int capability_of(const Plugin& plugin, PJRT_DeviceDescription* device) {
+  if (plugin.platform() != Platform::cuda) return 0;
   const auto args = plugin.call(&PJRT_Api::PJRT_DeviceDescription_Attributes, {.device_description = device});
   for (const PJRT_NamedValue& attribute : std::span(args.attributes, args.num_attributes)) {
     const std::string_view name(attribute.name, attribute.name_size);
     if (name != "compute_capability" || attribute.type != PJRT_NamedValue_kString) continue;
     int major = 0;
-    std::from_chars(attribute.string_value, attribute.string_value + attribute.value_size, major);
-    return major >= kAmpere;
+    int minor = 0;
+    char point = 0;
+    std::istringstream(std::string(attribute.string_value, attribute.value_size)) >> major >> point >> minor;
+    return 10 * major + minor;
   }
-  return false;
+  return 0;
 }
 
 std::optional<size_t> memory_limit(const Plugin& plugin, PJRT_Device* device) {
@@ -36,6 +37,12 @@ std::optional<size_t> memory_limit(const Plugin& plugin, PJRT_Device* device) {
   const bool known = !plugin.attempt(&PJRT_Api::PJRT_Device_MemoryStats, args) && args.bytes_limit_is_set;
   if (!known || args.bytes_limit <= 0) return std::nullopt;
   return args.bytes_limit;
+}
+
+std::optional<size_t> memory_peak(const Plugin& plugin, PJRT_Device* device) {
+  PJRT_Device_MemoryStats_Args args{.device = device};
+  if (plugin.attempt(&PJRT_Api::PJRT_Device_MemoryStats, args) || !args.peak_bytes_in_use_is_set) return std::nullopt;
+  return args.peak_bytes_in_use;
 }
 
 std::string version_line(const Plugin& plugin, std::string_view version) {

@@ -12,8 +12,10 @@ namespace tightfit::pjrt {
 
 int id_of(const Plugin& plugin, PJRT_DeviceDescription* device);
 std::string kind_of(const Plugin& plugin, PJRT_DeviceDescription* device);
-bool has_bf16(const Plugin& plugin, PJRT_DeviceDescription* device);
+// A GPU's, such as 75 for compute capability 7.5, and else 0.
+int capability_of(const Plugin& plugin, PJRT_DeviceDescription* device);
 std::optional<size_t> memory_limit(const Plugin& plugin, PJRT_Device* device);
+std::optional<size_t> memory_peak(const Plugin& plugin, PJRT_Device* device);
 
 // A plugin's version as it gives it, and that of its API, on one line.
 std::string version_line(const Plugin& plugin, std::string_view version);

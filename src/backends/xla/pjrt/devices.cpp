@@ -8,6 +8,7 @@
 #include "backends/xla/pjrt/array.h"
 #include "backends/xla/pjrt/cache_context.h"
 #include "backends/xla/pjrt/compiler.h"
+#include "backends/xla/pjrt/device_facts.h"
 #include "backends/xla/pjrt/executable.h"
 #include "base/error.h"
 #include "base/stop.h"
@@ -65,6 +66,12 @@ class PluginDevices final : public Devices {
     }
   }
 
+  std::optional<size_t> peak_bytes() const override {
+    std::optional<size_t> most;
+    for (PJRT_Device* device : target_.devices) most = std::max(most, memory_peak(target_.plugin, device));
+    return most;
+  }
+
   Executable& load(const std::string& text) override {
     require_attached();
     Program& program = programs_[text];
@@ -72,7 +79,7 @@ class PluginDevices final : public Devices {
     std::optional<Compiled>& compiled = program.compiled;
     if (!compiled || (compiled->figures.fits && !compiled->loaded)) compiled = compiler_.load(text);
     if (!compiled->figures.fits) {
-      fail_on_device(description().platform, {.out_of_memory = true, .text = "The compiler found a program too big."});
+      fail_on_device(description().platform, {.out_of_memory = true, .text = compiled->figures.refusal});
     }
     program.executable =
         std::make_unique<LoadedExecutable>(target_.plugin, std::move(compiled->loaded), target_.devices);
@@ -105,9 +112,8 @@ std::unique_ptr<Devices> attach(const PluginRequest& request, std::optional<int>
   return std::make_unique<PluginDevices>(attached_target(request, count), request);
 }
 
-std::unique_ptr<Devices> describe(const PluginRequest& request, const std::string& topology, size_t memory_bytes,
-                                  int hosts) {
-  return std::make_unique<PluginDevices>(described_target(request, topology, memory_bytes, hosts), request);
+std::unique_ptr<Devices> describe(const PluginRequest& request, const Topology& topology) {
+  return std::make_unique<PluginDevices>(described_target(request, topology), request);
 }
 
 }  // namespace tightfit::pjrt

@@ -68,20 +68,26 @@ struct Figures {
   size_t temporary_bytes = 0;
   size_t code_bytes = 0;
   int64_t estimated_cycles = 0;  // from the TPU's compiler only
+  int64_t traffic_bytes = 0;     // these two from the GPU's only
+  int64_t kernels = 0;
+  std::string refusal;  // the compiler's words, when it does not fit
 };
 
 struct Description {
   Platform platform = Platform::cpu;
   std::string kind;                    // such as "TPU v5 lite" or "Tesla T4"
   int count = 1;                       // on each host
-  bool attached = true;                // false for a TPU that programs can only be compiled for
+  bool attached = true;                // false for devices that programs can only be compiled for
   std::optional<size_t> memory_bytes;  // that programs may use on each device
-  bool has_bf16 = true;                // in its matmuls
+  int capability = 0;                  // a GPU's: 75 for compute capability 7.5
   std::string plugin_version;
   int hosts = 1;
   Ranks* ranks = nullptr;  // one on each host, when they are attached
 
   int replicas() const { return hosts * count; }
+  // Whether its matmuls are faster in these types than in f32.
+  bool has_bf16() const { return platform == Platform::tpu || capability >= 80; }
+  bool has_f16() const { return capability >= 70; }
 };
 
 enum class Upload : uint8_t {
@@ -103,6 +109,9 @@ class Devices {
   // How often the compiler has run.
   virtual int64_t compilations() const = 0;
 
+  // The most that has been in use on any of them, if the plugin says.
+  virtual std::optional<size_t> peak_bytes() const { return std::nullopt; }
+
   // These two need attached devices.
   virtual Executable& load(const std::string& program) = 0;
   virtual std::unique_ptr<Array> upload(int device, Shape shape, std::span<const std::byte> bytes, Upload how) = 0;
@@ -118,8 +127,16 @@ struct PluginRequest {
 
 // The first `count` local devices, or all of them.
 std::unique_ptr<Devices> attach(const PluginRequest& request, std::optional<int> count);
-// A TPU that need not be there, such as "v5e:2x4". The caller has made libtpu safe to load.
-std::unique_ptr<Devices> describe(const PluginRequest& request, const std::string& topology, size_t memory_bytes,
-                                  int hosts = 1);
+// Devices that need not be there, and what a plugin cannot say of them.
+struct Topology {
+  std::string name;  // such as "v5e:2x4"
+  size_t memory_bytes = 0;
+  int hosts = 1;
+  std::string gpu_name;
+  int capability = 0;
+};
+
+// For a TPU, the caller has made libtpu safe to load.
+std::unique_ptr<Devices> describe(const PluginRequest& request, const Topology& topology);
 
 }  // namespace tightfit::pjrt

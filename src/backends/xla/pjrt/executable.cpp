@@ -34,6 +34,14 @@ Owned<PJRT_Executable> compiled_part(const Plugin& plugin, PJRT_LoadedExecutable
       plugin.call(&PJRT_Api::PJRT_LoadedExecutable_GetExecutable, {.loaded_executable = loaded}).executable);
 }
 
+std::string serialize(const Plugin& plugin, const PJRT_Executable* executable) {
+  PJRT_Executable_Serialize_Args args{.executable = executable};
+  if (plugin.attempt(&PJRT_Api::PJRT_Executable_Serialize, args)) return {};
+  std::string bytes(args.serialized_bytes, args.serialized_bytes_size);
+  args.serialized_executable_deleter(args.serialized_executable);
+  return bytes;
+}
+
 LoadedExecutable::LoadedExecutable(const Plugin& plugin, Owned<PJRT_LoadedExecutable> loaded,
                                    std::span<PJRT_Device* const> devices)
     : plugin_(plugin),

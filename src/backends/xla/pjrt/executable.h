@@ -9,6 +9,9 @@ namespace tightfit::pjrt {
 // The part of a loaded program that can be inspected and serialized.
 Owned<PJRT_Executable> compiled_part(const Plugin& plugin, PJRT_LoadedExecutable* loaded);
 
+// Empty if the plugin cannot do it.
+std::string serialize(const Plugin& plugin, const PJRT_Executable* executable);
+
 class LoadedExecutable final : public Executable {
  public:
   // `devices` has the device of each replica.

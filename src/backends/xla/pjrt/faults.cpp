@@ -4,23 +4,13 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/wording.h"
 
 namespace tightfit::pjrt {
 namespace {
 
-// A compiler's message can go on with the whole program.
-std::string first_lines(std::string_view text) {
-  constexpr int kMostLines = 4;
-  constexpr size_t kLongestLine = 400;
-  std::string kept;
-  for (int lines = 0; lines < kMostLines && !text.empty();) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
-    kept += fmt::format("\n  {}{}", line.substr(0, kLongestLine), line.size() > kLongestLine ? "..." : "");
-    ++lines;
-  }
-  return kept;
+bool mentions_any(std::string_view text, std::initializer_list<std::string_view> signs) {
+  return std::ranges::any_of(signs, [&](std::string_view sign) { return text.find(sign) != std::string_view::npos; });
 }
 
 // libtpu notices by its lock file, or else when it opens a chip.
@@ -33,9 +23,7 @@ void fail_if_tpu_is_held(std::string_view text) {
         "JAX, PyTorch/XLA or TensorFlow, restart the kernel.",
         rest.substr(0, rest.find_first_not_of("0123456789")));
   }
-  constexpr std::array<std::string_view, 3> kSigns = {"in use by another process", "Device or resource busy",
-                                                      "multi-process lockfile"};
-  if (std::ranges::any_of(kSigns, [&](std::string_view sign) { return text.find(sign) != std::string_view::npos; })) {
+  if (mentions_any(text, {"in use by another process", "Device or resource busy", "multi-process lockfile"})) {
     fail(
         "tpu: another process is using the TPU, and only one can.{}\nEnd it; `sudo lsof -w /dev/accel* /dev/vfio/*` "
         "names it. In a notebook that has used JAX, PyTorch/XLA or TensorFlow, restart the kernel.",
@@ -50,9 +38,36 @@ std::string_view name_of(Platform platform) {
   return kNames.at(static_cast<size_t>(platform));
 }
 
+std::string first_lines(std::string_view text) {
+  constexpr int kMostLines = 4;
+  constexpr size_t kLongestLine = 400;
+  std::string kept;
+  for (int lines = 0; lines < kMostLines && !text.empty();) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+    kept += fmt::format("\n  {}{}", line.substr(0, kLongestLine), line.size() > kLongestLine ? "..." : "");
+    ++lines;
+  }
+  return kept;
+}
+
+bool blames_device_memory(const Fault& fault) {
+  const std::string text = ascii_lowercase(first_lines(fault.text));
+  if (!fault.out_of_memory) return false;
+  if (mentions_any(text, {"in memory space"})) return mentions_any(text, {"in memory space hbm"});
+  return mentions_any(text, {"hbm", "out of memory", "allocat", "exceeds the base limit"}) &&
+         !mentions_any(text, {"shared memory", "register", "vmem", "smem"});
+}
+
+std::string install_apart(std::string_view requirement) {
+  return fmt::format("Run: pip install --target ~/xla-plugin '{}'\nThen set TIGHTFIT_PACKAGE_PATH to that folder.",
+                     requirement);
+}
+
 void refuse_library(Platform platform, const Path& library, std::string_view what_is_wrong) {
-  refuse("{}: {}.\nInstall a plugin that works: pip install --upgrade --force-reinstall 'tightfit[{}]'",
-         library.string(), what_is_wrong, name_of(platform));
+  constexpr std::array<std::string_view, 3> kPackages = {"xla-cpu-pjrt", "jax-cuda12-plugin[with-cuda]", "libtpu"};
+  refuse("{}: {}.\n{}", library.string(), what_is_wrong, install_apart(kPackages.at(static_cast<size_t>(platform))));
 }
 
 void fail_to_start(Platform platform, const Fault& fault) {

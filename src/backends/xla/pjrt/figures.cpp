@@ -1,4 +1,7 @@
 #include "backends/xla/pjrt/figures.h"
+#include "backends/xla/pjrt/executable.h"
+#include "backends/xla/pjrt/kernel_traffic.h"
+#include "base/protobuf.h"
 
 #include <charconv>
 #include <string>
@@ -32,17 +35,30 @@ int64_t sum_of_estimated_cycles(std::string_view program) {
   return sum;
 }
 
+KernelTraffic traffic_of(const Plugin& plugin, PJRT_Executable* executable) {
+  if (const std::string program = optimized_program(plugin, executable); !program.empty())
+    return kernel_traffic(program);
+  // For an absent GPU, plugin 0.7 has it only within a StreamExecutorExecutableProto's CompilationResultProto.
+  constexpr int kExecutables = 1, kModuleWithConfig = 1;
+  const std::string bytes = serialize(plugin, executable);
+
+  return kernel_traffic(protobuf::Message(protobuf::Message(bytes).text(kExecutables)).text(kModuleWithConfig));
+}
+
 }  // namespace
 
 Figures figures_of(const Plugin& plugin, PJRT_Executable* executable) {
   const auto stats = plugin.call(&PJRT_Api::PJRT_Executable_GetCompiledMemoryStats, {.executable = executable});
+  const KernelTraffic traffic = plugin.platform() == Platform::cuda ? traffic_of(plugin, executable) : KernelTraffic{};
   const bool estimates = plugin.platform() == Platform::tpu;
   return {.argument_bytes = static_cast<size_t>(stats.argument_size_in_bytes),
           .output_bytes = static_cast<size_t>(stats.output_size_in_bytes),
           .alias_bytes = static_cast<size_t>(stats.alias_size_in_bytes),
           .temporary_bytes = static_cast<size_t>(stats.temp_size_in_bytes),
           .code_bytes = static_cast<size_t>(stats.generated_code_size_in_bytes),
-          .estimated_cycles = estimates ? sum_of_estimated_cycles(optimized_program(plugin, executable)) : 0};
+          .estimated_cycles = estimates ? sum_of_estimated_cycles(optimized_program(plugin, executable)) : 0,
+          .traffic_bytes = traffic.bytes,
+          .kernels = traffic.kernels};
 }
 
 }  // namespace tightfit::pjrt

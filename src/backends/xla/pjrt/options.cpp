@@ -1,21 +1,14 @@
 #include "backends/xla/pjrt/options.h"
+#include "base/protobuf.h"
 
 #include <string_view>
 
 namespace tightfit::pjrt {
 namespace {
 
-std::string varint(uint64_t value) {
-  std::string bytes;
-  for (; value >= 0x80; value >>= 7U) bytes += static_cast<char>(value | 0x80U);
-  return bytes + static_cast<char>(value);
-}
-
-std::string number_field(uint64_t field, uint64_t value) { return varint(field << 3U) + varint(value); }
-
-std::string bytes_field(uint64_t field, const std::string& bytes) {
-  return varint((field << 3U) | 2U) + varint(bytes.size()) + bytes;
-}
+using protobuf::bytes_field;
+using protobuf::number_field;
+using protobuf::varint;
 
 PJRT_NamedValue named_value(const std::string& name, const OptionValue& value) {
   PJRT_NamedValue named{.struct_size = sizeof(named), .name = name.data(), .name_size = name.size(), .value_size = 1};

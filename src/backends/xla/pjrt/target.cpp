@@ -1,12 +1,14 @@
 #include "backends/xla/pjrt/target.h"
 
-#include <cstdlib>
+#include <algorithm>
+#include <climits>
 
 #include "backends/xla/pjrt/device_facts.h"
 #include "backends/xla/pjrt/hosts.h"
 #include "backends/xla/pjrt/options.h"
 #include "backends/xla/pjrt/startup_watch.h"
 #include "base/error.h"
+#include "base/variables.h"
 #include "base/wording.h"
 
 namespace tightfit::pjrt {
@@ -67,6 +69,7 @@ Target attached_target(const PluginRequest& request, std::optional<int> count) {
   description = {.platform = request.platform,
                  .kind = kind_of(plugin, description_of(plugin, devices.front())),
                  .count = static_cast<int>(devices.size()),
+                 .capability = INT_MAX,
                  .plugin_version = version_line(plugin, {version.platform_version, version.platform_version_size}),
                  .hosts = request.ranks != nullptr ? request.ranks->size() : 1,
                  .ranks = request.ranks};
@@ -77,7 +80,7 @@ Target attached_target(const PluginRequest& request, std::optional<int> count) {
     PJRT_Device* device = devices[index];
     target.devices.push_back(device);
     ids.push_back(id_of(plugin, description_of(plugin, device)));
-    description.has_bf16 = description.has_bf16 && has_bf16(plugin, description_of(plugin, device));
+    description.capability = std::min(description.capability, capability_of(plugin, description_of(plugin, device)));
     const std::optional<size_t> limit = memory_limit(plugin, device);
     if (limit && *limit < description.memory_bytes.value_or(SIZE_MAX)) description.memory_bytes = limit;
   }
@@ -85,9 +88,9 @@ Target attached_target(const PluginRequest& request, std::optional<int> count) {
   return target;
 }
 
-Target described_target(const PluginRequest& request, const std::string& topology, size_t memory_bytes, int hosts) {
-  const char* skip_query = std::getenv("TPU_SKIP_MDS_QUERY");
-  if (skip_query == nullptr || (std::string_view(skip_query) != "1" && ascii_lowercase(skip_query) != "true")) {
+Target described_target(const PluginRequest& request, const Topology& topology) {
+  const std::string skip_query = variable_text("TPU_SKIP_MDS_QUERY");
+  if (skip_query != "1" && ascii_lowercase(skip_query) != "true") {
     fail("{}: was not loaded, since away from Google Cloud it would wait for ever.\nSet TPU_SKIP_MDS_QUERY=1.",
          request.library.string());
   }
@@ -96,23 +99,24 @@ Target described_target(const PluginRequest& request, const std::string& topolog
   const StartupWatch watch(*guard);
   Target target{.guard = guard,
                 .plugin = plugin,
-                .topology = create_topology(plugin, topology, request.options),
-                .topology_name = topology};
+                .topology = create_topology(plugin, topology.name, request.options),
+                .topology_name = topology.name};
   const auto listed =
       plugin.call(&PJRT_Api::PJRT_TopologyDescription_GetDeviceDescriptions, {.topology = target.topology.get()});
   const std::span devices(listed.descriptions, listed.num_descriptions);
-  if (devices.empty()) fail_to_start(request.platform, {.text = fmt::format("It knows no devices in {}.", topology)});
+  if (devices.empty())
+    fail_to_start(request.platform, {.text = fmt::format("It knows no devices in {}.", topology.name)});
   const auto version =
       plugin.call(&PJRT_Api::PJRT_TopologyDescription_PlatformVersion, {.topology = target.topology.get()});
   target.description = {
       .platform = request.platform,
-      .kind = kind_of(plugin, devices.front()),
-      .count = static_cast<int>(devices.size()) / hosts,
+      .kind = topology.gpu_name.empty() ? kind_of(plugin, devices.front()) : topology.gpu_name,
+      .count = static_cast<int>(devices.size()) / topology.hosts,
       .attached = false,
-      .memory_bytes = memory_bytes,
-      .has_bf16 = has_bf16(plugin, devices.front()),
+      .memory_bytes = topology.memory_bytes,
+      .capability = topology.capability,
       .plugin_version = version_line(plugin, {version.platform_version, version.platform_version_size}),
-      .hosts = hosts};
+      .hosts = topology.hosts};
 
   std::vector<int> ids = ring_order(target.description.kind, target.description.replicas());
   for (int& id : ids) id = id_of(plugin, devices[id]);

@@ -1,4 +1,4 @@
-// What programs are compiled for: attached devices, or the description of a TPU.
+// What programs are compiled for: attached devices, or the description of absent ones.
 #pragma once
 
 #include <optional>
@@ -22,6 +22,6 @@ struct Target {
 };
 
 Target attached_target(const PluginRequest& request, std::optional<int> count);
-Target described_target(const PluginRequest& request, const std::string& topology, size_t memory_bytes, int hosts);
+Target described_target(const PluginRequest& request, const Topology& topology);
 
 }  // namespace tightfit::pjrt

@@ -9,10 +9,6 @@ Tensors lower(const op::Split& op, const Operands& x) {
   return parts;
 }
 
-Tensors lower(const op::Join& /*op*/, const Operands& x) {
-  Tensor whole = x.in[0];
-  for (size_t part = 1; part < x.in.size(); ++part) whole = concatenate(whole, x.in[part], 1);
-  return {whole};
-}
+Tensors lower(const op::Join& /*op*/, const Operands& x) { return {concatenate(x.in, 1)}; }
 
 }  // namespace tightfit::stablehlo

@@ -43,6 +43,7 @@ Tensor Function::argument(const TensorType& type, int64_t aliased_result) {
   Tensor tensor{type, this, fmt::format("%arg{}", arguments_.size())};
   arguments_.push_back(fmt::format("{}: {}", tensor.name, type.text()));
   if (aliased_result >= 0) arguments_.back() += fmt::format(" {{tf.aliasing_output = {} : i32}}", aliased_result);
+  in_memory_.emplace(tensor.name, tensor);
   return tensor;
 }
 
@@ -52,7 +53,7 @@ Tensor Function::emit(const TensorType& result, std::string_view text) {
   return tensor;
 }
 
-Tensor Function::emit_typed(const TensorType& result, std::string_view text, std::initializer_list<Tensor> operands) {
+Tensor Function::emit_typed(const TensorType& result, std::string_view text, const Tensors& operands) {
   return emit(result, fmt::format("{} : ({}) -> {}", text, types_of(operands), result.text()));
 }
 
@@ -67,6 +68,13 @@ void Function::barrier(std::initializer_list<Tensor*> tensors) {
   }
   body_ += fmt::format("    {0} = \"stablehlo.optimization_barrier\"({1}) : ({2}) -> ({2})\n", fmt::join(results, ", "),
                        fmt::join(operands, ", "), types_of(before));
+}
+
+Tensor Function::in_memory(const Tensor& x) {
+  if (products_ != Products::stored) return x;
+  const auto [stored, is_new] = in_memory_.try_emplace(x.name, x);
+  if (is_new) barrier({&stored->second});
+  return stored->second;
 }
 
 void Function::comment(std::string_view text) { body_ += fmt::format("    // {}\n", text); }

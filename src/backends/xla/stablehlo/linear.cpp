@@ -13,19 +13,19 @@ Tensor plus_third_input(const Tensor& product, const Operands& x) {
 Tensors lower(const op::Pack& /*op*/, const Operands& x) { return {x.in[0]}; }
 
 Tensors lower(const op::Linear& /*op*/, const Operands& x) {
-  return {plus_third_input(dot({x.in[0], 1}, {x.in[1], 1}), x)};
+  return {plus_third_input(narrow_dot({x.in[0], 1}, {x.in[1], 1}), x)};
 }
 
 Tensors lower(const op::LinearAdd& /*op*/, const Operands& x) { return lower(op::Linear{}, x); }
 
 Tensors lower(const op::LinearInputGrad& /*op*/, const Operands& x) {
-  return {plus_third_input(dot({x.in[0], 1}, {x.in[1], 0}), x)};
+  return {plus_third_input(narrow_dot({x.in[0], 1}, {x.in[1], 0}), x)};
 }
 
 Tensors lower(const op::LinearWeightGrad& /*op*/, const Operands& x) {
   return {plus_third_input(dot({x.in[0], 0}, {x.in[1], 0}), x)};
 }
 
-Tensors lower(const op::BiasGrad& /*op*/, const Operands& x) { return {x.in[1] + sum(widened(x.in[0]), 0)}; }
+Tensors lower(const op::BiasGrad& /*op*/, const Operands& x) { return {x.column_sums->add(x.in[1], widened(x.in[0]))}; }
 
 }  // namespace tightfit::stablehlo

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "backends/xla/stablehlo/function.h"
 #include "graph/graph.h"
 
 namespace tightfit::stablehlo {
@@ -10,10 +11,9 @@ namespace tightfit::stablehlo {
 // What a graph leaves open and a compiler must know.
 struct Setting {
   Extents extents;
-  int64_t line_length = 0;  // no row crosses a multiple of it; 0 makes all the tokens one line
+
   int64_t devices = 1;
-  // XLA's CPU plugin compiles a 16-bit product with an f32 result, and at some sizes then cannot run it.
-  bool widens_products = false;
+  Products products = Products::fused;
 };
 
 // A module whose `main` takes the graph's inputs and gives its outputs, with its donations.

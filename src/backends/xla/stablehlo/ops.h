@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "backends/xla/stablehlo/column_sums.h"
 #include "backends/xla/stablehlo/lowering.h"
 #include "backends/xla/stablehlo/tensor_ops.h"
 
@@ -14,10 +15,14 @@ struct Operands {
   std::vector<TensorType> out;
   Extent extent;  // of the first output
   Setting setting;
+  ColumnSums* column_sums;
 };
 
 // [lines, rows]: whether each of the first `lines` lines of a tensor lies in each row's span.
 Tensor lies_in(const Tensor& spans, int64_t lines);
+
+// `total` plus the squares of all these tensors' elements.
+Tensor plus_squares(const Tensor& total, const Tensors& tensors);
 
 Tensors lower(const op::Zeros& op, const Operands& x);
 Tensors lower(const op::Cast& op, const Operands& x);

@@ -1,7 +1,5 @@
 #include "backends/xla/stablehlo/position_terms.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <tuple>
 #include <utility>
@@ -46,13 +44,12 @@ PositionTerms::PositionTerms(const op::Attention& op, Tensor position_keys, Tens
 
 PositionTerms::Meeting PositionTerms::term(const Tensor& all_tokens, Run own, Run other, int64_t sign) const {
   const Tensor& table = sign > 0 ? position_keys_ : position_queries_;
-  std::vector<int32_t> lines(own.count + other.count);
+  std::vector<double> lines(own.count + other.count);
   for (int64_t step = 0; step < std::ssize(lines); ++step)
     lines[step] = op_->line_at(sign * (own.first + own.count - 1 - other.first - step));
   Function& function = *table.function;
   const TensorType type{Element::i32, {std::ssize(lines)}};
-  const Tensor chosen =
-      function.emit(type, fmt::format("stablehlo.constant dense<[{}]> : {}", fmt::join(lines, ", "), type.text()));
+  const Tensor chosen = literal(function, type, lines);
   const Tensor each_line = iota(function, {Element::i32, {1, table.dims[0]}}, 1);
   const Tensor choice = convert(compare("EQ", reshape(chosen, {type.dims[0], 1}), each_line), table.element);
   const Tensor spread = convert(dot({choice, 1}, {table, 0}), table.element);

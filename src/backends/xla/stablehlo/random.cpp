@@ -42,7 +42,7 @@ Tensors lower(const op::DropoutKeys& op, const Operands& x) {
     a = a + schedule.at((group + 1) % 3);
     b = b + schedule.at((group + 2) % 3) + (group + 1);
   }
-  return {concatenate(a, b, 1)};
+  return {paired(a, b, 1)};
 }
 
 Tensors lower(const op::Dropout& op, const Operands& x) {

@@ -1,4 +1,3 @@
-#include <fmt/ranges.h>
 
 #include "backends/xla/stablehlo/ops.h"
 
@@ -6,8 +5,8 @@ namespace tightfit::stablehlo {
 
 Tensors lower(const op::Angles& op, const Operands& x) {
   const TensorType line{Element::f32, {1, std::ssize(op.frequencies)}};
-  const Tensor frequencies = x.function->emit(
-      line, fmt::format("stablehlo.constant dense<[[{:.9e}]]> : {}", fmt::join(op.frequencies, ", "), line.text()));
+  const Tensor frequencies =
+      literal(*x.function, line, std::vector<double>(op.frequencies.begin(), op.frequencies.end()));
   const Tensor angles = widened(x.in[0]) * frequencies;
   return {concatenate(unary("cosine", angles), unary("sine", angles), 1)};
 }

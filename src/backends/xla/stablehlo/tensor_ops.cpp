@@ -11,12 +11,15 @@
 namespace tightfit::stablehlo {
 namespace {
 
+std::string number_text(Element element, double value) {
+  const bool whole = element == Element::i32 || element == Element::u32;
+  return whole ? std::to_string(static_cast<int64_t>(value)) : fmt::format("{:.9e}", static_cast<float>(value));
+}
+
 Tensor scalar(Function& function, Element element, double value) {
   const TensorType type{element, {}};
-  const bool whole = element == Element::i32 || element == Element::u32;
-  const std::string literal =
-      whole ? std::to_string(static_cast<int64_t>(value)) : fmt::format("{:.9e}", static_cast<float>(value));
-  return function.emit(type, fmt::format("stablehlo.constant dense<{}> : {}", literal, type.text()));
+  return function.emit(type,
+                       fmt::format("stablehlo.constant dense<{}> : {}", number_text(element, value), type.text()));
 }
 
 Tensor expanded(const Term& term, Function& function, const TensorType& type) {
@@ -60,10 +63,35 @@ void append_free_dims(const Factor& factor, Dims& dims) {
   }
 }
 
+Tensor product(const Factor& a, const Factor& b, Element result) {
+  Dims dims = a.batch_axes;
+  for (int64_t& dim : dims) dim = a.tensor.dims.at(dim);
+  append_free_dims(a, dims);
+  append_free_dims(b, dims);
+  // By default an f32 product takes one pass in bf16 on a TPU, and TF32 on a GPU.
+  const std::string_view precision = a.tensor.element == Element::f32 ? "HIGHEST" : "DEFAULT";
+  const std::string batches =
+      a.batch_axes.empty() ? "" : fmt::format("batching_dims = {} x {}, ", a.batch_axes, b.batch_axes);
+  const std::string text =
+      fmt::format("stablehlo.dot_general {0}, {1}, {2}contracting_dims = [{3}] x [{4}], precision = [{5}, {5}]",
+                  a.tensor.name, b.tensor.name, batches, a.summed_axis, b.summed_axis, precision);
+  return a.tensor.function->emit_typed({result, dims}, text, {a.tensor, b.tensor});
+}
+
 }  // namespace
 
 Tensor filled(Function& function, const TensorType& type, double value) {
   return stretched(scalar(function, type.element, value), type.dims);
+}
+
+Tensor literal(Function& function, const TensorType& type, std::span<const double> values) {
+  std::vector<std::string> texts;
+  texts.reserve(values.size());
+  for (const double value : values) texts.push_back(number_text(type.element, value));
+  const TensorType flat{type.element, {std::ssize(values)}};
+  return reshape(
+      function.emit(flat, fmt::format("stablehlo.constant dense<[{}]> : {}", fmt::join(texts, ", "), flat.text())),
+      type.dims);
 }
 
 Tensor iota(Function& function, const TensorType& type, int64_t axis) {
@@ -101,11 +129,26 @@ Tensor slice(const Tensor& x, int64_t axis, int64_t first, int64_t count) {
                                 fmt::format("stablehlo.slice {} [{}]", x.name, fmt::join(ranges, ", ")), {x});
 }
 
-Tensor concatenate(const Tensor& a, const Tensor& b, int64_t axis) {
-  Dims dims = a.dims;
-  dims.at(axis) += b.dims.at(axis);
-  return a.function->emit_typed({a.element, dims},
-                                fmt::format("stablehlo.concatenate {}, {}, dim = {}", a.name, b.name, axis), {a, b});
+Tensor concatenate(const Tensors& parts, int64_t axis) {
+  if (parts.size() == 1) return parts[0];
+  TensorType whole{parts.at(0).element, parts[0].dims};
+  whole.dims.at(axis) = 0;
+  std::string operands;
+  for (const Tensor& part : parts) {
+    whole.dims[axis] += part.dims.at(axis);
+    operands += part.name + ", ";
+  }
+  return parts[0].function->emit_typed(whole, fmt::format("stablehlo.concatenate {}dim = {}", operands, axis), parts);
+}
+
+Tensor paired(const Tensor& a, const Tensor& b, int64_t axis) {
+  TensorType places{Element::i32, Dims(a.dims.size(), 1)};
+  places.dims.at(axis) = 2;
+  return select(iota(*a.function, places, axis) < 1, a, b);
+}
+
+Tensor for_slicing(const Tensor& x) {
+  return x.function->products() == Products::stored ? select(is_finite(x), x, x + x) : x;
 }
 
 Tensor stretched(const Tensor& x, const Dims& dims) {
@@ -161,8 +204,6 @@ Tensor is_finite(const Tensor& x) {
 
 Tensor sum(const Tensor& x, int64_t axis) { return reduce("add", x, axis, 0); }
 
-Tensor mean(const Tensor& x, int64_t axis) { return sum(x, axis) * (1 / static_cast<double>(x.dims.at(axis))); }
-
 Tensor largest(const Tensor& x, int64_t axis) {
   return reduce("maximum", x, axis, std::numeric_limits<float>::lowest());
 }
@@ -173,22 +214,22 @@ std::string adding_region(Element element) {
 }
 
 Tensor dot(Factor a, Factor b) {
-  if (a.tensor.function->widens_products()) {
+  if (a.tensor.function->products() == Products::widened) {
     a.tensor = widened(a.tensor);
     b.tensor = widened(b.tensor);
   }
-  Dims dims = a.batch_axes;
-  for (int64_t& dim : dims) dim = a.tensor.dims.at(dim);
-  append_free_dims(a, dims);
-  append_free_dims(b, dims);
-  // By default an f32 product takes one pass in bf16 on a TPU, and TF32 on a GPU.
-  const std::string_view precision = a.tensor.element == Element::f32 ? "HIGHEST" : "DEFAULT";
-  const std::string batches =
-      a.batch_axes.empty() ? "" : fmt::format("batching_dims = {} x {}, ", a.batch_axes, b.batch_axes);
-  const std::string text =
-      fmt::format("stablehlo.dot_general {0}, {1}, {2}contracting_dims = [{3}] x [{4}], precision = [{5}, {5}]",
-                  a.tensor.name, b.tensor.name, batches, a.summed_axis, b.summed_axis, precision);
-  return a.tensor.function->emit_typed({Element::f32, dims}, text, {a.tensor, b.tensor});
+  return product(a, b, Element::f32);
+}
+
+Tensor narrow_dot(Factor a, Factor b) {
+  Function& function = *a.tensor.function;
+  const Element element = a.tensor.element;
+  if (function.products() == Products::stored) return widened(product(a, b, element));
+  Tensor exact = dot(std::move(a), std::move(b));
+  if (function.products() == Products::fused || element == Element::f32) return exact;
+  // The compiler would drop a pair of conversions.
+  return function.emit(exact, fmt::format("stablehlo.reduce_precision {}, format = e8m{} : {}", exact.name,
+                                          element == Element::f16 ? 10 : 7, exact.text()));
 }
 
 }  // namespace tightfit::stablehlo

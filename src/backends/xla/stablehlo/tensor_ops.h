@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -20,6 +21,8 @@ struct Term {
 };
 
 Tensor filled(Function& function, const TensorType& type, double value);
+// One value for each element. Unlike what is computed from `iota`, it takes no kernel.
+Tensor literal(Function& function, const TensorType& type, std::span<const double> values);
 // 0, 1, ... along `axis`.
 Tensor iota(Function& function, const TensorType& type, int64_t axis);
 
@@ -31,7 +34,13 @@ Tensor transpose(const Tensor& x, const Dims& order);
 // Indices `first` to `first + count - 1` along `axis`.
 Tensor slice(const Tensor& x, int64_t axis, int64_t first, int64_t count);
 inline Tensor column(const Tensor& x, int64_t index) { return slice(x, 1, index, 1); }
-Tensor concatenate(const Tensor& a, const Tensor& b, int64_t axis);
+Tensor concatenate(const Tensors& parts, int64_t axis);
+inline Tensor concatenate(const Tensor& a, const Tensor& b, int64_t axis) { return concatenate({a, b}, axis); }
+// The same for two tensors of size one along `axis`, in a form that the compiler fuses with what computes them.
+Tensor paired(const Tensor& a, const Tensor& b, int64_t axis);
+// The same values, such that one GPU kernel can make results of several slices of them. The compiler joins no kernels
+// that it sees to read different slices.
+Tensor for_slicing(const Tensor& x);
 // Repeats each dimension of size one to its size in `dims`.
 Tensor stretched(const Tensor& x, const Dims& dims);
 // With zeros around it, so that it starts at `first` of `count` along `axis`.
@@ -68,7 +77,7 @@ Tensor is_finite(const Tensor& x);
 
 // These keep the axis, with size one.
 Tensor sum(const Tensor& x, int64_t axis);
-Tensor mean(const Tensor& x, int64_t axis);
+
 // Of finite f32 values.
 Tensor largest(const Tensor& x, int64_t axis);
 // The body of a collective or a scatter that adds.
@@ -82,5 +91,7 @@ struct Factor {
 };
 // Sums in f32 and gives f32, with the batch axes first, then the rest of `a`'s, then the rest of `b`'s.
 Tensor dot(Factor a, Factor b);
+// Likewise, but rounded to the factors' type where the result would be written to memory.
+Tensor narrow_dot(Factor a, Factor b);
 
 }  // namespace tightfit::stablehlo

@@ -1,3 +1,4 @@
+#include <map>
 #include "backends/xla/stablehlo/ops.h"
 #include "backends/xla/stablehlo/random.h"
 
@@ -35,8 +36,9 @@ Tensors state_after(const Operands& x, const Moved& moved, const Tensor& stepped
   const auto stored = [&](const Tensor& fresh, const Tensor& old) {
     return select(moved.finite, x.out[0].element == Element::f32 ? fresh : rounded(fresh, x.in[6]), widened(old));
   };
-  return {stored(stepped, x.in[0]), filled(*x.function, stepped, 0), stored(moved.first, x.in[2]),
-          stored(moved.second, x.in[3])};
+  // Plain zeros would be copied in by a kernel for each gradient. The compiler cannot tell that these are zeros too.
+  const Tensor cleared = select(rate(x, op::kUnscale) < 0, x.in[1], 0);
+  return {stored(stepped, x.in[0]), cleared, stored(moved.first, x.in[2]), stored(moved.second, x.in[3])};
 }
 
 Tensor lamb_update(const op::Lamb& op, const Operands& x, const Moved& moved) {
@@ -45,7 +47,20 @@ Tensor lamb_update(const op::Lamb& op, const Operands& x, const Moved& moved) {
 
 }  // namespace
 
-Tensors lower(const op::SquaredNorm& /*op*/, const Operands& x) { return {x.in[1] + squared_norm(widened(x.in[0]))}; }
+// Tensors of one shape share a kernel.
+Tensor plus_squares(const Tensor& total, const Tensors& tensors) {
+  std::map<Dims, Tensor> by_shape;
+  for (const Tensor& tensor : tensors) {
+    const Tensor values = widened(tensor);
+    const auto [squares, is_first] = by_shape.try_emplace(tensor.dims, values * values);
+    if (!is_first) squares->second = squares->second + values * values;
+  }
+  Tensor all = total;
+  for (const auto& [dims, squares] : by_shape) all = all + sum(sum(squares, 1), 0);
+  return all;
+}
+
+Tensors lower(const op::SquaredNorm& /*op*/, const Operands& x) { return {plus_squares(x.in[1], {x.in[0]})}; }
 
 Tensors lower(const op::AdamW& op, const Operands& x) {
   const Tensor weight = widened(x.in[0]);

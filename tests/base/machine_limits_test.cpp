@@ -1,4 +1,4 @@
-#include "base/memory_limits.h"
+#include "base/machine_limits.h"
 
 #include "helpers.h"
 
@@ -44,6 +44,22 @@ TEST_F(Limits, AreFoundInAVersion1GroupThatIsMountedAsTheRoot) {
   put("sys/fs/cgroup/memory/memory.usage_in_bytes", "150000\n");
   put("sys/fs/cgroup/memory/memory.stat", "inactive_file 1\ntotal_inactive_file 50000\n");
   EXPECT_EQ(read(), Bytes(400000, 300000));
+}
+
+TEST_F(Limits, AQuotaOfCoresIsTheTightestUpTheTree) {
+  put("proc/self/cgroup", "3:cpuset:/other\n0::/pod/job\n");
+  put("sys/fs/cgroup/pod/job/cpu.max", "max 100000\n");
+  EXPECT_EQ(cores_in_quota(root.path()), std::nullopt);
+  put("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+  put("sys/fs/cgroup/cpu.max", "800000 100000\n");
+  EXPECT_EQ(cores_in_quota(root.path()), 3);
+
+  put("proc/self/cgroup", "5:cpu,cpuacct:/slurm/job\n");
+  put("sys/fs/cgroup/cpu/slurm/job/cpu.cfs_quota_us", "-1\n");
+  put("sys/fs/cgroup/cpu/slurm/cpu.cfs_quota_us", "200000\n");
+  for (const char* level : {"slurm", "slurm/job"})
+    put(std::string("sys/fs/cgroup/cpu/") + level + "/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(cores_in_quota(root.path()), 2);
 }
 
 }  // namespace

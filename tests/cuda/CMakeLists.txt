@@ -1,1 +1,0 @@
-tightfit_tests(cuda USES learner cpu xla discovery)
