@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-import peft
 import torch
 import transformers
 from transformers.trainer_pt_utils import get_length_grouped_indices
@@ -63,7 +62,9 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
         options.model, num_labels=len(options.label), problem_type=PROBLEMS[options.task]
     )
     # The config says what kind a tokenizer is that has only its vocabulary and merges.
-    tokenizer = transformers.AutoTokenizer.from_pretrained(options.tokenizer or options.model, config=config)
+    source = options.tokenizer or options.model
+    hint = {} if Path(source, "tokenizer_config.json").exists() else {"config": config}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source, **hint)
     ids = tokenizer([row[options.text] for row in rows], truncation=True, max_length=options.max_length)["input_ids"]
     # Batches of like lengths need very little padding.
     order = get_length_grouped_indices([len(row) for row in ids], options.batch_size, mega_batch_mult=50)
@@ -81,6 +82,8 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
     model.config.use_cache = False
     in_blocks = {key: weight for key, weight in model.named_parameters() if ".layer" in key and weight.ndim == 2}
     if lora:
+        import peft
+
         # PEFT keeps its adapters in f32 beside frozen weights in 16 bits.
         adapters = peft.LoraConfig(task_type="SEQ_CLS", r=lora, lora_alpha=2 * lora, target_modules="all-linear")
         model = peft.get_peft_model(model.to(options.dtype), adapters)
@@ -104,9 +107,10 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
         batches.append(batch.to(options.device))
         step_tokens.append(sum(len(ids[i]) for i in chosen))
 
+    forward = torch.compile(model, dynamic=True) if options.compile else model
     for number, batch in enumerate(batches):
         with autocast(options):
-            loss = model(**batch).loss
+            loss = forward(**batch).loss
         scaler.scale(loss).backward()
         scaler.unscale_(optimizer)
         torch.nn.utils.clip_grad_norm_(trained, 1.0)
@@ -114,14 +118,14 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
         scaler.update()
         schedule.step()
         optimizer.zero_grad()
-        if number == 0:
+        if number + 1 == options.untimed_steps:
             warm_at = finished_at(options)
     timed_seconds = finished_at(options) - warm_at
 
     return {
         "auc": auc_on(options, model, tokenizer) if options.valid else None,
         "tokens": sum(step_tokens),
-        "timed_tokens": sum(step_tokens[1:]),
+        "timed_tokens": sum(step_tokens[options.untimed_steps :]),
         "timed_seconds": timed_seconds,
         "block_parameters": sum(weight.numel() for weight in in_blocks.values()),
         "block_shapes": [list(weight.shape) for key, weight in in_blocks.items() if ".0." in key],
@@ -152,6 +156,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int)
     parser.add_argument("--checkpointing", action="store_true")
     parser.add_argument("--lora", type=int)
+    parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--untimed-steps", type=int, default=1)
     options = parser.parse_args()
     settle_device(options)
 

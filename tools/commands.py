@@ -12,6 +12,7 @@ from tools.engine import build, build_command, engine_path
 from tools.environments import GPU, TEST
 from tools.fuzz import PARSERS, fuzz
 from tools.keywords import write_keywords
+from tools.kit import kit
 from tools.linters import format_code
 from tools.package import package
 from tools.plugins import CUDA, ONNX, XLA_CPU
@@ -38,6 +39,7 @@ def main(arguments: list[str]) -> int:
     tasks.add_parser("format", help="lay out the C++ and Python code")
     tasks.add_parser("keywords", help="write the Python signatures from the engine's options")
     tasks.add_parser("package", help="build an sdist and a wheel in dist/")
+    tasks.add_parser("kit", help="pack the trial kit for a real TPU or GPU in dist/")
     tasks.add_parser("bench", help="measure speed, memory and quality; see `./run bench --help`", add_help=False)
     options, rest = parser.parse_known_args(arguments)
     if rest and options.task != "bench":
@@ -63,6 +65,8 @@ def main(arguments: list[str]) -> int:
                 write_keywords()
             case "package":
                 package()
+            case "kit":
+                kit()
             case "bench":
                 _bench(rest)
     except TaskError as error:

@@ -41,6 +41,9 @@ LIBTPU = Plugin("libtpu", TOOLS / "plugins/libtpu")
 # The version in Kaggle's image.
 OLD_LIBTPU = Plugin("libtpu==0.0.17", TOOLS / "plugins/libtpu-0.0.17")
 CUDA = Plugin("jax-cuda12-plugin[with-cuda]", TOOLS / "plugins/cuda", with_dependencies=True)
+CUDA_13 = Plugin("jax-cuda13-plugin[with-cuda]", TOOLS / "plugins/cuda-13", with_dependencies=True)
+# The version in Kaggle's and Colab's images. It takes NVIDIA's libraries from the folder of CUDA.
+OLD_CUDA = Plugin("jax-cuda12-pjrt==0.7.2", TOOLS / "plugins/cuda-0.7.2")
 # A peer of `./run bench --predict`. The test environment has what else these need.
 ONNX = Plugin("onnxruntime onnx ml_dtypes", TOOLS / "plugins/onnx")
 # The peer of `./run bench --tpu-cycles`.

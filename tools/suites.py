@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tools.browser import provide_browser
 from tools.engine import build_folder, engine_path
 from tools.environments import BUILD, MPICH, OPEN_MPI, TEST
-from tools.plugins import LIBTPU, OLD_LIBTPU, OLD_TRANSFORMERS, TENSORBOARD
+from tools.plugins import CUDA, CUDA_13, LIBTPU, OLD_CUDA, OLD_LIBTPU, OLD_TRANSFORMERS, TENSORBOARD
 from tools.shell import CORES, call
 
 # Programs that run side by side would take each other's cores while OpenMP spins.
@@ -16,6 +16,8 @@ MOST_TEST_WORKERS = 2
 
 PYTHON_TESTS = "tests/python"
 TPU_TESTS = (f"{PYTHON_TESTS}/devices/test_tpu_plans.py",)
+CUDA_TESTS = (f"{PYTHON_TESTS}/devices/test_gpu_plans.py",)
+KIT_TESTS = (f"{PYTHON_TESTS}/tooling/test_kit.py",)
 INSTALL_TESTS = (f"{PYTHON_TESTS}/install",)
 MPI_TESTS = (f"{PYTHON_TESTS}/ranks",)
 INPUT_TESTS = tuple(f"{PYTHON_TESTS}/{name}" for name in ("text", "data", "model_files", "models", "cli"))
@@ -49,16 +51,27 @@ PARTS = {
         pytest=["-m", "not slow"],
     ),
     "slow": Part(
-        "the slow tests that are in neither of the next two parts",
+        "the slow tests that are in none of the next four parts",
         needs=[MPICH.provide, OPEN_MPI.provide, OLD_TRANSFORMERS.provide, provide_browser],
         ctest=["--label-regex", "slow"],
-        pytest=["-m", "slow", *_all_but(*TPU_TESTS, *INSTALL_TESTS)],
+        pytest=["-m", "slow", *_all_but(*TPU_TESTS, *CUDA_TESTS, *KIT_TESTS, *INSTALL_TESTS)],
     ),
     "tpu": Part(
         "the TPU compiler on full-size models, with two versions of libtpu",
         targets=["tightfit-engine"],
         needs=[LIBTPU.provide_if_possible, OLD_LIBTPU.provide_if_possible],
         pytest=["-m", "slow", *TPU_TESTS],
+    ),
+    "cuda": Part(
+        "the CUDA compiler on full-size models, with three versions of its plugin; it installs 7 GB, and needs no GPU",
+        targets=["tightfit-engine"],
+        needs=[CUDA.provide, CUDA_13.provide, OLD_CUDA.provide],
+        pytest=["-m", "slow", *CUDA_TESTS],
+    ),
+    "kit": Part(
+        "the whole trial kit on xla-cpu, with no network, pyarrow or pandas",
+        targets=["tightfit-engine"],
+        pytest=["-m", "slow", *KIT_TESTS],
     ),
     "install": Part(
         "each way to install the package and the C++ library; run it before a release",

@@ -53,7 +53,7 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 bufsize=0,
-                env={**os.environ, **own},
+                env={**os.environ, **own, **_notebooks_token()},
                 pass_fds=[childs_end],
                 start_new_session=True,
             )
@@ -160,6 +160,16 @@ class Child:
             )
         how = f"by signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"with status {status}"
         return printable("\n".join([f"the engine ended {how}.", f"{again}Its last lines were:", *self._last_lines]))
+
+
+def _notebooks_token() -> dict[str, str]:
+    """Colab gives its secret HF_TOKEN only to the notebook's own process, and the child is the one that downloads."""
+    if "google.colab" not in sys.modules or os.environ.get("HF_TOKEN"):
+        return {}
+    from huggingface_hub import get_token
+
+    token = get_token()
+    return {"HF_TOKEN": token} if token else {}
 
 
 def _terminate_on_hangup(descriptor: int, child: int) -> None:

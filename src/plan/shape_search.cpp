@@ -14,8 +14,8 @@ namespace {
 // weight is read twice and its gradient is read and written.
 constexpr double kLineLengthThatDoublesCost = 1024;
 constexpr double kMicroBatchOverhead = 512;
-// What a further shape must save to be worth compiling.
-constexpr double kFurtherShapePenalty = 1.03;
+// What a further shape must save to be worth compiling, for each one that there is.
+constexpr double kFurtherShapeSaving = 0.03;
 
 // Every shape that is tried packs the steps again, so they are cut to about this many rows.
 constexpr size_t kRowsPacked = 2048;
@@ -53,7 +53,7 @@ class Search {
         std::vector<Extents> others = next.shapes;
         if (std::erase(others, earlier) > 0) next = with_one_more(others);
       }
-      if (next.cost * kFurtherShapePenalty >= best.cost) break;
+      if (next.cost * (1 + kFurtherShapeSaving * static_cast<double>(best.shapes.size())) >= best.cost) break;
       best = std::move(next);
     }
     return best.shapes;

@@ -104,13 +104,13 @@ TEST_F(Planner, ShrinksPredictionBeforeTraining) {
 TEST_F(Planner, FitsAScorerOrRefusesItBeforeLoading) {
   run.layers = 1;
   Learner(*make_cpu_backend({}), run.folder(), run.options).save(run.scratch.path(), {});
-  const auto rows_per_call = [&](std::optional<size_t> memory) {
-    return Inference(*run.backend, ModelFolder(run.scratch.path()), 3, DType::bf16, 128, {.device_memory = memory})
-        .rows_per_call();
+  const auto scorer = [&](std::optional<size_t> memory) {
+    return Inference(*run.backend, ModelFolder(run.scratch.path()), 3, DType::bf16, 128, {.device_memory = memory});
   };
-  EXPECT_THROW(rows_per_call(1000000), DoesNotFit);
+  EXPECT_THROW(scorer(1000000), DoesNotFit);
   EXPECT_EQ(record.launches, 0);
-  EXPECT_LT(rows_per_call(11000000), rows_per_call(std::nullopt));
+  const Inference roomy = scorer(std::nullopt);
+  EXPECT_LT(scorer(roomy.planned_device_bytes() - 1).rows_per_call(), roomy.rows_per_call());
 }
 
 TEST_F(Planner, CountsWhatTheCompilerAdds) {

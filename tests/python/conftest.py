@@ -46,6 +46,17 @@ def machine_without_accelerators(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session")
+def without_network():
+    for command in (["unshare", "-n"], ["unshare", "-rn"]):
+        try:
+            if subprocess.run([*command, "true"], capture_output=True, check=False).returncode == 0:
+                return command
+        except OSError:
+            break
+    pytest.skip("there is no way to run without a network")
+
+
 @pytest.fixture
 def optimizing_xla(monkeypatch):
     """XLA compiles as it does for a user."""

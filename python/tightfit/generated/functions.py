@@ -220,7 +220,7 @@ def train(
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
-        threads: threads to use [all the cores allowed]
+        threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
         out: the folder for the model, the predictions and the log
@@ -386,7 +386,7 @@ def pretrain(
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
-        threads: threads to use [all the cores allowed]
+        threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
         out: the folder for the model and the log
@@ -605,8 +605,8 @@ def plan(
         resume: go on with the run in `out`, or start it if there is none
         resume_from: go on with the run in this folder, which is only read
         max_time: save, export and predict before so long has passed, such as 8h30m
-        device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices; or a TPU that is not
-            attached: tpu:v5e-8, tpu:v5e-1, tpu:v6e-1 or tpu:v3-8 [auto]
+        device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices; or one that is not
+            attached, such as cuda:t4, cuda:t4x2, cuda:a100 or tpu:v5e-8 [auto]
         memory: the most host memory to use, such as 6GiB [what is available, less a margin]
         state: the type in which weights, gradients and moments are kept [f32]
         spill_dir: keep those in a file there, and stream them through memory
@@ -614,7 +614,7 @@ def plan(
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
-        threads: threads to use [all the cores allowed]
+        threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
         out: taken so that train's flags can be passed unchanged; nothing is written
@@ -677,7 +677,7 @@ def load(
         memory: the most host memory to use, such as 6GiB [what is available, less a margin]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
-        threads: threads to use [all the cores allowed]
+        threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
     """

@@ -132,7 +132,7 @@ class ClassifierParameters:
                 [auto]
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
-            threads: threads to use [all the cores allowed]
+            threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
             rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
             dump_stablehlo: write each program that XLA gets as a .mlir file
             export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
@@ -321,7 +321,7 @@ class RegressorParameters:
                 [auto]
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
-            threads: threads to use [all the cores allowed]
+            threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
             rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
             dump_stablehlo: write each program that XLA gets as a .mlir file
             export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the

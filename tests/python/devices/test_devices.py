@@ -114,6 +114,14 @@ def test_a_missing_plugin_is_refused_with_its_extra(machine, cli, plan):
     for device in ("tpu", "cuda", "xla-cpu"):
         assert f"pip install 'tightfit[{device}]'" in cli.refusal(device=device)
     assert "pip install 'tightfit[tpu]'" in plan(device="tpu:v5e-8", status=2).stderr
+    assert "pip install 'tightfit[cuda]'" in plan(device="cuda:t4", status=2).stderr
+    assert "only tightfit plan" in cli.refusal(device="cuda:t4")
+
+
+@pytest.mark.parametrize(("variable", "flag", "expected"), [("1", None, 1), ("1,4", None, 1), ("1", 3, 3)])
+def test_omp_num_threads_is_the_default_count_of_threads(cli, monkeypatch, variable, flag, expected):
+    monkeypatch.setenv("OMP_NUM_THREADS", variable)
+    assert f"cpu, {expected} thread" in cli.tightfit("plan", *cli.train_words(threads=flag, quiet=None)[1:]).stderr
 
 
 def test_a_broken_plugin_is_an_error_and_not_a_fallback(machine, cli):
@@ -121,7 +129,7 @@ def test_a_broken_plugin_is_an_error_and_not_a_fallback(machine, cli):
     library.write_bytes(library.read_bytes()[:5000])
     message = cli.refusal(device="auto")
     assert str(library) in message
-    assert "--force-reinstall 'tightfit[tpu]'" in message
+    assert "pip install --target ~/xla-plugin 'libtpu'" in message
 
 
 @pytest.mark.parametrize(("fault", "status", "expected"), [("old", 2, "too old"), ("busy", 1, "kill 4242")])

@@ -10,23 +10,13 @@ import numpy as np
 import pytest
 
 from cli_support import flags, reviews, write_table
+from full_size_configs import DEBERTA_V3_LARGE, OPEN_LLAMA_3B
 
 PLUGINS = Path(__file__).resolve().parents[3] / ".tools/plugins"
 NEWEST, OLD = "libtpu", "libtpu-0.0.17"
 GIB = 2**30
 
 pytestmark = [pytest.mark.release_only, pytest.mark.usefixtures("optimizing_xla")]
-
-
-@pytest.fixture(scope="module")
-def without_network():
-    for command in (["unshare", "-n"], ["unshare", "-rn"]):
-        try:
-            if subprocess.run([*command, "true"], capture_output=True, check=False).returncode == 0:
-                return command
-        except OSError:
-            break
-    pytest.skip("there is no way to run without a network")
 
 
 @pytest.fixture
@@ -130,20 +120,6 @@ def test_pre_training_with_lamb_compiles(plan, tiny, version, target):
     assert plan(version, target, **options)["estimated_cycles"] > 0
 
 
-DEBERTA_V3_LARGE = {
-    "model_type": "deberta-v2",
-    "hidden_size": 1024,
-    "intermediate_size": 4096,
-    "num_attention_heads": 16,
-    "relative_attention": True,
-    "position_buckets": 256,
-    "pos_att_type": "p2c|c2p",
-    "position_biased_input": False,
-    "share_att_key": True,
-    "norm_rel_ebd": "layer_norm",
-}
-
-
 @pytest.mark.slow
 def test_deberta_v3_large_fits_at_1024_tokens(plan, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(DEBERTA_V3_LARGE))
@@ -153,9 +129,6 @@ def test_deberta_v3_large_fits_at_1024_tokens(plan, tmp_path):
     result = plan(NEWEST, "v5e-8", model=tmp_path, **arrays, max_length=1024, batch_size=32)
     assert result["fits"]
     assert 16 * 302e6 / 8 < result["device_bytes"] < 15.5 * GIB
-
-
-OPEN_LLAMA_3B = {"hidden_size": 3200, "intermediate_size": 8640, "num_hidden_layers": 26}
 
 
 @pytest.fixture

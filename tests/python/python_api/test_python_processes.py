@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -209,6 +211,23 @@ assert os.wait()[1] == 0 and run.predict(["good"]).equals(first)
 
 @pytest.mark.release_only
 @pytest.mark.slow
+def test_the_child_gets_the_token_that_only_a_colab_notebook_can_read(api, new_children, monkeypatch):
+    monkeypatch.delenv("HF_TOKEN", raising=False)
+    monkeypatch.setattr("huggingface_hub.get_token", lambda: "a-secret")
+    tokens = []
+
+    def look(_):
+        (child,) = new_children()
+        tokens.append(b"HF_TOKEN=a-secret" in Path(f"/proc/{child}/environ").read_bytes())
+        raise InterruptedError
+
+    for colab in ({}, {"google.colab": object()}):
+        with patch.dict(sys.modules, colab), pytest.raises(InterruptedError):
+            api.train(callback=look, max_steps=10**7, overwrite=True)
+    assert tokens == [False, True]
+    assert "HF_TOKEN" not in os.environ
+
+
 def test_twenty_runs_leave_the_process_as_it_was(script, cli):
     kernel = script(TWENTY_RUNS)
     errors = kernel.communicate(timeout=300)[1]

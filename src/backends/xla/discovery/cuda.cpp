@@ -201,6 +201,8 @@ pjrt::Options prepare_cuda(const CudaSurvey& survey, std::optional<int> count, G
 std::unique_ptr<pjrt::Devices> describe_gpus(pjrt::PluginRequest request, const CudaSurvey& survey,
                                              const GpuTarget& target) {
   load_libraries(survey, false);
+  // There is nothing to time kernels on. From Ampere on, plugin 0.7 would refuse to choose them untimed.
+  add_flag_to_variable("XLA_FLAGS", "xla_gpu_autotune_level", "0");
   // No plugin is loaded without it for absent devices, in case it turns out to be libtpu.
   set_variable("TPU_SKIP_MDS_QUERY", "1");
   const GpuCard& card = target.card;
