@@ -209,8 +209,6 @@ assert os.wait()[1] == 0 and run.predict(["good"]).equals(first)
     assert kernel.returncode == 0, errors
 
 
-@pytest.mark.release_only
-@pytest.mark.slow
 def test_the_child_gets_the_token_that_only_a_colab_notebook_can_read(api, new_children, monkeypatch):
     monkeypatch.delenv("HF_TOKEN", raising=False)
     monkeypatch.setattr("huggingface_hub.get_token", lambda: "a-secret")
@@ -228,6 +226,8 @@ def test_the_child_gets_the_token_that_only_a_colab_notebook_can_read(api, new_c
     assert "HF_TOKEN" not in os.environ
 
 
+@pytest.mark.release_only
+@pytest.mark.slow
 def test_twenty_runs_leave_the_process_as_it_was(script, cli):
     kernel = script(TWENTY_RUNS)
     errors = kernel.communicate(timeout=300)[1]
