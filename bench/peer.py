@@ -88,6 +88,9 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
         adapters = peft.LoraConfig(task_type="SEQ_CLS", r=lora, lora_alpha=2 * lora, target_modules="all-linear")
         model = peft.get_peft_model(model.to(options.dtype), adapters)
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    for parameter in trained:
+        # PEFT leaves the head in 16 bits, and gradients in f16 cannot be unscaled.
+        parameter.data = parameter.data.float()
     if options.checkpointing:
         model.gradient_checkpointing_enable()
     matrices = [parameter for parameter in trained if parameter.ndim > 1]
@@ -95,7 +98,9 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
     groups = [{"params": matrices, "weight_decay": 0.01}, {"params": vectors, "weight_decay": 0.0}]
     optimizer = torch.optim.AdamW(groups, lr=options.lr, fused=True)
     steps = math.ceil(len(order) / options.batch_size)
-    schedule = transformers.get_linear_schedule_with_warmup(optimizer, math.ceil(steps / 10), steps)
+    schedule = transformers.get_linear_schedule_with_warmup(
+        optimizer, math.ceil(steps / 10), steps + options.warm_up_steps
+    )
     scaler = torch.amp.GradScaler(options.device, enabled=options.dtype == torch.float16)
 
     # Made beforehand, so that a GPU need not be waited for between the steps.
@@ -108,7 +113,8 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
         step_tokens.append(sum(len(ids[i]) for i in chosen))
 
     forward = torch.compile(model, dynamic=True) if options.compile else model
-    for number, batch in enumerate(batches):
+    untimed = options.warm_up_steps or 1
+    for number, batch in enumerate(batches[: options.warm_up_steps] + batches):
         with autocast(options):
             loss = forward(**batch).loss
         scaler.scale(loss).backward()
@@ -118,14 +124,14 @@ def train_one_epoch(options: argparse.Namespace) -> dict[str, object]:
         scaler.update()
         schedule.step()
         optimizer.zero_grad()
-        if number + 1 == options.untimed_steps:
+        if number + 1 == untimed:
             warm_at = finished_at(options)
     timed_seconds = finished_at(options) - warm_at
 
     return {
         "auc": auc_on(options, model, tokenizer) if options.valid else None,
         "tokens": sum(step_tokens),
-        "timed_tokens": sum(step_tokens[options.untimed_steps :]),
+        "timed_tokens": sum(step_tokens if options.warm_up_steps else step_tokens[1:]),
         "timed_seconds": timed_seconds,
         "block_parameters": sum(weight.numel() for weight in in_blocks.values()),
         "block_shapes": [list(weight.shape) for key, weight in in_blocks.items() if ".0." in key],
@@ -157,7 +163,7 @@ def main() -> None:
     parser.add_argument("--checkpointing", action="store_true")
     parser.add_argument("--lora", type=int)
     parser.add_argument("--compile", action="store_true")
-    parser.add_argument("--untimed-steps", type=int, default=1)
+    parser.add_argument("--warm-up-steps", type=int, default=0, help="take these first, and time the whole epoch")
     options = parser.parse_args()
     settle_device(options)
 

@@ -17,21 +17,26 @@ XLA_FLAGS = {
 }
 
 
+OWN_CHOICES = ["f32-products", "large-micro-batches", "short-queue"]
+
+
 def _checks(trial: Trial, batch_size: int, steps: int) -> Iterator[Check]:
     race, device = Race(trial, BASE, batch_size, 5 if trial.small else steps), trial.device
     usual: list[float] = []
 
-    def timed(flags: Sequence[object] = (), xla_flags: str = "", name: str = device.single) -> str:
-        variables = {"XLA_FLAGS": f"{os.environ.get('XLA_FLAGS', '')} {xla_flags}".strip()} if xla_flags else None
+    def timed(flags: Sequence[object] = (), name: str = device.single, **variables: str) -> str:
         speed = race.speed_of(race.run("--device", name, *flags, variables=variables))
         text = f"{speed.tokens_a_second:,.0f} tokens/s, {speed.precision}"
-        if not flags and not xla_flags and name == device.single:
+        if not flags and not variables:
             usual.append(speed.tokens_a_second)
         return f"{text}, {speed.tokens_a_second / usual[0]:.2f} times the defaults" if usual else text
 
     yield f"batch {batch_size}, the defaults", timed
-    for name, flag in XLA_FLAGS.items() if device.kind != "tpu" else []:
-        yield name, partial(timed, xla_flags=flag)
+    if device.kind != "tpu":
+        for name, flag in XLA_FLAGS.items():
+            yield name, partial(timed, XLA_FLAGS=f"{os.environ.get('XLA_FLAGS', '')} {flag}".strip())
+    for choice in OWN_CHOICES:
+        yield choice, partial(timed, TIGHTFIT_CHOICE=choice)
     for precision in [one for one in [*device.sixteen_bits, "f32"] if one != device.precision]:
         yield f"--precision {precision}", partial(timed, ["--precision", precision])
     yield "--state bf16", partial(timed, ["--state", "bf16"])

@@ -1,5 +1,6 @@
 """Tokens a second and memory on one device, beside PyTorch at its best."""
 
+import importlib.util
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -33,15 +34,13 @@ class Pairing:
     def peer(self, flags: Sequence[object], may_give_up: bool = False) -> str:
         if self._ours is None:
             raise Failure("there is no run of tightfit to compare with.")
+        if self.race.model.lora and not importlib.util.find_spec("peft"):
+            return "there is no peer, since PEFT is not installed"
         try:
             return self.race.beside(self._ours, flags)
-        except OutOfTime:
-            if may_give_up:
-                return "it did not finish in time"
-            raise
-        except Failure as failure:
-            if "out of memory" in str(failure).lower():
-                return "it ran out of memory"
+        except (OutOfTime, Failure) as fault:
+            if may_give_up or "out of memory" in str(fault).lower():
+                return f"it did not finish: {fault}"
             raise
 
 

@@ -19,6 +19,7 @@ class Device:
     count: int
     memory: int | None
     precision: str  # the default
+    cores: int = 1  # that the host lets tightfit use
 
     @property
     def kind(self) -> str:
@@ -48,7 +49,9 @@ def open_device(wanted: str, processes: Processes) -> Device:
     (device,) = processes.module("tightfit", "devices", "--device", wanted, "--json").result["devices"]
     if not device["usable"]:
         raise Failure(f"--device {wanted}: {device['problem']}")
-    return Device(device["name"], device["count"], device["memory"], device["precision"])
+    (cpu,) = processes.module("tightfit", "devices", "--device", "cpu", "--json").result["devices"]
+    cores = int(cpu["details"].split()[0])
+    return Device(device["name"], device["count"], device["memory"], device["precision"], cores)
 
 
 def describe_machine(processes: Processes) -> list[str]:

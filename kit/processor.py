@@ -1,6 +1,5 @@
 """tightfit's own kernels beside PyTorch's, on ever more threads."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
 
@@ -16,7 +15,7 @@ def _on_threads(trial: Trial, threads: int) -> str:
 
 
 def _checks(trial: Trial) -> Iterator[Check]:
-    cores = len(os.sched_getaffinity(0))
+    cores = trial.device.cores
     # The most threads first, since they take the least time.
     for threads in sorted({cores, *(2**power for power in range(cores.bit_length()))}, reverse=True):
         yield f"{'a small ' * trial.small}{BASE.name}, --threads {threads}", partial(_on_threads, trial, threads)

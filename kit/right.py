@@ -43,6 +43,8 @@ OPTIMISATION = ["--max-steps", STEPS, "--batch-size", 8, "--eps", 1e-4, "--warmu
 RATE = 2e-3
 # The most that an error may be of what the steps have changed. A device that made no update would have 1.
 BOUNDS = {"f32": 0.002, "f16": 0.02, "bf16": 0.1}
+# A plan leaves the rest of the pool for what the allocator wastes.
+POOL_SHARE = 0.95
 
 
 @dataclass(frozen=True)
@@ -137,16 +139,16 @@ def keeps_its_plan(trial: Trial, share: float | None) -> str:
     trial.train("memory", *flags)
     run = trial.train("memory", *flags)
     plan, peak = run.file("plan.json"), run.summary.get("peak_device_bytes")
-    used = "the plugin gives no peak" if peak is None else f"used {gibibytes(peak)}"
+    used = "the plugin gives no peak" if peak is None else f"used {peak / plan['device_bytes']:.1%} of that"
     text = f"planned {gibibytes(plan['device_bytes'])} on the device, {used}; "
     text += f"planned {gibibytes(plan['host_bytes'])} on the host, used {gibibytes(run.peak_bytes)}; {plan['schedule']}"
-    if (peak or 0) > plan["device_bytes"] or run.peak_bytes > plan["host_bytes"]:
+    if (peak or 0) > plan["device_bytes"] / POOL_SHARE or run.peak_bytes > plan["host_bytes"]:
         raise Failure(text)
     return text
 
 
 def _in_both_precisions(trial: Trial, jobs: dict[str, Job]) -> Iterator[Check]:
-    for precision in ("f32", trial.device.sixteen_bits[0]):
+    for precision in (trial.device.sixteen_bits[0], "f32"):
         for name, job in jobs.items():
             yield f"{name}, {precision}", partial(learns, trial, job, precision)
 

@@ -71,16 +71,12 @@ def job_flags(trial: Trial, model: Model, batch_size: int, steps: int) -> list[o
 
 @dataclass(frozen=True)
 class Race:
-    """One job. Each side's first fifth of the steps is its warm-up."""
+    """One job, which each side warms up for."""
 
     trial: Trial
     model: Model
     batch_size: int
     steps: int
-
-    @property
-    def untimed_steps(self) -> int:
-        return max(1, self.steps // 5)
 
     def run(self, *flags: object, variables: Mapping[str, str] | None = None) -> Run:
         return self.trial.train(
@@ -88,16 +84,18 @@ class Race:
         )
 
     def speed_of(self, run: Run) -> Speed:
-        timed, config = run.steps[self.untimed_steps :], run.file("config.json")
+        timed, config = run.steps[max(1, self.steps // 5) :], run.file("config.json")
         speed = sum(step["tokens"] for step in timed) / sum(step["seconds"] for step in timed)
         memory = run.summary.get("peak_device_bytes", run.peak_bytes)
         return Speed(run.summary["tokens"], speed, memory, config["precision"])
 
-    def beside(self, ours: Speed, flags: Sequence[object], seconds: float | None = None) -> str:
+    def beside(self, ours: Speed, flags: Sequence[object]) -> str:
         """Runs PyTorch in the same precision, and compares."""
         shared = shared_flags(self.trial, self.model, self.batch_size, self.steps)
-        words = [*shared, "--precision", ours.precision, "--untimed-steps", self.untimed_steps, *flags]
-        done = self.trial.processes.module("bench.peer", *words, seconds=seconds)
+        # Its batches go from long to short, so all must be timed. On a GPU it first meets every shape.
+        warm_up = self.steps if "cuda" in flags else 1
+        words = [*shared, "--precision", ours.precision, "--warm-up-steps", warm_up, *flags]
+        done = self.trial.processes.module("bench.peer", *words)
         result = done.result
         speed = result["timed_tokens"] / result["timed_seconds"]
         peer = Speed(result["tokens"], speed, result["device_bytes"] or done.peak_bytes, ours.precision)

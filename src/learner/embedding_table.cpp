@@ -1,5 +1,7 @@
 #include "learner/embedding_table.h"
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/error.h"
@@ -16,6 +18,7 @@ EmbeddingTable::EmbeddingTable(const Model& model, const WeightSource& source, s
   for (size_t line = 0; line < vocabulary_.size(); ++line) {
     if (line_of(vocabulary_[line]) < 0) lines_[vocabulary_[line]] = static_cast<int32_t>(line);
   }
+  is_whole_ = std::ranges::equal(vocabulary_, std::views::iota(0, static_cast<int32_t>(lines_.size())));
 }
 
 int32_t EmbeddingTable::line_of(int32_t id) const {

@@ -19,6 +19,8 @@ class EmbeddingTable {
   size_t parameter() const { return parameter_; }
   int64_t width() const { return width_; }
   std::span<const int32_t> vocabulary() const { return vocabulary_; }
+  // Whether each token id's row is the id itself.
+  bool is_whole() const { return is_whole_; }
   // Returns the token id's row in the compacted table, or -1.
   int32_t line_of(int32_t id) const;
 
@@ -35,6 +37,7 @@ class EmbeddingTable {
   bool decays_;
   std::vector<int32_t> vocabulary_;
   std::vector<int32_t> lines_;
+  bool is_whole_ = false;
   double decay_ = 1;
 };
 

@@ -168,7 +168,7 @@ std::unique_ptr<Buffer> StateStore::load(StateId id) {
 
 // The buffer starts at matrix row `first_line` of this process's part of the parameter.
 void StateStore::load_weight(size_t parameter, const Piece& piece, Buffer& buffer, int64_t first_line) const {
-  const bool compacted = parameter == words_->parameter();
+  const bool compacted = parameter == words_->parameter() && !words_->is_whole();
   const Type& type = piece.type;
   const int64_t end = piece.first_line * type.width + type.elements({});
   const int64_t stride = compacted ? words_->width() : kChunkElements;

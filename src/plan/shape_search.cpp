@@ -11,9 +11,9 @@ namespace tightfit {
 namespace {
 
 // A rough cost of a micro-batch, in tokens. Attention makes a token of a long line dearer, and whatever the size, every
-// weight is read twice and its gradient is read and written.
+// weight is read twice, its gradient is read and written, and every kernel is launched.
 constexpr double kLineLengthThatDoublesCost = 1024;
-constexpr double kMicroBatchOverhead = 512;
+constexpr double kMicroBatchOverhead = 1024;
 // What a further shape must save to be worth compiling, for each one that there is.
 constexpr double kFurtherShapeSaving = 0.03;
 

@@ -8,7 +8,6 @@
 #include "data/labels/label_scheme.h"
 #include "graph/loss_values.h"
 #include "learner/target_weights.h"
-#include "runtime/backend.h"
 #include "tasks/best_constant.h"
 
 namespace tightfit {

@@ -4,16 +4,9 @@
 #include <utility>
 
 namespace tightfit::xla {
-namespace {
-
-// Below the plugins' own limit of 32, at which a launch blocks.
-constexpr size_t kMostCalls = 24;
-
-}  // namespace
 
 void CallQueue::make_room(size_t bytes, size_t window) {
-  while (!entries_.empty() && (one_at_a_time_ || entries_.size() >= kMostCalls || bytes_ + bytes > window))
-    finish_oldest();
+  while (!entries_.empty() && (entries_.size() >= most_calls_ || bytes_ + bytes > window)) finish_oldest();
 }
 
 void CallQueue::add(std::shared_ptr<pjrt::Launch> launch, size_t bytes) {

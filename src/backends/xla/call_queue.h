@@ -16,7 +16,7 @@ class CallQueue {
   void add(std::shared_ptr<pjrt::Launch> launch, size_t bytes);
   // Waits until no more than this many are left.
   void limit(size_t calls);
-  void stop_running_ahead() { one_at_a_time_ = true; }
+  void allow_at_most(size_t calls) { most_calls_ = calls; }
   // Waits for all of them, or for the first that failed.
   void drain() noexcept;
 
@@ -30,7 +30,7 @@ class CallQueue {
 
   std::deque<Entry> entries_;
   size_t bytes_ = 0;
-  bool one_at_a_time_ = false;
+  size_t most_calls_ = 24;  // below the plugins' own limit of 32, at which a launch blocks
 };
 
 }  // namespace tightfit::xla

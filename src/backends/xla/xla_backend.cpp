@@ -6,6 +6,7 @@
 #include "backends/xla/executor.h"
 #include "backends/xla/memory.h"
 #include "base/system.h"
+#include "base/variables.h"
 #include "ranks/ranks.h"
 
 namespace tightfit {
@@ -29,12 +30,18 @@ HostCost host_cost(const pjrt::Description& devices) {
   return {512, 512, 384};
 }
 
+// Whether the trial kit asks for one of the choices that were made without a device to go the other way.
+bool is_chosen(std::string_view choice) { return variable_text("TIGHTFIT_CHOICE") == choice; }
+
 class XlaBackend final : public Backend {
  public:
   XlaBackend(std::unique_ptr<pjrt::Devices> devices, const XlaOptions& options)
       : devices_(std::move(devices)),
         threads_(std::min(options.threads, kMostCompilingThreads)),
-        compiler_(*devices_, {threads_, options.dump_folder, options.products}) {}
+        compiler_(*devices_, {threads_, options.dump_folder,
+                              is_chosen("f32-products") ? stablehlo::Products::fused : options.products}) {
+    if (is_chosen("short-queue")) queue_.allow_at_most(4);
+  }
 
   Traits traits() const override {
     const pjrt::Description& devices = devices_->description();
@@ -48,6 +55,7 @@ class XlaBackend final : public Backend {
     traits.computes_on_host = platform() == pjrt::Platform::cpu;
     traits.has_pool = platform() == pjrt::Platform::cuda;
     if (!traits.computes_on_host) traits.ample_tokens = kAmpleAcceleratorTokens;
+    if (is_chosen("large-micro-batches")) traits.ample_tokens *= 4;
     return traits;
   }
 
@@ -103,7 +111,7 @@ class XlaBackend final : public Backend {
     // Each call frees its inputs and takes new outputs, which leaves a heap ever more holes.
     keep_large_blocks_off_the_heap();
     // How far calls overlap is up to the scheduler, so the longer the run, the higher its worst moment would be.
-    queue_.stop_running_ahead();
+    queue_.allow_at_most(1);
   }
 
   std::unique_ptr<Executor> load(const Program& program) override {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "charts/chart.h"
-
 namespace tightfit {
 namespace {
 

@@ -86,6 +86,9 @@ class Lines {
     return tiles;
   }
 
+  // Pooled queries look at every key of the batch, but are too few for their scores to cost much.
+  bool has_more_keys(const Tile& tile, int64_t keys) const { return x_->extent == Extent::tokens && tile.keys > keys; }
+
   // Whether shifted scores are written to memory in 16 bits.
   bool narrows_scores() const {
     return x_->setting.products != Products::fused && x_->in[0].element != Element::f32 && !positions;
@@ -94,7 +97,7 @@ class Lines {
   // Whether the forward pass finds its peaks by a product of its own, which on long lines costs less than f32 scores
   // do. A rough peak will do, but bf16's would be too rough, and a decoder's unshifted scores can overflow f16.
   bool finds_peaks_apart(const Tile& tile) const {
-    return narrows_scores() && x_->in[0].element == Element::f16 && !op_.causal && tile.keys > kMostKeysInF32;
+    return narrows_scores() && x_->in[0].element == Element::f16 && !op_.causal && has_more_keys(tile, kMostKeysInF32);
   }
 
   double scale() const { return op_.scale(head_size_); }
@@ -281,12 +284,13 @@ Tensors lower(const op::AttentionGrad& op, const Operands& x) {
                                                   : lines.exact_scores(q, k, tile) * lines.scale() - log_sums;
     const Tensor probabilities = lines.where_seen(exp(shifted), 0, tile);
     const Tensor used = lines.dropped_out(probabilities * lines.gain(), tile);
-    const Tensor effects = used * Lines::pairs(own_dy, Lines::own_keys(v, tile));
+    // A product may overflow f16 at a pair that is masked.
+    const Tensor effects = lines.where_seen(used * Lines::pairs(own_dy, Lines::own_keys(v, tile)), 0, tile);
     // The two sums are equal. The second saves a pass over the scores, but has the rounding of y, as FlashAttention
     // does.
-    const Tensor all_effects = tile.keys <= kMostKeysSummedExactly
-                                   ? sum(effects, 3)
-                                   : heads_swapped(sum(widened(own_dy) * widened(Lines::own_queries(y, tile)), 3));
+    const Tensor all_effects = lines.has_more_keys(tile, kMostKeysSummedExactly)
+                                   ? heads_swapped(sum(widened(own_dy) * widened(Lines::own_queries(y, tile)), 3))
+                                   : sum(effects, 3);
     const Tensor by_product = (effects - probabilities * all_effects) * lines.scale();
     const Tensor wide_dq = narrow_dot({convert(by_product, k.element), 3, {0, 1}}, {own_k, 1, {0, 2}});
     Tensor of_queries = slice(wide_dq, 3, 0, q.dims[3]);

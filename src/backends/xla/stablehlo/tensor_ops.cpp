@@ -228,8 +228,15 @@ Tensor narrow_dot(Factor a, Factor b) {
   Tensor exact = dot(std::move(a), std::move(b));
   if (function.products() == Products::fused || element == Element::f32) return exact;
   // The compiler would drop a pair of conversions.
-  return function.emit(exact, fmt::format("stablehlo.reduce_precision {}, format = e8m{} : {}", exact.name,
-                                          element == Element::f16 ? 10 : 7, exact.text()));
+  const auto rounded = [&](std::string_view format) {
+    return function.emit(
+        exact, fmt::format("stablehlo.reduce_precision {}, format = {} : {}", exact.name, format, exact.text()));
+  };
+  if (element == Element::bf16) return rounded("e8m7");
+  // Large values overflow as in f16, but small ones must not be flushed to zero.
+  const Tensor large = rounded("e5m10");
+  const Tensor small = rounded("e8m10");
+  return select(unary("abs", exact) < 1, small, large);
 }
 
 }  // namespace tightfit::stablehlo
