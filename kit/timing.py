@@ -10,7 +10,8 @@ from kit.trial import Run, Trial, gibibytes
 MAX_LENGTH = 192
 # The tables use no more of a model's vocabulary than this, as English text uses only part of a multilingual one.
 MOST_WORDS = 30_000
-SMALL = sizes(hidden=64, heads=4, intermediate=128, layers=3, words=500)
+SMALL = sizes(hidden=64, heads=4, intermediate=128, layers=1, words=500)
+SMALL_MAX_LENGTH = 16
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def shared_flags(trial: Trial, model: Model, batch_size: int, steps: int) -> lis
         *["--model", write_model(trial.folder / "timed", config), "--random-init"],
         *["--tokenizer", write_tokenizer(trial.folder / "tokenizer", words)],
         *["--train", write_table(trial.folder / "comments.csv", rows, words, comment_lengths), "--rows", rows],
-        *["--text", "text", "--label", "y", "--max-length", MAX_LENGTH],
+        *["--text", "text", "--label", "y", "--max-length", SMALL_MAX_LENGTH if trial.small else MAX_LENGTH],
         *["--batch-size", batch_size, "--epochs", 1, "--lr", 2e-5],
         *(["--lora", model.lora] if model.lora else []),
     ]

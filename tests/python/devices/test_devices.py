@@ -81,13 +81,13 @@ def test_auto_takes_a_tpu_before_a_gpu(machine, plan, devices):
     assert "LIBTPU_INIT_ARGS=--mine --xla_tpu_use_enhanced_launch_barrier=true" in machine.told()
 
 
-@pytest.mark.parametrize(("capability", "precision"), [("6.0", "f16"), ("7.5", "f16"), ("8.0", "bf16")])
+@pytest.mark.parametrize(("capability", "precision"), [("6.0", "f32"), ("7.5", "f16"), ("8.0", "bf16")])
 def test_the_precision_follows_the_gpu(machine, plan, capability, precision):
     machine.add_gpus(capability)
     header = header_of(plan(device="auto", precision="auto"))
     assert (header["device"].partition(",")[0], header["precision"]) == ("cuda:2", precision)
     assert {"option visible_devices=0,1", "option preallocate=true"} <= set(machine.told())
-    assert ("no bf16 matmul" in plan(device="cuda", precision="bf16").stderr) == (precision == "f16")
+    assert ("no bf16 matmul" in plan(device="cuda", precision="bf16").stderr) == (precision != "bf16")
 
 
 @pytest.mark.parametrize(
