@@ -18,7 +18,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python3 tightfit-kit",
         description="Check tightfit on this machine's TPU or GPU, time it beside PyTorch, and write one report.",
-        epilog=f"The parts are {', '.join(PARTS)}.",
+        epilog=f"The parts are {', '.join(PARTS)}. Together they may take up to two hours.",
     )
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help="a part, or all that start with right, fast or choices [all]")
@@ -50,10 +50,7 @@ def run_part(part: str, trial: Trial, report: Report) -> bool:
             trial.processes.require_time()
             verdict, text = "ok", check()
         except OutOfTime:
-            verdict, text = (
-                "NOT RUN",
-                "the part ran out of time; compiled programs are kept, so a second try gets further",
-            )
+            verdict, text = "NOT RUN", "the part ran out of time; run it again, or raise --minutes"
         except Failure as failure:
             verdict, text = "FAILED", str(failure)
         except Exception as error:
@@ -73,7 +70,12 @@ def main() -> int:
         processes = Processes(out / "cache", seconds=60 * options.minutes)
         report.describe(describe_machine(processes))
         device = open_device("cpu" if options.parts == ["processor"] else options.device, processes)
-    except (Failure, OutOfTime, OSError) as error:
+    except OSError as error:
+        print(
+            f"error: --out: {out} cannot be written ({error.strerror}).\n       Name another folder.", file=sys.stderr
+        )
+        return 2
+    except (Failure, OutOfTime) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     passed = True
@@ -90,4 +92,5 @@ if __name__ == "__main__":
     try:
         sys.exit(main())
     except KeyboardInterrupt:
+        print("\nStopped. The checks that finished are in report.md, in the folder of --out.", file=sys.stderr)
         sys.exit(130)

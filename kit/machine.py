@@ -62,6 +62,7 @@ def describe_machine(processes: Processes) -> list[str]:
         one.name.lower().replace("_", "-"): one.version for one in importlib.metadata.distributions() if one.name
     }
     lines = [
+        f"The load was {os.getloadavg()[0]:.1f} at the start. Timings need an idle machine.",
         f"{processor.get('model name')}, {len(os.sched_getaffinity(0))} logical cores, {' '.join(instructions)}",
         ", ".join(
             [

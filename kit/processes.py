@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 LAST_LINES = 8
+REFUSED = 2  # tightfit's status for bad input, whose message says it all
 
 
 class Failure(Exception):
@@ -86,6 +87,8 @@ class Processes:
                 raise OutOfTime
             how = f"by signal {-code}" if code < 0 else f"with status {code}"
             last_lines = [line[:300] for line in errors.read().strip().splitlines()[-LAST_LINES:]]
+            if code == REFUSED and last_lines and last_lines[0].startswith("error: "):
+                raise Failure("\n".join(last_lines).removeprefix("error: "))
             raise Failure("\n".join([f"a process ended {how}.", *last_lines]))
 
     def module(self, name: str, *words: object, **options: Any) -> Finished:

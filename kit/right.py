@@ -174,7 +174,8 @@ def _long_rows(trial: Trial) -> Iterator[Check]:
 
 
 def _runs(trial: Trial) -> Iterator[Check]:
-    yield "the compile cache", partial(loads_cached_programs, trial)
+    if trial.device.kind != "cpu":
+        yield "the compile cache", partial(loads_cached_programs, trial)
     for precision in ["f32", *trial.device.sixteen_bits]:
         yield f"predict, {precision}", partial(predicts, trial, precision)
         yield f"resuming, {precision}", partial(resumes, trial, precision)

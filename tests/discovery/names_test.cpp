@@ -48,6 +48,8 @@ TEST(DeviceName, AMistakeGetsItsOwnRemedy) {
                               {"xla-cpu:99999999999", "from 1 to 64"},
                               {"tpu:8", "tpu:v5e-8"},
                               {"cuda:v100", "cuda:t4x2"},
+                              {"cuda:2xt4", "cuda:t4x2"},
+                              {"T4", "cuda:t4 to plan"},
                               {"", "tightfit devices"}}) {
     EXPECT_TRUE(refused([&] { parse_device_name(mistake.first); }, mistake.second)) << mistake.first;
   }

@@ -78,7 +78,8 @@ std::string hardware_of(const CudaDriver& driver) {
 std::string find_gpus(CudaSurvey& survey) {
   if (!has_nvidia_gpu(system_root())) {
     return "this machine has no NVIDIA GPU.\n"
-           "On Kaggle or Colab, choose a GPU as the accelerator. Start a container with --gpus all.";
+           "On Kaggle or Colab, choose a GPU as the accelerator. Start a container with --gpus all. tightfit plan "
+           "--device cuda:t4 needs none.";
   }
   const std::optional<std::string> visible = variable("CUDA_VISIBLE_DEVICES");
   if (visible && (visible->empty() || visible->starts_with('-'))) {

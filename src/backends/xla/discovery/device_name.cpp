@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <span>
@@ -55,6 +56,11 @@ int count_in(std::string_view text, std::string_view kind) {
 [[noreturn]] void refuse_kind(std::string_view text, std::string_view kind) {
   const std::vector<std::string> kinds = {"auto", "cpu", "cuda", "tpu", "xla-cpu"};
   const std::string word = ascii_lowercase(kind);
+  for (const GpuTarget& target : gpu_targets()) {
+    if (target.name == "cuda:" + word)
+      refuse("--device: {} is a card.\nWrite cuda to use this machine's, or {} to plan without one.", in_quotes(text),
+             target.name);
+  }
   // Other tools' names, which spelling alone would not lead to.
   const std::string meant = word == "gpu" ? "cuda" : word == "xla" ? "tpu" : closest_word(word, kinds);
   refuse("--device: {} is not one of auto, cpu, cuda[:N], tpu, xla-cpu[:N].\n{}", in_quotes(text),
@@ -80,7 +86,7 @@ DeviceName parse_device_name(std::string_view text) {
   }
   if (kind == "xla-cpu") return {.platform = Platform::cpu, .count = alone ? 1 : count_in(text, kind)};
   if (kind != "cuda") refuse_kind(text, kind);
-  if (text.size() > kind.size() + 1 && std::isalpha(static_cast<unsigned char>(text[kind.size() + 1])) != 0) {
+  if (std::ranges::any_of(text.substr(kind.size()), [](unsigned char letter) { return std::isalpha(letter) != 0; })) {
     return {.platform = Platform::cuda,
             .gpu_target = &target_named(text, gpu_targets(), "GPU",
                                         "Write cuda for all the GPUs of this machine, or cuda:1 for one.")};
