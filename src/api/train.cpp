@@ -34,7 +34,7 @@ TrainResult train(const TrainOptions& options) {
   const EarlierRuns earlier = find_earlier_runs(resume_settings_of(options), lock);
   JobConsole console(options.quiet);
   console.fact("model", as_recorded(options).model + (options.random_init ? ", with random weights" : ""));
-  const Compute compute = open_device(options.resources, console);
+  const Compute compute = open_device(options.resources, console, earlier.precision_on_cpu());
   const TrainingJob job = prepare_job(options, shared_rules(earlier.rules()), compute, console);
   if (const int32_t fold = job.wanted_folds.front(); !options.random_init)
     job.task().report_output_layer({job.model.of_fold(fold), job.learner, job.data.train, job.data.split(fold).train},

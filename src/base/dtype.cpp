@@ -27,7 +27,7 @@ namespace {
 }  // namespace
 
 std::string_view name_of(DType dtype) {
-  static constexpr std::array<std::string_view, 5> names = {"f32", "bf16", "f16", "i32", "u32"};
+  static constexpr std::array<std::string_view, 7> names = {"f32", "bf16", "f16", "i32", "u32", "int16", "int8"};
   return names.at(static_cast<size_t>(dtype));
 }
 

@@ -117,7 +117,7 @@ void check_device(const OpenedDevice& device, DeviceReport& report, Observer& ob
     run_trial(DType::f32, Sharding::optimizer);
     run_trial(DType::f32, Sharding::full);
   }
-  run_trial(device.default_precision() == DType::f16 ? DType::f16 : DType::bf16, Sharding::replicated);
+  run_trial(device.default_precision() == DType::f32 ? DType::bf16 : device.default_precision(), Sharding::replicated);
 
   // After a fault, the timing would only repeat it.
   if (std::ranges::all_of(report.trials, [](const DeviceTrial& trial) { return trial.fault.empty(); })) {

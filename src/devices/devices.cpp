@@ -12,6 +12,7 @@
 #include "console/console.h"
 #include "devices/cluster.h"
 #include "devices/opened_device.h"
+#include "devices/precision.h"
 
 namespace tightfit {
 namespace {
@@ -70,18 +71,14 @@ std::vector<std::string_view> flags_for_xla(const Resources& resources) {
   return flags;
 }
 
-void refuse_f16_on_cpu(const Resources& resources) {
-  if (resources.precision != "f16") return;
-  refuse("--precision f16: is for GPUs, and this job is on the CPU.\nLeave it out, or pass f32 or bf16.");
-}
-
 DeviceName checked_name(const Resources& resources) {
   const DeviceName name = parse_device_name(resources.device);
   wanted_memory(resources);
   size_in("--memory", resources.memory);
   rank_timeout_in(resources.rank_timeout);
-  if (name.automatic || name.platform) return name;
-  refuse_f16_on_cpu(resources);
+  if (name.automatic) return name;
+  check_precision(resources, name);
+  if (name.platform) return name;
   if (const std::vector<std::string_view> flags = flags_for_xla(resources); !flags.empty()) {
     refuse("{}: does not apply to --device cpu.\nLeave it out, or choose tpu, cuda or xla-cpu.", flags.front());
   }
@@ -99,27 +96,6 @@ DeviceName best_device() {
   return {.automatic = true};
 }
 
-DType precision_for(const Resources& resources, const OpenedDevice& device) {
-  for (const DType dtype : {DType::f32, DType::bf16, DType::f16}) {
-    if (resources.precision == name_of(dtype)) return dtype;
-  }
-  return device.default_precision();
-}
-
-void report_precision(DType precision, const OpenedDevice& device, Observer& observer) {
-  observer.fact("precision", name_of(precision));
-  if (precision == DType::f32 || device.platform == Platform::cpu) return;
-  // Each of these still computes the right thing, through f32.
-  if (precision == DType::bf16 && !device.has_bf16) {
-    observer.note(fmt::format("This {} has no bf16 matmul, so --precision {} is faster.",
-                              device.platform ? "GPU" : "processor", name_of(device.default_precision())));
-  } else if (precision == DType::f16 && device.platform == Platform::cuda && !device.has_f16) {
-    observer.note("This GPU has no f16 matmul, so --precision f32 is no slower.");
-  } else if (precision == DType::f16 && device.platform == Platform::tpu) {
-    observer.note("A TPU has no f16 matmul, so --precision bf16 is faster.");
-  }
-}
-
 Path dump_folder(const Resources& resources) {
   std::error_code error;
   if (!resources.dump_stablehlo.empty()) std::filesystem::create_directories(resources.dump_stablehlo, error);
@@ -129,17 +105,19 @@ Path dump_folder(const Resources& resources) {
   return resources.dump_stablehlo;
 }
 
-Compute open(DeviceName name, const Resources& resources, bool runs, Observer& observer) {
+Compute open(DeviceName name, const Resources& resources, bool runs, const std::string& earlier_precision,
+             Observer& observer) {
   const Cluster cluster(resources.rank_timeout, observer);
   const size_t host_memory = host_budget(resources, runs, cluster.share().ranks_on_host, observer);
   if (name.automatic) name = best_device();
   Ranks* ranks = cluster.ranks_for(name);
-  if (!name.platform) refuse_f16_on_cpu(resources);
+  check_precision(resources, name);
   const std::optional<size_t> memory = name.platform ? wanted_memory(resources) : std::nullopt;
   const int threads = thread_count(resources.threads.value_or(default_threads(cluster.share().ranks_on_own_cores)));
   OpenedDevice device(name, {.threads = threads, .dump_folder = name.platform ? dump_folder(resources) : Path()},
                       {.most_bytes = memory}, ranks);
   device.has_bf16 = cluster.holds_on_all(device.has_bf16);
+  device.gains_by_int16 = cluster.holds_on_all(device.gains_by_int16);
   if (memory && device.reported_memory && *memory > *device.reported_memory) {
     refuse(
         "--device-memory: {} is more than the {} that each device of {} has for programs.\nLower it, or leave it out.",
@@ -149,7 +127,7 @@ Compute open(DeviceName name, const Resources& resources, bool runs, Observer& o
   const std::optional<size_t> limit = memory ? memory : device.default_memory();
   observer.fact("device", fmt::format("{}, {}{}", device.name, device.details,
                                       limit ? ", up to " + format_bytes(*limit) + " a device" : ""));
-  const DType precision = precision_for(resources, device);
+  const DType precision = precision_for(resources, device, cluster.first_ranks(earlier_precision));
   report_precision(precision, device, observer);
   if (!name.platform) {
     for (const std::string_view flag : flags_for_xla(resources)) {
@@ -179,13 +157,13 @@ void check_resources(const Resources& resources) {
       resources.device, resources.device.substr(0, resources.device.find(':')));
 }
 
-Compute open_device(const Resources& resources, Observer& observer) {
+Compute open_device(const Resources& resources, Observer& observer, const std::string& earlier_precision) {
   check_resources(resources);
-  return open(parse_device_name(resources.device), resources, true, observer);
+  return open(parse_device_name(resources.device), resources, true, earlier_precision, observer);
 }
 
 Compute open_device_for_plan(const Resources& resources, Observer& observer) {
-  return open(checked_name(resources), resources, false, observer);
+  return open(checked_name(resources), resources, false, "", observer);
 }
 
 }  // namespace tightfit

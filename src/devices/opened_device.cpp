@@ -18,6 +18,7 @@ OpenedDevice::OpenedDevice(const DeviceName& wanted, const XlaOptions& options, 
     backend = make_cpu_backend({.threads = options.threads, .ranks = ranks});
     details = fmt::format("{}, {}", counted(options.threads, "thread"), cpu_instruction_set());
     has_bf16 = cpu_has_bf16();
+    gains_by_int16 = cpu_gains_by_int16();
     return;
   }
   if (platform == Platform::cpu) share_one_heap();
@@ -39,6 +40,7 @@ DType OpenedDevice::default_precision() const {
   // XLA's CPU plugin widens most bf16 ops, and so gains nothing by them.
   if (platform == Platform::cpu) return DType::f32;
   if (has_bf16) return DType::bf16;
+  if (gains_by_int16) return DType::i16;
   return has_f16 ? DType::f16 : DType::f32;
 }
 

@@ -26,6 +26,7 @@ struct OpenedDevice {
   int count = 1;
   bool has_bf16 = false;
   bool has_f16 = false;
+  bool gains_by_int16 = false;
   std::optional<size_t> reported_memory;
   std::string plugin_version;
 };

@@ -63,7 +63,7 @@ class Extractor {
   Fragment fragment_;
 };
 
-bool is_packed(const Type& type) { return type.layout != Layout::plain; }
+bool is_packed(const Type& type) { return is_packed_weight(type.layout); }
 
 Pass extract_pass(const Graph& whole, const std::vector<ValueId>& outputs, std::vector<bool> given, size_t first_node,
                   Packing packing) {

@@ -56,8 +56,8 @@ ValueId Graph::add_input(const Type& type) {
 }
 
 std::vector<ValueId> Graph::apply(const Op& op, std::vector<ValueId> operands) {
-  // A weight is packed once, however many products read it.
-  if (std::holds_alternative<op::Pack>(op)) {
+  // An operand is packed or quantised once, however many products read it.
+  if (std::holds_alternative<op::Pack>(op) || std::holds_alternative<op::Quantise>(op)) {
     for (const Node& earlier : nodes) {
       if (earlier.op == op && earlier.inputs == operands) return earlier.outputs;
     }

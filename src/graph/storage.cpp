@@ -25,7 +25,7 @@ void narrow_frozen(Model& model) {
       for (const Node& node : stage.graph.nodes) {
         if (id == nullptr || std::ranges::count(node.inputs, stage.graph.inputs[input]) == 0) continue;
         const auto* pack = std::get_if<op::Pack>(&node.op);
-        read_as[id->index].insert(pack != nullptr ? pack->to : DType::f32);
+        read_as[id->index].insert(pack != nullptr && is_float(pack->to) ? pack->to : DType::f32);
       }
     }
   }

@@ -23,8 +23,21 @@ struct Extents {
   bool operator==(const Extents&) const = default;
 };
 
-// A packed weight is opaque: its back end arranges it for one of the two matmuls that read it.
-enum class Layout : uint8_t { plain, packed_for_forward, packed_for_backward };
+// Any but a plain matrix is opaque: its back end arranges it for one side of a matmul.
+enum class Layout : uint8_t {
+  plain,
+  // A weight, for each of the two matmuls that read it.
+  packed_for_forward,
+  packed_for_backward,
+  // A quantised activation or gradient. It is multiplied with a weight by its lines, and with the other by its columns.
+  left_lines,
+  left_columns,
+  right_columns
+};
+
+constexpr bool is_packed_weight(Layout layout) {
+  return layout == Layout::packed_for_forward || layout == Layout::packed_for_backward;
+}
 
 // Every tensor is a contiguous matrix, and only its height can vary between batches.
 struct Type {

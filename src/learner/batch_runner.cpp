@@ -17,7 +17,8 @@ constexpr int32_t kFiller = -1;
 }  // namespace
 
 BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
-                         const Architecture& architecture, Pooling pooling, const EmbeddingTable& words)
+                         const Architecture& architecture, Pooling pooling, const EmbeddingTable& words,
+                         const Runner* lender)
     : architecture_(&architecture),
       pooling_(pooling),
       words_(&words),
@@ -25,7 +26,7 @@ BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& bac
       first_device_(backend.traits().first_own_device()),
       devices_(backend.traits().own_devices()),
       packer_(batching, backend),
-      runner_(std::move(program), backend, store),
+      runner_(std::move(program), backend, store, lender),
       outputs_(runner_.program().slots[runner_.program().ports.at(Port::logits).index].type.width) {
   const int64_t tokens = devices_ * runner_.program().capacity.extents.tokens;
   const int64_t rows = devices_ * runner_.program().capacity.extents.rows;
@@ -37,6 +38,7 @@ BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& bac
   // The memory is touched now, so that the process does not grow later.
   floats_.resize(std::max(has_outside_lines ? tokens * words.width() : tokens, rows * outputs_));
   keys_.reserve(tokens);
+  runner_.run(Phase::load);
   runner_.run(Phase::setup);
 }
 

@@ -18,7 +18,8 @@ namespace tightfit {
 class BatchRunner {
  public:
   BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
-              const Architecture& architecture, Pooling pooling, const EmbeddingTable& words);
+              const Architecture& architecture, Pooling pooling, const EmbeddingTable& words,
+              const Runner* lender = nullptr);
 
   Runner& runner() { return runner_; }
   // Adds the gradient of the weighted mean loss over the rows' targets, times `loss_scale`, to the state.

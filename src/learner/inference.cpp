@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/system.h"
+#include "graph/integer_products.h"
 #include "learner/batch_runner.h"
 #include "learner/plan_wording.h"
 #include "learner/state_store.h"
@@ -50,7 +51,7 @@ struct Inference::Parts {
             .host = with_steps(std::move(host), embedding, *architecture)},
         model(fastest_model(backend, {.outputs = outputs,
                                       .pooling = pooling,
-                                      .compute = compute,
+                                      .compute = activations_for(compute),
                                       .lora = folder.lora(),
                                       .head = architecture->classifier().head,
                                       .embeds = embedding.has_value()})),
@@ -63,6 +64,7 @@ struct Inference::Parts {
           std::string(name_of(compute)) + ", " + std::to_string(outputs) + ", " + std::to_string(max_length));
       ranks->require_same("--pooling", std::string(name_of(pooling)));
     }
+    quantise_products(model, compute);
     job.prediction = &model;
     Plan plan = make_common_plan(job, backend);
     if (!plan.fits) throw DoesNotFit(refusal_of(plan, budget, {}));
@@ -86,8 +88,9 @@ struct Inference::Parts {
       std::iota(vocabulary.begin(), vocabulary.end(), 0);
       options.vocabulary = vocabulary;
       Model whole = architecture->build(options);
-      job.prediction = &whole;
-      if (fits_without_streaming(job, backend)) return whole;
+      Job trial = job;
+      trial.prediction = &whole;
+      if (fits_without_streaming(trial, backend)) return whole;
     }
     options.vocabulary = vocabulary = {};
     return architecture->build(options);

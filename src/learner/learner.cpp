@@ -47,7 +47,7 @@ struct Learner::Parts {
     trainer = std::make_unique<BatchRunner>(plan.training, plan.training_batches, *backend, *store, *architecture,
                                             options.pooling, words);
     predictor = std::make_unique<BatchRunner>(plan.prediction, plan.prediction_batches, *backend, *store, *architecture,
-                                              options.pooling, words);
+                                              options.pooling, words, &trainer->runner());
     store->load_for_training();
     optimizer_step = std::make_unique<OptimizerStep>(*trainer, *backend, words, options);
     first_memory = optimizer_step->memory();
@@ -197,6 +197,7 @@ void Learner::restart(const ModelFolder& folder, OutputStart outputs, int32_t fo
   parts.words.set_decay_so_far(1);
   parts.optimizer_step->memory() = parts.first_memory;
   parts.store->restart();
+  parts.trainer->runner().run(Phase::load);
   parts.trainer->runner().run(Phase::setup);
 }
 

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "graph/integer_products.h"
 #include "graph/storage.h"
 #include "learner/plan_wording.h"
 #include "learner/state_store.h"
@@ -110,8 +111,10 @@ LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& archi
 }
 
 Model model_of(const Architecture& architecture, const LearnerOptions& options, bool for_training) {
-  Model model = architecture.build({options.outputs, options.pooling, options.compute, for_training, options.vocabulary,
-                                    options.lora, options.head, options.dropout, options.mask_rate});
+  Model model =
+      architecture.build({options.outputs, options.pooling, activations_for(options.compute), for_training,
+                          options.vocabulary, options.lora, options.head, options.dropout, options.mask_rate});
+  quantise_products(model, options.compute);
   if (options.frozen_layers) freeze(model, 1 + *options.frozen_layers);
   if (options.lora) freeze_pretrained(model);
   narrow_frozen(model);

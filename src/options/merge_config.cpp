@@ -65,6 +65,7 @@ void drop_what_was_for_another_device(TrainOptions& file, bool is_a_runs, const 
                    .rank_timeout = resources.rank_timeout};
     } else if (wanted.device != "auto") {
       file.spill_dir.clear();
+      if (resources.precision == "int16") resources.precision = "auto";
     }
   }
   const bool needs_xla = flags.has("device-memory") || flags.has("dump-stablehlo") ||

@@ -14,7 +14,7 @@ namespace {
 template <class Visit>
 void each_call(const Plan& plan, Visit visit) {
   for (const Program* program : {&plan.training, &plan.prediction}) {
-    for (const Phase phase : {Phase::setup, Phase::batch, Phase::update}) {
+    for (const Phase phase : {Phase::load, Phase::setup, Phase::batch, Phase::update}) {
       for (const Call& call : program->calls(phase)) visit(call, phase);
     }
   }
@@ -43,6 +43,9 @@ std::vector<bool> streamed_parameters(const Plan& plan, const Job& job) {
   std::vector<bool> streamed(model.parameters.size(), job.training == nullptr || plan.recipe.spills);
   if (job.training != nullptr) {
     stream_unchanging_weights(job, 1, 1 + plan.recipe.streamed_blocks, streamed);
+    // A frozen weight that stays packed is dropped.
+    for (const Call& call : plan.training.calls(Phase::load))
+      each_state(call, [&](StateId id) { streamed[id.parameter] = true; });
     return streamed;
   }
   // A weight that only `setup` reads is dropped once it has been packed.
@@ -96,7 +99,7 @@ size_t held_bytes(const Plan& plan, Backend& backend, bool packed) {
   size_t bytes = 0;
   for (const Program* program : {&plan.training, &plan.prediction}) {
     for (const Slot& slot : program->slots) {
-      if (slot.held && packed == (slot.type.layout != Layout::plain))
+      if (slot.held && !slot.borrowed && packed == (slot.type.layout != Layout::plain))
         bytes += backend.buffer_bytes(slot.type, program->capacity.extents);
     }
   }

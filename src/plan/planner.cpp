@@ -155,11 +155,9 @@ class Planner {
 
   // Itemises the plan too, without compiling.
   void schedule_prediction(Plan& plan, int64_t tokens, const Footprint& training) {
-    Recipe recipe = plan.recipe;
-    // Weights that training changes would have to be packed again before each evaluation.
-    if (job_.training != nullptr) recipe.resident_stages = 0;
     plan.prediction_batches = prediction_batching(job_.workload, tokens, job_.compute, traits_);
-    plan.prediction = prediction_program(*job_.prediction, recipe, plan.prediction_batches.capacity(*backend_));
+    plan.prediction = prediction_program(*job_.prediction, plan.recipe, plan.prediction_batches.capacity(*backend_));
+    if (job_.training != nullptr) borrow_packed_weights(plan.prediction);
     itemise(plan, job_, *backend_, training, backend_->least_footprint(plan.prediction));
   }
 

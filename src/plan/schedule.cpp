@@ -19,7 +19,7 @@ using Places = std::map<ValueId, Operand>;
 class Scheduler {
  public:
   Scheduler(const Model& model, const Recipe& recipe, const Capacity& capacity)
-      : model_(&model), builder_(capacity), stored_(model.parameters, recipe.layout, builder_) {
+      : model_(&model), recipe_(&recipe), builder_(capacity), stored_(model.parameters, recipe.layout, builder_) {
     for (const Type& type : model.wires) {
       const bool is_logits = wires_.size() == model.logits.index;
       wires_.push_back(is_logits ? builder_.port(Port::logits, type) : builder_.slot({type}));
@@ -39,12 +39,15 @@ class Scheduler {
     return places;
   }
 
-  void call(size_t stage, std::string_view name, const Pass& pass, Places& places, Packing packing) {
-    const bool once = packing == Packing::once;
+  void call(size_t stage, std::string_view name, const Pass& pass, Places& places) {
     builder_.purpose() = purpose_of(*model_, stage, "packing");
-    if (!pass.pack.outputs.empty()) call(once ? Phase::setup : Phase::batch, pass.pack, places, once);
+    if (stays_packed(stage, pass.pack, places)) {
+      keep_packed(pass.pack, places);
+    } else if (!pass.pack.outputs.empty()) {
+      call(pass.pack, places);
+    }
     builder_.purpose().pass = name;
-    call(Phase::batch, pass.compute, places, false);
+    call(pass.compute, places);
     // Each pass packs for itself, so no packed weight stays alive from the forward pass to the backward.
     for (const ValueId packed : pass.pack.outputs) places.erase(packed);
   }
@@ -57,25 +60,62 @@ class Scheduler {
     return builder_.slot({.type = type, .held = true, .constant = static_cast<uint32_t>(stage_number)});
   }
 
-  void call(Phase phase, const Fragment& fragment, Places& places, bool hold_outputs) {
+  bool is_frozen(const Operand& weight) const {
+    return !model_->parameters[std::get<StateId>(weight).parameter].trained;
+  }
+
+  // A frozen weight's two copies in int16 take the room of its f32, which is then dropped. So they cost nothing.
+  bool stays_packed(size_t stage, const Fragment& pack, const Places& places) const {
+    if (recipe_->packing_of(stage) == Packing::once) return true;
+    return recipe_->holds_frozen_weights_of(stage) &&
+           std::ranges::all_of(pack.inputs, [&](ValueId weight) { return is_frozen(places.at(weight)); }) &&
+           std::ranges::all_of(pack.graph.outputs,
+                               [&](ValueId packed) { return is_quantised(pack.graph.values[packed].dtype); });
+  }
+
+  // Each weight has a call of its own, so that few are in memory in both forms.
+  void keep_packed(const Fragment& pack, Places& places) {
+    const Graph& all = pack.graph;
+    for (const Node& node : all.nodes) {
+      const Operand weight = places.at(pack.inputs[std::ranges::find(all.inputs, node.inputs[0]) - all.inputs.begin()]);
+      const size_t parameter = std::get<StateId>(weight).parameter;
+      const Type& type = all.values[node.outputs[0]];
+      const std::pair key{parameter, type.layout};
+      if (!kept_.contains(key)) {
+        kept_.emplace(key, builder_.slot({.type = type, .held = true, .packs = parameter}));
+        Graph graph;
+        graph.outputs = graph.apply(node.op, {graph.add_input(all.values[node.inputs[0]])});
+        call(is_frozen(weight) ? Phase::load : Phase::setup, {std::move(graph), {weight}, {kept_.at(key)}});
+      }
+      places[pack.outputs[std::ranges::find(all.outputs, node.outputs[0]) - all.outputs.begin()]] = kept_.at(key);
+    }
+  }
+
+  void call(Phase phase, const Draft& inner) {
+    Draft draft = stored_.for_pass(inner);
+    builder_.call(phase, std::move(draft.graph), std::move(draft.inputs), std::move(draft.outputs));
+  }
+
+  void call(const Fragment& fragment, Places& places) {
     std::vector<Operand> inputs(fragment.inputs.size());
     std::ranges::transform(fragment.inputs, inputs.begin(), [&](ValueId input) { return places.at(input); });
     std::vector<Operand> outputs;
     for (size_t i = 0; i < fragment.outputs.size(); ++i) {
       if (!places.contains(fragment.outputs[i])) {
         const Type& type = fragment.graph.values[fragment.graph.outputs[i]];
-        places[fragment.outputs[i]] = builder_.slot({.type = type, .held = hold_outputs});
+        places[fragment.outputs[i]] = builder_.slot({type});
       }
       outputs.push_back(places[fragment.outputs[i]]);
     }
-    Draft draft = stored_.for_pass({fragment.graph, inputs, outputs});
-    builder_.call(phase, std::move(draft.graph), std::move(draft.inputs), std::move(draft.outputs));
+    call(Phase::batch, {fragment.graph, inputs, outputs});
   }
 
   const Model* model_;
+  const Recipe* recipe_;
   ProgramBuilder builder_;
   StoredState stored_;
   std::vector<SlotId> wires_;
+  std::map<std::pair<size_t, Layout>, SlotId> kept_;  // by parameter
 };
 
 // The last stage that reads a wire starts its gradient, and earlier readers add to it.
@@ -141,20 +181,20 @@ Program training_program(const Model& model, LossKind loss, const OptimizerOptio
     const std::vector<Wanted> wanted = wanted_gradients(model, number, trained_wires);
     Places places = scheduler.bind(number);
     if (std::ranges::count(wanted, Wanted::none) == std::ssize(wanted)) {
-      scheduler.call(number, "forward", inference_pass(stage.graph, packing), places, packing);
+      scheduler.call(number, "forward", inference_pass(stage.graph, packing), places);
       continue;
     }
     for (const Wire output : stage.outputs) trained_wires[output.index] = true;
     const Derivative derivative = differentiate(stage.graph, wanted);
     TrainingPasses passes = training_passes(stage.graph, derivative, recipe.recompute_of(number), packing);
-    scheduler.call(number, "forward", passes.forward, places, packing);
+    scheduler.call(number, "forward", passes.forward, places);
     bind_gradients(stage, derivative, wire_gradients, places);
     backward.emplace_back(number, std::move(passes.backward), std::move(places));
   }
   scheduler.builder().purpose() = purpose_of(model, model.stages.size() - 1, "loss");
   schedule_loss(scheduler.builder(), loss, model.wires[model.logits.index], wire_gradients[model.logits.index]);
   for (auto& [number, pass, places] : backward | std::views::reverse) {
-    scheduler.call(number, "backward", pass, places, recipe.packing_of(number));
+    scheduler.call(number, "backward", pass, places);
     if (recipe.sums_early) schedule_early_sums(scheduler.builder(), model, recipe, number);
   }
   schedule_update(scheduler.builder(), model, optimizer, recipe);
@@ -165,10 +205,14 @@ Program prediction_program(const Model& model, const Recipe& recipe, const Capac
   Scheduler scheduler(model, recipe, capacity);
   for (size_t number = 0; number < model.stages.size(); ++number) {
     Places places = scheduler.bind(number);
-    const Packing packing = recipe.packing_of(number);
-    scheduler.call(number, "forward", inference_pass(model.stages[number].graph, packing), places, packing);
+    scheduler.call(number, "forward", inference_pass(model.stages[number].graph, recipe.packing_of(number)), places);
   }
   return std::move(scheduler.builder()).finish();
+}
+
+void borrow_packed_weights(Program& prediction) {
+  for (const Phase phase : {Phase::load, Phase::setup}) prediction.phases.at(static_cast<size_t>(phase)).clear();
+  for (Slot& slot : prediction.slots) slot.borrowed = slot.packs.has_value();
 }
 
 }  // namespace tightfit

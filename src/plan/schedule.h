@@ -16,4 +16,7 @@ Program training_program(const Model& model, LossKind loss, const OptimizerOptio
 // `batch` leaves one micro-batch's results in `Port::logits`.
 Program prediction_program(const Model& model, const Recipe& recipe, const Capacity& capacity);
 
+// Makes it read the packed weights that the training program of the same recipe keeps.
+void borrow_packed_weights(Program& prediction);
+
 }  // namespace tightfit

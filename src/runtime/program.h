@@ -24,6 +24,8 @@ struct Slot {
   // A held slot has a buffer of its own. A temporary one lives from its first call to its last, within one phase.
   bool held = false;
   std::optional<uint32_t> constant;
+  std::optional<size_t> packs;  // the parameter whose packed weight it holds from batch to batch
+  bool borrowed = false;        // another program holds that weight, and keeps it up to date
 };
 
 using Operand = std::variant<SlotId, StateId>;
@@ -46,7 +48,8 @@ struct Call {
 };
 
 enum class Phase : uint8_t {
-  setup,   // at the start, and whenever the weights have changed
+  load,    // at the start, and whenever the frozen weights have changed
+  setup,   // after that, and whenever the trained weights have changed
   batch,   // for each micro-batch
   update,  // after a step's last micro-batch
 };
@@ -63,7 +66,7 @@ struct Program {
   std::vector<Graph> graphs;
   std::vector<Slot> slots;
   std::map<Port, SlotId> ports;
-  std::array<std::vector<Call>, 3> phases;
+  std::array<std::vector<Call>, 4> phases;
   Capacity capacity;
 
   const std::vector<Call>& calls(Phase phase) const { return phases.at(static_cast<size_t>(phase)); }

@@ -7,11 +7,13 @@
 
 namespace tightfit {
 
-Runner::Runner(Program program, Backend& backend, TensorStore& store)
+Runner::Runner(Program program, Backend& backend, TensorStore& store, const Runner* lender)
     : program_(std::move(program)), backend_(&backend), store_(&store), executor_(backend.load(program_)) {
   for (const Slot& slot : program_.slots) {
     const Spread spread = slot.type.extent == Extent::fixed ? Spread::same : Spread::split;
-    held_.push_back(slot.held ? backend.allocate(slot.type, program_.capacity.extents, spread) : nullptr);
+    borrowed_.push_back(slot.borrowed ? lender->packed_like(slot) : nullptr);
+    held_.push_back(slot.held && !slot.borrowed ? backend.allocate(slot.type, program_.capacity.extents, spread)
+                                                : nullptr);
     if (slot.constant) held_.back()->write(std::as_bytes(std::span(&*slot.constant, 1)), 0);
   }
   for (const Graph& graph : program_.graphs) {
@@ -71,6 +73,16 @@ void Runner::run(const Call& call, const Call* next, Extents extents) {
   for (const size_t slot : call.last_uses) executor_->discard(slot);
 }
 
-Buffer& Runner::buffer(SlotId slot) { return held_[slot.index] ? held(slot) : executor_->temporary(slot.index); }
+Buffer& Runner::buffer(SlotId slot) {
+  if (borrowed_[slot.index] != nullptr) return *borrowed_[slot.index];
+  return held_[slot.index] ? held(slot) : executor_->temporary(slot.index);
+}
+
+Buffer* Runner::packed_like(const Slot& slot) const {
+  for (size_t i = 0; i < held_.size(); ++i) {
+    if (program_.slots[i].packs == slot.packs && program_.slots[i].type == slot.type) return held_[i].get();
+  }
+  fail("program: there is no packed weight to borrow.");
+}
 
 }  // namespace tightfit

@@ -12,7 +12,8 @@ namespace tightfit {
 // A port with a line for each token or row is split among the devices, and any other is the same on all.
 class Runner {
  public:
-  Runner(Program program, Backend& backend, TensorStore& store);
+  // `lender` holds the program's borrowed slots, and must outlive this.
+  Runner(Program program, Backend& backend, TensorStore& store, const Runner* lender = nullptr);
 
   const Program& program() const { return program_; }
   void run(Phase phase, Extents extents = {}, bool ends_step = true);
@@ -34,12 +35,14 @@ class Runner {
   Buffer& held(SlotId slot) { return *held_.at(slot.index); }
   void run(const Call& call, const Call* next, Extents extents);
   Buffer& buffer(SlotId slot);
+  Buffer* packed_like(const Slot& slot) const;
 
   Program program_;
   Backend* backend_;
   TensorStore* store_;
   Profile* profile_ = nullptr;
   std::vector<std::unique_ptr<Buffer>> held_;
+  std::vector<Buffer*> borrowed_;
   std::unique_ptr<Executor> executor_;  // after them, so that its transfers end before they go
   std::vector<Buffer*> inputs_;
   std::vector<Buffer*> outputs_;

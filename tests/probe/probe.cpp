@@ -54,7 +54,7 @@ class Probe {
       options_.mask_rate = job_.number("mask_rate", 0);
       options_.loss = LossKind::given;
     }
-    options_.compute = job_.flag("bf16", false) ? DType::bf16 : DType::f32;
+    options_.compute = job_.flag("bf16", false) ? DType::bf16 : job_.flag("int16", false) ? DType::i16 : DType::f32;
   }
 
   // Each stage in turn stands in for the last one.

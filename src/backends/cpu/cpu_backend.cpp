@@ -5,6 +5,7 @@
 #include "backends/cpu/executor.h"
 #include "backends/cpu/kernels/instruction_sets.h"
 #include "backends/cpu/parallel.h"
+#include "backends/cpu/processor.h"
 #include "ranks/ranks.h"
 
 namespace tightfit {
@@ -15,12 +16,12 @@ namespace {
 size_t thread_bytes(int threads) { return static_cast<size_t>(10 * std::min(threads, 4) + 2 * threads) << 20U; }
 
 // The code and descriptors of one matmul for a fixed shape. Only AVX2's are measured, so wider ones get a margin.
-size_t matmul_bytes() { return size_t{PackedGemm::held_below_avx512() ? 256U : 768U} << 10U; }
+size_t matmul_bytes() { return size_t{this_processor().avx512 ? 768U : 256U} << 10U; }
 
 // One setting then holds both libraries to AVX2, which is how its speed is measured on a newer processor.
 void follow_onednn_limit() {
   [[maybe_unused]] static const bool done = [] {
-    if (PackedGemm::held_below_avx512()) kernel::limit_instruction_set("AVX2");
+    if (!this_processor().avx512) kernel::limit_instruction_set("AVX2");
     return true;
   }();
 }
@@ -113,7 +114,9 @@ std::unique_ptr<Backend> make_cpu_backend(const CpuOptions& options) {
   return std::make_unique<cpu::CpuBackend>(options);
 }
 
-bool cpu_has_bf16() { return cpu::PackedGemm::has_native_bf16(); }
+bool cpu_has_bf16() { return cpu::has_native_bf16(); }
+
+bool cpu_gains_by_int16() { return cpu::int16_is_faster(cpu::this_processor()); }
 
 std::string cpu_instruction_set() {
   cpu::follow_onednn_limit();

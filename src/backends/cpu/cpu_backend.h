@@ -18,6 +18,8 @@ std::unique_ptr<Backend> make_cpu_backend(const CpuOptions& options);
 
 // Whether bf16 matmuls are native. Without them bf16 still works, widened to f32, but saves no time.
 bool cpu_has_bf16();
+// Whether products of int16 are faster here than those of f32. They work on every processor.
+bool cpu_gains_by_int16();
 // The vector instructions that the kernels use here, such as "AVX2".
 std::string cpu_instruction_set();
 

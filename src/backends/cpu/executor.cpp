@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/integers/quantised.h"
 #include "backends/cpu/parallel.h"
 #include "backends/cpu/passes.h"
 #include "base/error.h"
@@ -27,12 +28,14 @@ std::span<std::byte> checked_part(std::span<std::byte> memory, size_t offset, si
 }  // namespace
 
 size_t Machine::bytes_of(const Type& type, Extents capacity) {
-  return type.layout == Layout::plain ? type.plain_bytes(capacity) : gemm.packed_bytes(type);
+  if (type.layout == Layout::plain) return type.plain_bytes(capacity);
+  if (!is_quantised(type.dtype)) return gemm.packed_bytes(type);
+  return Quantised({nullptr, type.dtype, type.height(capacity), type.width}, type.layout).bytes();
 }
 
 int64_t bucket_of(int64_t count, DType compute) {
-  // f32 matmuls take any shape. For bf16 these steps waste about 2% of a batch, and need some 50 shapes.
-  if (compute == DType::f32) return count;
+  // Other matmuls take any shape. For bf16 these steps waste about 2% of a batch, and need some 50 shapes.
+  if (compute != DType::bf16) return count;
   if (count <= 256) return round_up(count, 16);
   return round_up(count, count <= 1024 ? 32 : 64);
 }
@@ -122,7 +125,10 @@ void CpuExecutor::run(size_t index, std::span<Buffer* const> inputs, std::span<B
     x.scratch = scratch;
     const double start = profile_ != nullptr ? profile_->now() : 0;
     if (transfers_) {
-      for (const Matrix& operand : matrices_) transfers_->clear(operand);
+      for (const auto* ids : {&node.inputs, &node.outputs}) {
+        for (const ValueId value : *ids)
+          transfers_->clear({address(value), machine_->bytes_of(graph.values[value], extents)});
+      }
     }
     for (const Update& update : layout.nodes[time].copies) copy(x.in[update.input], x.out[update.output]);
     std::visit([&](const auto& op) { cpu::run(op, x); }, node.op);

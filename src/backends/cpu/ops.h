@@ -40,6 +40,7 @@ void run(const op::ScatterAdd& op, const Operands& x);
 void run(const op::RowMean& op, const Operands& x);
 void run(const op::RowMeanGrad& op, const Operands& x);
 void run(const op::Pack& op, const Operands& x);
+void run(const op::Quantise& op, const Operands& x);
 void run(const op::Linear& op, const Operands& x);
 void run(const op::LinearAdd& op, const Operands& x);
 void run(const op::LinearInputGrad& op, const Operands& x);

@@ -10,6 +10,7 @@
 
 #include "backends/cpu/arena.h"
 #include "backends/cpu/passes.h"
+#include "backends/cpu/processor.h"
 #include "base/error.h"
 
 namespace tightfit::cpu {
@@ -143,20 +144,6 @@ struct PackedGemm::Cache {
 PackedGemm::PackedGemm() : cache_(std::make_unique<Cache>()) {}
 
 PackedGemm::~PackedGemm() = default;
-
-namespace {
-
-// oneDNN's names for instruction sets are masks, each of which holds those that it extends.
-bool onednn_uses(dnnl::cpu_isa isa) {
-  const auto wanted = static_cast<unsigned>(isa);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
-}
-
-}  // namespace
-
-bool PackedGemm::has_native_bf16() { return onednn_uses(dnnl::cpu_isa::avx512_core_bf16); }
-
-bool PackedGemm::held_below_avx512() { return !onednn_uses(dnnl::cpu_isa::avx512_core); }
 
 void PackedGemm::clear() {
   cache_->matmuls.clear();

@@ -36,10 +36,6 @@ class PackedGemm {
   PackedGemm& operator=(const PackedGemm&) = delete;
   ~PackedGemm();
 
-  static bool has_native_bf16();
-  // Whether ONEDNN_MAX_CPU_ISA, or the processor, keeps oneDNN below AVX-512.
-  static bool held_below_avx512();
-
   // Frees the code of every matmul made so far.
   void clear();
 

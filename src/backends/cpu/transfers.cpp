@@ -15,8 +15,8 @@ constexpr size_t kMostOutboxBytes = size_t{64} << 20U;
 
 std::span<float> floats_of(const Matrix& x) { return {x.line<float>(0), static_cast<size_t>(x.size())}; }
 
-bool overlap(const Matrix& a, const Matrix& b) {
-  return std::less()(a.data, b.data + b.bytes()) && std::less()(b.data, a.data + a.bytes());
+bool overlap(const Matrix& a, std::span<const std::byte> b) {
+  return std::less()(a.data, b.data() + b.size()) && std::less()(b.data(), a.data + a.bytes());
 }
 
 }  // namespace
@@ -57,15 +57,16 @@ void Transfers::start_reduce_scatter(Matrix x, const Matrix& total) {
   if (const size_t bytes = aligned(x.bytes()); bytes <= outbox_.size()) {
     if (outbox_used_ + bytes > outbox_.size()) outbox_used_ = 0;
     const Matrix posted{outbox_.data() + std::exchange(outbox_used_, outbox_used_ + bytes), x.dtype, x.height, x.width};
-    clear(posted);
+    clear({posted.data, posted.bytes()});
     copy(std::exchange(x, posted), posted);
   }
   pending_.push_back({ranks_->start_reduce_scatter(floats_of(x), floats_of(total)), x, total});
 }
 
-void Transfers::clear(const Matrix& x) {
+void Transfers::clear(std::span<const std::byte> memory) {
   size_t count = pending_.size();
-  while (count > 0 && !overlap(pending_[count - 1].read, x) && !overlap(pending_[count - 1].written, x)) --count;
+  while (count > 0 && !overlap(pending_[count - 1].read, memory) && !overlap(pending_[count - 1].written, memory))
+    --count;
   finish_first(count);
 }
 

@@ -29,7 +29,7 @@ class Transfers {
   void start_all_reduce(const Matrix& x);
   void start_reduce_scatter(Matrix x, const Matrix& total);
   // Waits for those that read or write any of this memory.
-  void clear(const Matrix& x);
+  void clear(std::span<const std::byte> memory);
   void finish() { finish_first(pending_.size()); }
 
  private:

@@ -6,6 +6,8 @@ namespace tightfit::reference {
 
 void run(const op::Pack& /*op*/, const Tensors& in, Tensors& out) { out[0] = in[0]; }
 
+void run(const op::Quantise& /*op*/, const Tensors& in, Tensors& out) { out[0] = in[0]; }
+
 void run(const op::Linear& /*op*/, const Tensors& in, Tensors& out) {
   out[0].each([&](int64_t line, int64_t output) {
     double sum = in.size() == 3 ? in[2](0, output) : 0;

@@ -27,6 +27,7 @@ void run(const op::ScatterAdd& op, const Tensors& in, Tensors& out);
 void run(const op::RowMean& op, const Tensors& in, Tensors& out);
 void run(const op::RowMeanGrad& op, const Tensors& in, Tensors& out);
 void run(const op::Pack& op, const Tensors& in, Tensors& out);
+void run(const op::Quantise& op, const Tensors& in, Tensors& out);
 void run(const op::Linear& op, const Tensors& in, Tensors& out);
 void run(const op::LinearAdd& op, const Tensors& in, Tensors& out);
 void run(const op::LinearInputGrad& op, const Tensors& in, Tensors& out);

@@ -5,31 +5,55 @@
 namespace tightfit::op {
 namespace {
 
-const Type& checked_weight(const Signature& in, Layout packed) {
-  const Type& weight = in[1];
-  in.expect(weight.extent == Extent::fixed && weight.dtype == in.floats(0).dtype, "a fixed weight of the input's type");
-  in.expect(weight.layout == (weight.dtype == DType::f32 ? Layout::plain : packed),
-            "an f32 weight, or one packed for it");
-  return weight;
+// The type that a product's operand stands for, which is f32 if it is quantised.
+Type checked_operand(const Signature& in, size_t input, Layout quantised) {
+  if (!is_quantised(in[input].dtype)) return in.floats(input);
+  in.expect(in[input].layout == quantised, "operands that are quantised for it");
+  return in[input].with(DType::f32, in[input].width);
 }
 
-Type checked_product(const Signature& in) {
-  const Type& weight = checked_weight(in, Layout::packed_for_forward);
-  in.expect(0, in[0].with(weight.dtype, weight.width));
-  return in[0].with(weight.dtype, weight.fixed_height);
+// Of the first operand and a weight.
+Type checked_product(const Signature& in, Layout packed = Layout::packed_for_forward) {
+  const Type x = checked_operand(in, 0, Layout::left_lines);
+  const Type& weight = in[1];
+  in.expect(weight.extent == Extent::fixed && weight.dtype == in[0].dtype, "a fixed weight of the input's type");
+  in.expect(weight.layout == (weight.dtype == DType::f32 ? Layout::plain : packed),
+            "an f32 weight, or one packed for it");
+  const bool forward = packed == Layout::packed_for_forward;
+  in.expect(x.width == (forward ? weight.width : weight.fixed_height), "an input as wide as the weight takes");
+  return x.with(x.dtype, forward ? weight.fixed_height : weight.width);
+}
+
+Type checked_arrangement(const Type& x, const Signature& in, DType to, Layout layout) {
+  in.expect_count(1);
+  in.expect(0, x.with(DType::f32, x.width));
+  in.expect(to != DType::i8 || layout == Layout::packed_for_forward || layout == Layout::left_lines,
+            "a forward pass for int8");
+  Type arranged = x.with(to, x.width);
+  arranged.layout = layout;
+  return arranged;
 }
 
 void derive_product(const Node& node, Tape& tape) {
+  // A gradient goes straight to the stored value, and not back through its packed or quantised copy.
+  const auto stored = [&](ValueId value) {
+    return tape.type(value).layout == Layout::plain ? value : tape.producer(value).inputs[0];
+  };
+  const DType factors = tape.type(node.inputs[1]).dtype;
+  const auto factor = [&](ValueId value, Layout layout) {
+    return is_quantised(factors) ? tape.apply(Quantise{factors, layout}, {value}) : value;
+  };
   const ValueId dy = tape.gradient(node);
-  const ValueId x = node.inputs[0];
-  // The gradient goes straight to the stored weight, in f32, and not back through its packed copy.
-  const bool packed = tape.type(node.inputs[1]).layout != Layout::plain;
-  const ValueId weight = packed ? tape.producer(node.inputs[1]).inputs[0] : node.inputs[1];
+  const ValueId x = stored(node.inputs[0]);
+  const ValueId weight = stored(node.inputs[1]);
 
-  if (tape.wants(weight)) tape.set(weight, tape.apply(LinearWeightGrad{}, {dy, x, tape.total(weight)}));
+  if (tape.wants(weight)) {
+    tape.set(weight, tape.apply(LinearWeightGrad{}, {factor(dy, Layout::left_columns), factor(x, Layout::right_columns),
+                                                     tape.total(weight)}));
+  }
   if (tape.wants(x)) {
-    std::vector inputs = {dy, weight};
-    if (packed) inputs[1] = tape.apply(Pack{tape.type(x).dtype, Layout::packed_for_backward}, {weight});
+    std::vector inputs = {factor(dy, Layout::left_lines), weight};
+    if (factors != DType::f32) inputs[1] = tape.apply(Pack{factors, Layout::packed_for_backward}, {weight});
     if (tape.has_gradient(x)) inputs.push_back(tape.total(x));
     tape.set(x, tape.apply(LinearInputGrad{}, inputs));
   }
@@ -38,12 +62,14 @@ void derive_product(const Node& node, Tape& tape) {
 }  // namespace
 
 Types infer(const Pack& op, const Signature& in) {
-  in.expect_count(1);
-  in.expect(0, Type::fixed(DType::f32, in[0].fixed_height, in[0].width));
-  in.expect(op.layout != Layout::plain && size_of(op.to) == 2, "a packed layout and a 16-bit type");
-  Type packed = in[0].with(op.to, in[0].width);
-  packed.layout = op.layout;
-  return {packed};
+  in.expect(is_packed_weight(op.layout) && size_of(op.to) <= 2, "a weight's layout and a narrow type");
+  return {checked_arrangement(Type::fixed(DType::f32, in[0].fixed_height, in[0].width), in, op.to, op.layout)};
+}
+
+Types infer(const Quantise& op, const Signature& in) {
+  in.expect(op.layout != Layout::plain && !is_packed_weight(op.layout) && is_quantised(op.to),
+            "an activation's layout and int16 or int8");
+  return {checked_arrangement(in[0], in, op.to, op.layout)};
 }
 
 Types infer(const Linear& /*op*/, const Signature& in) {
@@ -61,16 +87,17 @@ Types infer(const LinearAdd& /*op*/, const Signature& in) {
 
 Types infer(const LinearInputGrad& /*op*/, const Signature& in) {
   in.expect_count(2, 1);
-  const Type& weight = checked_weight(in, Layout::packed_for_backward);
-  in.expect(0, in[0].with(weight.dtype, weight.fixed_height));
-  const Type result = in[0].with(weight.dtype, weight.width);
+  const Type result = checked_product(in, Layout::packed_for_backward);
   if (in.size() == 3) in.expect(2, result);
   return {result};
 }
 
 Types infer(const LinearWeightGrad& /*op*/, const Signature& in) {
   in.expect_count(3);
-  in.expect(1, in.floats(0).with(in[0].dtype, in[1].width));
+  const Type dy = checked_operand(in, 0, Layout::left_columns);
+  in.expect(
+      in[0].dtype == in[1].dtype && checked_operand(in, 1, Layout::right_columns) == dy.with(dy.dtype, in[1].width),
+      "two inputs of one type and height");
   in.expect(2, Type::fixed(DType::f32, in[0].width, in[1].width));
   return {in[2]};
 }

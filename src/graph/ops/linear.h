@@ -15,6 +15,15 @@ struct Pack {
   bool operator==(const Pack&) const = default;
 };
 
+// (x) -> x rounded to integers with their scales, and arranged for a matmul. A product whose weight is packed as
+// integers takes its other operands through this, and gives f32.
+struct Quantise {
+  static constexpr const char* name = "quantise";
+  DType to;
+  Layout layout;
+  bool operator==(const Quantise&) const = default;
+};
+
 // (x, weight[, bias]) -> x weight' + bias
 struct Linear {
   static constexpr const char* name = "linear";
@@ -50,6 +59,7 @@ struct BiasGrad {
 };
 
 Types infer(const Pack& op, const Signature& in);
+Types infer(const Quantise& op, const Signature& in);
 Types infer(const Linear& op, const Signature& in);
 Types infer(const LinearAdd& op, const Signature& in);
 Types infer(const LinearInputGrad& op, const Signature& in);

@@ -32,13 +32,23 @@ void lock_out(const ResumeSettings& settings, FolderLock& lock) {
 
 }  // namespace
 
-RunRules EarlierRuns::rules() const {
+const RunRecord* EarlierRuns::resumed() const {
   for (const std::optional<RunRecord>* record : {&staged, &in_out, &staged_in_source, &source}) {
-    if (!*record) continue;
-    const RunFingerprint& earlier = (*record)->fingerprint;
-    return (*record)->rules < kRules ? RunRules{(*record)->rules, earlier.options, earlier.contents} : RunRules{};
+    if (*record) return &**record;
   }
-  return {};
+  return nullptr;
+}
+
+RunRules EarlierRuns::rules() const {
+  const RunRecord* record = resumed();
+  if (record == nullptr || record->rules >= kRules) return {};
+  return {record->rules, record->fingerprint.options, record->fingerprint.contents};
+}
+
+std::string EarlierRuns::precision_on_cpu() const {
+  constexpr std::string_view kOnCpu = "cpu ";
+  const RunRecord* record = resumed();
+  return record != nullptr && record->planned_for.starts_with(kOnCpu) ? record->planned_for.substr(kOnCpu.size()) : "";
 }
 
 EarlierRuns find_earlier_runs(ResumeSettings settings, FolderLock& lock) {

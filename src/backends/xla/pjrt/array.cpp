@@ -19,6 +19,9 @@ PJRT_Buffer_Type buffer_type(DType dtype) {
       return PJRT_Buffer_Type_S32;
     case DType::u32:
       return PJRT_Buffer_Type_U32;
+    case DType::i16:
+    case DType::i8:
+      break;
   }
   return PJRT_Buffer_Type_INVALID;
 }

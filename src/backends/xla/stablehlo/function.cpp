@@ -1,4 +1,5 @@
 #include "backends/xla/stablehlo/function.h"
+#include "base/error.h"
 
 #include <fmt/ranges.h>
 
@@ -28,9 +29,12 @@ Element element_of(DType dtype) {
     case DType::i32:
       return Element::i32;
     case DType::u32:
+      return Element::u32;
+    case DType::i16:
+    case DType::i8:
       break;
   }
-  return Element::u32;
+  fail("xla: has no tensors of {}.", name_of(dtype));
 }
 
 std::string TensorType::text() const {

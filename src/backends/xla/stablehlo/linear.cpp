@@ -1,4 +1,5 @@
 #include "backends/xla/stablehlo/ops.h"
+#include "base/error.h"
 
 namespace tightfit::stablehlo {
 namespace {
@@ -11,6 +12,8 @@ Tensor plus_third_input(const Tensor& product, const Operands& x) {
 
 // The compiler arranges a matmul's operands itself, so packing only rounds.
 Tensors lower(const op::Pack& /*op*/, const Operands& x) { return {x.in[0]}; }
+
+Tensors lower(const op::Quantise& op, const Operands& /*x*/) { fail("xla: has no products of {}.", name_of(op.to)); }
 
 Tensors lower(const op::Linear& /*op*/, const Operands& x) {
   return {plus_third_input(narrow_dot({x.in[0], 1}, {x.in[1], 1}), x)};

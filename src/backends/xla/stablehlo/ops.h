@@ -42,6 +42,7 @@ Tensors lower(const op::ScatterAdd& op, const Operands& x);
 Tensors lower(const op::RowMean& op, const Operands& x);
 Tensors lower(const op::RowMeanGrad& op, const Operands& x);
 Tensors lower(const op::Pack& op, const Operands& x);
+Tensors lower(const op::Quantise& op, const Operands& x);
 Tensors lower(const op::Linear& op, const Operands& x);
 Tensors lower(const op::LinearAdd& op, const Operands& x);
 Tensors lower(const op::LinearInputGrad& op, const Operands& x);

@@ -1,4 +1,5 @@
 #include <map>
+
 #include "backends/xla/stablehlo/ops.h"
 #include "backends/xla/stablehlo/random.h"
 
