@@ -4,6 +4,7 @@ from bench.budgets import compare_budgets
 from bench.defaults import compare_defaults
 from bench.folds import cross_validate
 from bench.full_size import run_part
+from bench.gradients import compare_gradients
 from bench.measure import describe_machine
 from bench.options import parse_options
 from bench.prediction import compare_prediction
@@ -33,7 +34,9 @@ def main() -> int:
             elif options.defaults:
                 text, well = compare_defaults(options)
             elif options.predict:
-                text, well = compare_prediction(options), True
+                text, well = compare_prediction(name, options), True
+            elif options.gradients:
+                text, well = compare_gradients(name, options)
             elif options.streamed:
                 text, well = stream(options)
             elif options.folds:

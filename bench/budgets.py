@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.measure import precision, train, train_peer
+from bench.measure import train, train_peer
 from bench.options import Options
 from bench.speed import speed_table
 from bench.workloads import (
@@ -57,7 +57,7 @@ def compare_budgets(options: Options) -> tuple[str, bool]:
         points.append(Point("PyTorch", label, run.report["timed_tokens"] / run.report["timed_seconds"], run.peak_bytes))
 
     picture = options.out / "budgets.svg"
-    _plot(points, f"{workload.model}, batch {BATCH_SIZE}, {precision(options)}", picture)
+    _plot(points, f"{workload.model}, batch {BATCH_SIZE}", picture)
     heading = f"  {'':<36}{'tokens/s':>9}{'of first':>10}{'peak GiB':>10}{'of plan':>9}"
     lines = [f"{workload.model}, {rows:,} rows of {source}; the picture is {picture}", heading]
     for point in points:

@@ -50,13 +50,13 @@ def train(
 
 
 def train_peer(options: Options, *flags: object) -> Measurement:
-    common = [*common_flags(options), "--seed", options.seed]
+    common = [*common_flags(options, peers_precision(options)), "--seed", options.seed]
     return measure("bench.peer", *flags, *common, python=GPU.program("python") if options.on_gpu else None)
 
 
-def common_flags(options: Options) -> list[object]:
+def common_flags(options: Options, precision: str | None = None) -> list[object]:
     threads = ["--threads", options.threads] if options.threads else []
-    return ["--device", options.device, "--precision", precision(options), *threads]
+    return ["--device", options.device, "--precision", precision or options.precision, *threads]
 
 
 def read_log(run: Path) -> Iterator[dict[str, Any]]:
@@ -64,8 +64,8 @@ def read_log(run: Path) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, file)
 
 
-def precision(options: Options) -> str:
-    """Without native bf16 both sides use f32: PyTorch's emulated bf16 is so slow that it would fake a ratio."""
+def peers_precision(options: Options) -> str:
+    """Without native bf16 the peer uses f32: its emulated bf16 is so slow that it would fake a ratio."""
     if options.device != "cpu":
         return options.precision
     native = {"avx512_bf16", "amx_bf16"} & set(_cpu_field("flags").split())
@@ -78,7 +78,9 @@ def describe_machine(options: Options) -> str:
     processor = f"{_cpu_field('model name')} (family {_cpu_field('cpu family')}, model {_cpu_field('model')}, {widest})"
     threads = f", {options.threads} threads" if options.threads else ""
     device = f", --device {options.device}" if options.device != "cpu" else ""
-    return f"{processor}, {len(os.sched_getaffinity(0))} logical cores{threads}{device}, {precision(options)}"
+    return (
+        f"{processor}, {len(os.sched_getaffinity(0))} logical cores{threads}{device}, --precision {options.precision}"
+    )
 
 
 def _cpu_field(name: str) -> str:

@@ -7,7 +7,17 @@ from pathlib import Path
 
 from bench.small_jobs import ENCODERS, SMALL_JOBS
 from bench.start_up import STARTS
-from bench.workloads import BATCH_SIZE, BUDGET_WORKLOAD, FULL_SIZE_PARTS, QUALITY, RANKS_PARTS, SPEED, TABLE_FORMATS
+from bench.workloads import (
+    BATCH_SIZE,
+    BUDGET_WORKLOAD,
+    FULL_SIZE_PARTS,
+    GRADIENTS,
+    PREDICTION,
+    QUALITY,
+    RANKS_PARTS,
+    SPEED,
+    TABLE_FORMATS,
+)
 from tools.shell import ROOT, TaskError
 
 DEFAULT_DATA = ROOT.parent / "shared/data"
@@ -21,6 +31,7 @@ class Options:
     defaults: bool
     budgets: bool
     predict: bool
+    gradients: bool
     streamed: bool
     folds: bool
     ranks: bool
@@ -57,14 +68,20 @@ def parse_options(arguments: list[str]) -> Options:
     parser = argparse.ArgumentParser(prog="./run bench", description="Measure speed and memory beside PyTorch.")
     add = parser.add_argument
     others = f"with --quality, of {', '.join(QUALITY)}; with --full-size, of {', '.join(FULL_SIZE_PARTS)}"
-    others += f"; with --defaults, of {', '.join(SMALL_JOBS)}"
+    others += f"; with --defaults, of {', '.join(SMALL_JOBS)}; with --predict, of {', '.join(PREDICTION)}"
+    others += f"; with --gradients, of {', '.join(GRADIENTS)}"
     add("names", nargs="*", help=f"of {', '.join(SPEED)}; {others} [all]")
     add("--quality", action="store_true", help="instead, train tightfit alone and compare its scores with their floors")
     add(
         "--defaults", action="store_true", help="instead, score the default settings on small jobs, beside their rivals"
     )
     add("--budgets", action="store_true", help="instead, plot the speed of `large` against its memory")
-    add("--predict", action="store_true", help="instead, the time of `predict` beside PyTorch and ONNX Runtime")
+    add(
+        "--predict",
+        action="store_true",
+        help="instead, the time of `predict` beside PyTorch, ONNX Runtime and OpenVINO",
+    )
+    add("--gradients", action="store_true", help="instead, how close the gradients of int16 and of bf16 are to f32")
     add("--streamed", action="store_true", help="instead, LoRA on 3B random weights in 1.5 GiB; needs 20 GB of disk")
     add("--folds", action="store_true", help="instead, five folds of `large` in 5.5 GiB; needs 20 GB of disk")
     add("--ranks", action="store_true", help=f"instead, two ranks beside one process: {' and '.join(RANKS_PARTS)}")
@@ -82,13 +99,22 @@ def parse_options(arguments: list[str]) -> Options:
     add("--rows", type=int, help="train on this many rows: a quick check, not a measurement")
     add("--rounds", type=int, default=3, help="how often the sides of a speed comparison take turns [3]")
     add("--threads", type=int, help="for both sides [each side's own default]")
-    add("--precision", choices=["auto", "f32"], default="auto", help="auto is bf16 where the processor has it [auto]")
+    add(
+        "--precision",
+        choices=["auto", "f32", "int16"],
+        default="auto",
+        help="with f32 or int16, the peer takes f32 [auto]",
+    )
     add("--device", default="cpu", help="where to train, such as cuda; the peer then has one GPU, else the CPU [cpu]")
     options = parser.parse_args(arguments)
 
     known = list(QUALITY if options.quality else FULL_SIZE_PARTS if options.full_size else SPEED)
     if options.defaults:
         known = list(SMALL_JOBS)
+    if options.predict:
+        known = list(PREDICTION)
+    if options.gradients:
+        known = list(GRADIENTS)
     if options.tables:
         known = TABLE_FORMATS
     if options.ranks:
@@ -113,24 +139,43 @@ def parse_options(arguments: list[str]) -> Options:
         parser.error("--threads must be at least 1.")
     if min(options.rounds, options.seeds) < 1:
         parser.error("--rounds and --seeds must be at least 1.")
-    on_the_cpu = ("budgets", "predict", "streamed", "folds", "ranks", "tpu_cycles", "full_size", "tables", "start_up")
+    on_the_cpu = (
+        "budgets",
+        "predict",
+        "gradients",
+        "streamed",
+        "folds",
+        "ranks",
+        "tpu_cycles",
+        "full_size",
+        "tables",
+        "start_up",
+    )
     if options.device != "cpu" and any(getattr(options, mode) for mode in on_the_cpu):
         parser.error("--device is for the speed workloads, --quality, --defaults and --pretraining.")
     if options.device.startswith("cuda") and not shutil.which("nvidia-smi"):
         parser.error("--device: there is no nvidia-smi on the path, so this machine seems to have no NVIDIA driver.")
     modes = {
         BUDGET_WORKLOAD: options.budgets,
-        "predict": options.predict,
         "streamed": options.streamed,
         "folds": options.folds,
         "cycles": options.tpu_cycles,
         "pretraining": options.pretraining,
     }
     own = [name for name, chosen in modes.items() if chosen]
-    with_names = (options.quality, options.defaults, options.ranks, options.full_size, options.tables, options.start_up)
+    with_names = (
+        options.predict,
+        options.gradients,
+        options.quality,
+        options.defaults,
+        options.ranks,
+        options.full_size,
+        options.tables,
+        options.start_up,
+    )
     if len(own) + sum(with_names) > 1:
         parser.error("each flag that measures something else instead excludes the others.")
     if own and options.names:
-        parser.error("--budgets, --predict, --streamed, --folds, --tpu-cycles and --pretraining take no name.")
+        parser.error("--budgets, --streamed, --folds, --tpu-cycles and --pretraining take no name.")
     options.names = options.names or own or known
     return Options(**vars(options))

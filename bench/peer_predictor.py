@@ -1,7 +1,8 @@
-"""Predicts a table in PyTorch or in ONNX Runtime. Each imports only what it needs, since start-up is timed."""
+"""Predicts a table in PyTorch, ONNX Runtime or OpenVINO. Each imports only what it needs, since start-up is timed."""
 
 import argparse
 import csv
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,14 @@ INPUTS = ["input_ids", "attention_mask"]
 
 
 def save(options: argparse.Namespace) -> None:
-    """A stock classifier with a new head, which every side then loads."""
+    """A stock classifier of two classes, in the form that each side loads fastest."""
+    import openvino
     import torch
     import transformers
+    from onnxruntime.quantization import quantize_dynamic
 
     torch.manual_seed(0)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(options.source, num_labels=1).eval()
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(options.source).eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained(options.source)
     tokenizer.save_pretrained(options.model)
     example = tokenizer(["a row", "a longer row, so that the first is padded"], padding=True, return_tensors="pt")
@@ -32,6 +35,10 @@ def save(options: argparse.Namespace) -> None:
         output_names=["logits"],
         dynamic_axes={name: {0: "rows", 1: "tokens"} for name in INPUTS},
         dynamo=False,
+    )
+    quantize_dynamic(options.model / "model.onnx", options.model / "int8.onnx")
+    openvino.save_model(
+        openvino.Core().read_model(options.model / "model.onnx"), options.model / "model.xml", compress_to_fp16=False
     )
     # Last, since its config marks the folder as whole.
     model.save_pretrained(options.model)
@@ -59,26 +66,38 @@ def in_onnx(options: argparse.Namespace) -> Callable[[dict[str, Any]], Any]:
 
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = options.threads or 0
-    session = onnxruntime.InferenceSession(options.model / "model.onnx", settings, providers=["CPUExecutionProvider"])
+    file = options.model / ("int8.onnx" if options.runtime == "onnx-int8" else "model.onnx")
+    session = onnxruntime.InferenceSession(file, settings, providers=["CPUExecutionProvider"])
     return lambda batch: session.run(["logits"], batch)[0]
 
 
+def in_openvino(options: argparse.Namespace) -> Callable[[dict[str, Any]], Any]:
+    import openvino
+
+    settings = {"INFERENCE_PRECISION_HINT": options.precision, "INFERENCE_NUM_THREADS": options.threads or 0}
+    model = openvino.Core().compile_model(options.model / "model.xml", "CPU", settings)
+    return lambda batch: model(batch)[0]
+
+
+RUNTIMES = {"torch": in_torch, "onnx": in_onnx, "onnx-int8": in_onnx, "openvino": in_openvino}
+
+
 def predict(options: argparse.Namespace) -> None:
-    logits_of = in_torch(options) if options.runtime == "torch" else in_onnx(options)
+    logits_of = RUNTIMES[options.runtime](options)
     tokenizer = tokenizers.Tokenizer.from_file(str(options.model / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(options.max_length)
     with options.data.open(newline="", encoding="utf-8") as file:
         rows = [row.ids for row in tokenizer.encode_batch([row[options.text] for row in csv.DictReader(file)])]
-    pad = tokenizer.token_to_id("<pad>")
+    pad = json.loads((options.model / "config.json").read_text(encoding="utf-8"))["pad_token_id"]
     order = np.argsort([-len(row) for row in rows])
-    logits = np.zeros(len(rows))
+    logits = np.zeros((len(rows), 2))
     for start in range(0, len(rows), BATCH_SIZE):
         chosen = order[start : start + BATCH_SIZE]
         longest = len(rows[chosen[0]])
         ids = np.array([rows[i] + [pad] * (longest - len(rows[i])) for i in chosen])
-        logits[chosen] = logits_of({"input_ids": ids, "attention_mask": (ids != pad).astype(np.int64)})[:, 0]
-    np.savetxt(options.out, logits, header="logit", comments="")
+        logits[chosen] = logits_of({"input_ids": ids, "attention_mask": (ids != pad).astype(np.int64)})
+    np.savetxt(options.out, 1 / (1 + np.exp(logits[:, 0] - logits[:, 1])), header="probability", comments="")
 
 
 def main() -> None:
@@ -86,7 +105,7 @@ def main() -> None:
     parser.add_argument("job", choices=["save", "predict"])
     parser.add_argument("--model", type=Path, required=True)
     parser.add_argument("--source")
-    parser.add_argument("--runtime", choices=["torch", "onnx"])
+    parser.add_argument("--runtime", choices=RUNTIMES)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--out", type=Path)
     parser.add_argument("--text")

@@ -30,8 +30,8 @@ METHOD = """\
 Speed is real tokens (no padding) over the time in training steps. All of tightfit's steps are timed; the peer's first
 is left out, as its warm-up. Memory is the process's peak resident size. Useful FLOP/s is 6 x the parameters in the
 blocks' matrices x tokens/s, or 4 x under LoRA. The GEMM ceiling is oneDNN alone on one block's products, at the mean
-tokens of a step. The sides take turns. A figure is the median of the rounds, and in brackets are the least and the
-greatest; a ratio is taken within each round."""
+tokens of a step and in the peer's precision, so int16 can pass it. The sides take turns. A figure is the median of the
+rounds, and in brackets are the least and the greatest; a ratio is taken within each round."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ def compare(name: str, options: Options) -> str:
 
     rounds = [_take_turns(name, number, both, options) for number in range(options.rounds)]
     heading = f"{name}: {workload.model}, {rows:,} rows of {source}, {rounds[0].ours.report['tokens']:,} tokens"
+    config = json.loads((options.out / name / "config.json").read_text(encoding="utf-8"))
+    heading += f", tightfit in {config['precision']}"
     return "\n".join([heading, *_figures(rounds, passes=2 if workload.lora else 3)])
 
 

@@ -53,6 +53,13 @@ class QualityWorkload:
     dna: bool = False  # `model` is a config
 
 
+@dataclass(frozen=True)
+class PredictionWorkload:
+    model: str  # it gets a new head if it has none
+    table: str  # within the data folder
+    rows: int
+
+
 SPEED = {
     "minilm": SpeedWorkload("sentence-transformers/all-MiniLM-L6-v2", rows=1600),
     "base": SpeedWorkload("FacebookAI/xlm-roberta-base", rows=640),
@@ -65,9 +72,18 @@ SPEED = {
 }
 
 
-PREDICTION_MODEL = SPEED["base"].model
-PREDICTION_TABLE = "jigsaw/validation.csv"
-PREDICTION_ROWS = 8000
+PREDICTION = {
+    "sst2": PredictionWorkload(
+        "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "jigsaw/en_val_1k.csv", 1000
+    ),
+    "xlm-r": PredictionWorkload(SPEED["base"].model, "jigsaw/validation.csv", 8000),
+}
+
+GRADIENTS = {
+    **{name: SPEED[name].model for name in ("minilm", "base", "large", "llama", "modernbert")},
+    "distilbert": "distilbert/distilbert-base-uncased",
+}
+
 
 BUDGET_WORKLOAD = "large"
 BUDGET_ROWS = 160

@@ -15,7 +15,7 @@ from tools.keywords import write_keywords
 from tools.kit import kit
 from tools.linters import format_code
 from tools.package import package
-from tools.plugins import CUDA, ONNX, XLA_CPU
+from tools.plugins import CUDA, ONNX, OPENVINO,  XLA_CPU
 from tools.shell import ROOT, TaskError
 from tools.suites import PARTS
 
@@ -81,7 +81,7 @@ def _bench(arguments: list[str]) -> NoReturn:
     # Answers --help or a typo before anything is installed.
     options = parse_options(arguments)
     TEST.provide()
-    build("release", "tightfit-engine", "tightfit-gemm-ceiling")
+    build("release", "tightfit-engine", "tightfit-gemm-ceiling", "tightfit-probe")
     if options.on_gpu:
         CUDA.provide()
         GPU.provide()
@@ -90,7 +90,7 @@ def _bench(arguments: list[str]) -> NoReturn:
     python = TEST.program("python")
     variables = {
         "TIGHTFIT_ENGINE": str(engine_path("release")),
-        "PYTHONPATH": f"{ROOT}:{ROOT / 'python'}:{XLA_CPU.folder}:{ONNX.folder}",
+        "PYTHONPATH": f"{ROOT}:{ROOT / 'python'}:{XLA_CPU.folder}:{ONNX.folder}:{OPENVINO.folder}",
         "TIGHTFIT_PACKAGE_PATH": f"{os.environ.get('TIGHTFIT_PACKAGE_PATH', '')}:{CUDA.folder}",
         "PYTHONNOUSERSITE": "1",
     }

@@ -2,13 +2,15 @@
 
 #include <gtest/gtest.h>
 
+#include "backends/cpu/processor.h"
+
 namespace tightfit::cpu {
 namespace {
 
 // A weight's layout is fixed for all buckets. If oneDNN's fast code declined one, its reference code would take over:
 // right, but many times slower.
 TEST(PackedGemm, NoBucketFallsBackToReferenceCode) {
-  if (!PackedGemm::has_native_bf16() && !PackedGemm::held_below_avx512()) {
+  if (!has_native_bf16() && this_processor().avx512) {
     GTEST_SKIP() << "with AVX-512 and no bf16, widened bf16 promises no speed";
   }
   PackedGemm gemm;

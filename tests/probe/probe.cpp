@@ -54,7 +54,9 @@ class Probe {
       options_.mask_rate = job_.number("mask_rate", 0);
       options_.loss = LossKind::given;
     }
-    options_.compute = job_.flag("bf16", false) ? DType::bf16 : job_.flag("int16", false) ? DType::i16 : DType::f32;
+    for (const DType precision : {DType::bf16, DType::i16}) {
+      if (job_.text("precision", "") == name_of(precision)) options_.compute = precision;
+    }
   }
 
   // Each stage in turn stands in for the last one.
@@ -144,10 +146,11 @@ class Probe {
 }  // namespace tightfit
 
 int main(int argc, char** argv) try {
-  if (argc != 3) tightfit::fail("usage: tightfit-probe JOB.json OUT");
+  if (argc != 3 && argc != 4) tightfit::fail("usage: tightfit-probe JOB.json OUT [--gradients-only]");
   tightfit::Probe probe(argv[1], argv[2]);
-  probe.write_stage_outputs();
   probe.write_gradients();
+  if (argc == 4) return 0;
+  probe.write_stage_outputs();
   probe.write_trained_model();
   return 0;
 } catch (const std::exception& error) {
