@@ -15,7 +15,7 @@ from tools.keywords import write_keywords
 from tools.kit import kit
 from tools.linters import format_code
 from tools.package import package
-from tools.plugins import CUDA, ONNX, OPENVINO,  XLA_CPU
+from tools.plugins import CUDA, ONNX, OPENVINO, XLA_CPU
 from tools.shell import ROOT, TaskError
 from tools.suites import PARTS
 

@@ -5,8 +5,7 @@
 
 namespace tightfit {
 
-// Changes each linear layer of the blocks, unless `precision` is a float type. The embeddings, the head and LoRA's thin
-// factors stay f32.
+// Changes each linear layer of the blocks, unless `precision` is a float type. The embeddings and the head stay f32.
 void quantise_products(Model& model, DType precision);
 
 }  // namespace tightfit

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "graph/storage.h"
 #include "plan/row_packer.h"
 
 namespace tightfit {
@@ -80,12 +81,8 @@ Recipe recomputing(Recipe recipe, size_t stages, size_t all_stages) {
 // The blocks up to the last one that has a frozen weight.
 size_t streamable_blocks(const Job& job) {
   const Model& model = *job.training;
-  const auto is_frozen = [&](const Source& source) {
-    const auto* id = std::get_if<ParameterId>(&source);
-    return id != nullptr && !model.parameters[id->index].trained;
-  };
   size_t blocks = job.recipe.spills ? 0 : model.stages.size() - 2;
-  while (blocks > 0 && std::ranges::none_of(model.stages[blocks].inputs, is_frozen)) --blocks;
+  while (blocks > 0 && !has_frozen_weights(model, blocks)) --blocks;
   return blocks;
 }
 
@@ -209,8 +206,9 @@ std::vector<Recipe> fine_candidates(const Job& job, const Backend& backend, cons
   recipes.reserve(costed.size() + 2);
   for (auto& [cost, candidate] : costed) recipes.push_back(std::move(candidate));
 
-  // Where a step packs each weight several times, memory that is left over keeps the packed ones.
-  if (job.compute != DType::f32 && !recipe.spills && recipes.front().streamed_blocks == 0 &&
+  // Where a step packs each weight several times, memory that is left over keeps the packed ones. That is not
+  // worth it in int16, where it would add a quarter to the state and save about a hundredth of the time.
+  if (job.compute == DType::bf16 && !recipe.spills && recipes.front().streamed_blocks == 0 &&
       recipes.front().layout.sharding != Sharding::full &&
       mean_step(job, recipes.front().micro_batch_tokens, backend).micro_batches >= 2) {
     Recipe keeping = recipes.front();

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/fragment.h"
+#include "graph/storage.h"
 #include "plan/stored_state.h"
 #include "plan/update_schedule.h"
 
@@ -16,10 +17,22 @@ namespace {
 // Where each value of one stage's graph lives.
 using Places = std::map<ValueId, Operand>;
 
+// A frozen weight's two copies in int16 take the room of its f32, which is then dropped, so they are kept. A trained
+// one is quantised just before its product, which then finds it in the cache.
+Packing packing_of(const Model& model, const Recipe& recipe, size_t number) {
+  const Stage& stage = model.stages[number];
+
+  const Packing chosen = recipe.packing_of(number);
+  if (chosen == Packing::once || !recipe.holds_weights_of(number) ||
+      std::ranges::none_of(stage.graph.values, is_quantised, &Type::dtype))
+    return chosen;
+  return has_frozen_weights(model, number) ? Packing::once : Packing::fused;
+}
+
 class Scheduler {
  public:
   Scheduler(const Model& model, const Recipe& recipe, const Capacity& capacity)
-      : model_(&model), recipe_(&recipe), builder_(capacity), stored_(model.parameters, recipe.layout, builder_) {
+      : model_(&model), builder_(capacity), stored_(model.parameters, recipe.layout, builder_) {
     for (const Type& type : model.wires) {
       const bool is_logits = wires_.size() == model.logits.index;
       wires_.push_back(is_logits ? builder_.port(Port::logits, type) : builder_.slot({type}));
@@ -39,9 +52,9 @@ class Scheduler {
     return places;
   }
 
-  void call(size_t stage, std::string_view name, const Pass& pass, Places& places) {
+  void call(size_t stage, std::string_view name, const Pass& pass, Places& places, Packing packing) {
     builder_.purpose() = purpose_of(*model_, stage, "packing");
-    if (stays_packed(stage, pass.pack, places)) {
+    if (packing == Packing::once) {
       keep_packed(pass.pack, places);
     } else if (!pass.pack.outputs.empty()) {
       call(pass.pack, places);
@@ -60,19 +73,6 @@ class Scheduler {
     return builder_.slot({.type = type, .held = true, .constant = static_cast<uint32_t>(stage_number)});
   }
 
-  bool is_frozen(const Operand& weight) const {
-    return !model_->parameters[std::get<StateId>(weight).parameter].trained;
-  }
-
-  // A frozen weight's two copies in int16 take the room of its f32, which is then dropped. So they cost nothing.
-  bool stays_packed(size_t stage, const Fragment& pack, const Places& places) const {
-    if (recipe_->packing_of(stage) == Packing::once) return true;
-    return recipe_->holds_frozen_weights_of(stage) &&
-           std::ranges::all_of(pack.inputs, [&](ValueId weight) { return is_frozen(places.at(weight)); }) &&
-           std::ranges::all_of(pack.graph.outputs,
-                               [&](ValueId packed) { return is_quantised(pack.graph.values[packed].dtype); });
-  }
-
   // Each weight has a call of its own, so that few are in memory in both forms.
   void keep_packed(const Fragment& pack, Places& places) {
     const Graph& all = pack.graph;
@@ -85,7 +85,8 @@ class Scheduler {
         kept_.emplace(key, builder_.slot({.type = type, .held = true, .packs = parameter}));
         Graph graph;
         graph.outputs = graph.apply(node.op, {graph.add_input(all.values[node.inputs[0]])});
-        call(is_frozen(weight) ? Phase::load : Phase::setup, {std::move(graph), {weight}, {kept_.at(key)}});
+        call(model_->parameters[parameter].trained ? Phase::setup : Phase::load,
+             {std::move(graph), {weight}, {kept_.at(key)}});
       }
       places[pack.outputs[std::ranges::find(all.outputs, node.outputs[0]) - all.outputs.begin()]] = kept_.at(key);
     }
@@ -111,7 +112,7 @@ class Scheduler {
   }
 
   const Model* model_;
-  const Recipe* recipe_;
+
   ProgramBuilder builder_;
   StoredState stored_;
   std::vector<SlotId> wires_;
@@ -177,24 +178,24 @@ Program training_program(const Model& model, LossKind loss, const OptimizerOptio
   std::vector<bool> trained_wires(model.wires.size());  // those that a trained parameter has a part in
   for (size_t number = 0; number < model.stages.size(); ++number) {
     const Stage& stage = model.stages[number];
-    const Packing packing = recipe.packing_of(number);
+    const Packing packing = packing_of(model, recipe, number);
     const std::vector<Wanted> wanted = wanted_gradients(model, number, trained_wires);
     Places places = scheduler.bind(number);
     if (std::ranges::count(wanted, Wanted::none) == std::ssize(wanted)) {
-      scheduler.call(number, "forward", inference_pass(stage.graph, packing), places);
+      scheduler.call(number, "forward", inference_pass(stage.graph, packing), places, packing);
       continue;
     }
     for (const Wire output : stage.outputs) trained_wires[output.index] = true;
     const Derivative derivative = differentiate(stage.graph, wanted);
     TrainingPasses passes = training_passes(stage.graph, derivative, recipe.recompute_of(number), packing);
-    scheduler.call(number, "forward", passes.forward, places);
+    scheduler.call(number, "forward", passes.forward, places, packing);
     bind_gradients(stage, derivative, wire_gradients, places);
     backward.emplace_back(number, std::move(passes.backward), std::move(places));
   }
   scheduler.builder().purpose() = purpose_of(model, model.stages.size() - 1, "loss");
   schedule_loss(scheduler.builder(), loss, model.wires[model.logits.index], wire_gradients[model.logits.index]);
   for (auto& [number, pass, places] : backward | std::views::reverse) {
-    scheduler.call(number, "backward", pass, places);
+    scheduler.call(number, "backward", pass, places, packing_of(model, recipe, number));
     if (recipe.sums_early) schedule_early_sums(scheduler.builder(), model, recipe, number);
   }
   schedule_update(scheduler.builder(), model, optimizer, recipe);
@@ -205,7 +206,8 @@ Program prediction_program(const Model& model, const Recipe& recipe, const Capac
   Scheduler scheduler(model, recipe, capacity);
   for (size_t number = 0; number < model.stages.size(); ++number) {
     Places places = scheduler.bind(number);
-    scheduler.call(number, "forward", inference_pass(model.stages[number].graph, recipe.packing_of(number)), places);
+    const Packing packing = packing_of(model, recipe, number);
+    scheduler.call(number, "forward", inference_pass(model.stages[number].graph, packing), places, packing);
   }
   return std::move(scheduler.builder()).finish();
 }

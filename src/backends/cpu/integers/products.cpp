@@ -6,8 +6,8 @@ namespace tightfit::cpu {
 namespace {
 
 // A task's part of the right factor is about 200 KB a pass, and so fits in the second cache.
-int64_t kTaskRightGroups = getenv("RG") ? atoi(getenv("RG")) : 8;
-int64_t kTaskLeftGroups = getenv("LG") ? atoi(getenv("LG")) : 16;
+constexpr int64_t kTaskRightGroups = 8;
+constexpr int64_t kTaskLeftGroups = 16;
 
 void multiply_parts(const Quantised& left, const Quantised& right, const float* bias, bool adds, const Matrix& result) {
   const int64_t down = divide_up(left.groups(), kTaskLeftGroups);

@@ -124,12 +124,15 @@ HWY_INLINE Scale scale_of_line(const Run& run) {
                   kKind == Kind::int8_left ? kInt8Limits : kInt8WeightLimits);
 }
 
+// The run is in the cache by now, so this is the time to fetch the `next`.
 template <Kind kKind>
-HWY_INLINE void round_line(const Run& run, float to_integers, int64_t words, Word* to) {
+HWY_INLINE void round_line(const Run& run, float to_integers, int64_t words, Word* to, const Run& next) {
   constexpr int64_t kPerWord = kKind == Kind::int16 ? 2 : 4;
   constexpr float kOffset = kKind == Kind::int8_left ? Quantised::kInt8Offset : 0;
   const Some factor = hn::Set(kSome, to_integers);
   each_few<kPerWord>(run, words * kPerWord, [&](int64_t at, const std::array<Some, kPerWord>& x) HWY_ATTR {
+    for (int64_t i = at; i < std::min(at + kPerWord * kSomeLanes, next.count); i += kCacheLineWords)
+      hwy::Prefetch(next.first + i);
     const auto shorts = [&](size_t i) HWY_ATTR {
       return hn::OrderedTruncate2To(kSomeShorts, rounded(x[i], factor, kOffset), rounded(x[i + 1], factor, kOffset));
     };
@@ -162,17 +165,18 @@ HWY_INLINE void quantise_group(Matrix x, int64_t group, const Quantised& to) {
   alignas(64) std::array<Word, Quantised::kRightGroup * kHeldWords> held;
   std::array<Scale, Quantised::kRightGroup> scales;
   const int64_t size = to.group_size();
+  const auto run_of = [&](int64_t i, int64_t block) {
+    const int64_t line = group * size + i;
+    return line < x.height ? Run{x.line<float>(line) + block * to.block_depth(), to.depth_of(block), 1} : Run{};
+  };
   for (int64_t block = 0; block < to.blocks(); ++block) {
     const int64_t words = to.words_of(block);
-    const auto run_of = [&](int64_t i) {
-      const int64_t line = group * size + i;
-      return line < x.height ? Run{x.line<float>(line) + block * to.block_depth(), to.depth_of(block), 1} : Run{};
-    };
-    for (int64_t i = 0; i < size; ++i) scales[i] = scale_of_line<kKind>(run_of(i));
+    for (int64_t i = 0; i < size; ++i) scales[i] = scale_of_line<kKind>(run_of(i, block));
     for (int64_t i = 0; i < size; ++i) {
       to.scales(group, block)[i] = scales[i].back;
-      round_line<kKind>(run_of(i), scales[i].to_integers, words,
-                        to.is_left() ? to.words(group, block) + i * to.line_stride() : &held[i * kHeldWords]);
+      round_line<kKind>(run_of(i, block), scales[i].to_integers, words,
+                        to.is_left() ? to.words(group, block) + i * to.line_stride() : &held[i * kHeldWords],
+                        block + 1 < to.blocks() ? run_of(i, block + 1) : run_of(i + size, 0));
     }
     if (to.is_left()) continue;
     transpose(reinterpret_cast<const float*>(held.data()), kHeldWords, size, words,
@@ -221,17 +225,16 @@ class Columns {
   // Calls `body(column, vectors)` on `kLines` lines. The processor does not foresee runs as short as these.
   template <size_t kLines, class Body>
   HWY_INLINE void each_column(int64_t line, int64_t padded_count, Body body) const {
-    constexpr int64_t kLinesAhead = 8;
-    constexpr int64_t kCacheLine = 16;
+    constexpr int64_t kLinesAhead = 4;
     const float* from = first_ + line * stride_;
     const int64_t ahead = line + kLinesAhead + int64_t{kLines} <= lines_ ? kLinesAhead * stride_ : 0;
-    const int64_t whole = line + int64_t{kLines} <= lines_ ? count_ / kCacheLine * kCacheLine : 0;
+    const int64_t whole = line + int64_t{kLines} <= lines_ ? count_ / kCacheLineWords * kCacheLineWords : 0;
     std::array<Some, kLines> x;
-    for (int64_t start = 0; start < whole; start += kCacheLine) {
+    for (int64_t start = 0; start < whole; start += kCacheLineWords) {
       HWY_UNROLL(4)
       for (size_t i = 0; i < kLines; ++i) hwy::Prefetch(from + i * stride_ + start + ahead);
       HWY_UNROLL(4)
-      for (int64_t column = start; column < start + kCacheLine; column += kSomeLanes) {
+      for (int64_t column = start; column < start + kCacheLineWords; column += kSomeLanes) {
         HWY_UNROLL(4)
         for (size_t i = 0; i < kLines; ++i) x[i] = hn::LoadU(kSome, from + i * stride_ + column);
         body(column, x);

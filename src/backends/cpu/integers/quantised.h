@@ -12,6 +12,7 @@ namespace tightfit::cpu {
 
 // Two int16 or four int8 of neighbouring depths, which one lane of a multiply-add takes.
 using Word = int32_t;
+inline constexpr int64_t kCacheLineWords = 16;
 
 // A product pairs each line of its left factor with each line of its right one, and sums over their depth. A factor's
 // lines are the lines or the columns of a matrix, as its layout says.

@@ -189,8 +189,13 @@ void multiply_blocks(const ProductPart& part, int64_t first_block, int64_t block
                   right.block_stride()};
   const int64_t width = part.result.width;
   const int64_t end_column = std::min(width, part.end_right * kGroup);
+  const int64_t next_per_tile =
+      divide_up(blocks * pass.left_block_stride * kTileColumns, end_column - part.first_right * kGroup);
   for (int64_t group = part.first_left; group < part.end_left; ++group) {
     const int64_t lines = std::min(kTileLines, part.result.height - group * kTileLines);
+    // Each tile fetches a share of the next group.
+    const Word* next = reinterpret_cast<const Word*>(left.scales(std::min(group + 1, part.end_left - 1), first_block));
+    const Word* next_end = next + blocks * pass.left_block_stride;
     for (int64_t column = part.first_right * kGroup; column < end_column; column += kTileColumns) {
       float* result = part.result.line<float>(group * kTileLines) + column;
       Tile tile{.left = reinterpret_cast<const Word*>(left.scales(group, first_block)),
@@ -205,8 +210,10 @@ void multiply_blocks(const ProductPart& part, int64_t first_block, int64_t block
         multiply_cut_tile<kMethod>(pass, tile, lines, std::min(kTileColumns, end_column - column));
         continue;
       }
+      for (const Word* end = next + std::min(next_per_tile, next_end - next); next < end; next += kCacheLineWords)
+        __builtin_prefetch(next, 0, /*to the second cache*/ 2);
       for (int64_t i = 0; i < kTileLines; ++i) {
-        for (int64_t at = 0; at < kTileColumns; at += kGroup) hwy::Prefetch(result + i * width + at);
+        for (int64_t at = 0; at < kTileColumns; at += kCacheLineWords) hwy::Prefetch(result + i * width + at);
       }
       multiply_tile<kMethod>(pass, tile);
     }
