@@ -91,15 +91,16 @@ class Race:
         return Speed(run.summary["tokens"], speed, memory, config["precision"])
 
     def beside(self, ours: Speed, flags: Sequence[object]) -> str:
-        """Runs PyTorch in the same precision, and compares."""
+        """Runs PyTorch in the same precision, or in f32 beside int16, and compares."""
+        precision = "f32" if ours.precision == "int16" else ours.precision
         shared = shared_flags(self.trial, self.model, self.batch_size, self.steps)
         # Its batches go from long to short, so all must be timed. On a GPU it first meets every shape.
         warm_up = self.steps if "cuda" in flags else 1
-        words = [*shared, "--precision", ours.precision, "--warm-up-steps", warm_up, *flags]
+        words = [*shared, "--precision", precision, "--warm-up-steps", warm_up, *flags]
         done = self.trial.processes.module("bench.peer", *words)
         result = done.result
         speed = result["timed_tokens"] / result["timed_seconds"]
-        peer = Speed(result["tokens"], speed, result["device_bytes"] or done.peak_bytes, ours.precision)
+        peer = Speed(result["tokens"], speed, result["device_bytes"] or done.peak_bytes, precision)
         if peer.tokens != ours.tokens:
             raise Failure(f"tightfit trained on {ours.tokens} tokens, and PyTorch on {peer.tokens}.")
         faster, memory = ours.tokens_a_second / peer.tokens_a_second, ours.memory / peer.memory

@@ -25,7 +25,7 @@ std::string entry(std::string_view name, std::string_view value) {
 
 std::string trial_text(const DeviceTrial& trial) {
   const std::string what =
-      fmt::format("{:6} {:4} {}", trial.passed ? "passed" : "FAILED", trial.precision, trial.layout);
+      fmt::format("{:6} {:5} {}", trial.passed ? "passed" : "FAILED", trial.precision, trial.layout);
   if (!trial.fault.empty()) return what + '\n' + trial.fault;
   return fmt::format("{:29} losses differ by {:.1e}, logits by {:.1e}; the limit is {:.0e}", what,
                      trial.loss_difference, trial.logit_difference, trial.tolerance);

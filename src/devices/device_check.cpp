@@ -20,6 +20,7 @@ constexpr double kF32Tolerance = 1e-4;
 // Every trial starts from the same weights, so a difference is one in what the steps changed. On the CPU, bf16 moves a
 // logit by 0.015, while steps of half the size move one by 0.56, and no update at all by 1.2.
 constexpr double kHalfTolerance = 0.1;
+constexpr double kInt16Tolerance = 0.01;
 constexpr SampleJob::Size kTinyModel = {.hidden = 48, .heads = 3, .layers = 2};
 // The rows' lengths are uneven and their number is prime, so that some device always has padding.
 constexpr std::array<int32_t, 13> kTinyRows = {9, 2, 30, 17, 5, 12, 3, 21, 26, 7, 14, 4, 19};
@@ -101,7 +102,9 @@ void check_device(const OpenedDevice& device, DeviceReport& report, Observer& ob
   const auto run_trial = [&](DType precision, Sharding layout) {
     DeviceTrial trial{.precision = std::string(name_of(precision)),
                       .layout = std::string(name_of(layout)),
-                      .tolerance = precision == DType::f32 ? kF32Tolerance : kHalfTolerance};
+                      .tolerance = precision == DType::f32   ? kF32Tolerance
+                                   : precision == DType::i16 ? kInt16Tolerance
+                                                             : kHalfTolerance};
     observer.fact("checking", fmt::format("{}, {}, {}", device.name, trial.precision, trial.layout));
     trial.fault = fault_of([&] {
       const LearnerOptions options = job.learner_options(precision, {device.default_memory(), layout});
@@ -117,7 +120,8 @@ void check_device(const OpenedDevice& device, DeviceReport& report, Observer& ob
     run_trial(DType::f32, Sharding::optimizer);
     run_trial(DType::f32, Sharding::full);
   }
-  run_trial(device.default_precision() == DType::f32 ? DType::bf16 : device.default_precision(), Sharding::replicated);
+  run_trial(device.default_precision() == DType::f16 ? DType::f16 : DType::bf16, Sharding::replicated);
+  if (!device.platform) run_trial(DType::i16, Sharding::replicated);
 
   // After a fault, the timing would only repeat it.
   if (std::ranges::all_of(report.trials, [](const DeviceTrial& trial) { return trial.fault.empty(); })) {

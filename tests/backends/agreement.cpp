@@ -86,7 +86,11 @@ void expect_agreement(Backend& backend, const OpCase& c, const Tensors& expected
   const auto has = [&](DType dtype) { return std::ranges::count(graph.values, dtype, &Type::dtype) > 0; };
   // Every back end draws the same noise.
   const bool exact = std::holds_alternative<op::RoundStochastically>(graph.nodes.front().op);
-  const double tolerance = exact ? 0 : has(DType::bf16) ? 0x1p-7 : has(DType::f16) ? 0x1p-10 : 3e-6;
+  double tolerance = exact ? 0 : 3e-6;
+  for (const auto& [dtype, own] :
+       {std::pair{DType::i16, 0x1p-13}, {DType::f16, 0x1p-10}, {DType::bf16, 0x1p-7}, {DType::i8, 0x1p-6}}) {
+    if (!exact && has(dtype)) tolerance = own;
+  }
   for (size_t i = 0; i < results.size(); ++i) {
     SCOPED_TRACE("output " + std::to_string(i));
     expect_close(buffers[results[i]].read(), expected[i].values, tolerance);

@@ -83,6 +83,18 @@ void add_linear_cases(std::vector<OpCase>& cases, DType dtype) {
   cases.push_back(c.returning(op::LinearAdd{}, inputs));
 }
 
+// int8 has no derivative.
+void add_integer_cases(std::vector<OpCase>& cases, DType dtype) {
+  for (const std::string_view kind : {"linear", "linear_bias", "linear_add"}) {
+    Case c(fmt::format("{}_{}", kind, name_of(dtype)));
+    std::vector inputs = {c.apply(op::Quantise{dtype, Layout::left_lines}, {c.tokens(DType::f32, 37)}),
+                          c.apply(op::Pack{dtype, Layout::packed_for_forward}, {c.fixed(83, 37)})};
+    if (kind != "linear") inputs.push_back(kind == "linear_add" ? c.tokens(DType::f32, 83) : c.fixed(1, 83));
+    const Op op = kind == "linear_add" ? Op(op::LinearAdd{}) : op::Linear{};
+    cases.push_back(dtype == DType::i16 ? c.returning(op, inputs) : c.returning_all(op, inputs));
+  }
+}
+
 // On the CPU, its weight's gradient comes in four tiles.
 void add_tiled_linear_case(std::vector<OpCase>& cases) {
   Case c("linear_in_tiles");
@@ -334,6 +346,12 @@ std::vector<OpCase> op_cases() {
   const ValueId x = c.input(Type::per_token(DType::f32, 3), extreme);
   cases.push_back(c.returning(
       op::Add{}, {c.apply(op::Activate{Activation::gelu}, {x}), c.apply(op::Activate{Activation::gelu_tanh}, {x})}));
+  return cases;
+}
+
+std::vector<OpCase> cpu_op_cases() {
+  std::vector<OpCase> cases = op_cases();
+  for (const DType dtype : {DType::i16, DType::i8}) add_integer_cases(cases, dtype);
   return cases;
 }
 

@@ -24,6 +24,8 @@ struct OpCase {
 inline void PrintTo(const OpCase& c, std::ostream* out) { *out << c.name; }  // NOLINT(readability-identifier-naming)
 
 std::vector<OpCase> op_cases();
+// Those, and the products of integers, which XLA lacks.
+std::vector<OpCase> cpu_op_cases();
 // For the back ends that compute in f16.
 std::vector<OpCase> f16_op_cases();
 

@@ -51,10 +51,10 @@ TEST_P(OpCases, CpuAgreesWithTheReferenceOnEveryInstructionSet) {
   cpu::kernel::limit_instruction_set(instruction_sets.front());
 }
 
-INSTANTIATE_TEST_SUITE_P(All, OpCases, testing::ValuesIn(op_cases()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(All, OpCases, testing::ValuesIn(cpu_op_cases()), testing::PrintToStringParamName());
 
 TEST(Derivatives, MatchFiniteDifferences) {
-  for (const OpCase& c : op_cases()) {
+  for (const OpCase& c : cpu_op_cases()) {
     if (!c.differentiable) continue;
     const OpCase both = with_gradients(c, false);
     const Tensors results = reference::evaluate(both.graph, both.inputs, kCaseExtents);
@@ -82,7 +82,7 @@ TEST(Derivatives, OfTheLossesMatchFiniteDifferences) {
 
 TEST(CaseTable, CoversEveryOp) {
   std::set<size_t> covered;
-  for (const OpCase& c : op_cases()) {
+  for (const OpCase& c : cpu_op_cases()) {
     for (const OpCase& form : forms_of(c)) {
       for (const Node& node : form.graph.nodes) covered.insert(node.op.index());
     }

@@ -10,7 +10,7 @@ namespace tightfit {
 namespace {
 
 TEST(Invariance, RecomputedEqualsStoredBitForBit) {
-  for (const DType compute : {DType::f32, DType::bf16}) {
+  for (const DType compute : {DType::f32, DType::bf16, DType::i16}) {
     TinyRun run;
     run.options.compute = compute;
     run.options.recipe.recompute = {Recompute::nothing};

@@ -24,17 +24,20 @@ namespace tightfit {
 namespace {
 
 TEST(Memory, AStepAndAPredictionAllocateNothing) {
-  TinyRun run;
-  run.options.recipe.micro_batch_tokens = 40;
-  Learner learner(*run.backend, run.folder(), run.options);
-  std::vector<float> logits(run.rows.size() * 3);
-  // oneDNN generates its kernels on first use.
-  learner.step(run.rows, 0, 1e-3);
+  for (const DType compute : {DType::f32, DType::i16}) {
+    TinyRun run;
+    run.options.compute = compute;
+    run.options.recipe.micro_batch_tokens = 40;
+    Learner learner(*run.backend, run.folder(), run.options);
+    std::vector<float> logits(run.rows.size() * 3);
+    // oneDNN generates its kernels on first use.
+    learner.step(run.rows, 0, 1e-3);
 
-  const int64_t before = allocations;
-  learner.step(std::span(run.rows).last(5), 1, 1e-3);
-  learner.predict(run.rows, logits);
-  EXPECT_EQ(allocations - before, 0);
+    const int64_t before = allocations;
+    learner.step(std::span(run.rows).last(5), 1, 1e-3);
+    learner.predict(run.rows, logits);
+    EXPECT_EQ(allocations - before, 0);
+  }
 }
 
 TEST(Memory, ThePlanIsWhatBecomesResidentAndItStaysFlat) {

@@ -120,7 +120,7 @@ def test_another_device_chooses_its_own_precision(cli):
     on_a_gpu = {"device": "cuda:2", "precision": "f16", "layout": "replicated", "device_memory": "15GiB"}
     (cli.folder / "gpu.json").write_text(json.dumps(read_json(cli.out / "config.json") | on_a_gpu))
     from_config(cli, cli.folder / "gpu.json", device="cpu")
-    assert read_json(cli.folder / "again/config.json")["precision"] in ("f32", "bf16")
+    assert read_json(cli.folder / "again/config.json")["precision"] in ("f32", "bf16", "int16")
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_the_peak_is_within_the_plan_and_the_plan_within_the_budget(cli, measure
         cli.folder / "model", family, num_hidden_layers=draw.randint(1, 2560 // max(hidden, 256)), **sizes
     )
     batch_size = draw.choice([1, 4, 16, 3000 // length])
-    resources = {"threads": draw.choice([1, 2, 5, 16]), "precision": ["f32", "f32", "bf16"][seed % 3]}
+    resources = {"threads": draw.choice([1, 2, 5, 16]), "precision": ["f32", "int16", "bf16"][seed % 3]}
     table = cli.write("texts.csv", texts(draw, max(20, 2 * batch_size), length))
     options = flags(
         model=model,

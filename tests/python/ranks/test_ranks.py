@@ -93,6 +93,19 @@ def test_other_jobs_equal_one_processs(cli, mpi, alone, disk, options, tolerance
     assert_same_changes(cli.out, expected, cli.still(**options), weights=1e-4, losses=1e-4)
 
 
+@pytest.mark.parametrize("options", [{"layout": "fully-sharded"}, {"layout": "sharded-optimizer", "lora": 2}])
+def test_int16_changes_the_weights_as_in_one_process(cli, mpi, alone, options):
+    options = COMPARABLE | options | {"precision": "int16"}
+    mpi.run(2, cli.train_words(**options))
+    assert_same_result(cli.out, alone(**options), 1e-3)
+
+
+def test_every_rank_resumes_in_the_runs_own_precision(cli, mpi):
+    cli.train(precision="bf16", max_time="0.001s")
+    mpi.run(2, cli.train_words(precision="auto", resume=True))
+    assert read_json(cli.out / "config.json")["precision"] == "bf16"
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_bf16_changes_the_weights_as_in_one_process(cli, mpi, alone, layout):
     options = COMPARABLE | LARGE_STEPS | {"precision": "bf16", "state": "bf16", "layout": layout}

@@ -92,6 +92,7 @@ def test_the_result_does_not_depend_on_the_plan(cli, pretrain, request, options)
     "options",
     [
         {"precision": "bf16", "state": "bf16"},
+        {"precision": "int16"},
         pytest.param({"device": "xla-cpu", "precision": "f16"}, marks=pytest.mark.slow),
     ],
 )

@@ -65,6 +65,7 @@ def take_steps(cli, count, **options):
     [
         {"keep": "best", "metric": "loss", "lr": 3e-2},
         {"lora": 2, "precision": "bf16"},
+        {"precision": "int16", "lora": 2},
         {"state": "bf16", "spill_dir": True},
         pytest.param(
             {"device": "xla-cpu:3", "layout": "fully-sharded", "precision": "f16"},
