@@ -69,7 +69,7 @@ def _errors(rounded: Path, exact: Path) -> list[float]:
     from numpy.linalg import norm
     from safetensors import safe_open
 
-    with safe_open(rounded, "numpy") as got, safe_open(exact, "numpy") as expected:  # type: ignore[no-untyped-call]
+    with safe_open(rounded, "numpy") as got, safe_open(exact, "numpy") as expected:
         names = [name for name in expected.keys() if "embed" not in name]  # noqa: SIM118
         pairs = ((got.get_tensor(name), expected.get_tensor(name)) for name in names)
         return [float(norm(ours - right) / norm(right)) for ours, right in pairs if right.ndim == 2]

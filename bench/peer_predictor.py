@@ -36,7 +36,11 @@ def save(options: argparse.Namespace) -> None:
         dynamic_axes={name: {0: "rows", 1: "tokens"} for name in INPUTS},
         dynamo=False,
     )
-    quantize_dynamic(options.model / "model.onnx", options.model / "int8.onnx")
+    quantize_dynamic(options.model / "model.onnx", options.model / "onnx-int8.onnx")
+    # Its defaults have one scale for a whole weight, and can saturate without VNNI. These settings are more exact.
+    quantize_dynamic(
+        options.model / "model.onnx", options.model / "onnx-int8-by-channel.onnx", per_channel=True, reduce_range=True
+    )
     openvino.save_model(
         openvino.Core().read_model(options.model / "model.onnx"), options.model / "model.xml", compress_to_fp16=False
     )
@@ -66,7 +70,7 @@ def in_onnx(options: argparse.Namespace) -> Callable[[dict[str, Any]], Any]:
 
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = options.threads or 0
-    file = options.model / ("int8.onnx" if options.runtime == "onnx-int8" else "model.onnx")
+    file = options.model / ("model.onnx" if options.runtime == "onnx" else f"{options.runtime}.onnx")
     session = onnxruntime.InferenceSession(file, settings, providers=["CPUExecutionProvider"])
     return lambda batch: session.run(["logits"], batch)[0]
 
@@ -79,7 +83,13 @@ def in_openvino(options: argparse.Namespace) -> Callable[[dict[str, Any]], Any]:
     return lambda batch: model(batch)[0]
 
 
-RUNTIMES = {"torch": in_torch, "onnx": in_onnx, "onnx-int8": in_onnx, "openvino": in_openvino}
+RUNTIMES = {
+    "torch": in_torch,
+    "onnx": in_onnx,
+    "onnx-int8": in_onnx,
+    "onnx-int8-by-channel": in_onnx,
+    "openvino": in_openvino,
+}
 
 
 def predict(options: argparse.Namespace) -> None:

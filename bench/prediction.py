@@ -14,7 +14,7 @@ from tools.shell import TaskError, announce
 
 # It is in f32 on every processor.
 STANDARD = "ONNX Runtime"
-# Wide enough for bf16, so it catches only gross faults. The report gives the gaps themselves.
+# Wide enough for bf16 and our int8, so it catches only gross faults. The report gives the gaps themselves.
 MOST_MEAN_GAP = 0.02
 
 
@@ -37,7 +37,7 @@ def compare_prediction(name: str, options: Options) -> str:
 
     standard = _last_column(files[STANDARD])
     gaps = {side: [abs(a - b) for a, b in zip(standard, _last_column(files[side]), strict=True)] for side in sides}
-    if wrong := [side for side in sides if "int8" not in side and mean(gaps[side]) > MOST_MEAN_GAP]:
+    if wrong := [side for side in sides if not side.startswith(STANDARD) and mean(gaps[side]) > MOST_MEAN_GAP]:
         raise TaskError(f"the probabilities of {' and '.join(wrong)} differ from those of {STANDARD}.")
     return "\n".join([f"{name}: {workload.model}, {len(standard):,} rows of {source}", *_figures(runs, gaps)])
 
@@ -52,6 +52,7 @@ def _sides(flags: list[object], options: Options) -> dict[str, list[object]]:
         STANDARD: [*peer, "onnx"],
         "tightfit": [*ours, *common_flags(options)],
         f"{STANDARD}, int8": [*peer, "onnx-int8"],
+        f"{STANDARD}, int8 by channel": [*peer, "onnx-int8-by-channel"],
         "tightfit, int8": [*ours, *common_flags(options, "int8")],
     }
 
@@ -66,7 +67,7 @@ def _figures(runs: dict[str, list[Measurement]], gaps: dict[str, list[float]]) -
         rows.append(
             [side, with_spread(seconds[side], ".1f"), ratio, peak, f"{mean(gaps[side]):.1e}", f"{max(gaps[side]):.1e}"]
         )
-    return [*aligned(rows), f"  Gaps are from {STANDARD} in f32. The two sides in int8 are compared with each other."]
+    return [*aligned(rows), f"  Gaps are from {STANDARD} in f32. A side in int8 is compared with tightfit in int8."]
 
 
 def _table(workload: PredictionWorkload, options: Options) -> tuple[Path, str]:

@@ -54,7 +54,7 @@ bool Cluster::holds_on_all(bool own) const {
   return ranks_ == nullptr ? own : std::ranges::count(ranks_->gather(own ? "yes" : "no"), "no") == 0;
 }
 
-std::string Cluster::first_ranks(std::string own) const {
+std::string Cluster::of_first_rank(std::string own) const {
   if (ranks_ != nullptr) ranks_->broadcast_all(own);
   return own;
 }

@@ -22,7 +22,7 @@ class Cluster {
   // Returns the ranks that are to open this device together, or null. Refuses a device that they cannot share.
   Ranks* ranks_for(const DeviceName& name) const;
   bool holds_on_all(bool own) const;
-  std::string first_ranks(std::string own) const;
+  std::string of_first_rank(std::string own) const;
 
  private:
   Ranks* ranks_;

@@ -127,7 +127,7 @@ Compute open(DeviceName name, const Resources& resources, bool runs, const std::
   const std::optional<size_t> limit = memory ? memory : device.default_memory();
   observer.fact("device", fmt::format("{}, {}{}", device.name, device.details,
                                       limit ? ", up to " + format_bytes(*limit) + " a device" : ""));
-  const DType precision = precision_for(resources, device, cluster.first_ranks(earlier_precision));
+  const DType precision = precision_for(resources, device, cluster.of_first_rank(earlier_precision));
   report_precision(precision, device, observer);
   if (!name.platform) {
     for (const std::string_view flag : flags_for_xla(resources)) {

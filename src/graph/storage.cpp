@@ -17,13 +17,6 @@ void freeze_pretrained(Model& model) {
   for (Parameter& parameter : model.parameters) parameter.trained &= parameter.origin != Origin::pretrained;
 }
 
-bool has_frozen_weights(const Model& model, size_t stage) {
-  return std::ranges::any_of(model.stages[stage].inputs, [&](const Source& source) {
-    const auto* id = std::get_if<ParameterId>(&source);
-    return id != nullptr && !model.parameters[id->index].trained;
-  });
-}
-
 void narrow_frozen(Model& model) {
   std::vector<std::set<DType>> read_as(model.parameters.size());
   for (const Stage& stage : model.stages) {

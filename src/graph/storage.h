@@ -11,8 +11,6 @@ void freeze(Model& model, size_t stages);
 // Only adapters and the head are trained.
 void freeze_pretrained(Model& model);
 
-bool has_frozen_weights(const Model& model, size_t stage);
-
 // A frozen weight that is only ever packed as floats is kept in the type that it is packed to, which changes no result.
 void narrow_frozen(Model& model);
 

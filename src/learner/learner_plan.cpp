@@ -71,6 +71,8 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
                        spill(changed);
                      })});
   }
+  if (is_quantised(options.compute))
+    found.push_back({"--precision f32", needs([](LearnerOptions& changed) { changed.compute = DType::f32; })});
   for (int64_t rows = options.workload.step_rows / 2; on_host && rows > 0; rows /= 2) {
     const size_t bytes = needs([&](LearnerOptions& changed) { shrink_steps(changed, rows); });
     if (bytes > allowed) continue;

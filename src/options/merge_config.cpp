@@ -70,7 +70,10 @@ void drop_what_was_for_another_device(TrainOptions& file, bool is_a_runs, const 
   }
   const bool needs_xla = flags.has("device-memory") || flags.has("dump-stablehlo") ||
                          (flags.has("precision") && wanted.precision == "f16");
-  if (is_a_runs && needs_xla && resources.device == "cpu") resources.device = "auto";
+  if (is_a_runs && needs_xla && resources.device == "cpu") {
+    resources.device = "auto";
+    if (resources.precision == "int16") resources.precision = "auto";
+  }
 }
 
 }  // namespace

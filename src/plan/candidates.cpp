@@ -4,7 +4,6 @@
 #include <numeric>
 #include <ranges>
 
-#include "graph/storage.h"
 #include "plan/row_packer.h"
 
 namespace tightfit {
@@ -81,8 +80,12 @@ Recipe recomputing(Recipe recipe, size_t stages, size_t all_stages) {
 // The blocks up to the last one that has a frozen weight.
 size_t streamable_blocks(const Job& job) {
   const Model& model = *job.training;
+  const auto is_frozen = [&](const Source& source) {
+    const auto* id = std::get_if<ParameterId>(&source);
+    return id != nullptr && !model.parameters[id->index].trained;
+  };
   size_t blocks = job.recipe.spills ? 0 : model.stages.size() - 2;
-  while (blocks > 0 && !has_frozen_weights(model, blocks)) --blocks;
+  while (blocks > 0 && std::ranges::none_of(model.stages[blocks].inputs, is_frozen)) --blocks;
   return blocks;
 }
 

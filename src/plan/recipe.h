@@ -39,10 +39,6 @@ struct Recipe {
   bool sums_early = false;
 
   Recompute recompute_of(size_t stage) const { return recompute.at(std::min(stage, recompute.size() - 1)); }
-  // Whether a block's weights are whole and in memory throughout a training run.
-  bool holds_weights_of(size_t stage) const {
-    return !spills && !layout.shards(StateKind::weight) && stage > streamed_blocks;
-  }
   Packing packing_of(size_t stage) const { return stage < resident_stages ? Packing::once : packing; }
 };
 

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "graph/fragment.h"
-#include "graph/storage.h"
 #include "plan/stored_state.h"
 #include "plan/update_schedule.h"
 
@@ -17,16 +16,24 @@ namespace {
 // Where each value of one stage's graph lives.
 using Places = std::map<ValueId, Operand>;
 
-// A frozen weight's two copies in int16 take the room of its f32, which is then dropped, so they are kept. A trained
-// one is quantised just before its product, which then finds it in the cache.
+bool packs_a_frozen_weight(const Model& model, const Stage& stage) {
+  return std::ranges::any_of(stage.graph.nodes, [&](const Node& node) {
+    if (!std::holds_alternative<op::Pack>(node.op)) return false;
+    const auto input = std::ranges::find(stage.graph.inputs, node.inputs[0]) - stage.graph.inputs.begin();
+    return !model.parameters[std::get<ParameterId>(stage.inputs[input]).index].trained;
+  });
+}
+
+// A frozen weight's two copies in int16 take the room of its f32, which is then dropped, so they are kept. Any other
+// is quantised just before its product, which then finds it in the cache. But with state on a disk, a call of its own
+// keeps the weights out of memory while their gradients are there.
 Packing packing_of(const Model& model, const Recipe& recipe, size_t number) {
   const Stage& stage = model.stages[number];
-
   const Packing chosen = recipe.packing_of(number);
-  if (chosen == Packing::once || !recipe.holds_weights_of(number) ||
-      std::ranges::none_of(stage.graph.values, is_quantised, &Type::dtype))
+  if (chosen == Packing::once || recipe.spills || std::ranges::none_of(stage.graph.values, is_quantised, &Type::dtype))
     return chosen;
-  return has_frozen_weights(model, number) ? Packing::once : Packing::fused;
+  const bool is_whole_in_memory = number > recipe.streamed_blocks && !recipe.layout.shards(StateKind::weight);
+  return is_whole_in_memory && packs_a_frozen_weight(model, stage) ? Packing::once : Packing::fused;
 }
 
 class Scheduler {
@@ -112,7 +119,6 @@ class Scheduler {
   }
 
   const Model* model_;
-
   ProgramBuilder builder_;
   StoredState stored_;
   std::vector<SlotId> wires_;

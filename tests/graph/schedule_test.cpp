@@ -144,7 +144,8 @@ TEST(Schedule, PackingIsACallOfItsOwnThatLikeStagesShare) {
   EXPECT_EQ(std::ranges::count_if(program.graphs, packs), 2);
 
   const Program packed_once = prediction_program(model, {.resident_stages = 5}, kCapacity);
-  EXPECT_EQ(packed_once.calls(Phase::setup).size(), 5);
+  // Two of the five stages share a weight.
+  EXPECT_EQ(packed_once.calls(Phase::setup).size(), 4);
   EXPECT_EQ(packed_once.calls(Phase::batch).size(), 5);
 }
 

@@ -146,10 +146,11 @@ class Probe {
 }  // namespace tightfit
 
 int main(int argc, char** argv) try {
-  if (argc != 3 && argc != 4) tightfit::fail("usage: tightfit-probe JOB.json OUT [--gradients-only]");
+  const bool gradients_only = argc == 4 && std::string_view(argv[3]) == "--gradients-only";
+  if (argc != 3 && !gradients_only) tightfit::fail("usage: tightfit-probe JOB.json OUT [--gradients-only]");
   tightfit::Probe probe(argv[1], argv[2]);
   probe.write_gradients();
-  if (argc == 4) return 0;
+  if (gradients_only) return 0;
   probe.write_stage_outputs();
   probe.write_trained_model();
   return 0;

@@ -105,7 +105,7 @@ def train(
     spill_dir: Place | None = None,
     layout: Literal["auto", "replicated", "sharded-optimizer", "fully-sharded"] | None = None,
     device_memory: str | int | None = None,
-    precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
+    precision: Literal["auto", "f32", "bf16", "f16", "int16"] | None = None,
     threads: int | None = None,
     rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
@@ -219,7 +219,8 @@ def train(
         layout: how several devices hold the weights and the optimizer's state; auto is chosen by the memory
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
-        precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
+        precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
+            f32 [auto]
         threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
@@ -304,7 +305,7 @@ def pretrain(
     spill_dir: Place | None = None,
     layout: Literal["auto", "replicated", "sharded-optimizer", "fully-sharded"] | None = None,
     device_memory: str | int | None = None,
-    precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
+    precision: Literal["auto", "f32", "bf16", "f16", "int16"] | None = None,
     threads: int | None = None,
     rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
@@ -385,7 +386,8 @@ def pretrain(
         layout: how several devices hold the weights and the optimizer's state; auto is chosen by the memory
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
-        precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
+        precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
+            f32 [auto]
         threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
@@ -496,7 +498,7 @@ def plan(
     spill_dir: Place | None = None,
     layout: Literal["auto", "replicated", "sharded-optimizer", "fully-sharded"] | None = None,
     device_memory: str | int | None = None,
-    precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
+    precision: Literal["auto", "f32", "bf16", "f16", "int16"] | None = None,
     threads: int | None = None,
     rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
@@ -613,7 +615,8 @@ def plan(
         layout: how several devices hold the weights and the optimizer's state; auto is chosen by the memory
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
-        precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
+        precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
+            f32 [auto]
         threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
@@ -652,7 +655,7 @@ def load(
     device: str | None = None,
     memory: str | int | None = None,
     device_memory: str | int | None = None,
-    precision: Literal["auto", "f32", "bf16", "f16"] | None = None,
+    precision: Literal["auto", "f32", "bf16", "f16", "int16", "int8"] | None = None,
     threads: int | None = None,
     rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
@@ -676,7 +679,8 @@ def load(
         device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
         memory: the most host memory to use, such as 6GiB [what is available, less a margin]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
-        precision: auto is bf16 where the device has it, else f16 on a GPU and f32 on a CPU [auto]
+        precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
+            f32; int8 is faster and less exact [auto]
         threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file

@@ -20,7 +20,9 @@ Type checked_product(const Signature& in, Layout packed = Layout::packed_for_for
   in.expect(weight.layout == (weight.dtype == DType::f32 ? Layout::plain : packed),
             "an f32 weight, or one packed for it");
   const bool forward = packed == Layout::packed_for_forward;
-  in.expect(x.width == (forward ? weight.width : weight.fixed_height), "an input as wide as the weight takes");
+  Type fitting = in[0];
+  fitting.width = forward ? weight.width : weight.fixed_height;
+  in.expect(0, fitting);
   return x.with(x.dtype, forward ? weight.fixed_height : weight.width);
 }
 

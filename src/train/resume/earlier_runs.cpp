@@ -32,23 +32,23 @@ void lock_out(const ResumeSettings& settings, FolderLock& lock) {
 
 }  // namespace
 
-const RunRecord* EarlierRuns::resumed() const {
-  for (const std::optional<RunRecord>* record : {&staged, &in_out, &staged_in_source, &source}) {
-    if (*record) return &**record;
-  }
-  return nullptr;
-}
-
 RunRules EarlierRuns::rules() const {
-  const RunRecord* record = resumed();
-  if (record == nullptr || record->rules >= kRules) return {};
-  return {record->rules, record->fingerprint.options, record->fingerprint.contents};
+  for (const std::optional<RunRecord>* record : {&staged, &in_out, &staged_in_source, &source}) {
+    if (!*record) continue;
+    const RunFingerprint& earlier = (*record)->fingerprint;
+    return (*record)->rules < kRules ? RunRules{(*record)->rules, earlier.options, earlier.contents} : RunRules{};
+  }
+  return {};
 }
 
 std::string EarlierRuns::precision_on_cpu() const {
   constexpr std::string_view kOnCpu = "cpu ";
-  const RunRecord* record = resumed();
-  return record != nullptr && record->planned_for.starts_with(kOnCpu) ? record->planned_for.substr(kOnCpu.size()) : "";
+  for (const std::optional<RunRecord>* record : {&staged, &in_out, &staged_in_source, &source}) {
+    if (!*record || (record == &in_out && settings.overwrite)) continue;
+    const std::string& planned_for = (*record)->planned_for;
+    return planned_for.starts_with(kOnCpu) ? planned_for.substr(kOnCpu.size()) : "";
+  }
+  return "";
 }
 
 EarlierRuns find_earlier_runs(ResumeSettings settings, FolderLock& lock) {

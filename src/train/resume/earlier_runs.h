@@ -23,8 +23,6 @@ struct EarlierRuns {
   RunRules rules() const;
   // Returns the precision of the run that is resumed, if that was last on the CPU, and else "".
   std::string precision_on_cpu() const;
-  // Returns null if no run is resumed.
-  const RunRecord* resumed() const;
 };
 
 // Refuses what can be refused before the data is read.

@@ -42,6 +42,31 @@ def test_a_resumed_run_keeps_its_precision_unless_it_is_given_another(cli, preci
     assert read_json(cli.out / "config.json")["precision"] == "bf16"
 
 
+def test_a_run_that_replaces_another_chooses_its_own_precision(cli):
+    cli.train(precision="auto", out=cli.folder / "new")
+    own = read_json(cli.folder / "new/config.json")["precision"]
+    cli.train(precision="f32" if own == "bf16" else "bf16", folds=2, fold=0)
+    cli.train(precision="auto", folds=2, fold=0, overwrite=True)
+    assert read_json(cli.out / "config.json")["precision"] == own
+
+
+@pytest.mark.parametrize(
+    ("family", "options"), [("bert", {}), ("deberta-v2", {"freeze": 1}), ("llama", {"lora": 8})], ids=str
+)
+def test_int16_plans_little_more_memory_than_f32(cli, family, options):
+    """All of DeBERTa's blocks read one table, which `freeze` freezes. Under the least budget, LoRA streams."""
+    sizes = {"hidden_size": 768, "intermediate_size": 3072, "num_hidden_layers": 4}
+    model = make_tiny_model(cli.folder / "base", family, **sizes)
+    exact, rounded = (
+        json.loads(
+            cli.tightfit("plan", *cli.train_words(model=model, precision=precision, json=True, **options)[1:]).stdout
+        )
+        for precision in ("f32", "int16")
+    )
+    assert rounded["host_bytes"] < 1.1 * exact["host_bytes"]
+    assert rounded["minimum_host_bytes"] < 1.1 * exact["minimum_host_bytes"]
+
+
 def test_predictions_in_integers_are_close_to_those_in_f32(cli):
     cli.train(**LEARNS)
     exact = column(cli.predict(output="logit"), "liked")
