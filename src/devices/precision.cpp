@@ -9,7 +9,7 @@ void check_precision(const Resources& resources, const DeviceName& name) {
     refuse("--precision f16: is for GPUs, and this job is on the CPU.\nLeave it out, or pass f32, bf16 or int16.");
   if (name.platform && (precision == name_of(DType::i16) || precision == name_of(DType::i8))) {
     refuse(
-        "--precision {}: is for the CPU's own back end, and this job runs through XLA.\nLeave it out, or pass --device "
+        "--precision {}: is only for --device cpu, and this job is on another device.\nLeave it out, or pass --device "
         "cpu.",
         precision);
   }

@@ -71,8 +71,11 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
                        spill(changed);
                      })});
   }
-  if (is_quantised(options.compute))
-    found.push_back({"--precision f32", needs([](LearnerOptions& changed) { changed.compute = DType::f32; })});
+  if (is_quantised(options.compute)) {
+    // It saves so little that it is worth naming only where it is enough.
+    const size_t bytes = needs([](LearnerOptions& changed) { changed.compute = DType::f32; });
+    if (bytes <= allowed) found.push_back({"--precision f32", bytes});
+  }
   for (int64_t rows = options.workload.step_rows / 2; on_host && rows > 0; rows /= 2) {
     const size_t bytes = needs([&](LearnerOptions& changed) { shrink_steps(changed, rows); });
     if (bytes > allowed) continue;

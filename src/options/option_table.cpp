@@ -190,22 +190,18 @@ OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_len
                 {.may_change = true, .replaces = {"train-tokenizer"}})}};
 }
 
-Option precision(std::string& value, bool trains) {
-  const std::string help =
-      "auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats f32";
-  if (trains) return choice("precision", value, {"auto", "f32", "bf16", "f16", "int16"}, help, kMayChange);
-  return choice("precision", value, {"auto", "f32", "bf16", "f16", "int16", "int8"},
-                help + "; int8 is faster and less exact", kMayChange);
-}
-
-OptionGroup resources_group(Resources& options, const std::string& device_help, bool trains) {
+OptionGroup resources_group(Resources& options, const std::string& device_help) {
   return {"Resources",
           {text("device", &options.device, "D", device_help, kMayChange),
            text("memory", &options.memory, "SIZE",
                 "the most host memory to use, such as 6GiB [what is available, less a margin]", kMayChange),
            text("device-memory", &options.device_memory, "SIZE",
                 "the most to use on each device, such as 15GiB [what the device reports]", kMayChange),
-           precision(options.precision, trains), threads(options.threads),
+           choice("precision", options.precision, {"auto", "f32", "bf16", "f16", "int16", "int8"},
+                  "auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats f32; "
+                  "int8 only predicts",
+                  kMayChange),
+           threads(options.threads),
            text("rank-timeout", &options.rank_timeout, "TIME",
                 "under mpiexec or srun, how long a rank may be silent [20s]", kMayChange),
            text("dump-stablehlo", &options.dump_stablehlo, "DIR", "write each program that XLA gets as a .mlir file",
@@ -214,7 +210,7 @@ OptionGroup resources_group(Resources& options, const std::string& device_help, 
 
 OptionGroup training_resources_group(TrainOptions& training, const std::string& device_help) {
   Resources& options = training.resources;
-  OptionGroup group = resources_group(options, device_help, true);
+  OptionGroup group = resources_group(options, device_help);
   group.options.insert(
       group.options.begin() + 2,
       {choice("state", training.state, {"f32", "bf16"}, "the type in which weights, gradients and moments are kept"),
@@ -448,7 +444,7 @@ OptionTable option_table(PredictorOptions& options) {
         choice("pooling", options.pooling, {"first", "mean", "last"},
                "how a row's tokens become its embedding [as the model does it]")}},
       tokenizing_group(options.tokenizing, "the run's, else the model's limit, at most 512", "the run's, else head"),
-      resources_group(options.resources, kDeviceHelp, false)};
+      resources_group(options.resources, kDeviceHelp)};
 }
 
 OptionTable option_table(PredictOptions& options) {

@@ -62,6 +62,8 @@ void adapt_to_pretraining(OptionTable& table, Pretraining& options) {
 }
 
 void refuse_options_of_the_other_job(TrainOptions options) {
+  if (options.resources.precision == "int8")
+    refuse("--precision int8: is too coarse to train in.\nTrain without it, and then pass it to predict or evaluate.");
   const bool pretrains = options.pretraining.enabled;
   const Json::Object own = options_json(option_table(options));
   options.pretraining.enabled = !pretrains;

@@ -105,7 +105,7 @@ def train(
     spill_dir: Place | None = None,
     layout: Literal["auto", "replicated", "sharded-optimizer", "fully-sharded"] | None = None,
     device_memory: str | int | None = None,
-    precision: Literal["auto", "f32", "bf16", "f16", "int16"] | None = None,
+    precision: Literal["auto", "f32", "bf16", "f16", "int16", "int8"] | None = None,
     threads: int | None = None,
     rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
@@ -220,7 +220,7 @@ def train(
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-            f32 [auto]
+            f32; int8 only predicts [auto]
         threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
@@ -305,7 +305,7 @@ def pretrain(
     spill_dir: Place | None = None,
     layout: Literal["auto", "replicated", "sharded-optimizer", "fully-sharded"] | None = None,
     device_memory: str | int | None = None,
-    precision: Literal["auto", "f32", "bf16", "f16", "int16"] | None = None,
+    precision: Literal["auto", "f32", "bf16", "f16", "int16", "int8"] | None = None,
     threads: int | None = None,
     rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
@@ -387,7 +387,7 @@ def pretrain(
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-            f32 [auto]
+            f32; int8 only predicts [auto]
         threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
@@ -498,7 +498,7 @@ def plan(
     spill_dir: Place | None = None,
     layout: Literal["auto", "replicated", "sharded-optimizer", "fully-sharded"] | None = None,
     device_memory: str | int | None = None,
-    precision: Literal["auto", "f32", "bf16", "f16", "int16"] | None = None,
+    precision: Literal["auto", "f32", "bf16", "f16", "int16", "int8"] | None = None,
     threads: int | None = None,
     rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
@@ -616,7 +616,7 @@ def plan(
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-            f32 [auto]
+            f32; int8 only predicts [auto]
         threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file
@@ -680,7 +680,7 @@ def load(
         memory: the most host memory to use, such as 6GiB [what is available, less a margin]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
         precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-            f32; int8 is faster and less exact [auto]
+            f32; int8 only predicts [auto]
         threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
         rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
         dump_stablehlo: write each program that XLA gets as a .mlir file

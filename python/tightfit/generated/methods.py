@@ -89,7 +89,7 @@ class RunMethods:
             memory: the most host memory to use, such as 6GiB [what is available, less a margin]
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-                f32; int8 is faster and less exact [auto]
+                f32; int8 only predicts [auto]
             threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
             rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
             dump_stablehlo: write each program that XLA gets as a .mlir file
@@ -180,7 +180,7 @@ class RunMethods:
             memory: the most host memory to use, such as 6GiB [what is available, less a margin]
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-                f32; int8 is faster and less exact [auto]
+                f32; int8 only predicts [auto]
             threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
             rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
             dump_stablehlo: write each program that XLA gets as a .mlir file

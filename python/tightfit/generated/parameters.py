@@ -65,7 +65,7 @@ class ClassifierParameters:
         spill_dir: Place | None = None,
         layout: Literal["auto", "replicated", "sharded-optimizer", "fully-sharded"] | None = None,
         device_memory: str | int | None = None,
-        precision: Literal["auto", "f32", "bf16", "f16", "int16"] | None = None,
+        precision: Literal["auto", "f32", "bf16", "f16", "int16", "int8"] | None = None,
         threads: int | None = None,
         rank_timeout: str | None = None,
         dump_stablehlo: Place | None = None,
@@ -132,7 +132,7 @@ class ClassifierParameters:
                 [auto]
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-                f32 [auto]
+                f32; int8 only predicts [auto]
             threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
             rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
             dump_stablehlo: write each program that XLA gets as a .mlir file
@@ -256,7 +256,7 @@ class RegressorParameters:
         spill_dir: Place | None = None,
         layout: Literal["auto", "replicated", "sharded-optimizer", "fully-sharded"] | None = None,
         device_memory: str | int | None = None,
-        precision: Literal["auto", "f32", "bf16", "f16", "int16"] | None = None,
+        precision: Literal["auto", "f32", "bf16", "f16", "int16", "int8"] | None = None,
         threads: int | None = None,
         rank_timeout: str | None = None,
         dump_stablehlo: Place | None = None,
@@ -322,7 +322,7 @@ class RegressorParameters:
                 [auto]
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
             precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-                f32 [auto]
+                f32; int8 only predicts [auto]
             threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
             rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
             dump_stablehlo: write each program that XLA gets as a .mlir file

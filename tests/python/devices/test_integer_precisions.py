@@ -67,6 +67,13 @@ def test_int16_plans_little_more_memory_than_f32(cli, family, options):
     assert rounded["minimum_host_bytes"] < 1.1 * exact["minimum_host_bytes"]
 
 
+def test_a_budget_that_only_f32_fits_says_so(cli):
+    model = make_tiny_model(cli.folder / "base", "llama", hidden_size=1024, intermediate_size=8192)
+    words = cli.train_words(model=model, lora=8, json=True)[1:]
+    least = json.loads(cli.tightfit("plan", *words).stdout)["minimum_host_bytes"]
+    assert "--precision f32" in cli.train(model=model, lora=8, precision="int16", memory=least, status=3).stderr
+
+
 def test_predictions_in_integers_are_close_to_those_in_f32(cli):
     cli.train(**LEARNS)
     exact = column(cli.predict(output="logit"), "liked")
@@ -78,7 +85,7 @@ def test_predictions_in_integers_are_close_to_those_in_f32(cli):
 
 
 def test_a_precision_that_the_job_cannot_have_is_refused(cli):
-    assert "int16" in cli.refusal(precision="int8")
+    assert "pass it to predict or evaluate" in cli.refusal(precision="int8")
     assert "pass --device cpu" in cli.refusal(precision="int16", device="xla-cpu")
 
 
