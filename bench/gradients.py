@@ -9,39 +9,48 @@ from pathlib import Path
 from statistics import median
 
 from bench.options import Options
-from bench.rounds import aligned
+from bench.rounds import aligned, ratios, with_spread
 from bench.speed import speed_table
 from bench.workloads import BATCH_SIZE, GRADIENTS, LABEL, MAX_LENGTH, TEXT
 from tools.shell import TaskError, announce
 
+ROUNDED = ("int16", "bf16")
 LEAST_RATIO = 4
 MODEL_FILES = ["*.json", "model.safetensors"]
 
 
 def compare_gradients(name: str, options: Options) -> tuple[str, bool]:
-    """Takes one step's gradients in each precision, with the same head and the same dropout."""
+    """Each round takes the next batch, since a model can be far more sensitive on one than on another."""
     from huggingface_hub import snapshot_download
 
     model = Path(snapshot_download(GRADIENTS[name], allow_patterns=MODEL_FILES, ignore_patterns="*/*"))
-    table, source = speed_table(options, BATCH_SIZE)
-    job = {"model": str(model), "rows": _rows(model, table)}
-    files = {}
-    for precision in ("f32", "int16", "bf16"):
-        announce(f"{name}: gradients in {precision}")
-        files[precision] = _gradients(job | {"precision": precision}, options.out / f"gradients-{precision}")
-    errors = {precision: _errors(files[precision], files["f32"]) for precision in ("int16", "bf16")}
+    table, source = speed_table(options, options.rounds * BATCH_SIZE)
+    rounds = []
+    for number in range(options.rounds):
+        announce(f"{name}, batch {number + 1}")
+        rounds.append(_errors_of_a_batch({"model": str(model), "rows": _rows(model, table, number)}, options.out))
+
+    medians = {precision: [median(errors[precision]) for errors in rounds] for precision in ROUNDED}
+    rows = [["", "error of the median matrix", "of the worst"]]
+    for precision in ROUNDED:
+        worst = [max(errors[precision]) for errors in rounds]
+        rows.append([precision, with_spread(medians[precision], ".1e"), with_spread(worst, ".1e")])
+    closer = ratios(medians["bf16"], medians["int16"])
+    rows.append(["times closer", with_spread(closer, ".1f")])
+    heading = f"{name}: {GRADIENTS[name]}, batches of {BATCH_SIZE} rows of {source}"
+    return "\n".join([heading, *aligned(rows)]), median(closer) >= LEAST_RATIO
+
+
+def _errors_of_a_batch(job: dict[str, object], out: Path) -> dict[str, list[float]]:
+    """Every precision has the same head and the same dropout."""
+    files = {one: _gradients(job | {"precision": one}, out / f"gradients-{one}") for one in ("f32", *ROUNDED)}
+    errors = {precision: _errors(files[precision], files["f32"]) for precision in ROUNDED}
     for file in files.values():
         file.unlink()
-
-    ratio = median(errors["bf16"]) / median(errors["int16"])
-    rows = [["", "median error", "worst"]]
-    rows += [[precision, f"{median(own):.1e}", f"{max(own):.1e}"] for precision, own in errors.items()]
-    rows.append(["times closer", f"{ratio:.1f}", f"{max(errors['bf16']) / max(errors['int16']):.1f}"])
-    heading = f"{name}: {GRADIENTS[name]}, {len(errors['int16'])} matrices, {BATCH_SIZE} rows of {source}"
-    return "\n".join([heading, *aligned(rows)]), ratio >= LEAST_RATIO
+    return errors
 
 
-def _rows(model: Path, table: Path) -> list[dict[str, object]]:
+def _rows(model: Path, table: Path, batch: int) -> list[dict[str, object]]:
     import tokenizers
 
     tokenizer = tokenizers.Tokenizer.from_file(str(model / "tokenizer.json"))
@@ -49,7 +58,7 @@ def _rows(model: Path, table: Path) -> list[dict[str, object]]:
     tokenizer.enable_truncation(MAX_LENGTH)
     rows: list[dict[str, object]] = []
     with table.open(newline="", encoding="utf-8") as file:
-        for row in itertools.islice(csv.DictReader(file), BATCH_SIZE):
+        for row in itertools.islice(csv.DictReader(file), batch * BATCH_SIZE, (batch + 1) * BATCH_SIZE):
             ids, label = tokenizer.encode(row[TEXT]).ids, float(row[LABEL])
             rows.append({"ids": ids, "second_segment": len(ids), "targets": [1 - label, label]})
     return rows
