@@ -1,4 +1,5 @@
 import sys
+from collections.abc import Callable
 
 from bench.budgets import compare_budgets
 from bench.defaults import compare_defaults
@@ -6,7 +7,7 @@ from bench.folds import cross_validate
 from bench.full_size import run_part
 from bench.gradients import compare_gradients
 from bench.measure import describe_machine
-from bench.options import parse_options
+from bench.options import Options, parse_options
 from bench.prediction import compare_prediction
 from bench.pretraining import pretrain_and_score
 from bench.quality import score
@@ -19,6 +20,27 @@ from bench.tpu_cycles import compare_cycles
 from tools.shell import TaskError
 
 
+def measure_one(name: str, options: Options) -> tuple[str, bool]:
+    """Returns the name's part of the report, and whether it met its bounds."""
+    by_mode: dict[str | None, Callable[[], tuple[str, bool]]] = {
+        None: lambda: (compare(name, options), True),
+        "quality": lambda: score(name, options),
+        "defaults": lambda: compare_defaults(options),
+        "budgets": lambda: compare_budgets(options),
+        "predict": lambda: (compare_prediction(name, options), True),
+        "gradients": lambda: compare_gradients(name, options),
+        "streamed": lambda: stream(options),
+        "folds": lambda: cross_validate(options),
+        "ranks": lambda: (compare_ranks(name, options), True),
+        "tpu-cycles": lambda: (compare_cycles(options), True),
+        "full-size": lambda: run_part(name, options),
+        "pretraining": lambda: pretrain_and_score(options),
+        "tables": lambda: read_at_two_sizes(name, options),
+        "start-up": lambda: time_start(name),
+    }
+    return by_mode[options.mode]()
+
+
 def main() -> int:
     options = parse_options(sys.argv[1:])
     report = [describe_machine(options)]
@@ -26,37 +48,11 @@ def main() -> int:
         report.append(f"--rows {options.rows} replaces the workloads' sizes, so this is a check and no measurement.")
     all_well, compared = True, False
     # The defaults are judged on all their jobs together.
-    for name in options.names[:1] if options.defaults else options.names:
+    for name in options.names[:1] if options.mode == "defaults" else options.names:
         # A workload that fails, as the peer may on a small machine, does not cost the others' results.
         try:
-            if options.budgets:
-                text, well = compare_budgets(options)
-            elif options.defaults:
-                text, well = compare_defaults(options)
-            elif options.predict:
-                text, well = compare_prediction(name, options), True
-            elif options.gradients:
-                text, well = compare_gradients(name, options)
-            elif options.streamed:
-                text, well = stream(options)
-            elif options.folds:
-                text, well = cross_validate(options)
-            elif options.ranks:
-                text, well = compare_ranks(name, options), True
-            elif options.tpu_cycles:
-                text, well = compare_cycles(options), True
-            elif options.full_size:
-                text, well = run_part(name, options)
-            elif options.tables:
-                text, well = read_at_two_sizes(name, options)
-            elif options.start_up:
-                text, well = time_start(name)
-            elif options.pretraining:
-                text, well = pretrain_and_score(options)
-            elif options.quality:
-                text, well = score(name, options)
-            else:
-                text, well, compared = compare(name, options), True, True
+            text, well = measure_one(name, options)
+            compared |= options.mode is None
         except TaskError as error:
             text, well = f"{name}:\n{error}", False
         report.append(text)

@@ -2,6 +2,7 @@
 
 import argparse
 import shutil
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,21 +26,39 @@ RIVALS = ["baselines", "trainer", "grid"]
 
 
 @dataclass(frozen=True)
+class Mode:
+    """Something to measure instead of the speed of training. Its flag is its key in `MODES`."""
+
+    summary: str
+    names: Collection[str]
+    takes_names: bool = True
+    takes_device: bool = False
+
+
+TRAINING = Mode("", SPEED, takes_device=True)
+MODES = {
+    "quality": Mode("train tightfit alone and compare its scores with their floors", QUALITY, takes_device=True),
+    "defaults": Mode("score the default settings on small jobs, beside their rivals", SMALL_JOBS, takes_device=True),
+    "budgets": Mode("plot the speed of `large` against its memory", [BUDGET_WORKLOAD], takes_names=False),
+    "predict": Mode("the time of `predict` beside PyTorch, ONNX Runtime and OpenVINO", PREDICTION),
+    "gradients": Mode("how close the gradients of int16 and of bf16 are to f32", GRADIENTS),
+    "streamed": Mode("LoRA on 3B random weights in 1.5 GiB; needs 20 GB of disk", ["streamed"], takes_names=False),
+    "folds": Mode("five folds of `large` in 5.5 GiB; needs 20 GB of disk", ["folds"], takes_names=False),
+    "ranks": Mode("two ranks beside one process", RANKS_PARTS),
+    "tpu-cycles": Mode("the TPU compiler's estimates for `large` and for JAX", ["cycles"], takes_names=False),
+    "full-size": Mode("722,000 rows of DNA; needs 2 GB of disk", FULL_SIZE_PARTS),
+    "pretraining": Mode(
+        "`promoter` with and without masked-LM training first", ["pretraining"], takes_names=False, takes_device=True
+    ),
+    "tables": Mode("how the time to read each format grows with its rows", TABLE_FORMATS),
+    "start-up": Mode("the time to import the package and to print --help", STARTS),
+}
+
+
+@dataclass(frozen=True)
 class Options:
     names: list[str]
-    quality: bool
-    defaults: bool
-    budgets: bool
-    predict: bool
-    gradients: bool
-    streamed: bool
-    folds: bool
-    ranks: bool
-    tpu_cycles: bool
-    full_size: bool
-    pretraining: bool
-    tables: bool
-    start_up: bool
+    mode: str | None  # of `MODES`
     data: Path
     out: Path
     seed: int
@@ -67,29 +86,11 @@ class Options:
 def parse_options(arguments: list[str]) -> Options:
     parser = argparse.ArgumentParser(prog="./run bench", description="Measure speed and memory beside PyTorch.")
     add = parser.add_argument
-    others = f"with --quality, of {', '.join(QUALITY)}; with --full-size, of {', '.join(FULL_SIZE_PARTS)}"
-    others += f"; with --defaults, of {', '.join(SMALL_JOBS)}; with --predict, of {', '.join(PREDICTION)}"
-    others += f"; with --gradients, of {', '.join(GRADIENTS)}"
-    add("names", nargs="*", help=f"of {', '.join(SPEED)}; {others} [all]")
-    add("--quality", action="store_true", help="instead, train tightfit alone and compare its scores with their floors")
-    add(
-        "--defaults", action="store_true", help="instead, score the default settings on small jobs, beside their rivals"
-    )
-    add("--budgets", action="store_true", help="instead, plot the speed of `large` against its memory")
-    add(
-        "--predict",
-        action="store_true",
-        help="instead, the time of `predict` beside PyTorch, ONNX Runtime and OpenVINO",
-    )
-    add("--gradients", action="store_true", help="instead, how close the gradients of int16 and of bf16 are to f32")
-    add("--streamed", action="store_true", help="instead, LoRA on 3B random weights in 1.5 GiB; needs 20 GB of disk")
-    add("--folds", action="store_true", help="instead, five folds of `large` in 5.5 GiB; needs 20 GB of disk")
-    add("--ranks", action="store_true", help=f"instead, two ranks beside one process: {' and '.join(RANKS_PARTS)}")
-    add("--tpu-cycles", action="store_true", help="instead, the TPU compiler's estimates for `large` and for JAX")
-    add("--full-size", action="store_true", help="instead, 722,000 rows of DNA; needs 2 GB of disk")
-    add("--pretraining", action="store_true", help="instead, `promoter` with and without masked-LM training first")
-    add("--tables", action="store_true", help="instead, how the time to read each format grows with its rows")
-    add("--start-up", action="store_true", help="instead, the time to import the package and to print --help")
+    add("names", nargs="*", help=f"of {', '.join(SPEED)}, or of those that a flag lists [all]")
+    instead = parser.add_mutually_exclusive_group()
+    for flag, mode in MODES.items():
+        summary = f"instead, {mode.summary}" + (f": {', '.join(mode.names)}" if mode.takes_names else "")
+        instead.add_argument(f"--{flag}", dest="mode", action="store_const", const=flag, help=summary)
     add("--data", type=Path, default=DEFAULT_DATA, help="the folder of the tables and configs [../shared/data]")
     add("--out", type=Path, default=ROOT / "runs/bench", help="where each run's folder is kept [runs/bench]")
     add("--seed", type=int, default=0, help="[0]")
@@ -108,29 +109,14 @@ def parse_options(arguments: list[str]) -> Options:
     add("--device", default="cpu", help="where to train, such as cuda; the peer then has one GPU, else the CPU [cpu]")
     options = parser.parse_args(arguments)
 
-    known = list(QUALITY if options.quality else FULL_SIZE_PARTS if options.full_size else SPEED)
-    if options.defaults:
-        known = list(SMALL_JOBS)
-    if options.predict:
-        known = list(PREDICTION)
-    if options.gradients:
-        known = list(GRADIENTS)
-    if options.tables:
-        known = TABLE_FORMATS
-    if options.ranks:
-        known = RANKS_PARTS
-    if options.start_up:
-        known = list(STARTS)
+    mode = MODES.get(options.mode, TRAINING)
+    if options.names and not mode.takes_names:
+        parser.error(f"--{options.mode} takes no name.")
     for name in options.names:
-        if name not in known:
-            hint = (
-                " It needs --quality."
-                if name in QUALITY
-                else " It needs --full-size."
-                if name in FULL_SIZE_PARTS
-                else ""
-            )
-            parser.error(f"{name} is not one of {', '.join(known)}.{hint}")
+        if name not in mode.names:
+            flags = [f"--{flag}" for flag, other in MODES.items() if other.takes_names and name in other.names]
+            hint = f" It needs {' or '.join(flags)}." if flags and options.mode is None else ""
+            parser.error(f"{name} is not one of {', '.join(mode.names)}.{hint}")
     if options.data != DEFAULT_DATA and not options.data.is_dir():
         parser.error(f"--data: there is no folder {options.data}.")
     if options.rows is not None and options.rows <= BATCH_SIZE:
@@ -139,43 +125,9 @@ def parse_options(arguments: list[str]) -> Options:
         parser.error("--threads must be at least 1.")
     if min(options.rounds, options.seeds) < 1:
         parser.error("--rounds and --seeds must be at least 1.")
-    on_the_cpu = (
-        "budgets",
-        "predict",
-        "gradients",
-        "streamed",
-        "folds",
-        "ranks",
-        "tpu_cycles",
-        "full_size",
-        "tables",
-        "start_up",
-    )
-    if options.device != "cpu" and any(getattr(options, mode) for mode in on_the_cpu):
+    if options.device != "cpu" and not mode.takes_device:
         parser.error("--device is for the speed workloads, --quality, --defaults and --pretraining.")
     if options.device.startswith("cuda") and not shutil.which("nvidia-smi"):
         parser.error("--device: there is no nvidia-smi on the path, so this machine seems to have no NVIDIA driver.")
-    modes = {
-        BUDGET_WORKLOAD: options.budgets,
-        "streamed": options.streamed,
-        "folds": options.folds,
-        "cycles": options.tpu_cycles,
-        "pretraining": options.pretraining,
-    }
-    own = [name for name, chosen in modes.items() if chosen]
-    with_names = (
-        options.predict,
-        options.gradients,
-        options.quality,
-        options.defaults,
-        options.ranks,
-        options.full_size,
-        options.tables,
-        options.start_up,
-    )
-    if len(own) + sum(with_names) > 1:
-        parser.error("each flag that measures something else instead excludes the others.")
-    if own and options.names:
-        parser.error("--budgets, --streamed, --folds, --tpu-cycles and --pretraining take no name.")
-    options.names = options.names or own or known
+    options.names = options.names or list(mode.names)
     return Options(**vars(options))

@@ -16,6 +16,8 @@ from tools.shell import TaskError, announce
 STANDARD = "ONNX Runtime"
 # Wide enough for bf16 and our int8, so it catches only gross faults. The report gives the gaps themselves.
 MOST_MEAN_GAP = 0.02
+# Of any one row, for a side in f32 or int16.
+MOST_FINE_GAP = 0.0125
 
 
 def compare_prediction(name: str, options: Options) -> str:
@@ -37,9 +39,16 @@ def compare_prediction(name: str, options: Options) -> str:
 
     standard = _last_column(files[STANDARD])
     gaps = {side: [abs(a - b) for a, b in zip(standard, _last_column(files[side]), strict=True)] for side in sides}
-    if wrong := [side for side in sides if not side.startswith(STANDARD) and mean(gaps[side]) > MOST_MEAN_GAP]:
+    if wrong := [side for side in sides if _is_wrong(side, gaps[side], options)]:
         raise TaskError(f"the probabilities of {' and '.join(wrong)} differ from those of {STANDARD}.")
     return "\n".join([f"{name}: {workload.model}, {len(standard):,} rows of {source}", *_figures(runs, gaps)])
+
+
+def _is_wrong(side: str, gaps: list[float], options: Options) -> bool:
+    if side.startswith(STANDARD):
+        return False
+    is_fine = "int8" not in side and peers_precision(options) == "f32"
+    return mean(gaps) > MOST_MEAN_GAP or (is_fine and max(gaps) > MOST_FINE_GAP)
 
 
 def _sides(flags: list[object], options: Options) -> dict[str, list[object]]:
