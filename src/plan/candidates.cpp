@@ -162,7 +162,7 @@ size_t least_for_which(size_t most, const std::function<bool(size_t)>& holds) {
 // Sharding costs less than a smaller micro-batch, that less than recomputing, and that less than streaming.
 std::vector<Recipe> coarse_candidates(const Job& job, const Traits& traits) {
   Recipe recipe = job.recipe;
-  recipe.packing = Packing::fused;
+  recipe.is_compiled = true;
   const std::vector<int64_t> sizes = micro_batch_sizes(job, traits, 50);
   std::vector<Recipe> recipes;
   for (const bool recomputes : {false, true}) {
@@ -211,8 +211,8 @@ std::vector<Recipe> fine_candidates(const Job& job, const Backend& backend, cons
 
   // Where a step packs each weight several times, memory that is left over keeps the packed ones. That is not
   // worth it in int16, where it would add a quarter to the state and save about a hundredth of the time.
-  if (job.compute == DType::bf16 && !recipe.spills && recipes.front().streamed_blocks == 0 &&
-      recipes.front().layout.sharding != Sharding::full &&
+  if (job.compute == DType::bf16 && !backend.traits().packs_in_products && !recipe.spills &&
+      recipes.front().streamed_blocks == 0 && recipes.front().layout.sharding != Sharding::full &&
       mean_step(job, recipes.front().micro_batch_tokens, backend).micro_batches >= 2) {
     Recipe keeping = recipes.front();
     const size_t dropped = least_for_which(stages, [&](size_t count) {

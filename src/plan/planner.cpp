@@ -147,6 +147,7 @@ class Planner {
               .training_batches = training_batching(job_.workload, recipe.micro_batch_tokens, job_.compute, traits_),
               .fits = false};
     plan.recipe.sums_early = can_sum_early(recipe);
+    plan.recipe.packs_in_products = traits_.packs_in_products;
     plan.training = training_program(*job_.training, job_.loss, job_.optimizer, plan.recipe,
                                      plan.training_batches.capacity(*backend_));
     schedule_prediction(plan, least_tokens_, backend_->least_footprint(plan.training));

@@ -25,8 +25,11 @@ struct Recipe {
   int64_t micro_batch_tokens = 0;  // on each device; a planner takes 0 for what the back end calls ample
   // For each stage in turn; the last entry serves the rest.
   std::vector<Recompute> recompute = {Recompute::cheap};
-  Packing packing = Packing::each_batch;
-  // The first so many stages are packed in `setup` instead, and stay so. In a plan for prediction alone, the other
+  // It is for training through a compiler, which fuses the packing of each weight.
+  bool is_compiled = false;
+  // As in `Traits`. It follows from the processor, so a run's record leaves it out.
+  bool packs_in_products = false;
+  // The first so many stages are packed in `setup`, and stay so. In a plan for prediction alone, the other
   // stages' weights are read from their files for each micro-batch.
   size_t resident_stages = 0;
   // In training, the frozen weights of the first so many blocks are read from their files for each pass.
@@ -39,7 +42,10 @@ struct Recipe {
   bool sums_early = false;
 
   Recompute recompute_of(size_t stage) const { return recompute.at(std::min(stage, recompute.size() - 1)); }
-  Packing packing_of(size_t stage) const { return stage < resident_stages ? Packing::once : packing; }
+  Packing packing_of(size_t stage) const {
+    if (stage < resident_stages) return Packing::once;
+    return is_compiled || (packs_in_products && !spills) ? Packing::fused : Packing::each_batch;
+  }
 };
 
 }  // namespace tightfit

@@ -17,7 +17,7 @@ Json recipe_json(const Recipe& recipe) {
   return Json::Object{{"micro_batch_tokens", recipe.micro_batch_tokens},
                       {"prediction_tokens", recipe.prediction_tokens},
                       {"recompute", recompute},
-                      {"fuses_packing", recipe.packing == Packing::fused},
+                      {"fuses_packing", recipe.is_compiled},
                       {"resident_stages", recipe.resident_stages},
                       {"streamed_blocks", recipe.streamed_blocks},
                       {"spills", recipe.spills},
@@ -30,7 +30,7 @@ Recipe read_recipe(const JsonFields& fields) {
   const auto count = [&](std::string_view key, int64_t least) { return std::max(least, fields.integer(key, least)); };
   Recipe recipe{
       .micro_batch_tokens = count("micro_batch_tokens", 1),
-      .packing = fields.flag("fuses_packing", false) ? Packing::fused : Packing::each_batch,
+      .is_compiled = fields.flag("fuses_packing", false),
       .resident_stages = static_cast<size_t>(count("resident_stages", 0)),
       .streamed_blocks = static_cast<size_t>(count("streamed_blocks", 0)),
       .spills = fields.flag("spills", false),

@@ -16,11 +16,16 @@ namespace {
 // Where each value of one stage's graph lives.
 using Places = std::map<ValueId, Operand>;
 
+// Where a value stands in a graph's inputs or outputs.
+size_t place_in(const std::vector<ValueId>& values, ValueId value) {
+  return static_cast<size_t>(std::ranges::find(values, value) - values.begin());
+}
+
 bool packs_a_frozen_weight(const Model& model, const Stage& stage) {
   return std::ranges::any_of(stage.graph.nodes, [&](const Node& node) {
     if (!std::holds_alternative<op::Pack>(node.op)) return false;
-    const auto input = std::ranges::find(stage.graph.inputs, node.inputs[0]) - stage.graph.inputs.begin();
-    return !model.parameters[std::get<ParameterId>(stage.inputs[input]).index].trained;
+    const Source& weight = stage.inputs[place_in(stage.graph.inputs, node.inputs[0])];
+    return !model.parameters[std::get<ParameterId>(weight).index].trained;
   });
 }
 
@@ -84,7 +89,7 @@ class Scheduler {
   void keep_packed(const Fragment& pack, Places& places) {
     const Graph& all = pack.graph;
     for (const Node& node : all.nodes) {
-      const Operand weight = places.at(pack.inputs[std::ranges::find(all.inputs, node.inputs[0]) - all.inputs.begin()]);
+      const Operand weight = places.at(pack.inputs[place_in(all.inputs, node.inputs[0])]);
       const size_t parameter = std::get<StateId>(weight).parameter;
       const Type& type = all.values[node.outputs[0]];
       const std::pair key{parameter, type.layout};
@@ -95,7 +100,7 @@ class Scheduler {
         call(model_->parameters[parameter].trained ? Phase::setup : Phase::load,
              {std::move(graph), {weight}, {kept_.at(key)}});
       }
-      places[pack.outputs[std::ranges::find(all.outputs, node.outputs[0]) - all.outputs.begin()]] = kept_.at(key);
+      places[pack.outputs[place_in(all.outputs, node.outputs[0])]] = kept_.at(key);
     }
   }
 

@@ -189,7 +189,7 @@ void schedule_update(ProgramBuilder& builder, const Model& model, const Optimize
   const std::vector<Group> groups = update_groups(model, recipe);
   const bool sums_gradients = layout.devices > 1 && layout.sharding == Sharding::replicated && !recipe.sums_early;
   // A compiler makes a few kernels of the whole model's norm. Sums over the devices go stage by stage, to save memory.
-  const bool takes_one_norm = recipe.packing == Packing::fused && !sums_gradients && !recipe.spills && !groups.empty();
+  const bool takes_one_norm = recipe.is_compiled && !sums_gradients && !recipe.spills && !groups.empty();
   for (const Group& group : takes_one_norm ? std::vector{joined(groups)} : groups) {
     builder.purpose() = purpose_of(model, group.stage, "norm");
     const Draft norm = norm_of(group, builder);

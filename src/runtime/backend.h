@@ -69,6 +69,8 @@ struct Traits {
   bool has_pool = false;
   // Past about this many tokens on a device, a matmul gains no speed, and saved activations only grow.
   int64_t ample_tokens = 2048;
+  // Its bf16 products read a weight as it is stored, so nothing is gained by keeping a packed one.
+  bool packs_in_products = false;
 
   int64_t own_devices() const { return devices / processes; }
   int64_t first_own_device() const { return process * own_devices(); }

@@ -95,9 +95,9 @@ void add_integer_cases(std::vector<OpCase>& cases, DType dtype) {
   }
 }
 
-// On the CPU, its weight's gradient comes in four tiles.
-void add_tiled_linear_case(std::vector<OpCase>& cases) {
-  Case c("linear_in_tiles");
+// On the CPU, each of its products comes in several strips.
+void add_wide_linear_case(std::vector<OpCase>& cases) {
+  Case c("linear_in_strips");
   const ValueId x = c.tokens(DType::bf16, 416);
   const ValueId weight = c.apply(op::Pack{DType::bf16, Layout::packed_for_forward}, {c.fixed(224, 416)});
   cases.push_back(c.returning(op::Linear{}, {x, weight}));
@@ -323,7 +323,7 @@ Tensor random_tensor(const Type& type, uint64_t seed, float deviation) {
 std::vector<OpCase> op_cases() {
   std::vector<OpCase> cases;
   for (const DType dtype : {DType::f32, DType::bf16}) add_cases_of_both_types(cases, dtype);
-  add_tiled_linear_case(cases);
+  add_wide_linear_case(cases);
   add_loss_cases(cases);
   add_update_cases(cases);
   add_collective_cases(cases);

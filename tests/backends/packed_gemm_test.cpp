@@ -1,4 +1,4 @@
-#include "backends/cpu/packed_gemm.h"
+#include "backends/cpu/bf16/packed_gemm.h"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,7 @@ namespace {
 // A weight's layout is fixed for all buckets. If oneDNN's fast code declined one, its reference code would take over:
 // right, but many times slower.
 TEST(PackedGemm, NoBucketFallsBackToReferenceCode) {
-  if (!has_native_bf16() && this_processor().avx512) {
+  if (!this_processor().bf16 && this_processor().avx512) {
     GTEST_SKIP() << "with AVX-512 and no bf16, widened bf16 promises no speed";
   }
   PackedGemm gemm;

@@ -80,13 +80,47 @@ TEST(Packing, KeptFromBatchToBatchChangesNoBit) {
   run.options.recipe.micro_batch_tokens = 40;
   const auto plan = [&] { return plan_learner(*run.backend, *run.folder().architecture, run.options); };
   const Plan roomy = plan();
-  ASSERT_EQ(roomy.recipe.resident_stages, 5);
-  const Outcome kept = run.train(3);
+  ASSERT_EQ(roomy.recipe.resident_stages, run.backend->traits().packs_in_products ? 0 : 5);
+  const Outcome chosen = run.train(3);
 
-  run.options.budget.host_memory = roomy.host_bytes() - 8192;
-  ASSERT_LT(plan().recipe.resident_stages, 4);
+  if (run.backend->traits().packs_in_products) {
+    run.options.recipe.resident_stages = 5;
+    ASSERT_EQ(plan().recipe.resident_stages, 5);
+  } else {
+    run.options.budget.host_memory = roomy.host_bytes() - 8192;
+    ASSERT_LT(plan().recipe.resident_stages, 4);
+  }
   ASSERT_EQ(plan().recipe.micro_batch_tokens, 40);
-  EXPECT_TRUE(run.train(3) == kept);
+  EXPECT_TRUE(run.train(3) == chosen);
+}
+
+TEST(Packing, InsideProductsTakesNoRoomForAWeight) {
+  TinyRun run({3, 2});
+  if (!run.backend->traits().packs_in_products) GTEST_SKIP() << "this processor's products need packed weights";
+  run.hidden = 768;
+  run.options.compute = DType::bf16;
+  run.options.frozen_layers = 1;
+  run.options.recipe.micro_batch_tokens = 8;
+  const Plan plan = plan_learner(*run.backend, *run.folder().architecture, run.options);
+  const size_t square_weight_bytes = 768 * 768 * size_of(DType::bf16);
+  EXPECT_LT(run.backend->least_footprint(plan.training).workspace_bytes, square_weight_bytes);
+}
+
+TEST(Packing, ThatEvaluationBorrowsFollowsEachUpdate) {
+  TinyRun run;
+  run.options.compute = DType::bf16;
+  const auto logits_with = [&](size_t resident_stages) {
+    run.options.precedent = Recipe{.micro_batch_tokens = 2048, .resident_stages = resident_stages};
+    Learner learner(*run.backend, run.folder(), run.options);
+    EXPECT_EQ(std::ranges::any_of(learner.plan().prediction.slots, &Slot::borrowed), resident_stages > 0);
+    std::vector<float> logits(run.rows.size() * 3);
+    for (int step = 0; step < 2; ++step) {
+      learner.step(run.rows, step, 1e-2);
+      learner.predict(run.rows, logits);
+    }
+    return logits;
+  };
+  EXPECT_EQ(logits_with(5), logits_with(0));
 }
 
 TEST(Bf16State, FollowsF32AndKeepsVectorsAndTheHeadInF32) {

@@ -51,9 +51,8 @@ def _provide(needs: Needs, manifest: Manifest) -> None:
     manifest.piped_files = needs.piped_files
     if manifest.python_listens:
         _tell_python("settings", {"out": needs.out, "resources": needs.resources})
-    # Its many threads would each fill a cache of freed blocks, and so grow the process by a few MiB over many steps.
-    if needs.resources.get("device", "").startswith("xla-cpu"):
-        os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
+    # glibc's cache of small freed blocks splits the heap's holes, which over many folds grows a process by MiBs.
+    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
     manifest.downloads, model_folders = download_models(needs)
     # The models come first, since their configs may name the columns to convert.
     manifest.tables, manifest.conversion_bytes = convert_for_this_process(needs, model_folders)

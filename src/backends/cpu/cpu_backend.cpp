@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/bf16/own_products.h"
 #include "backends/cpu/executor.h"
 #include "backends/cpu/kernels/instruction_sets.h"
 #include "backends/cpu/parallel.h"
@@ -45,7 +46,8 @@ class CpuBackend final : public Backend {
   explicit CpuBackend(const CpuOptions& options) : machine_{.options = options} { follow_onednn_limit(); }
 
   Traits traits() const override {
-    Traits traits{.own_host_bytes = thread_bytes(machine_.options.threads)};
+    Traits traits{.own_host_bytes = thread_bytes(machine_.options.threads),
+                  .packs_in_products = has_own_bf16_products()};
     if (ranks() == nullptr) return traits;
     traits.devices = traits.processes = ranks()->size();
     traits.process = ranks()->rank();
@@ -114,7 +116,7 @@ std::unique_ptr<Backend> make_cpu_backend(const CpuOptions& options) {
   return std::make_unique<cpu::CpuBackend>(options);
 }
 
-bool cpu_has_bf16() { return cpu::has_native_bf16(); }
+bool cpu_has_bf16() { return cpu::this_processor().bf16; }
 
 bool cpu_gains_by_int16() { return cpu::int16_is_faster(cpu::this_processor()); }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/cpu/bf16/own_products.h"
+#include "backends/cpu/bf16/stored_weights.h"
 #include "backends/cpu/integers/quantised.h"
 #include "backends/cpu/parallel.h"
 #include "backends/cpu/passes.h"
@@ -20,6 +22,8 @@ bool is_matmul(const Op& op) {
          std::holds_alternative<op::LinearInputGrad>(op) || std::holds_alternative<op::LinearWeightGrad>(op);
 }
 
+bool has_fixed_shapes(DType compute) { return compute == DType::bf16 && !has_own_bf16_products(); }
+
 std::span<std::byte> checked_part(std::span<std::byte> memory, size_t offset, size_t bytes) {
   if (offset + bytes > memory.size()) fail("cpu: a transfer runs past its buffer.");
   return memory.subspan(offset, bytes);
@@ -28,14 +32,14 @@ std::span<std::byte> checked_part(std::span<std::byte> memory, size_t offset, si
 }  // namespace
 
 size_t Machine::bytes_of(const Type& type, Extents capacity) {
-  if (type.layout == Layout::plain) return type.plain_bytes(capacity);
-  if (!is_quantised(type.dtype)) return gemm.packed_bytes(type);
+  if (type.layout != Layout::plain && has_fixed_shapes(type.dtype)) return gemm.packed_bytes(type);
+  if (!is_quantised(type.dtype)) return type.plain_bytes(capacity);
   return Quantised({nullptr, type.dtype, type.height(capacity), type.width}, type.layout).bytes();
 }
 
 int64_t bucket_of(int64_t count, DType compute) {
-  // Other matmuls take any shape. For bf16 these steps waste about 2% of a batch, and need some 50 shapes.
-  if (compute != DType::bf16) return count;
+  if (!has_fixed_shapes(compute)) return count;
+  // These steps waste about 2% of a batch, and need some 50 shapes.
   if (count <= 256) return round_up(count, 16);
   return round_up(count, count <= 1024 ? 32 : 64);
 }
@@ -69,7 +73,10 @@ Operands CpuExecutor::operands(const Graph& graph, const Node& node, Extents ext
 CpuExecutor::CpuExecutor(Machine& machine, const Program& program, Buckets buckets)
     : machine_(&machine), graphs_(program.graphs), capacity_(program.capacity) {
   const ThreadCount threads(machine.options.threads);
-  layout_ = lay_out(program, [&](const Type& type) { return machine.bytes_of(type, capacity_.extents); });
+  if (has_own_bf16_products()) {
+    for (Graph& graph : graphs_) graph = reading_stored_weights(std::move(graph));
+  }
+  layout_ = lay_out(program, graphs_, [&](const Type& type) { return machine.bytes_of(type, capacity_.extents); });
   if (machine.options.ranks != nullptr) {
     transfers_.emplace(*machine.options.ranks);
     outbox_bytes_ = Transfers::outbox_bytes(program);
@@ -93,7 +100,7 @@ void CpuExecutor::prepare_node(const Graph& graph, const Node& node, Buckets buc
   };
   const Extents most = capacity_.extents;
   prepare_at(most);
-  if (!is_matmul(node.op) || graph.values[node.inputs[0]].dtype != DType::bf16) return;
+  if (!is_matmul(node.op) || !has_fixed_shapes(graph.values[node.inputs[0]].dtype)) return;
   const Type& left = graph.values[node.inputs[0]];
   for (int64_t size = 0; size < left.height(most);) {
     size = bucket_of(size + 1, DType::bf16);

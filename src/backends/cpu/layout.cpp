@@ -121,13 +121,13 @@ std::vector<Lifetime> slot_lifetimes(const Program& program, const SizeOf& size_
 
 }  // namespace
 
-ProgramLayout lay_out(const Program& program, const SizeOf& size_of) {
+ProgramLayout lay_out(const Program& program, const std::vector<Graph>& graphs, const SizeOf& size_of) {
   const std::vector<Lifetime> lifetimes = slot_lifetimes(program, size_of);
   const Placement placement = place(lifetimes);
   ProgramLayout layout{.slot_bytes = placement.bytes};
   for (size_t slot = 0; slot < lifetimes.size(); ++slot)
     layout.slots.push_back({placement.offsets[slot], lifetimes[slot].bytes});
-  for (const Graph& graph : program.graphs) {
+  for (const Graph& graph : graphs) {
     layout.graphs.push_back(GraphPlanner(graph, size_of).plan());
     layout.graph_bytes = std::max(layout.graph_bytes, layout.graphs.back().bytes);
   }

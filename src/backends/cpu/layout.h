@@ -41,6 +41,7 @@ struct ProgramLayout {
 };
 
 using SizeOf = std::function<size_t(const Type&)>;
-ProgramLayout lay_out(const Program& program, const SizeOf& size_of);
+// `graphs` are the program's, in the form in which they will run.
+ProgramLayout lay_out(const Program& program, const std::vector<Graph>& graphs, const SizeOf& size_of);
 
 }  // namespace tightfit::cpu

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <span>
 
+#include "backends/cpu/bf16/packed_gemm.h"
 #include "backends/cpu/kernels/matrix.h"
-#include "backends/cpu/packed_gemm.h"
 #include "graph/op.h"
 
 namespace tightfit::cpu {

@@ -40,8 +40,13 @@ void run_tasks(int64_t tasks, Tasks sizes, void (*run)(const void* body, int64_t
 #pragma omp parallel
   {
     [[maybe_unused]] const FlushDenormals flush;
+    if (sizes == Tasks::sharing) {
+#pragma omp for schedule(guided) nowait
+      for (int64_t task = 0; task < tasks; ++task) run(body, task, omp_get_thread_num());
+    } else {
 #pragma omp for schedule(dynamic, run_length) nowait
-    for (int64_t task = 0; task < tasks; ++task) run(body, task, omp_get_thread_num());
+      for (int64_t task = 0; task < tasks; ++task) run(body, task, omp_get_thread_num());
+    }
   }
 }
 

@@ -19,8 +19,9 @@ class ThreadCount {
   int before_;
 };
 
-// Even tasks are handed out in long runs, which keeps each thread on adjacent memory; uneven ones singly.
-enum class Tasks : uint8_t { even, uneven };
+// Even tasks are handed out in long runs, which keeps each thread on adjacent memory; uneven ones singly. Tasks that
+// share some work with their neighbours go in a few runs, which shrink toward the end.
+enum class Tasks : uint8_t { even, uneven, sharing };
 
 void run_tasks(int64_t tasks, Tasks sizes, void (*run)(const void* body, int64_t task, int thread), const void* body);
 

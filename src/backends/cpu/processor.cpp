@@ -28,12 +28,11 @@ Processor identify() {
           .model = bits(16, 4) << 4U | bits(4, 4),
           .avx2 = onednn_uses(dnnl::cpu_isa::avx2),
           .avx512 = onednn_uses(dnnl::cpu_isa::avx512_core),
-          .vnni = {onednn_uses(dnnl::cpu_isa::avx2_vnni), onednn_uses(dnnl::cpu_isa::avx512_core_vnni)}};
+          .vnni = {onednn_uses(dnnl::cpu_isa::avx2_vnni), onednn_uses(dnnl::cpu_isa::avx512_core_vnni)},
+          .bf16 = onednn_uses(dnnl::cpu_isa::avx512_core_bf16)};
 }
 
 }  // namespace
-
-bool has_native_bf16() { return onednn_uses(dnnl::cpu_isa::avx512_core_bf16); }
 
 const Processor& this_processor() {
   static const Processor processor = identify();

@@ -5,8 +5,6 @@
 
 namespace tightfit::cpu {
 
-bool has_native_bf16();
-
 // The widths of vector at which one instruction multiplies integers and adds their products to a sum.
 struct Vnni {
   bool with_avx2 = false;
@@ -21,6 +19,7 @@ struct Processor {
   bool avx2 = false;
   bool avx512 = false;
   Vnni vnni;
+  bool bf16 = false;
 };
 
 const Processor& this_processor();

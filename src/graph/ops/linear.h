@@ -7,7 +7,7 @@
 
 namespace tightfit::op {
 
-// (weight) -> the weight, cast and arranged for a matmul. The schedule moves these into calls of their own.
+// (weight) -> the weight, cast and arranged for a matmul. The schedule may move these into calls of their own.
 struct Pack {
   static constexpr const char* name = "pack";
   DType to;

@@ -319,10 +319,10 @@ def test_the_command_adds_no_variable_of_its_own(launch, stand_in):
     assert launch("train", "--model", "owner/model").stdout == "TIGHTFIT_ENGINE\n"
 
 
-def test_only_xla_cpu_does_without_the_threads_caches_of_freed_blocks(launch, stand_in):
+def test_the_engine_does_without_the_threads_caches_of_freed_blocks(launch, stand_in):
     stand_in('echo "$GLIBC_TUNABLES"')
-    assert "tcache_count=0" in launch("devices", "--device", "xla-cpu:8").stdout
-    assert "tcache_count=0" not in launch("devices", "--device", "cpu").stdout
+    assert "tcache_count=0" in launch("train").stdout
+    assert launch("train", GLIBC_TUNABLES="glibc.malloc.check=0").stdout == "glibc.malloc.check=0\n"
 
 
 def test_a_missing_engine_is_named(launch):

@@ -24,6 +24,11 @@ from cli_support import (
 from tiny_models import WORDS, make_tiny_model
 
 MIB = 2**20
+SWEEP = [
+    pytest.param(seed, precision, marks=[pytest.mark.slow] if seed >= 6 else [])
+    for seed in range(30)
+    for precision in [["f32"], ["f32", "int16"], ["bf16"]][seed % 3]
+]
 
 
 @pytest.fixture
@@ -57,8 +62,8 @@ def texts(draw, count, longest, shortest=1):
 
 
 @pytest.mark.release_only
-@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 30))])
-def test_the_peak_is_within_the_plan_and_the_plan_within_the_budget(cli, measured, disk, seed):
+@pytest.mark.parametrize(("seed", "precision"), SWEEP)
+def test_the_peak_is_within_the_plan_and_the_plan_within_the_budget(cli, measured, disk, seed, precision):
     draw = random.Random(seed)
     hidden, length = draw.choice([64, 256, 512, 768]), draw.choice([16, 64, 200, 500])
     sizes = {"hidden_size": hidden, "intermediate_size": draw.choice([2, 4]) * hidden, "max_position_embeddings": 514}
@@ -67,7 +72,7 @@ def test_the_peak_is_within_the_plan_and_the_plan_within_the_budget(cli, measure
         cli.folder / "model", family, num_hidden_layers=draw.randint(1, 2560 // max(hidden, 256)), **sizes
     )
     batch_size = draw.choice([1, 4, 16, 3000 // length])
-    resources = {"threads": draw.choice([1, 2, 5, 16]), "precision": ["f32", "int16", "bf16"][seed % 3]}
+    resources = {"threads": draw.choice([1, 2, 5, 16]), "precision": precision}
     table = cli.write("texts.csv", texts(draw, max(20, 2 * batch_size), length))
     options = flags(
         model=model,
@@ -271,8 +276,7 @@ def test_evaluating_many_rows_costs_only_their_predictions(cli, measured):
 def test_ten_folds_neither_grow_nor_compile_again_and_each_stands_alone(cli, measured, monkeypatch, device):
     """Many thin layers, as in a real model, and rows of like lengths. Otherwise the peak of so few steps would follow
     from how the devices' calls happen to overlap, and from which fold has the fullest batch."""
-    if device != "cpu":
-        monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")  # as the `tightfit` command does
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")  # as the `tightfit` command does
     model = make_tiny_model(cli.folder / "model", "bert", hidden_size=128, intermediate_size=512, num_hidden_layers=8)
     table = cli.write("texts.csv", texts(random.Random(0), 30, 30, shortest=24))
     options = {"model": model, "train": table, "test": table, "folds": 10, "device": device, "save_every": 2}

@@ -186,7 +186,9 @@ def test_the_export_has_the_type_and_the_parts_that_were_asked_for(cli, llama):
 @pytest.mark.release_only
 @pytest.mark.parametrize("precision", ["f32", "bf16"])
 def test_frozen_weights_that_stream_give_the_same_run(cli, precision):
-    sizes = {"hidden_size": 256, "intermediate_size": 1024, "num_hidden_layers": 24, "initializer_range": 0.02}
+    # Either way the weights take about 90 MiB, which is too much for the least budget.
+    layers = 24 if precision == "f32" else 48
+    sizes = {"hidden_size": 256, "intermediate_size": 1024, "num_hidden_layers": layers, "initializer_range": 0.02}
     model = make_tiny_model(cli.folder / "base", "llama", **sizes)
     options = {"model": model, "lora": 2, "batch_size": 1, "max_steps": 3, "precision": precision, "export": "none"}
     cli.train(**options)

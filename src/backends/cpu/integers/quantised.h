@@ -45,7 +45,6 @@ class Quantised {
   bool is_int8() const { return is_int8_; }
   bool is_left() const { return is_left_; }
   bool has_columns() const { return has_columns_; }
-  int64_t lines() const { return lines_; }
   int64_t group_size() const { return is_left_ ? kLeftGroup : kRightGroup; }
   int64_t groups() const { return divide_up(lines_, group_size()); }
   int64_t blocks() const { return blocks_; }

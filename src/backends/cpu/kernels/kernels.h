@@ -62,21 +62,6 @@ int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size, int64_t
 void attention(const Head& head, Matrix y);
 void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv);
 
-// A part of the f32 total += dy' x, for bf16 operands. Both of the total's sizes are multiples of `kMultiple`.
-struct WeightTile {
-  static constexpr int64_t kOutputs = 192, kInputs = 384, kMultiple = 32;
-  static constexpr int64_t kPairs = 128;             // of lines, at a time
-  static constexpr int64_t kHeldPairs = kPairs + 2;  // so that blocks of columns start in different cache sets
-  static constexpr int64_t kScratchFloats = kHeldPairs * (kOutputs + kInputs);
-
-  Matrix dy, x, total;
-  int64_t first_output, first_input;
-  float* scratch;
-};
-// Whether the instruction set in use has bf16 dot products, which `add_weight_grad` needs.
-bool multiplies_pairs();
-void add_weight_grad(const WeightTile& tile);
-
 // `first` is the number of x's first element in its tensor.
 void round_to_bf16(std::span<const float> x, Key key, int64_t first, Matrix y);
 float squared_norm(Matrix x);

@@ -6,8 +6,6 @@
 #define TIGHTFIT_PANELS_INL_H
 #endif
 
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 #include <array>
 
@@ -62,11 +60,7 @@ HWY_INLINE void multiply_block(Factor a, Panel b, int64_t depth, Panel c, bool a
   std::array<Floats, Lines> left;
   std::array<Floats, Lines> right;
   HWY_UNROLL(8)
-  for (size_t i = 0; i < Lines; ++i) {
-    left[i] = right[i] = all(0);
-    hwy::Prefetch(c[i]);
-    hwy::Prefetch(c[i] + kLanes);
-  }
+  for (size_t i = 0; i < Lines; ++i) left[i] = right[i] = all(0);
   for (int64_t k = 0; k < depth; ++k) {
     const Floats b_left = load(b[k], Whole{});
     const Floats b_right = load(b[k] + kLanes, Whole{});
@@ -98,6 +92,30 @@ HWY_INLINE void multiply_columns(Factor a, Panel b, int64_t lines, int64_t depth
 }
 
 #if HWY_NATIVE_DOT_BF16
+inline constexpr hn::ScalableTag<Bf16> kRounded;
+
+// Up to two vectors' worth of elements, as words of two bf16. Those from `count` on are zeros.
+HWY_INLINE Floats load_pairs(const Bf16* from, int64_t count) {
+  return hn::BitCast(
+      kFloats, count >= 2 * kLanes ? hn::LoadU(kRounded, from) : hn::LoadN(kRounded, from, static_cast<size_t>(count)));
+}
+HWY_INLINE Floats load_pairs(const float* from, int64_t count) {
+  const auto some = [&](int64_t at) HWY_ATTR {
+    return count >= 2 * kLanes ? load(from + at, Whole{})
+                               : load(from + at, static_cast<size_t>(std::max<int64_t>(count - at, 0)));
+  };
+  return hn::BitCast(kFloats, hn::OrderedDemote2To(kRounded, some(0), some(kLanes)));
+}
+
+// Turns what `load_pairs` gives of two lines into words that each hold one column of both.
+HWY_INLINE std::array<Floats, 2> pair_up_lines(Floats first, Floats second) {
+  constexpr hn::ScalableTag<uint16_t> kBits;
+  const auto a = hn::BitCast(kBits, first);
+  const auto b = hn::BitCast(kBits, second);
+  return {hn::BitCast(kFloats, hn::InterleaveWholeLower(kBits, a, b)),
+          hn::BitCast(kFloats, hn::InterleaveWholeUpper(kBits, a, b))};
+}
+
 // Rounds the factors to bf16 a part at a time, which stays in the first cache. An odd depth ends in a zero.
 class PairedProduct {
  public:
@@ -120,7 +138,6 @@ class PairedProduct {
  private:
   static constexpr int64_t kLines = 48;
   static constexpr int64_t kPairs = 64;
-  static constexpr hn::ScalableTag<Bf16> kRounded{};
   static constexpr hn::ScalableTag<uint16_t> kPlaces{};
 
   static Floats load_some(const float* from, int64_t count) {
@@ -151,12 +168,8 @@ class PairedProduct {
     }
     const Panel to = {left_.data(), kPairs};
     for (int64_t line = 0; line < lines; ++line) {
-      for (int64_t k = 0; k < depth; k += 2 * kLanes) {
-        const float* from = a.from(line, k).data;
-        const auto both =
-            hn::OrderedDemote2To(kRounded, load_some(from, depth - k), load_some(from + kLanes, depth - k - kLanes));
-        store(hn::BitCast(kFloats, both), to[line] + k / 2, Whole{});
-      }
+      for (int64_t k = 0; k < depth; k += 2 * kLanes)
+        store(load_pairs(a.from(line, k).data, depth - k), to[line] + k / 2, Whole{});
     }
     return plain(to);
   }

@@ -12,15 +12,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace tightfit::cpu::kernel::HWY_NAMESPACE {
 
-// Of `kLanes` lines and columns. Interleaving the two halves of the lines, log2(kLanes) times over, transposes them.
-HWY_INLINE void transpose_square(const float* from, int64_t from_stride, float* to, int64_t to_stride) {
-  std::array<Floats, kLanes> lines;
-  HWY_UNROLL(16)
-  for (int64_t i = 0; i < kLanes; ++i) lines[i] = load(from + i * from_stride, Whole{});
+using Square = std::array<Floats, kLanes>;
+
+// Interleaving the two halves of the lines, log2(kLanes) times over, transposes them.
+HWY_INLINE void store_transposed(Square lines, float* to, int64_t to_stride) {
 #if HWY_TARGET != HWY_SCALAR
   HWY_UNROLL(4)
   for (int64_t round = 1; round < kLanes; round *= 2) {
-    std::array<Floats, kLanes> mixed_lines;
+    Square mixed_lines;
     HWY_UNROLL(8)
     for (int64_t i = 0; i < kLanes / 2; ++i) {
       mixed_lines[2 * i] = hn::InterleaveWholeLower(kFloats, lines[i], lines[i + kLanes / 2]);
@@ -40,8 +39,12 @@ HWY_INLINE void transpose(const float* from, int64_t from_stride, int64_t lines,
   const int64_t whole_lines = lines / kLanes * kLanes;
   const int64_t whole_columns = columns / kLanes * kLanes;
   for (int64_t line = 0; line < whole_lines; line += kLanes) {
-    for (int64_t column = 0; column < whole_columns; column += kLanes)
-      transpose_square(from + line * from_stride + column, from_stride, to + column * to_stride + line, to_stride);
+    for (int64_t column = 0; column < whole_columns; column += kLanes) {
+      Square square;
+      HWY_UNROLL(16)
+      for (int64_t i = 0; i < kLanes; ++i) square[i] = load(from + (line + i) * from_stride + column, Whole{});
+      store_transposed(square, to + column * to_stride + line, to_stride);
+    }
   }
   for (int64_t line = 0; line < lines; ++line) {
     for (int64_t column = line < whole_lines ? whole_columns : 0; column < columns; ++column)

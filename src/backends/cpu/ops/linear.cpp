@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backends/cpu/bf16/own_products.h"
 #include "backends/cpu/integers/products.h"
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/ops.h"
@@ -32,40 +33,48 @@ Product weight_grad(const Operands& x) {
   return {Product::Kind::weight_grad, x.in[0].height, x.in[0].width, x.in[1].width, true};
 }
 
-using Tile = kernel::WeightTile;
-
-int64_t tiles_across(const Matrix& total) { return divide_up(total.width, Tile::kInputs); }
-int64_t tiles_of(const Matrix& total) { return divide_up(total.height, Tile::kOutputs) * tiles_across(total); }
-
-// oneDNN transposes dy for this product, and on a Zen 4 ran it 15 to 35% slower than the other two.
-bool goes_by_tiles(const Operands& x) {
-  return is_bf16(x) && x.out[0].width % Tile::kMultiple == 0 && x.out[0].height % Tile::kMultiple == 0 &&
-         tiles_of(x.out[0]) >= x.threads && kernel::multiplies_pairs();
+size_t prepare_bf16(const Product& product, const Operands& x) {
+  if (!is_bf16(x)) return 0;
+  if (!has_own_bf16_products()) return x.gemm->prepare(product);
+  if (product.kind == Product::Kind::weight_grad) return weight_grad_scratch_bytes(x.in[0], x.threads);
+  return product_scratch_bytes(x.in[0].width, x.threads);
 }
 
-Matrix tile_scratch(const Operands& x) { return {x.scratch.data(), DType::f32, x.threads, Tile::kScratchFloats}; }
+void multiply_bf16(const Product& product, const Operands& x, const float* bias = nullptr) {
+  if (!has_own_bf16_products()) return x.gemm->multiply(product, x.in[0], x.in[1], bias, x.out[0], x.scratch);
+  if (product.kind == Product::Kind::weight_grad)
+    return add_weight_grad(x.in[0], x.in[1], x.out[0], x.scratch, x.threads);
+  multiply({.left = x.in[0],
+            .right = x.in[1],
+            .right_is_transposed = product.kind != Product::Kind::input_grad,
+            .bias = bias,
+            .adds = product.adds && bias == nullptr,
+            .result = x.out[0]},
+           x.scratch, x.threads);
+}
 
 }  // namespace
 
 size_t prepare(const op::Pack& op, const Operands& x) {
   if (is_quantised(op.to)) return 0;
   if (op.to != DType::bf16) fail("The CPU does not compute in {}.", name_of(op.to));
-  return x.gemm->prepare_pack(x.in[0], op.layout);
+  return has_own_bf16_products() ? 0 : x.gemm->prepare_pack(x.in[0], op.layout);
 }
 
 void run(const op::Pack& op, const Operands& x) {
   if (is_quantised(op.to)) return quantise(x.in[0], {x.out[0], op.layout});
+  if (has_own_bf16_products()) return copy(x.in[0], x.out[0]);
   x.gemm->pack(x.in[0], op.layout, x.out[0].data, x.scratch);
 }
 
 void run(const op::Quantise& op, const Operands& x) { quantise(x.in[0], {x.out[0], op.layout}); }
 
-size_t prepare(const op::Linear& /*op*/, const Operands& x) { return is_bf16(x) ? x.gemm->prepare(forward(x)) : 0; }
+size_t prepare(const op::Linear& /*op*/, const Operands& x) { return prepare_bf16(forward(x), x); }
 
 void run(const op::Linear& /*op*/, const Operands& x) {
   const Matrix& y = x.out[0];
   const float* bias = x.in.size() == 3 ? x.in[2].line<float>(0) : nullptr;
-  if (is_bf16(x)) return x.gemm->multiply(forward(x), x.in[0], x.in[1], bias, y, x.scratch);
+  if (is_bf16(x)) return multiply_bf16(forward(x), x, bias);
   if (!is_f32(x)) return multiply({x.in[0], Layout::left_lines}, {x.in[1], Layout::packed_for_forward}, bias, y);
   if (bias != nullptr) {
     parallel_ranges(y.height, task_lines(y), [&](int64_t first, int64_t count) {
@@ -75,29 +84,25 @@ void run(const op::Linear& /*op*/, const Operands& x) {
   sgemm('N', x.in[0], 'T', x.in[1], bias != nullptr, y);
 }
 
-size_t prepare(const op::LinearAdd& /*op*/, const Operands& x) {
-  return is_bf16(x) ? x.gemm->prepare(forward_sum(x)) : 0;
-}
+size_t prepare(const op::LinearAdd& /*op*/, const Operands& x) { return prepare_bf16(forward_sum(x), x); }
 
 void run(const op::LinearAdd& /*op*/, const Operands& x) {
   if (is_f32(x)) {
     sgemm('N', x.in[0], 'T', x.in[1], true, x.out[0]);
   } else if (is_bf16(x)) {
-    x.gemm->multiply(forward_sum(x), x.in[0], x.in[1], nullptr, x.out[0], x.scratch);
+    multiply_bf16(forward_sum(x), x);
   } else {
     add_product({x.in[0], Layout::left_lines}, {x.in[1], Layout::packed_for_forward}, x.out[0]);
   }
 }
 
-size_t prepare(const op::LinearInputGrad& /*op*/, const Operands& x) {
-  return is_bf16(x) ? x.gemm->prepare(input_grad(x)) : 0;
-}
+size_t prepare(const op::LinearInputGrad& /*op*/, const Operands& x) { return prepare_bf16(input_grad(x), x); }
 
 void run(const op::LinearInputGrad& /*op*/, const Operands& x) {
   if (is_f32(x)) {
     sgemm('N', x.in[0], 'N', x.in[1], x.in.size() == 3, x.out[0]);
   } else if (is_bf16(x)) {
-    x.gemm->multiply(input_grad(x), x.in[0], x.in[1], nullptr, x.out[0], x.scratch);
+    multiply_bf16(input_grad(x), x);
   } else {
     const Quantised dy(x.in[0], Layout::left_lines);
     const Quantised weight(x.in[1], Layout::packed_for_backward);
@@ -105,27 +110,15 @@ void run(const op::LinearInputGrad& /*op*/, const Operands& x) {
   }
 }
 
-size_t prepare(const op::LinearWeightGrad& /*op*/, const Operands& x) {
-  if (goes_by_tiles(x)) return tile_scratch(x).bytes();
-  return is_bf16(x) ? x.gemm->prepare(weight_grad(x)) : 0;
-}
+size_t prepare(const op::LinearWeightGrad& /*op*/, const Operands& x) { return prepare_bf16(weight_grad(x), x); }
 
 void run(const op::LinearWeightGrad& /*op*/, const Operands& x) {
   if (is_f32(x)) {
     sgemm('T', x.in[0], 'N', x.in[1], true, x.out[0]);
-  } else if (!is_bf16(x)) {
-    add_product({x.in[0], Layout::left_columns}, {x.in[1], Layout::right_columns}, x.out[0]);
-  } else if (goes_by_tiles(x)) {
-    const int64_t across = tiles_across(x.out[0]);
-    parallel_for(
-        tiles_of(x.out[0]),
-        [&](int64_t tile, int thread) {
-          kernel::add_weight_grad({x.in[0], x.in[1], x.out[0], tile / across * Tile::kOutputs,
-                                   tile % across * Tile::kInputs, tile_scratch(x).line<float>(thread)});
-        },
-        Tasks::uneven);
+  } else if (is_bf16(x)) {
+    multiply_bf16(weight_grad(x), x);
   } else {
-    x.gemm->multiply(weight_grad(x), x.in[0], x.in[1], nullptr, x.out[0], x.scratch);
+    add_product({x.in[0], Layout::left_columns}, {x.in[1], Layout::right_columns}, x.out[0]);
   }
 }
 

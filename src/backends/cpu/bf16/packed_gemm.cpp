@@ -1,4 +1,4 @@
-#include "backends/cpu/packed_gemm.h"
+#include "backends/cpu/bf16/packed_gemm.h"
 
 #include <dnnl.hpp>
 
@@ -132,7 +132,7 @@ struct PackedGemm::Cache {
     return matmuls.try_emplace(p, dnnl::matmul(plan), engine, arguments).first->second;
   }
 
-  bool native = has_native_bf16();
+  bool native = this_processor().bf16;
   Element element = native ? Element::bf16 : Element::f32;
   dnnl::engine engine{dnnl::engine::kind::cpu, 0};
   dnnl::stream stream{engine};

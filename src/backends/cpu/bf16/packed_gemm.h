@@ -27,8 +27,8 @@ struct Product {
   auto operator<=>(const Product&) const = default;
 };
 
-// bf16 matmuls, as oneDNN primitives that are made for fixed shapes and cached. On a processor without bf16 the same
-// primitives run in f32, on operands that are widened in scratch.
+// bf16 matmuls where our own cannot run, as oneDNN primitives that are made for fixed shapes and cached. On a processor
+// without bf16 the same primitives run in f32, on operands that are widened in scratch.
 class PackedGemm {
  public:
   PackedGemm();
