@@ -71,14 +71,16 @@ int32_t AddedTokens::largest_id() const {
   return tokens_.empty() ? kNoToken : std::ranges::max_element(tokens_, {}, &Numbered::id)->id;
 }
 
-void AddedTokens::extract(std::string_view text, Ids& ids, const PieceSink& emit) const {
-  split(raw_, {text, true}, ids, [&](Piece piece) {
-    const std::string normalized = normalizer_(piece.text);
-    split(normalized_, {normalized, piece.starts_row}, ids, emit);
-  });
+void AddedTokens::extract(Piece text, Ids& ids, const PieceSink& emit, const PieceSink& matched) const {
+  const auto normalize = [&](Piece piece) {
+    Rewritten storage;
+    split(normalized_, normalizer_.apply(piece, storage), ids, emit, matched);
+  };
+  split(raw_, text, ids, normalize, matched);
 }
 
-void AddedTokens::split(const Trie& patterns, Piece piece, Ids& ids, const PieceSink& emit) const {
+void AddedTokens::split(const Trie& patterns, Piece piece, Ids& ids, const PieceSink& emit,
+                        const PieceSink& matched) const {
   const std::string_view text = piece.text;
   size_t done = 0;
   for (size_t position = 0; position < text.size() && !patterns.empty();) {
@@ -89,10 +91,14 @@ void AddedTokens::split(const Trie& patterns, Piece piece, Ids& ids, const Piece
     const auto& [token, id] = tokens_[static_cast<size_t>(match.value)];
     if ((token.special && !match_special_) || (token.single_word && touches_word(text, begin, position))) continue;
 
-    if (token.lstrip && begin > done) begin = done + strip_right(text.substr(done, begin - done)).size();
+    // A token may lie within the white space that the one before it has swallowed. It then swallows nothing itself.
+    const bool is_swallowed = position <= done;
+    if (token.lstrip && !is_swallowed)
+      begin = begin > done ? done + strip_right(text.substr(done, begin - done)).size() : done;
     if (begin > done) emit(piece.part(done, begin));
     ids.push_back(id);
     done = token.rstrip ? text.size() - strip_left(text.substr(std::max(position, done))).size() : position;
+    if (piece.is_traced()) matched(piece.part(begin, is_swallowed ? position : done));
   }
   if (done < text.size()) emit(piece.part(done, text.size()));
 }

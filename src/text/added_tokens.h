@@ -11,7 +11,7 @@
 #include "text/model.h"
 #include "text/normalizer.h"
 #include "text/pattern.h"
-#include "text/pre_tokenizer.h"
+#include "text/piece.h"
 #include "text/trie.h"
 
 namespace tightfit::text {
@@ -41,7 +41,8 @@ class AddedTokens {
   std::vector<int32_t> special_ids() const;
 
   // In the order of the text, appends the added tokens to `ids` and passes the normalised rest to `emit`.
-  void extract(std::string_view text, Ids& ids, const PieceSink& emit) const;
+  // If the text is traced, `matched` gets each token's own text just after its id is appended.
+  void extract(Piece text, Ids& ids, const PieceSink& emit, const PieceSink& matched = {}) const;
 
  private:
   struct Numbered {
@@ -49,7 +50,7 @@ class AddedTokens {
     int32_t id;
   };
 
-  void split(const Trie& patterns, Piece piece, Ids& ids, const PieceSink& emit) const;
+  void split(const Trie& patterns, Piece piece, Ids& ids, const PieceSink& emit, const PieceSink& matched) const;
   bool touches_word(std::string_view text, size_t begin, size_t end) const;
 
   const Normalizer& normalizer_;

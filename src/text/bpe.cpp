@@ -38,25 +38,42 @@ class Bpe final : public Model {
 
   int32_t unknown_id() const override { return unknown_; }
 
-  void tokenize(std::string_view word, Ids& ids) const override {
+  void tokenize(std::string_view word, Ids& ids, Ranges* ranges) const override {
     if (const int32_t whole = ignore_merges_ ? vocabulary_.find(word) : kNoToken; whole != kNoToken) {
       ids.push_back(whole);
+      if (ranges != nullptr) ranges->push_back(range_between(0, word.size()));
       return;
     }
     const size_t first = ids.size();
-    append_characters(word, ids);
+    if (ranges == nullptr) {
+      append_characters(word, ids, [](size_t) {});
+    } else {
+      // As in `tokenizers`, each token starts where the last one ended, even if a character between them was dropped.
+      size_t end = 0;
+      append_characters(word, ids, [&](size_t bytes) {
+        for (; ranges->size() < ids.size(); end += bytes) ranges->push_back(range_between(end, end + bytes));
+      });
+    }
     const std::span<int32_t> tokens = std::span(ids).subspan(first);
     if (tokens.size() > Merges::kMostTokens) {
       refuse("A word of {} bytes is too long to tokenize.\nCut the text into several rows.", word.size());
     }
-    ids.resize(first + merges_.apply(tokens));
+    ids.resize(first + merges_.apply(tokens, ranges == nullptr ? nullptr : ranges->data() + first));
+    if (ranges != nullptr) ranges->resize(ids.size());
   }
 
  private:
-  void append_characters(std::string_view word, Ids& ids) const {
+  // Calls `measure(bytes)` after appending tokens that each stand for so many bytes.
+  template <class Measure>
+  void append_characters(std::string_view word, Ids& ids, Measure measure) const {
     std::string decorated;
     // An unknown is held back to be fused. As in `tokenizers`, byte tokens overtake it.
-    bool unknown_waits = false;
+    size_t unknown_bytes = 0;
+    const auto release_unknown = [&] {
+      if (unknown_bytes == 0) return;
+      ids.push_back(unknown_);
+      measure(std::exchange(unknown_bytes, 0));
+    };
     for (size_t start = 0, end = 0; start < word.size(); start = end) {
       end = start + character_bytes(word[start]);
       std::string_view character = word.substr(start, end - start);
@@ -65,13 +82,17 @@ class Bpe final : public Model {
         character = decorated;
       }
       if (const int32_t id = vocabulary_.find(character); id != kNoToken) {
-        if (std::exchange(unknown_waits, false)) ids.push_back(unknown_);
+        release_unknown();
         ids.push_back(id);
-      } else if (!(byte_fallback_ && vocabulary_.append_bytes(character, ids)) && unknown_ != kNoToken) {
-        if (std::exchange(unknown_waits, true) && !fuse_unknown_) ids.push_back(unknown_);
+        measure(end - start);
+      } else if (byte_fallback_ && vocabulary_.append_bytes(character, ids)) {
+        measure(1);
+      } else if (unknown_ != kNoToken) {
+        if (!fuse_unknown_) release_unknown();
+        unknown_bytes += end - start;
       }
     }
-    if (unknown_waits) ids.push_back(unknown_);
+    release_unknown();
   }
 
   const Vocabulary& vocabulary_;

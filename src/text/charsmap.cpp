@@ -50,6 +50,15 @@ std::string decode_base64(std::string_view text, std::string_view place) {
   return bytes;
 }
 
+// Characters replace one another one for one, and the last that was written uses up any that are left. Before the first
+// there is none to do so, and `tokenizers` then takes every later character for an earlier one.
+void count_replacement(std::string_view before, std::string_view after, CharactersUsed& used) {
+  const size_t old_count = count_characters(before);
+  const size_t new_count = count_characters(after);
+  for (size_t i = 0; i < new_count; ++i) used.push_back(i < old_count ? 1 : 0);
+  if (old_count > new_count && !used.empty()) used.back() += static_cast<uint32_t>(old_count - new_count);
+}
+
 }  // namespace
 
 Json precompiled_normalizer(std::string_view charsmap) {
@@ -87,19 +96,24 @@ std::optional<std::string_view> Charsmap::replacement(std::string_view chunk) co
   return std::nullopt;
 }
 
-std::string Charsmap::operator()(std::string_view text) const {
+std::string Charsmap::operator()(std::string_view text, CharactersUsed* used) const {
   std::string out;
   out.reserve(text.size());
+  if (used != nullptr) used->reserve(text.size());
+  const auto write = [&](std::string_view before, std::string_view after) {
+    out += after;
+    if (used != nullptr) count_replacement(before, after, *used);
+  };
   while (!text.empty()) {
     std::string_view grapheme = text.substr(0, grapheme_bytes(text));
     text.remove_prefix(grapheme.size());
     if (const auto whole = grapheme.size() < kWholeGraphemeBytes ? replacement(grapheme) : std::nullopt) {
-      out += *whole;
+      write(grapheme, *whole);
       continue;
     }
     while (!grapheme.empty()) {
       const std::string_view character = grapheme.substr(0, character_bytes(grapheme.front()));
-      out += replacement(character).value_or(character);
+      write(character, replacement(character).value_or(character));
       grapheme.remove_prefix(character.size());
     }
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "text/piece.h"
 
 namespace tightfit::text {
 
@@ -16,7 +17,8 @@ class Charsmap {
  public:
   explicit Charsmap(const JsonFields& config);
 
-  std::string operator()(std::string_view text) const;
+  // Fills `used` unless it is null.
+  std::string operator()(std::string_view text, CharactersUsed* used) const;
 
  private:
   std::optional<std::string_view> replacement(std::string_view chunk) const;

@@ -94,6 +94,15 @@ int32_t Frame::largest_id() const {
   return std::max(std::ranges::max(single_, {}, &Slot::id).id, std::ranges::max(pair_, {}, &Slot::id).id);
 }
 
+size_t Frame::start_of_last_text(size_t first_length, bool pair) const {
+  size_t start = 0;
+  for (const Slot& slot : pair ? pair_ : single_) {
+    if (slot.source == (pair ? Source::second : Source::first)) break;
+    start += slot.source == Source::special ? 1 : first_length;
+  }
+  return start;
+}
+
 Encoding Frame::apply(std::span<const int32_t> first, std::span<const int32_t> second, bool pair) const {
   Encoding encoding;
   encoding.ids.reserve(first.size() + second.size() + static_cast<size_t>(special_tokens(pair)));

@@ -26,6 +26,7 @@ class Frame {
 
   int64_t special_tokens(bool pair) const;
   int32_t largest_id() const;
+  size_t start_of_last_text(size_t first_length, bool pair) const;
   Encoding apply(std::span<const int32_t> first, std::span<const int32_t> second, bool pair) const;
 
  private:

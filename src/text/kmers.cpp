@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 namespace tightfit::text {
+namespace {
 
-void for_each_piece_of_kmers(std::string_view text, int64_t k, const std::function<void(std::string_view)>& visit) {
+// Calls `note(kmer, end)` with each k-mer as a view of `text`, and with where it ends in the piece that is visited
+// next.
+template <class Note, class Visit>
+void write_kmers(std::string_view text, int64_t k, Note note, const Visit& visit) {
   constexpr std::string_view kSpaces = " \t\r\n";
   constexpr size_t kPieceBytes = 4096;
   std::string piece;
@@ -20,11 +25,50 @@ void for_each_piece_of_kmers(std::string_view text, int64_t k, const std::functi
       } else if (!piece.empty()) {
         piece += ' ';
       }
-      piece += word.substr(first, size);
+      const std::string_view kmer = word.substr(first, size);
+      piece += kmer;
+      note(kmer, piece.size());
     }
     start = text.find_first_not_of(kSpaces, start + word.size());
   }
   visit(piece);
+}
+
+}  // namespace
+
+void for_each_piece_of_kmers(std::string_view text, int64_t k, const std::function<void(std::string_view)>& visit) {
+  write_kmers(text, k, [](std::string_view, size_t) {}, visit);
+}
+
+LocatedTokens locate_in_kmers(std::string_view text, int64_t k,
+                              const std::function<LocatedTokens(std::string_view)>& locate) {
+  struct Kmer {
+    TextRange in_text;
+    size_t end_in_piece;
+  };
+  std::vector<Kmer> kmers;
+  const auto note = [&](std::string_view kmer, size_t end) {
+    const auto start = static_cast<uint32_t>(kmer.data() - text.data());
+    kmers.push_back({{start, start + static_cast<uint32_t>(kmer.size())}, end});
+  };
+  // A space belongs to the k-mer after it.
+  const auto kmer_at = [&](size_t byte) {
+    return &*std::ranges::upper_bound(kmers.begin(), kmers.end() - 1, byte, {}, &Kmer::end_in_piece);
+  };
+  LocatedTokens tokens;
+  write_kmers(text, k, note, [&](std::string_view piece) {
+    const LocatedTokens more = locate(piece);
+    tokens.ids.insert(tokens.ids.end(), more.ids.begin(), more.ids.end());
+    const Kmer* last = nullptr;
+    for (const TextRange range : more.ranges) {
+      const Kmer* first = kmer_at(range.start);
+      tokens.starts_word.push_back(first != last);
+      last = range.end > range.start ? kmer_at(range.end - 1) : first;
+      tokens.ranges.push_back({first->in_text.start, last->in_text.end});
+    }
+    kmers.clear();
+  });
+  return tokens;
 }
 
 }  // namespace tightfit::text

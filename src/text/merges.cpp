@@ -56,7 +56,7 @@ inline size_t Merges::slot_of(int32_t left, int32_t right) const {
   }
 }
 
-size_t Merges::apply(std::span<int32_t> tokens) const {
+size_t Merges::apply(std::span<int32_t> tokens, TextRange* ranges) const {
   const auto count = static_cast<uint32_t>(tokens.size());
   if (count < 2) return count;
   // Rank, then position: of equal merges the leftmost goes first.
@@ -81,7 +81,10 @@ size_t Merges::apply(std::span<int32_t> tokens) const {
   }
 
   size_t length = 0;
-  for (uint32_t position = 0; position < count; position = links[position].next) tokens[length++] = tokens[position];
+  for (uint32_t position = 0; position < count; position = links[position].next) {
+    if (ranges != nullptr) ranges[length] = {ranges[position].start, ranges[links[position].next - 1].end};
+    tokens[length++] = tokens[position];
+  }
   return length;
 }
 

@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "text/text_range.h"
+
 namespace tightfit::text {
 
 class Merges {
@@ -19,7 +21,8 @@ class Merges {
   // Ranks after all that came before, also when it repeats a pair.
   void add(int32_t left, int32_t right, int32_t result);
   // Merges a word of up to kMostTokens in place, and gives its new length. Takes O(n log n).
-  size_t apply(std::span<int32_t> tokens) const;
+  // Unless `ranges` is null it has one for each token, and they are merged too.
+  size_t apply(std::span<int32_t> tokens, TextRange* ranges = nullptr) const;
 
  private:
   static constexpr uint32_t kNoRank = std::numeric_limits<uint32_t>::max();

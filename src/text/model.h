@@ -8,12 +8,18 @@
 #include <vector>
 
 #include "base/json.h"
+#include "text/text_range.h"
 #include "text/tokenizer_file.h"
 #include "text/trie.h"
 
 namespace tightfit::text {
 
 using Ids = std::vector<int32_t>;
+using Ranges = std::vector<TextRange>;
+
+inline TextRange range_between(size_t start, size_t end) {
+  return {static_cast<uint32_t>(start), static_cast<uint32_t>(end)};
+}
 
 class Vocabulary {
  public:
@@ -40,10 +46,13 @@ class Model {
   Model& operator=(const Model&) = delete;
   virtual ~Model() = default;
 
-  // Appends the tokens of a word that is not empty. Safe from several threads.
-  virtual void tokenize(std::string_view word, Ids& ids) const = 0;
+  // Appends the tokens of a word that is not empty. Safe from several threads. Unless `ranges` is null it is as long as
+  // `ids`, and gets the bytes of the word that `tokenizers` gives each token, of which there is at least one.
+  virtual void tokenize(std::string_view word, Ids& ids, Ranges* ranges) const = 0;
   // kNoToken if it has none.
   virtual int32_t unknown_id() const = 0;
+  // Whether `tokenizers` spells an unknown token as the text that it stands for.
+  virtual bool unknown_keeps_its_text() const { return false; }
 };
 
 // A model keeps a reference to the vocabulary, and none to the tables.

@@ -1,5 +1,7 @@
 #include "text/normalizer.h"
 
+#include <utility>
+
 #include "text/charsmap.h"
 #include "text/component.h"
 #include "text/pattern.h"
@@ -13,10 +15,14 @@ using Step = Normalizer::Step;
 // `append(out, character)` writes what takes the place of one character.
 template <class Append>
 Step per_character(Append append) {
-  return [append](std::string_view text) {
-    std::string out;
-    out.reserve(text.size());
-    for (size_t position = 0; position < text.size();) append(out, next_character(text, position));
+  return [append](Piece piece) {
+    Rewritten out;
+    out.reserve(piece, piece.text.size());
+    for (size_t position = 0; position < piece.text.size();) {
+      const size_t start = position;
+      append(out.text, next_character(piece.text, position));
+      out.trace_to(piece, start);
+    }
     return out;
   };
 }
@@ -27,8 +33,19 @@ Step without(bool (*is_dropped)(char32_t)) {
   });
 }
 
+// `rewrite(text, used)` gives the new text, and fills `used` unless that is null.
+template <class Rewrite>
+Step counting_characters(Rewrite rewrite) {
+  return [rewrite = std::move(rewrite)](Piece piece) {
+    CharactersUsed used;
+    std::string text = rewrite(piece.text, piece.is_traced() ? &used : nullptr);
+    return traced_in_order(std::move(text), used, piece);
+  };
+}
+
 Step normal_form(NormalForm form) {
-  return [form](std::string_view text) { return to_normal_form(text, form); };
+  return counting_characters(
+      [form](std::string_view text, CharactersUsed* used) { return to_normal_form(text, form, used); });
 }
 
 void append_cleaned(std::string& out, char32_t character) {
@@ -64,28 +81,35 @@ void add_bert_steps(const JsonFields& config, std::vector<Step>& steps) {
 }
 
 Step strip(const JsonFields& config) {
-  return [left = config.flag("strip_left", true), right = config.flag("strip_right", true)](std::string_view text) {
-    if (left) text = strip_left(text);
-    return std::string(right ? strip_right(text) : text);
+  return [left = config.flag("strip_left", true), right = config.flag("strip_right", true)](Piece piece) {
+    if (left) piece = piece.part(piece.text.size() - strip_left(piece.text).size(), piece.text.size());
+    if (right) piece = piece.part(0, strip_right(piece.text).size());
+    Rewritten out;
+    out.append(piece);
+    return out;
   };
 }
 
 Step prepend(const JsonFields& config) {
-  return [prefix = required_text(config, "prepend")](std::string_view text) {
-    return text.empty() ? std::string() : prefix + std::string(text);
-  };
+  return [prefix = required_text(config, "prepend")](Piece piece) { return with_prefix(prefix, piece); };
 }
 
+// As in `tokenizers`, the content comes from the character before the end of the match.
 Step replace(const JsonFields& config) {
-  return [pattern = Pattern(object_at(config, "pattern")),
-          content = required_text(config, "content")](std::string_view text) {
-    std::string out;
+  return [pattern = Pattern(object_at(config, "pattern")), content = required_text(config, "content")](Piece piece) {
+    Rewritten out;
     size_t copied = 0;
-    pattern.for_each_match(text, [&](size_t begin, size_t end) {
-      out.append(text.substr(copied, begin - copied)).append(content);
+    pattern.for_each_match(piece.text, [&](size_t begin, size_t end) {
+      out.append(piece.part(copied, begin));
+      out.text += content;
+      if (end > 0) {
+        out.trace_to(piece, end - 1);
+      } else if (piece.is_traced()) {
+        out.origins.resize(out.text.size(), piece.origins[0] | kBeforeCharacter);
+      }
       copied = end;
     });
-    out += text.substr(copied);
+    out.append(piece.part(copied, piece.text.size()));
     return out;
   };
 }
@@ -96,7 +120,7 @@ Step make_step(const JsonFields& config) {
     return normal_form({.compatibility = type[2] == 'K', .composed = type.back() == 'C'});
   }
   if (type == "Lowercase") return per_character(append_lowercase);
-  if (type == "Precompiled") return Charsmap(config);
+  if (type == "Precompiled") return counting_characters(Charsmap(config));
   if (type == "Prepend") return prepend(config);
   if (type == "Replace") return replace(config);
   if (type == "Strip") return strip(config);
@@ -119,9 +143,16 @@ Normalizer::Normalizer(const JsonFields& pipeline) {
 }
 
 std::string Normalizer::operator()(std::string_view text) const {
-  std::string out(text);
-  for (const Step& step : steps_) out = step(out);
-  return out;
+  Rewritten storage;
+  return std::string(apply({text}, storage).text);
+}
+
+Piece Normalizer::apply(Piece piece, Rewritten& storage) const {
+  for (const Step& step : steps_) {
+    storage = step(piece);
+    piece = storage.in_place_of(piece);
+  }
+  return piece;
 }
 
 }  // namespace tightfit::text

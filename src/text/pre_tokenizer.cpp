@@ -1,6 +1,8 @@
 #include "text/pre_tokenizer.h"
 
+#include <algorithm>
 #include <ranges>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -36,13 +38,39 @@ CuttingStep at_pattern(Pattern pattern, Delimiters rule, bool invert) {
 }
 
 void start_with_space(Piece piece, const PieceSink& emit) {
-  const std::string spaced = (piece.text.starts_with(' ') ? "" : " ") + std::string(piece.text);
-  emit({spaced, piece.starts_row});
+  if (piece.text.starts_with(' ')) return emit(piece);
+  emit(with_prefix(" ", piece).in_place_of(piece));
 }
 
 void spell_bytes(Piece piece, const PieceSink& emit) {
   if (spells_itself(piece.text)) return emit(piece);
-  emit({spelled_bytes(piece.text), piece.starts_row});
+  Rewritten spelled{spelled_bytes(piece.text)};
+  if (piece.is_traced()) {
+    // Each byte has become one character.
+    std::vector<Origin>& origins = spelled.origins;
+    origins.reserve(spelled.text.size());
+    for (const Origin origin : std::span(piece.origins, piece.text.size()))
+      origins.insert(origins.end(), character_bytes(spelled.text[origins.size()]), origin);
+  }
+  emit(spelled.in_place_of(piece));
+}
+
+Rewritten with_spaces_marked(Piece piece, std::string_view marker, bool prefix) {
+  Rewritten out;
+  if (piece.is_traced()) {
+    const auto markers = static_cast<size_t>(std::ranges::count(piece.text, ' ')) + 1;
+    out.reserve(piece, piece.text.size() + markers * (marker.size() - 1) + 1);
+  }
+  if (prefix) out.text += marker;
+  for (size_t byte = 0; byte < piece.text.size(); ++byte) {
+    if (piece.text[byte] == ' ') {
+      out.text += marker;
+    } else {
+      out.text += piece.text[byte];
+    }
+    out.trace_to(piece, byte);
+  }
+  return out;
 }
 
 void add_byte_level(const JsonFields& config, std::vector<CuttingStep>& steps) {
@@ -64,15 +92,7 @@ void add_metaspace(const JsonFields& config, std::vector<CuttingStep>& steps) {
   steps.emplace_back(
       [marker, always = scheme == "always", first = scheme == "first"](Piece piece, const PieceSink& emit) {
         const bool marked = piece.text.starts_with(' ') || piece.text.starts_with(marker);
-        std::string out = !marked && (always || (first && piece.starts_row)) ? marker : "";
-        for (const char byte : piece.text) {
-          if (byte == ' ') {
-            out += marker;
-          } else {
-            out += byte;
-          }
-        }
-        emit({out, piece.starts_row});
+        emit(with_spaces_marked(piece, marker, !marked && (always || (first && piece.starts_row))).in_place_of(piece));
       });
   if (config.flag("split", true)) {
     size_t position = 0;

@@ -11,11 +11,20 @@
 #include "text/component.h"
 #include "text/frame.h"
 #include "text/kmers.h"
+#include "text/locator.h"
 #include "text/tokenizer_source.h"
 #include "text/truncation.h"
 #include "text/windows.h"
 
 namespace tightfit {
+namespace {
+
+// The stages read characters without checking them.
+void require_utf8(std::string_view text) {
+  if (!simdjson::validate_utf8(text)) refuse("A text is not valid UTF-8.\nConvert it to UTF-8.");
+}
+
+}  // namespace
 
 struct Tokenizer::Pipeline {
   Pipeline(const text::ResolvedPipeline& resolved, const text::ModelTables& tables)
@@ -25,16 +34,26 @@ struct Tokenizer::Pipeline {
         pre_tokenizer(resolved.components),
         model(text::make_model(text::object_at(resolved.components, "model"), vocabulary, tables)),
         frame(resolved.components, added, resolved.token_types),
+        trimmer(resolved.components, vocabulary),
         special(resolved.special) {}
 
   text::Ids tokenize(std::string_view text, bool lowercase) const {
-    // The stages read characters without checking them.
-    if (!simdjson::validate_utf8(text)) refuse("A text is not valid UTF-8.\nConvert it to UTF-8.");
+    require_utf8(text);
     text::Ids ids;
     const std::string lowered = lowercase ? to_lowercase(text) : "";
-    added.extract(lowercase ? lowered : text, ids,
-                  pre_tokenizer.feeding([&](text::Piece word) { model->tokenize(word.text, ids); }));
+    added.extract({lowercase ? lowered : text, true}, ids,
+                  pre_tokenizer.feeding([&](text::Piece word) { model->tokenize(word.text, ids, nullptr); }));
     return ids;
+  }
+
+  LocatedTokens locate(std::string_view text) const {
+    require_utf8(text);
+    LocatedTokens tokens;
+    text::Locator locator(text, *model, trimmer, tokens);
+    added.extract(locator.whole_text(), tokens.ids,
+                  pre_tokenizer.feeding([&](text::Piece word) { locator.add_word(word); }),
+                  [&](text::Piece match) { locator.place_added_token(match); });
+    return tokens;
   }
 
   text::Vocabulary vocabulary;
@@ -43,6 +62,7 @@ struct Tokenizer::Pipeline {
   text::PreTokenizer pre_tokenizer;
   std::unique_ptr<const text::Model> model;
   text::Frame frame;
+  text::RangeTrimmer trimmer;
   text::SpecialTokens special;
   text::Normalizer to_lowercase{JsonFields(Json::Object{{"normalizer", Json::Object{{"type", "Lowercase"}}}}, "")};
 };
@@ -65,6 +85,20 @@ std::vector<int32_t> Tokenizer::tokenize(std::string_view text, const EncodeOpti
     ids.insert(ids.end(), more.begin(), more.end());
   });
   return ids;
+}
+
+LocatedTokens Tokenizer::locate(std::string_view text, const EncodeOptions& options) const {
+  text::require_locatable(text);
+  if (options.kmer == 0) return pipeline_->locate(text);
+  return text::locate_in_kmers(text, options.kmer, [&](std::string_view piece) { return pipeline_->locate(piece); });
+}
+
+Encoding Tokenizer::frame(std::span<const int32_t> first, std::span<const int32_t> second, bool pair) const {
+  return pipeline_->frame.apply(first, second, pair);
+}
+
+size_t Tokenizer::start_of_last_text(size_t first_length, bool pair) const {
+  return pipeline_->frame.start_of_last_text(first_length, pair);
 }
 
 Encoding Tokenizer::encode(const TextRow& row, const EncodeOptions& options) const {

@@ -9,11 +9,12 @@
 #include <vector>
 
 #include "base/files.h"
+#include "text/text_range.h"
 
 namespace tightfit {
 
-// Which part of an overlong text is kept.
-enum class Truncate : uint8_t { head, tail, both };
+// Which part of an overlong text is kept. Under `windows` the caller cuts the text, and `encode` keeps the head.
+enum class Truncate : uint8_t { head, tail, both, windows };
 
 struct EncodeOptions {
   int64_t max_length = 0;  // special tokens included; 0 is no limit
@@ -35,6 +36,13 @@ struct Encoding {
   bool truncated = false;
 };
 
+// The three lists have one entry for each token.
+struct LocatedTokens {
+  std::vector<int32_t> ids;
+  std::vector<TextRange> ranges;  // in the original text, on character boundaries; they may be empty, or overlap
+  std::vector<bool> starts_word;  // whether Transformers' `word_ids()` changes at the token
+};
+
 // The pipeline of a `tokenizer.json`, a SentencePiece model or vocabulary files, giving AutoTokenizer's ids.
 class Tokenizer {
  public:
@@ -50,6 +58,16 @@ class Tokenizer {
   // gives no row. `max_length` leaves room beside the special tokens.
   std::vector<Encoding> encode_in_windows(std::string_view text, int64_t max_length, int64_t kmer = 0) const;
 
+  // All of a text's tokens, without special tokens around them. Of the options only `kmer` and `lowercase` count.
+  std::vector<int32_t> tokenize(std::string_view text, const EncodeOptions& options) const;
+  // The same tokens, with AutoTokenizer's offsets in bytes. Of the options only `kmer` counts: a token then has the
+  // range of the whole k-mer that it is in, and the words are the k-mers.
+  LocatedTokens locate(std::string_view text, const EncodeOptions& options) const;
+  // Adds the special tokens to one text, or to a pair.
+  Encoding frame(std::span<const int32_t> first, std::span<const int32_t> second, bool pair) const;
+  // The index, in such a row, of the first token of its only or second text.
+  size_t start_of_last_text(size_t first_length, bool pair) const;
+
   // One more than the largest id.
   int64_t vocabulary_size() const;
   // The id that stands for text which the vocabulary cannot spell, if there is one.
@@ -62,8 +80,6 @@ class Tokenizer {
   int64_t special_tokens(bool pair) const;
 
  private:
-  std::vector<int32_t> tokenize(std::string_view text, const EncodeOptions& options) const;
-
   struct Pipeline;
   std::unique_ptr<const Pipeline> pipeline_;
 };

@@ -39,11 +39,13 @@ Json build_bert(const Sources& from) {
 }
 
 Json build_roberta(const Sources& from) {
-  return Object{{"pre_tokenizer",
-                 Object{{"type", "ByteLevel"}, {"add_prefix_space", from.config.flag("add_prefix_space", false)}}},
+  const bool prefix = from.config.flag("add_prefix_space", false);
+  Json processor = framing("RobertaProcessing", from.special.content("cls_token"), from.special.content("sep_token"));
+  processor.set("trim_offsets", from.config.flag("trim_offsets", true));
+  processor.set("add_prefix_space", prefix);
+  return Object{{"pre_tokenizer", Object{{"type", "ByteLevel"}, {"add_prefix_space", prefix}}},
                 {"model", Object{{"type", "BPE"}}},
-                {"post_processor",
-                 framing("RobertaProcessing", from.special.content("cls_token"), from.special.content("sep_token"))}};
+                {"post_processor", std::move(processor)}};
 }
 
 Json build_xlm_roberta(const Sources& from) {

@@ -1,6 +1,9 @@
 #include "text/tokenizer_writer.h"
 
 #include <fmt/format.h>
+#include <simdjson.h>
+
+#include <optional>
 
 #include "text/component.h"
 
@@ -24,6 +27,26 @@ void write_entries(std::string_view opening, size_t count, Entry entry, std::str
   file.write(closing);
 }
 
+Json added_tokens_json(const AddedById& added) {
+  Json::Array tokens;
+  for (const auto& [id, token] : added) tokens.emplace_back(added_token_json(token)).set("id", id);
+  return tokens;
+}
+
+// The part of a file's `content` that is the value of its "added_tokens".
+std::optional<std::string_view> stored_added_tokens(const simdjson::padded_string& content, const Path& path) {
+  try {
+    simdjson::ondemand::parser parser;
+    simdjson::ondemand::document document = parser.iterate(content);
+    for (simdjson::ondemand::field part : document.get_object()) {
+      if (part.unescaped_key().value() == "added_tokens") return part.value().raw_json().value();
+    }
+  } catch (const simdjson::simdjson_error& error) {
+    refuse_damaged(path.string(), fmt::format("is not a valid tokenizer file ({})", error.what()));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 AddedById number_added_tokens(const LoadedTokenizer& tokenizer) {
@@ -43,13 +66,11 @@ Json added_token_json(const AddedToken& token) {
 }
 
 void write_tokenizer_file(const LoadedTokenizer& tokenizer, const AddedById& added, const Path& path) {
-  Json::Array added_tokens;
-  for (const auto& [id, token] : added) added_tokens.emplace_back(added_token_json(token)).set("id", id);
   const JsonFields model = object_at(tokenizer.pipeline.components, "model");
   Json parts = tokenizer.pipeline.components.json();
   parts.erase("model");
   parts.set("version", "1.0");
-  parts.set("added_tokens", std::move(added_tokens));
+  parts.set("added_tokens", added_tokens_json(added));
 
   AtomicFile file(path);
   open_object(parts, file);
@@ -68,6 +89,19 @@ void write_tokenizer_file(const LoadedTokenizer& tokenizer, const AddedById& add
     write_entries(R"("vocab": [)", tables.ids.size(), token, "]", file);
   }
   file.write("}}\n");
+  file.commit();
+}
+
+void replace_added_tokens(const AddedById& added, const Path& path) {
+  const simdjson::padded_string padded(read_file(path));
+  const std::string_view content = padded;
+  const std::optional<std::string_view> stored = stored_added_tokens(padded, path);
+  const size_t start = stored ? static_cast<size_t>(stored->data() - content.data()) : content.find('{') + 1;
+  const std::string tokens = added_tokens_json(added).dump();
+  AtomicFile file(path);
+  file.write(content.substr(0, start));
+  file.write(stored ? tokens : fmt::format(R"("added_tokens": {}, )", tokens));
+  file.write(content.substr(start + (stored ? stored->size() : 0)));
   file.commit();
 }
 

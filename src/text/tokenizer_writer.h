@@ -21,4 +21,7 @@ Json added_token_json(const AddedToken& token);
 // Writes a tokenizer.json, an entry of the tables at a time. The components must be whole, as `tokenizers` wants them.
 void write_tokenizer_file(const LoadedTokenizer& tokenizer, const AddedById& added, const Path& path);
 
+// Rewrites the "added_tokens" of a tokenizer.json, and leaves its other bytes as they are.
+void replace_added_tokens(const AddedById& added, const Path& path);
+
 }  // namespace tightfit::text

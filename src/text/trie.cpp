@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <queue>
 #include <span>
+#include <string>
+#include <utility>
 
 namespace tightfit::text {
 namespace {
@@ -51,6 +53,20 @@ Trie::Trie(std::vector<Entry> entries) {
   root_children_.fill(kNowhere);
   for (Node node = first_child_[0]; node < first_child_[1]; ++node) {
     root_children_[static_cast<unsigned char>(labels_[node])] = node;
+  }
+}
+
+void Trie::for_each_entry(const std::function<void(Entry)>& visit) const {
+  std::string key;
+  // Nodes, with the lengths of their keys.
+  std::vector<std::pair<Node, size_t>> waiting{{kRoot, 0}};
+  while (!waiting.empty()) {
+    const auto [node, length] = waiting.back();
+    waiting.pop_back();
+    key.resize(length);
+    if (length > 0) key.back() = labels_[node];
+    if (values_[node] != kNoToken) visit({key, values_[node]});
+    for (Node next = first_child_[node]; next < first_child_[node + 1]; ++next) waiting.emplace_back(next, length + 1);
   }
 }
 

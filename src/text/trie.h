@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -52,6 +53,8 @@ class Trie {
     for_each_prefix(text, from, [&](Match match) { longest = match; });
     return longest;
   }
+  // A key is valid only during the call.
+  void for_each_entry(const std::function<void(Entry)>& visit) const;
 
  private:
   Node child(Node node, char label) const {

@@ -21,7 +21,10 @@ bool category_within(char32_t character, utf8proc_category_t first, utf8proc_cat
   return first <= category && category <= last;
 }
 
-int combining_class(utf8proc_int32_t code) { return utf8proc_get_property(code)->combining_class; }
+// Marks a code point that is not the first part of its character's decomposition, while the marks are put in order.
+constexpr utf8proc_int32_t kLaterPart = 0x1000000;
+
+int combining_class(utf8proc_int32_t code) { return utf8proc_get_property(code & ~kLaterPart)->combining_class; }
 
 void append_decomposed(CodePoints& out, char32_t character, bool compatibility) {
   std::array<utf8proc_int32_t, 18> parts{};  // U+FDFA has the longest decomposition
@@ -38,6 +41,30 @@ void order_marks(CodePoints& codes) {
     const auto end = std::find_if(run, codes.end(), is_starter);
     if (end - run > 1) std::ranges::stable_sort(run, end, {}, combining_class);
     run = end;
+  }
+}
+
+// Finds the character of `composed` that each of the marked `parts` went into, and counts the first parts of each.
+void count_first_parts(const CodePoints& parts, const CodePoints& composed, std::vector<uint32_t>& used) {
+  CodePoints starter_parts;
+  size_t found = 0;
+  size_t starter = 0;
+  auto next = composed.begin();
+  for (const utf8proc_int32_t part : parts) {
+    const uint32_t count = (part & kLaterPart) == 0 ? 1 : 0;
+    if (found < starter_parts.size() && starter_parts[found] == (part & ~kLaterPart)) {
+      used[starter] += count;
+      ++found;
+    } else if (next != composed.end()) {
+      if (*next != (part & ~kLaterPart)) {
+        starter_parts.clear();
+        append_decomposed(starter_parts, static_cast<char32_t>(*next), false);
+        found = 1;
+        starter = used.size();
+      }
+      used.push_back(count);
+      ++next;
+    }
   }
 }
 
@@ -61,6 +88,10 @@ void append_lowercase(std::string& out, char32_t character) {
   } else {
     append_character(out, static_cast<char32_t>(utf8proc_tolower(code_of(character))));
   }
+}
+
+size_t count_characters(std::string_view text) {
+  return text.size() - static_cast<size_t>(std::ranges::count_if(text, is_continuation));
 }
 
 bool is_ascii(std::string_view text) {
@@ -133,17 +164,26 @@ size_t grapheme_bytes(std::string_view text) {
   return end;
 }
 
-std::string to_normal_form(std::string_view text, NormalForm form) {
-  if (is_ascii(text)) return std::string(text);
+std::string to_normal_form(std::string_view text, NormalForm form, std::vector<uint32_t>* used) {
+  if (is_ascii(text)) {
+    if (used != nullptr) used->assign(text.size(), 1);
+    return std::string(text);
+  }
   std::string out;
   out.reserve(text.size());
   CodePoints run;
   const auto flush = [&] {
     order_marks(run);
+    CodePoints parts;
+    if (used != nullptr) {
+      parts = run;
+      for (utf8proc_int32_t& code : run) code &= ~kLaterPart;
+    }
     if (form.composed) {
       const auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
       run.resize(static_cast<size_t>(utf8proc_normalize_utf32(run.data(), std::ssize(run), options)));
     }
+    if (used != nullptr) count_first_parts(parts, run, *used);
     for (const utf8proc_int32_t code : run) append_character(out, static_cast<char32_t>(code));
     run.clear();
   };
@@ -155,8 +195,11 @@ std::string to_normal_form(std::string_view text, NormalForm form) {
       // Nothing is reordered or composed across a character that the tables lack.
       flush();
       append_character(out, character);
+      if (used != nullptr) used->push_back(1);
     } else {
+      const size_t first = run.size();
       append_decomposed(run, character, form.compatibility);
+      for (size_t i = first + 1; used != nullptr && i < run.size(); ++i) run[i] |= kLaterPart;
     }
   }
   flush();

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tightfit::text {
 
@@ -35,6 +37,8 @@ inline size_t previous_start(std::string_view text, size_t end) {
 void append_character(std::string& out, char32_t character);
 void append_lowercase(std::string& out, char32_t character);
 
+size_t count_characters(std::string_view text);
+
 bool is_ascii(std::string_view text);
 bool is_whitespace(char32_t character);
 bool is_control(char32_t character);      // Cc, Cf and Co
@@ -53,6 +57,8 @@ struct NormalForm {
   bool compatibility = false;  // the K of NFKC
   bool composed = false;
 };
-std::string to_normal_form(std::string_view text, NormalForm form);
+// Unless it is null, the empty `used` gets a number for each character of the result: how many characters of `text`
+// have their first part in it.
+std::string to_normal_form(std::string_view text, NormalForm form, std::vector<uint32_t>* used = nullptr);
 
 }  // namespace tightfit::text

@@ -29,8 +29,9 @@ class Unigram final : public Model {
   }
 
   int32_t unknown_id() const override { return unknown_; }
+  bool unknown_keeps_its_text() const override { return true; }
 
-  void tokenize(std::string_view word, Ids& ids) const override {
+  void tokenize(std::string_view word, Ids& ids, Ranges* ranges) const override {
     const std::vector<Ending> best = best_endings(word);
     const auto first = std::ssize(ids);
     for (size_t end = word.size(); end > 0;) {
@@ -43,9 +44,12 @@ class Unigram final : public Model {
       } else {
         ids.push_back(best[end].id);
       }
+      // Each byte token has the range of the whole unknown run.
+      if (ranges != nullptr) ranges->resize(ids.size(), range_between(start, end));
       end = start;
     }
     std::reverse(ids.begin() + first, ids.end());
+    if (ranges != nullptr) std::reverse(ranges->begin() + first, ranges->end());
   }
 
  private:

@@ -24,19 +24,25 @@ class WordPiece final : public Model {
 
   int32_t unknown_id() const override { return unknown_; }
 
-  void tokenize(std::string_view word, Ids& ids) const override {
+  void tokenize(std::string_view word, Ids& ids, Ranges* ranges) const override {
     const size_t before = ids.size();
+    size_t done = 0;
     if (std::ssize(word) - std::ranges::count_if(word, is_continuation) <= max_characters_) {
-      for (Trie::Node from = Trie::kRoot; !word.empty(); from = inside_word_) {
-        const Trie::Match match = trie_.longest_prefix(word, from);
+      for (Trie::Node from = Trie::kRoot; done < word.size(); from = inside_word_) {
+        const Trie::Match match = trie_.longest_prefix(word.substr(done), from);
         if (match.value == kNoToken) break;
         ids.push_back(match.value);
-        word.remove_prefix(match.bytes);
+        if (ranges != nullptr) ranges->push_back(range_between(done, done + match.bytes));
+        done += match.bytes;
       }
     }
-    if (word.empty()) return;
+    if (done == word.size()) return;
     ids.resize(before);
     ids.push_back(unknown_);
+    if (ranges != nullptr) {
+      ranges->resize(before);
+      ranges->push_back(range_between(0, word.size()));
+    }
   }
 
  private:
