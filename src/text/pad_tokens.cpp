@@ -31,9 +31,12 @@ PadTokens::PadTokens(const Path& folder) {
     const text::LoadedTokenizer loaded = text::load_tokenizer(folder);
     Tokens tokens{folder, text::number_added_tokens(loaded), loaded.pipeline.special};
     const std::string own = tokens.special.content("pad_token");
+    // XLM-R's class puts the padding token into the vocabulary that it makes of a SentencePiece model.
+    const bool is_fixed = text::find_source(folder).format == text::TokenizerSource::Format::fairseq_sentencepiece;
     for (const auto& [id, token] : tokens.added) {
       if (token.content == own) tokens.own = id;
-      if (token.content == own || survives_a_role(token, loaded.pipeline)) tokens.candidates.push_back(id);
+      if (token.content == own || (!is_fixed && survives_a_role(token, loaded.pipeline)))
+        tokens.candidates.push_back(id);
     }
     tokens_ = std::make_shared<const Tokens>(std::move(tokens));
   }

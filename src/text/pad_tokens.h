@@ -18,7 +18,7 @@ class PadTokens {
 
   // The tokenizer's own `pad_token`.
   std::optional<int32_t> own() const;
-  // The special and added tokens, in ascending order, without the few that would be matched differently as padding.
+  // The special and added tokens, in ascending order, without the few that would change some ids as padding.
   std::vector<int32_t> candidates() const;
 
   // As `export_tokenizer`, but the copy pads on the right with one of the candidates. Every text keeps its ids.
