@@ -84,6 +84,7 @@ void AddedTokens::split(const Trie& patterns, Piece piece, Ids& ids, const Piece
   const std::string_view text = piece.text;
   size_t done = 0;
   for (size_t position = 0; position < text.size() && !patterns.empty();) {
+    while (position < text.size() && !patterns.has_key_that_starts_with(text[position])) ++position;
     const Trie::Match match = patterns.longest_prefix(text.substr(position));
     size_t begin = position;
     position += std::max<size_t>(match.bytes, 1);

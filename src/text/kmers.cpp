@@ -7,8 +7,7 @@
 namespace tightfit::text {
 namespace {
 
-// Calls `note(kmer, end)` with each k-mer as a view of `text`, and with where it ends in the piece that is visited
-// next.
+// Calls `note(kmer, end)` with each k-mer as a view of `text`, and with its end in the next piece to be visited.
 template <class Note, class Visit>
 void write_kmers(std::string_view text, int64_t k, Note note, const Visit& visit) {
   constexpr std::string_view kSpaces = " \t\r\n";

@@ -15,8 +15,7 @@ struct NewToken {
 };
 
 // As `export_tokenizer`, but the copy has further added tokens, which are neither normalised nor special. Gives those
-// that got a new id, in order. One that is in the vocabulary keeps its id, and one that was added before stays as it
-// is.
+// that got a new id, in order. One that is in the vocabulary keeps its id, and an added one is left alone.
 std::vector<NewToken> export_with_new_tokens(const Path& source, const Path& destination,
                                              std::span<const std::string> tokens);
 

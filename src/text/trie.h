@@ -31,6 +31,7 @@ class Trie {
   explicit Trie(std::vector<Entry> entries = {});
 
   bool empty() const { return values_.size() == 1; }
+  bool has_key_that_starts_with(char byte) const { return child(kRoot, byte) != kNowhere; }
   Node descend(std::string_view key, Node from = kRoot) const {
     for (size_t i = 0; i < key.size() && from != kNowhere; ++i) from = child(from, key[i]);
     return from;
