@@ -1,7 +1,8 @@
-"""Runs `tightfit tokenize` on lists of texts, and compares ids."""
+"""Runs `tightfit tokenize` and `tightfit-text-probe` on lists of texts, and compares ids."""
 
 import csv
 import json
+import subprocess
 
 NO_LIMIT = 1_000_000
 
@@ -32,6 +33,13 @@ def engine_ids(tightfit, scratch, folder, *columns, max_length=NO_LIMIT, keep="h
     options = ["--max-length", max_length, "--truncate", keep]
     tightfit("tokenize", "--model", folder, "--data", table, "--text", *names, *options, "--out", out)
     return [json.loads(line)["input_ids"] for line in out.read_text().splitlines()]
+
+
+def text_probe(engine, *arguments, texts=()):
+    """Gives the values that tests/text/text_probe.cpp prints."""
+    lines = "".join(json.dumps(text) + "\n" for text in texts)
+    printed = subprocess.check_output([engine.with_name("tightfit-text-probe"), *arguments], input=lines.encode())
+    return [json.loads(line) for line in printed.splitlines()]
 
 
 def assert_same_ids(rows, ours, expected):
