@@ -16,6 +16,7 @@ from bench.speed import METHOD, compare
 from bench.start_up import time_start
 from bench.streamed import stream
 from bench.tables import read_at_two_sizes
+from bench.tasks import compare_task
 from bench.tpu_cycles import compare_cycles
 from tools.shell import TaskError
 
@@ -26,6 +27,7 @@ def measure_one(name: str, options: Options) -> tuple[str, bool]:
         None: lambda: (compare(name, options), True),
         "quality": lambda: score(name, options),
         "defaults": lambda: compare_defaults(options),
+        "tasks": lambda: compare_task(name, options),
         "budgets": lambda: compare_budgets(options),
         "predict": lambda: (compare_prediction(name, options), True),
         "gradients": lambda: compare_gradients(name, options),

@@ -11,6 +11,7 @@ from bench.start_up import STARTS
 from bench.workloads import (
     BATCH_SIZE,
     BUDGET_WORKLOAD,
+    DOCUMENTS,
     FULL_SIZE_PARTS,
     GRADIENTS,
     PREDICTION,
@@ -18,6 +19,7 @@ from bench.workloads import (
     RANKS_PARTS,
     SPEED,
     TABLE_FORMATS,
+    TASKS,
 )
 from tools.shell import ROOT, TaskError
 
@@ -39,6 +41,7 @@ TRAINING = Mode("", SPEED, takes_device=True)
 MODES = {
     "quality": Mode("train tightfit alone and compare its scores with their floors", QUALITY, takes_device=True),
     "defaults": Mode("score the default settings on small jobs, beside their rivals", SMALL_JOBS, takes_device=True),
+    "tasks": Mode("tagging and multiple choice beside Trainer", [*TASKS, DOCUMENTS]),
     "budgets": Mode("plot the speed of `large` against its memory", [BUDGET_WORKLOAD], takes_names=False),
     "predict": Mode("the time of `predict` beside PyTorch, ONNX Runtime and OpenVINO", PREDICTION),
     "gradients": Mode("how close the gradients of int16 and of bf16 are to f32", GRADIENTS),

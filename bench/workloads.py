@@ -193,3 +193,31 @@ QUALITY = {
         dna=True,
     ),
 }
+
+
+@dataclass(frozen=True)
+class TaskWorkload:
+    """Its tables are train and dev, in the folder of its name."""
+
+    model: str
+    suffix: str
+    columns: str
+    metric: str
+    margin: float  # by which its score may lie below Trainer's
+
+
+TASKS_FLAGS = "--epochs 2 --lr 5e-5 --batch-size 16 --keep last"
+TASKS = {
+    "wnut17": TaskWorkload("distilbert/distilbert-base-uncased", ".conll", "", "f1", 0.02),
+    "ncbi-disease": TaskWorkload(
+        "distilbert/distilbert-base-uncased", ".jsonl", "--text text --label spans", "f1", 0.02
+    ),
+    "codah": TaskWorkload(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        ".csv",
+        "--text prompt --choices A B C D --label answer",
+        "accuracy",
+        0.03,
+    ),
+}
+DOCUMENTS = "documents"

@@ -44,6 +44,7 @@ std::vector<std::string> names_in_order(const MetricsByValue& by_target) {
 std::string figure(const Metrics& metrics, const std::string& name) {
   const auto found = metrics.find(name);
   if (found == metrics.end()) return "-";
+  if (name == "support") return fmt::format("{:.0f}", found->second);
   return std::abs(found->second) < 1e5 ? fmt::format("{:.4f}", found->second) : fmt::format("{:.3e}", found->second);
 }
 
@@ -53,13 +54,22 @@ std::string table(const MetricsByValue& by_target, std::string_view prefix) {
   std::vector<std::string> columns = {"mse", "r2", "pearson", "spearman"};
   if (by_target.begin()->second.contains("transformed_mse"))
     columns.insert(columns.end(), {"transformed_mse", "transformed_r2", "transformed_pearson", "transformed_spearman"});
+  // Only the types of a tagger's entities have a count.
+  const bool has_types = by_target.begin()->second.contains("support");
+  if (has_types) {
+    columns = {"precision", "recall"};
+    for (const auto& [name, value] : by_target.begin()->second) {
+      if (name.starts_with('f') || name == "support") columns.push_back(name);
+    }
+  }
   const auto line = [&](const auto& cell_of, const std::string& ending) {
     std::string text;
     for (const std::string& column : columns)
       text += fmt::format("{:>{}} ", cell_of(column), std::max(kLeastFigureWidth, column.size()));
     return fmt::format("{} {}\n", text, ending);
   };
-  std::string text = '\n' + line([](const std::string& column) { return column; }, fmt::format("{}target", prefix));
+  std::string text = '\n' + line([](const std::string& column) { return column; },
+                                 fmt::format("{}{}", prefix, has_types ? "type" : "target"));
   for (const std::string& name : names_in_order(by_target)) {
     text +=
         line([&](const std::string& column) { return figure(by_target.at(name), column); }, fmt::format("{:?}", name));

@@ -66,7 +66,7 @@ Answer serve(Words flags, Needs* needs) {
   }
   apply_manifest(launch_manifest(), options);
   TablePredictor predictor(options);
-  show_answer(0, "{}", "");
+  show_answer(0, R"({"task": ")" + predictor.task() + "\"}", "");
   for (std::vector<std::string> words = next_request(); words.size() > 1; words = next_request())
     answer_for([&] { return answer_request(predictor, words); });
   return {};

@@ -24,7 +24,7 @@ INPUT_TESTS = tuple(f"{PYTHON_TESTS}/{name}" for name in ("text", "data", "model
 QUICK_AND_SANITIZED = "not slow and not release_only"
 # The Python tests start or load these under the sanitizers.
 ENGINE_AND_FAKES = ("tightfit-engine", "fake_pjrt", "fake_cuda_driver")
-PROGRAMS = (*ENGINE_AND_FAKES, "tightfit-probe", "tightfit-tokenizer-probe", "tightfit-fuzz")
+PROGRAMS = (*ENGINE_AND_FAKES, "tightfit-probe", "tightfit-tokenizer-probe", "tightfit-text-probe", "tightfit-fuzz")
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ dependencies:
   - protobuf
   - huggingface_hub
   - scikit-learn
+  - seqeval
+  - accelerate
   - matplotlib-base
   - pyarrow
   - openpyxl

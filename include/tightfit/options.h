@@ -31,6 +31,7 @@ struct Columns {
   std::vector<std::string> label_names;  // of the numbers in a label that is a list
   Reading reading;
   std::vector<std::string> missing_label;
+  std::vector<std::string> choices;  // of `train`; prediction has its own in `PredictorOptions`
 };
 
 // The .npy files that go with one of token ids.
@@ -170,10 +171,11 @@ struct TrainOptions {
   // The options whose values are defaults that an earlier run worked out. `read_config` sets this, and it is only
   // recorded.
   std::vector<std::string> earlier_defaults;
+  std::vector<std::string> add_tokens;
 };
 
 struct PredictorOptions {
-  // --model: runs' folders, model/ folders or stock sequence classifiers, whose predictions are averaged.
+  // --model: runs' folders, model/ folders or stock classifiers, whose predictions are averaged.
   std::vector<std::string> models;
   std::string model_name;
   std::string base_model;
@@ -183,6 +185,7 @@ struct PredictorOptions {
   std::string revision;
   bool embeds = false;  // --output embedding: a row's outputs are its pooled vector
   std::string pooling;  // of an embedding
+  std::vector<std::string> choices;
 };
 
 struct PredictOptions {
@@ -208,6 +211,7 @@ struct EvaluateOptions {
   Columns columns;
   Arrays arrays;
   bool quiet = false;
+  std::string group;  // of a ranking
 };
 
 struct TokenizeOptions {

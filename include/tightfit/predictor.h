@@ -32,12 +32,13 @@ class Predictor {
   Predictor& operator=(Predictor&& other) noexcept;
   ~Predictor();
 
-  // "binary", "multiclass", "multilabel" or "regression".
+  // "binary", "multiclass", "multilabel", "regression", "tokens", "choice" or "ranking".
   std::string task() const;
   // The class or label that each of a row's outputs stands for.
   std::vector<std::string> outputs() const;
 
-  // The texts are UTF-8. `second` is empty, or holds the other text of each pair.
+  // The texts are UTF-8. `second` is empty, or holds the other text of each pair. A tagger and a model of
+  // choices need a `TablePredictor`.
   Predictions predict(std::span<const std::string_view> texts, std::span<const std::string_view> second = {});
 
  private:
@@ -51,6 +52,9 @@ class TablePredictor {
   TablePredictor(TablePredictor&& other) noexcept;
   TablePredictor& operator=(TablePredictor&& other) noexcept;
   ~TablePredictor();
+
+  // As `Predictor::task` gives it.
+  std::string task() const;
 
   // Their own `predictor` is not read.
   PassResult predict(const PredictOptions& options);

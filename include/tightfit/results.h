@@ -11,7 +11,7 @@ namespace tightfit {
 // By name. A metric that does not apply, or that the rows leave undefined, is absent.
 using Metrics = std::map<std::string, double>;
 
-// For each value of the column --by, or for each target.
+// For each value of the column --by, for each target, or for each type of entity.
 using MetricsByValue = std::map<std::string, Metrics>;
 
 // A run without folds has one of these.
@@ -40,7 +40,7 @@ struct TrainResult {
   MetricsByValue metrics_by;
   MetricsByValue valid_metrics_by;
   MetricsByValue test_metrics_by;
-  MetricsByValue metrics_by_target;  // of a regression on several, as are the next two
+  MetricsByValue metrics_by_target;  // of a regression on several, or a tagger's types; so are the next two
   MetricsByValue valid_metrics_by_target;
   MetricsByValue test_metrics_by_target;
   int64_t steps = 0;  // over all the folds, as are the next three

@@ -25,10 +25,10 @@ from tightfit.tables.saved_datasets import is_saved_dataset
 
 # Each table's keyword, and how those of its labels, mask and text columns start.
 TABLES = {"train": "", "valid": "valid_", "test": "test_", "data": ""}
-FILE_NAME = re.compile(r".+\.(csv|tsv|txt|jsonl?|parquet|arrow|feather|xlsx|npy|zip|fa|fasta|fna)(\.gz)?", re.I)
+FILE_NAME = re.compile(r".+\.(csv|tsv|txt|jsonl?|parquet|arrow|feather|xlsx|npy|zip|fa|fasta|fna|conllu?)(\.gz)?", re.I)
 
 
-def pass_inputs(options: Options, frames: Frames) -> Options:
+def pass_inputs(options: Options, frames: Frames, is_tagger: bool = False) -> Options:
     options = dict(options)
     for key, start in TABLES.items():
         value = options.get(key)
@@ -43,7 +43,7 @@ def pass_inputs(options: Options, frames: Frames) -> Options:
             options[key] = _table(f"<{key}>", value, frames)
         elif value is not None:
             labels = options.get(start + "labels")
-            table = named_index(value) | _table_of_texts(key, options)
+            table = named_index(value) | _table_of_texts(key, options, is_tagger)
             frames.add_table(f"<{key}>", table, origin_of(value), _classes_of_labels(labels, options))
             if "text" not in options and key == "data":
                 frames.mark_as_texts(f"<{key}>")
@@ -78,10 +78,15 @@ def _is_list_of_tables(value: Any) -> bool:
     return isinstance(value, list | tuple) and len(value) > 0 and all(map(is_one, value))
 
 
-def _table_of_texts(key: str, options: Options) -> dict[str, list[Any]]:
+def _table_of_texts(key: str, options: Options, is_tagger: bool) -> dict[str, list[Any]]:
     """Names the columns in `options` where the caller has not, and takes the labels from there."""
     start, name = TABLES[key], f"<{key}>"
-    texts = text_columns(name, options[key])
+    rows = values_of(name, options[key])
+    tags_words = is_tagger or options.get("task") == "tokens"
+    tags_words = tags_words or _has_a_tag_for_each_word(rows, options.get(start + "labels"))
+    # A tagger takes a list for the words of one text, and a tuple of two strings for a pair.
+    are_pairs = all(isinstance(row, tuple) and len(row) == 2 for row in rows)
+    texts = [rows] if tags_words and not are_pairs else text_columns(name, rows)
     if start + "mask" in options:
         raise InputError(f"{start}mask: goes with a NumPy array of ids, and {name} is none.\nPass numpy.array(ids).")
     if "template" in options:
@@ -105,7 +110,8 @@ def _table_of_texts(key: str, options: Options) -> dict[str, list[Any]]:
         raise InputError(f"{name}: is a list of texts, with no column for label= to name.\nPass labels=[...].")
     if labels is None or is_place(labels):
         return table
-    columns = _label_columns(f"<{start}labels>", options.pop(start + "labels"), as_list(options.get("label", [])))
+    labels = options.pop(start + "labels")
+    columns = _label_columns(f"<{start}labels>", labels, as_list(options.get("label", [])), tags_words)
     for column, cells in columns.items():
         if column in table:
             raise InputError(f"<{start}labels>: {column!r} names the texts too.\nPass other names as text= or label=.")
@@ -113,6 +119,18 @@ def _table_of_texts(key: str, options: Options) -> dict[str, list[Any]]:
             raise InputError(f"<{start}labels>: has {len(cells)} rows, and {name} has {len(texts[0])}.\nGive as many.")
     options.setdefault("label", list(columns))
     return table | columns
+
+
+def _has_a_tag_for_each_word(rows: list[Any], labels: Any) -> bool:
+    """Lists of two strings are pairs, whatever their labels."""
+    if not isinstance(labels, Sized) or is_place(labels) or is_table(labels) or len(labels) != len(rows):
+        return False
+    are_lists = all(isinstance(row, list | tuple) for row in (*rows, *values_of("<labels>", labels)))
+    return are_lists and any(len(row) > 2 and isinstance(row[0], str) for row in rows)
+
+
+def _holds_spans(row: Any) -> bool:
+    return isinstance(row, list) and any(isinstance(item, list | tuple | dict) for item in row)
 
 
 def _classes_of_labels(labels: Any, options: Options) -> ClassColumns:
@@ -124,7 +142,7 @@ def _classes_of_labels(labels: Any, options: Options) -> ClassColumns:
     return classes_of({as_list(options["label"])[0]: labels})
 
 
-def _label_columns(name: str, labels: Any, names: list[Any]) -> dict[str, list[Any]]:
+def _label_columns(name: str, labels: Any, names: list[Any], tags_words: bool) -> dict[str, list[Any]]:
     if is_table(labels):
         columns = whole_columns(name, labels)
         # Without its index.
@@ -135,7 +153,9 @@ def _label_columns(name: str, labels: Any, names: list[Any]) -> dict[str, list[A
         )
     rows = values_of(name, labels)
     if len(names) < 2:
-        rows = [row[0] if isinstance(row, list) and len(row) == 1 else row for row in rows]
+        # A list of one tag or of one span is still a list.
+        if not tags_words and not any(_holds_spans(row) for row in rows):
+            rows = [row[0] if isinstance(row, list) and len(row) == 1 else row for row in rows]
         return {str(names[0]) if names else "label": rows}
     for number, row in enumerate(rows):
         if not isinstance(row, list | tuple) or len(row) != len(names):

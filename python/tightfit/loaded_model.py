@@ -32,6 +32,7 @@ class LoadedModel:
         """Takes the keywords of `load`."""
         self.options = _anchored(options)
         self._server = Server()
+        self.task = ""  # as the engine has last named it
 
     def open(self) -> None:
         """Downloads the model and checks its config."""
@@ -48,6 +49,7 @@ class LoadedModel:
                 with suppress(OSError):
                     Path(f"{out}.{self._server.last_pid}.partial").unlink()
                 raise
+            self.task = result["task"]
             types = frames.types.get("data", {}) | frames.types.get("sample_submission", {})
             return read_predictions(out, options | {"task": result["task"]}, types, classes, "out" in options)
 
@@ -70,9 +72,11 @@ class LoadedModel:
         # The child stays in the folder that it started in.
         for name in own.keys() & {"data", "labels", "mask", "sample_submission"}:
             own[name] = Path(own[name]).absolute() if is_place(own[name]) else own[name]
-        own = pass_inputs(own, frames)
-        words = [command, *flags_of(own)]
         model = self.options | _anchored({name: options[name] for name in options.keys() & OF_THE_MODEL})
+        # Only the model can say whether a list of strings is a pair of texts or the words of one.
+        has_lists = isinstance(data, list) and any(isinstance(row, list) for row in data)
+        own = pass_inputs(own, frames, has_lists and self._ask(model, []).get("task") == "tokens")
+        words = [command, *flags_of(own)]
         try:
             tables = convert_tables(_needs_of_request(command, own), [], frames.new_file, path_to)
             return self._ask(model, [Manifest(frames=frames.stand_ins, tables=tables).to_json(), *words])

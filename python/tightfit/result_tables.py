@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # A row must fit in one, and may have a kept column of any length.
 MOST_BLOCK_BYTES = 2**28
 EXPONENT = re.compile(r"-?\d(\.\d+)?e[+-]\d\d")
+ENTITY_TYPES = {"start": int, "end": int, "type": str, "text": str, "tag": str}
 ESCAPED = r"^'('*[ \t\r\n]*[=+@-])"
 
 
@@ -46,8 +47,10 @@ def read_predictions(
             return types.get(name, types.get(name.removesuffix("_input")))
         if name in ("fold", "fold_number") and _type_that_prints_as(column) is int:
             return int
+        if options.get("task") == "tokens":
+            return ENTITY_TYPES.get(name.removesuffix("_predicted"), float)
         is_of_a_class = place > 1 and name.startswith(("p_", "logit_"))
-        is_number = is_of_a_class or options.get("task") != "multiclass"
+        is_number = is_of_a_class or options.get("task") not in ("multiclass", "choice")
         if options.get("output") == "embedding" or (is_number and options.get("output") != "class"):
             return float
         return classes.get(re.sub(r"(_model\d+)?(_fold\d+)?$", "", name))

@@ -104,7 +104,8 @@ class Run(RunMethods):
 
     def _predict(self, options: Options) -> Any:
         table = self._model.predict(options, self._inputs().types.get("train", {}))
-        return Source(options["data"]).like(table, lined_up="sample_submission" not in options)
+        lined_up = "sample_submission" not in options and self._model.task != "tokens"
+        return Source(options["data"]).like(table, lined_up)
 
     def _evaluate(self, options: Options) -> dict[str, Any]:
         result = self._model.evaluate(options)
@@ -136,7 +137,8 @@ class Run(RunMethods):
         # Before there were manifests, cells were escaped only on request.
         is_escaped = bool(self._file(MANIFEST) or self.config.get("escape_formulas"))
         table = read_predictions(file, options, types, inputs.types.get("train", {}), is_escaped)
-        return inputs.tables.get(keyword, Source()).like(table, lined_up=not is_submission)
+        lined_up = not is_submission and options.get("task") != "tokens"
+        return inputs.tables.get(keyword, Source()).like(table, lined_up)
 
     def _steps(self) -> list[dict[str, Any]]:
         log = self._file("log.jsonl")

@@ -16,6 +16,7 @@ class Server:
     """Starts its child when one is needed, so closing it loses only time."""
 
     def __init__(self) -> None:
+        self._opening = Answer(0, "{}", "")  # what the child said as it opened the model
         self.last_pid = 0
         self._child: Child | None = None
         self._identity: object = None
@@ -29,14 +30,14 @@ class Server:
         """`flags` open the model. It is opened again if they or the `stamp` have changed. `request` may be empty."""
         with self._lock:
             if self._child is None or not self._child.is_running or self._identity != (flags, stamp):
-                answer = self._start(flags, listener)
+                self._opening = self._start(flags, listener)
                 self._identity = (flags, stamp)
-                if answer.status != 0:
-                    return answer
+                if self._opening.status != 0:
+                    return self._opening
             assert self._child is not None
             self._used_at = time.monotonic()
             if not request:
-                return Answer(0, "{}", "")
+                return self._opening
             if not self._is_on_cpu:
                 free_idle_models(but=self, on_the_cpu=False)
             answer = self._child.answer(listener, b"".join(os.fsencode(word) + b"\0" for word in [*request, ""]))

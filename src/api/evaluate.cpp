@@ -9,8 +9,10 @@
 #include "base/reading_budget.h"
 #include "base/system.h"
 #include "data/labels/model_labels.h"
+#include "data/labels/word_tags.h"
 #include "data/rows/row_source.h"
 #include "data/splits/split.h"
+#include "data/tokens/row_targets.h"
 #include "options/option_values.h"
 #include "predict/ensemble.h"
 #include "predict/loaded_models.h"
@@ -22,6 +24,21 @@
 #include "tightfit/tightfit.h"
 
 namespace tightfit {
+
+namespace {
+
+// Returns "" unless the model ranks.
+std::string group_column(const EvaluateOptions& options, const LabelScheme& labels) {
+  const std::string& name = options.group.empty() ? labels.group : options.group;
+  if (labels.ranks() && name.empty())
+    refuse("--group is missing.\nPass --group COL: the column that the candidates of one query share.");
+  if (!labels.ranks() && !name.empty())
+    refuse("--group: is for a ranking, and this model is {}.\nLeave it out, or pass --task ranking for a reranker.",
+           labels.description());
+  return name;
+}
+
+}  // namespace
 
 PassResult evaluate(const EvaluateOptions& options) {
   LoadedModels loaded(options.predictor, LoadedModels::Stay::never);
@@ -36,22 +53,35 @@ PassResult evaluate_with(LoadedModels& loaded, EvaluateOptions options) {
   const Ensemble& model = loaded.ensemble();
   TableRequest request = request_for(model.record, options.data, options.columns, options.arrays);
   if (!options.columns.by.empty()) request.others = {{options.columns.by, "--by"}};
+  const std::string group = group_column(options, model.record.labels);
+  if (!group.empty()) request.others.push_back({group, "--group"});
   const auto [labels, source] = open_labelled_rows(model.record.labels, std::move(request), options.columns);
   const std::shared_ptr<const Task> task = task_for(labels);
   require_labels(*source);
 
   JobConsole console(options.quiet);
   Targets targets(labels);
+  WordTagReader tags(labels);
+  LabelSpool grades;
+  ColumnCells groups{group, {}, grades};
   Categories categories(options.data);
-  Outputs logits;
+  Outputs logits = task->no_outputs();
   const auto keep_rows = [&](const RowChunk& chunk, const Outputs& chunk_logits) {
-    targets.append(chunk.labels);
-    if (!chunk.others.empty()) categories.append(chunk.others.front());
+    if (!chunk.tag_unit) targets.append(chunk.labels);
+    for (size_t row = 0; chunk.tag_unit && row < chunk.rows(); ++row)
+      targets.append(tags.read(chunk.labels, row, chunk.tagged[row], *chunk.tag_unit));
+    if (!options.columns.by.empty()) categories.append(chunk.others.front());
+    if (!group.empty()) {
+      grades.append(chunk.labels);
+      groups.cells.append(chunk.others.back());
+    }
     logits.append(chunk_logits);
   };
   TablePass pass = {loaded, model, *task, options.columns, "evaluating", &labels};
   pass.held_bytes = task->bytes_of_scores_by_target();
   PassResult result = run_table_pass(pass, *source, survey_table(pass, *source), console, keep_rows);
+  if (!group.empty()) group_candidates(groups, targets);
+  for (const std::string& note : tags.notes(options.data)) console.note(note);
   const std::vector<uint32_t> rows = all_rows(targets.rows());
   const ScoredRows set{targets, rows, logits};
   result.metrics = task->score(set);

@@ -45,8 +45,10 @@ std::optional<Kind> kind_of(const PredictOptions& options, const Task& task) {
     kind = options.output == "class" ? Kind::predicted_class : Kind::logit;
   }
   if (options.output == "class" && task.activation() == OutputActivation::identity) {
-    refuse("--output class: a regression has no classes.\nLeave --output out to get its values.");
+    refuse("--output class: a {} has no classes.\nLeave --output out to get its values.", task.name());
   }
+  if (options.per_fold && task.tags_words())
+    refuse("--per-fold: each of a tagger's folds finds other entities.\nGive --model one fold's folder at a time.");
   if (options.threshold && task.activation() != OutputActivation::sigmoid) {
     refuse("--threshold: applies to binary and multilabel tasks, and this one is {}.\nLeave it out.", task.name());
   }
@@ -91,10 +93,11 @@ PassResult write_predictions(const PredictOptions& options, const TablePass& pas
   });
   PredictionFile file(options.out, options.escape_formulas, source.id_name(), pass.task.columns(format), further);
   std::vector<std::string_view> cells(places.size());
+  const TaggedText no_words;
   const auto write_rows = [&](const RowChunk& chunk, const Outputs& logits) {
     for (size_t row = 0; row < chunk.rows(); ++row) {
       std::ranges::transform(places, cells.begin(), [&](size_t place) { return chunk.others[place][row]; });
-      file.append(chunk.ids[row], logits.row(row), cells);
+      file.append(chunk.ids[row], logits.row(row), cells, chunk.tagged.empty() ? no_words : chunk.tagged[row]);
     }
   };
   PassResult result = run_table_pass(pass, source, survey_table(pass, source), observer, write_rows);
@@ -116,7 +119,7 @@ PassResult write_submission(const PredictOptions& options, TablePass pass, RowSo
 
   Outputs logits;
   logits.values.reserve(submission.rows() * pass.task.width());
-  pass.held_bytes += submission.bytes() + submission.rows() * pass.models.first().most_outputs() * sizeof(float);
+  pass.held_bytes += submission.bytes() + submission.rows() * pass.task.width() * sizeof(float);
   PassResult result = run_table_pass(pass, source, survey, observer,
                                      [&](const RowChunk& /*chunk*/, const Outputs& more) { logits.append(more); });
   submission.write(file, logits, observer);

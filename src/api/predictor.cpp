@@ -39,8 +39,12 @@ Outputs predict_texts(TextPredictor& predictor, std::span<const std::string_view
   Outputs logits;
   for (size_t start = 0; start < texts.size(); start += predictor.rows_per_call()) {
     const size_t count = std::min(predictor.rows_per_call(), texts.size() - start);
-    logits.append(predictor.predict(
-        predictor.encode(texts.subspan(start, count), second.empty() ? second : second.subspan(start, count)), counts));
+    RowChunk chunk;
+    for (size_t row = start; row < start + count; ++row) {
+      chunk.first.push_back(texts[row]);
+      if (!second.empty()) chunk.second.push_back(second[row]);
+    }
+    logits.append(predictor.predict(predictor.encode(chunk), counts));
   }
   return logits;
 }
@@ -67,6 +71,9 @@ std::vector<std::string> Predictor::outputs() const { return loaded_->ensemble()
 
 Predictions Predictor::predict(std::span<const std::string_view> texts, std::span<const std::string_view> second) {
   const Ensemble& models = loaded_->ensemble();
+  if (models.task().head().scored != Scored::rows)
+    refuse("a Predictor gives the same outputs for each text, and this model is {}.\nUse a TablePredictor.",
+           models.task().description());
   check_texts(texts, second);
   Console quiet(true);
   Predictions predictions;
@@ -96,6 +103,8 @@ TablePredictor::TablePredictor(const PredictorOptions& options)
 TablePredictor::TablePredictor(TablePredictor&& other) noexcept = default;
 TablePredictor& TablePredictor::operator=(TablePredictor&& other) noexcept = default;
 TablePredictor::~TablePredictor() = default;
+
+std::string TablePredictor::task() const { return std::string(loaded_->ensemble().task().name()); }
 
 PassResult TablePredictor::predict(const PredictOptions& options) { return predict_with(*loaded_, options); }
 

@@ -130,6 +130,10 @@ PassResult tokenize(const TokenizeOptions& options) {
   const std::unique_ptr<RowSource> source = open_texts(options, model);
   const int64_t max_length = tokenizing.max_length.value_or(default_length(model, options.base_model, folder));
   const int64_t kmer = tokenizing.kmer.value_or(kmer_of(text::load_optional(model / "config.json")));
+  if (truncation_named(tokenizing.truncate) == Truncate::windows)
+    refuse(
+        "--truncate windows: is for train, predict and evaluate, which join a row's windows again.\nPass --max-length "
+        "0 to get all the tokens.");
   const TextEncoder encoder(folder, {max_length, truncation_named(tokenizing.truncate), kmer}, std::nullopt,
                             thread_count(options.threads));
   const int32_t pad_id = as_array ? require_pad_id(tokenizing, encoder.tokenizer(), folder) : 0;

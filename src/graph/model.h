@@ -106,6 +106,7 @@ struct Model {
   std::vector<Stage> stages;
   Wire logits{};
   ParameterId word_table{};
+  bool freezes_other_words = false;  // the table trains only the lines that it has, and the others do not even decay
   float init_deviation = 0;
   std::vector<StateKind> optimizer_state;  // what the optimizer keeps for each trained parameter
 

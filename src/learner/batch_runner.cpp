@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -10,218 +9,188 @@
 #include "ranks/ranks.h"
 
 namespace tightfit {
-namespace {
-
-constexpr int32_t kFiller = -1;
-
-}  // namespace
 
 BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& backend, TensorStore& store,
-                         const Architecture& architecture, Pooling pooling, const EmbeddingTable& words,
+                         const Architecture& architecture, const RowReading& reading, const EmbeddingTable& words,
                          const Runner* lender)
     : architecture_(&architecture),
-      pooling_(pooling),
-      words_(&words),
+      joining_(reading.joining),
       ranks_(backend.ranks()),
       first_device_(backend.traits().first_own_device()),
       devices_(backend.traits().own_devices()),
       packer_(batching, backend),
       runner_(std::move(program), backend, store, lender),
-      outputs_(runner_.program().slots[runner_.program().ports.at(Port::logits).index].type.width) {
-  const int64_t tokens = devices_ * runner_.program().capacity.extents.tokens;
+      feed_(runner_, devices_, architecture, reading.pooling, words),
+      joined_(reading.joining, reading.loss, static_cast<size_t>(feed_.outputs())) {
   const int64_t rows = devices_ * runner_.program().capacity.extents.rows;
-  const bool has_outside_lines = runner_.program().ports.contains(Port::outside_lines);
+  parts_.reserve(rows);
   lengths_.reserve(rows);
   own_places_.reserve(rows);
+  first_logits_.reserve(rows + 1);
   uncollected_.reserve(rows);
-  integers_.reserve(std::max(tokens, 2 * rows));
-  // The memory is touched now, so that the process does not grow later.
-  floats_.resize(std::max(has_outside_lines ? tokens * words.width() : tokens, rows * outputs_));
-  keys_.reserve(tokens);
   runner_.run(Phase::load);
   runner_.run(Phase::setup);
 }
 
-void BatchRunner::accumulate(std::span<const Example> rows, Key step_key, double loss_scale) {
+std::optional<double> BatchRunner::accumulate(std::span<const Example> rows, Key step_key, double loss_scale) {
   const double step_weight = weight_of(rows);
-  start(rows);
+  if (joining_ != Joining::none) {
+    joined_.start(rows);
+    cut_into_parts(rows);
+    settle_split_rows(step_key);
+  }
+  cut_into_parts(rows);
+  start_packing();
   Key rounding_key = derive(step_key, "gradients");
   while (const std::optional<MicroBatch> next = packer_.next()) {
-    const Batch batch = own_part(*next, rows);
+    const OwnBatch batch = own_part(*next);
     rounding_key = derive(rounding_key, uint64_t{0});
     runner_.write<Key>(Port::rounding_key, std::array{rounding_key});
-    feed_text(batch);
-    feed_labels(batch, step_weight > 0 ? loss_scale / step_weight : 0);
-    feed_keys(batch, step_key);
-    runner_.run(Phase::batch, batch.extents, packer_.is_done());
+    feed_.feed_text(batch);
+    feed_.feed_keys(batch, step_key);
+    if (joining_ == Joining::none) {
+      feed_.feed_labels(batch, step_weight > 0 ? loss_scale / step_weight : 0);
+      runner_.run(Phase::batch, batch.extents, packer_.is_done());
+      continue;
+    }
+    runner_.run_forward(batch.extents);
+    keep_unsettled_logits(batch);
+    for (const Place& place : batch.places) {
+      if (const size_t row = row_of(parts_[place.row]); !joined_.is_settled(row)) joined_.settle(row);
+    }
+    feed_.feed_gradients(batch, joined_, loss_scale);
+    runner_.run_backward(batch.extents, packer_.is_done());
+  }
+  return joining_ == Joining::none ? std::nullopt : std::optional(joined_.loss());
+}
+
+// A row whose sequences lie in several micro-batches needs all their logits before the first backward pass, so those
+// rows get a forward pass of their own, with the same dropout. Under MPI all rows do, and every rank learns the loss.
+void BatchRunner::settle_split_rows(Key step_key) {
+  constexpr int32_t kUnplaced = -1;
+  constexpr int32_t kSplit = -2;
+  batch_of_row_.assign(rows_.size(), ranks_ != nullptr ? kSplit : kUnplaced);
+  start_packing();
+  for (int32_t number = 0; const std::optional<MicroBatch> next = packer_.next(); ++number) {
+    for (const Place& place : next->places) {
+      int32_t& batch = batch_of_row_[row_of(parts_[place.row])];
+      batch = batch == kUnplaced || batch == number ? number : kSplit;
+    }
+  }
+  std::erase_if(parts_, [&](const RowPart& part) { return batch_of_row_[row_of(part)] != kSplit; });
+  start_packing();
+  while (const std::optional<MicroBatch> next = packer_.next()) {
+    const OwnBatch batch = own_part(*next);
+    feed_.feed_text(batch);
+    feed_.feed_keys(batch, step_key);
+    runner_.run_forward(batch.extents);
+    runner_.skip_backward();
+    keep_unsettled_logits(batch);
+  }
+  if (ranks_ != nullptr) ranks_->channel().all_reduce(joined_.logits());
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    if (batch_of_row_[row] == kSplit) joined_.settle(row);
   }
 }
 
+void BatchRunner::keep_unsettled_logits(const OwnBatch& batch) {
+  const auto is_settled = [&](const Place& place) { return joined_.is_settled(row_of(parts_[place.row])); };
+  // Reading waits for the devices.
+  if (std::ranges::all_of(batch.places, is_settled)) return;
+  feed_.read_logits(batch.extents);
+  for (const Place& place : batch.places)
+    std::ranges::copy(feed_.logits_at(batch.extents, place), joined_.logits_of(parts_[place.row].number).begin());
+}
+
+size_t BatchRunner::logits_of(const Example& row) const {
+  const size_t lines = feed_.scores_tokens()         ? row.words.size()
+                       : joining_ == Joining::rivals ? row.sequence_count()
+                                                     : 1;
+  return lines * static_cast<size_t>(feed_.outputs());
+}
+
 void BatchRunner::predict(std::span<const Example> rows, std::span<float> logits) {
-  if (logits.size() != rows.size() * outputs_)
+  first_logits_.assign(1, 0);
+  for (const Example& row : rows) first_logits_.push_back(first_logits_.back() + logits_of(row));
+  if (logits.size() != first_logits_.back())
     fail("predict: {} rows do not give {} logits.", rows.size(), logits.size());
-  start(rows);
+  cut_into_parts(rows);
+  start_packing();
   uncollected_.clear();
-  // A row is on one rank, and zeros on the others, so a sum gathers them.
+  // A sequence is on one rank, and zeros on the others, so a sum gathers them.
   std::ranges::fill(logits, 0.0F);
   while (const std::optional<MicroBatch> next = packer_.next()) {
-    const Batch batch = own_part(*next, rows);
-    feed_text(batch);
+    const OwnBatch batch = own_part(*next);
+    feed_.feed_text(batch);
     // Collecting waits until now, so that the devices ran the last micro-batch while this one was prepared.
     collect(logits);
     runner_.run(Phase::batch, batch.extents);
     uncollected_.assign(batch.places.begin(), batch.places.end());
-    uncollected_rows_ = batch.extents.rows;
+    uncollected_extents_ = batch.extents;
   }
   collect(logits);
   if (ranks_ != nullptr) ranks_->channel().all_reduce(logits);
+  for (size_t row = 0; joining_ == Joining::rivals && row < rows.size(); ++row) {
+    for (size_t choice = 0; choice < rows[row].sequence_count(); ++choice) {
+      if (rows[row].sequence(choice).length == 0) logits[first_logits_[row] + choice] = kLogitOfNoChoice;
+    }
+  }
 }
 
-BatchRunner::Batch BatchRunner::own_part(const MicroBatch& batch, std::span<const Example> rows) {
+void BatchRunner::collect(std::span<float> logits) {
+  if (uncollected_.empty()) return;
+  feed_.read_logits(uncollected_extents_);
+  const auto width = static_cast<size_t>(feed_.outputs());
+  for (const Place& place : uncollected_) {
+    const RowPart& part = parts_[place.row];
+    const Example& row = *part.row;
+    const std::span<float> out = logits.subspan(first_logits_[row_of(part)]);
+    if (feed_.scores_tokens()) {
+      for (size_t word = part.first_word; word < part.end_word; ++word) {
+        if (row.words[word] == kNoPlace) continue;
+        std::ranges::copy(feed_.logits_at(uncollected_extents_, place, row.words[word] - part.first),
+                          out.subspan(word * width).begin());
+      }
+    } else if (joining_ == Joining::rivals) {
+      // A rival has one logit, so the rows before have as many logits as sequences.
+      logits[part.number] = feed_.logits_at(uncollected_extents_, place).front();
+    } else {
+      const std::span<const float> own = feed_.logits_at(uncollected_extents_, place);
+      for (size_t i = 0; i < width; ++i) out[i] += own[i] / static_cast<float>(row.sequence_count());
+    }
+  }
+}
+
+void BatchRunner::cut_into_parts(std::span<const Example> rows) {
+  rows_ = rows;
+  parts_.clear();
+  uint32_t number = 0;
+  for (const Example& row : rows) {
+    RowPart part{.row = &row};
+    for (size_t index = 0; index < row.sequence_count(); ++index, ++number) {
+      part = {&row, part.first + part.sequence.length, row.sequence(index), number, part.end_word, part.end_word};
+      while (part.end_word < row.words.size() && row.words[part.end_word] < part.first + part.sequence.length)
+        ++part.end_word;
+      if (part.sequence.length > architecture_->length_limit())
+        fail("A row has {} tokens, and the model takes {}.", part.sequence.length, architecture_->length_limit());
+      if (part.sequence.length > 0 || row.ids.empty()) parts_.push_back(part);
+    }
+  }
+}
+
+void BatchRunner::start_packing() {
+  lengths_.clear();
+  for (const RowPart& part : parts_) lengths_.push_back(part.sequence.length);
+  packer_.start(lengths_);
+}
+
+OwnBatch BatchRunner::own_part(const MicroBatch& batch) {
   own_places_.clear();
   for (Place place : batch.places) {
     place.device -= static_cast<int32_t>(first_device_);
     if (place.device >= 0 && place.device < devices_) own_places_.push_back(place);
   }
-  return {{batch.extents, own_places_}, rows};
-}
-
-void BatchRunner::start(std::span<const Example> rows) {
-  lengths_.clear();
-  for (const Example& row : rows) {
-    if (std::ssize(row.ids) > architecture_->length_limit()) {
-      fail("A row has {} tokens, and the model takes {}.", row.ids.size(), architecture_->length_limit());
-    }
-    lengths_.push_back(static_cast<int32_t>(row.ids.size()));
-  }
-  packer_.start(lengths_);
-}
-
-// `fill(row, out)` gives the values of all the row's tokens.
-template <class T, class Fill>
-void BatchRunner::feed_each_token(Port port, const Batch& batch, std::vector<T>& values, int64_t width, T filler,
-                                  Fill fill) {
-  values.assign(devices_ * batch.extents.tokens * width, filler);
-  for (const Place& place : batch.places) {
-    const Example& row = batch.rows[place.row];
-    const int64_t first = place.device * batch.extents.tokens + place.first;
-    fill(row, std::span(values).subspan(first * width, row.ids.size() * width));
-  }
-  runner_.write<T>(port, values);
-}
-
-// `fill(place, out)` gives the values of the row at that place in the batch.
-template <class T, class Fill>
-void BatchRunner::feed_each_row(Port port, const Batch& batch, std::vector<T>& values, int64_t width, T filler,
-                                Fill fill) {
-  values.assign(devices_ * batch.extents.rows * width, filler);
-  for (const Place& place : batch.places) {
-    fill(place, std::span(values).subspan((place.device * batch.extents.rows + place.slot) * width, width));
-  }
-  runner_.write<T>(port, values);
-}
-
-template <class SpanOf>
-void BatchRunner::feed_spans(Port port, const Batch& batch, SpanOf span_of) {
-  integers_.assign(devices_ * batch.extents.rows * 2, 0);
-  for (const Place& place : batch.places) {
-    const int64_t row = place.device * batch.extents.rows + place.slot;
-    std::tie(integers_[2 * row], integers_[2 * row + 1]) = span_of(place);
-  }
-  // A padding row starts where the one before it ends.
-  for (int64_t row = 0; 2 * row < std::ssize(integers_); ++row) {
-    if (row % batch.extents.rows == 0 || integers_[2 * row + 1] > 0) continue;
-    integers_[2 * row] = integers_[2 * row - 2] + integers_[2 * row - 1];
-  }
-  runner_.write<int32_t>(port, integers_);
-}
-
-void BatchRunner::feed_text(const Batch& batch) {
-  using Out = std::span<int32_t>;
-  const bool has_outside_lines = runner_.program().ports.contains(Port::outside_lines);
-  feed_each_token(Port::token_ids, batch, integers_, 1, kFiller, [&](const Example& row, Out out) {
-    std::ranges::transform(row.ids, out.begin(), [&](int32_t id) { return words_->line_of(id); });
-    if (!has_outside_lines && std::ranges::count(out, kFiller) > 0) fail("A row has a word that was planned away.");
-  });
-  feed_each_token(Port::positions, batch, integers_, 1, kFiller,
-                  [&](const Example& row, Out out) { architecture_->positions(row.ids, out); });
-  if (runner_.program().ports.contains(Port::word_factors)) {
-    feed_each_token(Port::word_factors, batch, floats_, 1, 0.0F,
-                    [&](const Example& row, std::span<float> out) { architecture_->word_factors(row.ids, out); });
-  }
-  const bool has_segments = architecture_->token_types() > 1;
-  feed_each_token(Port::token_types, batch, integers_, 1, kFiller, [&](const Example& row, Out out) {
-    for (int32_t i = 0; i < std::ssize(out); ++i) out[i] = has_segments && i >= row.second_segment ? 1 : 0;
-  });
-
-  feed_spans(Port::row_spans, batch, [&](const Place& place) { return std::pair(place.first, lengths_[place.row]); });
-  feed_spans(Port::pooled_spans, batch, [](const Place& place) { return std::pair(place.slot, 1); });
-  const bool pools_last = pooling_ == Pooling::last;
-  feed_each_row(Port::pooled_tokens, batch, integers_, 1, kFiller, [&](const Place& place, Out out) {
-    out[0] = place.first + (pools_last ? lengths_[place.row] - 1 : 0);
-  });
-  if (has_outside_lines) feed_outside_lines(batch);
-  if (runner_.program().ports.contains(Port::masked_tokens)) feed_masks(batch);
-}
-
-// A device's masked tokens lie back to back, before its padding.
-void BatchRunner::feed_masks(const Batch& batch) {
-  const Program& program = runner_.program();
-  const int64_t room = program.slots[program.ports.at(Port::masked_tokens).index].type.height(batch.extents);
-  const auto feed = [&](Port port, const auto& value_of) {
-    integers_.assign(devices_ * room, kFiller);
-    masks_on_device_.assign(devices_, 0);
-    for (const Place& place : batch.places) {
-      for (const MaskedToken& token : batch.rows[place.row].masked) {
-        const int64_t line = masks_on_device_[place.device]++;
-        if (line == room) fail("A batch has more masked tokens than the {} that were planned.", room);
-        integers_[place.device * room + line] = value_of(place, token);
-      }
-    }
-    runner_.write<int32_t>(port, integers_);
-  };
-  feed(Port::masked_tokens, [](const Place& place, const MaskedToken& token) { return place.first + token.place; });
-  feed(Port::masked_rows, [](const Place& place, const MaskedToken& /*token*/) { return place.slot; });
-  feed(Port::masked_words, [](const Place& /*place*/, const MaskedToken& token) { return token.word; });
-}
-
-void BatchRunner::feed_outside_lines(const Batch& batch) {
-  const int64_t width = words_->width();
-  feed_each_token(Port::outside_lines, batch, floats_, width, 0.0F, [&](const Example& row, std::span<float> out) {
-    for (size_t i = 0; i < row.ids.size(); ++i) {
-      if (words_->line_of(row.ids[i]) < 0) words_->read_unseen(row.ids[i], out.subspan(i * width, width));
-    }
-  });
-}
-
-void BatchRunner::feed_labels(const Batch& batch, double weight_factor) {
-  using Out = std::span<float>;
-  feed_each_row(Port::targets, batch, floats_, outputs_, 0.0F,
-                [&](const Place& place, Out out) { write_targets(batch.rows[place.row], out); });
-  feed_each_row(Port::target_weights, batch, floats_, outputs_, 0.0F,
-                [&](const Place& place, Out out) { write_weights(batch.rows[place.row], weight_factor, out); });
-}
-
-void BatchRunner::feed_keys(const Batch& batch, Key step_key) {
-  const Program& program = runner_.program();
-  if (const auto port = program.ports.find(Port::table_keys); port != program.ports.end()) {
-    keys_.resize(program.slots[port->second.index].type.fixed_height);
-    for (uint64_t line = 0; line < keys_.size(); ++line) keys_[line] = derive(derive(step_key, "table"), line);
-    runner_.write<Key>(Port::table_keys, keys_);
-  }
-  feed_each_token(Port::token_keys, batch, keys_, 1, Key{}, [&](const Example& row, std::span<Key> out) {
-    for (uint32_t place = 0; place < out.size(); ++place) out[place] = threefry(step_key, {row.number, place});
-  });
-}
-
-void BatchRunner::collect(std::span<float> logits) {
-  if (uncollected_.empty()) return;
-  floats_.resize(devices_ * uncollected_rows_ * outputs_);
-  runner_.read(Port::logits, floats_);
-  for (const Place& place : uncollected_) {
-    std::copy_n(floats_.begin() + (place.device * uncollected_rows_ + place.slot) * outputs_, outputs_,
-                logits.begin() + place.row * outputs_);
-  }
+  return {{batch.extents, own_places_}, parts_};
 }
 
 }  // namespace tightfit

@@ -12,7 +12,7 @@ EmbeddingTable::EmbeddingTable(const Model& model, const WeightSource& source, s
     : source_(&source),
       parameter_(model.word_table.index),
       width_(model.parameters[parameter_].shape[1]),
-      decays_(model.parameters[parameter_].trained),
+      decays_(model.parameters[parameter_].trained && !model.freezes_other_words),
       vocabulary_(std::move(vocabulary)),
       lines_(static_cast<size_t>(model.parameters[parameter_].shape[0]), -1) {
   for (size_t line = 0; line < vocabulary_.size(); ++line) {

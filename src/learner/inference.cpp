@@ -41,27 +41,28 @@ HostNeeds with_steps(HostNeeds host, const std::optional<Embedding>& embedding, 
 }  // namespace
 
 struct Inference::Parts {
-  Parts(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-        const MemoryBudget& budget, HostNeeds host, const std::optional<Embedding>& embedding)
+  Parts(Backend& backend, const ModelFolder& folder, const InferenceHead& head, DType compute, int64_t max_length,
+        const MemoryBudget& budget, HostNeeds host)
       : architecture(folder.architecture),
-        pooling(embedding ? embedding->pooling : architecture->classifier().pooling),
+        pooling(head.embedding ? head.embedding->pooling : architecture->classifier().pooling),
         job{.compute = compute,
             .workload = {.longest_row = max_length},
             .budget = budget,
-            .host = with_steps(std::move(host), embedding, *architecture)},
-        model(fastest_model(backend, {.outputs = outputs,
+            .host = with_steps(std::move(host), head.embedding, *architecture)},
+        model(fastest_model(backend, {.outputs = head.outputs,
                                       .pooling = pooling,
                                       .compute = activations_for(compute),
                                       .lora = folder.lora(),
                                       .head = architecture->classifier().head,
-                                      .embeds = embedding.has_value()})),
-        source(folder, model, embedding ? WeightInit::headless : WeightInit::trained, 0),
+                                      .embeds = head.embedding.has_value(),
+                                      .scored = head.scored})),
+        source(folder, model, head.embedding ? WeightInit::headless : WeightInit::trained, 0),
         words(model, source, vocabulary) {
     if (Ranks* ranks = backend.ranks()) {
       ranks->require_same("the digest of --model", model_digest(folder, model, &source));
       ranks->require_same(
           "the precision, the outputs or --max-length",
-          std::string(name_of(compute)) + ", " + std::to_string(outputs) + ", " + std::to_string(max_length));
+          std::string(name_of(compute)) + ", " + std::to_string(head.outputs) + ", " + std::to_string(max_length));
       ranks->require_same("--pooling", std::string(name_of(pooling)));
     }
     quantise_products(model, compute);
@@ -76,8 +77,8 @@ struct Inference::Parts {
     rows_per_call = std::max<size_t>(kLeastRowsPerCall, tokens / kTokensPerRowOfACall);
     store.emplace(backend, model, source, words, Storage{.streamed = plan.streamed});
     predictor = std::make_unique<BatchRunner>(std::move(plan.prediction), plan.prediction_batches, backend, *store,
-                                              *architecture, pooling, words);
-    if (has_steps(embedding, *architecture)) steps.emplace(*embedding);
+                                              *architecture, RowReading{pooling, head.joining}, words);
+    if (has_steps(head.embedding, *architecture)) steps.emplace(*head.embedding);
   }
 
   // A device gets the whole embedding table if that leaves room for every block. Otherwise, as on the CPU, the
@@ -111,9 +112,9 @@ struct Inference::Parts {
   size_t rows_per_call = 0;
 };
 
-Inference::Inference(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-                     const MemoryBudget& budget, const HostNeeds& host, const std::optional<Embedding>& embedding)
-    : parts_(std::make_unique<Parts>(backend, folder, outputs, compute, max_length, budget, host, embedding)) {}
+Inference::Inference(Backend& backend, const ModelFolder& folder, const InferenceHead& head, DType compute,
+                     int64_t max_length, const MemoryBudget& budget, const HostNeeds& host)
+    : parts_(std::make_unique<Parts>(backend, folder, head, compute, max_length, budget, host)) {}
 
 Inference::~Inference() = default;
 

@@ -7,21 +7,29 @@
 #include <span>
 
 #include "data/tokens/example.h"
+#include "learner/joined_loss.h"
 #include "model_files/embedding.h"
 #include "model_files/model_folder.h"
 #include "plan/plan.h"
 
 namespace tightfit {
 
-// It loads a sequence classifier once, and is then called on any number of batches. Under MPI, every rank makes the
+// Says what a trained model is to compute.
+struct InferenceHead {
+  int64_t outputs = 1;
+  Scored scored = Scored::rows;
+  Joining joining = Joining::none;
+  std::optional<Embedding> embedding;  // which is returned in place of logits
+};
+
+// It loads a classifier once, and is then called on any number of batches. Under MPI, every rank makes the
 // same calls.
 class Inference {
  public:
-  // Refuses a model that has no trained head of `outputs` logits. No row may be longer than `max_length`. Given an
-  // `embedding`, it returns that in place of logits. Throws `DoesNotFit` before it loads a weight.
-  Inference(Backend& backend, const ModelFolder& folder, int64_t outputs, DType compute, int64_t max_length,
-            const MemoryBudget& budget = {}, const HostNeeds& host = {},
-            const std::optional<Embedding>& embedding = {});
+  // Refuses a model that has no such trained head. No sequence may be longer than `max_length`.
+  // Throws `DoesNotFit` before it loads a weight.
+  Inference(Backend& backend, const ModelFolder& folder, const InferenceHead& head, DType compute, int64_t max_length,
+            const MemoryBudget& budget = {}, const HostNeeds& host = {});
   Inference(const Inference&) = delete;
   Inference& operator=(const Inference&) = delete;
   ~Inference();
@@ -30,7 +38,7 @@ class Inference {
   size_t planned_device_bytes() const;
   // A call should bring this many rows, to keep the devices busy.
   size_t rows_per_call() const;
-  // Fills `logits` with `outputs` values for each row.
+  // Fills `logits` with each row's values.
   void predict(std::span<const Example> rows, std::span<float> logits);
 
  private:

@@ -44,10 +44,11 @@ struct Learner::Parts {
     if (optimizer_step) return;
     // Planning leaves freed pages behind.
     release_free_memory();
+    const RowReading reading = {options.pooling, options.joining, options.loss};
     trainer = std::make_unique<BatchRunner>(plan.training, plan.training_batches, *backend, *store, *architecture,
-                                            options.pooling, words);
+                                            reading, words);
     predictor = std::make_unique<BatchRunner>(plan.prediction, plan.prediction_batches, *backend, *store, *architecture,
-                                              options.pooling, words, &trainer->runner());
+                                              reading, words, &trainer->runner());
     store->load_for_training();
     optimizer_step = std::make_unique<OptimizerStep>(*trainer, *backend, words, options);
     first_memory = optimizer_step->memory();
@@ -71,8 +72,11 @@ struct Learner::Parts {
   }
 
   ModelFiles model_files() const {
-    return architecture->files(
-        {.pooling = options.pooling, .head = options.head, .dropout = options.dropout, .mask_rate = options.mask_rate});
+    return architecture->files({.pooling = options.pooling,
+                                .head = options.head,
+                                .dropout = options.dropout,
+                                .mask_rate = options.mask_rate,
+                                .scored = options.scored});
   }
 
   void write_config(const Path& file, const Json::Object& entries, DType dtype) const {
@@ -117,6 +121,10 @@ const Plan& Learner::plan() const { return parts_->plan; }
 
 bool Learner::has_own_code() const { return !parts_->model_files().code.empty(); }
 
+bool Learner::has_choice_head() const {
+  return parts_->model_files().config["architectures"].dump().ends_with("ForMultipleChoice\"]");
+}
+
 void Learner::load() { parts_->load(); }
 
 void Learner::follow(const std::function<ModelFolder(int32_t)>& source_of) {
@@ -132,7 +140,9 @@ void Learner::follow(const std::function<ModelFolder(int32_t)>& source_of) {
                         [&](const command::FinishStep& /*command*/) { finish_step(); },
                         [&](const command::Predict& /*command*/) {
                           const std::span<const Example> rows = parts.sent_rows.receive(*parts.ranks);
-                          floats.resize(rows.size() * parts.options.outputs);
+                          size_t count = 0;
+                          for (const Example& row : rows) count += parts.predictor->logits_of(row);
+                          floats.resize(count);
                           predict(rows, floats);
                         },
                         [&](const command::Restart& next) {
@@ -252,7 +262,8 @@ void Learner::save(const Path& folder, const Json::Object& config_entries, DType
 
 void Learner::save_adapter(const Path& folder, const Json::Object& config_entries, const AdapterBase& base) {
   const std::vector<Parameter> saved = export_adapter(folder / kAdapterWeights, parts_->weights());
-  write_file(folder / kAdapterConfig, adapter_config(saved, parts_->options.lora, base).dump(2) + "\n");
+  write_file(folder / kAdapterConfig,
+             adapter_config(saved, parts_->options.lora, base, parts_->model_files().config).dump(2) + "\n");
   parts_->write_config(folder / kClassifierConfig, config_entries, DType::f32);
 }
 

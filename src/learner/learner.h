@@ -27,6 +27,8 @@ class Learner {
 
   // Whether the export needs model code of its own, because no class of Transformers computes this classifier.
   bool has_own_code() const;
+  // Whether it is exported as Transformers' class for multiple choice.
+  bool has_choice_head() const;
   void load();
   // Joins in what rank 0 does, until that calls `dismiss`.
   void follow(const std::function<ModelFolder(int32_t fold)>& source_of);
@@ -45,7 +47,7 @@ class Learner {
 
   // Returns the profile of the steps so far, or null unless the options ask for one.
   const Profile* profile() const;
-  // Fills `logits` with `outputs` values for each row, in the labels' own unit. Any number of rows may be given.
+  // Fills `logits` with each row's values, in the labels' own unit. Any number of rows may be given.
   void predict(std::span<const Example> rows, std::span<float> logits);
   // Forgets all training, and starts from `folder`, which has the first one's architecture. Nothing is allocated or
   // compiled anew. The other ranks find their own copies of the folder by `fold`.

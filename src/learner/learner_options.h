@@ -9,6 +9,7 @@
 
 #include "data/tokens/example.h"
 #include "graph/ops/loss.h"
+#include "learner/joined_loss.h"
 #include "model_files/weight_source.h"
 #include "models/architecture.h"
 #include "optim/adamw.h"
@@ -20,7 +21,9 @@ namespace tightfit {
 inline constexpr std::string_view kStepItem = "the rows of a step";
 
 struct LearnerOptions {
-  int64_t outputs = 1;  // logits a row
+  int64_t outputs = 1;  // logits for each sequence, or for each token
+  Scored scored = Scored::rows;
+  Joining joining = Joining::none;
   Pooling pooling = Pooling::first;
   Head head;
   DropoutRates dropout;
@@ -41,7 +44,9 @@ struct LearnerOptions {
   // The sorted ids that occur in the training rows. Only their embeddings get state. Empty means all, unless they are
   // frozen.
   std::vector<int32_t> vocabulary;
-  Workload workload;
+  std::vector<int32_t> new_tokens;    // sorted; their embeddings are trained even if all the others are frozen
+  Workload workload;                  // whose rows are sequences
+  int64_t sequences_per_example = 1;  // in the largest step; --batch-size counts examples
   Recipe recipe;
   MemoryBudget budget;
   HostNeeds host;

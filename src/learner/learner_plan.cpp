@@ -18,14 +18,19 @@
 namespace tightfit {
 namespace {
 
+bool trains_only_new_tokens(const LearnerOptions& options) {
+  return (options.lora || options.frozen_layers) && !options.new_tokens.empty();
+}
+
 Plan plan_without_checks(Backend& backend, const Architecture& architecture, LearnerOptions options,
                          Plan (*make)(const Job&, Backend&) = make_plan) {
   options = with_vocabulary(std::move(options), architecture, backend.traits());
   const Model training = model_of(architecture, options, true);
   const Model prediction = model_of(architecture, options, false);
   options.recipe.spills = !options.spill_folder.empty();
-  return make({&training, &prediction, options.loss, options.optimizer, options.compute, options.workload,
-               options.recipe, options.budget, options.host, options.precedent},
+  const LossKind loss = options.joining == Joining::none ? options.loss : LossKind::given;
+  return make({&training, &prediction, loss, options.optimizer, options.compute, options.workload, options.recipe,
+               options.budget, options.host, options.precedent},
               backend);
 }
 
@@ -76,10 +81,11 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
     const size_t bytes = needs([](LearnerOptions& changed) { changed.compute = DType::f32; });
     if (bytes <= allowed) found.push_back({"--precision f32", bytes});
   }
-  for (int64_t rows = options.workload.step_rows / 2; on_host && rows > 0; rows /= 2) {
+  const int64_t sequences_per_example = options.sequences_per_example;
+  for (int64_t rows = options.workload.step_rows / 2; on_host && rows >= sequences_per_example; rows /= 2) {
     const size_t bytes = needs([&](LearnerOptions& changed) { shrink_steps(changed, rows); });
     if (bytes > allowed) continue;
-    found.push_back({fmt::format("--batch-size {}", rows), bytes});
+    found.push_back({fmt::format("--batch-size {}", rows / sequences_per_example), bytes});
     break;
   }
   // Random weights that are frozen are of no use.
@@ -106,7 +112,9 @@ LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& archi
   if (options.optimizer.algorithm->two_passes && !frozen) options.vocabulary.clear();
   // Frozen embeddings come from the file with each batch, unless that would keep an accelerator waiting.
   // A masked language model's head reads the whole embedding table.
-  if (frozen && !traits.asynchronous && !options.mask_rate) {
+  if (trains_only_new_tokens(options)) {
+    options.vocabulary = options.new_tokens;
+  } else if (frozen && !traits.asynchronous && !options.mask_rate) {
     options.vocabulary.clear();
   } else if (options.vocabulary.empty() || options.mask_rate) {
     options.vocabulary.resize(architecture.vocabulary_size());
@@ -116,12 +124,14 @@ LearnerOptions with_vocabulary(LearnerOptions options, const Architecture& archi
 }
 
 Model model_of(const Architecture& architecture, const LearnerOptions& options, bool for_training) {
-  Model model =
-      architecture.build({options.outputs, options.pooling, activations_for(options.compute), for_training,
-                          options.vocabulary, options.lora, options.head, options.dropout, options.mask_rate});
+  Model model = architecture.build({options.outputs, options.pooling, activations_for(options.compute), for_training,
+                                    options.vocabulary, options.lora, options.head, options.dropout, options.mask_rate,
+                                    false, options.scored, trains_only_new_tokens(options)});
   quantise_products(model, options.compute);
   if (options.frozen_layers) freeze(model, 1 + *options.frozen_layers);
   if (options.lora) freeze_pretrained(model);
+  model.freezes_other_words = trains_only_new_tokens(options);
+  model.parameters[model.word_table.index].trained |= model.freezes_other_words;
   narrow_frozen(model);
   if (options.state == DType::bf16) narrow_state(model);
   model.optimizer_state = options.optimizer.algorithm->state;

@@ -82,7 +82,7 @@ double OptimizerStep::rate_of(const Step& step, size_t line) const {
 void OptimizerStep::accumulate(const Step& step) {
   set(batches_->runner(), Port::loss, 0);
   accumulated_scale_ = memory_.loss_scale;
-  batches_->accumulate(step.rows, key_of(step), accumulated_scale_);
+  accumulated_loss_ = batches_->accumulate(step.rows, key_of(step), accumulated_scale_);
 }
 
 void OptimizerStep::update(const Step& step) {
@@ -99,6 +99,7 @@ void OptimizerStep::update(const Step& step) {
   runner.exchange(Port::squared_norm, squared_norm_);
   running_ = step;
   running_scale_ = accumulated_scale_;
+  running_loss_ = accumulated_loss_;
 }
 
 // An update whose norm is not finite only zeroes the gradients.
@@ -108,7 +109,8 @@ void OptimizerStep::discard_gradients() {
 }
 
 StepResult OptimizerStep::read_result() const {
-  return {value_of(*loss_) / running_scale_, std::sqrt(value_of(*squared_norm_)) / running_scale_, running_scale_};
+  return {running_loss_ ? *running_loss_ : value_of(*loss_) / running_scale_,
+          std::sqrt(value_of(*squared_norm_)) / running_scale_, running_scale_};
 }
 
 // No scale mends a loss that is not finite.

@@ -59,6 +59,9 @@ class OptimizerStep {
   // These are the loss scales of the gradients being added up, and of the running step.
   double accumulated_scale_ = 1;
   double running_scale_ = 1;
+  // These are the losses of the same two steps, if the host has computed them.
+  std::optional<double> accumulated_loss_;
+  std::optional<double> running_loss_;
   // These hold the running step's results, swapped out of their ports.
   std::unique_ptr<Buffer> loss_;
   std::unique_ptr<Buffer> squared_norm_;

@@ -35,10 +35,11 @@ void SentRows::send(Ranks& ranks, std::span<const Example> rows) {
   ids_.clear();
   floats_.clear();
   masked_.clear();
+  sequences_.clear();
   for (const Example& row : rows) {
     headings_.push_back({row.second_segment, row.number, row.weight, append(row.ids, ids_),
-                         append(row.targets, floats_), append(row.target_weights, floats_),
-                         append(row.masked, masked_)});
+                         append(row.targets, floats_), append(row.target_weights, floats_), append(row.masked, masked_),
+                         append(row.sequences, sequences_), append(row.words, ids_)});
   }
   pass(ranks);
 }
@@ -48,10 +49,12 @@ std::span<const Example> SentRows::receive(Ranks& ranks) {
   std::span<const int32_t> ids = ids_;
   std::span<const float> floats = floats_;
   std::span<const MaskedToken> masked = masked_;
+  std::span<const Sequence> sequences = sequences_;
   rows_.clear();
   for (const Heading& row : headings_) {
     rows_.push_back({take(ids, row.ids), row.second_segment, row.number, take(floats, row.targets), row.weight,
-                     take(floats, row.target_weights), take(masked, row.masked)});
+                     take(floats, row.target_weights), take(masked, row.masked), take(sequences, row.sequences),
+                     take(ids, row.words)});
   }
   return rows_;
 }
@@ -61,6 +64,7 @@ void SentRows::pass(Ranks& ranks) {
   ranks.broadcast_all(ids_);
   ranks.broadcast_all(floats_);
   ranks.broadcast_all(masked_);
+  ranks.broadcast_all(sequences_);
 }
 
 }  // namespace tightfit

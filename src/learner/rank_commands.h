@@ -70,6 +70,8 @@ class SentRows {
     uint32_t targets;
     uint32_t target_weights;
     uint32_t masked;
+    uint32_t sequences;
+    uint32_t words;
   };
 
   void pass(Ranks& ranks);
@@ -78,6 +80,7 @@ class SentRows {
   std::vector<int32_t> ids_;
   std::vector<float> floats_;
   std::vector<MaskedToken> masked_;
+  std::vector<Sequence> sequences_;
   std::vector<Example> rows_;
 };
 

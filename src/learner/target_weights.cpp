@@ -6,21 +6,20 @@
 #include "base/error.h"
 
 namespace tightfit {
-namespace {
 
 double target_weight(const Example& row, size_t target) {
   if (std::isnan(row.targets[target])) return 0;
   return double{row.weight} * (row.target_weights.empty() ? 1 : row.target_weights[target]);
 }
 
-}  // namespace
-
 double weight_of(std::span<const Example> step) {
   double total = 0;
   for (const Example& row : step) {
     double sum = 0;
     for (size_t target = 0; target < row.targets.size(); ++target) sum += target_weight(row, target);
-    total += sum / static_cast<double>(row.targets.size());
+    if (sum > 0)
+      total +=
+          sum * static_cast<double>(std::max<size_t>(row.words.size(), 1)) / static_cast<double>(row.targets.size());
   }
   return total;
 }

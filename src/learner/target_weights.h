@@ -7,8 +7,12 @@
 
 namespace tightfit {
 
-// Returns what the step's loss is divided by: the sum over its rows of their targets' mean weight.
+// Returns what the step's loss is divided by: the sum over its rows, or over a tagger's words, of their
+// targets' mean weight.
 double weight_of(std::span<const Example> step);
+
+// Returns how much one of a row's targets counts.
+double target_weight(const Example& row, size_t target);
 
 // These write a row's inputs to the loss, which are all finite.
 void write_targets(const Example& row, std::span<float> out);

@@ -145,7 +145,7 @@ std::vector<Parameter> export_adapter(const Path& file, const CurrentWeights& we
   const Selection selection(
       *weights.model, kAdapterPrefix,
       [&](const Parameter& parameter, size_t index) {
-        return parameter.origin != Origin::pretrained || weights.source->comes_from_adapter(index);
+        return parameter.origin != Origin::pretrained || weights.source->differs_from_base(index);
       },
       weights.two_logits);
   SafetensorsWriter writer(file, selection.headings);

@@ -15,6 +15,7 @@ int rank_of(const FoldStatus& fold) { return (fold.finished ? 2 : 0) + (fold.col
 }  // namespace
 
 void Blend::add(Outputs logits) {
+  if (logits.file) return on_disk_.push_back(std::move(logits));
   if (++models_ == 1) {
     first_ = std::move(logits);
     return;
@@ -35,7 +36,24 @@ void Blend::accumulate(std::span<const float> logits) {
   }
 }
 
+Outputs Blend::mean_on_disk() const {
+  if (on_disk_.size() == 1) return on_disk_.front();
+  Outputs mean = Outputs::on_disk();
+  for (size_t row = 0; row < on_disk_.front().rows(); ++row) {
+    Blend blend(activation_, outputs_);
+    for (const Outputs& model : on_disk_) {
+      Outputs own;
+      own.append(model.row(row));
+      model.last_read = std::vector<float>();
+      blend.add(std::move(own));
+    }
+    mean.append(blend.take());
+  }
+  return mean;
+}
+
 Outputs Blend::take() {
+  if (!on_disk_.empty()) return mean_on_disk();
   if (models_ <= 1) return std::move(first_);
   std::vector<float> logits(sums_.size());
   for (size_t i = 0; i < logits.size(); ++i) {

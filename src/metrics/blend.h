@@ -25,11 +25,13 @@ class Blend {
 
  private:
   void accumulate(std::span<const float> logits);
+  Outputs mean_on_disk() const;
 
   OutputActivation activation_;
   size_t outputs_;
   size_t models_ = 0;
-  Outputs first_;  // its values are released when a second model comes
+  Outputs first_;                 // its values are released when a second model comes
+  std::vector<Outputs> on_disk_;  // these are averaged a row at a time
   std::vector<double> sums_;
   std::vector<double> complements_;  // sums of 1 - p under a sigmoid, which would round to 0 for a p near 1
 };

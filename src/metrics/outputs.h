@@ -1,8 +1,10 @@
 // Holds a model's outputs for some rows. A row may have any number of values, such as logits for each token.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
+#include "base/scratch_file.h"
 
 namespace tightfit {
 
@@ -35,10 +37,21 @@ class RowStarts {
 struct Outputs {
   RowStarts starts;
   std::vector<float> values = std::vector<float>(starts.total());  // the rows' values, back to back
+  // If this is set, the values lie in it, and `values` is empty. Rows can then only be appended, and read one at a
+  // time.
+  std::shared_ptr<ScratchFile> file;
+  mutable std::vector<float> last_read;
+
+  static Outputs on_disk() { return {.file = std::make_shared<ScratchFile>()}; }
 
   size_t rows() const { return starts.rows(); }
+  // A row on disk is valid until the next call.
   std::span<const float> row(size_t number) const {
-    return std::span(values).subspan(starts[number], starts[number + 1] - starts[number]);
+    const size_t length = starts[number + 1] - starts[number];
+    if (!file) return std::span(values).subspan(starts[number], length);
+    last_read.resize(length);
+    file->read_at(starts[number] * sizeof(float), std::as_writable_bytes(std::span(last_read)));
+    return last_read;
   }
   // Returns the values of the rows from `first` up to, and not including, `end`.
   std::span<float> of_rows(size_t first, size_t end) {
@@ -47,6 +60,7 @@ struct Outputs {
 
   void append(std::span<const float> row) {
     starts.add_row(row.size());
+    if (file) return file->append(std::as_bytes(row));
     values.insert(values.end(), row.begin(), row.end());
   }
   void append(const Outputs& more) {

@@ -32,6 +32,12 @@ constexpr const char* kPickledWeights = "adapter_model.bin";
 
 std::string without_last_part(const std::string& name) { return name.substr(0, name.rfind('.')); }
 
+Json task_type_of(const Json& config) {
+  const std::string classes = config["architectures"].dump();
+  if (classes.find("ForMultipleChoice") != std::string::npos) return {};
+  return classes.find("ForTokenClassification") != std::string::npos ? "TOKEN_CLS" : "SEQ_CLS";
+}
+
 // PEFT matches the ends of layers' names, so one entry serves every block.
 std::string name_within_block(const std::string& layer) {
   const size_t number = layer.find_first_of("0123456789");
@@ -71,7 +77,7 @@ Adapter::Adapter(const Path& folder) : path(folder) {
   }
 }
 
-Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBase& base) {
+Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBase& base, const Json& config) {
   std::set<std::string> targets;
   std::set<std::string> whole;
   for (const Parameter& parameter : saved) {
@@ -85,7 +91,7 @@ Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBa
   }
   return Json::Object{
       {"peft_type", "LORA"},
-      {"task_type", "SEQ_CLS"},
+      {"task_type", task_type_of(config)},
       {"base_model_name_or_path", base.name},
       {"revision", base.revision.empty() ? Json() : Json(base.revision)},
       {"r", lora.rank},

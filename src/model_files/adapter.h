@@ -40,7 +40,7 @@ struct AdapterBase {
   std::string revision;
 };
 
-// Makes the `adapter_config.json` of an adapter that holds these parameters.
-Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBase& base);
+// Makes the `adapter_config.json` of an adapter that holds these parameters, for a model that has `config`.
+Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBase& base, const Json& config);
 
 }  // namespace tightfit

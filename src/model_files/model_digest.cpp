@@ -55,7 +55,7 @@ std::string base_digest(const Model& model, const WeightSource& source) {
   std::map<std::string, size_t> by_name;
   for (size_t index = 0; index < model.parameters.size(); ++index) {
     const Parameter& parameter = model.parameters[index];
-    if (parameter.origin == Origin::pretrained && !source.comes_from_adapter(index))
+    if (parameter.origin == Origin::pretrained && !source.differs_from_base(index))
       by_name.emplace(parameter.name, index);
   }
   Digest digest;

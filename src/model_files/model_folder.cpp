@@ -46,6 +46,9 @@ JsonFields with_own_head(const JsonFields& base, const JsonFields& own) {
     edited.erase(key);
     if (own.has(key)) edited.set(key, own.json()[key]);
   }
+  // PEFT has no task type for multiple choice.
+  if (own.json()["architectures"].dump().ends_with("ForMultipleChoice\"]"))
+    edited.set("architectures", own.json()["architectures"]);
   return {edited, base.place()};
 }
 
@@ -89,9 +92,20 @@ ModelFolder::ModelFolder(const Path& folder, const Path& base)
       path(transformer_folder_in(adapter ? base_of(*adapter, base) : folder)),
       named(folder),
       config(adapter ? classifier_config(*adapter, path) : read_config(path)),
-      architecture(read_architecture(config)) {
+      architecture(read_architecture(config)),
+      stored_vocabulary_size(architecture->vocabulary_size()) {
   if (!adapter && !base.empty())
     refuse("--base-model: {} is a whole model, not an adapter.\nLeave it out.", folder.string());
+}
+
+void ModelFolder::add_tokens(std::vector<NewToken> tokens) {
+  if (tokens.empty()) return;
+  Json edited = config.json();
+  edited.set("vocab_size",
+             std::max<int64_t>(stored_vocabulary_size, std::ranges::max(tokens, {}, &NewToken::id).id + 1));
+  config = {edited, config.place()};
+  architecture = read_architecture(config);
+  new_tokens = std::move(tokens);
 }
 
 std::vector<int64_t> ModelFolder::end_tokens() const {

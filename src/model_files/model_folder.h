@@ -8,6 +8,7 @@
 #include "data/tokens/text_encoder.h"
 #include "model_files/adapter.h"
 #include "models/architecture.h"
+#include "text/new_tokens.h"
 
 namespace tightfit {
 
@@ -15,6 +16,9 @@ namespace tightfit {
 struct ModelFolder {
   // The folder may be an adapter's. `base` then replaces the model that it names.
   explicit ModelFolder(const Path& folder, const Path& base = {});
+
+  // Grows the vocabulary where it lacks room for these tokens.
+  void add_tokens(std::vector<NewToken> tokens);
 
   // Returns the config's "eos_token_id", which may be several.
   std::vector<int64_t> end_tokens() const;
@@ -27,6 +31,8 @@ struct ModelFolder {
   Path named;  // the folder that was opened, of which `path` may be a part
   JsonFields config;
   std::shared_ptr<const Architecture> architecture;
+  int64_t stored_vocabulary_size;  // in the weight files
+  std::vector<NewToken> new_tokens;
 };
 
 }  // namespace tightfit

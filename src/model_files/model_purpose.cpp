@@ -1,29 +1,39 @@
 #include "model_files/model_purpose.h"
 
 #include <algorithm>
+#include <string>
+#include <vector>
 
 #include "base/error.h"
 
 namespace tightfit {
 
-std::string_view other_purpose_of(const ModelFolder& folder) {
+std::optional<Scored> scored_by(const ModelFolder& folder) {
   const std::string task = folder.adapter ? folder.adapter->task_type : "";
-  if (task == "SEQ_CLS") return "";
+  if (task == "SEQ_CLS") return Scored::rows;
   const std::vector<std::string> classes = folder.config.strings("architectures");
   const auto has_class = [&](std::string_view part) {
     return std::ranges::any_of(classes, [&](const std::string& name) { return name.find(part) != std::string::npos; });
   };
-  if (task == "TOKEN_CLS" || has_class("ForTokenClassification")) return "a token classifier";
-  return task == "QUESTION_ANS" || has_class("ForQuestionAnswering") ? "a question-answering model" : "";
+  if (task == "TOKEN_CLS" || has_class("ForTokenClassification")) return Scored::tokens;
+  if (task == "QUESTION_ANS" || has_class("ForQuestionAnswering")) return std::nullopt;
+  return has_class("ForMultipleChoice") ? Scored::choices : Scored::rows;
 }
 
-void require_classifier_of_rows(const ModelFolder& folder) {
-  const std::string_view purpose = other_purpose_of(folder);
+std::string_view other_purpose_of(const ModelFolder& folder, Scored wanted) {
+  const std::optional<Scored> own = scored_by(folder);
+  if (!own) return "a question-answering model";
+  if ((own == Scored::tokens) == (wanted == Scored::tokens)) return "";
+  return own == Scored::tokens ? "a token classifier" : "not a token classifier";
+}
+
+void require_purpose(const ModelFolder& folder, Scored wanted) {
+  const std::string_view purpose = other_purpose_of(folder, wanted);
   if (purpose.empty()) return;
-  refuse(
-      "{}: is {}, which scores each token and not a whole row.\nUse a sequence classifier, or train one from this "
-      "model with `tightfit train`.",
-      (folder.adapter ? folder.adapter->path : folder.path).string(), purpose);
+  refuse("{}: is {}{}.\nUse a {} classifier, or train one from this model with `tightfit train`.",
+         (folder.adapter ? folder.adapter->path : folder.path).string(), purpose,
+         wanted == Scored::tokens ? "" : ", which scores each token and not a whole row",
+         wanted == Scored::tokens ? "token" : "sequence");
 }
 
 }  // namespace tightfit

@@ -7,8 +7,10 @@
 #include <map>
 #include <utility>
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/wording.h"
+#include "io/safetensors_writer.h"
 #include "model_files/model_digest.h"
 #include "model_files/model_purpose.h"
 #include "models/heads.h"
@@ -20,6 +22,12 @@ bool has_two_classes(const ModelFolder& folder, const StoredTensor& layer) {
   const auto* names = folder.config.json()["id2label"].get_if<Json::Object>();
   const int64_t count = names != nullptr ? std::ssize(*names) : folder.config.integer("num_labels", 2);
   return count == 2 && !layer.shape.empty() && layer.shape[0] == 2;
+}
+
+// The word table in the files lacks the rows that --add-tokens has added.
+std::vector<int64_t> stored_shape(const ModelFolder& folder, const Parameter& parameter) {
+  if (parameter.name != folder.architecture->word_table_name()) return parameter.shape;
+  return {folder.stored_vocabulary_size, parameter.shape[1]};
 }
 
 void refuse_further_layers(const ModelFolder& folder, const WeightFiles& files) {
@@ -38,13 +46,15 @@ WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Weight
     : files_(start == WeightInit::random ? nullptr : std::make_unique<WeightFiles>(folder.path)),
       adapter_(files_ && folder.adapter ? folder.adapter->files : nullptr),
       outputs_(std::move(outputs)) {
-  if (start == WeightInit::trained) require_classifier_of_rows(folder);
+  const bool scores_tokens = model.wires[model.logits.index].extent == Extent::tokens;
+  if (start == WeightInit::trained) require_purpose(folder, scores_tokens ? Scored::tokens : Scored::rows);
   if (files_) refuse_further_layers(folder, *files_);
   const Key key = stream_key(seed, "init");
   for (const Parameter& parameter : model.parameters) {
     entries_.push_back({parameter, files_ ? locate(folder, parameter, start) : Stored{}, derive(key, parameter.name),
                         folder.architecture->init_deviation(parameter.name, model.init_deviation)});
   }
+  if (!folder.new_tokens.empty()) start_new_tokens(folder, entries_[model.word_table.index]);
   if (!adapter_) return;
   for (Entry& entry : entries_) {
     if (entry.parameter.origin == Origin::head ||
@@ -53,6 +63,26 @@ WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Weight
   }
   refuse_unused_adapter_tensors(start);
   if (start == WeightInit::trained || start == WeightInit::headless) require_own_base(folder, model, *this);
+}
+
+// A new token starts at the mean of its old pieces. One that had none, such as a newline, starts as an average token.
+void WeightSource::start_new_tokens(const ModelFolder& folder, Entry& table) {
+  constexpr int64_t kTokensOfAnAverage = 4096;
+  const int64_t width = table.parameter.shape[1];
+  const int64_t stored = folder.stored_vocabulary_size;
+  std::vector<float> piece_row(width);
+  std::map<int64_t, std::vector<float>> rows;
+  for (const NewToken& token : folder.new_tokens) {
+    std::vector<int32_t> pieces = token.pieces;
+    for (int64_t id = 0; token.pieces.empty() && id < stored; id += divide_up(stored, kTokensOfAnAverage))
+      pieces.push_back(static_cast<int32_t>(id));
+    std::vector<float>& row = rows[token.id] = std::vector<float>(width);
+    for (const int32_t piece : pieces) {
+      read_stored(table, piece * width, piece_row);
+      for (int64_t i = 0; i < width; ++i) row[i] += piece_row[i] / static_cast<float>(pieces.size());
+    }
+  }
+  table.new_rows = std::move(rows);
 }
 
 // An adapter may have been made for a layer that we train whole, such as BERT's pooler.
@@ -119,8 +149,8 @@ WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Param
       // A binary model is stored with a logit for each class, as Transformers has it.
       if (parameter.origin == Origin::output && !trains && parameter.shape[0] == 1 && has_two_classes(folder, *stored))
         outputs_ = {{.row = 1, .minus_row = 0}};
-      const bool fits =
-          parameter.origin == Origin::output ? takes_output(*stored, parameter) : stored->shape == parameter.shape;
+      const bool fits = parameter.origin == Origin::output ? takes_output(*stored, parameter)
+                                                           : stored->shape == stored_shape(folder, parameter);
       if (parameter.origin == Origin::output && may_be_new && !fits) return {};
       if (!fits) {
         refuse("{}: tensor \"{}\" has the shape {}, and {} implies {}.\nUse the config that belongs to these weights.",
@@ -147,8 +177,9 @@ bool WeightSource::has_trained_output() const {
   });
 }
 
-bool WeightSource::comes_from_adapter(size_t parameter) const {
-  return adapter_ && entries_.at(parameter).stored.files == adapter_.get();
+bool WeightSource::differs_from_base(size_t parameter) const {
+  const Entry& entry = entries_.at(parameter);
+  return (adapter_ && entry.stored.files == adapter_.get()) || !entry.new_rows.empty();
 }
 
 DType WeightSource::stored_dtype() const {
@@ -182,8 +213,18 @@ void WeightSource::read_new(const Entry& entry, int64_t first, std::span<float> 
 }
 
 void WeightSource::read_stored(const Entry& entry, int64_t first, std::span<float> out) const {
-  entry.stored.tensor != nullptr ? entry.stored.files->read(*entry.stored.tensor, first, out)
-                                 : read_new(entry, first, out);
+  const StoredTensor* tensor = entry.stored.tensor;
+  const int64_t stored = tensor != nullptr ? TensorHeading{"", tensor->shape}.elements() : 0;
+  const auto in_file = static_cast<size_t>(std::clamp<int64_t>(stored - first, 0, std::ssize(out)));
+  if (in_file > 0) entry.stored.files->read(*tensor, first, out.first(in_file));
+  if (in_file < out.size()) read_new(entry, first + static_cast<int64_t>(in_file), out.subspan(in_file));
+  const int64_t width = entry.parameter.type.width;
+  const int64_t end = first + std::ssize(out);
+  for (auto row = entry.new_rows.lower_bound(first / width); row != entry.new_rows.end() && row->first * width < end;
+       ++row) {
+    for (int64_t at = std::max(first, row->first * width); at < std::min(end, (row->first + 1) * width); ++at)
+      out[at - first] = row->second[at % width];
+  }
   if (entry.merged) entry.merged->add_to(first, out);
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include <map>
 #include "base/random.h"
 #include "graph/model.h"
 #include "io/weight_files.h"
@@ -37,7 +38,8 @@ class WeightSource {
   int64_t stored_outputs() const { return stored_outputs_; }
   const OutputStart& outputs() const { return outputs_; }
   bool is_stored(size_t parameter) const { return entries_.at(parameter).stored.tensor != nullptr; }
-  bool comes_from_adapter(size_t parameter) const;
+  // Whether the parameter comes from an adapter's file, or has rows for new tokens.
+  bool differs_from_base(size_t parameter) const;
   // Returns the type in which the files hold most of the weights.
   DType stored_dtype() const;
   // Reads elements `first`, `first + 1`, ... of the parameter, in the shape that the model's files give it.
@@ -53,12 +55,14 @@ class WeightSource {
     Stored stored;  // nulls for a random one
     Key key;
     float deviation;
-    std::optional<LowRankUpdate> merged;  // an adapter's update, for a layer that is trained whole
+    std::optional<LowRankUpdate> merged;             // an adapter's update, for a layer that is trained whole
+    std::map<int64_t, std::vector<float>> new_rows;  // of the word table, by token id
   };
 
   static void read_new(const Entry& entry, int64_t first, std::span<float> out);
   void read_stored(const Entry& entry, int64_t first, std::span<float> out) const;
   void read_output(const Entry& entry, int64_t first, std::span<float> out) const;
+  void start_new_tokens(const ModelFolder& folder, Entry& table);
   bool takes_output(const StoredTensor& stored, const Parameter& parameter);
   Stored locate(const ModelFolder& folder, const Parameter& parameter, WeightInit start);
   std::optional<LowRankUpdate> read_update(const ModelFolder& folder, const Entry& entry);

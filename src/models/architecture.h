@@ -34,6 +34,11 @@ struct ModelOptions {
   DropoutRates dropout;
   std::optional<double> mask_rate;  // makes it a masked language model, whose word table is whole
   bool embeds = false;              // it ends after the pooling, with no head
+  Scored scored = Scored::rows;
+  bool has_outside_words = false;  // even in training, some tokens have no line in the word table
+
+  // The last block then needs the other tokens only as keys and values.
+  bool reads_one_token() const { return !mask_rate && scored != Scored::tokens && picks_a_token(pooling); }
 };
 
 // The text files of an exported model, besides its weights.

@@ -85,6 +85,24 @@ class Bert final : public Encoder {
     return layer_norm(root / names.norm, x, epsilon_);
   }
 
+  HeadLayers token_head(const DropoutRates& rates) const override {
+    return {.output = "classifier", .dropout = rate_of(rates.head, head_dropout_)};
+  }
+
+  std::optional<StockClassifier> choice_classifier(const DropoutRates& rates) const override {
+    if (kind_ == Kind::bert) return stock_classifier(rates);
+    if (kind_ == Kind::roberta)
+      return {{Pooling::first, {"roberta.pooler.dense", "classifier", 0, rate_of(rates.head, hidden_dropout_)}}};
+    require_setting(config(), "summary_type", R"("first")");
+    require_setting(config(), "summary_use_proj", "true");
+    require_setting(config(), "summary_activation", R"("gelu")");
+    return {{Pooling::first,
+             {.dense = "sequence_summary.summary",
+              .output = "classifier",
+              .dropout = rate_of(rates.head, read_dropout(config(), "summary_last_dropout", 0.1)),
+              .activation = Activation::gelu}}};
+  }
+
   StockClassifier stock_classifier(const DropoutRates& rates) const override {
     const float rate = rate_of(rates.head, head_dropout_);
     if (kind_ == Kind::bert) return {Pooling::first, {"bert.pooler.dense", "classifier", 0, rate}};

@@ -18,8 +18,14 @@ inline constexpr std::array<std::string_view, 4> kPoolingNames = {"first", "mean
 constexpr std::string_view name_of(Pooling pooling) { return kPoolingNames.at(static_cast<size_t>(pooling)); }
 std::optional<Pooling> pooling_named(std::string_view name);
 
-// The head then reads one token a row, so the last block needs the others only as keys and values.
 constexpr bool picks_a_token(Pooling pooling) { return pooling == Pooling::first || pooling == Pooling::last; }
+
+// What a model gives logits for. A family may have another head for each.
+enum class Scored : uint8_t {
+  rows,
+  tokens,
+  choices  // a row at a time, with Transformers' head for multiple choice if the family has one
+};
 
 // The layers after the pooling.
 struct Head {

@@ -113,6 +113,10 @@ class Deberta final : public Encoder {
     return layer_norm(s / "LayerNorm", activate(linear(s / "dense", x, width()), activation_), epsilon_);
   }
 
+  HeadLayers token_head(const DropoutRates& rates) const override {
+    return {.output = "classifier", .dropout = rate_of(rates.head, hidden_dropout_)};
+  }
+
   StockClassifier stock_classifier(const DropoutRates& rates) const override {
     return {Pooling::first,
             {.dense = "pooler.dense",

@@ -54,6 +54,10 @@ class DistilBert final : public Encoder {
                       kEpsilon);
   }
 
+  HeadLayers token_head(const DropoutRates& rates) const override {
+    return {.output = "classifier", .dropout = rate_of(rates.head, dropout_)};
+  }
+
   StockClassifier stock_classifier(const DropoutRates& rates) const override {
     return {Pooling::first,
             {.dense = "pre_classifier",

@@ -51,17 +51,22 @@ Model Encoder::build(const ModelOptions& options) const {
   const Table words = {sizes_.vocabulary, word_width(), static_cast<int32_t>(sizes_.pad)};
   ModelBuilder builder(options.training, options.lora);
   Wire x = builder.stage([&](const Scope& s) {
-    return embeddings(s / body, word_embedding(s / body / names_.words, words, options.vocabulary), options);
+    return embeddings(s / body,
+                      word_embedding(s / body / names_.words, words, options.vocabulary, options.has_outside_words),
+                      options);
   });
   for (int64_t layer = 0; layer < sizes_.layers; ++layer) {
-    const bool pooled = layer + 1 == sizes_.layers && !options.mask_rate && picks_a_token(options.pooling);
+    const bool pooled = layer + 1 == sizes_.layers && options.reads_one_token();
     x = builder.stage([&](const Scope& s) {
       return block({s / body, s / body / names_.layers / std::to_string(layer), layer, pooled}, s.read(x), options);
     });
   }
   x = builder.stage([&](const Scope& s) {
-    if (!options.mask_rate)
-      return classify(s, after_blocks(s / body, s.read(x)), stock_classifier(options.dropout), options);
+    if (!options.mask_rate) {
+      const Value hidden = after_blocks(s / body, s.read(x));
+      if (options.scored == Scored::tokens) return apply_head(s, hidden, token_head(options.dropout), options.outputs);
+      return classify(s, hidden, stock_choices(options).value_or(stock_classifier(options.dropout)), options);
+    }
     const Value masked = after_blocks(s / body, cast(masked_tokens(s, s.read(x), *options.mask_rate), DType::f32));
     const Scope output = s.from(Origin::output);
     const Value features = cast(word_head(s.from(Origin::head), masked), options.compute);
@@ -74,6 +79,12 @@ Model Encoder::build(const ModelOptions& options) const {
   model.word_table = word_table;
   model.init_deviation = init_deviation_;
   return model;
+}
+
+std::optional<StockClassifier> Encoder::stock_choices(const ModelOptions& options) const {
+  if (options.scored != Scored::choices) return std::nullopt;
+  const std::optional<StockClassifier> stock = choice_classifier(options.dropout);
+  return stock && stock->computes(options) ? stock : std::nullopt;
 }
 
 void Encoder::count_positions_from_the_pad() {
@@ -128,6 +139,8 @@ ModelFiles Encoder::files(const ModelOptions& options) const {
   if (options.mask_rate) return stock_files(std::move(config), names_.stock, "MaskedLM");
   if (options.dropout.head && names_.head_dropout_key != nullptr)
     config.set(names_.head_dropout_key, *options.dropout.head);
+  if (options.scored == Scored::tokens) return stock_files(std::move(config), names_.stock, "TokenClassification");
+  if (stock_choices(options)) return stock_files(std::move(config), names_.stock, "MultipleChoice");
   return classifier_files(std::move(config), names_.stock, stock_classifier(options.dropout), options);
 }
 

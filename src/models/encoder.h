@@ -76,6 +76,11 @@ class Encoder : public Architecture {
   // The masked-LM head's layers before the word table.
   virtual Value word_head(const Scope& root, Value x) const = 0;
   virtual StockClassifier stock_classifier(const DropoutRates& rates) const = 0;
+  // These two are the heads of Transformers' classes for tokens and for multiple choice. A family may lack the second.
+  virtual HeadLayers token_head(const DropoutRates& rates) const = 0;
+  virtual std::optional<StockClassifier> choice_classifier(const DropoutRates& rates) const {
+    return stock_classifier(rates);
+  }
   virtual int64_t word_width() const { return sizes_.hidden; }
   // Adds to an export's config the keys that Transformers 4 reads in place of newer ones.
   virtual void add_older_keys(Json& /*config*/) const {}
@@ -94,6 +99,8 @@ class Encoder : public Architecture {
   const EncoderSizes& sizes() const { return sizes_; }
 
  private:
+  // Returns nothing unless Transformers' class for multiple choice computes this model.
+  std::optional<StockClassifier> stock_choices(const ModelOptions& options) const;
   bool ties_words() const { return config_.flag("tie_word_embeddings", true); }
   int32_t pad_position() const { return counts_from_pad_ ? static_cast<int32_t>(sizes_.pad) : -1; }
 

@@ -90,6 +90,14 @@ class Esm final : public Encoder {
                       activate(linear(root / "lm_head.dense", x, width()), Activation::gelu), epsilon_);
   }
 
+  HeadLayers token_head(const DropoutRates& rates) const override {
+    return {.output = "classifier", .dropout = rate_of(rates.head, hidden_dropout_)};
+  }
+
+  std::optional<StockClassifier> choice_classifier(const DropoutRates& /*rates*/) const override {
+    return std::nullopt;
+  }
+
   StockClassifier stock_classifier(const DropoutRates& rates) const override {
     const float rate = rate_of(rates.head, hidden_dropout_);
     return {Pooling::first, {"classifier.dense", "classifier.out_proj", rate, rate}};

@@ -35,19 +35,23 @@ HeadLayers layers_of(const StockClassifier& stock, const ModelOptions& options) 
 }
 
 Value classify(const Scope& s, Value x, const StockClassifier& stock, const ModelOptions& options) {
-  const HeadLayers head = layers_of(stock, options);
   x = cast(x, DType::f32);
   if (options.pooling == Pooling::mean) x = row_mean(s, x);
   if (options.pooling == Pooling::attention) x = scored_mean(s.from(Origin::head) / kPoolingScores, x);
   // A copy, since a stage's input cannot be its output.
   if (options.embeds) return emit(op::Cast{DType::f32}, {x});
+  return apply_head(s, x, layers_of(stock, options), options.outputs);
+}
+
+Value apply_head(const Scope& s, Value x, const HeadLayers& head, int64_t outputs) {
+  x = cast(x, DType::f32);
   if (!head.dense.empty()) {
     x = dropout(s, x, head.input_dropout);
     x = linear(s.from(Origin::head) / head.dense, x, head.units > 0 ? head.units : x.type().width, head.dense_bias);
     x = activate(x, head.activation);
     if (!head.norm.empty()) x = layer_norm(s.from(Origin::head) / head.norm, x, head.norm_epsilon, head.norm_bias);
   }
-  return linear(s.from(Origin::output) / head.output, dropout(s, x, head.dropout), options.outputs, head.output_bias);
+  return linear(s.from(Origin::output) / head.output, dropout(s, x, head.dropout), outputs, head.output_bias);
 }
 
 std::vector<std::string> names_under_any_pooling(const std::string& parameter, const StockClassifier& stock) {
@@ -65,8 +69,8 @@ std::vector<std::string> names_under_any_pooling(const std::string& parameter, c
 
 bool is_of_a_head(std::string_view tensor) {
   constexpr auto kLayerEnds =
-      std::to_array<std::string_view>({".classifier", ".pre_classifier", ".head", kOwnNorm, ".pooler", ".score",
-                                       kPoolingScores, kOwnDense, kOwnOutput});
+      std::to_array<std::string_view>({".classifier", ".pre_classifier", ".head", kOwnNorm, ".pooler",
+                                       ".sequence_summary", ".score", kPoolingScores, kOwnDense, kOwnOutput});
   return std::ranges::any_of(
       kLayerEnds, [&](std::string_view end) { return tensor.find(fmt::format("{}.", end)) != std::string_view::npos; });
 }

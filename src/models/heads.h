@@ -42,6 +42,9 @@ HeadLayers layers_of(const StockClassifier& stock, const ModelOptions& options);
 // Computes in f32. Where the pooling picks a token, `x` already has one line a row.
 Value classify(const Scope& s, Value x, const StockClassifier& stock, const ModelOptions& options);
 
+// Gives logits for each line of `x`, in f32.
+Value apply_head(const Scope& s, Value x, const HeadLayers& head, int64_t outputs);
+
 // The parameter's own name, and for one of the stock head, those that it has under the other poolings.
 std::vector<std::string> names_under_any_pooling(const std::string& parameter, const StockClassifier& stock);
 

@@ -96,12 +96,13 @@ Value whole_table(const Scope& s, const Table& table) { return table_parameter(s
 
 Value embedding(const Scope& s, Port port, const Table& table) { return look_up(s, port, table, table); }
 
-Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t> vocabulary) {
+Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t> vocabulary, bool has_outside_words) {
   const auto padding = std::ranges::find(vocabulary, table.padding_line);
   const Table compact{static_cast<int64_t>(vocabulary.size()), table.width,
                       padding == vocabulary.end() ? -1 : static_cast<int32_t>(padding - vocabulary.begin())};
   const Value words = look_up(s, Port::token_ids, compact, table);
-  const bool has_every_word = compact.lines == table.lines || (s.training() && !vocabulary.empty());
+  const bool has_every_word =
+      compact.lines == table.lines || (s.training() && !vocabulary.empty() && !has_outside_words);
   return has_every_word ? words : words + s.read(Port::outside_lines, words.type());
 }
 

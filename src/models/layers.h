@@ -36,7 +36,7 @@ Value whole_table(const Scope& s, const Table& table);
 // The table's lines at the indices that `port` holds.
 Value embedding(const Scope& s, Port port, const Table& table);
 // The word table, cut down to the sorted ids of `vocabulary`.
-Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t> vocabulary);
+Value word_embedding(const Scope& s, const Table& table, std::span<const int32_t> vocabulary, bool has_outside_words);
 
 // One line for each masked token.
 Value masked_tokens(const Scope& s, Value x, double mask_rate);

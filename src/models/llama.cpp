@@ -67,6 +67,8 @@ struct LlamaConfig {
         norm_epsilon(read_positive(json, "rms_norm_eps", 1e-6)),
         init_deviation(read_positive(json, "initializer_range", 0.02)),
         attention_dropout(read_dropout(json, "attention_dropout", 0)),
+        token_dropout(read_dropout(json, "classifier_dropout", read_dropout(json, "hidden_dropout", 0.1))),
+        token_bias(bias_if(json.flag("token_classification_bias", true))),
         output_bias(bias_if((variant.kind == DecoderKind::llama || variant.kind == DecoderKind::qwen3) &&
                             json.flag("attention_bias", false))),
         input_bias(variant.kind == DecoderKind::qwen2 ? Bias::added : output_bias),
@@ -90,8 +92,8 @@ struct LlamaConfig {
 
   int64_t vocabulary, hidden, intermediate, layers, heads, key_heads, head_size, positions;
   Activation activation;
-  float norm_epsilon, init_deviation, attention_dropout;
-  Bias output_bias, input_bias, mlp_bias;
+  float norm_epsilon, init_deviation, attention_dropout, token_dropout;
+  Bias token_bias, output_bias, input_bias, mlp_bias;
   bool norms_heads, ties_words;
   std::vector<int64_t> windows;
   RotaryConfig rotary;
@@ -142,8 +144,10 @@ StockClassifier llama_classifier(const DropoutRates& rates = {}) {
 }
 
 Value llama_head(const Scope& s, const LlamaConfig& c, Value x, const ModelOptions& options) {
-  return classify(s, rms_norm(s / "model.norm", x, c.hidden, c.norm_epsilon), llama_classifier(options.dropout),
-                  options);
+  x = rms_norm(s / "model.norm", x, c.hidden, c.norm_epsilon);
+  if (options.scored != Scored::tokens) return classify(s, x, llama_classifier(options.dropout), options);
+  const auto rate = static_cast<float>(options.dropout.head.value_or(c.token_dropout));
+  return apply_head(s, x, {.output = "score", .dropout = rate, .output_bias = c.token_bias}, options.outputs);
 }
 
 class Llama final : public Architecture {
@@ -179,11 +183,11 @@ class Llama final : public Architecture {
   Model build(const ModelOptions& options) const override {
     ModelBuilder builder(options.training, options.lora);
     Wire x = builder.stage([&](const Scope& s) {
-      return word_embedding(s / "model.embed_tokens", {c_.vocabulary, c_.hidden, c_.pad}, options.vocabulary);
+      return word_embedding(s / "model.embed_tokens", {c_.vocabulary, c_.hidden, c_.pad}, options.vocabulary,
+                            options.has_outside_words);
     });
     for (int64_t layer = 0; layer < c_.layers; ++layer) {
-      const BlockOptions block{c_.windows[layer], layer + 1 == c_.layers && picks_a_token(options.pooling),
-                               options.compute,
+      const BlockOptions block{c_.windows[layer], layer + 1 == c_.layers && options.reads_one_token(), options.compute,
                                static_cast<float>(options.dropout.body.value_or(c_.attention_dropout))};
       x = builder.stage([&](const Scope& s) {
         return llama_block(s / "model.layers" / std::to_string(layer), c_, s.read(x), block);
@@ -222,6 +226,7 @@ class Llama final : public Architecture {
     config.set("rope_theta", c_.rotary.theta);
     config.set("rope_scaling", c_.rotary.scaling);
     if (options.dropout.body) config.set("attention_dropout", *options.dropout.body);
+    if (options.scored == Scored::tokens) return stock_files(std::move(config), names_, "TokenClassification");
     return classifier_files(std::move(config), names_, llama_classifier(options.dropout), options);
   }
 

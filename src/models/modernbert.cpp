@@ -111,6 +111,8 @@ class ModernBert final : public Encoder {
     return norm(root / "head.norm", activate(linear(root / "head.dense", x, width(), head_bias_), head_activation_));
   }
 
+  HeadLayers token_head(const DropoutRates& rates) const override { return stock_classifier(rates).layers; }
+
   StockClassifier stock_classifier(const DropoutRates& rates) const override {
     return {pooling_,
             {.dense = "head.dense",

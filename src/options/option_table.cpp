@@ -179,8 +179,9 @@ OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_len
   return {"Tokens",
           {number("max-length", &options.max_length, "N", {}, "the most tokens in a row [" + default_length + "]",
                   {.default_follows = {"model"}}),
-           choice("truncate", options.truncate, {"head", "tail", "both"},
-                  "the part of a long text that is kept [" + default_part + "]", kNeedsLabels),
+           choice("truncate", options.truncate, {"head", "tail", "both", "windows"},
+                  "the part of a long text that is kept; windows reads all of it [" + default_part + "]",
+                  {.needs_labels = true, .default_follows = {"task", "train", "label"}}),
            number("pad-id", &options.pad_id, "ID", kTokenId,
                   "the id that pads rows of token ids [the tokenizer's, else the config's]"),
            flag("uppercase", options.uppercase, "turn a to z into capitals first, as a soft-masked genome needs"),
@@ -228,7 +229,8 @@ OptionGroup optimisation_group(Optimisation& options) {
                   "passes over the training rows [3; more for a small table, unless --lr is given]",
                   hyperparameter({.replaces = {"max-steps"}})),
            number("max-steps", &options.max_steps, "N", kCount, "replaces the epochs, for the schedule too"),
-           number("batch-size", &options.batch_size, "N", kCount, "rows in an optimizer step"),
+           number("batch-size", &options.batch_size, "N", kCount,
+                  "rows in an optimizer step; a tagger's windows, or a ranking's groups"),
            number("lr", &options.lr, "RATE", {},
                   "the peak learning rate; giving it turns off the other chosen defaults [by the model's size]",
                   hyperparameter()),
@@ -281,13 +283,15 @@ OptionGroup folding_group(Folding& options) {
            text("fold-column", &options.fold_column, "COL",
                 "the column that gives each row's fold; -1 is always trained on",
                 {.needs_labels = true, .replaces = {"valid-fraction", "folds"}}),
-           text("group", &options.group, "COL", "rows with the same value here are never split", kNeedsLabels)}};
+           text("group", &options.group, "COL", "rows with the same value here are never split; a ranking orders them",
+                kNeedsLabels)}};
 }
 
 OptionGroup choosing_group(Choosing& options) {
   return {"Choosing the model",
           {text("metric", &options.metric, "NAME",
-                "what --keep and --patience go by [auc; accuracy for multiclass; mse for regression]",
+                "what --keep and --patience go by [auc; accuracy for multiclass and choices; mse for regression; f1 "
+                "for tokens; ndcg for ranking]",
                 {.default_follows = {"label-transform"}}),
            number("eval-every", &options.eval_every, "STEPS", kCount,
                   "how often to evaluate [at each epoch's end; always after the last step]"),
@@ -326,8 +330,10 @@ OptionGroup training_data_group(TrainOptions& options) {
        text_columns("text", options.columns.text, "the column of texts or of lists of token ids, or the two of a pair",
                     {.replaces = {"template"}}),
        text_template(options.columns),
-       text("label", &options.columns.label, "COL...", "the label columns, or one column of lists or tags",
+       text("label", &options.columns.label, "COL...", "the label columns, or one column of lists, tags or spans",
             kNeedsLabels),
+       text("choices", &options.columns.choices, "COL...",
+            "for multiple choice, the column of each choice; --label has the answer", kNeedsLabels),
        text("label-names", &options.columns.label_names, "NAME...",
             "names for the numbers in a list [COL_0, COL_1, ...]", kNeedsLabels),
        missing_label(options.columns),
@@ -378,6 +384,9 @@ OptionTable classifier_table(TrainOptions& options, const std::string& device_he
                    "the rate at every site [the config's; 0 for a regression, unless --lr is given]", hyperparameter()),
             number("head-dropout", &options.head_dropout, "P", kBelowOne, "the rate in the head [as --dropout]",
                    kNeedsLabels),
+            text("add-tokens", &options.add_tokens, "TOKEN...",
+                 "new tokens for the tokenizer and the embeddings, such as a field marker, or \\n for a newline",
+                 kNeedsLabels),
             flag("random-init", options.random_init,
                  "read only the config and the tokenizer, and start from random weights"),
             number("freeze", &options.freeze, "N", {}, "train neither the embeddings nor the first N layers"),
@@ -387,7 +396,7 @@ OptionTable classifier_table(TrainOptions& options, const std::string& device_he
                    "an adapter is scaled by this over the rank [twice the rank]", {.default_follows = {"lora"}})}},
           training_data_group(options),
           reading_group(options.columns.reading),
-          tokenizing_group(options.tokenizing, "the model's limit, at most 512", "head"),
+          tokenizing_group(options.tokenizing, "the model's limit, at most 512", "head; windows for tagging"),
           task_group(options),
           optimisation_group(options.optimisation),
           folding_group(options.folding),
@@ -438,9 +447,10 @@ OptionTable option_table(PredictorOptions& options) {
   return {
       {"Model",
        {required(text("model", &options.models, "NAME...",
-                      "a run's folder, or the Hub name or folder of a sequence classifier; several are averaged")),
+                      "a run's folder, or the Hub name or folder of a classifier or tagger; several are averaged")),
         revision(options.revision), base_model(options.base_model),
         task(options.task, "what a stock classifier's outputs mean [as its config says]"),
+        text("choices", &options.choices, "COL...", "for multiple choice, the column of each choice [the run's]"),
         choice("pooling", options.pooling, {"first", "mean", "last"},
                "how a row's tokens become its embedding [as the model does it]")}},
       tokenizing_group(options.tokenizing, "the run's, else the model's limit, at most 512", "the run's, else head"),
@@ -456,7 +466,7 @@ OptionTable option_table(PredictOptions& options) {
        {required(text("out", &options.out, "FILE",
                       "the file to write: .csv, .tsv or .jsonl, with or without .gz, or .parquet")),
         choice("output", options.output, {"probability", "class", "logit", "embedding"},
-               "what to write; a regression gives its values"),
+               "what to write; a regression gives its values, and a tagger entities or, with class, each word's tag"),
         number("threshold", &options.threshold, "P", kShare, "for classes, the least probability of a positive [0.5]"),
         text("positive", &options.positive, "NAME", "of two classes, the one whose probability is written [the run's]"),
         flag("per-fold", options.per_fold, "write each model's own columns after those of the mean"),
@@ -468,7 +478,9 @@ OptionTable option_table(PredictOptions& options) {
 OptionTable option_table(EvaluateOptions& options) {
   OptionTable table =
       table_pass(options.predictor, options.data, options.columns, options.arrays, "the label columns [the run's]");
-  table[1].options.insert(table[1].options.end(), {missing_label(options.columns), by(options.columns)});
+  table[1].options.insert(table[1].options.end(), {missing_label(options.columns), by(options.columns),
+                                                   text("group", &options.group, "COL",
+                                                        "the column that joins a ranking's candidates [the run's]")});
   table.push_back({"Output", {quiet(options.quiet)}});
   return table;
 }

@@ -43,14 +43,16 @@ PredictionFile::PredictionFile(const Path& path, bool escapes_formulas, std::str
   table_.end_row();
 }
 
-void PredictionFile::append(std::string_view id, std::span<const float> logits,
-                            std::span<const std::string_view> cells) {
-  table_.cell(id);
+void PredictionFile::append(std::string_view id, std::span<const float> logits, std::span<const std::string_view> cells,
+                            const TaggedText& text) {
   const size_t length = logits.size() / predictions_per_row_;
-  for (size_t start = 0; start < logits.size(); start += length)
-    columns_.write_row(logits.subspan(start, length), table_);
-  for (const std::string_view cell : cells) table_.cell(cell);
-  table_.end_row();
+  for (size_t lines = columns_.start_lines ? columns_.start_lines(logits, text) : 1; lines > 0; --lines) {
+    table_.cell(id);
+    for (size_t model = 0; model < predictions_per_row_; ++model)
+      columns_.write_row(logits.subspan(model * length, length), table_);
+    for (const std::string_view cell : cells) table_.cell(cell);
+    table_.end_row();
+  }
 }
 
 }  // namespace tightfit

@@ -11,6 +11,7 @@
 
 #include "base/files.h"
 #include "base/observer.h"
+#include "data/cells/tagged_text.h"
 #include "data/rows/row_source.h"
 #include "outputs/table_writer.h"
 
@@ -29,6 +30,9 @@ struct PredictionFormat {
 struct PredictionColumns {
   std::vector<std::string> names;
   std::function<void(std::span<const float> logits, TableWriter& table)> write_row;
+  // If this is set, a row becomes as many lines as it returns, and `write_row` is then called for each. The text lasts
+  // until the last of them.
+  std::function<size_t(std::span<const float> logits, const TaggedText& text)> start_lines;
 };
 
 // These columns follow the id and the predictions, in this order.
@@ -49,7 +53,9 @@ class PredictionFile {
                  const FurtherColumns& further);
 
   // `logits` are those of the mean, then each model's own. `cells` are the fold and the kept columns.
-  void append(std::string_view id, std::span<const float> logits, std::span<const std::string_view> cells);
+  // Only a tagger needs `text`.
+  void append(std::string_view id, std::span<const float> logits, std::span<const std::string_view> cells,
+              const TaggedText& text);
   void commit(Observer& observer) { table_.commit(observer); }
 
  private:

@@ -21,7 +21,6 @@ using Kind = PredictionFormat::Kind;
 // A table that was read without --id may still have the column that the sample names.
 std::optional<StringList> ids_under(const std::string& name, const SubmittedTable& table) {
   const TableRequest& request = table.request;
-  if (request.id == table.id_name || !request.header) return std::nullopt;
   if (!can_be_read_again(request.path) || request.format != FileFormat::table) return std::nullopt;
   TableReader reader(request.path, request.hints(), request.dialect);
   const std::optional<size_t> column = find_name(reader.columns(), name);
@@ -46,7 +45,10 @@ std::optional<Kind> submitted_kind(std::string_view submit) {
 
 Submission::Submission(Sample sample, const SubmittedTable& table) : sample_(std::move(sample)) {
   const std::string& name = sample_.columns[sample_.id_column];
-  if (const std::optional<StringList> own = ids_under(name, table)) {
+  const bool may_have_other_ids = table.request.id != table.id_name && table.request.header;
+  if (sample_.best_of_group > 0) {
+    match_groups(table);
+  } else if (const std::optional<StringList> own = may_have_other_ids ? ids_under(name, table) : std::nullopt) {
     match_ids(*own, table.request.path, "its column " + in_quotes(name));
   } else if (table.request.id == table.id_name) {
     match_ids(table.ids, table.request.path, "its column " + in_quotes(table.id_name));
@@ -54,7 +56,51 @@ Submission::Submission(Sample sample, const SubmittedTable& table) : sample_(std
     match_ids(table.ids, table.request.path, "its column \"id\", or else its row numbers from 0");
   }
   // The ids are the sample's, the table's, and maybe another column's. Then there are two orders of the rows.
-  bytes_ = kGrowthFactor * (2 * sample_.ids.held_bytes() + table.ids.held_bytes()) + 3 * rows() * sizeof(size_t);
+  bytes_ = kGrowthFactor * (2 * sample_.ids.held_bytes() + table.ids.held_bytes()) + 3 * rows() * sizeof(size_t) +
+           2 * kGrowthFactor * candidate_ids_.held_bytes();
+}
+
+void Submission::match_groups(const SubmittedTable& table) {
+  const std::string& name = sample_.columns[sample_.id_column];
+  const std::string file = table.request.path.string();
+  const std::optional<StringList> groups = ids_under(name, table);
+  if (!groups)
+    refuse(
+        "{}: has a row for each {}, and {} has no such column to read.\nPass the table that goes with this sample, as "
+        "a file.",
+        sample_.path.string(), in_quotes(name), file);
+  const auto group_of = [&](size_t row) { return trimmed((*groups)[row]); };
+  std::vector<size_t> sorted(groups->size());
+  std::iota(sorted.begin(), sorted.end(), 0);
+  std::ranges::stable_sort(sorted, {}, group_of);
+  std::vector<bool> answered(sorted.size());
+  const auto refuse_group = [&](std::string_view id, std::string_view problem) {
+    refuse("{}: the group {} {} {}.\nPass the sample that goes with this table.", sample_.path.string(), in_quotes(id),
+           problem, file);
+  };
+  for (size_t row = 0; row < sample_.ids.size(); ++row) {
+    const auto own = std::ranges::equal_range(sorted, trimmed(sample_.ids[row]), {}, group_of);
+    if (own.empty()) refuse_group(sample_.ids[row], "is not in");
+    if (answered[own.front()]) refuse_group(sample_.ids[row], "is repeated here, and is one group in");
+    for (const size_t candidate : own) answered[candidate] = true;
+    table_rows_.insert(table_rows_.end(), own.begin(), own.end());
+    group_ends_.push_back(table_rows_.size());
+  }
+  for (size_t row = 0; row < answered.size(); ++row) {
+    if (!answered[row]) refuse_group(group_of(row), "is missing here, and is in");
+  }
+  candidate_ids_ = table.ids;
+}
+
+std::string Submission::best_of(size_t group, const Outputs& logits) const {
+  const size_t start = group == 0 ? 0 : group_ends_[group - 1];
+  const auto own = std::span(table_rows_).subspan(start, group_ends_[group] - start);
+  std::vector<size_t> ranked(own.begin(), own.end());
+  std::ranges::stable_sort(ranked, std::greater{}, [&](size_t row) { return logits.row(row).front(); });
+  std::string list;
+  for (const size_t row : std::span(ranked).first(std::min(ranked.size(), sample_.best_of_group)))
+    list.append(list.empty() ? "" : " ").append(candidate_ids_[row]);
+  return list;
 }
 
 void Submission::match_ids(const StringList& table_ids, const Path& table, std::string_view origin) {
@@ -62,7 +108,7 @@ void Submission::match_ids(const StringList& table_ids, const Path& table, std::
     refuse(
         "{}: the id {} {} {}. The sample has {}, and the table {}.\nPass the sample that goes with this table, whose "
         "ids are {}; --id names another column.",
-        sample_.path.string(), in_quotes(id), problem, table.string(), counted(static_cast<int64_t>(rows()), "row"),
+        sample_.path.string(), in_quotes(id), problem, table.string(), counted(std::ssize(sample_.ids), "row"),
         with_commas(static_cast<int64_t>(table_ids.size())), origin);
   };
   const auto id_of = [&](size_t row) { return trimmed(table_ids[row]); };
@@ -73,8 +119,8 @@ void Submission::match_ids(const StringList& table_ids, const Path& table, std::
     refuse_id(id_of(*twice), "is repeated in");
 
   std::vector<bool> answered(table_ids.size());
-  table_rows_.reserve(rows());
-  for (size_t row = 0; row < rows(); ++row) {
+  table_rows_.reserve(sample_.ids.size());
+  for (size_t row = 0; row < sample_.ids.size(); ++row) {
     const std::string_view id = trimmed(sample_.ids[row]);
     const auto found = std::ranges::lower_bound(sorted, id, {}, id_of);
     if (found == sorted.end() || id_of(*found) != id) refuse_id(id, "is not in");
@@ -89,15 +135,17 @@ void Submission::match_ids(const StringList& table_ids, const Path& table, std::
 
 void Submission::report(Observer& observer) const {
   observer.fact("submission", fmt::format("{}, for the {} of {}", sample_.contents,
-                                          counted(static_cast<int64_t>(rows()), "row"), sample_.path.string()));
+                                          counted(std::ssize(sample_.ids), "row"), sample_.path.string()));
 }
 
 void Submission::write(TableWriter& table, const Outputs& logits, Observer& observer) const {
   if (logits.rows() != rows()) fail("{}: its table has changed while it was read.", sample_.path.string());
   for (const std::string& name : sample_.columns) table.copied_cell(name);
   table.end_row();
-  for (size_t row = 0; row < rows(); ++row) {
-    sample_.write_row(sample_.ids[row], logits.row(table_rows_[row]), table);
+  for (size_t row = 0; row < sample_.ids.size(); ++row) {
+    if (sample_.best_of_group == 0) sample_.write_row(sample_.ids[row], logits.row(table_rows_[row]), table);
+    for (size_t column = 0; sample_.best_of_group > 0 && column < sample_.columns.size(); ++column)
+      column == sample_.id_column ? table.copied_cell(sample_.ids[row]) : table.cell(best_of(row, logits));
     table.end_row();
   }
   table.commit(observer);

@@ -43,9 +43,12 @@ struct Sample {
   std::string contents;  // what the cells will hold, such as "classes"
   // Writes every cell of one row.
   std::function<void(std::string_view id, std::span<const float> logits, TableWriter& table)> write_row;
+  // If this is above 0, the sample's ids are those of groups. Its other column then gets the ids of so many of each
+  // group's rows, from the highest logit down, and `write_row` is not used.
+  size_t best_of_group = 0;
 };
 
-// A submission has one row for each row of this table.
+// A submission has one row for each row of this table, or for each of its groups.
 struct SubmittedTable {
   const TableRequest& request;
   std::string_view id_name;
@@ -57,7 +60,8 @@ class Submission {
   // Refuses a sample whose ids are not the table's.
   Submission(Sample sample, const SubmittedTable& table);
 
-  size_t rows() const { return sample_.ids.size(); }
+  // Returns the count of the table's rows.
+  size_t rows() const { return table_rows_.size(); }
   // Returns its peak memory, which includes what its construction takes.
   size_t bytes() const { return bytes_; }
   // Says whether it will hold classes or probabilities.
@@ -68,8 +72,13 @@ class Submission {
  private:
   void match_ids(const StringList& table_ids, const Path& table, std::string_view origin);
 
+  void match_groups(const SubmittedTable& table);
+  std::string best_of(size_t group, const Outputs& logits) const;
+
   Sample sample_;
-  std::vector<size_t> table_rows_;  // the table's row for each row of the sample
+  std::vector<size_t> table_rows_;  // the table's row for each row of the sample, or its rows for each group in turn
+  std::vector<size_t> group_ends_;
+  StringList candidate_ids_;
   size_t bytes_ = 0;
 };
 

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/sizes.h"
 #include "base/system.h"
 #include "base/wording.h"
 #include "data/tokens/text_encoder.h"
@@ -134,6 +135,13 @@ Ensemble::Ensemble(const PredictorOptions& options) : runs(open_runs(options)), 
   for (const Member* member : members()) {
     const TrainedModel& model = member->model;
     check_length(model.encoding.max_length, model.folder.limits());
+    if (task().tags_words() && (model.record.labels.tag_unit != record.labels.tag_unit ||
+                                digest_of_tokenizer(model.tokenizer) != digest_of_tokenizer(first().tokenizer))) {
+      refuse(
+          "--model: {} and {} cut a text into different words or tokens, so their tags cannot be averaged.\nUse them "
+          "one by one.",
+          runs.front().members.front().name, member->name);
+    }
     if (agree(first(), model)) continue;
     if (options.embeds) {
       refuse("--model: {} and {} give embeddings of different sizes.\nUse them one by one.",
@@ -191,7 +199,9 @@ Outputs Ensemble::mean(Compute& compute, const std::function<Outputs(const Membe
 }
 
 size_t Ensemble::mean_bytes(size_t rows) const {
-  const size_t logits = rows * first().most_outputs();
+  const size_t logits = rows * task().outputs_held_per_row();
+  // A tagger's logits are on disk, and each model has the start of each row there.
+  if (task().tags_words()) return kGrowthFactor * (members().size() + 4) * rows * sizeof(size_t);
   return (runs.size() == 1 ? 1 : 2) * Blend::bytes(logits) + logits * sizeof(float);
 }
 

@@ -11,6 +11,7 @@
 #include "data/labels/targets.h"
 #include "data/rows/letter_case.h"
 #include "data/tokens/reading_report.h"
+#include "data/tokens/row_targets.h"
 #include "data/tokens/special_ids.h"
 #include "learner/compute.h"
 #include "models/classifier.h"
@@ -43,12 +44,6 @@ void note_ids_in_a_text_column(const ModelRecord& record, const TableRequest& re
                             request.text.front()));
 }
 
-std::vector<std::string_view> views_of(const StringList& strings) {
-  std::vector<std::string_view> views(strings.size());
-  for (size_t i = 0; i < views.size(); ++i) views[i] = strings[i];
-  return views;
-}
-
 }  // namespace
 
 ModelPass::ModelPass(const TrainedModel& model, RowSource& source, std::optional<int64_t> pad_id)
@@ -63,13 +58,18 @@ TableSurvey ModelPass::survey(const LabelScheme* labels, StringList* ids) const 
   std::optional<IdEncoder> encoder;
   if (ids_) encoder.emplace(*ids_, *source);
   int64_t rows = 0;
+  size_t label_bytes = 0;
   for (RowChunk chunk; source->next(chunk, kRowsWithoutAModel);) {
-    if (encoder) encoder->encode(chunk);
-    if (labels != nullptr) Targets(*labels).append(chunk.labels);
+    if (encoder) encoder->encode_rows(chunk);
+    if (labels != nullptr) check_labels(*labels, chunk);
+    // A word has at least one byte, and a candidate has its group's name, its label and its numbers.
+    if (labels != nullptr && labels->tags_words())
+      label_bytes += kGrowthFactor * (chunk.text_bytes() * sizeof(WordTag) + 2 * chunk.rows() * sizeof(size_t));
+    if (labels != nullptr && labels->ranks()) label_bytes += kGrowthFactor * (chunk.bytes() - chunk.text_bytes());
     if (ids != nullptr) ids->append(chunk.ids);
     rows += static_cast<int64_t>(chunk.rows());
   }
-  return {rows, source->longest()};
+  return {rows, source->longest(), label_bytes};
 }
 
 void ModelPass::describe(Observer& observer) const {
@@ -99,8 +99,10 @@ PassResult ModelPass::run(LoadedModels& loaded, StreamedTable table, int64_t row
         refuse_to_read(source_.place(chunk, chunk.longest_row()) + ": the table", more, compute.host_memory);
       result.planned_host_bytes = static_cast<int64_t>(use.planned_host_bytes + more);
     }
-    const std::vector<Encoding> tokens =
-        encoder_ ? encoder_->encode(chunk) : predictor.encode(views_of(chunk.first), views_of(chunk.second));
+    std::vector<EncodedRow> tokens = encoder_ ? encoder_->encode_rows(chunk) : predictor.encode(chunk);
+    chunk.tagged.clear();
+    for (size_t row = 0; chunk.tag_unit && row < tokens.size(); ++row)
+      chunk.tagged.push_back(std::move(tokens[row].tagged));
     if (spool != nullptr) spool->append(tokens);
     consume(chunk, predictor.predict(tokens, result));
     cases.add(chunk);

@@ -29,6 +29,7 @@ using RowConsumer = std::function<void(const RowChunk&, const Outputs&)>;
 struct TableSurvey {
   int64_t rows = 0;  // 0 when unknown
   LongestRow longest;
+  size_t label_bytes = 0;  // that scoring a tagger or a ranking holds
 };
 
 // The model and the source must outlive it.

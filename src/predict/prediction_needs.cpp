@@ -13,24 +13,32 @@ namespace {
 constexpr size_t kRowsPerCall = 128;
 
 size_t prediction_bytes(const StreamedTable& table, const TrainedModel& model) {
-  const size_t outputs = model.most_outputs();
+  const size_t outputs = model.task->outputs_held_per_row();
   const size_t call = kRowsPerCall * 2 * outputs * sizeof(float);
   const size_t targets = table.scored_rows * outputs * sizeof(float);
-  return scoring_bytes(table.scored_rows, outputs) + 2 * kGrowthFactor * targets + call + table.held_bytes;
+  // A tagger's word has at least one byte.
+  const size_t words = std::min(kRowsPerCall * table.longest.texts, kChunkBytes / 8 + table.longest.texts);
+  return scoring_bytes(table.scored_rows, outputs) + 2 * kGrowthFactor * targets + call + table.held_bytes +
+         model.task->bytes_of_words(words, table.longest.texts);
+}
+
+size_t text_bytes(const StreamedTable& table, const TrainedModel& model, int threads) {
+  return ParallelEncoder::reading_bytes(table.longest, threads) +
+         (model.task->tags_words() ? ParallelEncoder::tagging_bytes(table.longest, threads, kChunkBytes / 8) : 0);
 }
 
 }  // namespace
 
 size_t bytes_of_streaming(const StreamedTable& table, const TrainedModel& model, int threads) {
-  return ParallelEncoder::reading_bytes(table.longest, threads) + prediction_bytes(table, model);
+  return text_bytes(table, model, threads) + prediction_bytes(table, model);
 }
 
 HostNeeds needs_of_prediction(const StreamedTable& table, const TrainedModel& model, int threads) {
   return {.before = python_step(),
-          .beside = {{"program", kProgramBytes},
-                     {"tokenizer and text", TextEncoder::bytes_to_load(model.tokenizer) +
-                                                ParallelEncoder::reading_bytes(table.longest, threads)},
-                     {"predictions and metrics", prediction_bytes(table, model)}}};
+          .beside = {
+              {"program", kProgramBytes},
+              {"tokenizer and text", TextEncoder::bytes_to_load(model.tokenizer) + text_bytes(table, model, threads)},
+              {"predictions and metrics", prediction_bytes(table, model)}}};
 }
 
 }  // namespace tightfit

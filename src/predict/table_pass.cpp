@@ -10,6 +10,7 @@
 #include "base/system.h"
 #include "base/wording.h"
 #include "data/files/file_checks.h"
+#include "data/tokens/word_store.h"
 #include "learner/compute.h"
 #include "metrics/outputs.h"
 #include "predict/prediction_needs.h"
@@ -42,7 +43,7 @@ class MeanPass {
     const size_t kept = pass.each_model ? pass.models.members().size() : 0;
     table_.held_bytes +=
         pass.models.mean_bytes(rows_) + (kept * rows_ + (1 + kept) * std::min(rows_, kRowsWithoutAModel)) *
-                                            pass.models.first().most_outputs() * sizeof(float);
+                                            pass.task.outputs_held_per_row() * sizeof(float);
   }
 
   PassResult run(Compute& compute, const RowConsumer& consume) {
@@ -56,8 +57,8 @@ class MeanPass {
     observer_.fact("using", member.name);
     const bool begins_a_run = std::ranges::any_of(
         pass_.models.runs, [&](const Ensemble::Run& run) { return &run.members.front() == &member; });
-    Outputs logits;
-    logits.values.reserve(rows_ * pass_.task.width());
+    Outputs logits = pass_.task.no_outputs();
+    logits.values.reserve(rows_ * pass_.task.outputs_held_per_row());
     const bool reuses_tokens = !begins_a_run && spool_->is_whole() && member.model.reads_like(*spooled_by_);
     const PassResult result = reuses_tokens ? replay(member.model, logits) : read(member.model, begins_a_run, logits);
     require_unchanged(logits.rows() == rows_);
@@ -77,7 +78,12 @@ class MeanPass {
     if (reports) pass.describe(observer_);
     spooled_by_ = &model;
     const bool has_folds = pass_.models.members().size() > pass_.models.runs.size();
-    const auto keep = [&](const RowChunk& /*chunk*/, const Outputs& more) { logits.append(more); };
+    const auto keep = [&](const RowChunk& chunk, const Outputs& more) {
+      logits.append(more);
+      // All the models have the same words, and only tokenising finds them.
+      for (size_t row = 0; words_.rows() < logits.rows() && row < chunk.tagged.size(); ++row)
+        words_.append({.tagged = chunk.tagged[row], .places = std::vector<int32_t>(chunk.tagged[row].words.size())});
+    };
     const PassResult result = pass.run(pass_.loaded, table_, static_cast<int64_t>(rows_), pass_.activity, observer_,
                                        keep, has_folds ? &spool_.emplace() : nullptr);
     if (reports) pass.conclude(result, observer_);
@@ -90,7 +96,7 @@ class MeanPass {
     const LoadedModels::Use use = pass_.loaded.use(model, table);
     PassResult result{.planned_host_bytes = static_cast<int64_t>(use.planned_host_bytes)};
     const Stopwatch stopwatch;
-    spool_->replay([&](std::span<const Encoding> rows) {
+    spool_->replay([&](std::span<const EncodedRow> rows) {
       logits.append(use.predictor->predict(rows, result));
       result.seconds = stopwatch.seconds();
       observer_.progress(
@@ -107,7 +113,9 @@ class MeanPass {
       require_unchanged(row + chunk.rows() <= rows_);
       Outputs logits;
       logits.values.reserve(chunk.rows() * (1 + own_logits_.size()) * pass_.task.width());
+      chunk.tagged.clear();
       for (; logits.rows() < chunk.rows(); ++row) {
+        if (chunk.tag_unit) chunk.tagged.push_back(words_.text(row));
         joined.assign(mean.row(row).begin(), mean.row(row).end());
         for (const Outputs& own : own_logits_) std::ranges::copy(own.row(row), std::back_inserter(joined));
         logits.append(joined);
@@ -129,6 +137,7 @@ class MeanPass {
   std::optional<TokenSpool> spool_;
   const TrainedModel* spooled_by_ = nullptr;
   std::vector<Outputs> own_logits_;
+  WordStore words_;
   PassResult total_;
 };
 
@@ -166,7 +175,7 @@ PassResult run_table_pass(const TablePass& pass, RowSource& source, const TableS
 
   const StreamedTable table = {.longest = survey.longest,
                                .scored_rows = pass.labels != nullptr ? static_cast<size_t>(survey.rows) : 0,
-                               .held_bytes = pass.held_bytes};
+                               .held_bytes = pass.held_bytes + survey.label_bytes};
   PassResult result;
   if (takes_a_mean(pass)) {
     result = MeanPass(pass, source, table, survey.rows, observer).run(compute, consume);

@@ -33,7 +33,10 @@ TableRequest request_for(const ModelRecord& record, const Path& data, const Colu
                           .label_array = arrays.labels,
                           .mask_array = arrays.mask,
                           .reading = columns.reading,
-                          .takes_input_as_it_is = record.labels.classes_are_values};
+                          .takes_input_as_it_is = record.labels.classes_are_values,
+                          .choices = record.labels.choices,
+                          .tagging = record.labels.tags_words() ? Tagging::required : Tagging::none,
+                          .tag_unit = record.labels.tag_unit};
   refuse_python_file(data);
   if (is_npy_file(data)) {
     refuse_columns_of_array(request);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include <algorithm>
 #include "base/digest.h"
 #include "base/wording.h"
 #include "data/cells/string_list.h"
@@ -15,20 +16,6 @@
 
 namespace tightfit {
 namespace {
-
-// Copies the rows' texts into `capitals` in upper case, and points the rows at the copies.
-void point_to_capitals(std::span<TextRow> rows, StringList& capitals) {
-  for (const TextRow& row : rows) {
-    capitals.push_back(row.first);
-    if (row.second) capitals.push_back(*row.second);
-  }
-  make_uppercase(capitals.characters());
-  size_t next = 0;
-  for (TextRow& row : rows) {
-    row.first = capitals[next++];
-    if (row.second) row.second = capitals[next++];
-  }
-}
 
 std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int threads) {
   return std::make_unique<TextEncoder>(model.tokenizer, model.encoding, model.folder.limits(), threads);
@@ -51,28 +38,39 @@ TextPredictor::TextPredictor(const TrainedModel& model, const Compute& compute, 
     : task_(*model.task),
       uppercase_(model.uppercase),
       encoder_(table.token_ids ? nullptr : encoder_of(model, compute.threads)),
-      inference_(*compute.backend, model.folder, task_.head().outputs, compute.precision, model.encoding.max_length,
+      inference_(*compute.backend, model.folder, model.head(), compute.precision, model.encoding.max_length,
                  {compute.device_memory, {}, true, compute.host_memory, compute.host_memory_is_all},
-                 needs_of_prediction(table, model, compute.threads), task_.head().embedding) {}
+                 needs_of_prediction(table, model, compute.threads)) {}
 
-std::vector<Encoding> TextPredictor::encode(std::span<const std::string_view> texts,
-                                            std::span<const std::string_view> second) const {
-  std::vector<TextRow> rows(texts.size());
-  for (size_t i = 0; i < rows.size(); ++i)
-    rows[i] = {texts[i], second.empty() ? std::nullopt : std::optional(second[i])};
-  StringList capitals;
-  if (uppercase_) point_to_capitals(rows, capitals);
-  return encoder_->encode(rows, [&](size_t row) { return "the text " + in_quotes(rows[row].first); });
+std::vector<EncodedRow> TextPredictor::encode(const RowChunk& chunk) const {
+  const auto place = [&](size_t row) { return "the text " + in_quotes(chunk.first[row]); };
+  if (!uppercase_) return encoder_->encode(chunk, place);
+  RowChunk capitals = {.first = chunk.first,
+                       .second = chunk.second,
+                       .choices = chunk.choices,
+                       .tag_unit = chunk.tag_unit,
+                       .tagged = chunk.tagged};
+  make_uppercase(capitals.first.characters());
+  make_uppercase(capitals.second.characters());
+  for (StringList& column : capitals.choices) make_uppercase(column.characters());
+  return encoder_->encode(capitals, place);
 }
 
-Outputs TextPredictor::predict(std::span<const Encoding> rows, PassResult& counts) {
+Outputs TextPredictor::predict(std::span<const EncodedRow> rows, PassResult& counts) {
   std::vector<Example> examples;
+  std::vector<std::pair<std::vector<int32_t>, std::vector<Sequence>>> joined(rows.size());
   RowStarts starts;
-  for (const Encoding& encoding : rows) {
-    examples.push_back({encoding.ids, encoding.second_segment});
-    starts.add_row(task_.outputs_of_row(encoding.ids.size()));
-    counts.tokens += std::ssize(encoding.ids);
-    counts.truncated_rows += encoding.truncated ? 1 : 0;
+  for (const EncodedRow& row : rows) {
+    auto& [ids, sequences] = joined[examples.size()];
+    for (const Encoding& sequence : row.sequences) {
+      ids.insert(ids.end(), sequence.ids.begin(), sequence.ids.end());
+      sequences.push_back({static_cast<int32_t>(sequence.ids.size()), sequence.second_segment});
+    }
+    examples.push_back(
+        {.ids = ids, .second_segment = sequences.front().second_segment, .sequences = sequences, .words = row.places});
+    starts.add_row(task_.outputs_of_row(row.places.size()));
+    counts.tokens += std::ssize(ids);
+    counts.truncated_rows += std::ranges::any_of(row.sequences, &Encoding::truncated) ? 1 : 0;
   }
   counts.rows += std::ssize(rows);
   require_same_rows(examples);

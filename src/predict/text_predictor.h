@@ -29,11 +29,10 @@ class TextPredictor {
   size_t rows_per_call() const { return inference_.rows_per_call(); }
   // Call this only if the predictor takes texts.
   const Tokenizer& tokenizer() const { return encoder_->tokenizer(); }
-  // `second` is empty, or holds the other text of each pair.
-  std::vector<Encoding> encode(std::span<const std::string_view> texts, std::span<const std::string_view> second) const;
+  std::vector<EncodedRow> encode(const RowChunk& chunk) const;
   // There are no more `rows` than `rows_per_call()`. It adds their tokens to `counts`, and refuses logits that are not
   // finite.
-  Outputs predict(std::span<const Encoding> rows, PassResult& counts);
+  Outputs predict(std::span<const EncodedRow> rows, PassResult& counts);
 
  private:
   const Task& task_;

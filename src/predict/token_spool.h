@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/scratch_file.h"
+#include "data/tokens/encoded_row.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
@@ -13,10 +14,10 @@ namespace tightfit {
 // It only saves time. So it gives up where no disk has room, or where its file would lie in memory, outside the plan.
 class TokenSpool {
  public:
-  void append(std::span<const Encoding> rows);
+  void append(std::span<const EncodedRow> rows);
   bool is_whole() const { return !has_given_up_; }
   // Gives the rows back in the same batches, on which the last bits of their logits depend.
-  void replay(const std::function<void(std::span<const Encoding>)>& visit) const;
+  void replay(const std::function<void(std::span<const EncodedRow>)>& visit) const;
 
  private:
   std::optional<ScratchFile> file_;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/files.h"
+#include "learner/inference.h"
 #include "tasks/task.h"
 #include "text/tokenizer.h"
 #include "tightfit/options.h"
@@ -17,8 +18,7 @@ struct TrainedModel {
   // Whether both turn the same table into the same tokens, as the folds of one run do.
   bool reads_like(const TrainedModel& other) const;
 
-  // Returns the most values that the model gives for one row.
-  size_t most_outputs() const { return task->outputs_of_row(encoding.max_length); }
+  InferenceHead head() const;
 
   ModelFolder folder;
   ModelRecord record;  // it has no labels under --output embedding

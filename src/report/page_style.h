@@ -74,6 +74,7 @@ table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-nu
 .sheet .number { text-align: right; white-space: nowrap } .value, .name { white-space: nowrap }
 #by-target th, #by-target td { padding-inline: 8px; font-size: 13px }
 .wrong { color: var(--bad) }
+.marked { width: 45%; min-width: 200px } mark { color: inherit; background: none; border: 1px solid; border-radius: 4px; padding: 0 3px }
 .value div:has(small) { display: flex; justify-content: space-between; align-items: baseline; gap: 12px }
 .text { width: 100%; min-width: 280px } .text div + div { margin-top: 4px; border-top: 1px dashed var(--edge) }
 .pair .confusion { flex: 1 1 auto } .classes { flex: 1 1 auto; min-width: 0; display: grid }

@@ -12,6 +12,7 @@
 #include "charts/html.h"
 #include "data/labels/label_scheme.h"
 #include "data/labels/label_transform.h"
+#include "metrics/entities.h"
 #include "metrics/metrics.h"
 #include "report/history_charts.h"
 #include "report/shared_paths.h"
@@ -206,6 +207,14 @@ std::string tables_by_target(const RunFindings& findings) {
     std::vector<std::pair<std::string, Metrics>> in_order;
     for (const std::string& name : labels.columns) {
       if (const auto found = by_target.find(name); found != by_target.end()) in_order.emplace_back(*found);
+    }
+    if (labels.tags_words() && !by_target.empty()) {
+      std::vector<std::string> names = {"precision", "recall", "f1", "support"};
+      if (labels.f_beta > 0 && labels.f_beta != 1) names.insert(names.end() - 1, name_of_f_score(labels.f_beta));
+      html += element("h3", title) +
+              table_of("type", names, std::vector<std::pair<std::string, Metrics>>(by_target.begin(), by_target.end()),
+                       "types");
+      return;
     }
     if (in_order.empty()) return;
     html += element("h3", title) + table_of("target", main_regression_metrics(labels.transform), in_order, "targets");

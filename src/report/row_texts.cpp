@@ -43,6 +43,9 @@ RowTexts read_rows(const Dataset& data, std::span<const uint32_t> rows, size_t m
       std::vector<std::string>& parts = texts.of_row[row];
       parts.emplace_back(chunk.first[i].substr(0, most_bytes));
       if (chunk.second.size() > 0) parts.emplace_back(chunk.second[i].substr(0, most_bytes));
+      for (size_t choice = 0; choice < chunk.choices.size(); ++choice)
+        parts.push_back(fmt::format("{}: {}", data.targets.scheme().classes[choice],
+                                    chunk.choices[choice][i].substr(0, most_bytes)));
     }
   }
   return texts;

@@ -12,7 +12,7 @@
 namespace tightfit {
 
 struct RowTexts {
-  std::map<uint32_t, std::vector<std::string>> of_row;  // one text, or a pair
+  std::map<uint32_t, std::vector<std::string>> of_row;  // one text, a pair, or a text and its choices
   std::string obstacle;                                 // why there are none
 };
 

@@ -50,20 +50,24 @@ std::string worst_rows_table(const ScoredRows& set, const TrainingData& data,
   std::ranges::transform(worst, rows.begin(), [&](const Ranked& one) { return set.rows[one.index]; });
   const Dataset& table = data.held_out_table();
   // One byte more shows that a text goes on.
-  const RowTexts texts = read_texts_again(table, rows, kTextBytes + 1, read_at);
+  const bool marks_words = data.task->tags_words();
+  const RowTexts texts = marks_words ? RowTexts() : read_texts_again(table, rows, kTextBytes + 1, read_at);
+  const bool has_texts = !marks_words && texts.obstacle.empty();
+  const std::string style = marks_words ? "marked" : "value";
 
   std::vector<HtmlTable::Column> columns = {{escaped(table.id_name), "name"}};
   if (data.cross_validates) columns.push_back({"fold"});
-  columns.insert(columns.end(), {{"label", "value"}, {"prediction", "value"}, {"loss"}});
-  if (texts.obstacle.empty()) columns.push_back({"text", "text"});
+  columns.insert(columns.end(), {{"label", style}, {"prediction", style}, {"loss"}});
+  if (has_texts) columns.push_back({"text", "text"});
   HtmlTable sheet(std::move(columns));
   for (const Ranked& one : worst) {
     const uint32_t row = set.rows[one.index];
-    const RowComparison comparison = data.task->compare(set, one.index);
+    const RowComparison comparison = marks_words ? data.task->compare_words(set, one.index, table.words.text(row))
+                                                 : data.task->compare(set, one.index);
     std::vector<std::string> cells = {escaped(table.ids[row])};
     if (data.cross_validates) cells.push_back(std::to_string(data.folds.of_row[row]));
     cells.insert(cells.end(), {comparison.label, comparison.prediction, shown_number(one.loss)});
-    if (texts.obstacle.empty()) cells.push_back(text_cell(texts.of_row.at(row)));
+    if (has_texts) cells.push_back(text_cell(texts.of_row.at(row)));
     sheet.add_row(cells);
   }
   std::string lead = fmt::format("The {} of {} with the highest loss. Look here for wrong labels.", worst.size(),

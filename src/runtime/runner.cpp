@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <algorithm>
 #include "base/error.h"
 #include "runtime/profile.h"
 
@@ -22,12 +23,34 @@ Runner::Runner(Program program, Backend& backend, TensorStore& store, const Runn
   }
 }
 
-void Runner::run(Phase phase, Extents extents, bool ends_step) {
+void Runner::run(Phase phase, Extents extents, bool ends_step) { run(program_.calls(phase), extents, ends_step); }
+
+std::span<const Call> Runner::backward_calls() const {
+  const std::vector<Call>& calls = program_.calls(Phase::batch);
+  const Operand targets = program_.ports.at(Port::targets);
+  return {std::ranges::find_if(calls, [&](const Call& call) { return std::ranges::count(call.inputs, targets) > 0; }),
+          calls.end()};
+}
+
+void Runner::run_forward(Extents extents) {
+  const std::span<const Call> calls = program_.calls(Phase::batch);
+  run(calls.first(calls.size() - backward_calls().size()), extents, false);
+}
+
+void Runner::run_backward(Extents extents, bool ends_step) { run(backward_calls(), extents, ends_step); }
+
+void Runner::skip_backward() {
+  for (const Call& call : backward_calls()) {
+    for (const size_t slot : call.last_uses) executor_->discard(slot);
+  }
+}
+
+void Runner::run(std::span<const Call> calls, Extents extents, bool ends_step) {
   const Extents capacity = program_.capacity.extents;
   if (extents.tokens > capacity.tokens || extents.rows > capacity.rows) {
     fail("program: a batch of {} tokens in {} rows is larger than planned.", extents.tokens, extents.rows);
   }
-  const std::vector<Call>& calls = program_.calls(phase);
+
   for (size_t i = 0; i < calls.size(); ++i) {
     if (calls[i].ends_step && !ends_step) continue;
     const double start = profile_ != nullptr ? profile_->now() : 0;

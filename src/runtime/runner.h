@@ -17,6 +17,11 @@ class Runner {
 
   const Program& program() const { return program_; }
   void run(Phase phase, Extents extents = {}, bool ends_step = true);
+  // These run a training batch in two halves, so that the host can read the logits before it writes the targets. Every
+  // forward half is followed by one of the other two.
+  void run_forward(Extents extents);
+  void run_backward(Extents extents, bool ends_step);
+  void skip_backward();
   // Until it is null again, each call is waited for and added to the profile.
   void watch(Profile* profile);
 
@@ -33,6 +38,8 @@ class Runner {
 
  private:
   Buffer& held(SlotId slot) { return *held_.at(slot.index); }
+  std::span<const Call> backward_calls() const;
+  void run(std::span<const Call> calls, Extents extents, bool ends_step);
   void run(const Call& call, const Call* next, Extents extents);
   Buffer& buffer(SlotId slot);
   Buffer* packed_like(const Slot& slot) const;

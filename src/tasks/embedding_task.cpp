@@ -23,7 +23,6 @@ class EmbeddingTask final : public Task {
   std::string_view name() const override { return "regression"; }
   std::string description() const override { return fmt::format("embeddings of {} numbers", embedding_.width); }
   TaskHead head() const override { return {.outputs = embedding_.width, .embedding = embedding_}; }
-  size_t outputs_of_row(size_t /*tokens*/) const override { return static_cast<size_t>(embedding_.width); }
 
   std::vector<std::string> output_names() const override {
     std::vector<std::string> names(width());

@@ -34,9 +34,18 @@ struct Placeholders {
   std::string stranger;        // the first cell that is no class
 
   bool class_numbers = false;  // it has a ClassLabel's numbers in place of its names
+  size_t listed = 1;           // the most classes that a cell lists with spaces between, as in A C B
 
   void add(std::string_view cell, const ClassIndex& classes, const LabelScheme& labels) {
     if (cell.empty()) return;
+    const std::vector<TextRange> parts = spaced_words(cell);
+    const auto is_a_name = [&](TextRange part) {
+      return classes.find(cell.substr(part.start, part.end - part.start)).has_value();
+    };
+    if (labels.has_one_class() && parts.size() > 1 && !classes.find(cell) && std::ranges::all_of(parts, is_a_name)) {
+      listed = std::max(listed, parts.size());
+      return;
+    }
     const std::optional<double> number = parse_number(cell);
     const bool is_name = classes.find(cell).has_value();
     const bool is_class = is_name || labels.numbered_class(number) != nullptr;
@@ -77,6 +86,7 @@ class SubmissionCells {
   const std::vector<SampleColumn>& columns() const { return columns_; }
 
   std::string contents() const {
+    if (listed_ > 1) return fmt::format("the best {} classes", listed_);
     if (format_.kind == Kind::predicted_class) return "classes";
     if (labels_.transform != LabelTransform::none && format_.kind == Kind::logit)
       return fmt::format("{} of the values", name_of(labels_.transform));
@@ -107,6 +117,7 @@ class SubmissionCells {
     if (binary) predicted = probability_of(positive()) >= format_.threshold ? positive() : 1 - positive();
     // If each class has a column, the label's column holds the class. Alone, it may hold the positive's probability.
     if (column.role == Role::label && (classes || has_role(Role::one_class))) {
+      if (listed_ > 1) return table.cell(best_classes(logits));
       // A table with an empty label has 1.0 where the sample has 1.
       const std::string& name = labels_.classes[predicted];
       const std::vector<std::string>& numbered = labels_.numbered_classes;
@@ -124,11 +135,21 @@ class SubmissionCells {
  private:
   bool has_role(Role role) const { return std::ranges::count(columns_, role, &SampleColumn::role) > 0; }
 
+  std::string best_classes(std::span<const float> logits) const {
+    std::vector<uint32_t> order = all_rows(logits.size());
+    std::ranges::stable_sort(order, std::greater{}, [&](uint32_t output) { return logits[output]; });
+    std::string list;
+    for (const uint32_t output : std::span(order).first(std::min(listed_, order.size())))
+      list.append(list.empty() ? "" : " ").append(class_key(labels_.classes[output]));
+    return list;
+  }
+
   void choose_kind(const SubmissionSettings& settings, const Placeholders& placeholders) {
     format_.kind = settings.kind ? *settings.kind : suggested_kind(placeholders, settings.metric);
     has_plain_numbers_ = !placeholders.fractions;
     has_class_numbers_ = placeholders.class_numbers;
     const bool classes = format_.kind == Kind::predicted_class;
+    if (classes) listed_ = placeholders.listed == 1 && settings.metric == "map_at_3" ? 3 : placeholders.listed;
     if (classes && labels_.task == TaskKind::regression && labels_.grades.empty())
       refuse(
           "--submit class: a regression has no classes, unless its labels are whole numbers.\nLeave --submit out to "
@@ -180,7 +201,9 @@ class SubmissionCells {
   Kind suggested_kind(const Placeholders& placeholders, std::string_view metric) const {
     if (!labels_.grades.empty() && metric == "qwk") return Kind::predicted_class;
     if (labels_.task == TaskKind::regression || has_role(Role::one_class)) return Kind::probability;
-    if (labels_.classes.size() > 2 || placeholders.other_classes) return Kind::predicted_class;
+    if (labels_.classes.size() > 2 || labels_.task == TaskKind::choice || placeholders.other_classes ||
+        placeholders.listed > 1)
+      return Kind::predicted_class;
     if (placeholders.fractions) return Kind::probability;
     if (placeholders.zeros && placeholders.ones) return Kind::predicted_class;
     // A column of zeros comes with competitions of both kinds.
@@ -198,6 +221,7 @@ class SubmissionCells {
   std::vector<SampleColumn> columns_;
   bool has_plain_numbers_ = true;      // the sample writes no number with a point
   bool has_class_numbers_ = false;     // it gives a ClassLabel's classes by their numbers
+  size_t listed_ = 1;                  // classes in a cell, from the likeliest down
   std::optional<size_t> asked_class_;  // by --positive, or by the name of the sample's column
 };
 

@@ -19,13 +19,6 @@ Example labels_of(const Dataset& data, uint32_t row, std::span<float> targets) {
   return {.targets = targets, .weight = data.weights.empty() ? 1 : data.weights[row]};
 }
 
-// Turns the classes' totals into weights under which those that occur have equal totals, and the same sum as before.
-void balance(std::span<double> classes) {
-  const double total = std::accumulate(classes.begin(), classes.end(), 0.0);
-  const auto present = static_cast<double>(std::ranges::count_if(classes, [](double sum) { return sum > 0; }));
-  for (double& sum : classes) sum = sum > 0 ? total / (present * sum) : 1;
-}
-
 // Sums the weights of the rows of each class or tag, without a pass over every output of every row.
 struct Totals {
   Totals(const Dataset& data, std::span<const uint32_t> rows) : of_output(data.targets.outputs()) {
@@ -78,6 +71,12 @@ std::vector<double> balanced_weights(const Dataset& data, std::span<const uint32
 }
 
 }  // namespace
+
+void balance(std::span<double> classes) {
+  const double total = std::accumulate(classes.begin(), classes.end(), 0.0);
+  const auto present = static_cast<double>(std::ranges::count_if(classes, [](double sum) { return sum > 0; }));
+  for (double& sum : classes) sum = sum > 0 ? total / (present * sum) : 1;
+}
 
 LabelledSteps::LabelledSteps(LossKind loss, const LossSettings& settings, const Dataset& data,
                              std::span<const uint32_t> training_rows)

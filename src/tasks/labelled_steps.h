@@ -12,6 +12,9 @@
 
 namespace tightfit {
 
+// Turns the classes' totals into weights under which those that occur have equal totals, and the same sum as before.
+void balance(std::span<double> classes);
+
 class LabelledSteps final : public StepSource {
  public:
   LabelledSteps(LossKind loss, const LossSettings& settings, const Dataset& data,

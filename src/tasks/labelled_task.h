@@ -1,4 +1,4 @@
-// Holds what the tasks share that learn one set of labels for each row, with a Transformers sequence classifier.
+// Holds what the tasks share that learn from labels, with one of Transformers' classifiers.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,8 @@ class LabelledTask : public Task {
 
   std::string_view name() const override { return name_of(labels_.task); }
   std::string description() const override { return labels_.description(); }
-  TaskHead head() const override { return {static_cast<int64_t>(labels_.outputs())}; }
+  TaskHead head() const override { return {static_cast<int64_t>(labels_.logits())}; }
+  size_t width() const override { return labels_.outputs(); }
   std::vector<std::string> output_names() const override { return labels_.output_names(); }
   OutputActivation activation() const override { return OutputActivation::sigmoid; }
 
@@ -37,6 +38,8 @@ class LabelledTask : public Task {
   std::string chosen_metric(const std::string& name, const Targets& targets) const override;
   bool can_show_collapse(const Targets& targets, std::span<const uint32_t> rows) const override;
 
+  bool has_baseline() const override { return true; }
+
   PredictionColumns columns(const PredictionFormat& format) const override;
   Sample read_sample(const SubmissionSettings& settings, std::string_view id_name) const override;
   double loss_of_row(const ScoredRows& set, size_t row) const override;
@@ -45,6 +48,10 @@ class LabelledTask : public Task {
   std::string model_card(const CardFacts& facts) const override { return classifier_card(facts, python_scores()); }
 
  protected:
+  static std::vector<NamedLoss> softmax_losses() {
+    return {{"cross-entropy", LossKind::cross_entropy}, {"focal", LossKind::softmax_focal}};
+  }
+
   // The first of each of these lists is the default.
   virtual std::vector<NamedLoss> losses() const;
   virtual std::vector<std::string> metric_names(const Targets& targets) const;

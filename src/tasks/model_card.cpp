@@ -120,22 +120,66 @@ std::string validation(const Metrics& metrics) {
   return table;
 }
 
+std::string usage_with(std::string_view python) {
+  return fmt::format(
+      "## Use\n\n```sh\ntightfit predict --model FOLDER --data rows.csv --out "
+      "predictions.csv\n```\n\n```python\n{}\n```\n",
+      python);
+}
+
+std::string labelled_card(const CardFacts& facts, std::string_view pipeline, const std::string& use) {
+  const ModelRecord& record = facts.record;
+  const JsonFields& options = facts.options;
+  const std::string cutting = record.truncate == "windows" ? "a longer text is cut into windows"
+                                                           : "part kept of a longer text: " + record.truncate;
+  const std::string head =
+      record.labels.tags_words()
+          ? ""
+          : fmt::format("| pooling | {} |\n| head | {} |\n", options.text("pooling", ""), options.text("head", ""));
+  const std::string task_lines = fmt::format("{} |\n{}| loss | {}", cutting, head, options.text("loss", ""));
+  const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin_of(record),
+                                        input_of(record), record.labels.description());
+  return fmt::format("{}\n# A {} model\n\n{}\n\n{}\n{}{}", front_matter(record, pipeline),
+                     record.labels.tags_words() ? "tagging" : name_of(record.labels.task), as_plain_text(about), use,
+                     training(options, facts.result, task_lines), validation(facts.result.metrics));
+}
+
 }  // namespace
 
 std::string classifier_card(const CardFacts& facts, std::string_view scores) {
-  const auto& [record, options, result, has_own_code] = facts;
-  const std::string task_lines =
-      fmt::format("part kept of a longer text: {} |\n| pooling | {} |\n| head | {} |\n| loss | {}", record.truncate,
-                  options.text("pooling", ""), options.text("head", ""), options.text("loss", ""));
-  const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin_of(record),
-                                        input_of(record), record.labels.description());
-  return fmt::format("{}\n# A {} model\n\n{}\n\n{}\n{}{}", front_matter(record, "text-classification"),
-                     name_of(record.labels.task), as_plain_text(about), usage(record, has_own_code, scores),
-                     training(options, result, task_lines), validation(result.metrics));
+  return labelled_card(facts, "text-classification", usage(facts.record, facts.has_own_code, scores));
+}
+
+std::string tagger_card(const CardFacts& facts) {
+  // A model of spans has learnt a tag for every token, and any other only for the first of each word.
+  const bool tags_every_token =
+      facts.record.labels.tag_unit == TagUnit::token || facts.record.labels.tag_unit == TagUnit::character;
+  return labelled_card(facts, "token-classification",
+                       usage_with(fmt::format(R"(from transformers import pipeline
+
+tagger = pipeline("token-classification", FOLDER, aggregation_strategy="{}")
+entities = tagger("some text"))",
+                                              tags_every_token ? "simple" : "first")));
+}
+
+std::string choice_card(const CardFacts& facts) {
+  const std::string_view inputs =
+      facts.has_choice_head ? "{key: value[None] for key, value in batch.items()}" : "batch";
+  return labelled_card(facts, "multiple-choice",
+                       usage_with(fmt::format(
+                           R"(from transformers import {0}, AutoTokenizer
+
+tokenizer = AutoTokenizer.from_pretrained(FOLDER{1})
+model = {0}.from_pretrained(FOLDER{1})
+choices = ["one answer", "another"]
+batch = tokenizer(["a question"] * len(choices), choices, truncation=True, padding=True, return_tensors="pt")
+scores = model(**{2}).logits.flatten().softmax(0))",
+                           facts.has_choice_head ? "AutoModelForMultipleChoice" : "AutoModelForSequenceClassification",
+                           facts.has_own_code ? ", trust_remote_code=True" : "", inputs)));
 }
 
 std::string masked_model_card(const CardFacts& facts) {
-  const auto& [record, options, result, has_own_code] = facts;
+  const auto& [record, options, result, has_choice_head, has_own_code] = facts;
   constexpr std::string_view kUsage = R"(## Use
 
 ```sh

@@ -9,6 +9,7 @@
 #include "base/wording.h"
 #include "data/cells/class_names.h"
 #include "data/labels/label_transform.h"
+#include "model_files/model_purpose.h"
 #include "tightfit/options.h"
 
 namespace tightfit {
@@ -19,12 +20,13 @@ constexpr int kFormat = 2;
 constexpr int64_t kMostLabels = int64_t{1} << 20U;
 
 std::string_view problem_type(TaskKind task) {
-  if (task == TaskKind::regression) return "regression";
+  if (task == TaskKind::regression || task == TaskKind::choice || task == TaskKind::ranking) return "regression";
   return task == TaskKind::multilabel ? "multi_label_classification" : "single_label_classification";
 }
 
 // A binary model is exported with a logit for each class, so that Transformers' pipeline names them.
 std::vector<std::string> exported_names(const LabelScheme& labels) {
+  if (labels.task == TaskKind::choice) return {"score"};
   return labels.task == TaskKind::binary ? labels.classes : labels.output_names();
 }
 
@@ -61,7 +63,8 @@ LabelScheme stock_labels(const JsonFields& config, std::optional<TaskKind> chose
     refuse("--task: a model with {} output{} cannot be {}.\nLeave --task out.", names.size(),
            names.size() == 1 ? "" : "s", name_of(task));
   }
-  if (task == TaskKind::multiclass) return {task, {"label"}, names, true};
+  if (task == TaskKind::multiclass || task == TaskKind::tokens) return {task, {"label"}, names, true};
+  if (task == TaskKind::choice || task == TaskKind::ranking) return {task, {"label"}};
   if (task == TaskKind::binary && names.size() == 2) {
     return {.task = task,
             .columns = {"label"},
@@ -77,6 +80,9 @@ bool is_whole(const LabelScheme& labels) {
   if (!labels.grades.empty() && labels.grades.size() != labels.outputs()) return false;
   if (labels.transform != LabelTransform::none && labels.task != TaskKind::regression) return false;
   if (!labels.tag_column.empty() && labels.task != TaskKind::multilabel) return false;
+  if (labels.task == TaskKind::choice && (labels.choices.size() < 2 || labels.choices.size() != labels.classes.size()))
+    return false;
+  if (labels.tags_words() && labels.classes.size() < 2) return false;
   if (labels.task == TaskKind::binary) return labels.columns.size() == 1 && labels.classes.size() == 2;
   if (labels.task == TaskKind::multiclass && labels.columns.size() > 1) return labels.classes == labels.columns;
   return !labels.columns.empty();
@@ -113,6 +119,10 @@ ModelRecord run_record(const JsonFields& fields) {
   record.labels.accepts_positions = fields.flag("accepts_positions", false);
   record.labels.numbered_classes = fields.strings("numbered_classes");
   record.rows_digest = fields.text("rows_digest", "");
+  record.labels.tag_unit = tag_unit_named(fields.text("tag_unit", "")).value_or(TagUnit::word);
+  record.labels.f_beta = fields.number("f_beta", 0);
+  record.labels.choices = fields.strings("choices");
+  record.labels.group = fields.text("group", "");
   record.labels.missing = fields.strings("missing_label");
   record.labels.positive_is_open = fields.flag("positive_is_open", false);
   record.labels.classes_are_values = fields.flag("classes_are_values", format == 1);
@@ -128,7 +138,8 @@ ModelRecord run_record(const JsonFields& fields) {
   return record;
 }
 
-ModelRecord classifier_record(const JsonFields& config, std::optional<TaskKind> task) {
+ModelRecord classifier_record(const ModelFolder& folder, std::optional<TaskKind> task) {
+  const JsonFields& config = folder.config;
   if (config.has("tightfit")) {
     ModelRecord record = run_record(config.object("tightfit"));
     // Transformers keeps unknown keys, so a model that was trained further there carries a stale record.
@@ -138,6 +149,9 @@ ModelRecord classifier_record(const JsonFields& config, std::optional<TaskKind> 
       refuse("--task: this model was trained for a {} task.\nLeave --task out.", name_of(record.labels.task));
     }
   }
+  const std::optional<Scored> scored = scored_by(folder);
+  if (!task && scored == Scored::tokens) task = TaskKind::tokens;
+  if (!task && scored == Scored::choices) task = TaskKind::choice;
   return {stock_labels(config, task)};
 }
 
@@ -180,6 +194,10 @@ Json::Object classifier_entries(const ModelRecord& record) {
                        {"rows_digest", record.rows_digest},
                        {"finished", record.status.finished},
                        {"collapsed", record.status.collapsed}};
+  if (record.labels.tags_words())
+    ours.insert(ours.end(), {{"tag_unit", name_of(record.labels.tag_unit)}, {"f_beta", record.labels.f_beta}});
+  if (!record.labels.choices.empty()) ours.emplace_back("choices", list_of(record.labels.choices));
+  if (record.labels.ranks()) ours.emplace_back("group", record.labels.group);
   if (!record.base_digest.empty())
     ours.insert(ours.end(), {{"base_digest", record.base_digest}, {"base_folder", record.base_folder}});
   return {{"id2label", id2label},
@@ -205,8 +223,9 @@ bool reads_capitals(const JsonFields& config) {
   return config.flag("tightfit_uppercase", false);
 }
 
-ModelRecord read_model_record(const JsonFields& config, std::optional<TaskKind> task) {
-  ModelRecord record = classifier_record(config, task);
+ModelRecord read_model_record(const ModelFolder& folder, std::optional<TaskKind> task) {
+  const JsonFields& config = folder.config;
+  ModelRecord record = classifier_record(folder, task);
   // A masked language model has these too.
   record.uppercase = reads_capitals(config);
   record.kmer = kmer_of(config);

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "data/labels/label_scheme.h"
 #include "metrics/blend.h"
+#include "model_files/model_folder.h"
 
 namespace tightfit {
 
@@ -44,7 +45,7 @@ bool reads_capitals(const JsonFields& config);
 // Returns the --kmer that it was trained with, or 0.
 int64_t kmer_of(const JsonFields& config);
 
-// Reads the record from a model's `config.json`. `task` overrides what a Transformers classifier's config implies.
-ModelRecord read_model_record(const JsonFields& config, std::optional<TaskKind> task);
+// Reads the record from a model's config. `task` overrides what a Transformers classifier's config implies.
+ModelRecord read_model_record(const ModelFolder& folder, std::optional<TaskKind> task);
 
 }  // namespace tightfit

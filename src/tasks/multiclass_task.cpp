@@ -1,4 +1,5 @@
-// Implements multiclass classification, in which a row has one class, and a softmax gives the probabilities.
+#include "tasks/multiclass_task.h"
+
 #include <memory>
 #include <span>
 #include <string>
@@ -9,71 +10,52 @@
 #include "charts/confusion.h"
 #include "charts/html.h"
 #include "outputs/table_writer.h"
-#include "tasks/labelled_task.h"
 #include "tasks/registry.h"
 
 namespace tightfit {
-namespace {
 
-class MulticlassTask final : public LabelledTask {
- public:
-  using LabelledTask::LabelledTask;
-
-  OutputActivation activation() const override { return OutputActivation::softmax; }
-
-  PredictionColumns columns(const PredictionFormat& format) const override {
-    std::vector<std::string> names = labels().table_columns();
-    if (names.size() > 1) names = {"label"};
-    if (format.kind != PredictionFormat::Kind::predicted_class) {
-      for (const std::string& name : labels().classes)
-        names.push_back((format.kind == PredictionFormat::Kind::logit ? "logit_" : "p_") + name);
-    }
-    return {std::move(names), [this, kind = format.kind, scores = std::vector<float>(width())](
-                                  std::span<const float> logits, TableWriter& table) mutable {
-              table.cell(labels().classes[place_of_largest(logits)]);
-              if (kind == PredictionFormat::Kind::predicted_class) return;
-              write_scores(logits, scores);
-              for (const float value : kind == PredictionFormat::Kind::logit ? logits : std::span<const float>(scores))
-                table.number(value);
-            }};
+PredictionColumns MulticlassTask::columns(const PredictionFormat& format) const {
+  std::vector<std::string> names = labels().table_columns();
+  if (names.size() > 1) names = {"label"};
+  if (format.kind != PredictionFormat::Kind::predicted_class) {
+    for (const std::string& name : labels().classes)
+      names.push_back((format.kind == PredictionFormat::Kind::logit ? "logit_" : "p_") + name);
   }
+  return {std::move(names), [this, kind = format.kind, scores = std::vector<float>(width())](
+                                std::span<const float> logits, TableWriter& table) mutable {
+            table.cell(labels().classes[place_of_largest(logits)]);
+            if (kind == PredictionFormat::Kind::predicted_class) return;
+            write_scores(logits, scores);
+            for (const float value : kind == PredictionFormat::Kind::logit ? logits : std::span<const float>(scores))
+              table.number(value);
+          }};
+}
 
-  std::string charts(const ScoredRows& set) const override {
-    return element("div", confusion_card(set) + class_table(set), "pair");
-  }
+std::string MulticlassTask::charts(const ScoredRows& set) const {
+  return element("div", confusion_card(set) + class_table(set), "pair");
+}
 
-  double loss_of_row(const ScoredRows& set, size_t row) const override {
-    const std::span<const float> logits = set.logits(row);
-    const double normaliser = log_sum_exp(logits);
-    double sum = 0;
-    for (size_t output = 0; output < logits.size(); ++output)
-      sum += set.target(row, output) * (normaliser - logits[output]);
-    return sum;
-  }
+double MulticlassTask::loss_of_row(const ScoredRows& set, size_t row) const {
+  const std::span<const float> logits = set.logits(row);
+  const double normaliser = log_sum_exp(logits);
+  double sum = 0;
+  for (size_t output = 0; output < logits.size(); ++output)
+    sum += set.target(row, output) * (normaliser - logits[output]);
+  return sum;
+}
 
-  RowComparison compare(const ScoredRows& set, size_t row) const override {
-    std::vector<float> scores(width());
-    write_scores(set.logits(row), scores);
-    return compare_classes(set, row, set.target(row, set.true_class(row)), scores[set.predicted_class(row)]);
-  }
+RowComparison MulticlassTask::compare(const ScoredRows& set, size_t row) const {
+  std::vector<float> scores(width());
+  write_scores(set.logits(row), scores);
+  return compare_classes(set, row, set.target(row, set.true_class(row)), scores[set.predicted_class(row)]);
+}
 
- private:
-  std::vector<NamedLoss> losses() const override {
-    return {{"cross-entropy", LossKind::cross_entropy}, {"focal", LossKind::softmax_focal}};
-  }
-
-  std::vector<std::string> metric_names(const Targets& /*targets*/) const override {
-    std::vector<std::string> names = {"accuracy", "auc", "average_precision", "mcc", "loss"};
-    if (width() == 2) names.emplace_back("f1");
-    names.insert(names.end(), {"f1_macro", "f1_micro", "qwk"});
-    return names;
-  }
-
-  Metrics metrics(const ScoredRows& set) const override { return multiclass_metrics(set); }
-  std::string_view python_scores() const override { return "{}.softmax(-1)"; }
-};
-
-}  // namespace
+std::vector<std::string> MulticlassTask::metric_names(const Targets& /*targets*/) const {
+  std::vector<std::string> names = {"accuracy", "auc", "average_precision", "mcc", "loss"};
+  if (width() == 2) names.emplace_back("f1");
+  names.insert(names.end(), {"f1_macro", "f1_micro", "qwk"});
+  return names;
+}
 
 std::shared_ptr<const Task> multiclass_task(const LabelScheme& labels) {
   return std::make_shared<MulticlassTask>(labels);

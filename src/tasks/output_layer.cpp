@@ -28,18 +28,20 @@ int64_t stored_outputs_of(const ModelFolder& folder, LearnerOptions options, con
 
 OutputStart kept_outputs(const FoldStart& fold, const LabelScheme& labels) {
   const LearnerOptions& learner = fold.learner;
-  const bool may_be_kept = learner.start != WeightInit::random && other_purpose_of(fold.folder).empty();
+  const bool may_be_kept = learner.start != WeightInit::random && other_purpose_of(fold.folder, learner.scored).empty();
   const int64_t stored_rows =
       may_be_kept ? stored_outputs_of(fold.folder, learner, {learner.pooling, learner.head}) : 0;
-  if (stored_rows == 0) return OutputStart(labels.outputs());
-  return match_outputs(read_model_record(fold.folder.config, std::nullopt), stored_rows, labels,
+  if (stored_rows == 0) return OutputStart(labels.logits());
+  return match_outputs(read_model_record(fold.folder, std::nullopt), stored_rows, labels,
                        !fold.train.targets.are_whole_numbers());
 }
 
 std::string fate_of_output_layer(const FoldStart& fold, const Task& task) {
-  if (const std::string_view purpose = other_purpose_of(fold.folder); !purpose.empty())
+  const bool has_a_layer = scored_by(fold.folder) != Scored::rows ||
+                           stored_outputs_of(fold.folder, fold.learner, fold.folder.architecture->classifier()) > 0;
+  if (!has_a_layer) return "";
+  if (const std::string_view purpose = other_purpose_of(fold.folder, fold.learner.scored); !purpose.empty())
     return fmt::format("replaced by a new one, since the model is {}", purpose);
-  if (stored_outputs_of(fold.folder, fold.learner, fold.folder.architecture->classifier()) == 0) return "";
   const OutputStart outputs = task.output_start(fold);
   const std::vector<std::string> names = task.output_names();
   std::vector<std::string> fresh;
@@ -52,20 +54,22 @@ std::string fate_of_output_layer(const FoldStart& fold, const Task& task) {
                        quoted_list(fresh));
   return fmt::format(
       "replaced by a new one, since the model's own does not suit these labels or this head. It is for {}",
-      read_model_record(fold.folder.config, std::nullopt).labels.description());
+      read_model_record(fold.folder, std::nullopt).labels.description());
 }
 
 bool has_every_output(const ModelFolder& folder, const Targets& targets) {
-  const bool is_classifier = folder.config.has("tightfit") || folder.config.json()["architectures"].dump().find(
-                                                                  "ForSequenceClassification") != std::string::npos;
-  if (!is_classifier || !other_purpose_of(folder).empty()) return false;
-  const ModelRecord stored = read_model_record(folder.config, std::nullopt);
+  const Scored wanted = targets.scheme().tags_words() ? Scored::tokens : Scored::rows;
+  const bool is_classifier =
+      folder.config.has("tightfit") || scored_by(folder) == Scored::tokens ||
+      folder.config.json()["architectures"].dump().find("ForSequenceClassification") != std::string::npos;
+  if (!is_classifier || !other_purpose_of(folder, wanted).empty()) return false;
+  const ModelRecord stored = read_model_record(folder, std::nullopt);
   // A model from elsewhere may suit the table by its number of outputs alone, and yet know another task.
   const std::vector<std::string>& classes = targets.scheme().classes;
   const ClassIndex known(stored.labels.classes);
   const auto is_known = [&](const std::string& name) { return known.find(name) && !parse_number(name); };
   if (!stored.from_run && (classes.empty() || !std::ranges::all_of(classes, is_known))) return false;
-  const OutputStart outputs = match_outputs(stored, static_cast<int64_t>(stored.labels.outputs()), targets.scheme(),
+  const OutputStart outputs = match_outputs(stored, static_cast<int64_t>(stored.labels.logits()), targets.scheme(),
                                             !targets.are_whole_numbers());
   return std::ranges::none_of(outputs, &OutputRow::is_new);
 }

@@ -153,10 +153,25 @@ Places match_labels(const ModelRecord& record, const LabelScheme& wanted) {
 OutputStart match_outputs(const ModelRecord& stored, int64_t stored_rows, const LabelScheme& wanted,
                           bool has_soft_targets) {
   const LabelScheme& labels = stored.labels;
-  OutputStart outputs(wanted.outputs());
+  OutputStart outputs(wanted.logits());
+  // A model that scores one candidate at a time suits any choices. A Transformers classifier's one output is such a
+  // score.
+  const auto scores_candidates = [](const LabelScheme& scheme) {
+    return scheme.task == TaskKind::choice || scheme.ranks();
+  };
+  if (scores_candidates(wanted) && stored_rows == 1 && (scores_candidates(labels) || !stored.from_run))
+    return {{.row = 0}};
+  if (scores_candidates(wanted) || scores_candidates(labels)) return outputs;
   const bool agrees_with_config =
       stored_rows == static_cast<int64_t>(labels.outputs()) || (labels.task == TaskKind::binary && stored_rows == 2);
   if (!agrees_with_config || labels.transform != wanted.transform) return outputs;
+  if (wanted.tags_words()) {
+    // Tags that are numbers mean nothing outside their own table.
+    if (count_from_zero(wanted.classes) && (!stored.from_run || labels.columns != wanted.columns)) return outputs;
+    std::ranges::transform(by_name(labels.classes, wanted.classes), outputs.begin(),
+                           [](int32_t place) { return OutputRow{place}; });
+    return outputs;
+  }
   // A Transformers config often leaves its task unsaid, so only a run's task is compared with the table's.
   if (stored.from_run && (labels.task == TaskKind::regression) != (wanted.task == TaskKind::regression)) return outputs;
   // A run's own predictions are of its positive class, whatever that is called.

@@ -17,6 +17,9 @@ std::shared_ptr<const Task> binary_task(const LabelScheme& labels);
 std::shared_ptr<const Task> multiclass_task(const LabelScheme& labels);
 std::shared_ptr<const Task> multilabel_task(const LabelScheme& labels);
 std::shared_ptr<const Task> regression_task(const LabelScheme& labels);
+std::shared_ptr<const Task> tagging_task(const LabelScheme& labels);
+std::shared_ptr<const Task> choice_task(const LabelScheme& labels);
+std::shared_ptr<const Task> ranking_task(const LabelScheme& labels);
 // These two have no labels, so a command asks for them by name.
 std::shared_ptr<const Task> masked_lm_task(Masking masking);
 std::shared_ptr<const Task> embedding_task(Embedding embedding);

@@ -112,6 +112,7 @@ class RegressionTask final : public LabelledTask {
   using LabelledTask::LabelledTask;
 
   OutputActivation activation() const override { return OutputActivation::identity; }
+  bool is_regression() const override { return true; }
 
   void write_scores(std::span<const float> logits, std::span<float> scores) const override {
     std::ranges::transform(logits, scores.begin(),
@@ -156,7 +157,7 @@ class RegressionTask final : public LabelledTask {
     const std::vector<Moments> moments = moments_of(fold.train, fold.rows);
     const bool unit_is_in_doubt = labels().standardizing != Standardizing::none &&
                                   !std::ranges::all_of(outputs, &OutputRow::is_new) &&
-                                  !read_model_record(fold.folder.config, std::nullopt).from_run;
+                                  !read_model_record(fold.folder, std::nullopt).from_run;
     const std::vector<double> reach =
         unit_is_in_doubt ? reach_of(fold.folder, fold.learner, outputs) : std::vector<double>();
     for (size_t i = 0; i < outputs.size(); ++i) {

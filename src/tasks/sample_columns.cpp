@@ -39,7 +39,7 @@ std::optional<size_t> class_by_number(const LabelScheme& labels, std::string_vie
 std::optional<Meaning> meaning_by_name(std::string_view name, const LabelScheme& labels, size_t predicted_columns) {
   // With a column for each class, one that is named as both the label and a class is the class's.
   const bool is_a_class = predicted_columns == labels.classes.size() && find_name(labels.classes, name);
-  if (!is_a_class && (labels.task != TaskKind::multiclass || labels.columns.size() == 1)) {
+  if (!is_a_class && (!labels.has_one_class() || labels.columns.size() == 1)) {
     if (const auto label = find_name(labels.columns, name)) return Meaning{Role::label, *label};
   }
   std::optional<size_t> found = find_name(labels.classes, name);
@@ -52,7 +52,7 @@ std::optional<Meaning> meaning_by_name(std::string_view name, const LabelScheme&
 
 // Nothing says that several columns stand in the order of ours, so only a sample's single one may have any name.
 std::optional<Meaning> meaning_of_the_only_column(const LabelScheme& labels, size_t predicted_columns) {
-  if (predicted_columns != 1 || (labels.task != TaskKind::multiclass && labels.outputs() != 1)) return std::nullopt;
+  if (predicted_columns != 1 || (!labels.has_one_class() && labels.outputs() != 1)) return std::nullopt;
   return Meaning{Role::label, 0};
 }
 

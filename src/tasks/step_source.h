@@ -9,7 +9,7 @@
 
 namespace tightfit {
 
-// Turns the numbers of a step's rows into what the loss takes.
+// Turns the numbers of a step's examples into what the loss takes.
 class StepSource {
  public:
   virtual ~StepSource() = default;

@@ -5,13 +5,29 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "data/splits/split.h"
+#include "metrics/blend.h"
 
 namespace tightfit {
 
 RowStarts Task::starts_of(const Dataset& table, std::span<const uint32_t> rows) const {
   RowStarts starts;
-  for (const uint32_t row : rows) starts.add_row(outputs_of_row(table.tokens.length(row)));
+  for (const uint32_t row : rows) starts.add_row(outputs_of_row(table.words.count(row)));
   return starts;
+}
+
+size_t Task::bytes_of_words(size_t words_of_call, size_t words_of_row) const {
+  // This covers a word's token, its place and its range in the text, as they are held while they grow.
+  constexpr size_t kBytesPerWord = 48;
+  if (!tags_words()) return 0;
+  return words_of_call * (2 * width() * sizeof(float) + kBytesPerWord) +
+         words_of_row * (kBytesPerWord + 3 * width() * sizeof(float)) + Blend::bytes(words_of_row * width());
+}
+
+void Task::add_lengths(const Dataset& table, uint32_t example, std::vector<int32_t>& lengths) const {
+  for (size_t number = table.tokens.first_sequence(example); number < table.tokens.first_sequence(example + 1);
+       ++number) {
+    if (const int32_t length = table.tokens.sequence(number).length; length > 0) lengths.push_back(length);
+  }
 }
 
 void Task::write_scores(std::span<const float> logits, std::span<float> scores) const {
@@ -29,7 +45,7 @@ std::unique_ptr<StepSource> Task::steps(const LossSettings& /*settings*/, const 
 
 size_t Task::step_bytes(size_t rows, size_t tokens) const {
   // This covers a row's `Example` and its positions in a batch.
-  constexpr size_t kBytesPerRow = 256;
+  constexpr size_t kBytesPerRow = 512;
   // Two steps may be unfinished. A row has its targets as given and as the loss takes them, and their weights.
   return 2 * kGrowthFactor * (tokens + 3 * rows * width()) * sizeof(float) + rows * kBytesPerRow;
 }

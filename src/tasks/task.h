@@ -43,7 +43,12 @@ struct TaskHead {
   std::optional<double> mask_rate;     // makes it a masked language model
   std::optional<Embedding> embedding;  // makes it end after the pooling
   bool exports_two_logits = false;     // its one logit is exported as two classes, which Transformers can name
+  Scored scored = Scored::rows;
+  Joining joining = Joining::none;  // of the sequences in one of a step's examples
 };
+
+// A tagger is evaluated on about so many tokens at a time at most, which bounds its logits in memory.
+inline constexpr size_t kTaggedTokensPerCall = 32'768;
 
 struct LossSettings {
   std::string name;  // as --loss spells it; empty for the task's own
@@ -91,16 +96,31 @@ class Task {
 
   // The model's outputs.
   virtual TaskHead head() const = 0;
-  size_t width() const { return static_cast<size_t>(head().outputs); }
-  // Returns how many values the model gives for a row of so many tokens.
-  virtual size_t outputs_of_row(size_t /*tokens*/) const { return width(); }
+  // Returns how many logits a row has, or each of its words.
+  virtual size_t width() const { return static_cast<size_t>(head().outputs); }
+  bool tags_words() const { return head().scored == Scored::tokens; }
+  size_t outputs_of_row(size_t words) const { return (tags_words() ? words : 1) * width(); }
   RowStarts starts_of(const Dataset& table, std::span<const uint32_t> rows) const;
+  // A tagger's logits are too many to hold, so they are kept on disk. These two go by that.
+  Outputs no_outputs() const { return tags_words() ? Outputs::on_disk() : Outputs{}; }
+  size_t outputs_held_per_row() const { return tags_words() ? 0 : width(); }
+  // Returns the memory that predicting a call's words takes, and scoring or averaging those of one row.
+  size_t bytes_of_words(size_t words_of_call, size_t words_of_row) const;
   virtual std::vector<std::string> output_names() const { return {}; }
   virtual OutputActivation activation() const { return OutputActivation::identity; }
   // Turns one row's logits into probabilities, or into values in the labels' own unit.
   virtual void write_scores(std::span<const float> logits, std::span<float> scores) const;
 
   // Training.
+  // A step takes --batch-size examples. An example is a row, unless the task overrides these three.
+  virtual std::string_view example_noun() const { return "row"; }
+  // Returns the numbers of the examples that these rows make.
+  virtual std::vector<uint32_t> examples_in(const Dataset& /*table*/, std::span<const uint32_t> rows) const {
+    return {rows.begin(), rows.end()};
+  }
+  // Adds the length of each of an example's sequences to `lengths`.
+  virtual void add_lengths(const Dataset& table, uint32_t example, std::vector<int32_t>& lengths) const;
+  virtual bool is_regression() const { return false; }
   // Refuses settings that do not suit the task.
   virtual NamedLoss loss(const LossSettings& settings) const;
   // Gives the targets and weights of each step of a fold.
@@ -134,6 +154,9 @@ class Task {
   // Whether these rows' labels differ enough to show that the predictions are a constant.
   virtual bool can_show_collapse(const Targets& /*targets*/, std::span<const uint32_t> /*rows*/) const { return false; }
 
+  // Whether a linear model of a row's n-grams can do the task.
+  virtual bool has_baseline() const { return false; }
+
   // Tables of predictions. A task whose columns have no names writes none.
   virtual PredictionColumns columns(const PredictionFormat& /*format*/) const { return {}; }
   bool writes_predictions() const { return !columns({}).names.empty(); }
@@ -144,6 +167,10 @@ class Task {
   virtual std::string charts(const ScoredRows& /*set*/) const { return ""; }
   virtual double loss_of_row(const ScoredRows& /*set*/, size_t /*row*/) const { return NAN; }
   virtual RowComparison compare(const ScoredRows& /*set*/, size_t /*row*/) const { return {}; }
+  // A tagger shows the text itself, with the entities marked.
+  virtual RowComparison compare_words(const ScoredRows& /*set*/, size_t /*row*/, const TaggedText& /*text*/) const {
+    return {};
+  }
 
   // The export.
   // Returns the keys that the task adds to the model's `config.json`.

@@ -96,7 +96,7 @@ void configs(const Path& file) {
   constexpr int64_t kMostBuiltLayers = 4;
   const ModelFolder folder(file.parent_path());
   folder.limits();
-  unless_refused([&] { read_model_record(folder.config, std::nullopt); });
+  unless_refused([&] { read_model_record(folder, std::nullopt); });
   const Architecture& model = *folder.architecture;
   model.parameters_outside_embeddings();
   model.files({.pooling = model.classifier().pooling, .head = model.classifier().head});

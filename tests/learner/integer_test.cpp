@@ -110,8 +110,9 @@ TEST(Integers, ARowsVectorIsTheSameBitForBitInAnyBatch) {
   Learner(*run.backend, run.folder(), run.options).save(saved.path(), {});
   const ModelFolder folder(saved.path());
   const auto vectors_in = [&](DType precision, size_t rows_at_once) {
-    Inference model(*run.backend, folder, run.hidden, precision, 30, {}, {},
-                    Embedding{.pooling = Pooling::mean, .width = run.hidden});
+    Inference model(*run.backend, folder,
+                    {.outputs = run.hidden, .embedding = Embedding{.pooling = Pooling::mean, .width = run.hidden}},
+                    precision, 30);
     std::vector<float> vectors(run.rows.size() * run.hidden);
     for (size_t row = 0; row < run.rows.size(); row += rows_at_once)
       model.predict(std::span(run.rows).subspan(row, rows_at_once),

@@ -123,7 +123,7 @@ TEST(Invariance, ARowsPredictionDoesNotDependOnItsNeighbours) {
 
       const ScratchFolder saved;
       learner.save(saved.path(), {});
-      Inference scorer(*run.backend, ModelFolder(saved.path()), 3, compute, 30);
+      Inference scorer(*run.backend, ModelFolder(saved.path()), {3}, compute, 30);
       std::vector<float> alone(packed.size());
       for (size_t row = 0; row < run.rows.size(); ++row) {
         scorer.predict(std::span(run.rows).subspan(row, 1), std::span(alone).subspan(3 * row, 3));

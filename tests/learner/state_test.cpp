@@ -251,16 +251,16 @@ TEST(Budgets, AScorerStreamsTheWeightsThatDoNotFit) {
   const size_t weight_bytes = file_size(saved.path / "model.safetensors");
   const size_t threads_bytes = run.backend->traits().own_host_bytes;
   std::vector<float> expected(run.rows.size() * 3);
-  Inference(*run.backend, saved, 3, DType::f32, 30).predict(run.rows, expected);
+  Inference(*run.backend, saved, {3}, DType::f32, 30).predict(run.rows, expected);
 
-  Inference streaming(*run.backend, saved, 3, DType::f32, 30, {.host_memory = threads_bytes + weight_bytes / 2});
+  Inference streaming(*run.backend, saved, {3}, DType::f32, 30, {.host_memory = threads_bytes + weight_bytes / 2});
   EXPECT_LE(streaming.planned_host_bytes(), threads_bytes + weight_bytes / 2);
   std::vector<float> logits(expected.size());
   for (int call = 0; call < 2; ++call) {
     streaming.predict(run.rows, logits);
     EXPECT_TRUE(close(logits, expected));
   }
-  EXPECT_THROW(Inference(*run.backend, saved, 3, DType::f32, 30, {.host_memory = threads_bytes}), DoesNotFit);
+  EXPECT_THROW(Inference(*run.backend, saved, {3}, DType::f32, 30, {.host_memory = threads_bytes}), DoesNotFit);
 }
 
 }  // namespace

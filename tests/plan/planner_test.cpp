@@ -105,7 +105,7 @@ TEST_F(Planner, FitsAScorerOrRefusesItBeforeLoading) {
   run.layers = 1;
   Learner(*make_cpu_backend({}), run.folder(), run.options).save(run.scratch.path(), {});
   const auto scorer = [&](std::optional<size_t> memory) {
-    return Inference(*run.backend, ModelFolder(run.scratch.path()), 3, DType::bf16, 128, {.device_memory = memory});
+    return Inference(*run.backend, ModelFolder(run.scratch.path()), {3}, DType::bf16, 128, {.device_memory = memory});
   };
   EXPECT_THROW(scorer(1000000), DoesNotFit);
   EXPECT_EQ(record.launches, 0);
@@ -136,7 +136,7 @@ TEST_F(Planner, KeepsAScorersEmbeddingsOnTheDeviceIfTheyFit) {
   run.words = 20'000;
   Learner(*make_cpu_backend({}), run.folder(), run.options).save(run.scratch.path(), {});
   const auto planned = [&](std::optional<size_t> memory) {
-    return Inference(*run.backend, ModelFolder(run.scratch.path()), 3, DType::bf16, 128, {.device_memory = memory})
+    return Inference(*run.backend, ModelFolder(run.scratch.path()), {3}, DType::bf16, 128, {.device_memory = memory})
         .planned_device_bytes();
   };
   const size_t table = sizeof(float) * run.words * run.hidden;

@@ -75,9 +75,9 @@ class Probe {
       model.logits = {wire};
       const Type& type = model.wires[wire];
       BatchRunner runner(prediction_program(model, {}, batching.capacity(*backend_)), batching, *backend_, store,
-                         *folder_.architecture, options_.pooling, words);
+                         *folder_.architecture, {options_.pooling}, words);
       std::vector<float> output(type.elements(all));
-      runner.predict(rows_, std::span(output).first(all.rows * type.width));
+      runner.predict(rows_, std::span(output).first(rows_.size() * runner.logits_of(rows_.front())));
       runner.runner().read(Port::logits, output);
       headings.push_back({std::to_string(wire), {type.height(all), type.width}});
       values.insert(values.end(), output.begin(), output.end());

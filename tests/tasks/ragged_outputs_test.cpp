@@ -15,8 +15,7 @@ class PerTokenTask final : public Task {
  public:
   std::string_view name() const override { return "tokens"; }
   std::string description() const override { return "tags"; }
-  TaskHead head() const override { return {2}; }
-  size_t outputs_of_row(size_t tokens) const override { return 2 * tokens; }
+  TaskHead head() const override { return {.outputs = 2, .scored = Scored::tokens}; }
 
  private:
   Metrics metrics(const ScoredRows& set) const override {
@@ -41,9 +40,29 @@ TEST(RaggedOutputs, RowsKeepTheirValuesWhenOneHasAnotherLength) {
   for (size_t row = 0; row < twice.rows(); ++row) EXPECT_TRUE(std::ranges::equal(twice.row(row), rows[row % 6])) << row;
 }
 
+TEST(RaggedOutputs, HaveTheSameMeanOnDiskAsInMemory) {
+  Blend in_memory(OutputActivation::softmax, 2);
+  Blend on_disk(OutputActivation::softmax, 2);
+  for (const float shift : {0.0F, 1.5F, -3.0F}) {
+    Outputs held;
+    Outputs stored = Outputs::on_disk();
+    for (const std::vector<float>& row : {std::vector{1.0F, shift}, {}, {shift, 2, 0.5F, -shift}}) held.append(row);
+    stored.append(held);
+    EXPECT_TRUE(stored.values.empty());
+    in_memory.add(held);
+    on_disk.add(stored);
+  }
+  const Outputs expected = in_memory.take();
+  const Outputs mean = on_disk.take();
+
+  ASSERT_EQ(mean.rows(), 3);
+  for (size_t row = 0; row < 3; ++row) EXPECT_TRUE(std::ranges::equal(mean.row(row), expected.row(row))) << row;
+}
+
 TEST(RaggedOutputs, AreBlendedAndScoredByCategory) {
   Dataset table{TokenStore(10)};
-  for (const int32_t length : {1, 3, 9, 2}) table.tokens.append({std::vector<int32_t>(length, 5), length});
+  for (const size_t words : {1, 3, 9, 2})
+    table.words.append({.tagged = {"", std::vector<TextRange>(words)}, .places = std::vector<int32_t>(words)});
   const std::vector<uint32_t> rows = {0, 1, 3};
   const PerTokenTask task;
   Outputs one{task.starts_of(table, rows)};

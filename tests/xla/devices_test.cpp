@@ -122,7 +122,7 @@ TEST(Devices, ASavedModelScoresEachRowOnce) {
   const auto devices = xla_cpu(3, compile_cache());
   for (const DType compute : {DType::f32, DType::bf16}) {
     std::vector<float> logits(repeated.size());
-    Inference(*devices, ModelFolder(saved.path()), 3, compute, 60).predict(rows, logits);
+    Inference(*devices, ModelFolder(saved.path()), {3}, compute, 60).predict(rows, logits);
     EXPECT_TRUE(close(logits, repeated, compute == DType::f32 ? 1e-5 : 0.03));
   }
 }

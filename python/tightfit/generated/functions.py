@@ -22,6 +22,7 @@ def train(
     head: str | None = None,
     dropout: float | None = None,
     head_dropout: float | None = None,
+    add_tokens: str | Sequence[str] | None = None,
     random_init: bool | None = None,
     freeze: int | None = None,
     lora: int | None = None,
@@ -32,6 +33,7 @@ def train(
     text: str | Sequence[str] | None = None,
     template: str | None = None,
     label: str | Sequence[str] | None = None,
+    choices: str | Sequence[str] | None = None,
     label_names: str | Sequence[str] | None = None,
     missing_label: str | Sequence[str] | None = None,
     valid_text: str | Sequence[str] | None = None,
@@ -56,12 +58,12 @@ def train(
     skip_lines: int | None = None,
     sheet: str | None = None,
     max_length: int | None = None,
-    truncate: Literal["head", "tail", "both"] | None = None,
+    truncate: Literal["head", "tail", "both", "windows"] | None = None,
     pad_id: int | None = None,
     uppercase: bool | None = None,
     kmer: int | None = None,
     tokenizer: Place | None = None,
-    task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
+    task: Literal["binary", "multiclass", "multilabel", "regression", "tokens", "choice", "ranking"] | None = None,
     positive: str | None = None,
     label_transform: Literal["log1p", "log10p", "none"] | None = None,
     no_standardize: bool | None = None,
@@ -133,6 +135,7 @@ def train(
         head: the layers after the pooling [as the model's own classifier]
         dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
         head_dropout: the rate in the head [as `dropout`]
+        add_tokens: new tokens for the tokenizer and the embeddings, such as a field marker, or \n for a newline
         random_init: read only the config and the tokenizer, and start from random weights
         freeze: train neither the embeddings nor the first N layers
         lora: train only the head, and adapters of this rank on every linear layer
@@ -143,7 +146,8 @@ def train(
         test: a table, FASTA or .txt file to predict at the end; or the same in memory
         text: the column of texts or of lists of token ids, or the two of a pair
         template: one text from several columns, such as "{title}: {body}"
-        label: the label columns, or one column of lists or tags
+        label: the label columns, or one column of lists, tags or spans
+        choices: for multiple choice, the column of each choice; `label` has the answer
         label_names: names for the numbers in a list [COL_0, COL_1, ...]
         missing_label: labels that stand for no label, such as -1 or NA
         valid_text: the text columns of `valid` [as `text`]
@@ -168,7 +172,7 @@ def train(
         skip_lines: lines above the table [detected]
         sheet: of a workbook [its only one]
         max_length: the most tokens in a row [the model's limit, at most 512]
-        truncate: the part of a long text that is kept [head]
+        truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
         kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
@@ -182,7 +186,7 @@ def train(
         label_smoothing: move this share of each target toward even odds [0]
         epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
         max_steps: replaces the epochs, for the schedule too
-        batch_size: rows in an optimizer step [16]
+        batch_size: rows in an optimizer step; a tagger's windows, or a ranking's groups [16]
         lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
         head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
         head_start: how a new output layer starts: prior gives it the bias of the best constant, and constant
@@ -201,8 +205,9 @@ def train(
         folds: cross-validate over K stratified folds
         fold: train only this fold, from 0, and add it to those in `out`
         fold_column: the column that gives each row's fold; -1 is always trained on
-        group: rows with the same value here are never split
-        metric: what `keep` and `patience` go by [auc; accuracy for multiclass; mse for regression]
+        group: rows with the same value here are never split; a ranking orders them
+        metric: what `keep` and `patience` go by [auc; accuracy for multiclass and choices; mse for regression;
+            f1 for tokens; ndcg for ranking]
         eval_every: how often to evaluate [at each epoch's end; always after the last step]
         keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
         patience: stop after this many evaluations in a row that are no better
@@ -355,7 +360,7 @@ def pretrain(
         train_tokenizer: with `random_init`, first learn a byte-level BPE of so many tokens from `train`
         epochs: passes over the training rows [3]
         max_steps: replaces the epochs, for the schedule too
-        batch_size: rows in an optimizer step [16]
+        batch_size: rows in an optimizer step; a tagger's windows, or a ranking's groups [16]
         lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
         head_lr: the peak rate of the head [as `lr`]
         layer_decay: each layer's rate is this times that of the layer after it [1]
@@ -414,6 +419,7 @@ def plan(
     head: str | None = None,
     dropout: float | None = None,
     head_dropout: float | None = None,
+    add_tokens: str | Sequence[str] | None = None,
     random_init: bool | None = None,
     freeze: int | None = None,
     lora: int | None = None,
@@ -425,6 +431,7 @@ def plan(
     text: str | Sequence[str] | None = None,
     template: str | None = None,
     label: str | Sequence[str] | None = None,
+    choices: str | Sequence[str] | None = None,
     label_names: str | Sequence[str] | None = None,
     missing_label: str | Sequence[str] | None = None,
     valid_text: str | Sequence[str] | None = None,
@@ -449,12 +456,12 @@ def plan(
     skip_lines: int | None = None,
     sheet: str | None = None,
     max_length: int | None = None,
-    truncate: Literal["head", "tail", "both"] | None = None,
+    truncate: Literal["head", "tail", "both", "windows"] | None = None,
     pad_id: int | None = None,
     uppercase: bool | None = None,
     kmer: int | None = None,
     tokenizer: Place | None = None,
-    task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
+    task: Literal["binary", "multiclass", "multilabel", "regression", "tokens", "choice", "ranking"] | None = None,
     positive: str | None = None,
     label_transform: Literal["log1p", "log10p", "none"] | None = None,
     no_standardize: bool | None = None,
@@ -527,6 +534,7 @@ def plan(
         head: the layers after the pooling [as the model's own classifier]
         dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
         head_dropout: the rate in the head [as `dropout`]
+        add_tokens: new tokens for the tokenizer and the embeddings, such as a field marker, or \n for a newline
         random_init: read only the config and the tokenizer, and start from random weights
         freeze: train neither the embeddings nor the first N layers
         lora: train only the head, and adapters of this rank on every linear layer
@@ -538,7 +546,8 @@ def plan(
         test: a table, FASTA or .txt file to predict at the end; or the same in memory
         text: the column of texts or of lists of token ids, or the two of a pair
         template: one text from several columns, such as "{title}: {body}"
-        label: the label columns, or one column of lists or tags
+        label: the label columns, or one column of lists, tags or spans
+        choices: for multiple choice, the column of each choice; `label` has the answer
         label_names: names for the numbers in a list [COL_0, COL_1, ...]
         missing_label: labels that stand for no label, such as -1 or NA
         valid_text: the text columns of `valid` [as `text`]
@@ -563,7 +572,7 @@ def plan(
         skip_lines: lines above the table [detected]
         sheet: of a workbook [its only one]
         max_length: the most tokens in a row [the model's limit, at most 512]
-        truncate: the part of a long text that is kept [head]
+        truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
         kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
@@ -577,7 +586,7 @@ def plan(
         label_smoothing: move this share of each target toward even odds [0]
         epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
         max_steps: replaces the epochs, for the schedule too
-        batch_size: rows in an optimizer step [16]
+        batch_size: rows in an optimizer step; a tagger's windows, or a ranking's groups [16]
         lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
         head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
         head_start: how a new output layer starts: prior gives it the bias of the best constant, and constant
@@ -596,8 +605,9 @@ def plan(
         folds: cross-validate over K stratified folds
         fold: train only this fold, from 0, and add it to those in `out`
         fold_column: the column that gives each row's fold; -1 is always trained on
-        group: rows with the same value here are never split
-        metric: what `keep` and `patience` go by [auc; accuracy for multiclass; mse for regression]
+        group: rows with the same value here are never split; a ranking orders them
+        metric: what `keep` and `patience` go by [auc; accuracy for multiclass and choices; mse for regression;
+            f1 for tokens; ndcg for ranking]
         eval_every: how often to evaluate [at each epoch's end; always after the last step]
         keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
         patience: stop after this many evaluations in a row that are no better
@@ -644,10 +654,11 @@ def load(
     *,
     revision: str | None = None,
     base_model: Place | None = None,
-    task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
+    task: Literal["binary", "multiclass", "multilabel", "regression", "tokens", "choice", "ranking"] | None = None,
+    choices: str | Sequence[str] | None = None,
     pooling: Literal["first", "mean", "last"] | None = None,
     max_length: int | None = None,
-    truncate: Literal["head", "tail", "both"] | None = None,
+    truncate: Literal["head", "tail", "both", "windows"] | None = None,
     pad_id: int | None = None,
     uppercase: bool | None = None,
     kmer: int | None = None,
@@ -665,13 +676,14 @@ def load(
     None leaves a keyword at the default that its brackets give.
 
     Args:
-        model: a run's folder, or the Hub name or folder of a sequence classifier; several are averaged
+        model: a run's folder, or the Hub name or folder of a classifier or tagger; several are averaged
         revision: the branch, tag or commit of `model` on the Hub [its latest]
         base_model: if `model` is an adapter, the model under it [the one that it names]
         task: what a stock classifier's outputs mean [as its config says]
+        choices: for multiple choice, the column of each choice [the run's]
         pooling: how a row's tokens become its embedding [as the model does it]
         max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
-        truncate: the part of a long text that is kept [the run's, else head]
+        truncate: the part of a long text that is kept; windows reads all of it [the run's, else head]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
         kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]

@@ -19,7 +19,9 @@ SWITCHES = frozenset(
 )
 LISTS = frozenset(
     [
+        "add_tokens",
         "betas",
+        "choices",
         "export",
         "keep_columns",
         "label",
@@ -34,6 +36,7 @@ LISTS = frozenset(
 OF_THE_MODEL = frozenset(
     [
         "base_model",
+        "choices",
         "device",
         "device_memory",
         "dump_stablehlo",

@@ -15,7 +15,8 @@ class RunMethods:
         data: Data,
         *,
         base_model: Place | None = None,
-        task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
+        task: Literal["binary", "multiclass", "multilabel", "regression", "tokens", "choice", "ranking"] | None = None,
+        choices: str | Sequence[str] | None = None,
         pooling: Literal["first", "mean", "last"] | None = None,
         text: str | Sequence[str] | None = None,
         template: str | None = None,
@@ -32,7 +33,7 @@ class RunMethods:
         skip_lines: int | None = None,
         sheet: str | None = None,
         max_length: int | None = None,
-        truncate: Literal["head", "tail", "both"] | None = None,
+        truncate: Literal["head", "tail", "both", "windows"] | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
         kmer: int | None = None,
@@ -64,6 +65,7 @@ class RunMethods:
                 a data set, a list of texts or an array of ids
             base_model: if `model` is an adapter, the model under it [the one that it names]
             task: what a stock classifier's outputs mean [as its config says]
+            choices: for multiple choice, the column of each choice [the run's]
             pooling: how a row's tokens become its embedding [as the model does it]
             text: the text column, or the two of a pair [the run's]
             template: one text from several columns, such as "{title}: {body}"
@@ -80,7 +82,7 @@ class RunMethods:
             skip_lines: lines above the table [detected]
             sheet: of a workbook [its only one]
             max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
-            truncate: the part of a long text that is kept [the run's, else head]
+            truncate: the part of a long text that is kept; windows reads all of it [the run's, else head]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
             kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
@@ -94,7 +96,8 @@ class RunMethods:
             rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
             dump_stablehlo: write each program that XLA gets as a .mlir file
             out: the file to write: .csv, .tsv or .jsonl, with or without .gz, or .parquet
-            output: what to write; a regression gives its values [probability]
+            output: what to write; a regression gives its values, and a tagger entities or, with class, each word's
+                tag [probability]
             threshold: for classes, the least probability of a positive [0.5]
             positive: of two classes, the one whose probability is written [the run's]
             per_fold: write each model's own columns after those of the mean
@@ -115,7 +118,8 @@ class RunMethods:
         data: Data,
         *,
         base_model: Place | None = None,
-        task: Literal["binary", "multiclass", "multilabel", "regression"] | None = None,
+        task: Literal["binary", "multiclass", "multilabel", "regression", "tokens", "choice", "ranking"] | None = None,
+        choices: str | Sequence[str] | None = None,
         pooling: Literal["first", "mean", "last"] | None = None,
         text: str | Sequence[str] | None = None,
         template: str | None = None,
@@ -125,6 +129,7 @@ class RunMethods:
         mask: Data | None = None,
         missing_label: str | Sequence[str] | None = None,
         by: str | None = None,
+        group: str | None = None,
         delimiter: str | None = None,
         encoding: str | None = None,
         quotes: Literal["csv", "literal"] | None = None,
@@ -132,7 +137,7 @@ class RunMethods:
         skip_lines: int | None = None,
         sheet: str | None = None,
         max_length: int | None = None,
-        truncate: Literal["head", "tail", "both"] | None = None,
+        truncate: Literal["head", "tail", "both", "windows"] | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
         kmer: int | None = None,
@@ -155,6 +160,7 @@ class RunMethods:
                 a data set, a list of texts or an array of ids
             base_model: if `model` is an adapter, the model under it [the one that it names]
             task: what a stock classifier's outputs mean [as its config says]
+            choices: for multiple choice, the column of each choice [the run's]
             pooling: how a row's tokens become its embedding [as the model does it]
             text: the text column, or the two of a pair [the run's]
             template: one text from several columns, such as "{title}: {body}"
@@ -164,6 +170,7 @@ class RunMethods:
             mask: a .npy file with the attention mask of `data`; or the same in memory
             missing_label: labels that stand for no label, such as -1 or NA
             by: also give the metrics for each value of this column
+            group: the column that joins a ranking's candidates [the run's]
             delimiter: comma, semicolon, tab, bar or a character [detected]
             encoding: such as utf-8, utf-16 or cp1251 [detected]
             quotes: whether quotes enclose fields [csv; detected in TSV]
@@ -171,7 +178,7 @@ class RunMethods:
             skip_lines: lines above the table [detected]
             sheet: of a workbook [its only one]
             max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
-            truncate: the part of a long text that is kept [the run's, else head]
+            truncate: the part of a long text that is kept; windows reads all of it [the run's, else head]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
             kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]

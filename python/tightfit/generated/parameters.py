@@ -20,6 +20,7 @@ class ClassifierParameters:
         head: str | None = None,
         dropout: float | None = None,
         head_dropout: float | None = None,
+        add_tokens: str | Sequence[str] | None = None,
         random_init: bool | None = None,
         freeze: int | None = None,
         lora: int | None = None,
@@ -28,7 +29,7 @@ class ClassifierParameters:
         template: str | None = None,
         valid_fraction: float | None = None,
         max_length: int | None = None,
-        truncate: Literal["head", "tail", "both"] | None = None,
+        truncate: Literal["head", "tail", "both", "windows"] | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
         kmer: int | None = None,
@@ -84,6 +85,7 @@ class ClassifierParameters:
             head: the layers after the pooling [as the model's own classifier]
             dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
             head_dropout: the rate in the head [as `dropout`]
+            add_tokens: new tokens for the tokenizer and the embeddings, such as a field marker, or \n for a newline
             random_init: read only the config and the tokenizer, and start from random weights
             freeze: train neither the embeddings nor the first N layers
             lora: train only the head, and adapters of this rank on every linear layer
@@ -92,7 +94,7 @@ class ClassifierParameters:
             template: one text from several columns, such as "{title}: {body}"
             valid_fraction: hold out this share of the rows [0; 0.1 if a parameter needs validation rows]
             max_length: the most tokens in a row [the model's limit, at most 512]
-            truncate: the part of a long text that is kept [head]
+            truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
             kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
@@ -103,7 +105,7 @@ class ClassifierParameters:
             label_smoothing: move this share of each target toward even odds [0]
             epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
             max_steps: replaces the epochs, for the schedule too
-            batch_size: rows in an optimizer step [16]
+            batch_size: rows in an optimizer step; a tagger's windows, or a ranking's groups [16]
             lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
             head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
             head_start: how a new output layer starts: prior gives it the bias of the best constant, and constant
@@ -120,7 +122,8 @@ class ClassifierParameters:
             seed: decides the split, the order, new weights and dropout [0]
             no_shuffle: take the rows in the table's order
             folds: cross-validate over K stratified folds
-            metric: what `keep` and `patience` go by [auc; accuracy for multiclass; mse for regression]
+            metric: what `keep` and `patience` go by [auc; accuracy for multiclass and choices; mse for regression;
+                f1 for tokens; ndcg for ranking]
             eval_every: how often to evaluate [at each epoch's end; always after the last step]
             keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
             patience: stop after this many evaluations in a row that are no better
@@ -147,6 +150,7 @@ class ClassifierParameters:
         self.head = head
         self.dropout = dropout
         self.head_dropout = head_dropout
+        self.add_tokens = add_tokens
         self.random_init = random_init
         self.freeze = freeze
         self.lora = lora
@@ -212,6 +216,7 @@ class RegressorParameters:
         head: str | None = None,
         dropout: float | None = None,
         head_dropout: float | None = None,
+        add_tokens: str | Sequence[str] | None = None,
         random_init: bool | None = None,
         freeze: int | None = None,
         lora: int | None = None,
@@ -220,7 +225,7 @@ class RegressorParameters:
         template: str | None = None,
         valid_fraction: float | None = None,
         max_length: int | None = None,
-        truncate: Literal["head", "tail", "both"] | None = None,
+        truncate: Literal["head", "tail", "both", "windows"] | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
         kmer: int | None = None,
@@ -275,6 +280,7 @@ class RegressorParameters:
             head: the layers after the pooling [as the model's own classifier]
             dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
             head_dropout: the rate in the head [as `dropout`]
+            add_tokens: new tokens for the tokenizer and the embeddings, such as a field marker, or \n for a newline
             random_init: read only the config and the tokenizer, and start from random weights
             freeze: train neither the embeddings nor the first N layers
             lora: train only the head, and adapters of this rank on every linear layer
@@ -283,7 +289,7 @@ class RegressorParameters:
             template: one text from several columns, such as "{title}: {body}"
             valid_fraction: hold out this share of the rows [0; 0.1 if a parameter needs validation rows]
             max_length: the most tokens in a row [the model's limit, at most 512]
-            truncate: the part of a long text that is kept [head]
+            truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
             kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
@@ -293,7 +299,7 @@ class RegressorParameters:
             loss: what training lowers [by the task]
             epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
             max_steps: replaces the epochs, for the schedule too
-            batch_size: rows in an optimizer step [16]
+            batch_size: rows in an optimizer step; a tagger's windows, or a ranking's groups [16]
             lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
             head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
             head_start: how a new output layer starts: prior gives it the bias of the best constant, and constant
@@ -310,7 +316,8 @@ class RegressorParameters:
             seed: decides the split, the order, new weights and dropout [0]
             no_shuffle: take the rows in the table's order
             folds: cross-validate over K stratified folds
-            metric: what `keep` and `patience` go by [auc; accuracy for multiclass; mse for regression]
+            metric: what `keep` and `patience` go by [auc; accuracy for multiclass and choices; mse for regression;
+                f1 for tokens; ndcg for ranking]
             eval_every: how often to evaluate [at each epoch's end; always after the last step]
             keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
             patience: stop after this many evaluations in a row that are no better
@@ -337,6 +344,7 @@ class RegressorParameters:
         self.head = head
         self.dropout = dropout
         self.head_dropout = head_dropout
+        self.add_tokens = add_tokens
         self.random_init = random_init
         self.freeze = freeze
         self.lora = lora

@@ -65,7 +65,7 @@ def wanted_columns(needs: Needs, models: list[Path]) -> WantedColumns:
         names += ["label", *outputs, *_texts_in(records, "label", "list_column", "tag_column")]
     elif needs.command == "evaluate":
         names += _texts_in(records, "label")
-    names += _texts_in(records, "id")
+    names += _texts_in(records, "id", "choices", "group")
     names += [name for template in templates for name in re.findall(r"\{([^{}]*)\}", template)]
     return WantedColumns(frozenset(_folded(str(name)) for name in names))
 

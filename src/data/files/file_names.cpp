@@ -29,4 +29,8 @@ bool names_fasta(std::string_view extension) {
   return is_among(extension, {".fa", ".fasta", ".fna", ".ffn", ".faa", ".fas"});
 }
 
+bool names_conll(std::string_view extension) {
+  return extension.starts_with(".conll") || is_among(extension, {".iob", ".iob2", ".bio", ".bioes", ".bmes"});
+}
+
 }  // namespace tightfit

@@ -15,5 +15,6 @@ std::string unpacked_extension(const Path& path);
 bool names_json(std::string_view extension);
 bool names_a_table(std::string_view extension);
 bool names_fasta(std::string_view extension);
+bool names_conll(std::string_view extension);
 
 }  // namespace tightfit

@@ -29,7 +29,7 @@ bool LabelScheme::is_zero_and_one() const {
 }
 
 std::vector<std::string> LabelScheme::output_names() const {
-  if (task == TaskKind::multiclass) return classes;
+  if (has_one_class() || tags_words()) return classes;
   if (task == TaskKind::binary && class_key(classes[1]) != "1") return {classes[1]};
   return columns;
 }
@@ -44,6 +44,10 @@ std::string LabelScheme::description() const {
   }
   if (task == TaskKind::multiclass)
     return fmt::format("multiclass, {} classes: {}", classes.size(), quoted_list(classes));
+  if (tags_words()) return fmt::format("tokens, {} tags: {}", classes.size(), quoted_list(classes));
+  if (task == TaskKind::choice) return "a choice among " + quoted_list(choices);
+  if (ranks() && !group.empty())
+    return fmt::format("ranking by {}, within each {}", quoted_list(columns), in_quotes(group));
   const std::string scale = transform == LabelTransform::none ? "" : fmt::format("{} of ", name_of(transform));
   std::string origin = list_column.empty() ? "" : ", from the lists in " + in_quotes(list_column);
   if (!tag_column.empty()) origin = ", the tags in " + in_quotes(tag_column);

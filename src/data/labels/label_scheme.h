@@ -8,13 +8,15 @@
 #include <string_view>
 #include <vector>
 
+#include "data/cells/tagged_text.h"
 #include "data/labels/label_transform.h"
 
 namespace tightfit {
 
-enum class TaskKind : uint8_t { binary, multiclass, multilabel, regression };
+enum class TaskKind : uint8_t { binary, multiclass, multilabel, regression, tokens, choice, ranking };
 
-inline constexpr std::array<std::string_view, 4> kTaskNames = {"binary", "multiclass", "multilabel", "regression"};
+inline constexpr std::array<std::string_view, 7> kTaskNames = {"binary", "multiclass", "multilabel", "regression",
+                                                               "tokens", "choice",     "ranking"};
 
 inline std::string_view name_of(TaskKind task) { return kTaskNames.at(static_cast<size_t>(task)); }
 std::optional<TaskKind> task_named(std::string_view name);
@@ -30,7 +32,8 @@ enum class Standardizing : uint8_t { none, scale, shift_and_scale };
 struct LabelScheme {
   TaskKind task = TaskKind::binary;
   std::vector<std::string> columns;
-  // A binary task has the negative class and then the positive, multiclass has one for each logit, and others none.
+  // A binary task has the negative class and then the positive, and multiclass has one for each logit.
+  // A tagger's classes are its tags, and those of a choice are how the labels spell each. Other tasks have none.
   std::vector<std::string> classes;
   // A label may also give a class by its index, as the data sets of Transformers classifiers do.
   bool accepts_positions = false;
@@ -49,7 +52,18 @@ struct LabelScheme {
   // For a `datasets` ClassLabel, this has the names in the order of their numbers, which `classes` may not keep.
   std::vector<std::string> numbered_classes;
 
-  size_t outputs() const { return task == TaskKind::multiclass ? classes.size() : columns.size(); }
+  TagUnit tag_unit = TagUnit::word;
+  double f_beta = 0;                 // a tagger's metrics include this F-score, unless it is 0
+  std::vector<std::string> choices;  // their columns
+  std::string group;                 // the column that joins a ranking's candidates
+
+  // Whether a row's label is one of its `classes`.
+  bool has_one_class() const { return task == TaskKind::multiclass || task == TaskKind::choice; }
+  bool tags_words() const { return task == TaskKind::tokens; }
+  bool ranks() const { return task == TaskKind::ranking; }
+  size_t outputs() const { return has_one_class() || tags_words() ? classes.size() : columns.size(); }
+  // Returns the width of the model's output layer, which scores one choice at a time.
+  size_t logits() const { return task == TaskKind::choice ? 1 : outputs(); }
   bool are_amounts() const { return task == TaskKind::regression; }
   // Returns the value of --label that selects these labels.
   std::vector<std::string> table_columns() const;

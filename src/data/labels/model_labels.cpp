@@ -34,7 +34,7 @@ LabelScheme labels_for(LabelScheme labels, const Columns& columns) {
   if (!columns.missing_label.empty()) labels.missing = columns.missing_label;
   const std::vector<std::string>& named = columns.label;
   if (named.empty() || named == labels.table_columns()) return labels;
-  const bool one_column_of_classes = labels.task == TaskKind::multiclass && named.size() == 1;
+  const bool one_column_of_classes = (labels.has_one_class() || labels.tags_words()) && named.size() == 1;
   if (named.size() != labels.outputs() && !one_column_of_classes) {
     refuse("--label: names {}, and the model gives {}.\nName a column for each, in that order.",
            counted(std::ssize(named), "column"), quoted_list(labels.output_names()));
@@ -58,6 +58,11 @@ LabelScheme labels_for(LabelScheme labels, const Columns& columns) {
 LabelledRows open_labelled_rows(const LabelScheme& of_model, TableRequest request, const Columns& columns) {
   const std::vector<std::string>& named = columns.label;
   LabelScheme labels = labels_for(of_model, {.missing_label = columns.missing_label});
+  if (labels.task == TaskKind::choice || labels.tags_words()) {
+    labels = labels_for(of_model, columns);
+    request.labels = labels.columns;
+    return {std::move(labels), open_rows(std::move(request))};
+  }
   const bool has_several = labels.task != TaskKind::multiclass && labels.outputs() > 1;
   const ClassIndex outputs(labels.columns);
   const auto is_an_output = [&](const std::string& name) { return outputs.find(name).has_value(); };

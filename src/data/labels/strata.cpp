@@ -43,6 +43,23 @@ std::vector<uint32_t> regression_bins(const Targets& targets) {
   return bins;
 }
 
+std::vector<uint32_t> rarest_word_tags(const Targets& targets) {
+  // The last count is for rows without a tag, and is never the least.
+  std::vector<size_t> counts(targets.outputs() + 1, 0);
+  counts.back() = std::numeric_limits<size_t>::max();
+  std::vector<uint32_t> rarest(targets.rows(), static_cast<uint32_t>(targets.outputs()));
+  const auto each_tag = [&](const auto& visit) {
+    for (size_t row = 0; row < rarest.size(); ++row) {
+      for (const WordTag word : targets.words_of(row)) {
+        if (!word.is_missing()) visit(row, uint32_t{word.number});
+      }
+    }
+  };
+  each_tag([&](size_t /*row*/, uint32_t tag) { ++counts[tag]; });
+  each_tag([&](size_t row, uint32_t tag) { rarest[row] = counts[tag] < counts[rarest[row]] ? tag : rarest[row]; });
+  return rarest;
+}
+
 std::vector<uint32_t> rarest_labels(const Targets& targets) {
   const std::vector<uint32_t> counts = positive_label_counts(targets);
   std::vector<uint32_t> rarest(targets.rows(), kUnassigned);
@@ -57,7 +74,8 @@ std::vector<uint32_t> rarest_labels(const Targets& targets) {
 }  // namespace
 
 std::vector<uint32_t> strata_of(const Targets& targets) {
-  if (targets.scheme().task == TaskKind::regression) return regression_bins(targets);
+  if (targets.scheme().are_amounts() || targets.scheme().ranks()) return regression_bins(targets);
+  if (targets.scheme().tags_words()) return rarest_word_tags(targets);
   if (targets.scheme().task == TaskKind::multilabel) return rarest_labels(targets);
   const bool binary = targets.scheme().task == TaskKind::binary;
   std::vector<uint32_t> classes(targets.rows(), static_cast<uint32_t>(targets.scheme().classes.size()));

@@ -11,7 +11,8 @@
 namespace tightfit {
 
 // Returns each row's stratum, which is usually its class. For multilabel it is the row's rarest positive label, or the
-// number of labels if it has none. For regression it is the decile of the row's first target that is not missing.
+// number of labels if it has none. For tagging it is the row's rarest tag.
+// For regression and ranking it is the decile of the row's first target that is not missing.
 std::vector<uint32_t> strata_of(const Targets& targets);
 
 // Keeps the order of the rows within each stratum.

@@ -22,7 +22,7 @@ constexpr double kSumTolerance = 0.05;
 // A ClassLabel is read as numbers only if the model identifies classes by number, and no name contradicts them.
 bool wants_numbers(const LabelCells& labels, const LabelScheme& scheme) {
   const std::optional<ConvertedTable::Classes> declared = declared_classes(labels);
-  if (!declared || !scheme.tag_column.empty()) return false;
+  if (!declared || !scheme.tag_column.empty() || scheme.task == TaskKind::choice) return false;
   if (scheme.classes.empty()) return true;
   const ClassIndex index(scheme.classes);
   bool shares_a_name = false;
@@ -85,6 +85,21 @@ void Targets::append(const LabelCells& labels) {
   if (labels.lines.empty()) return;
   if (labels.is_respelled) return append_respelled(labels);
   append_respelled(respelled(labels, {scheme_.missing, wants_numbers(labels, scheme_)}));
+}
+
+void Targets::append(std::span<const WordTag> words) {
+  if (!words.empty() && std::ranges::all_of(words, &WordTag::is_missing)) {
+    append_missing(0);
+  } else {
+    values_.push_back(0);
+  }
+  word_tags_.insert(word_tags_.end(), words.begin(), words.end());
+  word_ends_.push_back(word_tags_.size());
+}
+
+std::span<const WordTag> Targets::words_of(size_t row) const {
+  const size_t start = row == 0 ? 0 : word_ends_[row - 1];
+  return std::span(word_tags_).subspan(start, word_ends_[row] - start);
 }
 
 void Targets::append_respelled(const LabelCells& labels) {
@@ -166,6 +181,8 @@ std::string Targets::note_on_missing(std::string_view file) const {
 
 std::optional<size_t> Targets::find_class(std::string_view text) const {
   if (const std::optional<size_t> place = index_->find(text)) return place;
+  if (const auto named = std::ranges::find(scheme_.choices, text); named != scheme_.choices.end())
+    return named - scheme_.choices.begin();
   const std::optional<double> value = parse_number(text);
   if (value && scheme_.classes_are_values) return index_->find(fmt::format("{}", *value));
   const auto count = static_cast<double>(holds_tags() ? outputs() : scheme_.classes.size());
@@ -187,6 +204,10 @@ void Targets::append_classes(const LabelCells& labels) {
       append_missing(0);
     } else if (const std::optional<size_t> place = find_class(labels.text(cell))) {
       values_.push_back(static_cast<float>(*place));
+    } else if (scheme_.task == TaskKind::choice) {
+      refuse("{}: the answer {} is none of the choices, which the labels call {}.\n{}.", labels.place(cell),
+             in_quotes(labels.text(cell)), quoted_list(scheme_.classes),
+             remedy_for_stranger(labels.text(cell), "Correct the row, or name all the columns in --choices"));
     } else {
       refuse("{}: {} is not one of the model's classes, {}.\n{}.", labels.place(cell), in_quotes(labels.text(cell)),
              quoted_list(scheme_.classes),
@@ -228,7 +249,11 @@ float Targets::number_in(const LabelCells& labels, size_t cell) const {
            remedy_for_stranger(text, has_comma ? "Correct the row, or pass --decimal comma if that is the numbers' mark"
                                                : "Correct the row"));
   }
-  if (scheme_.task != TaskKind::regression && (*value < 0 || *value > 1)) {
+  if (scheme_.ranks() && *value < 0) {
+    refuse("{}: {} is below 0, and a candidate's grade is 0 or more.\n{}.", labels.place(cell), in_quotes(text),
+           remedy_for_stranger(text, "Give 0 to a candidate that is not relevant"));
+  }
+  if (scheme_.task != TaskKind::regression && !scheme_.ranks() && (*value < 0 || *value > 1)) {
     refuse("{}: {} is outside 0 to 1, so it is no target of a {} task.\n{}.", labels.place(cell), in_quotes(text),
            name_of(scheme_.task), remedy_for_stranger(text, "Correct the row, or train with --task regression"));
   }

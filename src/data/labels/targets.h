@@ -12,6 +12,7 @@
 #include "data/cells/class_names.h"
 #include "data/labels/label_scheme.h"
 #include "data/labels/label_spool.h"
+#include "data/labels/tag_set.h"
 
 namespace tightfit {
 
@@ -37,13 +38,22 @@ class Targets {
   // Appends a whole table, and allocates only the memory that it needs.
   void append(const LabelSpool& labels);
 
+  // Appends a row of a tagging task.
+  void append(std::span<const WordTag> words);
+  // Gives each candidate of a ranking the number of its group.
+  void set_groups(std::vector<uint32_t> groups) { groups_ = std::move(groups); }
+
   // Records the range of the labels so far in the scheme, if they are whole numbers of a regression.
   void record_grades();
 
   const LabelScheme& scheme() const { return scheme_; }
   size_t rows() const { return values_.empty() ? 0 : values_.size() / width(); }
   size_t outputs() const { return scheme_.outputs(); }
-  size_t bytes() const { return values_.size() * sizeof(float) + (tags_.size() + tag_ends_.size()) * sizeof(uint32_t); }
+  size_t bytes() const {
+    return values_.size() * sizeof(float) + (tags_.size() + tag_ends_.size() + groups_.size()) * sizeof(uint32_t) +
+           // Unlike the rest, these two double as they grow.
+           3 * (word_tags_.size() * sizeof(WordTag) + word_ends_.size() * sizeof(size_t));
+  }
   // Returns a label in the table's own unit, or NaN if it is missing.
   float label(size_t row, size_t output) const;
   // Returns the label on the scale of the logits, that is, after any transform.
@@ -56,10 +66,13 @@ class Targets {
   bool is_scored(size_t row) const { return unscored_.empty() || !unscored_[row]; }
   bool scores_every_row() const { return unscored_.empty(); }
   // These two say whether a row is stored as its class's number or its tags' numbers, not as a target for each output.
-  bool holds_class_numbers() const { return scheme_.task == TaskKind::multiclass && scheme_.columns.size() == 1; }
+  bool holds_class_numbers() const { return scheme_.has_one_class() && scheme_.columns.size() == 1; }
   bool holds_tags() const { return !scheme_.tag_column.empty(); }
   // The tags are in ascending order.
   std::span<const uint32_t> tags_of(size_t row) const;
+  std::span<const WordTag> words_of(size_t row) const;
+  std::span<const uint32_t> groups() const { return groups_; }
+
   // Returns the output with the largest target, or the first of several that tie. The row must have a label.
   size_t largest(size_t row) const;
 
@@ -82,9 +95,12 @@ class Targets {
   LabelScheme scheme_;
   std::optional<ClassIndex> index_;  // of the classes or the tags
   bool has_numbered_names_ = false;
-  std::vector<float> values_;  // one for each cell; for a cell of tags, 0 unless it is missing
+  std::vector<float> values_;  // one for each cell; for a cell of tags or spans, 0 unless it is missing
   std::vector<uint32_t> tags_;
   std::vector<uint32_t> tag_ends_;
+  std::vector<WordTag> word_tags_;
+  std::vector<size_t> word_ends_;
+  std::vector<uint32_t> groups_;
   std::vector<Column> columns_;
   std::vector<bool> unscored_;  // empty for none
 };

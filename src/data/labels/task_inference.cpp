@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "data/cells/class_names.h"
+#include "data/labels/answers.h"
 #include "data/labels/class_census.h"
 #include "data/labels/label_refusals.h"
 #include "data/labels/placeholders.h"
@@ -278,6 +279,15 @@ std::optional<size_t> place_of_positive(const LabelScheme& scheme, const LabelHi
 InferredTask infer_task(const LabelSpool& labels, const LabelHints& given) {
   LabelHints hints = given;
   refuse_unlabelled_columns(labels);
+  if (!hints.choices.empty()) return {scheme_of_choices(labels, hints)};
+  if (hints.task == TaskKind::ranking) {
+    if (labels.width() > 1)
+      refuse_column(labels, "--task ranking takes one label for each candidate", "Name one column of grades");
+    return {{.task = TaskKind::ranking,
+             .columns = labels.heading().columns,
+             .missing = hints.missing,
+             .group = hints.group}};
+  }
   if (hints.transform != LabelTransform::none && !hints.task) {
     require_amounts(labels);
     hints.task = TaskKind::regression;

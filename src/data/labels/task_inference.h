@@ -24,10 +24,14 @@ struct LabelHints {
   bool classes_are_values = false;                  // as in `LabelScheme`
   bool were_amounts = false;  // the starting model regressed on these columns, which settles grades and fractions
   Standardizing standardizing = Standardizing::none;  // if they turn out to be amounts
+  double f_beta = 0;                                  // of a --metric such as f5
+  std::vector<std::string> choices;
+  std::string group;
 
   // Returns whether a ClassLabel is read as its numbers and not as its names.
   bool wants_numbers() const {
-    return task == TaskKind::regression || transform != LabelTransform::none || classes_are_values;
+    return task == TaskKind::regression || task == TaskKind::ranking || transform != LabelTransform::none ||
+           classes_are_values;
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "data/cells/column_names.h"
 #include "data/files/file_names.h"
+#include "data/tables/conll_table.h"
 #include "data/tables/dialect.h"
 #include "data/tables/json_records.h"
 
@@ -80,6 +81,12 @@ bool txt_is_a_table(const TableRequest& request, const TextFile& file) {
 }  // namespace
 
 FileFormat detect_format(const TableRequest& request, const TextFile& file) {
+  if (request.tagging != Tagging::none && !file.converted()) {
+    const bool names_no_column = request.text.empty() || request.text == std::vector<std::string>{kConllWords};
+    const bool may_lack_columns = request.text_optional || (names_no_column && request.text_template.empty());
+    if (names_conll(file.extension()) || (may_lack_columns && !holds_json(file) && looks_like_conll(file)))
+      return FileFormat::conll;
+  }
   if (names_a_table(file.extension())) return FileFormat::table;
   if (names_fasta(file.extension()) || starts_as_fasta(file)) return FileFormat::fasta;
   return file.extension() == ".txt" && !txt_is_a_table(request, file) ? FileFormat::lines : FileFormat::table;

@@ -1,4 +1,4 @@
-// Decides whether a text file is a table, FASTA, or one text a line.
+// Decides whether a text file is a table, CoNLL, FASTA, or one text a line.
 #pragma once
 
 #include "data/files/text_file.h"

@@ -46,6 +46,10 @@ JoinedRows::JoinedRows(TableRequest request) : request_(std::move(request)) {
   first_ = open_rows(std::move(own));
   request_.format = first_->request().format;
   request_.dialect = first_->request().dialect;
+  request_.tagging = first_->request().tagging;
+  request_.tag_unit = first_->request().tag_unit;
+  request_.text = first_->request().text;
+  request_.labels = first_->request().labels;
   // Check every header now, so that a bad last file fails early. Only one is open at once, as there may be thousands.
   for (FurtherFile& file : request_.further) {
     if (!can_be_read_again(file.path) && is_present(file.path)) continue;
@@ -62,6 +66,7 @@ std::unique_ptr<RowSource> JoinedRows::open_further(const FurtherFile& file) con
   request.dialect = file.dialect;
   request.most_rows -= records_;
   request.first_row_number = records_;
+  request.text_optional |= first_->request().format == FileFormat::conll;
   if (!list_column().empty()) request.expect_labels(label_names(), list_column());
   if (list_column().empty()) request.lists = LabelLists::none;
   std::unique_ptr<RowSource> source = open_rows(std::move(request));

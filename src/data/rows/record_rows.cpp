@@ -44,6 +44,7 @@ RecordRows::RecordRows(TableRequest request, TextFile file)
     : request_(std::move(request)),
       template_(template_of_one_column(request_)),
       looks_like_a_table_(request_.format == FileFormat::lines && looks_like_a_table(request_, file)) {
+  if (request_.tagging == Tagging::inferred) request_.tagging = Tagging::none;
   check_request();
   records_ = request_.format == FileFormat::fasta ? fasta_records(std::move(file)) : line_records(std::move(file));
   if (!start_record()) refuse("{}: the file has no records.\nCheck the step that wrote it.", request_.path.string());
@@ -56,8 +57,10 @@ std::string RecordRows::description() const {
 bool RecordRows::next(RowChunk& chunk, size_t most_rows) {
   chunk = {.labels = {.file = request_.path.string()}};
   chunk.others.resize(request_.others.size());
+  if (request_.tagging == Tagging::required) chunk.tag_unit = request_.tag_unit;
   size_t bytes = 0;
-  while (chunk.rows() < most_rows && bytes < kChunkBytes && (has_unread_text_ || !text_.empty() || start_record()))
+  while (chunk.rows() < most_rows && bytes < request_.chunk_bytes() &&
+         (has_unread_text_ || !text_.empty() || start_record()))
     bytes += append_piece(chunk);
   if (request_.uppercase) make_uppercase(chunk.first.characters());
   return chunk.rows() > 0;
@@ -89,6 +92,9 @@ std::vector<std::string> RecordRows::notes() const {
 }
 
 void RecordRows::check_request() const {
+  if (!request_.choices.empty())
+    refuse("--choices: {} is read as {}, and has no columns.\nGive a CSV or TSV table.", request_.path.string(),
+           description());
   if (request_.text.size() > 1) {
     refuse("{}: has one text in each record, and the rows must be pairs, {}.\nGive a CSV or TSV table with both.",
            request_.path.string(), quoted_list(request_.text));

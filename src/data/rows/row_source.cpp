@@ -11,6 +11,7 @@
 #include "data/rows/joined_rows.h"
 #include "data/rows/record_rows.h"
 #include "data/rows/table_rows.h"
+#include "data/rows/tagged_columns.h"
 
 namespace tightfit {
 
@@ -32,7 +33,7 @@ std::vector<Path> TableRequest::paths() const {
 
 TableHints TableRequest::hints() const {
   TableHints hints = {header, text_template.empty() ? text : TextTemplate(text_template).columns(), reading,
-                      keeps_totals};
+                      keeps_totals, format == FileFormat::conll};
   hints.names.insert(hints.names.end(), labels.begin(), labels.end());
   return hints;
 }
@@ -51,7 +52,17 @@ std::vector<TextRow> RowChunk::texts() const {
 
 size_t RowChunk::input_bytes(size_t row) const {
   if (!token_ids.empty()) return token_ids[row].size() * kBytesPerGivenId;
-  return first[row].size() + (second.size() > 0 ? second[row].size() : 0);
+  size_t bytes = first[row].size() + (second.size() > 0 ? second[row].size() : 0);
+  // The row's own text is tokenised with each choice.
+  if (!choices.empty()) bytes *= choices.size();
+  for (const StringList& column : choices) bytes += column[row].size();
+  return bytes;
+}
+
+size_t RowChunk::text_bytes() const {
+  size_t bytes = std::max<size_t>(choices.size(), 1) * first.held_bytes() + second.held_bytes();
+  for (const StringList& column : choices) bytes += column.held_bytes();
+  return bytes;
 }
 
 size_t RowChunk::longest_row() const {
@@ -76,7 +87,13 @@ std::unique_ptr<RowSource> open_rows(TableRequest request) {
     refuse("{}: names a pair, and only one text can be cut into windows.\nJoin the two with --template.",
            request.flag("text"));
   }
+  if (!request.choices.empty() && request.text.size() > 1) {
+    refuse("{}: names a pair, and each choice is the second text of a pair already.\nJoin the two with --template.",
+           request.flag("text"));
+  }
   if (is_npy_file(request.path)) {
+    refuse_token_ids_for_task(request);
+    request.tagging = Tagging::none;
     for (const OtherColumn& other : request.others) {
       if (!other.optional)
         refuse("{}: {} is an array of token ids, and has no columns.\nLeave it out.", other.flag,
@@ -95,12 +112,21 @@ std::unique_ptr<RowSource> open_rows(TableRequest request) {
   }
   TextFile file(request.path, request.reading.encoding);
   if (!request.format) request.format = detect_format(request, file);
-  if (request.format != FileFormat::table) return std::make_unique<RecordRows>(std::move(request), std::move(file));
+  if (request.format == FileFormat::conll) ask_for_conll_columns(request);
+  if (request.format == FileFormat::fasta || request.format == FileFormat::lines)
+    return std::make_unique<RecordRows>(std::move(request), std::move(file));
   if (request.text.empty() && request.text_template.empty()) {
     refuse("{0} is missing.\nPass {0} COL [COL2]: the text column of {1}, or the two of a pair.", request.flag("text"),
            request.path.string());
   }
   return std::make_unique<TableRows>(std::move(request), std::move(file));
+}
+
+void refuse_token_ids_for_task(const TableRequest& request) {
+  if (request.tagging != Tagging::required && request.choices.empty()) return;
+  refuse(
+      "{}: holds token ids, and {} text.\nGive the texts themselves.", request.path.string(),
+      request.choices.empty() ? "tagging needs the words or the" : "--choices needs the question and its choices as");
 }
 
 void refuse_columns_of_array(const TableRequest& request) {
@@ -116,6 +142,9 @@ void refuse_columns_of_array(const TableRequest& request) {
 void require_labels(const RowSource& source) {
   if (source.has_labels()) return;
   const TableRequest& request = source.request();
+  if (request.format == FileFormat::conll)
+    refuse("{}: has only words, and tags are needed here.\nPut each word's tag after it on its line.",
+           request.path.string());
   if (request.format.value_or(FileFormat::table) != FileFormat::table) {
     refuse(
         "{}: is read as {}, which have no labels, and labels are needed here.\nGive a table, and name its "

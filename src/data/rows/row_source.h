@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "data/cells/label_cells.h"
+#include "data/cells/tagged_text.h"
 #include "data/tables/dialect.h"
 #include "text/tokenizer.h"
 
@@ -37,7 +38,14 @@ enum class LabelLists : uint8_t {
   required,  // always, with that length; a table that lacks it may have a column for each name
 };
 
-enum class FileFormat : uint8_t { table, fasta, lines };
+enum class FileFormat : uint8_t { table, fasta, lines, conll };
+
+// Says whether the words of each text get a tag.
+enum class Tagging : uint8_t {
+  none,
+  inferred,  // if the first rows plainly have that form; opening the file settles it
+  required
+};
 
 // Names one of the later files of a table that is split over several.
 struct FurtherFile {
@@ -81,6 +89,13 @@ struct TableRequest {
   // them, and refuses no text for being empty or only numbers.
   bool keeps_totals = false;
   bool takes_input_as_it_is = false;
+  std::vector<std::string> choices;  // the columns whose texts each make a pair with the row's own
+  Tagging tagging = Tagging::none;
+  TagUnit tag_unit = TagUnit::token;  // unless the rows' own form shows another
+  bool is_trained_on = false;         // so a CoNLL file gives its tags, though no flag names them
+
+  // A tagger has logits for each word, so its chunks are smaller.
+  size_t chunk_bytes() const { return tagging == Tagging::required ? kChunkBytes / 8 : kChunkBytes; }
 
   std::vector<Path> paths() const;
   TableHints hints() const;
@@ -108,6 +123,10 @@ struct RowChunk {
   LabelCells labels;                // its `lines` are filled even without labels
   std::vector<StringList> others;   // the cells of each of the request's other columns
   std::vector<bool> continuations;  // see `continues`; empty if no row does
+  std::vector<StringList> choices;  // the cells of each of the request's choices
+  std::optional<TagUnit> tag_unit;  // if the last text of each row is to be tagged
+  // These are each row's words. A source gives them if the table lists them, and prediction fills them in otherwise.
+  std::vector<TaggedText> tagged;
 
   size_t rows() const { return ids.size(); }
   TextRow text(size_t row) const;
@@ -119,7 +138,7 @@ struct RowChunk {
   // Returns whether the row is a later piece of the previous row's record. Only a request for windows gives those.
   bool continues(size_t row) const { return !continuations.empty() && continuations[row]; }
   // An empty text counts too, so that this measures the work of tokenising.
-  size_t text_bytes() const { return first.held_bytes() + second.held_bytes(); }
+  size_t text_bytes() const;
   // Returns the size of all the cells, plus what even an empty row takes once it is tokenised.
   size_t bytes() const;
 };
@@ -162,6 +181,9 @@ std::unique_ptr<RowSource> open_rows(TableRequest request);
 
 // Refuses the flags that are about columns, for a job whose only input is .npy files.
 void refuse_columns_of_array(const TableRequest& request);
+
+// Call this for a source of token ids, which neither tagging nor --choices can use.
+void refuse_token_ids_for_task(const TableRequest& request);
 
 // Refuses rows without labels, naming the flag that gives them.
 void require_labels(const RowSource& source);

@@ -7,9 +7,12 @@
 #include "base/wording.h"
 #include "data/cells/column_names.h"
 #include "data/cells/id_list.h"
+#include "data/cells/literal.h"
+#include "data/cells/row_room.h"
 #include "data/rows/label_list.h"
 #include "data/rows/letter_case.h"
 #include "data/rows/missing_column.h"
+#include "data/rows/tagged_columns.h"
 
 namespace tightfit {
 namespace {
@@ -53,8 +56,12 @@ TableRows::TableRows(TableRequest request, TextFile file)
   for (const OtherColumn& other : request_.others) {
     other_columns_.push_back(other.optional ? table_.find_column(other.name) : require_column(other.name, other.flag));
   }
-  if (!template_) detect_token_ids();
-  detect_label_lists();
+  find_choices();
+  if (!template_ && request_.tagging != Tagging::required) detect_token_ids();
+  detect_tagging();
+  if (!template_ && request_.tagging == Tagging::required && !lists_words_) detect_token_ids();
+  if (token_ids_) refuse_token_ids_for_task(request_);
+  if (request_.tagging == Tagging::none && !choices_) detect_label_lists();
 }
 
 std::string TableRows::id_name() const {
@@ -71,8 +78,10 @@ std::string TableRows::description() const {
 bool TableRows::next(RowChunk& chunk, size_t most_rows) {
   chunk = {.labels = {.file = request_.path.string(), .columns = label_names_, .list_column = list_column_}};
   chunk.others.resize(other_columns_.size());
+  if (request_.tagging == Tagging::required) chunk.tag_unit = request_.tag_unit;
   size_t bytes = 0;
-  while (chunk.rows() < most_rows && bytes < kChunkBytes && rows_read_ < request_.most_rows && table_.next()) {
+  while (chunk.rows() < most_rows && bytes < request_.chunk_bytes() && rows_read_ < request_.most_rows &&
+         table_.next()) {
     chunk.labels.lines.push_back(table_.line());
     const size_t input_bytes = append_input(chunk);
     bytes += input_bytes;
@@ -92,6 +101,7 @@ bool TableRows::next(RowChunk& chunk, size_t most_rows) {
   if (request_.uppercase) {
     make_uppercase(chunk.first.characters());
     make_uppercase(chunk.second.characters());
+    for (StringList& column : chunk.choices) make_uppercase(column.characters());
   }
   return chunk.rows() > 0;
 }
@@ -109,22 +119,44 @@ size_t TableRows::append_input(RowChunk& chunk) {
     is_empty = false;
   }
   if (is_empty) empty_texts_.add(table_.line());
-  const size_t earlier_bytes = chunk.first.bytes() + chunk.second.bytes();
-  if (template_) {
+  if (choices_) choices_->append_row(chunk);
+  if (lists_words_) {
+    append_listed_words(chunk);
+  } else if (template_) {
     chunk.first.push_back(template_->filled(cell));
   } else {
     if (looks_like_id_list(cell(0))) {
       texts_like_lists_.add(table_.line());
-    } else if (is_bare_numbers(cell(0))) {
+    } else if (!chunk.tag_unit && is_bare_numbers(cell(0))) {
       bare_numbers_.add(table_.line());
     }
     chunk.first.push_back(cell(0));
     if (text_columns_.size() > 1) chunk.second.push_back(cell(1));
   }
-  return chunk.first.bytes() + chunk.second.bytes() - earlier_bytes;
+  return chunk.input_bytes(chunk.rows());
+}
+
+void TableRows::append_listed_words(RowChunk& chunk) const {
+  const size_t column = text_columns_.back();
+  const std::string_view cell = table_[column];
+  require_room_for_row(kLiteralFactor * cell.size(), request_.path, table_.line());
+  std::optional<TaggedText> words = trimmed(cell).empty() ? TaggedText{.is_listed = true} : listed_words(cell);
+  if (!words) {
+    refuse(
+        "{}: {} is not a whole list of words, as the first rows are.\nWrite a list such as [\"Ada\", \"wrote\"], and "
+        "call .tolist() on an array first.",
+        table_.place(column), in_quotes(cell));
+  }
+  if (text_columns_.size() > 1) chunk.first.push_back(table_[text_columns_.front()]);
+  (text_columns_.size() > 1 ? chunk.second : chunk.first).push_back(words->text);
+  chunk.tagged.push_back(*std::move(words));
 }
 
 void TableRows::append_labels(LabelCells& labels) {
+  if (!label_columns_.empty() && (choices_ || request_.tagging == Tagging::required)) {
+    const std::string_view label = stripped(table_[label_columns_.front()]);
+    return labels.cells.push_back(choices_ ? choices_->answer(label) : label);
+  }
   if (!list_column_.empty()) return append_list(stripped(table_[label_columns_.front()]), request_, labels);
   for (const size_t column : label_columns_)
     labels.cells.push_back(decimals_.with_point(stripped(table_[column]), table_.line()));
@@ -186,6 +218,42 @@ void TableRows::detect_token_ids() {
   }
 }
 
+void TableRows::detect_tagging() {
+  if (request_.tagging == Tagging::none) return;
+  if (request_.tagging == Tagging::inferred && (token_ids_ || choices_ || label_columns_.size() != 1)) {
+    request_.tagging = Tagging::none;
+    return;
+  }
+  if (label_columns_.size() > 1) refuse("--label: tagging takes one column, of tags or of spans.\nName one.");
+  std::vector<std::string_view> texts;
+  std::vector<std::string_view> labels;
+  for (const Record& row : table_.first_rows(std::min(request_.most_rows, kRowsToDetectListsFrom))) {
+    require_room_for_row(kLiteralFactor * row.fields.bytes(), request_.path, row.line);
+    texts.push_back(template_ ? "text" : row.fields[text_columns_.back()]);
+    if (!label_columns_.empty()) labels.push_back(row.fields[label_columns_.front()]);
+  }
+  const std::optional<TaggedForm> form = tagged_form(request_, texts, labels);
+  request_.tagging = form ? Tagging::required : Tagging::none;
+  if (!form) return;
+  if (template_ && !labels.empty() && request_.text_template != "{" + template_->columns().front() + "}") {
+    refuse(
+        "--template: would move the words that the labels point to.\nPass the other text first in a pair, as --text "
+        "CONTEXT TEXT.");
+  }
+  request_.tag_unit = form->unit;
+  lists_words_ = form->lists_words;
+}
+
+void TableRows::find_choices() {
+  if (request_.choices.empty()) return;
+  if (label_columns_.size() > 1) refuse("--label: --choices takes one column, with each row's answer.\nName one.");
+  std::vector<size_t> columns;
+  columns.reserve(request_.choices.size());
+  for (const std::string& name : request_.choices) columns.push_back(require_column(name, "--choices"));
+  choices_.emplace(table_, std::move(columns), request_.choices,
+                   label_columns_.empty() ? std::nullopt : std::optional(label_columns_.front()));
+}
+
 size_t TableRows::require_column(const std::string& name, std::string_view flag) {
   if (const auto column = table_.find_column(name)) return *column;
   refuse_missing_column(table_, request_, name, flag);
@@ -217,7 +285,9 @@ void TableRows::find_labels() {
   const bool has_items_as_columns = request_.lists == LabelLists::required && !is_present(request_.labels.front()) &&
                                     std::ranges::all_of(request_.list_names, is_present);
   const std::vector<std::string>& names = has_items_as_columns ? request_.list_names : request_.labels;
-  if (request_.labels_optional && std::ranges::none_of(names, is_present)) return;
+  const bool may_lack_labels =
+      request_.labels_optional || (request_.format == FileFormat::conll && table_.columns().size() == 1);
+  if (may_lack_labels && std::ranges::none_of(names, is_present)) return;
   label_names_ = names;
   for (const std::string& name : names) {
     if (is_text(name) || std::ranges::count(label_columns_, table_.find_column(name)) > 0) {

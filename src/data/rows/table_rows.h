@@ -6,6 +6,7 @@
 #include "data/cells/decimal_marks.h"
 #include "data/cells/row_tally.h"
 #include "data/cells/text_template.h"
+#include "data/rows/choice_columns.h"
 #include "data/rows/id_columns.h"
 #include "data/rows/row_source.h"
 #include "data/tables/table_reader.h"
@@ -40,6 +41,9 @@ class TableRows final : public RowSource {
   void detect_label_lists();
   void find_id();
   void detect_token_ids();
+  void detect_tagging();
+  void find_choices();
+  void append_listed_words(RowChunk& chunk) const;
   void refuse_unusable_texts() const;
   // Returns the bytes that it adds.
   size_t append_input(RowChunk& chunk);
@@ -57,6 +61,8 @@ class TableRows final : public RowSource {
   std::optional<size_t> id_column_;
   std::vector<std::optional<size_t>> other_columns_;
   std::optional<IdColumns> token_ids_;
+  std::optional<ChoiceColumns> choices_;
+  bool lists_words_ = false;
   std::vector<bool> has_text_;  // of each text column, in the rows so far
   int64_t rows_read_ = 0;
   LongestRow longest_;

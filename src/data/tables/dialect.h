@@ -15,6 +15,7 @@ struct TableHints {
   std::vector<std::string> names;  // columns that are expected; they tell the header from a title line
   Reading flags;
   bool keeps_totals = false;
+  bool is_conll = false;
 };
 
 // Finds the separator and the number of lines above the table, from the file's first lines.

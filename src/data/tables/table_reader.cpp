@@ -8,6 +8,7 @@
 #include "base/wording.h"
 #include "data/cells/column_names.h"
 #include "data/files/file_names.h"
+#include "data/tables/conll_table.h"
 #include "data/tables/delimited_table.h"
 #include "data/tables/json_records.h"
 #include "data/tables/json_table.h"
@@ -25,9 +26,11 @@ constexpr size_t kLongestName = size_t{1} << 16U;
 
 TableReader::TableReader(TextFile file, const TableHints& hints, std::optional<Dialect> dialect) : path_(file.path()) {
   const bool is_json = holds_json(file) && (hints.flags.delimiter.empty() || names_json(file.extension()));
-  format_ = is_json ? open_json_table(std::move(file)) : open_delimited_table(std::move(file), hints, dialect);
+  format_ = hints.is_conll ? open_conll_table(std::move(file), hints.names)
+            : is_json      ? open_json_table(std::move(file))
+                           : open_delimited_table(std::move(file), hints, dialect);
   // "<data>" keeps every row, because Python lines up the predictions with the rows that it passed.
-  if (path_ != "<data>" && !hints.keeps_totals) totals_.emplace();
+  if (path_ != "<data>" && !hints.keeps_totals && !hints.is_conll) totals_.emplace();
   is_unconverted_.resize(columns().size());
   if (const std::optional<ConvertedTable>& converted = format_->file().converted()) {
     is_sheet_ = converted->is_sheet;
@@ -37,7 +40,7 @@ TableReader::TableReader(TextFile file, const TableHints& hints, std::optional<D
   }
   if (!read_ahead()) {
     refuse("{}: the table has {}no rows.\nCheck the step that wrote it.", path_.string(),
-           columns().empty() ? "" : "a header and ");
+           columns().empty() || hints.is_conll ? "" : "a header and ");
   }
   for (size_t column = 0; column < columns().size(); ++column) {
     if (columns()[column].size() <= kLongestName)

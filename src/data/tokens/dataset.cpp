@@ -19,6 +19,12 @@ namespace {
 
 constexpr size_t kChunkRows = 2048;
 
+uint64_t key_of_row(const RowChunk& chunk, size_t row) {
+  uint64_t key = key_of_text(chunk.text(row));
+  for (const StringList& column : chunk.choices) key = digest_of_bytes(std::as_bytes(std::span(column[row])), key);
+  return key;
+}
+
 // Reads everything but the model's input. `take_input` takes that from each chunk, and returns the token count so far.
 Dataset read_rows(RowSource& source, LabelSpool& labels, const ReadingListener& listen,
                   const std::function<int64_t(RowChunk&)>& take_input) {
@@ -34,7 +40,7 @@ Dataset read_rows(RowSource& source, LabelSpool& labels, const ReadingListener& 
       if (!chunk.continues(row)) data.ids.push_back(chunk.ids[row]);
     }
     for (size_t row = 0; !data.request.in_windows && row < chunk.first.size(); ++row)
-      data.text_keys.push_back(key_of_text(chunk.text(row)));
+      data.text_keys.push_back(key_of_row(chunk, row));
     data.chunk_bytes += chunk.bytes();
     data.records = static_cast<int64_t>(data.ids.records());
     for (size_t other = 0; other < chunk.others.size(); ++other) data.others[other].append(chunk.others[other]);
@@ -53,6 +59,7 @@ void add_tokens(TokenisedRows rows, Dataset& data) {
     refuse("{}: every text is empty, so there are no rows.\nCheck the step that wrote it.", data.request.path.string());
   data.tokens = std::move(rows.tokens);
   data.unknown_tokens = rows.unknown_tokens;
+  data.words = std::move(rows.words);
   data.ids.set_record_ends(std::move(rows.record_ends));
   if (std::string warning = data.tokens.warning_of_tmpfs(); !warning.empty())
     data.storage_warnings.push_back(std::move(warning));
@@ -138,8 +145,8 @@ Dataset read_from_file(RowSource& source, const TextEncoder& encoder, LabelSpool
   return data;
 }
 
-Dataset read_from_pipe(RowSource& source, const TextEncoder& encoder, LabelSpool& labels, const ReadingListener& listen,
-                       CaseCensus& cases) {
+Dataset read_in_one_pass(RowSource& source, const TextEncoder& encoder, LabelSpool& labels,
+                         const ReadingListener& listen, CaseCensus& cases) {
   TokenisedRows rows{TokenStore(encoder.id_limit())};
   ParallelEncoder parallel(encoder, source, rows);
   Dataset data = read_rows(source, labels, listen, [&](RowChunk& chunk) {
@@ -163,7 +170,10 @@ const StringList* Dataset::other(std::string_view name) const {
 
 Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelSpool& labels, const ReadingListener& listen) {
   CaseCensus cases;
-  const auto read = std::ranges::all_of(source.request().paths(), can_be_read_again) ? read_from_file : read_from_pipe;
+  const TableRequest& request = source.request();
+  const bool is_plain = request.tagging != Tagging::required && request.choices.empty() && !encoder.cuts_into_windows();
+  const auto read =
+      is_plain && std::ranges::all_of(request.paths(), can_be_read_again) ? read_from_file : read_in_one_pass;
   Dataset data = read(source, encoder, labels, listen, cases);
   data.calls_for_uppercase = cases.calls_for_uppercase(encoder.tokenizer());
   release_free_memory();
@@ -174,9 +184,11 @@ Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelSpool& labels, 
   const TableRequest& request = source.request();
   TokenisedRows rows{TokenStore(encoder.vocabulary_size())};
   Dataset data = read_rows(source, labels, listen, [&](const RowChunk& chunk) {
-    if (!request.in_windows) rows.append(request, encoder.encode(chunk), false);
+    if (!request.in_windows) {
+      for (const EncodedRow& row : encoder.encode_rows(chunk)) rows.append(request, row, false);
+    }
     for (size_t row = 0; request.in_windows && row < chunk.rows(); ++row)
-      rows.append(request, encoder.encode_in_windows(chunk, row), false);
+      rows.append(request, {encoder.encode_in_windows(chunk, row)}, false);
     return rows.tokens.tokens();
   });
   rows.tokens.finish();
@@ -185,29 +197,44 @@ Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelSpool& labels, 
 }
 
 std::span<const Example> ExampleBuffer::gather(const Dataset& data, std::span<const uint32_t> rows, bool with_targets) {
+  const bool has_sequences = data.tokens.sequences() > data.tokens.rows();
   const size_t outputs = with_targets && data.has_targets() ? data.targets.outputs() : 0;
   ids_.clear();
+  sequences_.clear();
+  places_.clear();
   targets_.resize(rows.size() * outputs);
   for (size_t place = 0; place < rows.size(); ++place) {
     data.tokens.read(rows[place], ids_);
+    data.words.read_places(rows[place], 0, data.words.count(rows[place]), places_);
+    for (size_t number = data.tokens.first_sequence(rows[place]);
+         has_sequences && number < data.tokens.first_sequence(rows[place] + 1); ++number)
+      sequences_.push_back(data.tokens.sequence(number));
     if (outputs > 0) data.targets.write(rows[place], std::span(targets_).subspan(place * outputs, outputs));
   }
   examples_.clear();
   size_t start = 0;
+  std::span<const Sequence> sequences = sequences_;
+  std::span<const int32_t> places = places_;
   for (const uint32_t row : rows) {
+    const size_t count = has_sequences ? data.tokens.first_sequence(row + 1) - data.tokens.first_sequence(row) : 0;
     const auto length = static_cast<size_t>(data.tokens.length(row));
     examples_.push_back({.ids = std::span(ids_).subspan(start, length),
                          .second_segment = data.tokens.second_segment(row),
                          .number = row,
                          .targets = std::span(targets_).subspan(examples_.size() * outputs, outputs),
-                         .weight = data.weights.empty() ? 1 : data.weights[row]});
+                         .weight = data.weights.empty() ? 1 : data.weights[row],
+                         .sequences = sequences.first(count),
+                         .words = places.first(data.words.count(row))});
     start += length;
+    sequences = sequences.subspan(count);
+    places = places.subspan(data.words.count(row));
   }
   return examples_;
 }
 
 size_t Dataset::held_bytes() const {
-  size_t bytes = tokens.bytes() + ids.held_bytes() + weights.size() * sizeof(float);
+  size_t bytes = tokens.bytes() + words.bytes() + (groups ? 2 * tokens.rows() * sizeof(uint32_t) : 0) +
+                 ids.held_bytes() + weights.size() * sizeof(float);
   for (const StringList& column : others) bytes += column.held_bytes();
   return bytes;
 }

@@ -10,11 +10,13 @@
 
 #include "data/labels/targets.h"
 #include "data/rows/row_source.h"
+#include "data/splits/groups.h"
 #include "data/tokens/example.h"
 #include "data/tokens/id_encoder.h"
 #include "data/tokens/row_ids.h"
 #include "data/tokens/text_encoder.h"
 #include "data/tokens/token_store.h"
+#include "data/tokens/word_store.h"
 
 namespace tightfit {
 
@@ -39,6 +41,9 @@ struct Dataset {
   size_t chunk_bytes = 0;         // of all its chunks together
   size_t dropped_text_bytes = 0;  // weights, groups, folds and a block of labels, as they were written
 
+  WordStore words;               // of rows that are tagged
+  std::optional<Groups> groups;  // of a ranking's candidates
+
   // Returns the memory that the Dataset holds, apart from its targets and `text_keys`.
   size_t held_bytes() const;
   bool has_targets() const { return targets.rows() > 0; }
@@ -58,7 +63,7 @@ using ReadingListener = std::function<void(const ReadingProgress&)>;
 
 // Tokenises all of `source`, and leaves its labels in `labels` for the caller to turn into targets.
 // A file is first read through, which checks its rows and gives the key of its tokens in the cache. If they are not
-// there, it is read again. A pipe is read once, and not cached.
+// there, it is read again. A pipe is read once and not cached, as are rows that are tagged or have several sequences.
 Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelSpool& labels, const ReadingListener& listen);
 // This overload takes a source of token ids, which is read once.
 Dataset read_dataset(RowSource& source, IdEncoder& encoder, LabelSpool& labels, const ReadingListener& listen);
@@ -72,6 +77,8 @@ class ExampleBuffer {
  private:
   std::vector<int32_t> ids_;
   std::vector<float> targets_;
+  std::vector<Sequence> sequences_;
+  std::vector<int32_t> places_;
   std::vector<Example> examples_;
 };
 

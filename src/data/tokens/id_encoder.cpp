@@ -58,6 +58,17 @@ std::vector<Encoding> IdEncoder::encode_in_windows(const RowChunk& chunk, size_t
   return windows;
 }
 
+std::vector<EncodedRow> IdEncoder::encode_rows(const RowChunk& chunk) {
+  if (settings_.options.truncate != Truncate::windows) return as_rows(encode(chunk));
+  std::vector<EncodedRow> rows(chunk.rows());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    rows[row].sequences = encode_in_windows(chunk, row);
+    // A row of special tokens alone has no window.
+    if (rows[row].sequences.empty()) rows[row].sequences.push_back(cut_to_length(checked_tokens(chunk, row)));
+  }
+  return rows;
+}
+
 IdEncoder::Tokens IdEncoder::checked_tokens(const RowChunk& chunk, size_t row) {
   const int64_t vocabulary = vocabulary_size();
   const std::span<const int64_t> ids = chunk.is_masked ? chunk.token_ids[row] : without_padding(chunk, row);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "data/rows/row_source.h"
+#include "data/tokens/encoded_row.h"
 #include "data/tokens/special_ids.h"
 #include "data/tokens/text_encoder.h"
 
@@ -30,6 +31,9 @@ class IdEncoder {
   std::vector<Encoding> encode(const RowChunk& chunk);
   // Cuts all of one row's ids into windows of about equal length. Each gets the row's opening and closing token.
   std::vector<Encoding> encode_in_windows(const RowChunk& chunk, size_t row);
+  // Gives each row those windows as its sequences under --truncate windows, and else one.
+  std::vector<EncodedRow> encode_rows(const RowChunk& chunk);
+
   // Describes the source to the user, and says what counts as padding.
   std::string description() const;
   // Reports the runs of one id so far that were read as tokens, because the padding id is known to be another.

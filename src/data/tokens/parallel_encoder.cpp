@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/reading_budget.h"
+#include "data/cells/literal.h"
 
 namespace tightfit {
 namespace {
@@ -42,6 +43,13 @@ size_t ParallelEncoder::peak_bytes(LongestRow longest, int threads, size_t table
   // Every byte may become a token.
   const size_t windows = window_tokens > 0 ? (ahead + kChunkBytes + longest.texts) / window_tokens : 0;
   return reading_bytes(longest, threads, ahead) + windows * kWindowBytes + threads * kThreadBytes;
+}
+
+size_t ParallelEncoder::tagging_bytes(LongestRow longest, int threads, size_t table_bytes) {
+  // Each byte may be a word, which has a range and a place, and its text is held again.
+  constexpr size_t kWordFactor = 16;
+  const size_t waiting = std::min(table_bytes, bytes_ahead(threads)) + longest.texts;
+  return kWordFactor * waiting + working_bytes(waiting, longest.texts, threads) + kLiteralFactor * longest.all_columns;
 }
 
 ParallelEncoder::ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows)
@@ -83,9 +91,9 @@ ParallelEncoder::Part ParallelEncoder::encode(const RowChunk& chunk, size_t firs
   for (size_t row = first; row < end; ++row) {
     const auto place = [&] { return source_.place(chunk, row); };
     if (source_.request().in_windows) {
-      part[row - first] = encoder_.encode_in_windows(chunk.first[row], place);
+      part[row - first].sequences = encoder_.encode_in_windows(chunk.first[row], place);
     } else {
-      part[row - first].push_back(encoder_.encode(chunk.text(row), place));
+      part[row - first] = encoder_.encode(chunk, row, place);
     }
   }
   return part;
@@ -96,12 +104,13 @@ void ParallelEncoder::store_oldest() {
   const int32_t unknown_id = encoder_.tokenizer().unknown_id().value_or(-1);
   size_t row = 0;
   for (std::future<Part>& part : oldest.parts) {
-    for (const std::vector<Encoding>& encodings : part.get()) {
+    for (const EncodedRow& encoded : part.get()) {
       const bool continues = oldest.chunk.continues(row++);
-      rows_.append(source_.request(), encodings, continues);
+      rows_.append(source_.request(), encoded, continues);
       records_done_ += continues ? 0 : 1;
       if (unknown_id < 0) continue;
-      for (const Encoding& encoding : encodings) rows_.unknown_tokens += std::ranges::count(encoding.ids, unknown_id);
+      for (const Encoding& encoding : encoded.sequences)
+        rows_.unknown_tokens += std::ranges::count(encoding.ids, unknown_id);
     }
   }
   text_bytes_done_ += oldest.chunk.text_bytes();

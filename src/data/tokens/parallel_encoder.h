@@ -25,6 +25,9 @@ class ParallelEncoder {
   // Adds the threads' own memory, for tables up to `table_bytes`. `window_tokens` is 0 unless texts become windows.
   static size_t peak_bytes(LongestRow longest, int threads, size_t table_bytes, size_t window_tokens);
 
+  // Returns what it takes beyond that to find where each token lies, and to parse lists of words and tags.
+  static size_t tagging_bytes(LongestRow longest, int threads, size_t table_bytes);
+
   // The arguments must outlive this object.
   ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows);
 
@@ -36,8 +39,8 @@ class ParallelEncoder {
   size_t records_done() const { return records_done_; }
 
  private:
-  // A Part is a piece of a chunk for one thread. Each of its rows has one encoding, or one for each window.
-  using Part = std::vector<std::vector<Encoding>>;
+  // A Part is a piece of a chunk for one thread.
+  using Part = std::vector<EncodedRow>;
   struct Waiting {
     RowChunk chunk;
     std::vector<std::future<Part>> parts;

@@ -21,7 +21,9 @@ std::string digest_of_labels(const Dataset& table, bool every_output) {
   Digest digest;
   std::vector<float> values(table.has_targets() ? targets.outputs() : 0);
   for (size_t row = 0; row < table.tokens.rows(); ++row) {
-    if (!is_short) {
+    if (table.has_targets() && targets.scheme().tags_words()) {
+      digest.add(targets.words_of(row));
+    } else if (!is_short) {
       if (!values.empty()) targets.write(row, values);
       digest.add<float>(values);
     } else if (!targets.has_a_label(row)) {
@@ -33,6 +35,7 @@ std::string digest_of_labels(const Dataset& table, bool every_output) {
   for (const std::string& name : targets.holds_tags() ? targets.scheme().columns : targets.scheme().classes)
     digest.add(name);
   digest.add<float>(table.weights);
+  if (!targets.groups().empty()) digest.add(targets.groups());
   return digest.hex();
 }
 

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <limits>
 
+#include <atomic>
+#include <future>
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/wording.h"
+#include "data/tokens/row_cutting.h"
 #include "data/tokens/special_ids.h"
 #include "text/tokenizer_class.h"
 
@@ -31,6 +34,7 @@ uint64_t digest_of_tokenizer(const Path& folder) {
 }
 
 std::string_view name_of(Truncate part) {
+  if (part == Truncate::windows) return "windows";
   return part == Truncate::head ? "head" : part == Truncate::tail ? "tail" : "both";
 }
 
@@ -38,7 +42,8 @@ Truncate truncation_named(std::string_view name) {
   if (name.empty() || name == "head") return Truncate::head;
   if (name == "tail") return Truncate::tail;
   if (name == "both") return Truncate::both;
-  refuse("{} is no way to truncate.\nPass --truncate head, tail or both.", in_quotes(name));
+  if (name == "windows") return Truncate::windows;
+  refuse("{} is no way to truncate.\nPass --truncate head, tail, both or windows.", in_quotes(name));
 }
 
 void check_length(int64_t max_length, ModelLimits limits) {
@@ -109,6 +114,48 @@ std::vector<Encoding> TextEncoder::encode_in_windows(std::string_view text,
   std::vector<Encoding> windows = tokenizer_.encode_in_windows(text, length, options_.kmer);
   for (Encoding& window : windows) fit_to_model(window, place);
   return windows;
+}
+
+EncodedRow TextEncoder::encode(const RowChunk& chunk, size_t row, const std::function<std::string()>& place) const {
+  const TextRow text = chunk.text(row);
+  if (!chunk.tag_unit && chunk.choices.empty() && !cuts_into_windows()) {
+    EncodedRow encoded;
+    encoded.sequences.push_back(encode(text, place));
+    return encoded;
+  }
+  if (text.second || !chunk.choices.empty()) check_room(true);
+  if (chunk.tag_unit && options_.truncate == Truncate::both)
+    refuse(
+        "--truncate both: would join the two ends of a text that is tagged.\nLeave it out, so that all of it is read "
+        "in windows.");
+  if (!chunk.choices.empty() && cuts_into_windows())
+    refuse("--truncate windows: does not go with --choices.\nPass --truncate head, tail or both.");
+  const RowCutter cutter = {tokenizer_, options_};
+  EncodedRow encoded = chunk.tag_unit
+                           ? cutter.tagged(text, *chunk.tag_unit, chunk.tagged.empty() ? nullptr : &chunk.tagged[row])
+                       : chunk.choices.empty() ? cutter.in_windows(text)
+                                               : cutter.with_choices(chunk, row);
+  for (size_t number = 0; number < encoded.sequences.size(); ++number) {
+    if (chunk.choices.empty() || !chunk.choices[number][row].empty()) fit_to_model(encoded.sequences[number], place);
+  }
+  return encoded;
+}
+
+std::vector<EncodedRow> TextEncoder::encode(const RowChunk& chunk,
+                                            const std::function<std::string(size_t)>& place) const {
+  std::vector<EncodedRow> rows(chunk.first.size());
+  // Rows are taken one at a time, because their lengths differ widely.
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t row = next++; row < rows.size(); row = next++)
+      rows[row] = encode(chunk, row, [&] { return place(row); });
+  };
+  std::vector<std::future<void>> helpers;
+  for (int64_t i = 1; i < std::min<int64_t>(threads_, std::ssize(rows)); ++i)
+    helpers.push_back(std::async(std::launch::async, work));
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
+  return rows;
 }
 
 void TextEncoder::fit_to_model(Encoding& encoding, const std::function<std::string()>& place) const {

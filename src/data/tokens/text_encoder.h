@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "data/rows/row_source.h"
+#include "data/tokens/encoded_row.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
@@ -16,7 +18,7 @@ namespace tightfit {
 // The default of --max-length is the model's limit, but no more than this.
 inline constexpr int64_t kLongestDefaultLength = 512;
 
-// The name is "head", "tail" or "both", and "" means "head".
+// The name is "head", "tail", "both" or "windows", and "" means "head".
 Truncate truncation_named(std::string_view name);
 std::string_view name_of(Truncate part);
 
@@ -53,6 +55,12 @@ class TextEncoder {
   // These two run on the caller's thread, and may be called from several threads at once.
   Encoding encode(const TextRow& row, const std::function<std::string()>& place) const;
   std::vector<Encoding> encode_in_windows(std::string_view text, const std::function<std::string()>& place) const;
+  // So does this, which cuts the row into windows or choices where that is asked for.
+  EncodedRow encode(const RowChunk& chunk, size_t row, const std::function<std::string()>& place) const;
+  // Does that for all the rows, on the encoder's threads.
+  std::vector<EncodedRow> encode(const RowChunk& chunk, const std::function<std::string(size_t)>& place) const;
+
+  bool cuts_into_windows() const { return options_.truncate == Truncate::windows; }
 
  private:
   void check_room(bool pair) const;

@@ -127,7 +127,7 @@ std::string TokenCache::keep(const TokenisedRows& rows) {
                          .starts = index.starts.size(),
                          .second_segments = index.second_segments.size(),
                          .record_ends = rows.record_ends.size(),
-                         .longest_row = index.longest_row,
+                         .longest_row = index.longest_sequence,
                          .truncated_rows = index.truncated_rows,
                          .unknown_tokens = rows.unknown_tokens};
   const bool fits = footer.entry_bytes() <= capacity_bytes_;

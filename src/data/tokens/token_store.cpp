@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include <numeric>
 #include "base/disks.h"
 #include "base/sizes.h"
 
@@ -23,7 +24,21 @@ TokenStore::TokenStore(int64_t vocabulary_size, std::shared_ptr<ScratchFile> fil
 TokenStore::TokenStore(int64_t vocabulary_size, std::shared_ptr<const InputFile> file, Index index)
     : vocabulary_size_(vocabulary_size), index_(std::move(index)), finished_(std::move(file)) {}
 
-void TokenStore::append(const Encoding& row) {
+void TokenStore::append_row(std::span<const Encoding> sequences) {
+  std::vector<uint32_t>& ends = index_.row_ends;
+  const bool lists_ends = !ends.empty() || sequences.size() != 1;
+  if (lists_ends && ends.empty()) {
+    ends.resize(this->sequences());
+    std::iota(ends.begin(), ends.end(), 1);
+  }
+  const int64_t start = tokens();
+  for (const Encoding& sequence : sequences) append_sequence(sequence);
+  if (lists_ends) ends.push_back(static_cast<uint32_t>(this->sequences()));
+  if (lists_ends) index_.longest_joined_row = std::max(index_.longest_joined_row, tokens() - start);
+  index_.truncated_rows += std::ranges::any_of(sequences, &Encoding::truncated) ? 1 : 0;
+}
+
+void TokenStore::append_sequence(const Encoding& row) {
   if (halves_per_token() == 1) {
     waiting_.insert(waiting_.end(), row.ids.begin(), row.ids.end());
   } else {
@@ -35,12 +50,12 @@ void TokenStore::append(const Encoding& row) {
   if (std::vector<int32_t>& segments = index_.second_segments;
       !segments.empty() || row.second_segment != std::ssize(row.ids)) {
     segments.reserve(index_.starts.capacity());
-    while (segments.size() < rows()) segments.push_back(static_cast<int32_t>(length(segments.size())));
+    while (segments.size() < sequences())
+      segments.push_back(static_cast<int32_t>(start_of(segments.size() + 1) - start_of(segments.size())));
     segments.push_back(row.second_segment);
   }
   index_.starts.push_back(tokens() + std::ssize(row.ids));
-  index_.longest_row = std::max<int64_t>(index_.longest_row, std::ssize(row.ids));
-  index_.truncated_rows += row.truncated ? 1 : 0;
+  index_.longest_sequence = std::max<int64_t>(index_.longest_sequence, std::ssize(row.ids));
   if (waiting_.size() >= kBlockHalves) flush();
 }
 
@@ -48,11 +63,13 @@ void TokenStore::finish() {
   if (scratch_) flush();
   waiting_.shrink_to_fit();
   index_.starts.shrink_to_fit();
+  index_.row_ends.shrink_to_fit();
   if (index_.second_segments.capacity() > index_.starts.size()) index_.second_segments.shrink_to_fit();
 }
 
 size_t TokenStore::bytes() const {
-  return index_.starts.size() * sizeof(int64_t) + index_.second_segments.size() * sizeof(int32_t) +
+  return index_.starts.size() * sizeof(int64_t) +
+         (index_.second_segments.size() + index_.row_ends.size()) * sizeof(int32_t) +
          std::min(token_bytes(), kBlockBytes);
 }
 
@@ -66,11 +83,23 @@ std::string TokenStore::warning_of_tmpfs() const {
       folder.string(), format_bytes(token_bytes()));
 }
 
-void TokenStore::read(size_t row, std::vector<int32_t>& ids) const {
+size_t TokenStore::row_of(size_t sequence) const {
+  const std::vector<uint32_t>& ends = index_.row_ends;
+  return ends.empty() ? sequence : static_cast<size_t>(std::ranges::upper_bound(ends, sequence) - ends.begin());
+}
+
+Sequence TokenStore::sequence(size_t number) const {
+  const auto length = static_cast<int32_t>(start_of(number + 1) - start_of(number));
+  return {length, index_.second_segments.empty() ? length : index_.second_segments[number]};
+}
+
+void TokenStore::read_sequences(size_t first, size_t end, std::vector<int32_t>& ids) const {
   std::array<uint16_t, 2048> block;
-  for (size_t first = half_at(row); first < half_at(row + 1); first += block.size()) {
-    const auto halves = std::span(block).first(std::min(block.size(), half_at(row + 1) - first));
-    read_halves(first, halves);
+  const size_t last_half = static_cast<size_t>(start_of(end)) * halves_per_token();
+  for (size_t half = static_cast<size_t>(start_of(first)) * halves_per_token(); half < last_half;
+       half += block.size()) {
+    const auto halves = std::span(block).first(std::min(block.size(), last_half - half));
+    read_halves(half, halves);
     append_ids(halves, ids);
   }
 }

@@ -6,9 +6,14 @@
 
 namespace tightfit {
 
-void TokenisedRows::append(const TableRequest& request, std::span<const Encoding> rows, bool continues) {
-  for (const Encoding& row : rows) tokens.append(row);
-  if (tokens.rows() > std::numeric_limits<uint32_t>::max()) {
+void TokenisedRows::append(const TableRequest& request, const EncodedRow& row, bool continues) {
+  if (request.in_windows) {
+    for (const Encoding& window : row.sequences) tokens.append(window);
+  } else {
+    tokens.append_row(row.sequences);
+  }
+  if (request.tagging == Tagging::required) words.append(row);
+  if (tokens.sequences() > std::numeric_limits<uint32_t>::max()) {
     refuse("{}: has more than 2^32 rows.\nTake a part of it with --rows.", request.path.string());
   }
   if (!request.in_windows) return;

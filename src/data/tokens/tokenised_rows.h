@@ -7,6 +7,7 @@
 
 #include "data/rows/row_source.h"
 #include "data/tokens/token_store.h"
+#include "data/tokens/word_store.h"
 
 namespace tightfit {
 
@@ -15,9 +16,10 @@ struct TokenisedRows {
   int64_t unknown_tokens = 0;  // counted only in text
   // With windows, this has the row after each record's last. Otherwise it is empty, since each record is one row.
   std::vector<uint32_t> record_ends;
+  WordStore words;  // of tagged rows, which are not cached
 
-  // Adds the encodings of one row of a chunk. `continues` says whether that row is a later piece of its record.
-  void append(const TableRequest& request, std::span<const Encoding> rows, bool continues);
+  // Adds the sequences of one row of a chunk. `continues` says whether that row is a later piece of its record.
+  void append(const TableRequest& request, const EncodedRow& row, bool continues);
 };
 
 }  // namespace tightfit

@@ -19,7 +19,7 @@ const Type& checked_lines(const Signature& in, size_t first) {
 
 Types infer(const Loss& /*op*/, const Signature& in) {
   in.expect_count(4);
-  for (const size_t input : {0, 1, 2}) in.expect(input, Type::per_row(DType::f32, in[0].width));
+  for (const size_t input : {0, 1, 2}) in.expect(input, in[0].with(DType::f32, in[0].width));
   in.expect(3, Type::fixed(DType::f32, 1, 1));
   return {in[3], in[0]};
 }

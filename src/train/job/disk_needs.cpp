@@ -48,19 +48,24 @@ uint64_t export_bytes(const ExportSettings& exports, const Model& model, const P
   for (const Parameter& parameter : model.parameters) {
     const auto elements = static_cast<uint64_t>(TensorHeading{"", parameter.shape}.elements());
     if (parameter.origin != Origin::adapter) whole += kHeadingBytes + elements * element_bytes;
-    if (parameter.origin != Origin::pretrained) adapter += kHeadingBytes + elements * sizeof(float);
+    // Under LoRA, only new tokens make the word table a trained parameter, and the adapter then holds all of it.
+    if (parameter.origin != Origin::pretrained || parameter.trained)
+      adapter += kHeadingBytes + elements * sizeof(float);
   }
   return (exports.model ? whole : 0) + (exports.adapter ? adapter : 0);
 }
 
 // Counts the tables of predictions, a submission as large as any of them, and each fold's own logits.
 uint64_t prediction_file_bytes(const TrainingJob& job) {
-  const uint64_t outputs = job.task().outputs_of_row(job.data.longest_row());
+  const uint64_t outputs = job.task().outputs_held_per_row();
   uint64_t bytes = 0;
   for (const Dataset* table : job.data.tables()) {
     const uint64_t copies = table == &job.data.train ? 1 : job.data.folds.count;
     bytes +=
         2 * table->ids.text_bytes() + table->tokens.rows() * (outputs + 1) * (2 * kCellBytes + copies * sizeof(float));
+    // A tagger has logits for each word, and at most an entity.
+    bytes += table->words.all_words() * (job.task().width() * copies * sizeof(float) + kCellBytes) +
+             table->words.file_bytes();
     for (const StringList& column : table->others) bytes += column.held_bytes();
   }
   return bytes;
@@ -90,7 +95,7 @@ FileSizes file_sizes(const Settings& settings, const TrainingData& data, std::sp
   for (const int32_t number : settings.selection.keeps_best ? folds : folds.first(0)) {
     const FoldSchedule fold(settings.steps, data, number);
     if (fold.steps_between_evaluations >= fold.schedule.total_steps) continue;
-    const uint64_t logits = data.task->starts_of(data.held_out_table(), fold.split.valid).total() * sizeof(float);
+    const uint64_t logits = fold.split.valid.size() * data.task->outputs_held_per_row() * sizeof(float);
     sizes.best_weights = std::max(sizes.best_weights, header + saved_bytes(model, Saved::weights) + logits);
   }
   return sizes;

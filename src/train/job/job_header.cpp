@@ -36,15 +36,18 @@ void report_header(const TrainingJob& job, const FoldSchedule& fold, Observer& o
 
   const TokenStore& tokens = data.train.tokens;
   const int64_t most = job.settings.data.tokens.encoding.max_length;
-  const std::string cutting = data.train.request.in_windows
-                                  ? fmt::format("a text of more than {} is cut into several rows", most)
-                                  : fmt::format("{} cut to {}", counted(tokens.truncated_rows(), "row"), most);
+  const std::string cutting =
+      data.truncate == Truncate::windows
+          ? fmt::format("in {} of up to {}", counted(static_cast<int64_t>(tokens.sequences()), "window"), most)
+      : data.train.request.in_windows ? fmt::format("a text of more than {} is cut into several rows", most)
+                                      : fmt::format("{} cut to {}", counted(tokens.truncated_rows(), "row"), most);
   observer.fact("tokens",
                 fmt::format("{}, {:.0f} a row; {}", with_commas(tokens.tokens()), tokens_per_row(tokens), cutting));
   const RateSchedule& schedule = fold.schedule;
-  observer.fact("steps", fmt::format("{} of {}; learning rate {} after {} of warm-up",
-                                     with_commas(schedule.total_steps), counted(job.settings.steps.batch_size, "row"),
-                                     schedule.peak, with_commas(schedule.warmup_steps)));
+  observer.fact("steps",
+                fmt::format("{} of {}; learning rate {} after {} of warm-up", with_commas(schedule.total_steps),
+                            counted(job.settings.steps.batch_size, job.task().example_noun()), schedule.peak,
+                            with_commas(schedule.warmup_steps)));
   if (!job.tuning.chosen_flags.empty()) observer.fact("chosen", job.tuning.chosen_flags);
   if (job.tuning.has_given_rate && !job.tuning.has_given_length && job.data.train.has_targets())
     observer.note(
@@ -57,11 +60,13 @@ void report_header(const TrainingJob& job, const FoldSchedule& fold, Observer& o
 // Adam's learning rate should grow with the square root of the batch size.
 void suggest_a_larger_batch(const TrainingJob& job, const FoldSchedule& fold, int64_t devices, Observer& observer) {
   const int64_t batch_size = job.settings.steps.batch_size;
-  const double tokens =
-      static_cast<double>(batch_size) * tokens_per_row(job.data.train.tokens) / static_cast<double>(devices);
+  const int64_t examples = job.data.examples_of(fold.split);
+  const double examples_per_row = static_cast<double>(examples) / static_cast<double>(fold.split.train.size());
+  const double tokens = static_cast<double>(batch_size) * tokens_per_row(job.data.train.tokens) / examples_per_row /
+                        static_cast<double>(devices);
   if (devices == 1 || tokens >= kWellFedTokens) return;
   const auto factor = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::ceil(kWellFedTokens / tokens))));
-  if (batch_size * factor > std::ssize(fold.split.train)) return;
+  if (batch_size * factor > examples) return;
   // --lr would switch the other defaults off, and the default rate follows the batch size by itself.
   const std::string rate =
       job.tuning.has_given_rate

@@ -38,7 +38,17 @@ StartingModel open_starting_model(const TrainOptions& given, const RunRules& rul
     first = ModelFolder(learnt->folder());
   }
   Path tokenizer = given.tokenizing.tokenizer.empty() ? first.tokenizer() : model_folder_in(given.tokenizing.tokenizer);
-  return {model_settings_of(given), std::move(sources), std::move(learnt), std::move(first), std::move(tokenizer)};
+  std::unique_ptr<const GrownTokenizer> grown;
+  if (!given.add_tokens.empty()) {
+    grown = std::make_unique<const GrownTokenizer>(tokenizer, given.add_tokens);
+    tokenizer = grown->folder();
+    first.add_tokens(grown->new_tokens());
+    observer.fact("added", fmt::format("{} of {} new to the tokenizer", grown->new_tokens().size(),
+                                       counted(std::ssize(given.add_tokens), "token") +
+                                           (grown->new_tokens().size() == 1 ? " is" : " are")));
+  }
+  return {model_settings_of(given), std::move(sources),   std::move(learnt),
+          std::move(first),         std::move(tokenizer), std::move(grown)};
 }
 
 // It goes by the first fold, so that all folds have the same values, whichever command trains them.
@@ -47,12 +57,20 @@ Tuning resolve_hyperparameters(const TrainingData& data, const ModelFolder& mode
   const bool has_learnt = !resolved.random_init && resolved.head == name_of(model.architecture->classifier().head) &&
                           data.task->is_learnt_by(model, data.train.targets);
   Tuning tuning = {.advised = advised_hyperparameters(resolved, {*model.architecture, *data.task, has_learnt,
-                                                                 std::ssize(split.train), std::ssize(split.valid)}),
-                   .steps_per_epoch = divide_up(std::ssize(split.train), resolved.optimisation.batch_size),
+                                                                 data.examples_of(split), std::ssize(split.valid)}),
+                   .steps_per_epoch = divide_up(data.examples_of(split), resolved.optimisation.batch_size),
                    .has_given_rate = resolved.optimisation.lr.has_value(),
                    .has_given_length = resolved.optimisation.epochs || resolved.optimisation.max_steps};
   tuning.chosen_flags = fill_in_hyperparameters(resolved, tuning.advised);
   return tuning;
+}
+
+// The starting model's own pooling and head are the defaults, and simply have no effect.
+void require_stock_tagger(const TrainOptions& options, const Architecture& model) {
+  const bool changes_pooling = options.pooling != name_of(model.classifier().pooling);
+  if (!changes_pooling && options.head == name_of(model.classifier().head)) return;
+  refuse("{}: a tagger has Transformers' own head, on every token.\nLeave it out.",
+         changes_pooling ? "--pooling" : "--head");
 }
 
 // Fills in the other defaults that only the tables can tell.
@@ -60,6 +78,8 @@ void resolve_by_data(const TrainingData& data, Settings& settings, TrainOptions&
   const Task& task = *data.task;
   resolved.loss = task.loss(settings.loss).name;
   resolved.task = task.name();
+  settings.data.tokens.encoding.truncate = data.truncate;
+  resolved.tokenizing.truncate = name_of(data.truncate);
   resolved.columns.label = data.labels().table_columns();
   if (std::string positive = data.labels().positive_name(); !positive.empty()) resolved.positive = std::move(positive);
   resolved.choosing.metric = settings.selection.metric =
@@ -103,6 +123,10 @@ LearnerOptions learner_for_rows(const Settings& settings, const StartingModel& m
   options.outputs = head.outputs;
   options.mask_rate = head.mask_rate;
   options.exports_two_logits = head.exports_two_logits;
+  options.scored = head.scored;
+  const bool has_windows = head.scored == Scored::rows && data.train.tokens.sequences() > data.train.tokens.rows();
+  options.joining = has_windows ? Joining::mean : head.joining;
+  for (const NewToken& token : model.first.new_tokens) options.new_tokens.push_back(token.id);
   options.loss = data.task->loss(settings.loss).kind;
   if (head.mask_rate) {
     // This head scores every token of the vocabulary.
@@ -113,6 +137,7 @@ LearnerOptions learner_for_rows(const Settings& settings, const StartingModel& m
         data.train.tokens.ids_used_by(data.cross_validates ? all_rows(data.train.tokens.rows()) : data.split(0).train);
   }
   options.workload = workload_of(settings.steps, data);
+  options.sequences_per_example = divide_up(options.workload.step_rows, settings.steps.batch_size);
   options.host = needs_of_training(data, options.workload, model.tokenizer_folder, settings.data.tokens.threads,
                                    model.learnt_tokenizer ? model.learnt_tokenizer->peak_bytes() : 0);
   if (options.profiles) options.host.beside.push_back({"profile", Profile::kBytes});
@@ -136,7 +161,9 @@ void add_model_warnings(const StartingModel& model, const LearnerOptions& learne
 
 ModelFolder StartingModel::of_fold(int32_t fold) const {
   if (!has_folds(settings.path)) return first;
-  return ModelFolder(model_folder_in(RunFolder(settings.path).exports(fold)), settings.base);
+  ModelFolder folder(model_folder_in(RunFolder(settings.path).exports(fold)), settings.base);
+  folder.add_tokens(first.new_tokens);
+  return folder;
 }
 
 bool StartingModel::has_fold(int32_t fold) const {
@@ -169,8 +196,10 @@ TrainingJob prepare_job(const TrainOptions& given, RunRules rules, const Compute
   TrainOptions resolved = with_defaults(given, rules, model.first, compute);
   DataSettings reading = data_settings_of(resolved, rules, model.first, compute);
 
+  reading.tokens.truncation_is_given = !given.tokenizing.truncate.empty();
   SeenRows seen = given.random_init ? SeenRows() : SeenRows(given.model, model.first.config, given.pretraining.enabled);
   TrainingData data = read_training_data({reading, model.first, seen, observer}, model.tokenizer_folder);
+  if (data.task->tags_words()) require_stock_tagger(resolved, *model.first.architecture);
   Tuning tuning = resolve_hyperparameters(data, model.first, resolved);
   Settings settings = settings_of(resolved, std::move(reading), compute);
   resolve_by_data(data, settings, resolved);

@@ -20,6 +20,7 @@
 #include "train/settings/hyperparameters.h"
 #include "train/settings/run_rules.h"
 #include "train/settings/settings.h"
+#include "train/tables/grown_tokenizer.h"
 #include "train/tables/learnt_tokenizer.h"
 #include "train/tables/seen_rows.h"
 #include "train/tables/training_data.h"
@@ -33,6 +34,7 @@ struct StartingModel {
   std::unique_ptr<const LearntTokenizer> learnt_tokenizer;
   ModelFolder first;  // the first of the sources
   Path tokenizer_folder;
+  std::unique_ptr<const GrownTokenizer> grown_tokenizer;  // which is then in `tokenizer_folder`
 
   ModelFolder of_fold(int32_t fold) const;
   // Whether an earlier run with folds has saved the model of this one.

@@ -15,8 +15,8 @@ namespace tightfit {
 
 int64_t tokens_in(const Dataset& data, std::span<const uint32_t> rows);
 
-// Gives `visit` the rows' lengths in each of the fold's steps, and returns how many steps it visited. It stops early if
-// there are so many that the start of the run would be delayed.
+// Gives `visit` the sequences' lengths in each of the fold's steps, and returns how many steps it visited. It stops
+// early if there are so many that the start of the run would be delayed.
 int64_t survey_steps(const TrainingData& data, FoldSchedule& fold,
                      const std::function<void(std::span<const int32_t>)>& visit);
 

@@ -75,8 +75,8 @@ void Exporter::save(Learner& learner, const FoldResult& result, Observer& observ
     save_folder(out_->model(fold), [&](const Path& folder) {
       learner.save(folder, entries_of(described), dtype);
       write_tokenizer(folder);
-      write_file(folder / "README.md",
-                 job_->task().model_card({described, job_->config.fields(), result, learner.has_own_code()}));
+      write_file(folder / "README.md", job_->task().model_card({described, job_->config.fields(), result,
+                                                                learner.has_choice_head(), learner.has_own_code()}));
     });
     observer.fact("saved",
                   out_->model(fold).string() + (dtype == DType::f32 ? "" : fmt::format(", in {}", name_of(dtype))));
@@ -92,7 +92,9 @@ ModelRecord Exporter::record() const {
   if (pad_ && !pad_id) pad_id = job_->data.special_ids ? -1 : pad_->source;
   return {.labels = job_->data.labels(),
           .from_run = true,
-          .text = tables.columns.text,
+          // A CoNLL file has a column of words that no flag names.
+          .text = job_->data.train.request.format == FileFormat::conll ? job_->data.train.request.text
+                                                                       : tables.columns.text,
           .id = tables.columns.id,
           .no_header = tables.columns.no_header,
           .max_length = tokens.encoding.max_length,

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <utility>
 
+#include <map>
 #include "base/error.h"
 #include "base/system.h"
 #include "data/cells/string_list.h"
@@ -96,16 +97,10 @@ class FoldMerger {
     if (rows.empty()) return {};
     std::ranges::sort(rows);
 
-    const RowStarts starts = task_.starts_of(table, rows);
-    Outputs logits = scored_.size() == 1 ? logits_of(scored_[0], 0, starts) : Outputs{starts};
-    for (size_t fold = 0; scored_.size() > 1 && fold < scored_.size(); ++fold) {
-      const std::vector<uint32_t> own = held_out_by(scored_[fold]);
-      const Outputs own_logits = logits_of(scored_[fold], 0, task_.starts_of(table, own));
-      for (size_t i = 0; i < own.size(); ++i) {
-        const auto place = static_cast<size_t>(std::ranges::lower_bound(rows, own[i]) - rows.begin());
-        std::ranges::copy(own_logits.row(i), logits.of_rows(place, place + 1).begin());
-      }
-    }
+    Outputs logits = scored_.size() == 1  ? logits_of(scored_[0], 0, task_.starts_of(table, rows))
+                     : task_.tags_words() ? joined_on_disk(rows)
+                                          : joined_in_memory(rows);
+
     write_and_score(table, rows, logits, result_.metrics, result_.metrics_by, result_.metrics_by_target);
     if (job_.data.cross_validates) observer_.evaluated("out of fold", result_.metrics);
     return {std::move(rows), std::move(logits)};
@@ -119,6 +114,35 @@ class FoldMerger {
   }
 
  private:
+  Outputs joined_in_memory(std::span<const uint32_t> rows) const {
+    const Dataset& table = job_.data.held_out_table();
+    Outputs logits{task_.starts_of(table, rows)};
+    for (const size_t index : scored_) {
+      const std::vector<uint32_t> own = held_out_by(index);
+      const Outputs own_logits = logits_of(index, 0, task_.starts_of(table, own));
+      for (size_t i = 0; i < own.size(); ++i) {
+        const auto place = static_cast<size_t>(std::ranges::lower_bound(rows, own[i]) - rows.begin());
+        std::ranges::copy(own_logits.row(i), logits.of_rows(place, place + 1).begin());
+      }
+    }
+    return logits;
+  }
+
+  // Each fold has its rows in ascending order, so they are merged by taking the next of one fold at a time.
+  Outputs joined_on_disk(std::span<const uint32_t> rows) const {
+    std::map<int64_t, std::pair<Outputs, size_t>> folds;
+    for (const size_t index : scored_)
+      folds[result_.folds[index].fold].first =
+          logits_of(index, 0, task_.starts_of(job_.data.train, held_out_by(index)));
+    Outputs logits = Outputs::on_disk();
+    for (const uint32_t row : rows) {
+      auto& [own, taken] = folds.at(job_.data.folds.of_row[row]);
+      logits.append(own.row(taken++));
+      own.last_read = std::vector<float>();
+    }
+    return logits;
+  }
+
   void submit(const Outputs& logits) {
     const auto is_sound = [&](size_t index) { return !result_.folds[index].collapsed; };
     if (std::ranges::any_of(scored_, is_sound)) return write_run_submission(out_, job_, logits, observer_);
@@ -135,11 +159,13 @@ class FoldMerger {
 
   Outputs logits_of(size_t index, size_t table, const RowStarts& starts) const {
     const Path file = out_.outcome(static_cast<int32_t>(result_.folds[index].fold));
-    std::optional<FoldOutcome> outcome = read_outcome(file, table);
-    if (!outcome || table >= outcome->logits.size() || outcome->logits[table].size() != starts.total()) {
+    const std::shared_ptr<ScratchFile> on_disk = task_.no_outputs().file;
+    std::optional<FoldOutcome> outcome = read_outcome(file, table, on_disk.get());
+    if (!outcome || table >= outcome->logits.size() ||
+        (on_disk ? on_disk->size() / sizeof(float) : outcome->logits[table].size()) != starts.total()) {
       refuse("{}: is not from this run.\nRemove it and pass --resume, to train that fold again.", file.string());
     }
-    return {starts, std::move(outcome->logits[table])};
+    return {starts, std::move(outcome->logits[table]), on_disk};
   }
 
   void write_and_score(const Dataset& table, std::span<const uint32_t> rows, const Outputs& logits, Metrics& metrics,

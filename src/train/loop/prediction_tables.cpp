@@ -36,7 +36,8 @@ void write_run_table(const RunFolder& out, const TrainingJob& job, const Dataset
     const std::string fold = with_folds ? std::to_string(data.folds.of_row[rows[i]]) : "";
     cells.assign(with_folds ? 1 : 0, fold);
     for (const std::string& name : further.kept) cells.push_back((*table.other(name))[rows[i]]);
-    file.append(table.ids[rows[i]], logits.row(i), cells);
+    file.append(table.ids[rows[i]], logits.row(i), cells,
+                job.task().tags_words() ? table.words.text(rows[i]) : TaggedText());
   }
   file.commit(observer);
 }

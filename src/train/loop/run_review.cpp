@@ -106,7 +106,7 @@ void review_run(const TrainingJob& job, std::span<const ScoredFold> folds, const
   const auto sound = std::ranges::find(folds, false, [](const ScoredFold& fold) { return fold.result.collapsed; });
   const ScoredFold& judged = sound != folds.end() ? *sound : folds.front();
   Evidence evidence = evidence_of(job, judged.result, judged.curves);
-  if (result.metrics.contains("loss"))
+  if (result.metrics.contains("loss") && job.task().has_baseline())
     evidence.held_out = compare_with_baselines(job, folds, judged, held_out, result, observer);
 
   // A fold of an earlier version has no curves, and its own warnings instead.

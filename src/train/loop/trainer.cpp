@@ -118,7 +118,7 @@ bool Trainer::train_fold(int32_t number, RunClock& clock) {
   FoldSchedule fold = job_.fold(number);
   TrainingLoop loop(job_, resume_, fold, learner_, evaluator_, clock, observer_, reporter_);
   FoldResult& result = loop.progress().totals;
-  std::vector<std::vector<float>> logits;
+  std::vector<Outputs> logits;
   try {
     result.finished = loop.train();
     clock.saw_training_end(result.finished);
@@ -131,7 +131,12 @@ bool Trainer::train_fold(int32_t number, RunClock& clock) {
   result.compilations = backend_.compilations();
   loop.write_or_save([&] {
     Manifest::of_run(resume_.out.path()).claim(resume_.out.outcome(number));
-    write_outcome(resume_.out.outcome(number), {result, std::move(logits), curves_json(loop.progress().curves)});
+    FoldOutcome outcome{.result = result, .curves = curves_json(loop.progress().curves)};
+    for (Outputs& table : logits) {
+      outcome.logits.push_back(std::move(table.values));
+      outcome.files.push_back(table.file);
+    }
+    write_outcome(resume_.out.outcome(number), outcome);
   });
   const Checkpoints checkpoints(resume_.checkpoint_folder, number);
   result.finished ? checkpoints.remove_all() : checkpoints.prune(0);
@@ -139,14 +144,14 @@ bool Trainer::train_fold(int32_t number, RunClock& clock) {
 }
 
 // The export comes before the other tables are predicted, so that a fault in them cannot cost the training.
-std::vector<std::vector<float>> Trainer::export_and_predict(FoldSchedule& fold, TrainingLoop& loop) {
+std::vector<Outputs> Trainer::export_and_predict(FoldSchedule& fold, TrainingLoop& loop) {
   FoldResult& result = loop.progress().totals;
   Outputs held_out = loop.choose_weights();
   result.collapsed = collapses(fold, held_out, result.steps);
   if (result.collapsed && result.finished && job_.data.cross_validates)
     observer_.note(job_.about(fold.number, "The predictions have collapsed to a constant."));
-  std::vector<std::vector<float>> logits;
-  logits.push_back(std::move(held_out.values));
+  std::vector<Outputs> logits;
+  logits.push_back(std::move(held_out));
 
   loop.make_room(job_.file_sizes.exports);
   // A run of format 1 may have begun in the place of its own --model. It cannot be resumed without that, so the
@@ -160,7 +165,7 @@ std::vector<std::vector<float>> Trainer::export_and_predict(FoldSchedule& fold, 
     if (table->has_targets())
       (table == job_.data.further_valid() ? result.valid_metrics : result.test_metrics) =
           job_.task().score({table->targets, rows, predicted});
-    logits.push_back(std::move(predicted.values));
+    logits.push_back(std::move(predicted));
   }
   if (!result.valid_metrics.empty()) observer_.evaluated(job_.about(fold.number, "--valid"), result.valid_metrics);
   if (in_place && result.finished) export_fold(loop);

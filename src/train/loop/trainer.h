@@ -34,7 +34,7 @@ class Trainer {
   // Trains one fold, exports it, predicts with it and writes its outcome. It gives false if --max-time stopped it. The
   // fold is then exported and scored only if no other has finished.
   bool train_fold(int32_t number, RunClock& clock);
-  std::vector<std::vector<float>> export_and_predict(FoldSchedule& fold, TrainingLoop& loop);
+  std::vector<Outputs> export_and_predict(FoldSchedule& fold, TrainingLoop& loop);
   bool collapses(FoldSchedule& fold, const Outputs& held_out_logits, int64_t steps) const;
   void export_fold(TrainingLoop& loop);
 

@@ -124,10 +124,11 @@ void TrainingLoop::start_step() {
   const int64_t number = steps() + std::ssize(unfinished_);
   const std::span<const uint32_t> rows = fold_.order.rows_of(number);
   const std::span<const Example> examples = steps_->examples(rows, number / fold_.order.steps_per_epoch());
+  int64_t tokens = 0;
+  for (const Example& example : examples) tokens += std::ssize(example.ids);
   const double rate = fold_.schedule.at(number);
   held_out_logits_ = {};
-  unfinished_.push_back(
-      {{.step = number + 1, .rate = rate, .tokens = tokens_in(job_.data.train, rows)}, steps_->prior_loss(examples)});
+  unfinished_.push_back({{.step = number + 1, .rate = rate, .tokens = tokens}, steps_->prior_loss(examples)});
   learner_.start_step({examples, number, rate, fold_.schedule.factor(number)});
 }
 
@@ -246,7 +247,8 @@ Outputs TrainingLoop::choose_weights() {
     held_out_logits_ = {};
     StateReader file(checkpoints_.best_weights(best));
     learner_.restore(file);
-    const RowStarts starts = job_.task().starts_of(table, fold_.split.valid);
+    // A tagger's logits are too many to store with the weights, so they are computed again.
+    const RowStarts starts = job_.task().tags_words() ? RowStarts() : job_.task().starts_of(table, fold_.split.valid);
     held_out_logits_ = {starts, file.read_floats(starts.total())};
     totals.kept_step = best;
     observer_.fact("kept", job_.about(fold_.number, fmt::format("the weights after step {}, which have the best {}",

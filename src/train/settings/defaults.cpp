@@ -55,7 +55,23 @@ void check_arrays(std::string_view table_flag, const std::string& table, const A
          arrays.labels.empty() ? "mask" : "labels");
 }
 
+void check_task_flags(const TrainOptions& options) {
+  const std::optional<TaskKind> task = task_named(options.task);
+  const bool has_choices = !options.columns.choices.empty();
+  if (has_choices && task.value_or(TaskKind::choice) != TaskKind::choice)
+    refuse("--choices: makes a multiple-choice task, and --task is {}.\nPass one of them.", options.task);
+  if (task == TaskKind::choice && !has_choices)
+    refuse("--choices is missing.\nPass --choices COL...: the column of each choice.");
+  if (task == TaskKind::ranking && options.folding.group.empty())
+    refuse("--group is missing.\nPass --group COL: the column that the candidates of one query share.");
+  if (task == TaskKind::ranking && options.tokenizing.truncate == "windows")
+    refuse("--truncate windows: does not go with --task ranking.\nPass --truncate head, tail or both.");
+  if (has_choices && !options.label_transform.empty())
+    refuse("--label-transform: is for a regression, and --choices makes another task.\nLeave it out.");
+}
+
 void check_agreement(const TrainOptions& options) {
+  check_task_flags(options);
   if (!options.valid.empty() && options.valid_fraction > 0.0) {
     refuse("--valid and --valid-fraction both choose the validation rows.\nPass one of them.");
   }

@@ -1,6 +1,7 @@
 #include "train/settings/first_stage.h"
 
 #include "data/cells/class_names.h"
+#include "data/files/file_names.h"
 #include "data/files/python_files.h"
 #include "data/labels/label_scheme.h"
 #include "tasks/model_record.h"
@@ -10,7 +11,7 @@ namespace {
 
 ModelRecord first_stage_of(const TrainOptions& options, const ModelFolder& model) {
   if (options.random_init || options.pretraining.enabled || !model.config.has("tightfit")) return {};
-  return read_model_record(model.config, std::nullopt);
+  return read_model_record(model, std::nullopt);
 }
 
 }  // namespace
@@ -24,7 +25,9 @@ void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
   const ModelRecord first = first_stage_of(options, model);
   if (!first.from_run) return;
   if (!options.tokenizing.max_length) options.tokenizing.max_length = first.max_length;
-  if (options.tokenizing.truncate.empty()) options.tokenizing.truncate = first.truncate;
+  // A tagger's windows are its task's default, and so is the truncation that a tagger would get from another task.
+  if (options.tokenizing.truncate.empty() && !first.labels.tags_words()) options.tokenizing.truncate = first.truncate;
+  if (names_conll(unpacked_extension(options.train.front()))) return;
 
   Columns& columns = options.columns;
   const bool has_columns = !is_npy_file(options.train.front());
@@ -40,6 +43,11 @@ void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
   if (!columns.label.empty() && columns.label != labels.table_columns()) return;
 
   if (columns.missing_label.empty()) columns.missing_label = labels.missing;
+  const bool keeps_task = options.task.empty() || options.task == name_of(labels.task);
+  if (keeps_task && columns.choices.empty() && has_no_labels) columns.choices = labels.choices;
+  if (keeps_task && options.folding.group.empty() && has_no_labels) options.folding.group = labels.group;
+  if (labels.tags_words() && labels.accepts_positions && columns.label_names.empty() && keeps_task)
+    columns.label_names = labels.classes;
   if (columns.label_names.empty() && (!labels.list_column.empty() || !labels.tag_column.empty()) && has_no_labels)
     columns.label_names = labels.columns;
   // Without the task and the positive class, the user would be asked about the same labels again.

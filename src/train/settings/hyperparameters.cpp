@@ -63,11 +63,11 @@ Hyperparameters advised_hyperparameters(const TrainOptions& options, const JobSh
   if (job.held_out_rows < kRowsToCompareModels && !chooses) advised.keep = "last";
 
   // A model that has learnt with dropout predicts on another scale without it. That moves no class, but every amount.
-  const bool is_regression = job.task.activation() == OutputActivation::identity;
+  const bool is_regression = job.task.is_regression();
   if (is_regression && !options.random_init) advised.dropout = 0;
   if (job.has_learnt_the_task) return advised;
 
-  const auto epoch = static_cast<double>(divide_up(job.training_rows, given.batch_size));
+  const auto epoch = static_cast<double>(divide_up(job.training_examples, given.batch_size));
   advised.epochs = epochs_of(job.task.width(), is_regression, epoch);
   const double steps =
       given.max_steps ? static_cast<double>(*given.max_steps) : epoch * given.epochs.value_or(advised.epochs);

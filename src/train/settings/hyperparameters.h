@@ -16,7 +16,7 @@ struct JobShape {
   const Architecture& model;
   const Task& task;
   bool has_learnt_the_task = false;  // the model's own output layer suits the labels
-  int64_t training_rows = 0;
+  int64_t training_examples = 0;
   int64_t held_out_rows = 0;
 };
 

@@ -10,6 +10,7 @@
 #include "data/tokens/text_encoder.h"
 #include "graph/model.h"
 #include "learner/learner_options.h"
+#include "metrics/entities.h"
 #include "model_files/model_folder.h"
 #include "model_files/weight_source.h"
 #include "models/architecture.h"
@@ -22,6 +23,12 @@
 namespace tightfit {
 namespace {
 
+Tagging tagging_of(const TrainOptions& options, bool first_rules) {
+  if (task_named(options.task) == TaskKind::tokens) return Tagging::required;
+  const bool is_open = options.task.empty() && options.columns.choices.empty() && options.label_transform.empty();
+  return is_open && !first_rules && !options.pretraining.enabled ? Tagging::inferred : Tagging::none;
+}
+
 TableSettings table_settings(const TrainOptions& options, bool holds_rows_out, bool first_rules) {
   const Columns& columns = options.columns;
   const TableRequest common = {.header = !columns.no_header,
@@ -33,7 +40,11 @@ TableSettings table_settings(const TrainOptions& options, bool holds_rows_out, b
                                .in_windows = options.pretraining.enabled,
                                .reading = columns.reading,
                                .keeps_totals = first_rules,
-                               .takes_input_as_it_is = first_rules};
+                               .takes_input_as_it_is = first_rules,
+                               .choices = columns.choices,
+                               .tagging = tagging_of(options, first_rules),
+                               // Overlapping k-mers would widen every span.
+                               .tag_unit = options.tokenizing.kmer > 0 ? TagUnit::character : TagUnit::token};
   const auto request_for = [&](const Path& path, const Arrays& arrays) {
     TableRequest request = common;
     request.path = path;
@@ -45,6 +56,8 @@ TableSettings table_settings(const TrainOptions& options, bool holds_rows_out, b
                             std::string_view flag_start) {
     TableRequest request = request_for(path, arrays);
     request.flag_start = flag_start;
+    if (task_named(options.task) == TaskKind::ranking)
+      request.others.push_back({options.folding.group, "--group", flag_start == "--test-"});
     request.text_optional = text.empty();
     if (text.empty()) return request;
     request.text = text;
@@ -55,6 +68,7 @@ TableSettings table_settings(const TrainOptions& options, bool holds_rows_out, b
   TableSettings tables{.train = request_for(options.train.front(), options.arrays), .columns = columns};
   TableRequest& train = tables.train;
   train.labels = columns.label;
+  train.is_trained_on = true;
   train.lists = takes_tags(options.task) ? LabelLists::targets : LabelLists::inferred;
   train.list_names = columns.label_names;
   train.most_rows = options.rows.value_or(train.most_rows);
@@ -91,7 +105,10 @@ LabelHints label_hints(const TrainOptions& options, const RunRules& rules, const
       .tag_names = options.columns.label_names,
       .classes_are_values = rules.are_first(),
       .were_amounts = !rules.are_first() && continues_a_regression(options, model),
-      .standardizing = options.no_standardize ? Standardizing::none : standardizing_for(*model.architecture, options)};
+      .standardizing = options.no_standardize ? Standardizing::none : standardizing_for(*model.architecture, options),
+      .f_beta = beta_of(options.choosing.metric).value_or(0),
+      .choices = options.columns.choices,
+      .group = options.folding.group};
 }
 
 StepSettings step_settings(const Optimisation& options, const Choosing& choosing) {

@@ -41,6 +41,7 @@ struct TokenSettings {
   EncodeOptions encoding;
   std::optional<int64_t> pad_id;
   int threads = 1;
+  bool truncation_is_given = true;  // if not, a tagger reads in windows
 };
 
 struct SplitSettings {

@@ -47,8 +47,11 @@ std::string on_truncation(const TrainingData& data, int64_t max_length) {
   if (tables.empty()) return "";
   return fmt::format(
       "many rows are truncated to {} tokens: {}.\nRaise --max-length if the model allows it, or choose the part that "
-      "is kept with --truncate.",
-      max_length, tables);
+      "is kept with --truncate{}.",
+      max_length, tables,
+      data.truncate == Truncate::windows || data.task->head().joining != Joining::none
+          ? ""
+          : ". --truncate windows reads all of it");
 }
 
 std::string on_unknown_tokens(const TrainingData& data) {

@@ -59,24 +59,6 @@ TextSample sample_of(const TableRequest& texts, uint64_t seed, Observer& observe
   return sample;
 }
 
-Path make_temporary_folder() {
-  std::error_code error;
-  const Path parent = std::filesystem::temp_directory_path(error);
-  std::string name = parent / "tightfit-tokenizer-XXXXXX";
-  if (!error && mkdtemp(name.data()) == nullptr) error.assign(errno, std::generic_category());
-  if (error) {
-    refuse(
-        "--train-tokenizer: a temporary folder cannot be made ({}).\nFree some space, or set TMPDIR to another folder.",
-        error.message());
-  }
-  return name;
-}
-
-void remove_folder(const Path& folder) {
-  std::error_code ignored;
-  remove_all(folder, ignored);
-}
-
 // The config's own ids are kept where they can be, since RoBERTa's length limit depends on the pad id.
 void write_folder(const text::LearntMerges& learnt, const ModelFolder& model, const Path& folder) {
   text::WantedIds wanted;
@@ -121,16 +103,7 @@ LearntTokenizer::LearntTokenizer(const TableRequest& texts, const ModelFolder& m
     observer.note(fmt::format("The text has pairs for only {} of the {} that --train-tokenizer asks for.",
                               with_commas(tokens), counted(size, "token")));
   }
-  folder_ = make_temporary_folder();
-  try {
-    write_folder(learnt, model, folder_);
-  } catch (...) {
-    remove_folder(folder_);
-    throw;
-  }
-  release_free_memory();
+  write_folder(learnt, model, folder_.emplace("--train-tokenizer").path());
 }
-
-LearntTokenizer::~LearntTokenizer() { remove_folder(folder_); }
 
 }  // namespace tightfit

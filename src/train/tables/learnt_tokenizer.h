@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <optional>
 #include "base/files.h"
+#include "base/temporary_folder.h"
 
 namespace tightfit {
 
@@ -16,17 +18,14 @@ class Observer;
 class LearntTokenizer {
  public:
   LearntTokenizer(const TableRequest& texts, const ModelFolder& model, int64_t size, uint64_t seed, Observer& observer);
-  LearntTokenizer(const LearntTokenizer&) = delete;
-  LearntTokenizer& operator=(const LearntTokenizer&) = delete;
-  ~LearntTokenizer();
 
   // Holds the tokenizer's files, and the model's config with their vocabulary and special ids, while this lives.
-  const Path& folder() const { return folder_; }
+  const Path& folder() const { return folder_->path(); }
   // Returns a bound on the host memory that learning took, from sizes alone.
   size_t peak_bytes() const { return peak_bytes_; }
 
  private:
-  Path folder_;
+  std::optional<TemporaryFolder> folder_;
   size_t peak_bytes_ = 0;
 };
 

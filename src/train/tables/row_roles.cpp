@@ -17,6 +17,7 @@
 #include "data/splits/split.h"
 #include "data/tokens/dataset.h"
 #include "data/tokens/repeats.h"
+#include "data/tokens/row_targets.h"
 #include "train/settings/settings.h"
 #include "train/tables/second_stage.h"
 #include "train/tables/seen_rows.h"
@@ -155,8 +156,9 @@ void assign_roles(const DataJob& job, const LabelSpool& labels, TrainingData& da
 
   const std::optional<ColumnCells> group_column = take_column(train, "--group", labels);
   std::optional<Groups> groups;
-  if (group_column && split.holds_rows_out()) {
-    groups = read_groups(*group_column);
+  if (train.targets.scheme().ranks()) train.groups = group_candidates(group_column.value(), train.targets);
+  if (group_column && (split.holds_rows_out() || train.groups)) {
+    groups = train.groups ? *train.groups : read_groups(*group_column);
     observer.fact("groups", fmt::format("{} in {}", with_commas(static_cast<int64_t>(groups->count())),
                                         in_quotes(group_column->name)));
   } else if (group_column) {

@@ -11,11 +11,13 @@
 #include "data/labels/label_spool.h"
 #include "data/labels/placeholders.h"
 #include "data/labels/task_inference.h"
+#include "data/labels/word_tags.h"
 #include "data/rows/label_list.h"
 #include "data/rows/row_source.h"
 #include "data/tokens/id_encoder.h"
 #include "data/tokens/masking.h"
 #include "data/tokens/reading_report.h"
+#include "data/tokens/row_targets.h"
 #include "data/tokens/text_encoder.h"
 #include "tasks/registry.h"
 #include "text/tokenizer.h"
@@ -44,9 +46,12 @@ Sources open_sources(const DataSettings& settings) {
   Sources sources = {open_rows(settings.tables.train)};
   const RowSource& train = *sources.train;
   if (!settings.mask_rate) require_labels(train);
-  if (settings.tables.train.lists != LabelLists::targets) require_list_for_names(train);
+  const bool tags_words = train.request().tagging == Tagging::required;
+  if (settings.tables.train.lists != LabelLists::targets && !tags_words) require_list_for_names(train);
   const auto open_held_out = [&](TableRequest request) {
     request.expect_labels(train.label_names(), train.list_column());
+    request.tagging = train.request().tagging;
+    request.tag_unit = train.request().tag_unit;
     return open_rows(std::move(request));
   };
   if (settings.tables.valid) sources.valid = open_held_out(*settings.tables.valid);
@@ -95,7 +100,10 @@ void note_missing_labels(const Targets& targets, const LabelSpool& labels, Obser
 
 TrainingData read_train(RowSource& source, const Encoders& encoders, const DataJob& job) {
   const LabelHints& hints = job.settings.labels;
-  LabelSpool labels(LabelSpelling{hints.missing, hints.wants_numbers()});
+  const bool tags_words = source.request().tagging == Tagging::required;
+  if (tags_words && !hints.positive.empty())
+    refuse("--positive: only a binary task has a positive class, and this one is tagging.\nLeave it out.");
+  LabelSpool labels(tags_words ? std::nullopt : std::optional(LabelSpelling{hints.missing, hints.wants_numbers()}));
   TrainingData data{.train = read_with_progress(source, encoders, labels, job.observer),
                     .cross_validates = job.settings.split.cross_validates(),
                     .trained_on_ids = source.holds_token_ids()};
@@ -103,15 +111,16 @@ TrainingData read_train(RowSource& source, const Encoders& encoders, const DataJ
     split_unlabelled(job, data);
     return data;
   }
-  InferredTask inferred = infer_task(labels, hints);
-  if (inferred.scheme.tag_column.empty()) require_list_for_names(source);
+  InferredTask inferred = tags_words ? infer_tags(labels, hints, source.request().tag_unit) : infer_task(labels, hints);
+  if (inferred.scheme.tag_column.empty() && !tags_words) require_list_for_names(source);
   Targets& targets = data.train.targets;
   targets = Targets(std::move(inferred.scheme));
-  targets.append(labels);
+  const std::vector<std::string> notes = read_targets(labels, data.train);
   targets.record_grades();
   data.task = task_for(targets.scheme());
   job.observer.fact("task", data.task->description());
   if (!inferred.note.empty()) job.observer.note(inferred.note);
+  for (const std::string& note : notes) job.observer.note(note);
   note_missing_labels(targets, labels, job.observer);
   assign_roles(job, labels, data);
 
@@ -128,6 +137,15 @@ bool holds_no_label(const LabelSpool& labels, const LabelScheme& scheme) {
   });
 }
 
+void group_held_out(const LabelSpool& labels, Dataset& data) {
+  const std::string& name = data.targets.scheme().group;
+  const StringList* cells = data.other(name);
+  if (cells == nullptr)
+    refuse("{}: has labels, and no column {} to rank them in.\nAdd that column.", labels.heading().file,
+           in_quotes(name));
+  group_candidates({name, *cells, labels}, data.targets);
+}
+
 Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelScheme& scheme, const DataJob& job) {
   LabelSpool labels;
   Dataset data = read_with_progress(source, encoders, labels, job.observer);
@@ -135,7 +153,8 @@ Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelSc
   if (!source.request().in_windows) data.targets = Targets(scheme);
   if (!source.request().in_windows && !(optional && holds_no_label(labels, scheme))) {
     try {
-      data.targets.append(labels);
+      for (const std::string& note : read_targets(labels, data)) job.observer.note(note);
+      if (scheme.ranks()) group_held_out(labels, data);
     } catch (const InputError& error) {
       if (!optional) throw;
       refuse("{}{}", error.what(), kHowNotToScore);
@@ -176,9 +195,9 @@ std::vector<const Dataset*> TrainingData::predicted_tables() const {
   return tables;
 }
 
-int64_t TrainingData::longest_row() const {
+int64_t TrainingData::longest_sequence() const {
   int64_t longest = 0;
-  for (const Dataset* table : tables()) longest = std::max(longest, table->tokens.longest_row());
+  for (const Dataset* table : tables()) longest = std::max(longest, table->tokens.longest_sequence());
   return longest;
 }
 
@@ -187,7 +206,9 @@ TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder
   const Sources sources = open_sources(settings);
   check_carried_columns(settings.tables.columns, predicted_sources(settings.split, sources), observer);
   const ModelLimits limits = model.limits();
-  const EncodeOptions& encoding = settings.tokens.encoding;
+  EncodeOptions encoding = settings.tokens.encoding;
+  if (sources.train->request().tagging == Tagging::required && !settings.tokens.truncation_is_given)
+    encoding.truncate = Truncate::windows;
   const std::shared_ptr<const Task> unlabelled_task =
       settings.mask_rate ? masked_lm_task(masking_of(tokenizer_folder, *settings.mask_rate, limits.vocabulary_size))
                          : nullptr;
@@ -203,6 +224,7 @@ TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder
   }
 
   TrainingData data = read_train(*sources.train, encoders, job);
+  data.truncate = encoding.truncate;
   if (unlabelled_task) {
     data.task = unlabelled_task;
     observer.fact("task", data.task->description());

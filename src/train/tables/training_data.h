@@ -28,6 +28,7 @@ struct TrainingData {
   std::shared_ptr<const Task> task;
   size_t splitting_bytes = 0;  // held while `folds` was made
   std::vector<std::string> repeat_warnings;
+  Truncate truncate = Truncate::head;  // as the tables were read
 
   // Returns the table whose rows choose the model.
   const Dataset& held_out_table() const { return valid_table && !cross_validates ? *valid_table : train; }
@@ -39,7 +40,9 @@ struct TrainingData {
   // Returns the tables that every fold predicts whole.
   std::vector<const Dataset*> predicted_tables() const;
   const LabelScheme& labels() const { return train.targets.scheme(); }
-  int64_t longest_row() const;
+  int64_t longest_sequence() const;
+  // Returns the count of the examples that a fold trains on.
+  int64_t examples_of(const RowSplit& split) const { return std::ssize(task->examples_in(train, split.train)); }
 };
 
 // Holds all that decides how a run's tables are read and split.
