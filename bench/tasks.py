@@ -36,24 +36,28 @@ def compare_task(name: str, options: Options) -> tuple[str, bool]:
     job = ["--model", task.model, "--train", tables[0], "--valid", tables[1], *task.columns.split()]
     job += ["--rows", options.rows] if options.rows else []
 
-    def ours(title: str, *flags: str) -> Side:
+    def ours(title: str, folder: str, *flags: str) -> Side:
         announce(f"{name}: {title}")
-        run = train(options, options.out / f"{name}-{'same' if flags else 'default'}", *job, *flags)
+        run = train(options, options.out / f"{name}-{folder}", *job, *flags)
         return Side(title, run.report["metrics"][task.metric], run)
 
-    same = ours("tightfit, the same flags", *TASKS_FLAGS.split())
+    shared = f"--epochs {task.epochs} {TASKS_FLAGS}"
+    same = ours("tightfit, the same flags", "same", *shared.split())
     announce(f"{name}: Trainer")
     common = [*common_flags(options, peers_precision(options)), "--seed", options.seed]
-    run = measure("bench.trainer_peer", *job, *TASKS_FLAGS.split(), *common)
+    run = measure("bench.trainer_peer", *job, *shared.split(), *common)
     peer = Side(f"Trainer ({run.report['name']})", run.report["score"], run)
-    default = ours("tightfit, no flags")
+    narrow = [ours("with --state bf16 too", "bf16", *shared.split(), "--state", "bf16")] if task.also_in_bf16 else []
+    default = ours("tightfit, no flags", "default")
 
     speed, memory = same.speed() / peer.speed(), same.run.peak_bytes / peer.run.peak_bytes
     is_well = same.score >= peer.score - task.margin and default.score >= peer.score
     is_well &= task.metric != "f1" or (speed >= LEAST_SPEED_RATIO and memory <= MOST_MEMORY_RATIO)
     lines = [
-        f"{name}: {task.model}, {TASKS_FLAGS}",
-        *aligned([["", task.metric, "tokens/s", "peak MiB"], *(side.cells() for side in (peer, same, default))]),
+        f"{name}: {task.model}, {shared}",
+        *aligned(
+            [["", task.metric, "tokens/s", "peak MiB"], *(side.cells() for side in (peer, same, *narrow, default))]
+        ),
         f"  with the same flags, {speed:.2f} times the speed in {memory:.2f} of the memory",
     ]
     return "\n".join(lines), is_well

@@ -28,6 +28,23 @@ void declare(CLI::App& app, const Option& option) {
   if (takes_several) declared->expected(1, -1)->allow_extra_args();
 }
 
+// CLI11 would read a value such as [SEP] as a list without its brackets. No word of a command line holds this byte.
+constexpr char kGuard = '\0';
+
+// CLI11 takes the words from last to first.
+std::vector<std::string> with_brackets_guarded(std::span<const std::string> words) {
+  std::vector<std::string> guarded(words.rbegin(), words.rend());
+  for (std::string& word : guarded) {
+    if (word.ends_with(']')) word += kGuard;
+  }
+  return guarded;
+}
+
+std::vector<std::string> unguarded(std::vector<std::string> words) {
+  for (std::string& word : words) std::erase(word, kGuard);
+  return words;
+}
+
 [[noreturn]] void refuse_word(std::string_view command, const OptionTable& table, const std::string& word) {
   const std::string see_help = fmt::format("See tightfit {} --help.", command);
   if (!word.starts_with('-')) {
@@ -56,7 +73,7 @@ std::vector<std::string> parse_flags(std::string_view command, const OptionTable
     for (const Option& option : group.options) declare(app, option);
   }
   try {
-    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+    app.parse(with_brackets_guarded(words));
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}.\nSee tightfit {} --help.", error.what(), command));
   }
@@ -67,11 +84,11 @@ std::vector<std::string> parse_flags(std::string_view command, const OptionTable
       if (given->count() == 0) continue;
       // CLI11 takes whatever follows as the value, even the next flag.
       const bool lacks_value = given->results().back().starts_with("--") || given->results().front().starts_with("--");
-      option.assign(lacks_value ? std::span<const std::string>() : given->results());
+      option.assign(lacks_value ? std::vector<std::string>() : unguarded(given->results()));
       names.push_back(option.name);
     }
   }
-  if (const std::vector<std::string> extras = app.remaining(); !extras.empty())
+  if (const std::vector<std::string> extras = unguarded(app.remaining()); !extras.empty())
     refuse_word(command, table, extras.front());
   return names;
 }

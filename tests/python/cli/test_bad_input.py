@@ -124,3 +124,9 @@ def test_a_config_that_does_not_fit_is_refused(cli, change, message):
 def test_an_id_past_the_table_is_caught_before_training(cli):
     larger = make_tiny_model(cli.folder / "roberta", "roberta")
     assert "train.csv, line 2: the tokenizer gives id" in cli.refusal(tokenizer=larger)
+
+
+def test_a_value_in_square_brackets_is_taken_as_it_is(cli):
+    table = cli.write("odd.csv", [{"[a,b]": row["text"], "[[y]]": row["liked"]} for row in reviews(8)])
+    cli.train(train=table, text="[a,b]", label="[[y]]")
+    assert [read_json(cli.out / "config.json")[key] for key in ("text", "label")] == [["[a,b]"], ["[[y]]"]]

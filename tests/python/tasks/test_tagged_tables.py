@@ -155,5 +155,5 @@ def test_a_type_of_entity_that_starts_like_a_formula_stays_text(cli):
     cli.train(train=table, valid=table, **WORDS, epochs=40, lr=1e-2)
     assert [row["text"] for row in read_table(cli.out / "valid_predictions.csv")] == ["'=cmd|x", "<b>"]
     page = (cli.out / "report.html").read_text()
-    assert "<mark>&lt;b&gt; <small>&lt;i&gt;</small></mark>" in page
+    assert "<mark>&#60;b&#62; <small>&#60;i&#62;</small></mark>" in page
     assert "<i>" not in page.split("<body")[1].replace("<i></i>", "")

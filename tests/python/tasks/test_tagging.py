@@ -191,9 +191,9 @@ def test_lora_and_the_best_weights_and_resuming(cli):
 
 
 def test_a_tagger_goes_on_from_its_own_tags(cli):
-    table = write_lines(cli.folder / "rows.jsonl", sentences(30))
-    cli.train(train=table, valid=table, **WORDS, **LEARNS, out=cli.folder / "first")
-    stderr = cli.train(model=cli.folder / "first", train=table, valid=table, text=None, label=None, lr=0).stderr
+    table, valid = (write_lines(cli.folder / f"{seed}.jsonl", sentences(30, seed, (5, 8))) for seed in (0, 1))
+    cli.train(train=table, valid=valid, **WORDS, **LEARNS, out=cli.folder / "first")
+    stderr = cli.train(model=cli.folder / "first", train=table, valid=valid, text=None, label=None, lr=0).stderr
     assert "the layer is kept" in stderr
     assert read_table(cli.out / "valid_predictions.csv") == read_table(cli.folder / "first/valid_predictions.csv")
 
