@@ -1,6 +1,5 @@
 """Tagging and multiple choice beside Transformers' Trainer, and how tagging's time grows with the documents."""
 
-import json
 from dataclasses import dataclass
 
 from bench.measure import Measurement, common_flags, measure, peers_precision, train
@@ -10,7 +9,7 @@ from bench.workloads import DOCUMENTS, TASKS, TASKS_FLAGS
 from tools.shell import announce
 
 LEAST_SPEED_RATIO, MOST_MEMORY_RATIO = 1.5, 1 / 3
-FEW_DOCUMENTS, SENTENCES_OF_A_DOCUMENT, MOST_TIME_RATIO = 20, 25, 11
+FEW_DOCUMENTS, MOST_TIME_RATIO = 59, 11
 DOCUMENTS_BUDGET_MIB = 512
 
 
@@ -41,7 +40,7 @@ def compare_task(name: str, options: Options) -> tuple[str, bool]:
         run = train(options, options.out / f"{name}-{folder}", *job, *flags)
         return Side(title, run.report["metrics"][task.metric], run)
 
-    shared = f"--epochs {task.epochs} {TASKS_FLAGS}"
+    shared = f"{task.schedule} {TASKS_FLAGS}"
     same = ours("tightfit, the same flags", "same", *shared.split())
     announce(f"{name}: Trainer")
     common = [*common_flags(options, peers_precision(options)), "--seed", options.seed]
@@ -64,25 +63,20 @@ def compare_task(name: str, options: Options) -> tuple[str, bool]:
 
 
 def grow_documents(options: Options) -> tuple[str, bool]:
-    """Joins sentences into documents of several windows, and trains on some and on ten times as many."""
-    with options.in_data("ncbi-disease/train.jsonl").open(encoding="utf-8") as file:
-        sentences = list(map(json.loads, file))
-    documents = []
-    for first in range(0, 10 * FEW_DOCUMENTS * SENTENCES_OF_A_DOCUMENT, SENTENCES_OF_A_DOCUMENT):
-        text, spans = "", []
-        for row in sentences[first : first + SENTENCES_OF_A_DOCUMENT]:
-            spans += [[start + len(text), end + len(text), kind] for start, end, kind in row["spans"]]
-            text += row["text"] + " "
-        documents.append(json.dumps({"text": text, "spans": spans}) + "\n")
-
-    runs = []
-    options.out.mkdir(parents=True, exist_ok=True)
+    """Trains on some abstracts, each of several windows, and on ten times as many."""
+    table, runs = options.in_data("ncbi-disease/train.jsonl"), []
     for count in (FEW_DOCUMENTS, 10 * FEW_DOCUMENTS):
         announce(f"{DOCUMENTS}: {count}")
-        table = options.out / f"documents-{count}.jsonl"
-        table.write_text("".join(documents[:count]), encoding="utf-8")
-        flags = ["--model", TASKS["codah"].model, "--train", table, "--text", "text", "--label", "spans"]
-        flags += ["--max-length", 256, "--epochs", 1, "--memory", f"{DOCUMENTS_BUDGET_MIB}MiB"]
+        flags = [
+            "--model",
+            TASKS["codah"].model,
+            "--train",
+            table,
+            "--rows",
+            count,
+            *TASKS["ncbi-disease"].columns.split(),
+        ]
+        flags += ["--max-length", 128, "--epochs", 1, "--memory", f"{DOCUMENTS_BUDGET_MIB}MiB"]
         runs.append(train(options, options.out / f"documents-{count}", *flags))
     ratio = runs[1].seconds / runs[0].seconds
     rows = [

@@ -204,15 +204,20 @@ class TaskWorkload:
     columns: str
     metric: str
     margin: float  # by which its score may lie below Trainer's
-    epochs: int = 2
+    schedule: str = "--epochs 2 --batch-size 16"
     also_in_bf16: bool = False  # with --state bf16
 
 
-TASKS_FLAGS = "--lr 5e-5 --batch-size 16 --keep last"
+TASKS_FLAGS = "--lr 5e-5 --keep last"
 TASKS = {
     "wnut17": TaskWorkload("distilbert/distilbert-base-uncased", ".conll", "", "f1", 0.02, also_in_bf16=True),
     "ncbi-disease": TaskWorkload(
-        "distilbert/distilbert-base-uncased", ".jsonl", "--text text --label spans", "f1", 0.02, epochs=1
+        "distilbert/distilbert-base-uncased",
+        ".jsonl",
+        "--text text --label spans",
+        "f1",
+        0.02,
+        schedule="--epochs 1 --batch-size 4",
     ),
     "codah": TaskWorkload(
         "sentence-transformers/all-MiniLM-L6-v2",

@@ -15,6 +15,7 @@ import pytest
 from cli_support import distinct_reviews, write_table
 from dna_text import sequences
 from snippets import PAGES, snippets_of
+from tagged_rows import as_conll, candidates, questions, sentences, with_spans, write_lines
 from tiny_models import make_tiny_model
 from tools.shell import ROOT
 
@@ -29,6 +30,7 @@ MODELS = {
     "FacebookAI/xlm-roberta-large": "xlm-roberta",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "llama",
     "small-dna": "roberta",
+    "google-bert/bert-base-cased": "bert",
 }
 
 
@@ -46,6 +48,11 @@ def readers_folder(tmp_path_factory, command):
     for name, part in {"train": rows[:60], "validation": rows[60:80], "test": rows[80:], "new": rows[80:]}.items():
         write_table(folder / f"{name}.csv", part)
     write_table(folder / "sample_submission.csv", [{"id": row["id"], "toxic": 0.5} for row in rows[80:]])
+    for seed, name in enumerate(["train.conll", "dev.conll"]):
+        (folder / name).write_text(as_conll(sentences(20, seed)))
+    write_lines(folder / "spans.jsonl", map(with_spans, sentences(20)))
+    write_table(folder / "questions.csv", [row | {"prompt": row["text"]} for row in questions(20)])
+    write_table(folder / "candidates.csv", [row | {"query_id": row["query"]} for row in candidates(10)])
     promoters = sequences(40, 80, 120)
     (folder / "promoters.fa.gz").write_bytes(gzip.compress("".join(f">p\n{one}\n" for one in promoters).encode()))
     expression = [{"sequence": one, "labels": [one.count(base) for base in "ACG"]} for one in promoters]

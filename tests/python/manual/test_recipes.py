@@ -10,6 +10,7 @@ from nbclient import NotebookClient
 from cli_support import distinct_reviews, read_json, read_table, results_in, write_table
 from dna_text import sequences
 from snippets import RECIPES, install_cell
+from tagged_rows import as_conll, sentences
 from tiny_models import make_tiny_model
 
 pytestmark = pytest.mark.slow
@@ -97,3 +98,15 @@ def test_folds_to_submission(execute, tmp_path):
     assert read_json(second / "run/summary.json")["finished"]
     assert results_in(second) == results_in(unbroken)
     assert len(read_table(second / "submission.csv")) == 10
+
+
+def test_named_entities(execute, tmp_path):
+    (tmp_path / "train.conll").write_text(as_conll(sentences(400)))
+    (tmp_path / "dev.conll").write_text(as_conll(sentences(20, seed=1, pieces=(7, 9))))
+
+    shown = execute(
+        "named_entities", MODEL=str(make_tiny_model(tmp_path / "model", "bert")), TEXTS=["the film was red"]
+    )
+
+    assert [(row["type"], row["text"]) for row in read_table(tmp_path / "entities.csv")] == [("THING", "film")]
+    assert "'entity_group': 'THING'" in shown
