@@ -12,6 +12,7 @@
 #include "learner/weight_export.h"
 #include "learner/whole_state.h"
 #include "model_files/model_digest.h"
+#include "models/head_export.h"
 #include "runtime/profile.h"
 
 namespace tightfit {
@@ -121,9 +122,7 @@ const Plan& Learner::plan() const { return parts_->plan; }
 
 bool Learner::has_own_code() const { return !parts_->model_files().code.empty(); }
 
-bool Learner::has_choice_head() const {
-  return parts_->model_files().config["architectures"].dump().ends_with("ForMultipleChoice\"]");
-}
+bool Learner::has_choice_head() const { return has_class_for(parts_->model_files().config, "MultipleChoice"); }
 
 void Learner::load() { parts_->load(); }
 

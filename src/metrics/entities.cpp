@@ -115,6 +115,14 @@ EntityMetrics entity_metrics(const ScoredRows& set) {
   return found;
 }
 
+bool finds_an_entity(const ScoredRows& set) {
+  const TagSet tags(set.scheme().classes);
+  for (size_t row = 0; row < set.height(); ++row) {
+    if (!predicted_entities(tags, set.logits(row)).empty()) return true;
+  }
+  return false;
+}
+
 std::optional<double> beta_of(std::string_view metric) {
   const std::optional<double> beta = metric.starts_with('f') ? parse_number(metric.substr(1)) : std::nullopt;
   return beta > 0.0 && beta <= 1e3 ? beta : std::nullopt;

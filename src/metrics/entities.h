@@ -49,6 +49,8 @@ struct EntityMetrics {
 
 EntityMetrics entity_metrics(const ScoredRows& set);
 
+bool finds_an_entity(const ScoredRows& set);
+
 // Returns the 5 of "f5", or nothing if the name is no F-score's.
 std::optional<double> beta_of(std::string_view metric);
 std::string name_of_f_score(double beta);

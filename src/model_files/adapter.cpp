@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "models/config_checks.h"
+#include "models/head_export.h"
 
 namespace tightfit {
 namespace {
@@ -33,9 +34,8 @@ constexpr const char* kPickledWeights = "adapter_model.bin";
 std::string without_last_part(const std::string& name) { return name.substr(0, name.rfind('.')); }
 
 Json task_type_of(const Json& config) {
-  const std::string classes = config["architectures"].dump();
-  if (classes.find("ForMultipleChoice") != std::string::npos) return {};
-  return classes.find("ForTokenClassification") != std::string::npos ? "TOKEN_CLS" : "SEQ_CLS";
+  if (has_class_for(config, "MultipleChoice")) return {};
+  return has_class_for(config, "TokenClassification") ? "TOKEN_CLS" : "SEQ_CLS";
 }
 
 // PEFT matches the ends of layers' names, so one entry serves every block.

@@ -7,6 +7,7 @@
 #include "data/tokens/special_ids.h"
 #include "io/other_formats.h"
 #include "model_files/sentence_modules.h"
+#include "models/head_export.h"
 #include "run_folder/run_folder.h"
 
 namespace tightfit {
@@ -47,8 +48,7 @@ JsonFields with_own_head(const JsonFields& base, const JsonFields& own) {
     if (own.has(key)) edited.set(key, own.json()[key]);
   }
   // PEFT has no task type for multiple choice.
-  if (own.json()["architectures"].dump().ends_with("ForMultipleChoice\"]"))
-    edited.set("architectures", own.json()["architectures"]);
+  if (has_class_for(own.json(), "MultipleChoice")) edited.set("architectures", own.json()["architectures"]);
   return {edited, base.place()};
 }
 

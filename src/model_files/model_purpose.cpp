@@ -1,23 +1,19 @@
 #include "model_files/model_purpose.h"
 
-#include <algorithm>
 #include <string>
-#include <vector>
 
 #include "base/error.h"
+#include "models/head_export.h"
 
 namespace tightfit {
 
 std::optional<Scored> scored_by(const ModelFolder& folder) {
   const std::string task = folder.adapter ? folder.adapter->task_type : "";
   if (task == "SEQ_CLS") return Scored::rows;
-  const std::vector<std::string> classes = folder.config.strings("architectures");
-  const auto has_class = [&](std::string_view part) {
-    return std::ranges::any_of(classes, [&](const std::string& name) { return name.find(part) != std::string::npos; });
-  };
-  if (task == "TOKEN_CLS" || has_class("ForTokenClassification")) return Scored::tokens;
-  if (task == "QUESTION_ANS" || has_class("ForQuestionAnswering")) return std::nullopt;
-  return has_class("ForMultipleChoice") ? Scored::choices : Scored::rows;
+  const auto has_class = [&](std::string_view name) { return has_class_for(folder.config.json(), name); };
+  if (task == "TOKEN_CLS" || has_class("TokenClassification")) return Scored::tokens;
+  if (task == "QUESTION_ANS" || has_class("QuestionAnswering")) return std::nullopt;
+  return has_class("MultipleChoice") ? Scored::choices : Scored::rows;
 }
 
 std::string_view other_purpose_of(const ModelFolder& folder, Scored wanted) {

@@ -10,7 +10,9 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/wording.h"
-#include "io/safetensors_writer.h"
+
+#include <functional>
+#include <numeric>
 #include "model_files/model_digest.h"
 #include "model_files/model_purpose.h"
 #include "models/heads.h"
@@ -214,7 +216,8 @@ void WeightSource::read_new(const Entry& entry, int64_t first, std::span<float> 
 
 void WeightSource::read_stored(const Entry& entry, int64_t first, std::span<float> out) const {
   const StoredTensor* tensor = entry.stored.tensor;
-  const int64_t stored = tensor != nullptr ? TensorHeading{"", tensor->shape}.elements() : 0;
+  const int64_t stored =
+      tensor != nullptr ? std::reduce(tensor->shape.begin(), tensor->shape.end(), int64_t{1}, std::multiplies()) : 0;
   const auto in_file = static_cast<size_t>(std::clamp<int64_t>(stored - first, 0, std::ssize(out)));
   if (in_file > 0) entry.stored.files->read(*tensor, first, out.first(in_file));
   if (in_file < out.size()) read_new(entry, first + static_cast<int64_t>(in_file), out.subspan(in_file));

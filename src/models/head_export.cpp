@@ -101,6 +101,10 @@ std::string indented(const std::vector<std::string>& lines) { return fmt::to_str
 
 }  // namespace
 
+bool has_class_for(const Json& config, std::string_view task) {
+  return config["architectures"].dump().find(fmt::format("For{}", task)) != std::string::npos;
+}
+
 ModelFiles stock_files(Json config, const StockNames& names, std::string_view task) {
   config.erase("auto_map");
   config.erase(kHeadKey);

@@ -15,6 +15,9 @@ struct StockNames {
   std::string_view body_arguments;  // after the config, for a body with no part of a head
 };
 
+// Whether the config's "architectures" has a class whose name ends in "For" and `task`.
+bool has_class_for(const Json& config, std::string_view task);
+
 // For the class whose name ends in "For" and `task`.
 ModelFiles stock_files(Json config, const StockNames& names, std::string_view task);
 

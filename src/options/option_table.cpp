@@ -444,17 +444,17 @@ OptionTable plan_option_table(TrainOptions& options) {
 }
 
 OptionTable option_table(PredictorOptions& options) {
-  return {
-      {"Model",
-       {required(text("model", &options.models, "NAME...",
-                      "a run's folder, or the Hub name or folder of a classifier or tagger; several are averaged")),
-        revision(options.revision), base_model(options.base_model),
-        task(options.task, "what a stock classifier's outputs mean [as its config says]"),
-        text("choices", &options.choices, "COL...", "for multiple choice, the column of each choice [the run's]"),
-        choice("pooling", options.pooling, {"first", "mean", "last"},
-               "how a row's tokens become its embedding [as the model does it]")}},
-      tokenizing_group(options.tokenizing, "the run's, else the model's limit, at most 512", "the run's, else head"),
-      resources_group(options.resources, kDeviceHelp)};
+  return {{"Model",
+           {required(text("model", &options.models, "NAME...",
+                          "a run's folder, or the Hub name or folder of a classifier or tagger; several are averaged")),
+            revision(options.revision), base_model(options.base_model),
+            task(options.task, "what a stock classifier's outputs mean [as its config says]"),
+            text("choices", &options.choices, "COL...", "for multiple choice, the column of each choice [the run's]"),
+            choice("pooling", options.pooling, {"first", "mean", "last"},
+                   "how a row's tokens become its embedding [as the model does it]")}},
+          tokenizing_group(options.tokenizing, "the run's, else the model's limit, at most 512",
+                           "the run's, else head; windows for a tagger"),
+          resources_group(options.resources, kDeviceHelp)};
 }
 
 OptionTable option_table(PredictOptions& options) {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "base/wording.h"
+#include "data/cells/column_names.h"
 #include "data/cells/label_cells.h"
 #include "data/files/file_checks.h"
 #include "data/tables/table_reader.h"
@@ -69,6 +70,10 @@ void Submission::match_groups(const SubmittedTable& table) {
         "{}: has a row for each {}, and {} has no such column to read.\nPass the table that goes with this sample, as "
         "a file.",
         sample_.path.string(), in_quotes(name), file);
+  if (folded_name(table.id_name) == folded_name(name) || !ids_under(std::string(table.id_name), table))
+    refuse(
+        "{}: lists each group's best candidates by their ids, and {} has no column of those.\nName it with --id COL.",
+        sample_.path.string(), file);
   const auto group_of = [&](size_t row) { return trimmed((*groups)[row]); };
   std::vector<size_t> sorted(groups->size());
   std::iota(sorted.begin(), sorted.end(), 0);

@@ -63,7 +63,8 @@ TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, co
     if (given.truncate == "windows")
       refuse("--truncate windows: does not apply to --output embedding.\nPass head, tail or both.");
     Embedding embedding = read_embedding(folder, pooling_named(options.pooling));
-    encoding = {embedding.max_length.value_or(encoding.max_length),  // A mean of embeddings would lose their norm.
+    // A mean over windows would spoil an embedding's norm.
+    encoding = {embedding.max_length.value_or(encoding.max_length),
                 encoding.truncate == Truncate::windows ? Truncate::head : encoding.truncate, encoding.kmer,
                 embedding.lowercase, embedding.prompt};
     task = embedding_task(std::move(embedding));

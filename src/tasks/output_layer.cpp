@@ -11,6 +11,7 @@
 #include "model_files/model_purpose.h"
 #include "model_files/weight_source.h"
 #include "models/classifier.h"
+#include "models/head_export.h"
 #include "tasks/output_matching.h"
 
 namespace tightfit {
@@ -57,11 +58,17 @@ std::string fate_of_output_layer(const FoldStart& fold, const Task& task) {
       read_model_record(fold.folder, std::nullopt).labels.description());
 }
 
+bool is_a_reranker(const ModelFolder& folder) {
+  return scored_by(folder) == Scored::rows && has_class_for(folder.config.json(), "SequenceClassification") &&
+         read_model_record(folder, std::nullopt).labels.logits() == 1;
+}
+
 bool has_every_output(const ModelFolder& folder, const Targets& targets) {
   const Scored wanted = targets.scheme().tags_words() ? Scored::tokens : Scored::rows;
-  const bool is_classifier =
-      folder.config.has("tightfit") || scored_by(folder) == Scored::tokens ||
-      folder.config.json()["architectures"].dump().find("ForSequenceClassification") != std::string::npos;
+  const bool is_classifier = folder.config.has("tightfit") || scored_by(folder) == Scored::tokens ||
+                             has_class_for(folder.config.json(), "SequenceClassification");
+  // Its head for choices need not be the one that a ranking has.
+  if (scored_by(folder) == Scored::choices && targets.scheme().ranks()) return false;
   if (!is_classifier || !other_purpose_of(folder, wanted).empty()) return false;
   const ModelRecord stored = read_model_record(folder, std::nullopt);
   // A model from elsewhere may suit the table by its number of outputs alone, and yet know another task.

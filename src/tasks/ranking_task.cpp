@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include <utility>
 #include "base/error.h"
 #include "data/tables/table_reader.h"
 #include "metrics/ranking.h"
@@ -19,12 +20,20 @@ class GroupSteps final : public StepSource {
   GroupSteps(const Dataset& data, double smoothing) : data_(&data), smoothing_(smoothing) {}
 
   std::span<const Example> examples(std::span<const uint32_t> groups, int64_t /*epoch*/) override {
-    std::vector<Buffer>& buffers = buffers_.at(calls_ % 2);
-    std::vector<Example>& examples = examples_.at(calls_++ % 2);
-    buffers.assign(groups.size(), {});
-    examples.clear();
-    for (const uint32_t group : groups) examples.push_back(example_of(group, buffers[examples.size()]));
-    return examples;
+    Buffer& buffer = buffers_.at(calls_++ % 2);
+    const auto clear = [](auto&... lists) { (lists.clear(), ...); };
+    clear(buffer.ids, buffer.sequences, buffer.targets, buffer.ends, buffer.examples);
+    for (const uint32_t group : groups) add_group(group, buffer);
+    // The lists have stopped moving.
+    std::pair<size_t, size_t> start;
+    for (size_t i = 0; i < groups.size(); start = buffer.ends[i++]) {
+      const auto [tokens, candidates] = buffer.ends[i];
+      Example& example = buffer.examples[i];
+      example.ids = std::span(buffer.ids).first(tokens).subspan(start.first);
+      example.sequences = std::span(buffer.sequences).first(candidates).subspan(start.second);
+      example.targets = std::span(buffer.targets).first(candidates).subspan(start.second);
+    }
+    return buffer.examples;
   }
 
   // Equal logits give each candidate the same probability.
@@ -47,9 +56,12 @@ class GroupSteps final : public StepSource {
     std::vector<int32_t> ids;
     std::vector<Sequence> sequences;
     std::vector<float> targets;
+    std::vector<std::pair<size_t, size_t>> ends;  // of each group's tokens and candidates
+    std::vector<Example> examples;
   };
 
-  Example example_of(uint32_t group, Buffer& buffer) const {
+  void add_group(uint32_t group, Buffer& buffer) const {
+    const size_t first = buffer.targets.size();
     double grades = 0;
     double weights = 0;
     const std::span<const uint32_t> rows = data_->groups->rows_of(group);
@@ -60,20 +72,16 @@ class GroupSteps final : public StepSource {
       grades += buffer.targets.emplace_back(data_->targets.label(row, 0));
       weights += data_->weights.empty() ? 1 : data_->weights[row];
     }
-    const auto count = static_cast<double>(buffer.targets.size());
-    for (float& target : buffer.targets)
+    const auto count = static_cast<double>(buffer.targets.size() - first);
+    for (float& target : std::span(buffer.targets).subspan(first))
       target = static_cast<float>(target / grades * (1 - smoothing_) + smoothing_ / count);
-    return {.ids = buffer.ids,
-            .number = rows.front(),
-            .targets = buffer.targets,
-            .weight = static_cast<float>(weights / count),
-            .sequences = buffer.sequences};
+    buffer.ends.emplace_back(buffer.ids.size(), buffer.targets.size());
+    buffer.examples.push_back({.number = rows.front(), .weight = static_cast<float>(weights / count)});
   }
 
   const Dataset* data_;
   double smoothing_;
-  std::array<std::vector<Buffer>, 2> buffers_;
-  std::array<std::vector<Example>, 2> examples_;
+  std::array<Buffer, 2> buffers_;
   size_t calls_ = 0;
 };
 

@@ -93,13 +93,15 @@ std::optional<double> WindowSteps::prior_loss(std::span<const Example> step) con
   const double weight = weight_of(step);
   if (weight == 0) return std::nullopt;
   const size_t width = prior_logits_.size();
-  std::vector<float> sums(width);
+  scratch_.assign(3 * width, 0);
+  const std::span<float> sums = std::span(scratch_).first(width);
+  const std::span<float> ones = std::span(scratch_).subspan(width, width);
+  std::ranges::fill(ones, 1.0F);
   for (const Example& window : step) {
     for (size_t i = 0; i < window.targets.size(); ++i)
       sums[i % width] += static_cast<float>(target_weight(window, i) * window.targets[i] / weight);
   }
-  std::vector<float> gradient(width);
-  return row_loss(loss_, {prior_logits_, sums, std::vector<float>(width, 1)}, gradient);
+  return row_loss(loss_, {prior_logits_, sums, ones}, std::span(scratch_).last(width));
 }
 
 }  // namespace tightfit

@@ -41,6 +41,7 @@ class WindowSteps final : public StepSource {
   std::vector<double> tag_weights_;  // empty if all are 1
   std::vector<float> prior_logits_;
   std::vector<int32_t> owned_;
+  mutable std::vector<float> scratch_;  // so that a step allocates nothing
   std::array<Buffer, 2> buffers_;
   size_t calls_ = 0;
 };

@@ -3,8 +3,6 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 
 #include "base/error.h"
 #include "base/system.h"
@@ -117,23 +115,6 @@ Encoding Tokenizer::encode(const TextRow& row, const EncodeOptions& options) con
   Encoding encoding = pipeline_->frame.apply(first, second, pair);
   encoding.truncated = first.size() + second.size() < whole;
   return encoding;
-}
-
-std::vector<Encoding> Tokenizer::encode(std::span<const TextRow> rows, const EncodeOptions& options,
-                                        int threads) const {
-  std::vector<Encoding> encodings(rows.size());
-  // Rows are taken one at a time, because their lengths differ widely.
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t row = next++; row < rows.size(); row = next++) encodings[row] = encode(rows[row], options);
-  };
-  // A future waits for its thread when it is destroyed, and carries its exception.
-  std::vector<std::future<void>> helpers;
-  for (int64_t i = 1; i < std::min<int64_t>(threads, std::ssize(rows)); ++i)
-    helpers.push_back(std::async(std::launch::async, work));
-  work();
-  for (auto& helper : helpers) helper.get();
-  return encodings;
 }
 
 std::vector<Encoding> Tokenizer::encode_in_windows(std::string_view text, int64_t max_length, int64_t kmer) const {

@@ -53,7 +53,7 @@ class Tokenizer {
   ~Tokenizer();
 
   Encoding encode(const TextRow& row, const EncodeOptions& options) const;
-  std::vector<Encoding> encode(std::span<const TextRow> rows, const EncodeOptions& options, int threads) const;
+
   // All of a text's tokens, in rows of about equal length that each have their special tokens. A text without tokens
   // gives no row. `max_length` leaves room beside the special tokens.
   std::vector<Encoding> encode_in_windows(std::string_view text, int64_t max_length, int64_t kmer = 0) const;

@@ -137,16 +137,10 @@ TEST_F(Rows, StoredTruncationAndPaddingAreIgnored) {
   EXPECT_EQ(ids("cba"), (Ids{3, 2, 1}));
 }
 
-TEST_F(Rows, ThreadsKeepTheOrderAndPassOnAnError) {
+TEST_F(Rows, ATextThatIsNotUtf8IsRefused) {
   store_bert();
   const Tokenizer tokenizer(folder.path());
-  std::vector<std::string> texts(200);
-  std::vector<TextRow> rows(texts.size());
-  for (size_t i = 0; i < texts.size(); ++i) rows[i].first = texts[i] = repeated("a ", static_cast<int>(i));
-  const std::vector<Encoding> encodings = tokenizer.encode(rows, {}, 4);
-  for (size_t i = 0; i < rows.size(); ++i) EXPECT_EQ(encodings[i].ids.size(), i + 2);
-  rows[150].first = "cut \xf0\x9f";
-  EXPECT_TRUE(refused([&] { tokenizer.encode(rows, {}, 4); }, "not valid UTF-8"));
+  EXPECT_TRUE(refused([&] { tokenizer.encode({"cut \xf0\x9f"}, {}); }, "not valid UTF-8"));
 }
 
 // Each takes minutes if any stage is quadratic.

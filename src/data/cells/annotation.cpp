@@ -32,6 +32,16 @@ std::string name_in(const Json& value) {
   return value.is_null() ? "" : value.dump();
 }
 
+// If the type stood under a key that is not known, all the types would become one.
+bool may_have_another_type(const Json& item) {
+  const auto* entries = item.get_if<Json::Object>();
+  return entries != nullptr && std::ranges::any_of(*entries, [](const Json::Object::value_type& entry) {
+           const auto& [key, value] = entry;
+           return value.get_if<std::string>() != nullptr && !offset_in(value) && key != "text" && key != "id" &&
+                  key != "word";
+         });
+}
+
 std::optional<CharacterSpan> span_in(const Json& item) {
   CharacterSpan span;
   std::optional<int64_t> start;
@@ -43,8 +53,9 @@ std::optional<CharacterSpan> span_in(const Json& item) {
   } else {
     start = offset_in(first_of_keys(item, {"start", "begin", "start_offset", "start_char", "answer_start"}));
     end = offset_in(first_of_keys(item, {"end", "stop", "end_offset", "end_char"}));
-    span.type = name_in(
-        first_of_keys(item, {"label", "labels", "type", "entity_type", "entity_group", "tag", "category", "entity"}));
+    span.type = name_in(first_of_keys(
+        item, {"label", "labels", "type", "entity_type", "entity_group", "tag", "category", "class", "entity"}));
+    if (span.type.empty() && may_have_another_type(item)) return std::nullopt;
     if (const auto* text = item["text"].get_if<std::string>()) span.text = *text;
     if (start && !end && span.text) end = *start + std::ssize(characters_of(*span.text));
   }
@@ -112,9 +123,12 @@ std::optional<Annotation> annotation_in(std::string_view cell, bool by_letter) {
     }
     std::optional<CharacterSpan> span = span_in(item);
     if (!span) return std::nullopt;
-    found.spans.push_back(*std::move(span));
-    // SQuAD's further answers are other people's readings of the same one.
-    if (!item["answer_start"].is_null()) break;
+    // An answer that overlaps an earlier one is another person's reading of it.
+    const auto overlaps = [&](const CharacterSpan& other) {
+      return other.start < span->end && span->start < other.end;
+    };
+    if (item["answer_start"].is_null() || std::ranges::none_of(found.spans, overlaps))
+      found.spans.push_back(*std::move(span));
   }
   return found.tags.size() > 0 && !found.spans.empty() ? std::nullopt : std::optional(std::move(found));
 }

@@ -118,10 +118,14 @@ class JsonSpelling {
 
 }  // namespace
 
-std::optional<Json> literal_in(std::string_view cell) try {
+bool may_be_literal(std::string_view cell) {
   cell = trimmed(cell);
-  if (!cell.starts_with('[') && !cell.starts_with('{') && !cell.starts_with("array([")) return std::nullopt;
-  const std::optional<std::string> json = JsonSpelling(cell).written();
+  return cell.starts_with('[') || cell.starts_with('{') || cell.starts_with("array([");
+}
+
+std::optional<Json> literal_in(std::string_view cell) try {
+  if (!may_be_literal(cell)) return std::nullopt;
+  const std::optional<std::string> json = JsonSpelling(trimmed(cell)).written();
   return json ? std::optional(Json::parse(*json, "")) : std::nullopt;
 } catch (const InputError&) {
   return std::nullopt;

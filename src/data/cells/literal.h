@@ -11,6 +11,9 @@ namespace tightfit {
 // Parsing a cell takes this many bytes for each of its own.
 inline constexpr size_t kLiteralFactor = 48;
 
+// Whether the cell starts as such a value does.
+bool may_be_literal(std::string_view cell);
+
 // Returns nothing if the cell is not such a value, or if printing has cut it short with "...".
 std::optional<Json> literal_in(std::string_view cell);
 

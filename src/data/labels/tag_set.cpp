@@ -2,11 +2,26 @@
 
 #include <algorithm>
 #include <array>
+#include "data/cells/label_cells.h"
 
 namespace tightfit {
 
+namespace {
+
+// Without an O, it is the only tag that has no prefix, or else 0 or false.
+std::string_view name_of_outside(std::span<const std::string> names) {
+  if (std::ranges::count(names, "O") > 0) return "O";
+  const auto is_plain = [](const std::string& name) { return !parse_tag(name).has_prefix; };
+  const auto is_nothing = [](const std::string& name) { return name == "0" || parse_truth(name) == 0.0; };
+  const auto found = std::ranges::count_if(names, is_plain) == 1 ? std::ranges::find_if(names, is_plain)
+                                                                 : std::ranges::find_if(names, is_nothing);
+  return found != names.end() ? std::string_view(*found) : "O";
+}
+
+}  // namespace
+
 TagSet::TagSet(std::span<const std::string> names)
-    : zero_is_outside_(std::ranges::count(names, "O") == 0),
+    : outside_name_(name_of_outside(names)),
       has_bare_prefixes_(std::ranges::count(names, "B") > 0 && std::ranges::count(names, "O") > 0 &&
                          std::ranges::all_of(names, [](const std::string& name) {
                            return name.size() == 1 && name.find_first_of("BIOES") == 0;
@@ -28,7 +43,7 @@ TagSet::TagSet(std::span<const std::string> names)
 }
 
 Tag TagSet::parse(std::string_view name) const {
-  if (zero_is_outside_ && name == "0") return {};
+  if (name == outside_name_) return {};
   if (!has_bare_prefixes_ || name.size() != 1 || name.find_first_of("BIES") != 0) return parse_tag(name);
   return {parse_tag(std::string(name) + "-x").position, "entity", true};
 }

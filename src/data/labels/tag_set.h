@@ -29,7 +29,7 @@ class TagSet {
 
   size_t size() const { return tags_.size(); }
   const Tag& operator[](size_t number) const { return tags_[number]; }
-  // Reads a name as this set would. Among numbers, 0 is outside, and B and I alone may be prefixes without a type.
+  // Reads a name as this set would. B and I alone may be prefixes without a type.
   Tag parse(std::string_view name) const;
 
   const std::vector<std::string_view>& types() const { return types_; }
@@ -42,7 +42,7 @@ class TagSet {
   size_t tag_for(size_t type, bool is_first, bool is_last) const;
 
  private:
-  bool zero_is_outside_;
+  std::string_view outside_name_;
   bool has_bare_prefixes_;
   std::vector<Tag> tags_;
   std::vector<std::string_view> types_;  // sorted

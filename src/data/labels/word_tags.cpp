@@ -66,18 +66,17 @@ TagUses census_of_tags(const LabelSpool& labels, const LabelHints& hints, TagUni
   return uses;
 }
 
-// Among tags with prefixes, a rare one without is a slip, such as 0 for O.
+// Among tags with prefixes, only the outside one has none. Any other is a slip, such as 0 for O.
 void refuse_stray_tag(const LabelSpool& labels, const TagUses& uses) {
-  size_t prefixed = 0;
   size_t plain = 0;
   const TagUses::value_type* stray = nullptr;
   for (const TagUses::value_type& use : uses) {
-    if (use.first == "O" || (use.first == "0" && !uses.contains("O"))) continue;
-    const bool has_prefix = parse_tag(use.first).has_prefix;
-    (has_prefix ? prefixed : plain) += use.second.count;
-    if (!has_prefix && (stray == nullptr || use.second.first_row < stray->second.first_row)) stray = &use;
+    if (parse_tag(use.first).has_prefix) continue;
+    ++plain;
+    if (use.first != "O" && (stray == nullptr || use.second.count < stray->second.count)) stray = &use;
   }
-  if (stray == nullptr || plain >= prefixed) return;
+  const size_t prefixed = uses.size() - plain;
+  if (stray == nullptr || plain == 1 || plain > 2 * prefixed) return;
   refuse(
       "{}: the tag {} has no prefix such as B- or I-, and the others have.\nCorrect it, or name it with "
       "--missing-label if it stands for no label.",
@@ -194,8 +193,8 @@ std::vector<WordTag> WordTagReader::read(const LabelCells& labels, size_t row, c
     return from_spans(cell, std::move(label->spans), text);
   if (!text.is_listed && (unit == TagUnit::token || unit == TagUnit::word)) {
     refuse(
-        "{}: has tags, and the first rows have spans.\nWrite all labels in one form, with each span as [start, end, "
-        "type] inside the list.",
+        "{}: has tags, and the first rows have spans or empty lists.\nWrite each span as [start, end, type] inside the "
+        "list. If the tags are of the whole text, pass --task multilabel.",
         cell.place());
   }
   if (label->tags.size() != text.words.size()) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/error.h"
 #include "data/cells/column_names.h"
+#include "data/files/file_checks.h"
 #include "data/files/file_names.h"
 #include "data/tables/conll_table.h"
 #include "data/tables/dialect.h"
@@ -90,6 +92,14 @@ FileFormat detect_format(const TableRequest& request, const TextFile& file) {
   if (names_a_table(file.extension())) return FileFormat::table;
   if (names_fasta(file.extension()) || starts_as_fasta(file)) return FileFormat::fasta;
   return file.extension() == ".txt" && !txt_is_a_table(request, file) ? FileFormat::lines : FileFormat::table;
+}
+
+bool is_conll_file(const Path& path, std::string_view encoding) try {
+  if (!can_be_read_again(path)) return names_conll(unpacked_extension(path));
+  return detect_format({.path = path, .tagging = Tagging::inferred}, TextFile(path, encoding)) == FileFormat::conll;
+} catch (const InputError&) {
+  // It is an array, or its fault is reported when it is read.
+  return false;
 }
 
 bool looks_like_a_table(const TableRequest& request, const TextFile& file) {

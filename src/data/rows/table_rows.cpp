@@ -228,9 +228,14 @@ void TableRows::detect_tagging() {
   std::vector<std::string_view> texts;
   std::vector<std::string_view> labels;
   for (const Record& row : table_.first_rows(std::min(request_.most_rows, kRowsToDetectListsFrom))) {
-    require_room_for_row(kLiteralFactor * row.fields.bytes(), request_.path, row.line);
-    texts.push_back(template_ ? "text" : row.fields[text_columns_.back()]);
-    if (!label_columns_.empty()) labels.push_back(row.fields[label_columns_.front()]);
+    const std::string_view text = template_ ? "text" : row.fields[text_columns_.back()];
+    const std::string_view label = label_columns_.empty() ? "" : row.fields[label_columns_.front()];
+    const size_t parsed = (may_be_literal(text) ? text.size() : 0) + label.size();
+    // The plan of another task has no room to parse so long a row.
+    if (request_.tagging == Tagging::inferred && parsed > kMebibyte) continue;
+    require_room_for_row(kLiteralFactor * parsed, request_.path, row.line);
+    texts.push_back(text);
+    if (!label_columns_.empty()) labels.push_back(label);
   }
   const std::optional<TaggedForm> form = tagged_form(request_, texts, labels);
   request_.tagging = form ? Tagging::required : Tagging::none;

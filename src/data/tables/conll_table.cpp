@@ -85,20 +85,40 @@ class ConllLines {
 struct ConllLayout {
   size_t width = 0;
   bool is_numbered = false;  // each line starts with its word's number in the sentence
-  size_t words() const { return is_numbered ? 1 : 0; }
-  // CoNLL-U has the part of speech fourth, and other numbered files have their outer entities after the word.
-  size_t tags() const { return !is_numbered ? width - 1 : width == kConllUFields ? 3 : 2; }
+  size_t words = 0;
+  size_t tags = 0;
+  bool has_plain_tags = false;  // they look like O and B-PER
 };
 
+// Goes by the file's first lines. A faulty one among them is refused later, with its place.
 ConllLayout layout_of_conll(const TextFile& file) {
+  constexpr size_t kLinesToJudgeBy = 200;
   ConllLines lines(file.first_lines());
   if (!lines.next(0)) return {};
   ConllLayout layout = {lines.fields().size(), lines.fields().size() > 2};
+  std::vector<size_t> alike(layout.width);
+  size_t count = 0;
   do {
-    layout.is_numbered &= lines.fields().front().find_first_not_of("0123456789-.") == std::string_view::npos &&
-                          (!lines.starts_sentence() || lines.fields().front().starts_with('1') ||
-                           lines.fields().front().starts_with('0'));
-  } while (layout.is_numbered && lines.next(layout.width));
+    const std::vector<std::string_view>& fields = lines.fields();
+    const bool may_be_first = fields.front().starts_with('1') || fields.front().starts_with('0');
+    layout.is_numbered &= fields.front().find_first_not_of("0123456789-.") == std::string_view::npos &&
+                          (may_be_first || !lines.starts_sentence());
+    for (size_t field = 0; fields.size() == layout.width && field < layout.width; ++field) {
+      const std::string_view name = fields[field];
+      const bool is_tag = name == "O" || name == "o" || name == "B" || name == "I" || parse_tag(name).has_prefix;
+      // A table's header has no tag.
+      if (is_tag && (count == 0 || alike[field] > 0)) ++alike[field];
+    }
+  } while (++count < kLinesToJudgeBy && lines.next(layout.width));
+
+  // CoNLL-U has the part of speech fourth, and GermEval has its outer entities after the word.
+  const auto has_tags = [&](size_t field) { return layout.width > 1 && 4 * alike[field] >= 3 * count; };
+  const size_t usual = !layout.is_numbered ? layout.width - 1 : layout.width == kConllUFields ? 3 : 2;
+  layout.tags = usual;
+  for (size_t field = 0; !has_tags(usual) && field < layout.width; ++field)
+    layout.tags = has_tags(field) ? field : layout.tags;
+  layout.words = layout.is_numbered || (layout.tags == 0 && layout.width > 1) ? 1 : 0;
+  layout.has_plain_tags = has_tags(layout.tags);
   return layout;
 }
 
@@ -110,8 +130,8 @@ class ConllTable final : public TableFormat {
       columns_.push_back(std::move(name));
       fields_.push_back(field);
     };
-    add(kConllWords, layout_.words());
-    if (layout_.width > 1) add(kConllTags, layout_.tags());
+    add(kConllWords, layout_.words);
+    if (layout_.width > 1) add(kConllTags, layout_.tags);
     for (size_t field = 0; field < layout_.width; ++field) {
       if (std::ranges::count(wanted, std::to_string(field + 1)) > 0) add(std::to_string(field + 1), field);
     }
@@ -122,8 +142,8 @@ class ConllTable final : public TableFormat {
   const TextFile& file() const override { return lines_.file(); }
   std::string description() const override {
     if (layout_.width < 2) return "CoNLL without tags";
-    return fmt::format("CoNLL, with words in field {} and tags in field {} of {}", layout_.words() + 1,
-                       layout_.tags() + 1, layout_.width);
+    return fmt::format("CoNLL, with words in field {} and tags in field {} of {}", layout_.words + 1, layout_.tags + 1,
+                       layout_.width);
   }
 
   bool next(Record& row) override {
@@ -175,22 +195,6 @@ std::unique_ptr<TableFormat> open_conll_table(TextFile file, std::span<const std
   return std::make_unique<ConllTable>(std::move(file), wanted);
 }
 
-bool looks_like_conll(const TextFile& file) {
-  constexpr int kLinesToJudgeBy = 200;
-  const ConllLayout layout = layout_of_conll(file);
-  if (layout.width < 2) return false;
-  ConllLines lines(file.first_lines());
-  int count = 0;
-  int alike = 0;
-  for (; count < kLinesToJudgeBy && lines.next(layout.width); ++count) {
-    const std::string_view name = lines.fields().size() == layout.width ? lines.fields()[layout.tags()] : "";
-    const bool is_tag = name == "O" || name == "B" || name == "I" || parse_tag(name).has_prefix;
-    // A table's header has no tag.
-    if (count == 0 && !is_tag) return false;
-    alike += is_tag ? 1 : 0;
-  }
-  // A faulty line is refused later, with its place.
-  return 4 * alike >= 3 * count;
-}
+bool looks_like_conll(const TextFile& file) { return layout_of_conll(file).has_plain_tags; }
 
 }  // namespace tightfit

@@ -16,7 +16,7 @@ inline constexpr const char* kConllTags = "tags";
 // A field is also a column under its number from 1, if `wanted` has that.
 std::unique_ptr<TableFormat> open_conll_table(TextFile file, std::span<const std::string> wanted);
 
-// Whether the first lines have equally many fields, and end in tags such as O and B-PER.
+// Whether the first lines have equally many fields, one of which holds tags such as O and B-PER.
 bool looks_like_conll(const TextFile& file);
 
 }  // namespace tightfit

@@ -23,6 +23,18 @@ TokenIds repeated_part(TokenIds ids, size_t other_length, size_t room) {
   return ids.first(std::min(ids.size(), std::max(room / 2, room - std::min(room, other_length))));
 }
 
+// A character map that removes the start of a text shifts every later offset, as in `tokenizers`, and with them the
+// labels. So the control characters there are left out.
+LocatedTokens located(const RowCutter& cutter, std::string_view text) {
+  uint32_t start = 0;
+  while (start < text.size() && !is_space(text[start]) &&
+         (static_cast<unsigned char>(text[start]) < ' ' || text[start] == '\x7f'))
+    ++start;
+  LocatedTokens tokens = cutter.tokenizer.locate(text.substr(start), cutter.options);
+  for (TextRange& range : tokens.ranges) range = {range.start + start, range.end + start};
+  return tokens;
+}
+
 // A word's token is the first that lies in it, or in the space before it.
 std::vector<int32_t> first_tokens(std::span<const TextRange> words, std::span<const TextRange> tokens) {
   std::vector<int32_t> firsts;
@@ -121,7 +133,7 @@ EncodedRow RowCutter::tagged(const TextRow& row, TagUnit unit, const TaggedText*
   const bool pair = row.second.has_value();
   EncodedRow encoded{.tagged = {std::string(row.second.value_or(row.first)), {}, listed != nullptr}};
   TaggedText& text = encoded.tagged;
-  const LocatedTokens tokens = tokenizer.locate(text.text, options);
+  const LocatedTokens tokens = located(*this, text.text);
   if (listed != nullptr || unit == TagUnit::spaced) {
     text.words = listed != nullptr ? listed->words : spaced_words(text.text);
     encoded.places = first_tokens(text.words, tokens.ranges);

@@ -93,14 +93,6 @@ void TextEncoder::check_room(bool pair) const {
   }
 }
 
-std::vector<Encoding> TextEncoder::encode(std::span<const TextRow> rows,
-                                          const std::function<std::string(size_t)>& place) const {
-  if (!rows.empty() && rows.front().second) check_room(true);
-  std::vector<Encoding> encodings = tokenizer_.encode(rows, options_, threads_);
-  for (size_t row = 0; row < rows.size(); ++row) fit_to_model(encodings[row], [&] { return place(row); });
-  return encodings;
-}
-
 Encoding TextEncoder::encode(const TextRow& row, const std::function<std::string()>& place) const {
   if (row.second) check_room(true);
   Encoding encoding = tokenizer_.encode(row, options_);

@@ -50,9 +50,8 @@ class TextEncoder {
   // Hashes everything that decides the tokens. Returns nothing if the tokenizer's files have changed since loading.
   std::optional<uint64_t> digest() const;
 
-  // `place` names a row in a message.
-  std::vector<Encoding> encode(std::span<const TextRow> rows, const std::function<std::string(size_t)>& place) const;
-  // These two run on the caller's thread, and may be called from several threads at once.
+  // `place` names the row in a message. These two run on the caller's thread, and may be called from several threads at
+  // once.
   Encoding encode(const TextRow& row, const std::function<std::string()>& place) const;
   std::vector<Encoding> encode_in_windows(std::string_view text, const std::function<std::string()>& place) const;
   // So does this, which cuts the row into windows or choices where that is asked for.

@@ -21,6 +21,8 @@ class WordStore {
   size_t most_words() const { return most_words_; }
   size_t most_words_of_a_window() const { return most_words_of_a_window_; }
   size_t all_words() const { return all_words_; }
+  // Call this only if there are rows.
+  const Path& folder() const { return file_->folder(); }
   uint64_t file_bytes() const { return file_ ? file_->size() : 0; }
   // Returns the bytes that the store holds in memory.
   size_t bytes() const { return index_.size() * sizeof(Entry) + word_ends_.size() * sizeof(uint32_t); }

@@ -17,6 +17,7 @@
 #include "runtime/backend.h"
 #include "runtime/profile.h"
 #include "tasks/head_start.h"
+#include "tasks/output_layer.h"
 #include "train/job/host_needs.h"
 #include "train/job/job_header.h"
 #include "train/job/workload_survey.h"
@@ -123,7 +124,9 @@ LearnerOptions learner_for_rows(const Settings& settings, const StartingModel& m
   options.outputs = head.outputs;
   options.mask_rate = head.mask_rate;
   options.exports_two_logits = head.exports_two_logits;
-  options.scored = head.scored;
+  // A reranker keeps the head that it has learnt, though its family may have another for choices.
+  const bool keeps_head = head.scored == Scored::choices && !model.settings.random_init && is_a_reranker(model.first);
+  options.scored = keeps_head ? Scored::rows : head.scored;
   const bool has_windows = head.scored == Scored::rows && data.train.tokens.sequences() > data.train.tokens.rows();
   options.joining = has_windows ? Joining::mean : head.joining;
   for (const NewToken& token : model.first.new_tokens) options.new_tokens.push_back(token.id);

@@ -12,6 +12,7 @@
 #include "data/splits/split.h"
 #include "learner/plan_wording.h"
 #include "metrics/collapse.h"
+#include "metrics/entities.h"
 #include "plan/plan.h"
 #include "run_folder/checkpoints.h"
 #include "run_folder/fold_outcome.h"
@@ -182,6 +183,11 @@ bool Trainer::collapses(FoldSchedule& fold, const Outputs& held_out_logits, int6
     return is_untrained ? are_all_alike(set.outputs) : has_collapsed(set, task.activation());
   };
   const Targets& held_out = job_.data.held_out_table().targets;
+  if (task.tags_words()) {
+    // Its constant is to find no entity.
+    const MetricsByValue types = task.score_by_target({held_out, fold.split.valid, held_out_logits});
+    return !is_untrained && !types.empty() && !finds_an_entity({held_out, fold.split.valid, held_out_logits});
+  }
   if (task.can_show_collapse(held_out, fold.split.valid))
     return shows_collapse({held_out, fold.split.valid, held_out_logits});
 

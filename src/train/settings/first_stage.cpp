@@ -1,9 +1,9 @@
 #include "train/settings/first_stage.h"
 
 #include "data/cells/class_names.h"
-#include "data/files/file_names.h"
 #include "data/files/python_files.h"
 #include "data/labels/label_scheme.h"
+#include "data/rows/file_format.h"
 #include "tasks/model_record.h"
 
 namespace tightfit {
@@ -25,9 +25,12 @@ void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
   const ModelRecord first = first_stage_of(options, model);
   if (!first.from_run) return;
   if (!options.tokenizing.max_length) options.tokenizing.max_length = first.max_length;
-  // A tagger's windows are its task's default, and so is the truncation that a tagger would get from another task.
-  if (options.tokenizing.truncate.empty() && !first.labels.tags_words()) options.tokenizing.truncate = first.truncate;
-  if (names_conll(unpacked_extension(options.train.front()))) return;
+  // A tagger's windows are only its task's default, and choices and rankings take none.
+  const bool takes_no_windows =
+      first.labels.tags_words() || !options.columns.choices.empty() || task_named(options.task) == TaskKind::ranking;
+  if (options.tokenizing.truncate.empty() && (first.truncate != "windows" || !takes_no_windows))
+    options.tokenizing.truncate = first.truncate;
+  if (options.columns.text.empty() && is_conll_file(options.train.front(), options.columns.reading.encoding)) return;
 
   Columns& columns = options.columns;
   const bool has_columns = !is_npy_file(options.train.front());
@@ -44,8 +47,10 @@ void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
 
   if (columns.missing_label.empty()) columns.missing_label = labels.missing;
   const bool keeps_task = options.task.empty() || options.task == name_of(labels.task);
-  if (keeps_task && columns.choices.empty() && has_no_labels) columns.choices = labels.choices;
-  if (keeps_task && options.folding.group.empty() && has_no_labels) options.folding.group = labels.group;
+  // These labels would pass for classes without their choices or their groups.
+  if (keeps_task && columns.choices.empty()) columns.choices = labels.choices;
+  if (keeps_task && labels.ranks()) options.task = name_of(labels.task);
+  if (keeps_task && options.folding.group.empty()) options.folding.group = labels.group;
   if (labels.tags_words() && labels.accepts_positions && columns.label_names.empty() && keeps_task)
     columns.label_names = labels.classes;
   if (columns.label_names.empty() && (!labels.list_column.empty() || !labels.tag_column.empty()) && has_no_labels)

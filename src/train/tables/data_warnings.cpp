@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/disks.h"
+#include "base/sizes.h"
 #include "base/wording.h"
 #include "data/rows/letter_case.h"
 #include "data/tokens/dataset.h"
@@ -73,6 +75,21 @@ std::string on_letter_case(const TrainingData& data) {
   return files.empty() ? "" : letter_case_warning(fmt::format("{}", fmt::join(files, " and ")));
 }
 
+std::string on_tagged_words_in_memory(const TrainingData& data) {
+  constexpr uint64_t kNoticeableBytes = 32 * kMebibyte;
+  uint64_t bytes = 0;
+  for (const Dataset* table : data.tables()) {
+    const bool is_predicted = table != &data.train || data.cross_validates;
+    bytes += table->words.file_bytes() +
+             (is_predicted ? 2 * table->words.all_words() * data.task->width() * sizeof(float) : 0);
+  }
+  if (bytes < kNoticeableBytes || !Disk(data.train.words.folder()).is_memory) return "";
+  return fmt::format(
+      "{} is kept in memory (tmpfs), so the {} of words and their logits there come on top of the plan.\nSet TMPDIR to "
+      "a folder on a disk.",
+      data.train.words.folder().string(), format_bytes(bytes));
+}
+
 // The tables mostly give the same warnings, so each is added once.
 void add_storage_warnings(const TrainingData& data, std::vector<std::string>& warnings) {
   for (const Dataset* table : data.tables()) {
@@ -85,7 +102,8 @@ void add_storage_warnings(const TrainingData& data, std::vector<std::string>& wa
 }  // namespace
 
 std::vector<std::string> data_warnings(const TrainingData& data, int64_t max_length) {
-  std::vector<std::string> warnings = {on_truncation(data, max_length), on_unknown_tokens(data), on_letter_case(data)};
+  std::vector<std::string> warnings = {on_truncation(data, max_length), on_unknown_tokens(data), on_letter_case(data),
+                                       on_tagged_words_in_memory(data)};
   add_storage_warnings(data, warnings);
   warnings.insert(warnings.end(), data.repeat_warnings.begin(), data.repeat_warnings.end());
   std::ranges::move(

@@ -104,6 +104,7 @@ LearntTokenizer::LearntTokenizer(const TableRequest& texts, const ModelFolder& m
                               with_commas(tokens), counted(size, "token")));
   }
   write_folder(learnt, model, folder_.emplace("--train-tokenizer").path());
+  release_free_memory();
 }
 
 }  // namespace tightfit

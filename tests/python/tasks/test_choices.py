@@ -190,3 +190,32 @@ def test_several_ranks_give_the_result_of_one(cli, mpi):
         assert_same_changes(cli.out, cli.folder / "one", cli.still(**job), weights=1e-2, losses=1e-3)
         ours, expected = (read_json(run / "summary.json")["metrics"] for run in (cli.out, cli.folder / "one"))
         assert ours == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_submission_of_best_candidates_needs_their_ids(cli):
+    table = cli.write(
+        "rows.csv", [{"doc" if key == "id" else key: cell for key, cell in row.items()} for row in candidates(4)]
+    )
+    sample = cli.write("sample.csv", [{"query": f"g{group}", "best": "c1 c2"} for group in range(4)])
+    assert "--id COL" in cli.refusal(train=table, test=table, sample_submission=sample, **RANKING)
+
+
+@pytest.mark.parametrize(("rows", "job", "task"), [(questions, CHOICES, "choice"), (candidates, RANKING, "ranking")])
+def test_a_second_stage_keeps_the_task_of_its_label(cli, rows, job, task):
+    cli.train(truncate="windows", out=cli.folder / "classifier")
+    cli.train(
+        model=cli.folder / "classifier", train=cli.write("a.csv", rows(8)), **job, **QUICK, out=cli.folder / "first"
+    )
+    cli.train(
+        model=cli.folder / "first", train=cli.write("b.csv", rows(8, seed=1)), text=None, label=job["label"], **QUICK
+    )
+    assert read_json(cli.out / "config.json")["task"] == task
+
+
+def test_choices_go_on_from_a_rerankers_own_head(cli):
+    model = make_tiny_model(cli.folder / "reranker", "roberta", head=True, num_labels=1, initializer_range=0.5)
+    table = cli.write("rows.csv", questions(10))
+    expected = probabilities(cli.predict(model=model, data=table, text="text", choices=OPTIONS))
+    assert probabilities(
+        cli.predict(model=cli.still(model=model, train=table, **CHOICES), data=table)
+    ) == pytest.approx(expected, abs=1e-5)

@@ -54,6 +54,12 @@ def test_every_form_of_words_and_tags_trains_alike(cli):
         "eng.train": conll_2003(ROWS),
         "d.conllu": numbered(ROWS, 10),
         "e.tsv": numbered(ROWS, 4),
+        "tag first.bio": as_conll([{"tags": row["tags"], "words": row["words"]} for row in ROWS]),
+        "f.txt": numbered(ROWS, 4)
+        .replace("\tO\n", "\n")
+        .replace("\tO\n", "\tNN\tO\n")
+        .replace("\tB-", "\tNN\tB-")
+        .replace("\tI-", "\tNN\tI-"),
     }
     for name, text in files.items():
         assert outcome(cli, written(cli, name, text), **NO_COLUMNS) == expected, name
@@ -116,6 +122,7 @@ def test_a_span_inside_a_token_is_widened_and_counted(cli):
         (SPANS, {"text": "the film", "spans": [[0, 5, "THING"], [4, 8, "MOOD"]]}, "overlap"),
         (SPANS, {"text": "the film", "spans": [[4, 4, "THING"]]}, "does not end after its start"),
         (SPANS, {"text": "the film", "spans": [{"start": 4, "end": 7, "text": "film"}]}, 'holds "fil"'),
+        (SPANS, {"text": "the film", "spans": [{"start": 4, "end": 8, "kind": "X"}]}, "not a whole list of tags or of"),
         (SPANS, {"text": "the film", "spans": [{"from": 4}]}, "not a whole list of tags or of spans"),
     ],
 )
@@ -157,3 +164,43 @@ def test_a_type_of_entity_that_starts_like_a_formula_stays_text(cli):
     page = (cli.out / "report.html").read_text()
     assert "<mark>&#60;b&#62; <small>&#60;i&#62;</small></mark>" in page
     assert "<i>" not in page.split("<body")[1].replace("<i></i>", "")
+
+
+@pytest.mark.parametrize(("outside", "inside"), [("o", "B-X"), ("Other", "I-X"), (False, True), (0, 1)])
+def test_the_outside_tag_is_no_type(cli, outside, inside):
+    rows = [{"words": row["words"], "tags": [outside if tag == "O" else inside for tag in row["tags"]]} for row in ROWS]
+    table = write_lines(cli.folder / "rows.jsonl", rows)
+    cli.train(train=table, valid=table, **WORDS)
+    assert len(read_json(cli.out / "summary.json")["metrics_by_target"]) == 1
+
+
+def test_answers_that_overlap_count_once_and_the_others_all_count(cli):
+    answers = {"text": ["film", "the film", "good"], "answer_start": [4, 0, 13]}
+    table = write_lines(cli.folder / "rows.jsonl", [{"text": "the film was good", "spans": answers}])
+    cli.train(train=table, valid=table, **SPANS)
+    assert read_json(cli.out / "summary.json")["metrics_by_target"]["answer"]["support"] == 2
+
+
+def test_rare_spans_and_strings_of_letters_are_inferred(cli):
+    rare = [{"text": f"the {number}", "spans": []} for number in range(120)] + [with_spans(row) for row in ROWS]
+    letters = [{"text": "acgt" * count, "spans": "HHEC" * count} for count in (3, 4, 5)]
+    for rows, tags in ((rare, TAGS), (letters, ["C", "E", "H"])):
+        assert list(outcome(cli, write_lines(cli.folder / "rows.jsonl", rows), **SPANS)[1].values()) == tags
+
+
+def test_looking_for_tags_takes_no_memory_for_an_unused_column(cli):
+    rows = [{"text": f"the {liked}", "liked": liked, "blob": "x" * 4_500_000 * liked} for liked in (1, 0)]
+    cli.train(train=cli.write("rows.csv", rows), memory="200MiB", valid_fraction=0)
+    assert read_json(cli.out / "config.json")["task"] == "binary"
+
+
+def test_a_second_stage_reads_conll_under_any_name(cli):
+    cli.train(out=cli.folder / "first")
+    assert (
+        list(
+            outcome(cli, written(cli, "train.txt", as_conll(ROWS)), model=cli.folder / "first", **NO_COLUMNS)[
+                1
+            ].values()
+        )
+        == TAGS
+    )

@@ -228,3 +228,19 @@ def test_a_published_tagger_finds_the_entities_of_the_pipeline(cli, hub_model, s
         entities(cli.predict(model=model, data=table, text="text", threads=2))
         == pipelines_entities(model, texts, "first")[0]
     )
+
+
+def test_a_fold_that_finds_no_entity_has_collapsed(cli):
+    draw = random.Random(0)
+    rows = [{"words": draw.choices("abcd", k=9), "tags": draw.sample(["O"] * 8 + ["B-X"], 9)} for _ in range(300)]
+    cli.train(train=write_lines(cli.folder / "rows.jsonl", rows), **WORDS, lr=0.05, epochs=6)
+    assert read_json(cli.out / "summary.json")["folds"][0]["collapsed"]
+
+
+@pytest.mark.slow
+def test_a_leading_control_character_shifts_no_offset(cli, hub_model):
+    model = make_tiny_model(cli.folder / "tagger", "xlm-roberta", auto_class=TAGGER, vocab_size=250_002)
+    table = write_lines(cli.folder / "rows.jsonl", [{"text": "\x01\x02hello world"}])
+    tokenizer = hub_model("FacebookAI/xlm-roberta-base", weights=False)
+    lines = cli.predict(model=model, tokenizer=tokenizer, data=table, text="text", output="class")
+    assert [(line["start"], line["text"]) for line in lines] == [("2", "hello"), ("8", "world")]
