@@ -13,8 +13,10 @@
 #include "data/files/npy_array.h"
 #include "data/labels/targets.h"
 #include "data/labels/task_inference.h"
+#include "data/labels/word_tags.h"
 #include "data/rows/label_list.h"
 #include "data/rows/row_source.h"
+#include "data/tokens/row_cutting.h"
 #include "graph/model.h"
 #include "io/state_file.h"
 #include "io/weight_files.h"
@@ -49,12 +51,14 @@ void read_rows(const TableRequest& request) {
   source->layouts();
   source->notes();
   if (!source->has_labels()) return;
+  if (source->request().tagging == Tagging::required) return void(infer_tags(labels, {}, source->request().tag_unit));
   Targets(infer_task(labels, {}).scheme).append(labels);
 }
 
 void tables(const Path& file) {
   unless_refused([&] { read_rows({.path = file, .text = {"text"}, .labels = {"y"}, .lists = LabelLists::inferred}); });
   unless_refused([&] { read_rows({.path = file, .header = false, .text = {"1"}, .labels = {"2", "3"}}); });
+  unless_refused([&] { read_rows({.path = file, .tagging = Tagging::inferred, .is_trained_on = true}); });
   read_rows({.path = file, .text_template = "{text}", .in_windows = true, .text_optional = true});
 }
 
@@ -62,6 +66,13 @@ void lists(const Path& file) {
   const std::string cell = read_file(file);
   if (valid_utf8_prefix(cell) < cell.size()) return;
   looks_like_id_list(cell);
+  listed_words(cell);
+  unless_refused([&] {
+    const LabelScheme scheme = {.task = TaskKind::tokens, .classes = {"O", "B-x", "I-x"}};
+    LabelCells spans = {.columns = {"y"}, .lines = {1}};
+    spans.cells.push_back(trimmed(cell));
+    WordTagReader(scheme).read(spans, 0, {"caf\u00e9 au lait", {{0, 5}, {6, 8}, {9, 13}}}, TagUnit::spaced);
+  });
   unless_refused([&] { parse_id_list(cell, [] { return "cell"; }); });
   const TableRequest request = {.path = file, .labels = {"y"}, .lists = LabelLists::inferred};
   const std::array cells = {trimmed(cell)};
@@ -112,6 +123,9 @@ void tokenizers(const Path& file) {
   if (std::ranges::any_of(pair.ids, is_outside)) fail("an id lies outside the vocabulary.");
   tokenizer.encode(TextRow{kText, kText}, {tokenizer.special_tokens(true) + 4, Truncate::both});
   tokenizer.encode_in_windows(kText, tokenizer.special_tokens(false) + 3);
+  const EncodeOptions short_rows = {tokenizer.special_tokens(true) + 4, Truncate::windows};
+  for (const TagUnit unit : {TagUnit::word, TagUnit::spaced, TagUnit::character})
+    RowCutter{tokenizer, short_rows}.tagged({"bad", kText}, unit, nullptr);
   tokenizer.special_ids();
   tokenizer.id_of_role("mask_token");
 }

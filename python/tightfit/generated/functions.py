@@ -683,7 +683,8 @@ def load(
         choices: for multiple choice, the column of each choice [the run's]
         pooling: how a row's tokens become its embedding [as the model does it]
         max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
-        truncate: the part of a long text that is kept; windows reads all of it [the run's, else head]
+        truncate: the part of a long text that is kept; windows reads all of it [the run's, else head; windows
+            for a tagger]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
         kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]

@@ -42,12 +42,15 @@ def tables():
     yield {"t.jsonl": "\n".join(map(json.dumps, records)).encode()}
     yield {"t.fa": b";note\n>one two\nACGT\nacgn\n>b\n"}
     yield {"t.txt": b"one\n\ntwo, three\n"}
+    yield {"t.conll": b"-DOCSTART- O\n\n# id = 1\nAda B-PER\n# O\n\t\nwrote\tO\n"}
 
 
 def lists():
     values = np.array([101, 7, 102])
     for value in (values, values / 3, values[None], list(values), (1.5, None), torch.tensor(values), np.arange(2000)):
         yield from ({"cell": form(value).encode()} for form in (str, repr))
+    for cell in (np.array(["it's", "\x01", "O"]), [(0, 4, "x")], [{"start": 5, "end": 7, "label": "x", "text": "au"}]):
+        yield {"cell": repr(cell).encode()}
 
 
 def npy():

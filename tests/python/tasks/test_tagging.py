@@ -1,5 +1,6 @@
 """What a tagger predicts and scores: against seqeval and `pipeline`, in windows, and with folds."""
 
+import json
 import random
 
 import peft
@@ -9,7 +10,7 @@ import transformers
 from seqeval import metrics as seqeval
 from seqeval.scheme import IOB2, IOBES, Entities
 
-from cli_support import read_json, read_table
+from cli_support import read_json, read_table, run_measured
 from tagged_rows import TAGS, as_conll, sentences, with_spans, write_lines
 from tiny_models import make_tiny_model
 
@@ -244,3 +245,18 @@ def test_a_leading_control_character_shifts_no_offset(cli, hub_model):
     tokenizer = hub_model("FacebookAI/xlm-roberta-base", weights=False)
     lines = cli.predict(model=model, tokenizer=tokenizer, data=table, text="text", output="class")
     assert [(line["start"], line["text"]) for line in lines] == [("2", "hello"), ("8", "world")]
+
+
+@pytest.mark.slow
+@pytest.mark.release_only
+def test_the_logits_of_many_words_need_not_fit_in_the_budget(cli, engine):
+    draw, tags = random.Random(0), ["O", *(f"B-{number}" for number in range(150))]
+    rows = [{"words": draw.choices("abcd", k=2000), "tags": draw.choices(tags, k=2000)} for _ in range(300)]
+    table, budget = write_lines(cli.folder / "rows.jsonl", rows), 256 * 2**20
+    assert 300 * 2000 * len(tags) * 4 > budget
+    training = cli.train_words(train=table, test=table, **WORDS, folds=2, max_steps=2)
+    predicting = ["predict", "--model", cli.out, "--data", table, "--out", cli.folder / "entities.csv"]
+    for words in (training, predicting, ["evaluate", "--model", cli.out, "--data", table]):
+        done, usage = run_measured([engine, *words, "--memory", f"{budget // 2**20}MiB", "--json"])
+        assert done.returncode == 0, done.stderr
+        assert usage.peak_bytes <= json.loads(done.stdout)["planned_host_bytes"] <= budget
