@@ -203,6 +203,7 @@ struct PredictOptions {
   bool quiet = false;
   bool overwrite = false;
   std::string positive;
+  std::string group;  // of a ranking
 };
 
 struct EvaluateOptions {

@@ -126,6 +126,17 @@ PassResult write_submission(const PredictOptions& options, TablePass pass, RowSo
   return result;
 }
 
+// Returns the models' task, with the names of columns that --label and --group give.
+std::shared_ptr<const Task> task_under_flags(const Ensemble& models, const PredictOptions& options) {
+  if (options.columns.label.empty() && options.group.empty()) return models.first().task;
+  LabelScheme labels = labels_for(models.record.labels, options.columns);
+  if (!options.group.empty() && !labels.ranks())
+    refuse("--group: is for a ranking, and this model is {}.\nLeave it out, or pass --task ranking for a reranker.",
+           models.task().description());
+  if (!options.group.empty()) labels.group = options.group;
+  return task_for(labels);
+}
+
 std::optional<size_t> place_of_positive(const LabelScheme& labels, const Task& task, const std::string& positive) {
   if (positive.empty()) return std::nullopt;
   if (labels.classes.size() == 2) return labels.place_of_positive(positive);
@@ -149,8 +160,7 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   const ReadingBudget budget(options.predictor.resources.memory);
   loaded.set_embeds(options.output == "embedding");
   const Ensemble& models = loaded.ensemble();
-  const std::shared_ptr<const Task> task =
-      options.columns.label.empty() ? models.first().task : task_for(labels_for(models.record.labels, options.columns));
+  const std::shared_ptr<const Task> task = task_under_flags(models, options);
   const std::optional<Kind> kind = kind_of(options, *task);
   const std::optional<size_t> positive = place_of_positive(models.record.labels, *task, options.positive);
   if (!options.sample_submission.empty() && models.has_collapsed()) {

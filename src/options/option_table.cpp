@@ -460,7 +460,11 @@ OptionTable option_table(PredictorOptions& options) {
 OptionTable option_table(PredictOptions& options) {
   OptionTable table = table_pass(options.predictor, options.data, options.columns, options.arrays,
                                  "names for the predicted columns [the run's labels]");
-  table[1].options.insert(table[1].options.end(), {id(options.columns), keep_columns(options.columns)});
+  table[1].options.insert(
+      table[1].options.end(),
+      {id(options.columns), keep_columns(options.columns),
+       text("group", &options.group, "COL",
+            "the column that joins a ranking's candidates, if the sample has a row for each group [the run's]")});
   table.push_back(
       {"Output",
        {required(text("out", &options.out, "FILE",

@@ -17,6 +17,8 @@ class OutputFormat {
   virtual ~OutputFormat() = default;
   // The first row names the columns.
   virtual void add(std::string_view text, Cell kind) = 0;
+  // Fixes the type of the column that was just named as text or as floats, whatever cells it gets.
+  virtual void declare(Cell /*kind*/) {}
   virtual void end_row() = 0;
   virtual void commit(Observer& observer) = 0;
 };

@@ -34,7 +34,10 @@ PredictionFile::PredictionFile(const Path& path, bool escapes_formulas, std::str
   };
   write(std::string(id_name), "");
 
-  for (const std::string& name : columns_.names) write(name, "_predicted");
+  for (const std::string& name : columns_.names) {
+    write(name, "_predicted");
+    if (columns_.types.contains(name)) table_.declare(columns_.types.at(name));
+  }
   for (const std::string& model : further.models) {
     for (const std::string& name : columns_.names) write(name + model, "_predicted");
   }

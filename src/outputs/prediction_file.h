@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <map>
 #include "base/files.h"
 #include "base/observer.h"
 #include "data/cells/tagged_text.h"
@@ -33,6 +34,8 @@ struct PredictionColumns {
   // If this is set, a row becomes as many lines as it returns, and `write_row` is then called for each. The text lasts
   // until the last of them.
   std::function<size_t(std::span<const float> logits, const TaggedText& text)> start_lines;
+  // These columns keep their type though the table has no line, or though all their texts are numbers.
+  std::map<std::string, OutputFormat::Cell> types;
 };
 
 // These columns follow the id and the predictions, in this order.

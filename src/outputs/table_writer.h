@@ -26,6 +26,8 @@ class TableWriter {
   void number(float value);
   // Writes a cell that has to match another file's byte for byte, as a submission's id does.
   void copied_cell(std::string_view text);
+  // Fixes the type of the column that was just named, in a format that has types.
+  void declare(OutputFormat::Cell kind) { format_->declare(kind); }
   void end_row();
   // Finishes the file, and tells the user of any cells that were escaped or that a spreadsheet would run.
   void commit(Observer& observer);

@@ -56,6 +56,10 @@ class TypedRows : public OutputFormat {
     block_.append(reinterpret_cast<const char*>(&size), sizeof(size)).append(text);
   }
 
+  void declare(Cell kind) final {
+    (kind == Cell::number ? columns_.back().has_numbers : columns_.back().has_other_text) = true;
+  }
+
   void end_row() final {
     has_header_ = true;
     place_ = 0;

@@ -128,8 +128,11 @@ size_t ModelPass::unplanned_bytes(const StreamedTable& planned, size_t rows, int
 }
 
 void ModelPass::conclude(const PassResult& result, Observer& observer) const {
-  observer.fact("tokens", fmt::format("{}; {} cut to {}", with_commas(result.tokens),
-                                      counted(result.truncated_rows, "row"), model_.encoding.max_length));
+  observer.fact("tokens",
+                model_.encoding.truncate == Truncate::windows
+                    ? fmt::format("{}, in windows of up to {}", with_commas(result.tokens), model_.encoding.max_length)
+                    : fmt::format("{}; {} cut to {}", with_commas(result.tokens), counted(result.truncated_rows, "row"),
+                                  model_.encoding.max_length));
   report_source(source_, observer);
   if (encoder_) {
     for (const std::string& note : encoder_->notes()) observer.note(note);

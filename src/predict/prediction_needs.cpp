@@ -16,15 +16,15 @@ size_t prediction_bytes(const StreamedTable& table, const TrainedModel& model) {
   const size_t outputs = model.task->outputs_held_per_row();
   const size_t call = kRowsPerCall * 2 * outputs * sizeof(float);
   const size_t targets = table.scored_rows * outputs * sizeof(float);
-  // A tagger's word has at least one byte.
-  const size_t words = std::min(kRowsPerCall * table.longest.texts, kChunkBytes / 8 + table.longest.texts);
+  // A tagger's call is one chunk, and a word has at least one byte.
+  const size_t words = kTaggedChunkBytes + table.longest.texts;
   return scoring_bytes(table.scored_rows, outputs) + 2 * kGrowthFactor * targets + call + table.held_bytes +
          model.task->bytes_of_words(words, table.longest.texts);
 }
 
 size_t text_bytes(const StreamedTable& table, const TrainedModel& model, int threads) {
   return ParallelEncoder::reading_bytes(table.longest, threads) +
-         (model.task->tags_words() ? ParallelEncoder::tagging_bytes(table.longest, threads, kChunkBytes / 8) : 0);
+         (model.task->tags_words() ? ParallelEncoder::tagging_bytes(table.longest, threads, kTaggedChunkBytes) : 0);
 }
 
 }  // namespace

@@ -109,10 +109,11 @@ class MeanPass {
   void hand_over(const Outputs& mean, const RowConsumer& consume) {
     size_t row = 0;
     std::vector<float> joined;
+
     for (RowChunk chunk; source_.next(chunk, kRowsWithoutAModel);) {
       require_unchanged(row + chunk.rows() <= rows_);
       Outputs logits;
-      logits.values.reserve(chunk.rows() * (1 + own_logits_.size()) * pass_.task.width());
+      logits.values.reserve((1 + own_logits_.size()) * (mean.starts[row + chunk.rows()] - mean.starts[row]));
       chunk.tagged.clear();
       for (; logits.rows() < chunk.rows(); ++row) {
         if (chunk.tag_unit) chunk.tagged.push_back(words_.text(row));

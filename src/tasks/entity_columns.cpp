@@ -77,9 +77,12 @@ class EntityLines {
 }  // namespace
 
 PredictionColumns entity_columns(std::span<const std::string> tag_names, PredictionFormat::Kind kind) {
+  using enum OutputFormat::Cell;
   const auto lines = std::make_shared<EntityLines>(tag_names, kind);
-  return {lines->columns(), [lines](std::span<const float> logits, TableWriter& table) { lines->write(logits, table); },
-          [lines](std::span<const float> logits, const TaggedText& text) { return lines->start(logits, text); }};
+  return {lines->columns(),
+          [lines](std::span<const float> logits, TableWriter& table) { lines->write(logits, table); },
+          [lines](std::span<const float> logits, const TaggedText& words) { return lines->start(logits, words); },
+          {{"type", text}, {"text", text}, {"tag", text}, {"probability", number}}};
 }
 
 }  // namespace tightfit

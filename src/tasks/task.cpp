@@ -19,7 +19,7 @@ size_t Task::bytes_of_words(size_t words_of_call, size_t words_of_row) const {
   // This covers a word's token, its place and its range in the text, as they are held while they grow.
   constexpr size_t kBytesPerWord = 48;
   if (!tags_words()) return 0;
-  return words_of_call * (2 * width() * sizeof(float) + kBytesPerWord) +
+  return words_of_call * (width() * sizeof(float) + kBytesPerWord) +
          words_of_row * (kBytesPerWord + 3 * width() * sizeof(float)) + Blend::bytes(words_of_row * width());
 }
 

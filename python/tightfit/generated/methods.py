@@ -26,6 +26,7 @@ class RunMethods:
         mask: Data | None = None,
         id: str | None = None,
         keep_columns: str | Sequence[str] | None = None,
+        group: str | None = None,
         delimiter: str | None = None,
         encoding: str | None = None,
         quotes: Literal["csv", "literal"] | None = None,
@@ -75,6 +76,7 @@ class RunMethods:
             mask: a .npy file with the attention mask of `data`; or the same in memory
             id: the column that identifies a row [id if there is one, else the row number]
             keep_columns: columns to copy to the predictions
+            group: the column that joins a ranking's candidates, if the sample has a row for each group [the run's]
             delimiter: comma, semicolon, tab, bar or a character [detected]
             encoding: such as utf-8, utf-16 or cp1251 [detected]
             quotes: whether quotes enclose fields [csv; detected in TSV]

@@ -11,7 +11,8 @@ namespace tightfit {
 
 struct InferredTask {
   LabelScheme scheme;
-  std::string note;  // another reading that the user may have meant, or ""
+  std::string note;     // another reading that the user may have meant, or ""
+  std::string warning;  // likewise, where this reading would spoil the result; its remedy is on a second line
 };
 
 // Holds what the flags say of the labels. Each field may be left out.

@@ -170,8 +170,8 @@ InferredTask infer_tags(const LabelSpool& labels, const LabelHints& hints, TagUn
       refuse_column(labels, "some tags are fractions or below 0, and a tag is a class",
                     "Use whole numbers from 0, and name any that stands for no label with --missing-label");
     if (classes.size() > 2)
-      inferred.note =
-          "The tags are numbers, so 0 is taken as O and each other as a type of its own. If they stand for tags such "
+      inferred.warning =
+          "the tags are numbers, so 0 is taken as O and each other as a type of its own.\nIf they stand for tags such "
           "as B-PER and I-PER, name those in order with --label-names.";
     return inferred;
   }
@@ -227,8 +227,12 @@ std::vector<WordTag> WordTagReader::from_tags(const Cell& cell, const StringList
     if (const auto type = number ? std::nullopt : tags_.find_type(tag.type))
       number = tags_.tag_for(*type, starts, false);
     if (!number) {
-      refuse("{}: the tag {} of word {} is not one of the model's, {}.\nCorrect it, or train on that tag too.",
-             cell.place(), in_quotes(name), word + 1, quoted_list(scheme_->classes));
+      refuse("{}: the tag {} of word {} is not one of the model's, {}.\n{}.", cell.place(), in_quotes(name), word + 1,
+             quoted_list(scheme_->classes),
+             !parse_number(name) ? "Correct it, or train on that tag too"
+             : scheme_->accepts_positions
+                 ? "Give --label-names a name for every number from 0, or name this one with --missing-label"
+                 : "Write the tags as their names, since this model does not know their numbers");
     }
     words[word] = word_tag(*number, starts);
   }

@@ -18,6 +18,8 @@ namespace tightfit {
 
 // A chunk ends with the row that takes its input past this size.
 inline constexpr size_t kChunkBytes = size_t{1} << 20U;
+// A tagger has logits for each word, so its chunks are smaller.
+inline constexpr size_t kTaggedChunkBytes = kChunkBytes / 8;
 // A token id in the input counts for this many of those bytes, about as much as the text of one token.
 inline constexpr size_t kBytesPerGivenId = 4;
 
@@ -94,8 +96,7 @@ struct TableRequest {
   TagUnit tag_unit = TagUnit::token;  // unless the rows' own form shows another
   bool is_trained_on = false;         // so a CoNLL file gives its tags, though no flag names them
 
-  // A tagger has logits for each word, so its chunks are smaller.
-  size_t chunk_bytes() const { return tagging == Tagging::required ? kChunkBytes / 8 : kChunkBytes; }
+  size_t chunk_bytes() const { return tagging == Tagging::required ? kTaggedChunkBytes : kChunkBytes; }
 
   std::vector<Path> paths() const;
   TableHints hints() const;

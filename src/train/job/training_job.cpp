@@ -44,9 +44,8 @@ StartingModel open_starting_model(const TrainOptions& given, const RunRules& rul
     grown = std::make_unique<const GrownTokenizer>(tokenizer, given.add_tokens);
     tokenizer = grown->folder();
     first.add_tokens(grown->new_tokens());
-    observer.fact("added", fmt::format("{} of {} new to the tokenizer", grown->new_tokens().size(),
-                                       counted(std::ssize(given.add_tokens), "token") +
-                                           (grown->new_tokens().size() == 1 ? " is" : " are")));
+    observer.fact("added", fmt::format("{} for {}", counted(std::ssize(grown->new_tokens()), "new token"),
+                                       quoted_list(given.add_tokens)));
   }
   return {model_settings_of(given), std::move(sources),   std::move(learnt),
           std::move(first),         std::move(tokenizer), std::move(grown)};

@@ -14,7 +14,7 @@ Outputs Evaluator::predict(const Dataset& data, std::span<const uint32_t> rows, 
   constexpr int64_t kMicroBatchesPerChunk = 4;
   Outputs logits = task_.no_outputs();
   logits.values.reserve(rows.size() * task_.outputs_held_per_row());
-  Outputs chunk;
+
   ExampleBuffer buffer;
   const Stopwatch stopwatch;
   const Plan& plan = learner_.plan();
@@ -26,8 +26,7 @@ Outputs Evaluator::predict(const Dataset& data, std::span<const uint32_t> rows, 
     do {
       tokens += data.tokens.length(rows[end++]);
     } while (end < rows.size() && tokens + data.tokens.length(rows[end]) <= limit);
-    chunk.starts = task_.starts_of(data, rows.subspan(first, end - first));
-    chunk.values.resize(chunk.starts.total());
+    Outputs chunk{task_.starts_of(data, rows.subspan(first, end - first))};
     task_.predict_held_out(learner_, buffer.gather(data, rows.subspan(first, end - first), false), chunk.values);
     require_finite(chunk.values);
     logits.append(chunk);

@@ -105,7 +105,7 @@ std::vector<std::string> data_warnings(const TrainingData& data, int64_t max_len
   std::vector<std::string> warnings = {on_truncation(data, max_length), on_unknown_tokens(data), on_letter_case(data),
                                        on_tagged_words_in_memory(data)};
   add_storage_warnings(data, warnings);
-  warnings.insert(warnings.end(), data.repeat_warnings.begin(), data.repeat_warnings.end());
+  warnings.insert(warnings.end(), data.warnings.begin(), data.warnings.end());
   std::ranges::move(
       data.task->warnings({data.train.targets, data.held_out_table().targets, data.folds, data.cross_validates}),
       std::back_inserter(warnings));

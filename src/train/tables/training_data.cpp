@@ -120,6 +120,7 @@ TrainingData read_train(RowSource& source, const Encoders& encoders, const DataJ
   data.task = task_for(targets.scheme());
   job.observer.fact("task", data.task->description());
   if (!inferred.note.empty()) job.observer.note(inferred.note);
+  if (!inferred.warning.empty()) data.warnings.push_back(inferred.warning);
   for (const std::string& note : notes) job.observer.note(note);
   note_missing_labels(targets, labels, job.observer);
   assign_roles(job, labels, data);
@@ -233,7 +234,7 @@ TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder
   if (sources.test) data.test = read_held_out(*sources.test, encoders, data.labels(), job);
   if (encoders.ids) data.special_ids = encoders.ids->special;
   for (const Dataset* table : data.tables()) check_values_of_by(settings.tables.columns, *table);
-  data.repeat_warnings = leave_repeats_unscored(job, data);
+  std::ranges::move(leave_repeats_unscored(job, data), std::back_inserter(data.warnings));
   return data;
 }
 

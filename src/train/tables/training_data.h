@@ -26,8 +26,8 @@ struct TrainingData {
   std::optional<SpecialIds> special_ids;  // when some table holds token ids
   bool trained_on_ids = false;
   std::shared_ptr<const Task> task;
-  size_t splitting_bytes = 0;  // held while `folds` was made
-  std::vector<std::string> repeat_warnings;
+  size_t splitting_bytes = 0;          // held while `folds` was made
+  std::vector<std::string> warnings;   // that reading and splitting have found
   Truncate truncate = Truncate::head;  // as the tables were read
 
   // Returns the table whose rows choose the model.

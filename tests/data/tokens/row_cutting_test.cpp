@@ -9,7 +9,7 @@
 namespace tightfit {
 namespace {
 
-TEST(Windows, CoverTheTextAndGiveEachTokenToTheOneWhereItIsMostCentral) {
+TEST(OverlappingWindows, CoverTheTextAndGiveEachTokenToTheOneWhereItIsMostCentral) {
   for (size_t room = 1; room < 14; ++room) {
     for (size_t tokens = 1; tokens < 60; ++tokens) {
       const std::vector<Window> windows = windows_over(tokens, room, room / 4);

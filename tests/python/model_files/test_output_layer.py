@@ -110,7 +110,7 @@ def test_a_model_of_tokens_is_no_classifier_of_rows(cli, kind):
     model = stock(cli.folder, ["day", "film", "food"])
     config = read_json(model / "config.json") | {"architectures": [f"BertFor{kind}"]}
     (model / "config.json").write_text(json.dumps(config))
-    said = cli.run("predict", status=2, model=model, text="text", out=cli.folder / "p.csv").stderr
+    said = cli.run("predict", status=2, model=model, text="text", task="multiclass", out=cli.folder / "p.csv").stderr
     assert "scores each token" in said
     assert "layer is replaced" in cli.train(model=model, label="subject", **FROZEN).stderr
     layers = [load_file(folder / "model.safetensors")["classifier.weight"] for folder in (model, cli.out / "model")]

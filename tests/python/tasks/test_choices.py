@@ -144,6 +144,13 @@ def test_a_rerankers_metrics_are_those_of_its_scores(cli):
         expected["mrr"].append(1 / (hits.argmax() + 1))
         expected["map_at_3"].append((hits * hits.cumsum() / np.arange(1, len(own) + 1))[:3].sum() / min(3, hits.sum()))
         expected["accuracy"].append(grades[0] == 2)
+    sample = cli.write("sample.csv", [{"query": f"g{group}", "best": "c1"} for group in range(30)])
+    best = {
+        row["query"]: row["id"] for _, row in sorted(zip(scores.tolist(), rows, strict=True), key=lambda pair: pair[0])
+    }
+    assert {
+        line["query"]: line["best"] for line in cli.predict(**options, group="query", sample_submission=sample)
+    } == best
     metrics = cli.evaluate(**options, label="grade", group="query")["metrics"]
     assert {name: metrics[name] for name in expected} == pytest.approx(
         {name: np.mean(each) for name, each in expected.items()}

@@ -76,7 +76,8 @@ def test_every_form_of_words_and_tags_trains_alike(cli):
         cli.folder / "numbers.jsonl", [row | {"tags": list(map(TAGS.index, row["tags"]))} for row in ROWS]
     )
     assert outcome(cli, numbers, **WORDS, label_names=TAGS) == expected
-    assert "--label-names" in cli.train(**QUICK, train=numbers, **WORDS).stderr
+    cli.train(**QUICK, train=numbers, **WORDS)
+    assert any("--label-names" in warning for warning in read_json(cli.out / "summary.json")["warnings"])
 
 
 def test_every_form_of_spans_trains_alike(cli):

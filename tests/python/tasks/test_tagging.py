@@ -260,3 +260,23 @@ def test_the_logits_of_many_words_need_not_fit_in_the_budget(cli, engine):
         done, usage = run_measured([engine, *words, "--memory", f"{budget // 2**20}MiB", "--json"])
         assert done.returncode == 0, done.stderr
         assert usage.peak_bytes <= json.loads(done.stdout)["planned_host_bytes"] <= budget
+
+
+def test_a_table_of_entities_keeps_its_types_without_any_or_with_numbers(cli, command):
+    from pyarrow import parquet
+
+    model, out = untrained_tagger(cli, ["1", "2"]), cli.folder / "entities.parquet"
+    for text, count in (("\u200b", 0), ("7", 1)):
+        command(
+            "predict",
+            "--model",
+            model,
+            "--data",
+            cli.write("rows.csv", [{"text": text}]),
+            "--text",
+            "text",
+            "--out",
+            out,
+        )
+        table = parquet.read_table(out)
+        assert (table.num_rows, list(map(str, table.schema.types))[3:]) == (count, ["string", "string", "float"])
