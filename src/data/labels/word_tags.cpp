@@ -83,6 +83,21 @@ void refuse_stray_tag(const LabelSpool& labels, const TagUses& uses) {
       labels.row(stray->second.first_row).place(0), in_quotes(stray->first));
 }
 
+// Tags without prefixes are left alone, since single letters of both cases may be different classes.
+void refuse_types_that_differ_in_case(const LabelSpool& labels, const TagUses& uses) {
+  std::map<std::string, const TagUses::value_type*> first_uses;
+  for (const TagUses::value_type& use : uses) {
+    const Tag tag = parse_tag(use.first);
+    if (!tag.has_prefix) continue;
+    const TagUses::value_type* other = first_uses.try_emplace(folded_name(tag.type), &use).first->second;
+    if (parse_tag(other->first).type == tag.type) continue;
+    const bool is_rarer = use.second.count < other->second.count;
+    refuse("{}: the types {} and {} differ only in their letter case.\nSpell each type in one way.",
+           labels.row((is_rarer ? use : *other).second.first_row).place(0), in_quotes(tag.type),
+           in_quotes(parse_tag(other->first).type));
+  }
+}
+
 std::string described(const CharacterSpan& span) {
   return fmt::format("[{}, {}, {}]", span.start, span.end, in_quotes(span.type));
 }
@@ -162,6 +177,7 @@ InferredTask infer_tags(const LabelSpool& labels, const LabelHints& hints, TagUn
     return inferred;
   }
   refuse_stray_tag(labels, uses);
+  refuse_types_that_differ_in_case(labels, uses);
   for (const auto& [name, use] : uses) classes.push_back(name);
   sort_classes(classes);
   if (std::ranges::all_of(classes, [](const std::string& name) { return parse_number(name).has_value(); })) {

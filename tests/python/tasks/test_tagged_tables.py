@@ -205,3 +205,12 @@ def test_a_second_stage_reads_conll_under_any_name(cli):
         )
         == TAGS
     )
+
+
+def test_a_type_in_another_letter_case_is_refused(cli):
+    table = write_lines(
+        cli.folder / "bad.jsonl", [*map(with_spans, ROWS), {"text": "film", "spans": [[0, 4, "Thing"]]}]
+    )
+    message = cli.refusal(train=table, **SPANS)
+    assert "line 13" in message
+    assert "letter case" in message
