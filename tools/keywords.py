@@ -12,7 +12,7 @@ from tools.environments import TEST
 from tools.shell import ROOT, announce, call
 
 FOLDER = ROOT / "python/tightfit/generated"
-NOTICE = '"""Written by `./run keywords` from src/options/option_table.cpp. Do not edit it."""\n'
+NOTICE = '"""Written by `./run keywords` from the tables in src/options. Do not edit it."""\n'
 IMPORTS = """
 from __future__ import annotations
 

@@ -172,6 +172,10 @@ struct TrainOptions {
   // recorded.
   std::vector<std::string> earlier_defaults;
   std::vector<std::string> add_tokens;
+  std::string quantize;
+  std::optional<double> lora_dropout;
+  std::vector<std::string> lora_targets;
+  std::optional<double> lora_b_ratio;
 };
 
 struct PredictorOptions {
@@ -186,6 +190,7 @@ struct PredictorOptions {
   bool embeds = false;  // --output embedding: a row's outputs are its pooled vector
   std::string pooling;  // of an embedding
   std::vector<std::string> choices;
+  std::string quantize;
 };
 
 struct PredictOptions {

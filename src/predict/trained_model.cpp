@@ -50,7 +50,8 @@ TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, co
       task(task_for(record.labels)),
       tokenizer(options.tokenizing.tokenizer.empty() ? folder.tokenizer()
                                                      : model_folder_in(options.tokenizing.tokenizer)),
-      uppercase(options.tokenizing.uppercase || record.uppercase) {
+      uppercase(options.tokenizing.uppercase || record.uppercase),
+      quantizes(!options.quantize.empty()) {
   const Tokenizing& given = options.tokenizing;
   encoding = {record.max_length.value_or(std::min(folder.architecture->length_limit(), kLongestDefaultLength)),
               truncation_named(given.truncate.empty() ? record.truncate : given.truncate),

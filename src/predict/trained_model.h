@@ -27,6 +27,7 @@ struct TrainedModel {
   Path tokenizer;
   EncodeOptions encoding;
   bool uppercase;
+  bool quantizes;  // the blocks' matrices are kept as NF4
 };
 
 }  // namespace tightfit

@@ -1,1 +1,1 @@
-"""Written by `./run keywords` from src/options/option_table.cpp. Do not edit it."""
+"""Written by `./run keywords` from the tables in src/options. Do not edit it."""

@@ -1,4 +1,4 @@
-"""Written by `./run keywords` from src/options/option_table.cpp. Do not edit it."""
+"""Written by `./run keywords` from the tables in src/options. Do not edit it."""
 
 from __future__ import annotations
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <string_view>
 #include <utility>
 
 #include "base/digest.h"
@@ -64,6 +66,16 @@ void add_table(const std::string& name, const Dataset* table, const RunRules& ru
 
 std::string spelled(const Json& value) { return value.is_null() ? "not given" : printable(value.dump()); }
 
+// A run of a version that lacked one of these options went without it. Other options that it lacked are not compared.
+Json::Object with_later_options(Json::Object earlier, const Json::Object& now) {
+  constexpr auto kLater = std::to_array<std::string_view>({"quantize", "lora_dropout", "lora_targets", "lora_b_ratio"});
+  for (const auto& [key, value] : now) {
+    if (std::ranges::count(kLater, key) > 0 && std::ranges::count(earlier, key, &Json::Object::value_type::first) == 0)
+      earlier.emplace_back(key, value.get_if<bool>() != nullptr ? Json(false) : Json());
+  }
+  return earlier;
+}
+
 }  // namespace
 
 std::string RunFingerprint::digest() const {
@@ -86,11 +98,10 @@ RunFingerprint fingerprint_of(const TrainingJob& job) {
 
 std::vector<std::string> differences(const RunFingerprint& earlier, const RunFingerprint& now) {
   std::vector<std::string> found;
-  // An option that the earlier version lacked is not compared.
   const Json options = now.options;
   // A changed option may change what is read, and is then the better explanation.
   bool changes_reading = false;
-  for (const auto& [key, value] : earlier.options) {
+  for (const auto& [key, value] : with_later_options(earlier.options, now.options)) {
     if (value.dump() == options[key].dump()) continue;
     // The defaults of these follow from the rows, so there it may be the other way round.
     changes_reading |= key != "epochs" && key != "head_lr" && key != "keep";

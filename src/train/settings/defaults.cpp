@@ -164,6 +164,12 @@ void resolve_lora(TrainOptions& options, const ModelFolder& folder) {
   }
   if (options.lora_alpha && !options.lora)
     refuse("--lora-alpha: there are no adapters to scale.\nPass --lora RANK too.");
+  const auto needs_lora = [&](bool given, std::string_view flag) {
+    if (given && !options.lora) refuse("{}: there are no adapters to train.\nPass --lora RANK too.", flag);
+  };
+  needs_lora(options.lora_dropout.has_value(), "--lora-dropout");
+  needs_lora(!options.lora_targets.empty(), "--lora-targets");
+  needs_lora(options.lora_b_ratio.has_value(), "--lora-b-ratio");
   if (options.lora && !options.lora_alpha) options.lora_alpha = 2 * *options.lora;
 }
 

@@ -181,6 +181,7 @@ Settings settings_of(const TrainOptions& options, DataSettings data, const Compu
       .data = std::move(data),
       .loss = {options.loss, options.label_smoothing.value_or(0), !options.class_weight.empty()},
       .learner = learner_options(options, compute),
+      .lora = {options.lora_dropout.value_or(0), options.lora_targets, options.lora_b_ratio.value_or(1)},
       .head_start = head_start == "constant" ? HeadStart::constant
                     : head_start == "prior"  ? HeadStart::prior
                                              : HeadStart::random,
@@ -199,8 +200,8 @@ Settings settings_of(const TrainOptions& options, DataSettings data, const Compu
 }
 
 ModelSettings model_settings_of(const TrainOptions& options) {
-  return {options.model,      options.model_name,      options.revision,
-          options.base_model, options.base_model_name, options.random_init};
+  return {options.model,           options.model_name,  options.revision,         options.base_model,
+          options.base_model_name, options.random_init, !options.quantize.empty()};
 }
 
 ResumeSettings resume_settings_of(const TrainOptions& options) {

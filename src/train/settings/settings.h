@@ -27,6 +27,14 @@ struct ModelSettings {
   Path base;  // the model under an adapter
   std::string base_hub_name;
   bool random_init = false;
+  bool quantizes = false;  // the blocks' frozen matrices are kept as NF4
+};
+
+// Says how the adapters of --lora are trained. Their rank and alpha are among the `LearnerOptions`.
+struct LoraSettings {
+  double dropout = 0;
+  std::vector<std::string> targets;  // empty for all linear layers of the blocks
+  double b_ratio = 1;                // B's learning rate over A's
 };
 
 struct TableSettings {
@@ -115,6 +123,7 @@ struct Settings {
   DataSettings data;
   LossSettings loss;
   LearnerOptions learner;  // without what follows from the task and the rows
+  LoraSettings lora;
   HeadStart head_start = HeadStart::random;
   StepSettings steps;
   ModelSelection selection;
