@@ -47,6 +47,13 @@ struct ModelFiles {
   std::vector<std::pair<std::string, std::string>> code;  // file name and content
 };
 
+// The layer with which a decoder's checkpoint scores the next token. It reads what the stock classifier's output layer
+// reads, and has no bias.
+struct LanguageHead {
+  std::vector<std::string> stored_names;  // of its [vocabulary, width] matrix, best first
+  float soft_cap = 0;                     // above 0, a logit z becomes soft_cap * tanh(z / soft_cap)
+};
+
 // One family of models, with the sizes of one config.
 class Architecture {
  public:
@@ -72,6 +79,9 @@ class Architecture {
 
   // Refuses a family that Transformers has no masked language model of, or a config whose own is not implemented.
   virtual void require_masked_lm() const = 0;
+  // Returns nothing for a model whose tokens see later ones.
+  virtual std::optional<LanguageHead> language_head() const { return std::nullopt; }
+
   virtual Model build(const ModelOptions& options) const = 0;
   virtual void positions(std::span<const int32_t> ids, std::span<int32_t> out) const = 0;
   // Only for a model that reads `Port::word_factors`.

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include <algorithm>
 #include "base/error.h"
 
 namespace tightfit {
@@ -76,6 +77,11 @@ std::optional<std::vector<bool>> read_sliding_layers(const JsonFields& config, i
 
 void require_setting(const JsonFields& config, std::string_view key, std::string_view implemented) {
   if (config.has(key) && config.json()[key].dump() != implemented) refuse_option(config, key);
+}
+
+bool is_set_to_null(const JsonFields& config, std::string_view key) {
+  const auto& entries = *config.json().get_if<Json::Object>();
+  return !config.has(key) && std::ranges::any_of(entries, [&](const auto& entry) { return entry.first == key; });
 }
 
 }  // namespace tightfit

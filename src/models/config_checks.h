@@ -16,6 +16,9 @@ int64_t read_size(const JsonFields& config, std::string_view key, int64_t fallba
 float read_dropout(const JsonFields& config, std::string_view key, double fallback);
 float read_positive(const JsonFields& config, std::string_view key, double fallback);
 Activation read_activation(const JsonFields& config, std::string_view key, std::string_view fallback);
+// Unlike a key that is absent, one that is null does not take Transformers' default.
+bool is_set_to_null(const JsonFields& config, std::string_view key);
+
 // Whether each layer attends within a window, if the config has `layer_types`.
 std::optional<std::vector<bool>> read_sliding_layers(const JsonFields& config, int64_t layers);
 

@@ -32,11 +32,10 @@ EncoderSizes EncoderSizes::read_from(const JsonFields& config, const SizeKeys& k
 
 Encoder::Encoder(const JsonFields& config, EncoderNames names, const EncoderSizes& defaults,
                  const std::optional<Classifier>& own, const SizeKeys& keys)
-    : config_(config),
+    : Stack(config, {names.stock, names.words, names.layers, names.last_matrix}),
       names_(std::move(names)),
       sizes_(defaults.read_from(config, keys)),
-      own_(own),
-      init_deviation_(read_positive(config, "initializer_range", 0.02)) {
+      own_(own) {
   require_setting(config, "is_decoder", "false");
   require_setting(config, "add_cross_attention", "false");
   require_setting(config, "pruned_heads", "{}");
@@ -46,39 +45,19 @@ int64_t Encoder::parameters_outside_embeddings() const {
   return sizes_.layers * (sizes_.hidden * (4 * sizes_.hidden + 2 * sizes_.intermediate + 9) + sizes_.intermediate);
 }
 
-Model Encoder::build(const ModelOptions& options) const {
-  const std::string_view body = names_.stock.body;
-  const Table words = {sizes_.vocabulary, word_width(), static_cast<int32_t>(sizes_.pad)};
-  ModelBuilder builder(options.training, options.lora);
-  Wire x = builder.stage([&](const Scope& s) {
-    return embeddings(s / body,
-                      word_embedding(s / body / names_.words, words, options.vocabulary, options.has_outside_words),
-                      options);
-  });
-  for (int64_t layer = 0; layer < sizes_.layers; ++layer) {
-    const bool pooled = layer + 1 == sizes_.layers && options.reads_one_token();
-    x = builder.stage([&](const Scope& s) {
-      return block({s / body, s / body / names_.layers / std::to_string(layer), layer, pooled}, s.read(x), options);
-    });
+Value Encoder::head(const Scope& root, Value x, const ModelOptions& options) const {
+  const Scope body = root / names_.stock.body;
+  if (!options.mask_rate) {
+    const Value hidden = after_blocks(body, x);
+    if (options.scored == Scored::tokens) return apply_head(root, hidden, token_head(options.dropout), options.outputs);
+    return classify(root, hidden, stock_choices(options).value_or(stock_classifier(options.dropout)), options);
   }
-  x = builder.stage([&](const Scope& s) {
-    if (!options.mask_rate) {
-      const Value hidden = after_blocks(s / body, s.read(x));
-      if (options.scored == Scored::tokens) return apply_head(s, hidden, token_head(options.dropout), options.outputs);
-      return classify(s, hidden, stock_choices(options).value_or(stock_classifier(options.dropout)), options);
-    }
-    const Value masked = after_blocks(s / body, cast(masked_tokens(s, s.read(x), *options.mask_rate), DType::f32));
-    const Scope output = s.from(Origin::output);
-    const Value features = cast(word_head(s.from(Origin::head), masked), options.compute);
-    if (ties_words()) return word_scores(output / names_.word_bias, features, s / body / names_.words, words);
-    return word_scores(output / names_.word_bias, features, output / names_.tied_words, {words.lines, words.width});
-  });
-
-  const ParameterId word_table = builder.find(word_table_name());
-  Model model = std::move(builder).finish(x);
-  model.word_table = word_table;
-  model.init_deviation = init_deviation_;
-  return model;
+  const Value masked = after_blocks(body, cast(masked_tokens(root, x, *options.mask_rate), DType::f32));
+  const Scope output = root.from(Origin::output);
+  const Value features = cast(word_head(root.from(Origin::head), masked), options.compute);
+  const Table words = word_table();
+  if (ties_words()) return word_scores(output / names_.word_bias, features, body / names_.words, words);
+  return word_scores(output / names_.word_bias, features, output / names_.tied_words, {words.lines, words.width});
 }
 
 std::optional<StockClassifier> Encoder::stock_choices(const ModelOptions& options) const {
@@ -88,7 +67,7 @@ std::optional<StockClassifier> Encoder::stock_choices(const ModelOptions& option
 }
 
 void Encoder::count_positions_from_the_pad() {
-  if (sizes_.pad + 1 >= sizes_.positions) refuse_pad(config_, sizes_.pad);
+  if (sizes_.pad + 1 >= sizes_.positions) refuse_pad(config(), sizes_.pad);
   counts_from_pad_ = true;
 }
 
@@ -98,8 +77,8 @@ Value Encoder::position_embedding(const Scope& s) const {
 
 int64_t Encoder::even_head_size() const {
   const int64_t size = sizes_.hidden / sizes_.heads;
-  if (size % 2 != 0) refuse("{}: heads of size {} cannot turn in pairs.\nCorrect the file.", config_.place(), size);
-  require_setting(config_, "head_dim", std::to_string(size));
+  if (size % 2 != 0) refuse("{}: heads of size {} cannot turn in pairs.\nCorrect the file.", config().place(), size);
+  require_setting(config(), "head_dim", std::to_string(size));
   return size;
 }
 
@@ -124,14 +103,8 @@ std::vector<std::string> Encoder::stored_names(const std::string& parameter) con
   return names;
 }
 
-std::string Encoder::word_table_name() const { return fmt::format("{}.{}.weight", names_.stock.body, names_.words); }
-
-std::string Encoder::parameter_past_the_end() const {
-  return fmt::format("{}.{}.{}.{}.weight", names_.stock.body, names_.layers, sizes_.layers, names_.last_matrix);
-}
-
 ModelFiles Encoder::files(const ModelOptions& options) const {
-  Json config = config_.json();
+  Json config = Stack::config().json();
   add_older_keys(config);
   if (options.dropout.body) {
     for (const char* key : names_.dropout_keys) config.set(key, *options.dropout.body);

@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/config_checks.h"
-#include "models/head_export.h"
+#include "models/stack.h"
 
 namespace tightfit {
 
@@ -38,7 +37,7 @@ struct EncoderSizes {
   EncoderSizes read_from(const JsonFields& config, const SizeKeys& keys = {}) const;
 };
 
-class Encoder : public Architecture {
+class Encoder : public Stack {
  public:
   int64_t vocabulary_size() const final { return sizes_.vocabulary; }
   int64_t token_types() const override { return 1; }
@@ -48,30 +47,17 @@ class Encoder : public Architecture {
   int64_t parameters_outside_embeddings() const final;
   Pooling token_pooling() const final { return Pooling::first; }
   Classifier classifier() const final { return own_.value_or(Classifier{stock_classifier({}).pooling}); }
-  void require_masked_lm() const override { require_setting(config_, "tie_word_embeddings", "true"); }
-  Model build(const ModelOptions& options) const final;
+  void require_masked_lm() const override { require_setting(config(), "tie_word_embeddings", "true"); }
+
   void positions(std::span<const int32_t> ids, std::span<int32_t> out) const final;
   std::vector<std::string> stored_names(const std::string& parameter) const final;
-  std::string word_table_name() const final;
-  std::string parameter_past_the_end() const final;
+
   ModelFiles files(const ModelOptions& options) const final;
 
  protected:
   Encoder(const JsonFields& config, EncoderNames names, const EncoderSizes& defaults,
           const std::optional<Classifier>& own, const SizeKeys& keys = {});
 
-  struct Block {
-    Scope body;
-    Scope own;
-    int64_t layer;
-    bool pooled;  // it gives a line for each row's pooled token alone
-
-    Value picked(Value tokens) const { return pooled ? pooled_token(own, tokens) : tokens; }
-  };
-
-  // `words` are the tokens' lines of the word table.
-  virtual Value embeddings(const Scope& body, Value words, const ModelOptions& options) const = 0;
-  virtual Value block(const Block& block, Value tokens, const ModelOptions& options) const = 0;
   virtual Value after_blocks(const Scope& /*body*/, Value x) const { return x; }
   // The masked-LM head's layers before the word table.
   virtual Value word_head(const Scope& root, Value x) const = 0;
@@ -82,8 +68,6 @@ class Encoder : public Architecture {
     return stock_classifier(rates);
   }
   virtual int64_t word_width() const { return sizes_.hidden; }
-  // Adds to an export's config the keys that Transformers 4 reads in place of newer ones.
-  virtual void add_older_keys(Json& /*config*/) const {}
 
   // As RoBERTa's do. The padding id then has a position of its own, wherever it stands.
   void count_positions_from_the_pad();
@@ -91,24 +75,21 @@ class Encoder : public Architecture {
   Value position_embedding(const Scope& s) const;
   // Of a head, where rotary positions turn its features in pairs.
   int64_t even_head_size() const;
-  static float rate_of(std::optional<double> asked, float configured) {
-    return asked ? static_cast<float>(*asked) : configured;
-  }
 
-  const JsonFields& config() const { return config_; }
   const EncoderSizes& sizes() const { return sizes_; }
 
  private:
+  Table word_table() const final { return {sizes_.vocabulary, word_width(), static_cast<int32_t>(sizes_.pad)}; }
+  Value head(const Scope& root, Value x, const ModelOptions& options) const final;
   // Returns nothing unless Transformers' class for multiple choice computes this model.
   std::optional<StockClassifier> stock_choices(const ModelOptions& options) const;
-  bool ties_words() const { return config_.flag("tie_word_embeddings", true); }
+  bool ties_words() const { return config().flag("tie_word_embeddings", true); }
   int32_t pad_position() const { return counts_from_pad_ ? static_cast<int32_t>(sizes_.pad) : -1; }
 
-  JsonFields config_;
   EncoderNames names_;
   EncoderSizes sizes_;
   std::optional<Classifier> own_;
-  float init_deviation_;
+
   bool counts_from_pad_ = false;
 };
 
