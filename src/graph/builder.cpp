@@ -50,7 +50,13 @@ uint32_t Scope::next_dropout_site() const { return builder_->dropout_sites_++; }
 
 bool Scope::training() const { return builder_->training_; }
 
-Lora Scope::lora() const { return origin_ == Origin::pretrained ? builder_->lora_ : Lora{}; }
+Lora Scope::lora() const {
+  const Lora& lora = builder_->lora_;
+  const auto names_it = [&](const std::string& target) { return is_named_by(path_, target); };
+  return origin_ == Origin::pretrained && (lora.targets.empty() || std::ranges::any_of(lora.targets, names_it))
+             ? lora
+             : Lora{};
+}
 
 Wire ModelBuilder::stage(const std::function<Value(const Scope&)>& body) {
   stage_ = {};

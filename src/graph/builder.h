@@ -40,7 +40,7 @@ class Scope {
   Value stage_number() const;
   uint32_t next_dropout_site() const;
   bool training() const;
-  // None for the head, which is trained whole.
+  // None for the head, which is trained whole, and for a layer that is not among the targets.
   Lora lora() const;
 
  private:
@@ -51,7 +51,7 @@ class Scope {
 
 class ModelBuilder {
  public:
-  explicit ModelBuilder(bool training, Lora lora = {}) : training_(training), lora_(lora) {}
+  explicit ModelBuilder(bool training, Lora lora = {}) : training_(training), lora_(std::move(lora)) {}
 
   // `body` is given the root scope, and returns the stage's result.
   Wire stage(const std::function<Value(const Scope&)>& body);

@@ -77,8 +77,19 @@ Pass extract_pass(const Graph& whole, const std::vector<ValueId>& outputs, std::
   return pass;
 }
 
-bool is_recomputed(const Op& op, Recompute recompute) {
+// Whether the value is read as a product's input, for which the backward pass would have to keep it.
+bool feeds_a_product(const Graph& stage, ValueId value) {
+  return std::ranges::any_of(stage.nodes, [&](const Node& node) {
+    return (std::holds_alternative<op::Linear>(node.op) || std::holds_alternative<op::Quantise>(node.op)) &&
+           node.inputs[0] == value;
+  });
+}
+
+bool is_recomputed(const Graph& stage, const Node& node, Recompute recompute) {
   if (recompute != Recompute::cheap) return recompute == Recompute::everything;
+  const Op& op = node.op;
+  // Each adapter of LoRA may drop its own part of one input.
+  if (std::holds_alternative<op::Dropout>(op)) return feeds_a_product(stage, node.outputs[0]);
   return std::holds_alternative<op::LayerNorm>(op) || std::holds_alternative<op::RmsNorm>(op) ||
          std::holds_alternative<op::Activate>(op) || std::holds_alternative<op::Gate>(op) ||
          std::holds_alternative<op::Cast>(op);
@@ -95,7 +106,7 @@ TrainingPasses training_passes(const Graph& stage, const Derivative& derivative,
   std::vector<bool> kept(whole.values.size());
   for (const Node& node : stage.nodes) {
     for (const ValueId output : node.outputs) {
-      kept[output] = !is_recomputed(node.op, recompute) && !is_packed(whole.values[output]);
+      kept[output] = !is_recomputed(stage, node, recompute) && !is_packed(whole.values[output]);
     }
   }
 

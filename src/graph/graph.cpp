@@ -71,6 +71,22 @@ std::vector<ValueId> Graph::apply(const Op& op, std::vector<ValueId> operands) {
   return nodes.back().outputs;
 }
 
+Types input_types(const Graph& graph) { return types_of(graph, graph.inputs); }
+
+Graph rewritten(const Graph& graph, const Types& inputs, const NodeRewriter& apply) {
+  Graph copy;
+  std::vector<ValueId> copies(graph.values.size());
+  for (size_t i = 0; i < inputs.size(); ++i) copies[graph.inputs[i]] = copy.add_input(inputs[i]);
+  for (const Node& node : graph.nodes) {
+    std::vector<ValueId> operands = node.inputs;
+    for (ValueId& operand : operands) operand = copies[operand];
+    const std::vector<ValueId> outputs = apply(copy, node, std::move(operands));
+    for (size_t i = 0; i < outputs.size(); ++i) copies[node.outputs[i]] = outputs[i];
+  }
+  for (const ValueId output : graph.outputs) copy.outputs.push_back(copies[output]);
+  return copy;
+}
+
 void verify(const Graph& graph) {
   std::vector<bool> defined(graph.values.size());
   const auto define = [&](ValueId value) {

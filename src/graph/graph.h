@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
 #include "graph/op.h"
 
 namespace tightfit {
@@ -35,6 +36,12 @@ struct Graph {
   // Checks the op's input types, and appends it.
   std::vector<ValueId> apply(const Op& op, std::vector<ValueId> operands);
 };
+
+// Copies a graph, with inputs of these types. `apply` appends to the copy what stands for each node, given the copies
+// of the node's inputs, and returns what stands for its outputs.
+using NodeRewriter = std::function<std::vector<ValueId>(Graph& copy, const Node& node, std::vector<ValueId> inputs)>;
+Graph rewritten(const Graph& graph, const Types& inputs, const NodeRewriter& apply);
+Types input_types(const Graph& graph);
 
 // Throws unless every value is defined once, before its uses, with the type that its op gives.
 void verify(const Graph& graph);

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include <optional>
 #include "graph/graph.h"
 
 namespace tightfit {
@@ -27,7 +28,7 @@ enum class Port : uint8_t {
   masked_words,   // the id that it hides
   targets,
   target_weights,  // over the whole step's weight
-  rates,           // a line for each stage, then one for the head
+  rates,           // of `rates_type`
   rounding_key,    // new for each micro-batch and update
   logits,
   loss,
@@ -70,10 +71,13 @@ struct Parameter {
   bool decays = true;
   bool trained = true;
   Origin origin = Origin::pretrained;
-  int32_t zero_line = -1;  // starts as zeros whatever the Init: a table's padding line
+  std::optional<FourBits> four_bits;  // `type` is then that of the words, which the graphs read as they are
+  int32_t zero_line = -1;             // starts as zeros whatever the Init: a table's padding line
 
   bool in_head() const { return origin == Origin::head || origin == Origin::output; }
   Type state_type() const { return type.with(state, type.width); }
+  // Of its matrix of weights, however they are held.
+  int64_t width() const { return four_bits ? four_bits->width : type.width; }
 };
 
 struct ParameterId {

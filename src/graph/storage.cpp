@@ -31,7 +31,8 @@ void narrow_frozen(Model& model) {
   }
   for (size_t index = 0; index < read_as.size(); ++index) {
     Parameter& parameter = model.parameters[index];
-    if (!parameter.trained && read_as[index].size() == 1) parameter.type.dtype = *read_as[index].begin();
+    if (!parameter.trained && !parameter.four_bits && read_as[index].size() == 1)
+      parameter.type.dtype = *read_as[index].begin();
   }
 }
 

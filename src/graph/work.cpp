@@ -16,7 +16,7 @@ double flops_of(const Graph& graph, const Node& node, Extents extents) {
   const auto product = [&](size_t left, int64_t meets) {
     return 2 * static_cast<double>(input(left).elements(extents)) * static_cast<double>(meets);
   };
-  if (is_one_of<op::Linear, op::LinearAdd, op::LinearInputGrad>(node.op))
+  if (is_one_of<op::Linear, op::LinearAdd, op::LinearInputGrad, op::FourBitLinear, op::FourBitInputGrad>(node.op))
     return product(0, graph.values[node.outputs[0]].width);
   if (is_one_of<op::LinearWeightGrad>(node.op)) return product(0, input(1).width);
   if (is_one_of<op::WordLoss>(node.op)) return product(0, input(1).fixed_height);

@@ -53,7 +53,7 @@ struct Quantiser {
 constexpr auto kQuantisers = std::to_array<Quantiser>({{"*.g_idx", "GPTQ"},
                                                        {"*.qweight", "AWQ or GPTQ"},
                                                        {"*.SCB", "bitsandbytes, 8 bits"},
-                                                       {"*.quant_state.bitsandbytes__*", "bitsandbytes, 4 bits"},
+
                                                        {"*.weight_packed", "compressed-tensors"}});
 
 bool matches(const char* pattern, const std::string& name) {
@@ -63,7 +63,8 @@ bool matches(const char* pattern, const std::string& name) {
 [[noreturn]] void refuse_tensor(const Path& file, std::string_view method, const TensorExtent& tensor) {
   refuse(
       "{}: has quantised weights ({}), as tensor {:?} shows.\n"
-      "Use the model that they were made from. With --lora it trains in little memory.",
+      "Use the model that they were made from, or a 4-bit one of bitsandbytes. With --lora 16 --quantize nf4 it trains "
+      "in little memory.",
       file.string(), method, tensor.name);
 }
 

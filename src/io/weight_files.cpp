@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "io/file_seal.h"
+#include "io/four_bit_tensor.h"
 #include "io/other_formats.h"
 #include "io/safetensors_header.h"
 #include "io/torch_file.h"
@@ -61,6 +62,7 @@ struct WeightFiles::Index {
   };
 
   std::deque<InputFile> files;
+  std::deque<FourBitTensor> four_bit_tensors;
   std::map<std::string, Entry, std::less<>> entries;
   std::vector<std::string> prefixes;  // that all weights' names share, such as "module." and "module.bert."
 
@@ -71,6 +73,31 @@ struct WeightFiles::Index {
         const std::string& name = entry.first;
         return name.ends_with(ending) && entries.contains(name.substr(0, name.size() - ending.size()) + ".weight");
       });
+    }
+  }
+
+  // Such a matrix is stored as its codes, its scales and a record, which may lie in different shards.
+  void join_four_bit_tensors() {
+    const auto find = [&](const std::string& name) {
+      const auto found = entries.find(name);
+      return found == entries.end() ? std::nullopt
+                                    : std::optional(TensorInFile{found->second.file, &found->second.extent});
+    };
+    for (const auto& [name, record] : entries) {
+      const std::optional<std::string> matrix = four_bit_matrix_of(name);
+      if (!matrix) continue;
+      const FourBitTensor& joined = four_bit_tensors.emplace_back(TensorInFile{record.file, &record.extent}, find);
+      StoredTensor& tensor = entries.at(*matrix).tensor;
+      if (tensor.four_bits != nullptr)
+        refuse("{}: the 4-bit tensor {:?} has two records.\nDownload or save the model again.", tensor.file.string(),
+               *matrix);
+      tensor = {tensor.name, joined.shape(), tensor.file, joined.format().rounding, &joined};
+    }
+    for (const auto& [name, entry] : entries) {
+      if (entry.tensor.four_bits == nullptr && entries.contains(name + ".quant_map")) {
+        refuse("{}: the 4-bit tensor {:?} has no record (quant_state).\nDownload or save the model again.",
+               entry.tensor.file.string(), name);
+      }
     }
   }
 
@@ -141,6 +168,7 @@ WeightFiles::WeightFiles(const Path& folder) {
   } else {
     index->add_file(folder / *name);
   }
+  index->join_four_bit_tensors();
   index->find_prefixes();
   index_ = std::move(index);
 }
@@ -150,6 +178,7 @@ WeightFiles::WeightFiles(std::unique_ptr<const Index> index) : index_(std::move(
 std::unique_ptr<WeightFiles> WeightFiles::of_file(const Path& file) {
   auto index = std::make_unique<Index>();
   index->add_file(file);
+  index->join_four_bit_tensors();
   index->drop_spare_copies();
   index->find_prefixes();
   return std::unique_ptr<WeightFiles>(new WeightFiles(std::move(index)));
@@ -177,13 +206,16 @@ void WeightFiles::read(const StoredTensor& tensor, int64_t first, std::span<floa
   if (place == index_->entries.end()) fail("{:?} is not a tensor of these files.", tensor.name);
   const TensorExtent& extent = place->second.extent;
   const InputFile& file = *place->second.file;
-  if (!extent.float_dtype) {
+  const FourBitTensor* four_bits = tensor.four_bits;
+  if (!extent.float_dtype && four_bits == nullptr) {
     refuse("{}: tensor {:?} has the type {:?}.\nSave the model in F32, F16 or BF16, without quantisation.",
            file.path().string(), tensor.name, extent.stored_type);
   }
-  if (first < 0 || static_cast<uint64_t>(first) + out.size() > extent.elements) {
-    fail("{:?} has {} elements, and {} were asked for from {}.", tensor.name, extent.elements, out.size(), first);
+  const uint64_t elements = four_bits != nullptr ? four_bits->elements() : extent.elements;
+  if (first < 0 || static_cast<uint64_t>(first) + out.size() > elements) {
+    fail("{:?} has {} elements, and {} were asked for from {}.", tensor.name, elements, out.size(), first);
   }
+  if (four_bits != nullptr) return four_bits->read(first, out);
   read_elements(file, extent, static_cast<uint64_t>(first), out);
 }
 

@@ -12,11 +12,15 @@
 
 namespace tightfit {
 
+class FourBitTensor;
+
 struct StoredTensor {
   std::string name;
   std::vector<int64_t> shape;
   Path file;
   DType dtype = DType::f32;  // if it can be read
+  const FourBitTensor* four_bits =
+      nullptr;  // if bitsandbytes has quantised it; the shape and the type are then the widened ones
 };
 
 // The tensors of a model folder: `model.safetensors` or else `pytorch_model.bin`, each whole or in shards.
@@ -34,8 +38,8 @@ class WeightFiles {
   std::vector<std::string> names() const;
   // Null when there is no such tensor. `name` may leave out a prefix that all weights share, as a wrapper gives them.
   const StoredTensor* find(std::string_view name) const;
-  // Reads elements `first`, `first + 1`, ... of an f32, f16 or bf16 tensor, in row-major order.
-  // Allocates nothing, and is safe from several threads.
+  // Reads elements `first`, `first + 1`, ... of an f32, f16, bf16 or 4-bit tensor, in row-major order.
+  // It is safe from several threads.
   void read(const StoredTensor& tensor, int64_t first, std::span<float> out) const;
 
  private:

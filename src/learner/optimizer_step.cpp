@@ -41,6 +41,7 @@ OptimizerStep::OptimizerStep(BatchRunner& batches, Backend& backend, EmbeddingTa
       words_(&words),
       optimizer_(options.optimizer),
       layer_decay_(options.layer_decay),
+      lora_b_ratio_(options.lora.b_ratio),
       head_rate_(options.head_rate),
       rates_(lines_of_rates(batches.runner().program())),
       dropout_key_(stream_key(options.seed, "dropout")),
@@ -75,7 +76,9 @@ StepResult OptimizerStep::finish() {
 // There is a learning rate for the embeddings, each layer, what follows the last layer in the backbone, and the head.
 double OptimizerStep::rate_of(const Step& step, size_t line) const {
   if (line + 1 == rates_.size()) return head_rate_ ? *head_rate_ * step.schedule_factor : step.rate;
-  const size_t last_layer = rates_.size() - 3;
+  const size_t stages = rates_.size() / 2;
+  if (line >= stages) return lora_b_ratio_ * rate_of(step, line - stages);
+  const size_t last_layer = stages - 2;
   return step.rate * std::pow(layer_decay_, static_cast<double>(last_layer - std::min(line, last_layer)));
 }
 

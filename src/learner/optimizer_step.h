@@ -48,6 +48,7 @@ class OptimizerStep {
   EmbeddingTable* words_;
   OptimizerOptions optimizer_;
   double layer_decay_;
+  double lora_b_ratio_;
   std::optional<double> head_rate_;
   std::vector<AdamWRates> rates_;  // one for each matrix row of `Port::rates`
   Key dropout_key_;

@@ -1,6 +1,7 @@
 #include "optim/optimizer.h"
 
 #include "base/error.h"
+#include "graph/lora.h"
 
 namespace tightfit {
 
@@ -25,6 +26,7 @@ StepInputs::StepInputs(Graph& graph, const Optimizer& optimizer, const Type& rat
     : graph_(&graph), state_(trained_state(optimizer.state)) {
   const ValueId table = graph.add_input(rates);
   stage_rates_ = graph.apply(op::Gather{}, {table, graph.add_input(kRatesLineType)})[0];
+  lora_b_rates_ = graph.apply(op::Gather{}, {table, graph.add_input(kRatesLineType)})[0];
   head_rates_ = graph.apply(op::Gather{}, {table, graph.add_input(kRatesLineType)})[0];
   squared_norm_ = graph.add_input(Type::fixed(DType::f32, 1, 1));
 }
@@ -34,7 +36,9 @@ std::vector<ValueId> StepInputs::add(const Parameter& parameter) {
   operands.reserve(state_.size() + 2);
   for (const StateKind kind : state_)
     operands.push_back(graph_->add_input(kind == StateKind::weight ? parameter.type : parameter.state_type()));
-  operands.push_back(parameter.in_head() ? head_rates_ : stage_rates_);
+  operands.push_back(parameter.in_head()                ? head_rates_
+                     : parameter.name.ends_with(kLoraB) ? lora_b_rates_
+                                                        : stage_rates_);
   operands.push_back(squared_norm_);
   return operands;
 }

@@ -49,16 +49,17 @@ struct OptimizerOptions {
   const Optimizer* algorithm = &adamw();
 };
 
-// The rates have a matrix row for each stage, and a last one for the head, which may share its stage with the body.
+// The rates have a matrix row for each stage, then one for each stage's B matrices of LoRA, and a last one for the
+// head, which may share its stage with the body.
 inline Type rates_type(const Model& model) {
-  return Type::fixed(DType::f32, std::ssize(model.stages) + 1, op::kRateCount);
+  return Type::fixed(DType::f32, 2 * std::ssize(model.stages) + 1, op::kRateCount);
 }
 inline const Type kRatesLineType = Type::fixed(DType::i32, 1, 1);
 
 // (total, each parameter's gradient) -> total + their squared norm
 Graph squared_norm_graph(std::span<const Parameter> parameters);
 
-// These are the first inputs of an update graph: the rates, the numbers of the stage's and the head's rows in them,
+// These are the first inputs of an update graph: the rates, the numbers of the stage's two rows and the head's in them,
 // and the gradients' squared norm. The numbers are inputs, so that like stages share a graph whatever their rates.
 class StepInputs {
  public:
@@ -70,6 +71,7 @@ class StepInputs {
   Graph* graph_;
   std::vector<StateKind> state_;
   ValueId stage_rates_;
+  ValueId lora_b_rates_;
   ValueId head_rates_;
   ValueId squared_norm_;
 };

@@ -34,8 +34,9 @@ class Wrapper {
   }
   ValueId apply(const Op& op, std::vector<ValueId> inputs) { return outer_.graph.apply(op, std::move(inputs))[0]; }
 
+  // The words of a 4-bit weight stay as they are.
   ValueId widened(ValueId x) {
-    return outer_.graph.values[x].dtype == DType::f32 ? x : apply(op::Cast{DType::f32}, {x});
+    return size_of(outer_.graph.values[x].dtype) == sizeof(float) ? x : apply(op::Cast{DType::f32}, {x});
   }
   ValueId rounded(ValueId x, DType to) { return to == DType::f32 ? x : apply(op::RoundStochastically{}, {x, key()}); }
   // The update rounds by the port's own key, and the same noise twice over would bias it.

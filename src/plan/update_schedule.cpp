@@ -138,7 +138,8 @@ class Steps {
   bool takes_two_passes(const Group& group) const { return algorithm().two_passes && group.piece != StateId::kWhole; }
 
   std::vector<Operand> step_inputs(const Group& group) const {
-    return {rates_.port, rates_.lines[group.stage], rates_.lines.back(), builder_->port(Port::squared_norm, kScalar)};
+    return {rates_.port, rates_.lines[group.stage], rates_.lines[model_->stages.size() + group.stage],
+            rates_.lines.back(), builder_->port(Port::squared_norm, kScalar)};
   }
 
   void add_state(const Group& group, std::vector<Operand>& operands) const {

@@ -19,7 +19,8 @@ void poison(std::span<std::byte> memory) { std::ranges::fill(memory, std::byte{0
 
 bool is_matmul(const Op& op) {
   return std::holds_alternative<op::Linear>(op) || std::holds_alternative<op::LinearAdd>(op) ||
-         std::holds_alternative<op::LinearInputGrad>(op) || std::holds_alternative<op::LinearWeightGrad>(op);
+         std::holds_alternative<op::LinearInputGrad>(op) || std::holds_alternative<op::LinearWeightGrad>(op) ||
+         std::holds_alternative<op::FourBitLinear>(op) || std::holds_alternative<op::FourBitInputGrad>(op);
 }
 
 bool has_fixed_shapes(DType compute) { return compute == DType::bf16 && !has_own_bf16_products(); }

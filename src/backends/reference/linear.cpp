@@ -4,6 +4,19 @@
 
 namespace tightfit::reference {
 
+namespace {
+
+Tensors with_widened_weight(const FourBits& format, Tensors in) {
+  const std::vector<uint32_t> words(in[1].values.begin(), in[1].values.end());
+  std::vector<float> weights(in[1].height * format.width);
+  for (int64_t line = 0; line < in[1].height; ++line)
+    widen_line(format, &words[line * format.words()], 0, std::span(weights).subspan(line * format.width, format.width));
+  in[1] = {in[1].height, format.width, {weights.begin(), weights.end()}};
+  return in;
+}
+
+}  // namespace
+
 void run(const op::Pack& /*op*/, const Tensors& in, Tensors& out) { out[0] = in[0]; }
 
 void run(const op::Quantise& /*op*/, const Tensors& in, Tensors& out) { out[0] = in[0]; }
@@ -28,6 +41,14 @@ void run(const op::LinearInputGrad& /*op*/, const Tensors& in, Tensors& out) {
     for (int64_t output = 0; output < in[0].width; ++output)
       out[0](line, input) += in[0](line, output) * in[1](output, input);
   });
+}
+
+void run(const op::FourBitLinear& op, const Tensors& in, Tensors& out) {
+  run(op::Linear{}, with_widened_weight(op.format, in), out);
+}
+
+void run(const op::FourBitInputGrad& op, const Tensors& in, Tensors& out) {
+  run(op::LinearInputGrad{}, with_widened_weight(op.format, in), out);
 }
 
 void run(const op::LinearWeightGrad& /*op*/, const Tensors& in, Tensors& out) {

@@ -31,6 +31,8 @@ void run(const op::Quantise& op, const Tensors& in, Tensors& out);
 void run(const op::Linear& op, const Tensors& in, Tensors& out);
 void run(const op::LinearAdd& op, const Tensors& in, Tensors& out);
 void run(const op::LinearInputGrad& op, const Tensors& in, Tensors& out);
+void run(const op::FourBitLinear& op, const Tensors& in, Tensors& out);
+void run(const op::FourBitInputGrad& op, const Tensors& in, Tensors& out);
 void run(const op::LinearWeightGrad& op, const Tensors& in, Tensors& out);
 void run(const op::BiasGrad& op, const Tensors& in, Tensors& out);
 void run(const op::LayerNorm& op, const Tensors& in, Tensors& out);

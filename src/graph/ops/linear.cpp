@@ -36,29 +36,52 @@ Type checked_arrangement(const Type& x, const Signature& in, DType to, Layout la
   return arranged;
 }
 
-void derive_product(const Node& node, Tape& tape) {
-  // A gradient goes straight to the stored value, and not back through its packed or quantised copy.
-  const auto stored = [&](ValueId value) {
-    return tape.type(value).layout == Layout::plain ? value : tape.producer(value).inputs[0];
-  };
-  const DType factors = tape.type(node.inputs[1]).dtype;
-  const auto factor = [&](ValueId value, Layout layout) {
-    return is_quantised(factors) ? tape.apply(Quantise{factors, layout}, {value}) : value;
-  };
-  const ValueId dy = tape.gradient(node);
-  const ValueId x = stored(node.inputs[0]);
-  const ValueId weight = stored(node.inputs[1]);
+// Likewise, for a weight in 4 bits.
+Type checked_four_bit_product(const Signature& in, const FourBits& format, bool forward) {
+  in.expect_count(2, 1);
+  const Type x = checked_operand(in, 0, Layout::left_lines);
+  in.expect(1, Type::fixed(DType::u32, in[1].fixed_height, format.words()));
+  in.expect(x.width == (forward ? format.width : in[1].fixed_height), "an operand as wide as the weight's side");
+  return x.with(x.dtype, forward ? in[1].fixed_height : format.width);
+}
 
+// A gradient goes straight to the stored value, and not back through its packed or quantised copy.
+ValueId stored(const Tape& tape, ValueId value) {
+  return tape.type(value).layout == Layout::plain ? value : tape.producer(value).inputs[0];
+}
+
+// An operand of a derivative's product, in the type of the factors of the node's own.
+ValueId factor(const Node& node, Tape& tape, ValueId value, Layout layout) {
+  const DType factors = tape.type(node.inputs[0]).dtype;
+  return is_quantised(factors) ? tape.apply(Quantise{factors, layout}, {value}) : value;
+}
+
+void derive_bias(const Node& node, Tape& tape) {
+  if (node.inputs.size() == 3 && tape.wants(node.inputs[2]))
+    tape.set(node.inputs[2], tape.apply(BiasGrad{}, {tape.gradient(node), tape.total(node.inputs[2])}));
+}
+
+// `weight_operand` is called only if the input's gradient is wanted.
+void derive_input(const Op& op, const Node& node, Tape& tape, const auto& weight_operand) {
+  const ValueId x = stored(tape, node.inputs[0]);
+  if (!tape.wants(x)) return;
+  std::vector inputs = {factor(node, tape, tape.gradient(node), Layout::left_lines), weight_operand()};
+  if (tape.has_gradient(x)) inputs.push_back(tape.total(x));
+  tape.set(x, tape.apply(op, inputs));
+}
+
+void derive_product(const Node& node, Tape& tape) {
+  const ValueId weight = stored(tape, node.inputs[1]);
   if (tape.wants(weight)) {
-    tape.set(weight, tape.apply(LinearWeightGrad{}, {factor(dy, Layout::left_columns), factor(x, Layout::right_columns),
-                                                     tape.total(weight)}));
+    tape.set(weight,
+             tape.apply(LinearWeightGrad{},
+                        {factor(node, tape, tape.gradient(node), Layout::left_columns),
+                         factor(node, tape, stored(tape, node.inputs[0]), Layout::right_columns), tape.total(weight)}));
   }
-  if (tape.wants(x)) {
-    std::vector inputs = {factor(dy, Layout::left_lines), weight};
-    if (factors != DType::f32) inputs[1] = tape.apply(Pack{factors, Layout::packed_for_backward}, {weight});
-    if (tape.has_gradient(x)) inputs.push_back(tape.total(x));
-    tape.set(x, tape.apply(LinearInputGrad{}, inputs));
-  }
+  derive_input(LinearInputGrad{}, node, tape, [&] {
+    const DType factors = tape.type(node.inputs[1]).dtype;
+    return factors == DType::f32 ? weight : tape.apply(Pack{factors, Layout::packed_for_backward}, {weight});
+  });
 }
 
 }  // namespace
@@ -94,6 +117,18 @@ Types infer(const LinearInputGrad& /*op*/, const Signature& in) {
   return {result};
 }
 
+Types infer(const FourBitLinear& op, const Signature& in) {
+  const Type product = checked_four_bit_product(in, op.format, true);
+  if (in.size() == 3) in.expect(2, Type::fixed(DType::f32, 1, product.width));
+  return {product};
+}
+
+Types infer(const FourBitInputGrad& op, const Signature& in) {
+  const Type result = checked_four_bit_product(in, op.format, false);
+  if (in.size() == 3) in.expect(2, result);
+  return {result};
+}
+
 Types infer(const LinearWeightGrad& /*op*/, const Signature& in) {
   in.expect_count(3);
   const Type dy = checked_operand(in, 0, Layout::left_columns);
@@ -111,10 +146,13 @@ Types infer(const BiasGrad& /*op*/, const Signature& in) {
 }
 
 void derive(const Linear& /*op*/, const Node& node, Tape& tape) {
-  if (node.inputs.size() == 3 && tape.wants(node.inputs[2])) {
-    tape.set(node.inputs[2], tape.apply(BiasGrad{}, {tape.gradient(node), tape.total(node.inputs[2])}));
-  }
+  derive_bias(node, tape);
   derive_product(node, tape);
+}
+
+void derive(const FourBitLinear& op, const Node& node, Tape& tape) {
+  derive_bias(node, tape);
+  derive_input(FourBitInputGrad{op.format}, node, tape, [&] { return node.inputs[1]; });
 }
 
 void derive(const LinearAdd& /*op*/, const Node& node, Tape& tape) {

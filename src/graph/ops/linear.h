@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "base/four_bits.h"
 #include "graph/ops/signature.h"
 
 namespace tightfit::op {
@@ -44,6 +45,21 @@ struct LinearInputGrad {
   bool operator==(const LinearInputGrad&) const = default;
 };
 
+// Like `Linear`, for a frozen weight that is held in 4 bits.
+struct FourBitLinear {
+  static constexpr const char* name = "four_bit_linear";
+  FourBits format;
+  bool operator==(const FourBitLinear&) const = default;
+};
+
+// Like `LinearInputGrad`, for such a weight.
+struct FourBitInputGrad {
+  static constexpr const char* name = "four_bit_input_grad";
+  static constexpr std::array updates = {Update{2, 0}};
+  FourBits format;
+  bool operator==(const FourBitInputGrad&) const = default;
+};
+
 // (dy, x, total) -> total + dy' x
 struct LinearWeightGrad {
   static constexpr const char* name = "linear_weight_grad";
@@ -63,10 +79,13 @@ Types infer(const Quantise& op, const Signature& in);
 Types infer(const Linear& op, const Signature& in);
 Types infer(const LinearAdd& op, const Signature& in);
 Types infer(const LinearInputGrad& op, const Signature& in);
+Types infer(const FourBitLinear& op, const Signature& in);
+Types infer(const FourBitInputGrad& op, const Signature& in);
 Types infer(const LinearWeightGrad& op, const Signature& in);
 Types infer(const BiasGrad& op, const Signature& in);
 
 void derive(const Linear& op, const Node& node, Tape& tape);
 void derive(const LinearAdd& op, const Node& node, Tape& tape);
+void derive(const FourBitLinear& op, const Node& node, Tape& tape);
 
 }  // namespace tightfit::op

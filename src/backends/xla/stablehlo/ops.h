@@ -46,6 +46,8 @@ Tensors lower(const op::Quantise& op, const Operands& x);
 Tensors lower(const op::Linear& op, const Operands& x);
 Tensors lower(const op::LinearAdd& op, const Operands& x);
 Tensors lower(const op::LinearInputGrad& op, const Operands& x);
+Tensors lower(const op::FourBitLinear& op, const Operands& x);
+Tensors lower(const op::FourBitInputGrad& op, const Operands& x);
 Tensors lower(const op::LinearWeightGrad& op, const Operands& x);
 Tensors lower(const op::BiasGrad& op, const Operands& x);
 Tensors lower(const op::LayerNorm& op, const Operands& x);

@@ -226,17 +226,16 @@ Tensor narrow_dot(Factor a, Factor b) {
   const Element element = a.tensor.element;
   if (function.products() == Products::stored) return widened(product(a, b, element));
   Tensor exact = dot(std::move(a), std::move(b));
-  if (function.products() == Products::fused || element == Element::f32) return exact;
-  // The compiler would drop a pair of conversions.
-  const auto rounded = [&](std::string_view format) {
-    return function.emit(
-        exact, fmt::format("stablehlo.reduce_precision {}, format = {} : {}", exact.name, format, exact.text()));
-  };
-  if (element == Element::bf16) return rounded("e8m7");
-  // Large values overflow as in f16, but small ones must not be flushed to zero.
-  const Tensor large = rounded("e5m10");
-  const Tensor small = rounded("e8m10");
-  return select(unary("abs", exact) < 1, small, large);
+  return function.products() == Products::fused ? exact : rounded_like(exact, element);
+}
+
+Tensor rounded_like(const Tensor& x, Element to) {
+  if (to == Element::f32) return x;
+  const Tensor normal = x.function->emit(x, fmt::format("stablehlo.reduce_precision {}, format = {} : {}", x.name,
+                                                        to == Element::bf16 ? "e8m7" : "e5m10", x.text()));
+  if (to == Element::bf16) return normal;
+  // That flushes f16's subnormal values to zero.
+  return select(unary("abs", x) < 0x1p-14, unary("round_nearest_even", x * 0x1p24) * 0x1p-24, normal);
 }
 
 }  // namespace tightfit::stablehlo

@@ -29,6 +29,9 @@ Tensor iota(Function& function, const TensorType& type, int64_t axis);
 Tensor convert(const Tensor& x, Element to);
 Tensor bitcast(const Tensor& x, Element to);
 inline Tensor widened(const Tensor& x) { return convert(x, Element::f32); }
+// An f32 tensor with the values that a conversion to `to` and back would give. The compiler would drop those
+// conversions.
+Tensor rounded_like(const Tensor& x, Element to);
 Tensor reshape(const Tensor& x, const Dims& dims);
 Tensor transpose(const Tensor& x, const Dims& order);
 // Indices `first` to `first + count - 1` along `axis`.
