@@ -18,7 +18,7 @@ enum class Port : uint8_t {
   token_types,    // -1 for filler
   token_keys,     // each token's random key, from the seed, the step, the row's number and the place in the row
   table_keys,     // a random key for each line of a table that all rows share, from the seed and the step
-  word_factors,   // by which each token's word embedding is multiplied; 0 for filler
+  word_factors,   // a number for each token, which the family works out from its whole row; 0 for filler
   row_spans,      // each row's first token and token count
   pooled_tokens,  // the token that stands for each row; -1 for filler
   pooled_spans,   // the row spans of a tensor that has one line a row
@@ -70,9 +70,13 @@ struct Parameter {
   bool decays = true;
   bool trained = true;
   Origin origin = Origin::pretrained;
-  int32_t zero_line = -1;  // starts as zeros whatever the Init: a table's padding line
+  int32_t zero_line = -1;               // starts as zeros whatever the Init: a table's padding line
+  bool is_transposed_in_files = false;  // a checkpoint then has the two sides of `shape` swapped, as for GPT-2's Conv1D
 
   bool in_head() const { return origin == Origin::head || origin == Origin::output; }
+  std::vector<int64_t> shape_in_files() const {
+    return is_transposed_in_files ? std::vector{shape[1], shape[0]} : shape;
+  }
   Type state_type() const { return type.with(state, type.width); }
 };
 

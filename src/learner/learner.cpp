@@ -260,7 +260,8 @@ void Learner::save(const Path& folder, const Json::Object& config_entries, DType
 }
 
 void Learner::save_adapter(const Path& folder, const Json::Object& config_entries, const AdapterBase& base) {
-  const std::vector<Parameter> saved = export_adapter(folder / kAdapterWeights, parts_->weights());
+  const std::vector<Parameter> saved =
+      export_adapter(folder / kAdapterWeights, parts_->weights(), *parts_->architecture);
   write_file(folder / kAdapterConfig,
              adapter_config(saved, parts_->options.lora, base, parts_->model_files().config).dump(2) + "\n");
   parts_->write_config(folder / kClassifierConfig, config_entries, DType::f32);

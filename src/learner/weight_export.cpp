@@ -34,8 +34,7 @@ void read_word_lines(const Buffer& compact, DType dtype, StateKind kind, const E
   }
 }
 
-// A Reader takes a parameter's next elements and the index of the first, and returns whether it wants more.
-using Reader = std::function<bool(int64_t first, std::span<float> chunk)>;
+using Reader = ChunkReader;
 
 // A frozen weight is read from its source, which has it at full precision.
 void read_chunks(const CurrentWeights& weights, StateId id, const Reader& reader) {
@@ -85,12 +84,21 @@ void read_merged(const CurrentWeights& weights, size_t parameter, const Reader& 
   });
 }
 
+// `pass` reads the parameter in its own shape.
+void read_in_file_order(const Parameter& parameter, const std::function<void(const Reader&)>& pass,
+                        const Reader& reader) {
+  parameter.is_transposed_in_files ? read_transpose(parameter.shape[0], parameter.shape[1], pass, reader)
+                                   : pass(reader);
+}
+
 // Reads a parameter as a model's files hold it. The output layer is then in the labels' own unit.
 void read_exported(const CurrentWeights& weights, size_t index, bool merges, const Reader& reader) {
   const Parameter& parameter = weights.model->parameters[index];
   const OutputStart& outputs = weights.source->outputs();
-  if (parameter.origin != Origin::output || outputs.empty())
-    return merges ? read_merged(weights, index, reader) : read_chunks(weights, {index, StateKind::weight}, reader);
+  const auto pass = [&](const Reader& own) {
+    merges ? read_merged(weights, index, own) : read_chunks(weights, {index, StateKind::weight}, own);
+  };
+  if (parameter.origin != Origin::output || outputs.empty()) return read_in_file_order(parameter, pass, reader);
   const bool is_bias = parameter.shape.size() == 1;
   const int64_t width = is_bias ? 1 : parameter.shape[1];
   for (const float factor : weights.two_logits ? std::vector{-0.5F, 0.5F} : std::vector{1.0F}) {
@@ -107,12 +115,12 @@ void read_exported(const CurrentWeights& weights, size_t index, bool merges, con
 // Holds some of a model's parameters, and their headings in a file.
 struct Selection {
   template <class Wanted>
-  Selection(const Model& model, const std::string& prefix, Wanted wanted, bool two_logits = false) {
+  Selection(const Model& model, Wanted wanted, bool two_logits = false) {
     for (size_t index = 0; index < model.parameters.size(); ++index) {
       const Parameter& parameter = model.parameters[index];
       if (!wanted(parameter, index)) continue;
       indices.push_back(index);
-      headings.push_back({prefix + parameter.name, parameter.shape});
+      headings.push_back({parameter.name, parameter.shape_in_files()});
       if (two_logits && parameter.origin == Origin::output) headings.back().shape[0] = 2;
     }
   }
@@ -133,27 +141,30 @@ Reader appending_to(Writer& writer) {
 
 void export_model(const Path& folder, const CurrentWeights& weights, DType dtype) {
   const Selection selection(
-      *weights.model, "",
-      [](const Parameter& parameter, size_t /*index*/) { return parameter.origin != Origin::adapter; },
+      *weights.model, [](const Parameter& parameter, size_t /*index*/) { return parameter.origin != Origin::adapter; },
       weights.two_logits);
   ShardedWriter writer(folder, selection.headings, dtype);
   for (const size_t index : selection.indices) read_exported(weights, index, true, appending_to(writer));
   writer.commit();
 }
 
-std::vector<Parameter> export_adapter(const Path& file, const CurrentWeights& weights) {
-  const Selection selection(
-      *weights.model, kAdapterPrefix,
+std::vector<Parameter> export_adapter(const Path& file, const CurrentWeights& weights,
+                                      const Architecture& architecture) {
+  Selection selection(
+      *weights.model,
       [&](const Parameter& parameter, size_t index) {
         return parameter.origin != Origin::pretrained || weights.source->differs_from_base(index);
       },
       weights.two_logits);
+  for (TensorHeading& heading : selection.headings)
+    heading.name = kAdapterPrefix + architecture.name_in_base(heading.name);
   SafetensorsWriter writer(file, selection.headings);
   for (const size_t index : selection.indices) read_exported(weights, index, false, appending_to(writer));
   writer.commit();
   std::vector<Parameter> saved;
   saved.reserve(selection.indices.size());
   for (const size_t index : selection.indices) saved.push_back(weights.model->parameters[index]);
+  for (Parameter& parameter : saved) parameter.name = architecture.name_in_base(parameter.name);
   return saved;
 }
 
@@ -161,16 +172,19 @@ void export_state(const Path& file, const CurrentWeights& weights, StateKind kin
   const auto has_it = [&](const Parameter& parameter, size_t /*index*/) {
     return kind == StateKind::weight || parameter.trained;
   };
-  const Selection selection(*weights.model, "", has_it);
+  const Selection selection(*weights.model, has_it);
   SafetensorsWriter writer(file, selection.headings);
-  for (const size_t index : selection.indices) read_chunks(weights, {index, kind}, appending_to(writer));
+  for (const size_t index : selection.indices) {
+    const auto pass = [&](const Reader& reader) { read_chunks(weights, {index, kind}, reader); };
+    read_in_file_order(weights.model->parameters[index], pass, appending_to(writer));
+  }
   writer.commit();
 }
 
 bool rounding_keeps_training(const CurrentWeights& weights, DType dtype) {
   constexpr size_t kSampledMatrices = 16;
   constexpr double kMostRounding = 0.25;  // of the change, by their norms
-  const Selection matrices(*weights.model, "", [&](const Parameter& parameter, size_t index) {
+  const Selection matrices(*weights.model, [&](const Parameter& parameter, size_t index) {
     return parameter.origin == Origin::pretrained && parameter.shape.size() == 2 && index != weights.words->parameter();
   });
   double change = 0;

@@ -20,7 +20,8 @@ struct CurrentWeights {
 // Writes the model in shards, with adapters merged and the embedding table whole again.
 void export_model(const Path& folder, const CurrentWeights& weights, DType dtype);
 // Writes all that the base model lacks, under PEFT's names, and returns those parameters.
-std::vector<Parameter> export_adapter(const Path& file, const CurrentWeights& weights);
+std::vector<Parameter> export_adapter(const Path& file, const CurrentWeights& weights,
+                                      const Architecture& architecture);
 // Writes one kind of state of every parameter that has it.
 void export_state(const Path& file, const CurrentWeights& weights, StateKind kind);
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include <algorithm>
 #include "base/error.h"
 #include "base/wording.h"
 #include "models/config_checks.h"
@@ -14,8 +15,7 @@ namespace {
 
 Lora read_lora(const JsonFields& config) {
   require_setting(config, "peft_type", R"("LORA")");
-  for (const char* key : {"use_dora", "fan_in_fan_out", "lora_bias", "use_qalora"})
-    require_setting(config, key, "false");
+  for (const char* key : {"use_dora", "lora_bias", "use_qalora"}) require_setting(config, key, "false");
   for (const char* key : {"rank_pattern", "alpha_pattern"}) require_setting(config, key, "{}");
   for (const char* key : {"layer_replication", "alora_invocation_tokens", "arrow_config"})
     require_setting(config, key, "null");
@@ -89,7 +89,7 @@ Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBa
       whole.insert(layer.starts_with("classifier.") ? "classifier" : layer);
     }
   }
-  return Json::Object{
+  Json written = Json::Object{
       {"peft_type", "LORA"},
       {"task_type", task_type_of(config)},
       {"base_model_name_or_path", base.name},
@@ -101,6 +101,12 @@ Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBa
       {"inference_mode", true},
       {"target_modules", Json::Array(targets.begin(), targets.end())},
       {"modules_to_save", Json::Array(whole.begin(), whole.end())}};
+  // Without these, PEFT would warn of GPT-2's transposed layers, and would adapt a vision tower's layers of the same
+  // names.
+  if (ModelType({config, ""}).family == "gpt2") written.set("fan_in_fan_out", true);
+  const auto is_beside_a_tower = [](const Parameter& one) { return one.name.starts_with("model.language_model."); };
+  if (std::ranges::any_of(saved, is_beside_a_tower)) written.set("exclude_modules", ".*vision_tower.*");
+  return written;
 }
 
 }  // namespace tightfit

@@ -20,7 +20,7 @@ JsonFields read_config(const Path& folder) {
     refuse_other_formats(folder);
     refuse("{}: has no config.json.\nName a folder that Transformers' save_pretrained wrote.", folder.string());
   }
-  return JsonFields::load(folder / "config.json");
+  return text_model_of(JsonFields::load(folder / "config.json"));
 }
 
 Path base_of(const Adapter& adapter, const Path& given) {

@@ -28,7 +28,7 @@ bool has_two_classes(const ModelFolder& folder, const StoredTensor& layer) {
 
 // The word table in the files lacks the rows that --add-tokens has added.
 std::vector<int64_t> stored_shape(const ModelFolder& folder, const Parameter& parameter) {
-  if (parameter.name != folder.architecture->word_table_name()) return parameter.shape;
+  if (parameter.name != folder.architecture->word_table_name()) return parameter.shape_in_files();
   return {folder.stored_vocabulary_size, parameter.shape[1]};
 }
 
@@ -112,8 +112,10 @@ std::optional<LowRankUpdate> WeightSource::read_update(const ModelFolder& folder
 void WeightSource::refuse_unused_adapter_tensors(WeightInit start) const {
   for (const std::string& name : adapter_->names()) {
     const StoredTensor* tensor = adapter_->find(name);
-    // A language model's head has no part in a classifier.
-    if (used_.contains(tensor) || name.find(".lm_head.") != std::string::npos) continue;
+    // Neither a language model's head nor a vision tower has a part in a classifier of text.
+    if (used_.contains(tensor) || name.find(".lm_head.") != std::string::npos ||
+        name.find(".vision_tower.") != std::string::npos)
+      continue;
     // Training may replace the adapter's head with one of another shape.
     if (start != WeightInit::trained && is_of_a_head(name)) continue;
     refuse(
@@ -156,7 +158,7 @@ WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Param
       if (parameter.origin == Origin::output && may_be_new && !fits) return {};
       if (!fits) {
         refuse("{}: tensor \"{}\" has the shape {}, and {} implies {}.\nUse the config that belongs to these weights.",
-               stored->file.string(), name, stored->shape, folder.config.place(), parameter.shape);
+               stored->file.string(), name, stored->shape, folder.config.place(), parameter.shape_in_files());
       }
       // An empty read checks the tensor's type.
       files->read(*stored, 0, {});
@@ -219,7 +221,11 @@ void WeightSource::read_stored(const Entry& entry, int64_t first, std::span<floa
   const int64_t stored =
       tensor != nullptr ? std::reduce(tensor->shape.begin(), tensor->shape.end(), int64_t{1}, std::multiplies()) : 0;
   const auto in_file = static_cast<size_t>(std::clamp<int64_t>(stored - first, 0, std::ssize(out)));
-  if (in_file > 0) entry.stored.files->read(*tensor, first, out.first(in_file));
+  if (in_file > 0 && entry.parameter.is_transposed_in_files) {
+    transposed_->read(*entry.stored.files, *tensor, first, out.first(in_file));
+  } else if (in_file > 0) {
+    entry.stored.files->read(*tensor, first, out.first(in_file));
+  }
   if (in_file < out.size()) read_new(entry, first + static_cast<int64_t>(in_file), out.subspan(in_file));
   const int64_t width = entry.parameter.type.width;
   const int64_t end = first + std::ssize(out);

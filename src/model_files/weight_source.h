@@ -15,6 +15,7 @@
 #include "model_files/low_rank.h"
 #include "model_files/model_folder.h"
 #include "model_files/output_start.h"
+#include "model_files/transposed.h"
 
 namespace tightfit {
 
@@ -42,7 +43,7 @@ class WeightSource {
   bool differs_from_base(size_t parameter) const;
   // Returns the type in which the files hold most of the weights.
   DType stored_dtype() const;
-  // Reads elements `first`, `first + 1`, ... of the parameter, in the shape that the model's files give it.
+  // Reads elements `first`, `first + 1`, ... of the parameter, in its own `shape`.
   void read(size_t parameter, int64_t first, std::span<float> out) const;
 
  private:
@@ -72,6 +73,7 @@ class WeightSource {
   std::shared_ptr<const WeightFiles> adapter_;
   std::set<const StoredTensor*> used_;
   std::vector<Entry> entries_;
+  std::unique_ptr<TransposedReader> transposed_ = std::make_unique<TransposedReader>();
   OutputStart outputs_;
   int64_t stored_outputs_ = 0;
 };

@@ -74,8 +74,9 @@ class Architecture {
   virtual Pooling token_pooling() const = 0;
   // The config's own.
   virtual Classifier classifier() const = 0;
+  virtual bool tokens_see_later_ones() const { return token_pooling() == Pooling::first; }
   // Where no token sees a later one, the first cannot stand for its row.
-  bool can_pool(Pooling pooling) const { return pooling != Pooling::first || token_pooling() == Pooling::first; }
+  bool can_pool(Pooling pooling) const { return pooling != Pooling::first || tokens_see_later_ones(); }
 
   // Refuses a family that Transformers has no masked language model of, or a config whose own is not implemented.
   virtual void require_masked_lm() const = 0;
@@ -90,6 +91,8 @@ class Architecture {
   virtual float init_deviation(std::string_view /*parameter*/, float usual) const { return usual; }
   // The names under which a checkpoint may hold a parameter, best first.
   virtual std::vector<std::string> stored_names(const std::string& parameter) const = 0;
+  // The name by which PEFT knows a parameter, in the class that Transformers loads the source with.
+  virtual std::string name_in_base(const std::string& parameter) const { return parameter; }
   // The parameter that holds each token id's embedding.
   virtual std::string word_table_name() const = 0;
   // A parameter of the layer after the last, which only a deeper model's checkpoint holds.
@@ -97,7 +100,10 @@ class Architecture {
   virtual ModelFiles files(const ModelOptions& options) const = 0;
 };
 
+// For a checkpoint that also has a vision tower, gives the config of its text model. Any other config stays as it is.
+JsonFields text_model_of(JsonFields config);
+
 // Refuses a family that is not supported, or an option of its config that is not, by name.
-std::unique_ptr<Architecture> read_architecture(const JsonFields& config);
+std::unique_ptr<Architecture> read_architecture(const JsonFields& whole);
 
 }  // namespace tightfit

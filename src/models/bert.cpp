@@ -74,9 +74,7 @@ class Bert final : public Encoder {
     a = dropout(s, linear(s / "attention.output.dense", a, width()), rate);
     x = layer_norm(s / "attention.output.LayerNorm", x + a, epsilon_);
 
-    Value f = activate(linear(s / "intermediate.dense", x, sizes().intermediate), activation_);
-    f = dropout(s, linear(s / "output.dense", f, width()), rate);
-    return layer_norm(s / "output.LayerNorm", x + f, epsilon_);
+    return post_norm_feed_forward(s, x, activation_, rate, epsilon_);
   }
 
   Value word_head(const Scope& root, Value x) const override {

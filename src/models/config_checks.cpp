@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <algorithm>
+#include <cmath>
 #include "base/error.h"
 
 namespace tightfit {
@@ -15,6 +16,12 @@ namespace {
 }
 
 }  // namespace
+
+void require_whole_heads(const JsonFields& config, int64_t hidden, int64_t heads) {
+  if (hidden % heads != 0)
+    refuse("{}: {} attention heads do not divide a hidden size of {}.\nCorrect the file.", config.place(), heads,
+           hidden);
+}
 
 void refuse_pad(const JsonFields& config, int64_t pad) {
   refuse("{}: \"pad_token_id\" {} lies outside the model's tables.\nCorrect the file.", config.place(), pad);
@@ -39,7 +46,7 @@ float read_dropout(const JsonFields& config, std::string_view key, double fallba
 
 float read_positive(const JsonFields& config, std::string_view key, double fallback) {
   const auto value = static_cast<float>(config.number(key, fallback));
-  if (value <= 0) refuse_value(config, key, "above 0");
+  if (value <= 0 || std::isinf(value)) refuse_value(config, key, "above 0, and within the range of f32");
   return value;
 }
 

@@ -22,6 +22,7 @@ bool is_set_to_null(const JsonFields& config, std::string_view key);
 // Whether each layer attends within a window, if the config has `layer_types`.
 std::optional<std::vector<bool>> read_sliding_layers(const JsonFields& config, int64_t layers);
 
+void require_whole_heads(const JsonFields& config, int64_t hidden, int64_t heads);
 [[noreturn]] void refuse_pad(const JsonFields& config, int64_t pad);
 [[noreturn]] void refuse_option(const JsonFields& config, std::string_view key);
 // For an option that changes the mathematics: refuses any value but `implemented`, given as JSON text.

@@ -90,9 +90,13 @@ Decoder::Projections Decoder::project(const Scope& s, Value asking, Value tokens
 
 Value Decoder::rotary_attention(const Scope& s, Projections x, const RotaryConfig& rotary,
                                 const op::Attention& options) {
-  const Value angles = rotary_angles(s, rotary.frequencies);
-  x.q = rotate(x.q, x.q.type().extent == Extent::rows ? pooled_token(s, angles) : angles);
-  x.k = rotate(x.k, angles);
+  Value angles = rotary_angles(s, rotary.frequencies, rotary.amplitude);
+  if (!rotary.long_frequencies.empty()) {
+    const Value change = rotary_angles(s, rotary.long_frequencies, rotary.amplitude) + emit(op::Scale{-1}, {angles});
+    angles = angles + emit(op::ScaleLines{}, {change, s.read(Port::word_factors, Type::per_token(DType::f32, 1))});
+  }
+  x.q = rotate(x.q, x.q.type().extent == Extent::rows ? pooled_token(s, angles) : angles, rotary.unturned);
+  x.k = rotate(x.k, angles, rotary.unturned);
   return attention(s, x.q, x.k, x.v, options);
 }
 

@@ -69,7 +69,8 @@ class Decoder : public Stack {
   };
   // From Llama's three layers under `s`. `asking` are those of the tokens that need a query.
   Projections project(const Scope& s, Value asking, Value tokens, Bias bias) const;
-  // Attends after it has turned the queries and the keys by their positions.
+  // Attends after it has turned the queries and the keys by their positions. With long frequencies, the family's
+  // `word_factors` are 1 in a row that takes those, and else 0.
   static Value rotary_attention(const Scope& s, Projections x, const RotaryConfig& rotary,
                                 const op::Attention& options);
   // Llama's feed-forward layers under `s`.

@@ -22,10 +22,7 @@ EncoderSizes EncoderSizes::read_from(const JsonFields& config, const SizeKeys& k
                              read_size(config, keys.heads, heads, 1024),
                              read_size(config, "max_position_embeddings", positions, op::kDropoutHeadStride),
                              config.integer("pad_token_id", pad)};
-  if (read.hidden % read.heads != 0) {
-    refuse("{}: {} attention heads do not divide a hidden size of {}.\nCorrect the file.", config.place(), read.heads,
-           read.hidden);
-  }
+  require_whole_heads(config, read.hidden, read.heads);
   if (read.pad < 0 || read.pad >= read.vocabulary) refuse_pad(config, read.pad);
   return read;
 }
@@ -73,6 +70,12 @@ void Encoder::count_positions_from_the_pad() {
 
 Value Encoder::position_embedding(const Scope& s) const {
   return embedding(s, Port::positions, {sizes_.positions, word_width(), pad_position()});
+}
+
+Value Encoder::post_norm_feed_forward(const Scope& s, Value x, Activation activation, float rate, float epsilon) const {
+  Value f = activate(linear(s / "intermediate.dense", x, sizes_.intermediate), activation);
+  f = dropout(s, linear(s / "output.dense", f, width()), rate);
+  return layer_norm(s / "output.LayerNorm", x + f, epsilon);
 }
 
 int64_t Encoder::even_head_size() const {

@@ -73,6 +73,8 @@ class Encoder : public Stack {
   void count_positions_from_the_pad();
   // Each token's line of a table of positions.
   Value position_embedding(const Scope& s) const;
+  // The second half of BERT's block, under the block's scope.
+  Value post_norm_feed_forward(const Scope& s, Value x, Activation activation, float rate, float epsilon) const;
   // Of a head, where rotary positions turn its features in pairs.
   int64_t even_head_size() const;
 

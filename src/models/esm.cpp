@@ -31,7 +31,7 @@ class Esm final : public Encoder {
     require_setting(json, "add_bias_fnn", "true");
     if (json.text("position_embedding_type", "absolute") == "rotary") {
       const Json rotary = Json::Object{{"rope_theta", double{read_positive(json, "rope_theta", 10'000)}}};
-      frequencies_ = read_rotary(JsonFields(rotary, json.place()), even_head_size()).frequencies;
+      frequencies_ = read_rotary(JsonFields(rotary, json.place()), {even_head_size(), sizes().positions}).frequencies;
     } else {
       require_setting(json, "position_embedding_type", R"("absolute")");
       count_positions_from_the_pad();

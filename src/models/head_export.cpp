@@ -12,7 +12,7 @@ constexpr std::string_view kModule = R"("""A {prefix} classifier. Pooling: {pool
 
 import torch
 from torch import nn
-from transformers import {prefix}Config, {prefix}Model, {prefix}PreTrainedModel
+from transformers import {prefix}Config, {prefix}Model, {base_prefix}PreTrainedModel
 from transformers.modeling_outputs import SequenceClassifierOutput
 
 
@@ -20,7 +20,7 @@ class PooledClassifierConfig({prefix}Config):
     model_type = "{model_type}"
 
 
-class PooledClassifier({prefix}PreTrainedModel):
+class PooledClassifier({base_prefix}PreTrainedModel):
     config_class = PooledClassifierConfig
 
     def __init__(self, config):
@@ -126,10 +126,12 @@ ModelFiles classifier_files(Json config, const StockNames& names, const StockCla
   add_pooling(code, options.pooling);
   add_layers(code, layers_of(stock, options));
   const std::string text =
-      fmt::format(kModule, fmt::arg("prefix", names.class_prefix), fmt::arg("pooling", name_of(options.pooling)),
-                  fmt::arg("head", name_of(options.head)), fmt::arg("model_type", model_type),
-                  fmt::arg("body", names.body), fmt::arg("body_arguments", names.body_arguments),
-                  fmt::arg("layers", indented(code.layers)), fmt::arg("steps", indented(code.steps)));
+      fmt::format(kModule, fmt::arg("prefix", names.class_prefix),
+                  fmt::arg("base_prefix", names.base_prefix.empty() ? names.class_prefix : names.base_prefix),
+                  fmt::arg("pooling", name_of(options.pooling)), fmt::arg("head", name_of(options.head)),
+                  fmt::arg("model_type", model_type), fmt::arg("body", names.body),
+                  fmt::arg("body_arguments", names.body_arguments), fmt::arg("layers", indented(code.layers)),
+                  fmt::arg("steps", indented(code.steps)));
   return {.config = std::move(config), .code = {{"pooled_classifier.py", text}}};
 }
 

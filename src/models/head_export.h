@@ -13,6 +13,7 @@ struct StockNames {
   std::string_view class_prefix;    // of ...Config, ...Model and ...ForSequenceClassification
   std::string_view body;            // the body's attribute, with which its weights' names start
   std::string_view body_arguments;  // after the config, for a body with no part of a head
+  std::string_view base_prefix;     // of ...PreTrainedModel, if that is not `class_prefix`
 };
 
 // Whether the config's "architectures" has a class whose name ends in "For" and `task`.

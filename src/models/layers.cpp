@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace tightfit {
 namespace {
@@ -67,14 +68,29 @@ Value linear(const Scope& s, Value x, int64_t outputs, Bias bias) {
   return s.lora() ? plus_adapter(s.from(Origin::adapter), x, y, s.lora()) : y;
 }
 
-std::vector<Value> split(Value x, int64_t parts) {
+Value transposed_linear(const Scope& s, Value x, int64_t outputs) {
+  // The first declaration of a name is the one that counts.
+  const int64_t inputs = x.type().width;
+  s.parameter({.name = "weight",
+               .shape = {outputs, inputs},
+               .type = Type::fixed(DType::f32, outputs, inputs),
+               .is_transposed_in_files = true});
+  return linear(s, x, outputs);
+}
+
+std::vector<Value> split(Value x, std::vector<int64_t> widths) {
   std::vector<Value> values;
-  for (const ValueId part : x.graph->apply(op::Split{parts}, std::vector{x.id})) values.push_back({x.graph, part});
+  for (const ValueId part : x.graph->apply(op::Split{std::move(widths)}, std::vector{x.id}))
+    values.push_back({x.graph, part});
   return values;
 }
 
 Value rms_norm(const Scope& s, Value x, int64_t width, float epsilon) {
   return emit(op::RmsNorm{epsilon}, {x, vector_parameter(s, "weight", width, Init::ones)});
+}
+
+Value zero_centred_rms_norm(const Scope& s, Value x, int64_t width, float epsilon) {
+  return emit(op::RmsNorm{epsilon, 1}, {x, vector_parameter(s, "weight", width, Init::zeros)});
 }
 
 Value layer_norm(const Scope& s, Value x, float epsilon, Bias bias) {
@@ -136,11 +152,11 @@ Value scored_mean(const Scope& s, Value x) {
   return attention(s, emit(op::Gather{}, {query, first_line}), x, x, {.heads = 1});
 }
 
-Value rotary_angles(const Scope& s, const std::vector<float>& frequencies) {
-  return emit(op::Angles{frequencies}, {s.read(Port::positions, Type::per_token(DType::i32, 1))});
+Value rotary_angles(const Scope& s, const std::vector<float>& frequencies, float amplitude) {
+  return emit(op::Angles{frequencies, amplitude}, {s.read(Port::positions, Type::per_token(DType::i32, 1))});
 }
 
-Value rotate(Value x, Value angles) { return emit(op::Rotate{}, {x, angles}); }
+Value rotate(Value x, Value angles, int64_t unturned) { return emit(op::Rotate{.unturned = unturned}, {x, angles}); }
 
 Value attention(const Scope& s, Value q, Value k, Value v, op::Attention options,
                 std::initializer_list<Value> positions) {

@@ -14,12 +14,15 @@ inline Bias bias_if(bool added) { return added ? Bias::added : Bias::none; }
 
 // Computes in the type of `x`. Under LoRA it has an adapter.
 Value linear(const Scope& s, Value x, int64_t outputs, Bias bias = Bias::added);
+// The same layer, for a checkpoint that holds its weight as [inputs, outputs].
+Value transposed_linear(const Scope& s, Value x, int64_t outputs);
 // For a layer outside the blocks, which LoRA leaves frozen.
 Value linear_without_adapter(const Scope& s, Value x, int64_t outputs, Bias bias = Bias::added);
-// In parts of equal width.
-std::vector<Value> split(Value x, int64_t parts);
+std::vector<Value> split(Value x, std::vector<int64_t> widths);
 // Normalises each run of `width` columns.
 Value rms_norm(const Scope& s, Value x, int64_t width, float epsilon);
+// Likewise, but its scale is 1 plus its weight, which starts at 0.
+Value zero_centred_rms_norm(const Scope& s, Value x, int64_t width, float epsilon);
 Value layer_norm(const Scope& s, Value x, float epsilon, Bias bias = Bias::added);
 Value activate(Value x, Activation kind);
 Value gate(Value gates, Value x, Activation kind);
@@ -51,11 +54,11 @@ Value row_mean(const Scope& s, Value x);
 Value scored_mean(const Scope& s, Value x);
 
 // Each token's angles for `rotate`, which turns each head of queries or keys by its position.
-Value rotary_angles(const Scope& s, const std::vector<float>& frequencies);
-Value rotate(Value x, Value angles);
+Value rotary_angles(const Scope& s, const std::vector<float>& frequencies, float amplitude = 1);
+Value rotate(Value x, Value angles, int64_t unturned = 0);
 
 // `q` has a line for each token, or for each row's pooled token alone.
-// `positions` are the two tables of disentangled attention.
+// `positions` are the tables that `options` asks for.
 Value attention(const Scope& s, Value q, Value k, Value v, op::Attention options,
                 std::initializer_list<Value> positions = {});
 

@@ -44,7 +44,7 @@ class Llama final : public Decoder {
         mlp_bias_(bias_if(kind == DecoderKind::llama && json.flag("mlp_bias", false))),
         norms_heads_(kind == DecoderKind::qwen3),
         windows_(read_windows(json, kind, layers())),
-        rotary_(read_rotary(json, sizes().head_size)) {
+        rotary_(read_rotary(json, {sizes().head_size, sizes().positions})) {
     require_setting(json, "use_bidirectional_attention", "false");
   }
 
@@ -74,11 +74,7 @@ class Llama final : public Decoder {
 
   Value final_norm(const Scope& body, Value x) const override { return rms_norm(body / "norm", x, width(), epsilon_); }
 
-  // Transformers 4 ignores "rope_parameters", and would take its default angles.
-  void add_older_keys(Json& config) const override {
-    config.set("rope_theta", rotary_.theta);
-    config.set("rope_scaling", rotary_.scaling);
-  }
+  void add_older_keys(Json& config) const override { rotary_.add_older_keys(config); }
 
  private:
   Activation activation_;

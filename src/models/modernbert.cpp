@@ -20,14 +20,6 @@ std::vector<bool> read_local_layers(const JsonFields& json, int64_t layers) {
   return local_layers_by(read_size(json, "global_attn_every_n_layers", 3), layers);
 }
 
-RotaryConfig read_angles(const JsonFields& json, const char* layer_type, const char* older_key, double theta,
-                         int64_t head_size) {
-  require_setting(json, "rope_scaling", "null");
-  const Json own = Json::Object{{"rope_theta", double{read_positive(json, older_key, theta)}},
-                                {"rope_parameters", json.object("rope_parameters").json()[layer_type]}};
-  return read_rotary(JsonFields(own, json.place()), head_size);
-}
-
 Pooling read_pooling(const JsonFields& json) {
   const std::string name = json.text("classifier_pooling", "cls");
   if (name != "cls" && name != "mean") refuse_option(json, "classifier_pooling");
@@ -49,8 +41,10 @@ class ModernBert final : public Encoder {
                 {.vocabulary = 50'368, .intermediate = 1152, .layers = 22, .positions = 8192, .pad = 50'283}, own),
         is_local_(read_local_layers(json, layers())),
         window_(read_size(json, "local_attention", 128) / 2 + 1),
-        global_(read_angles(json, "full_attention", "global_rope_theta", 160'000, even_head_size())),
-        local_(read_angles(json, "sliding_attention", "local_rope_theta", 10'000, even_head_size())),
+        global_(read_layer_rotary(json, {"full_attention", "global_rope_theta", 160'000},
+                                  {even_head_size(), sizes().positions})),
+        local_(read_layer_rotary(json, {"sliding_attention", "local_rope_theta", 10'000},
+                                 {even_head_size(), sizes().positions})),
         pooling_(read_pooling(json)),
         activation_(read_activation(json, "hidden_activation", "gelu")),
         head_activation_(read_activation(json, "classifier_activation", "gelu")),
@@ -63,6 +57,7 @@ class ModernBert final : public Encoder {
         attention_dropout_(read_dropout(json, "attention_dropout", 0)),
         mlp_dropout_(read_dropout(json, "mlp_dropout", 0)),
         head_dropout_(read_dropout(json, "classifier_dropout", 0)) {
+    require_setting(json, "rope_scaling", "null");
     require_setting(json, "sliding_window", std::to_string(window_ - 1));
   }
 
@@ -90,8 +85,10 @@ class ModernBert final : public Encoder {
     const bool local = is_local_[block.layer];
     const float rate = rate_of(options.dropout.body, attention_dropout_);
     Value h = cast(block.layer == 0 ? tokens : norm(s / "attn_norm", tokens), options.compute);
-    const std::vector<Value> qkv = split(linear(s / "attn.Wqkv", h, 3 * width(), attention_bias_), 3);
-    const Value angles = rotary_angles(s, (local ? local_ : global_).frequencies);
+    const std::vector<Value> qkv =
+        split(linear(s / "attn.Wqkv", h, 3 * width(), attention_bias_), {width(), width(), width()});
+    const RotaryConfig& rotary = local ? local_ : global_;
+    const Value angles = rotary_angles(s, rotary.frequencies, rotary.amplitude);
     const Value q = rotate(qkv[0], angles);
     const Value k = rotate(qkv[1], angles);
     h = attention(s, q, k, qkv[2], {.heads = sizes().heads, .dropout = rate, .window = local ? window_ : 0});
@@ -100,7 +97,8 @@ class ModernBert final : public Encoder {
     x = x + cast(h, DType::f32);
 
     h = cast(norm(s / "mlp_norm", x), options.compute);
-    const std::vector<Value> halves = split(linear(s / "mlp.Wi", h, 2 * sizes().intermediate, mlp_bias_), 2);
+    const std::vector<Value> halves = split(linear(s / "mlp.Wi", h, 2 * sizes().intermediate, mlp_bias_),
+                                            {sizes().intermediate, sizes().intermediate});
     h = dropout(s, gate(halves[0], halves[1], activation_), rate_of(options.dropout.body, mlp_dropout_));
     return x + cast(linear(s / "mlp.Wo", h, width(), mlp_bias_), DType::f32);
   }

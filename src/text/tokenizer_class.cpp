@@ -38,6 +38,15 @@ Json build_bert(const Sources& from) {
                  framing("BertProcessing", from.special.content("cls_token"), from.special.content("sep_token"))}};
 }
 
+// BERT's pipeline, in RoBERTa's frame.
+Json build_mpnet(const Sources& from) {
+  Json processor = framing("RobertaProcessing", from.special.content("cls_token"), from.special.content("sep_token"));
+  processor.set("add_prefix_space", false);
+  Json components = build_bert(from);
+  components.set("post_processor", std::move(processor));
+  return components;
+}
+
 Json build_roberta(const Sources& from) {
   const bool prefix = from.config.flag("add_prefix_space", false);
   Json processor = framing("RobertaProcessing", from.special.content("cls_token"), from.special.content("sep_token"));
@@ -106,6 +115,15 @@ Json build_llama(const Sources& from) {
                 {"post_processor", from.stored.json()["post_processor"]}};
 }
 
+Json build_gemma(const Sources& from) {
+  return Object{{"normalizer", Object{{"type", "Replace"}, {"pattern", Object{{"String", " "}}}, {"content", "▁"}}},
+                {"model", Object{{"type", "BPE"},
+                                 {"unk_token", from.special.content("unk_token")},
+                                 {"fuse_unk", true},
+                                 {"byte_fallback", true}}},
+                {"post_processor", from.stored.json()["post_processor"]}};
+}
+
 Json build_qwen2(const Sources& from) {
   constexpr std::string_view kWords = R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N})"
                                       R"(| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)";
@@ -140,8 +158,10 @@ constexpr auto kClasses = std::to_array<TokenizerClass>({
     {"DistilBertTokenizer", build_bert, kWordPieceFile, kBertTokens, false},
     {"ElectraTokenizer", build_bert, kWordPieceFile, kBertTokens, true},
     {kEsmClass, build_esm, kWordPieceFile, {"", "<eos>", "<unk>", "", "<pad>", "<cls>", "<mask>"}, false},
+    {"GemmaTokenizer", build_gemma, "", {"<bos>", "<eos>", "<unk>", "", "<pad>", "", "<mask>"}, false},
     {"GPT2Tokenizer", build_gpt2, kBpeVocabularyFile, {kEndOfText, kEndOfText, kEndOfText}, false},
     {"LlamaTokenizer", build_llama, "", {"<s>", "</s>", "<unk>"}, false},
+    {"MPNetTokenizer", build_mpnet, kWordPieceFile, {"<s>", "</s>", "[UNK]", "</s>", "<pad>", "<s>", "<mask>"}, false},
     {"Qwen2Tokenizer", build_qwen2, kBpeVocabularyFile, {"", kEndOfText, kEndOfText, "", kEndOfText}, false, true},
     {"RobertaTokenizer", build_roberta, kBpeVocabularyFile, kRobertaTokens, false},
     {"XLMRobertaTokenizer", build_xlm_roberta, "", kRobertaTokens, false},

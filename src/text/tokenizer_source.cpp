@@ -34,6 +34,8 @@ std::string_view class_of_model_type(std::string_view type) {
   if (type == "camembert") return "CamembertTokenizer";
   if (type == "deberta-v2") return "DebertaV2Tokenizer";
   if (type == "esm") return kEsmClass;
+  if (type == "mpnet") return "MPNetTokenizer";
+  if (type == "gemma2" || type == "gemma3" || type == "gemma3_text") return "GemmaTokenizer";
   if (type == "gpt2") return "GPT2Tokenizer";
   if (type == "qwen2" || type == "qwen3") return "Qwen2Tokenizer";
   return kPlainClass;
@@ -74,8 +76,9 @@ TokenizerSource find_vocabulary(const Path& folder, const Path& first) {
       "{}: the folder's configuration asks for {}, and this file is read only for {}.\nCorrect \"tokenizer_class\", "
       "or load this tokenizer in Transformers and call save_pretrained(), which writes a tokenizer.json.",
       first.string(), name,
-      first.filename() == kWordPieceFile ? "BertTokenizer, DistilBertTokenizer, ElectraTokenizer and EsmTokenizer"
-                                         : "RobertaTokenizer, GPT2Tokenizer and Qwen2Tokenizer");
+      first.filename() == kWordPieceFile
+          ? "BertTokenizer, DistilBertTokenizer, ElectraTokenizer, MPNetTokenizer and EsmTokenizer"
+          : "RobertaTokenizer, GPT2Tokenizer and Qwen2Tokenizer");
 }
 
 }  // namespace
@@ -86,7 +89,7 @@ std::string tokenizer_class_of(const Path& folder) {
   if (is_vocabulary_file(file)) return class_of_vocabulary_folder(file, model);
   const std::string type = model.text("model_type", "");
   // For these types Transformers overrules the class that the files name.
-  if (type == "mistral" || type == "modernbert") return std::string(kPlainClass);
+  if (type == "mistral" || type == "modernbert" || type == "phi3") return std::string(kPlainClass);
   if (type == "qwen2" && is_byte_level(folder)) return "Qwen2Tokenizer";
 
   std::string name = named_class(folder, model);

@@ -162,6 +162,26 @@ void add_disentangled_cases(std::vector<OpCase>& cases, DType dtype) {
   }
 }
 
+// Its lines differ on the two sides and do not rise, and the longest row reaches past both ends.
+void add_distance_bias_case(std::vector<OpCase>& cases, DType dtype) {
+  op::Attention op{.heads = 3, .dropout = 0.25F, .has_distance_biases = true};
+  for (int32_t distance = -30; distance <= 30; ++distance)
+    op.position_lines.push_back(std::abs(distance) / 5 + (distance < 0 ? 7 : 0));
+  Case c(fmt::format("distance_biases_{}", name_of(dtype)));
+  const Type tokens = Type::per_token(dtype, 3 * 11);
+  cases.push_back(c.returning(op, {c.random(tokens), c.random(tokens), c.random(tokens), c.spans(), c.spans(),
+                                   c.keys(tokens), c.fixed(14, 3)}));
+}
+
+// The cap is about as large as the scores.
+void add_soft_cap_case(std::vector<OpCase>& cases, DType dtype) {
+  Case c(fmt::format("soft_cap_{}", name_of(dtype)));
+  const op::Attention op{
+      .heads = 4, .dropout = 0.25F, .causal = true, .window = 21, .own_scale = 0.4F, .soft_cap = 1.5F};
+  cases.push_back(c.returning(op, {c.tokens(dtype, 4 * 10), c.tokens(dtype, 2 * 10), c.tokens(dtype, 2 * 10), c.spans(),
+                                   c.spans(), c.keys(Type::per_token(dtype, 1))}));
+}
+
 // Three chunks, the last of them short. Filler lies both among the real lines and after them.
 void add_word_loss_case(std::vector<OpCase>& cases, DType dtype) {
   constexpr int64_t kWords = 83;
@@ -187,10 +207,10 @@ void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
   c = named("scale_lines");
   const auto factor = [](int64_t i, int64_t /*column*/) { return i % 5; };
   const ValueId counts = c.input(Type::per_token(DType::i32, 1), factor);
-  const ValueId factors = c.apply(op::Split{2}, {c.apply(op::Angles{{0.5F}}, {counts})});
+  const ValueId factors = c.apply(op::Split{{1, 1}}, {c.apply(op::Angles{{0.5F}}, {counts})});
   cases.push_back(c.returning(op::ScaleLines{}, {c.tokens(dtype, 37), factors}));
   c = named("split");
-  const std::vector<ValueId> parts = c.apply_all(op::Split{3}, {c.tokens(dtype, 3 * 19)});
+  const std::vector<ValueId> parts = c.apply_all(op::Split{{7, 19, 19}}, {c.tokens(dtype, 7 + 2 * 19)});
   cases.push_back(c.returning(op::Gate{Activation::silu}, {parts[2], parts[1]}));
   c = named("cast");
   cases.push_back(c.returning(op::Cast{dtype == DType::f32 ? DType::bf16 : DType::f32}, {c.tokens(dtype, 187)}));
@@ -209,6 +229,8 @@ void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
   cases.push_back(c.returning(op::RmsNorm{1e-3F}, {c.tokens(dtype, 77), c.fixed(1, 77)}));
   c = named("rms_norm_of_heads");
   cases.push_back(c.returning(op::RmsNorm{1e-3F}, {c.tokens(dtype, 3 * 19), c.fixed(1, 19)}));
+  c = named("rms_norm_with_offset");
+  cases.push_back(c.returning(op::RmsNorm{1e-3F, 1}, {c.tokens(dtype, 3 * 19), c.fixed(1, 19)}));
   c = named("scale");
   cases.push_back(c.returning(op::Scale{1.5F}, {c.tokens(dtype, 19)}));
   c = named("gate");
@@ -219,6 +241,10 @@ void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
   std::vector<float> frequencies(19, 1);
   for (size_t i = 1; i < frequencies.size(); ++i) frequencies[i] = frequencies[i - 1] * 0.6F;
   cases.push_back(c.returning(op::Rotate{}, {c.tokens(dtype, 3 * 38), c.apply(op::Angles{frequencies}, {positions})}));
+  c = named("rotate_in_part");
+  const ValueId places = c.input(Type::per_token(DType::i32, 1), [](int64_t i, int64_t /*column*/) { return i; });
+  cases.push_back(c.returning(op::Rotate{.unturned = 11},
+                              {c.tokens(dtype, 3 * 49), c.apply(op::Angles{frequencies, 1.25F}, {places})}));
   c = named("pooled_token");
   const ValueId pooled =
       c.input(Type::per_row(DType::i32, 1), [](int64_t row, int64_t /*column*/) { return row < 4 ? 7 * row : -1; });
@@ -229,6 +255,8 @@ void add_cases_of_both_types(std::vector<OpCase>& cases, DType dtype) {
   add_wide_head_case(cases, dtype);
   add_window_case(cases, dtype);
   add_disentangled_cases(cases, dtype);
+  add_distance_bias_case(cases, dtype);
+  add_soft_cap_case(cases, dtype);
   add_word_loss_case(cases, dtype);
 }
 

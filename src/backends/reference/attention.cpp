@@ -19,6 +19,7 @@ struct Query {
   double log_sum = 0;
   std::vector<double> probabilities;
   std::vector<double> dropout;
+  std::vector<double> cap_slopes;  // of each score, by what it was before the soft cap
 
   double dot(const Tensor& of_query, const Tensor& of_keys, int64_t key) const {
     double sum = 0;
@@ -41,7 +42,12 @@ double product(const op::Attention& op, const Tensors& in, const Query& query, i
 void softmax(const op::Attention& op, const Tensors& in, int64_t keys, Query& query) {
   for (int64_t key = 0; key < keys; ++key) {
     const bool hidden = (op.causal && key > query.place) || (op.window > 0 && std::abs(query.place - key) >= op.window);
-    query.probabilities.push_back(hidden ? -HUGE_VAL : product(op, in, query, key) * query.scale);
+    double score = product(op, in, query, key) * query.scale;
+    if (op.has_distance_biases) score += in[op.positions_input()](op.line_at(query.place - key), query.head);
+    const double share = op.soft_cap > 0 ? std::tanh(score / op.soft_cap) : 0;
+    if (op.soft_cap > 0) score = share * op.soft_cap;
+    query.cap_slopes.push_back(1 - share * share);
+    query.probabilities.push_back(hidden ? -HUGE_VAL : score);
     const int64_t element = query.head * op::kDropoutHeadStride + key;
     query.dropout.push_back(op.dropout > 0 ? dropout_factor(in[5], query.line, element, op.dropout) : 1);
   }
@@ -97,7 +103,9 @@ void run(const op::AttentionGrad& op, const Tensors& in, Tensors& out) {
     for (int64_t key = 0; key < std::ssize(q.probabilities); ++key)
       expected += q.probabilities[key] * by_probability(key);
     for (int64_t key = 0; key < std::ssize(q.probabilities); ++key) {
-      const double by_product = q.probabilities[key] * (by_probability(key) - expected) * q.scale;
+      const double by_score = q.probabilities[key] * (by_probability(key) - expected) * q.cap_slopes[key];
+      if (op.forward.has_distance_biases) out[3](op.forward.line_at(q.place - key), q.head) += by_score;
+      const double by_product = by_score * q.scale;
       for (int64_t j = q.first_column; j < q.end_column; ++j) {
         out[0](q.line, j) += by_product * in[1](q.first_key + key, j + q.key_shift);
         out[1](q.first_key + key, j + q.key_shift) += by_product * in[0](q.line, j);

@@ -3,13 +3,19 @@
 namespace tightfit::reference {
 
 void run(const op::Split& /*op*/, const Tensors& in, Tensors& out) {
-  const int64_t width = out[0].width;
-  in[0].each([&](int64_t i, int64_t j) { out[j / width](i, j % width) = in[0](i, j); });
+  int64_t first = 0;
+  for (Tensor& part : out) {
+    part.each([&](int64_t i, int64_t j) { part(i, j) = in[0](i, first + j); });
+    first += part.width;
+  }
 }
 
 void run(const op::Join& /*op*/, const Tensors& in, Tensors& out) {
-  const int64_t width = in[0].width;
-  out[0].each([&](int64_t i, int64_t j) { out[0](i, j) = in[j / width](i, j % width); });
+  int64_t first = 0;
+  for (const Tensor& part : in) {
+    part.each([&](int64_t i, int64_t j) { out[0](i, first + j) = part(i, j); });
+    first += part.width;
+  }
 }
 
 }  // namespace tightfit::reference

@@ -63,16 +63,18 @@ void run(const op::RmsNorm& op, const Tensors& in, Tensors& out) {
   const Tensor& x = in[0];
   const int64_t size = in[1].width;
   x.each([&](int64_t i, int64_t j) {
-    out[0](i, j) = x(i, j) / std::sqrt(mean_product(x, x, nullptr, i, j, size) + op.epsilon) * in[1](0, j % size);
+    out[0](i, j) =
+        x(i, j) / std::sqrt(mean_product(x, x, nullptr, i, j, size) + op.epsilon) * (op.offset + in[1](0, j % size));
   });
 }
 
 void run(const op::RmsNormGrad& op, const Tensors& in, Tensors& out) {
   const Tensor& dy = in[0];
   const Tensor& x = in[1];
-  const Tensor& scale = in[2];
+  Tensor scale = in[2];
+  scale.each([&](int64_t i, int64_t j) { scale(i, j) += op.forward.offset; });
   x.each([&](int64_t i, int64_t j) {
-    const double square = mean_product(x, x, nullptr, i, j, scale.width) + op.epsilon;
+    const double square = mean_product(x, x, nullptr, i, j, scale.width) + op.forward.epsilon;
     const double along_x = mean_product(dy, x, &scale, i, j, scale.width) / square;
     out[0](i, j) = (dy(i, j) * scale(0, j % scale.width) - x(i, j) * along_x) / std::sqrt(square);
     out[1](0, j % scale.width) += dy(i, j) * x(i, j) / std::sqrt(square);

@@ -3,18 +3,19 @@
 
 #include <cstdint>
 
+#include <vector>
 #include "graph/ops/signature.h"
 
 namespace tightfit::op {
 
-// (x) -> its columns, in parts of equal width
+// (x) -> its columns, in parts of these widths
 struct Split {
   static constexpr const char* name = "split";
-  int64_t parts;
+  std::vector<int64_t> widths;
   bool operator==(const Split&) const = default;
 };
 
-// (parts of one type...) -> those side by side
+// (parts of one height and element type...) -> those side by side
 struct Join {
   static constexpr const char* name = "join";
   bool operator==(const Join&) const = default;

@@ -45,7 +45,7 @@ void derive(const LayerNorm& op, const Node& node, Tape& tape) {
 void derive(const RmsNorm& op, const Node& node, Tape& tape) {
   const ValueId x = node.inputs[0];
   const ValueId scale = node.inputs[1];
-  const auto results = tape.apply_all(RmsNormGrad{op.epsilon}, {tape.gradient(node), x, scale, tape.total(scale)});
+  const auto results = tape.apply_all(RmsNormGrad{op}, {tape.gradient(node), x, scale, tape.total(scale)});
   tape.add(x, results[0]);
   tape.set(scale, results[1]);
 }

@@ -21,10 +21,12 @@ struct LayerNormGrad {
   bool operator==(const LayerNormGrad&) const = default;
 };
 
-// (x, scale) -> x / sqrt(mean of the squares + epsilon) * scale, for each run of as many columns as the scale has
+// (x, scale) -> x / sqrt(mean of the squares + epsilon) * (offset + scale), for each run of as many columns as the
+// scale has
 struct RmsNorm {
   static constexpr const char* name = "rms_norm";
   float epsilon;
+  float offset = 0;
   bool operator==(const RmsNorm&) const = default;
 };
 
@@ -32,7 +34,7 @@ struct RmsNorm {
 struct RmsNormGrad {
   static constexpr const char* name = "rms_norm_grad";
   static constexpr std::array updates = {Update{3, 1}};
-  float epsilon;
+  RmsNorm forward;
   bool operator==(const RmsNormGrad&) const = default;
 };
 

@@ -1,4 +1,5 @@
-// Rotary positions. Feature i of a head and feature i + size / 2 are a point, which turns with the token's position.
+// Rotary positions. Of n frequencies, feature i of a head and feature i + n are a point, which turns with the token's
+// position.
 #pragma once
 
 #include <vector>
@@ -11,6 +12,7 @@ namespace tightfit::op {
 struct Angles {
   static constexpr const char* name = "angles";
   std::vector<float> frequencies;
+  float amplitude = 1;  // multiplies the cosines and the sines
   bool operator==(const Angles&) const = default;
 };
 
@@ -18,6 +20,7 @@ struct Angles {
 struct Rotate {
   static constexpr const char* name = "rotate";
   bool backwards = false;
+  int64_t unturned = 0;  // so many features at the end of each head stay as they are
   bool operator==(const Rotate&) const = default;
 };
 

@@ -113,7 +113,7 @@ def test_weights_of_another_size_are_named_with_both_shapes(model, train):
 @pytest.mark.parametrize(
     ("key", "value", "named"),
     [
-        ("model_type", "gpt2", '"gpt2" is not supported'),
+        ("model_type", "bloom", '"bloom" is not supported'),
         ("position_embedding_type", "relative_key", "position_embedding_type"),
         ("is_decoder", True, "is_decoder"),
         ("hidden_act", "mish", "mish"),

@@ -1,4 +1,4 @@
-"""Llama and its kin, through the commands."""
+"""The decoders, through the commands."""
 
 import json
 import random
@@ -11,12 +11,7 @@ from safetensors.torch import load_file, save_file
 from cli_support import column, flags, losses_of, read_json, read_table, reviews
 from model_parity import load
 from small_tokenizers import sentencepiece_model
-from tiny_models import make_tiny_model, positive_logit
-
-
-def edited(folder, **changes):
-    (folder / "config.json").write_text(json.dumps(read_json(folder / "config.json") | changes))
-    return folder
+from tiny_models import make_tiny_model, positive_logit, with_config
 
 
 def id_rows(lengths, seed=0):
@@ -61,16 +56,26 @@ def test_a_tied_table_is_found_under_either_name(cli):
     words = weights.pop("model.embed_tokens.weight")
     save_file(weights | {"lm_head.weight": words}, model / "model.safetensors")
     assert cli.predict(model=model, text="text") == expected
-    assert "model.embed_tokens.weight" in cli.refusal(model=edited(model, tie_word_embeddings=False))
+    assert "model.embed_tokens.weight" in cli.refusal(model=with_config(model, tie_word_embeddings=False))
     save_file(weights, model / "model.safetensors")
-    assert "model.embed_tokens.weight" in cli.refusal(model=edited(model, tie_word_embeddings=True))
+    assert "model.embed_tokens.weight" in cli.refusal(model=with_config(model, tie_word_embeddings=True))
 
 
 @pytest.mark.parametrize(
     ("family", "changes", "name"),
     [
         ("llama", {"rope_scaling": {"type": "dynamic", "factor": 2.0}}, "dynamic"),
-        ("qwen2", {"rope_parameters": {"rope_type": "yarn", "factor": 4.0}}, "yarn"),
+        ("qwen2", {"rope_parameters": {"rope_type": "longrope", "factor": 4.0}}, "longrope"),
+        ("qwen2", {"rope_parameters": {"rope_type": "yarn"}}, "factor"),
+        ("gemma2", {"use_bidirectional_attention": True}, "use_bidirectional_attention"),
+        ("gemma2", {"sliding_window": None}, "sliding_window"),
+        ("gemma3_text", {"attn_logit_softcapping": 50.0}, "attn_logit_softcapping"),
+        ("gemma3_text", {"rope_parameters": {"rope_theta": 5.0}}, "rope_theta"),
+        ("phi3", {"rope_scaling": {"type": "longrope", "short_factor": [1], "long_factor": [1]}}, "must list 4"),
+        ("phi3", {"rope_parameters": {"partial_rotary_factor": 0.4}}, "partial_rotary_factor"),
+        ("phi3", {"auto_map": {"AutoModelForCausalLM": "own.Model"}}, "auto_map"),
+        ("gpt2", {"add_cross_attention": True}, "add_cross_attention"),
+        ("gpt2", {"n_inner": 64}, "[32, 56], and"),
         ("llama", {"rope_scaling": {"type": "linear"}}, "factor"),
         ("llama", {"partial_rotary_factor": 0.5}, "partial_rotary_factor"),
         ("llama", {"is_causal": False}, "is_causal"),
@@ -80,7 +85,7 @@ def test_a_tied_table_is_found_under_either_name(cli):
     ],
 )
 def test_an_option_that_is_not_implemented_is_refused_by_name(cli, family, changes, name):
-    assert name in cli.refusal(model=edited(make_tiny_model(cli.folder / "model", family), **changes))
+    assert name in cli.refusal(model=with_config(make_tiny_model(cli.folder / "model", family), **changes))
 
 
 def test_a_pooling_that_the_family_lacks_is_refused(cli):
@@ -92,7 +97,7 @@ def test_a_pooling_that_the_family_lacks_is_refused(cli):
     ("family", "config"),
     [
         ("mistral", {"sliding_window": 70, "attention_dropout": 0.1}),
-        pytest.param("llama", {}, marks=pytest.mark.slow),
+        *(pytest.param(family, {}, marks=pytest.mark.slow) for family in ("llama", "gemma2", "mpnet")),
         pytest.param("bert", {}, marks=pytest.mark.slow),
     ],
 )

@@ -13,11 +13,13 @@ from model_parity import PROBLEMS, check_everything, load, make_batch
 from tiny_models import OTHER_ENCODERS, make_tiny_model, no_dropout, positive_logit
 from weight_changes import LARGE_STEPS, assert_same_changes
 
+YARN = {"rope_type": "yarn", "rope_theta": 50.0, "factor": 3.0}
 VARIANTS = [
     ("electra", {"embedding_size": 32}),
     ("deberta-v2", {"share_att_key": False, "position_biased_input": True, "type_vocab_size": 2}),
     ("deberta-v2", {"position_buckets": -1, "max_relative_positions": 9, "norm_rel_ebd": "none"}),
     ("modernbert", {"classifier_pooling": "cls", "norm_bias": True, "mlp_bias": True, "classifier_bias": True}),
+    ("modernbert", {"rope_parameters": {"full_attention": YARN, "sliding_attention": {"rope_theta": 30.0}}}),
     ("esm", {"position_embedding_type": "rotary", "emb_layer_norm_before": True, "token_dropout": False}),
 ]
 
@@ -116,9 +118,15 @@ def test_modernberts_new_weights_have_the_deviations_of_transformers(cli):
             assert ours.std().item() == pytest.approx(theirs[name].std().item(), rel=0.3), name
 
 
-def test_debertas_published_buckets_match_past_their_range(cli):
-    sizes = {"position_buckets": 256, "max_relative_positions": -1, "max_position_embeddings": 512}
-    model = make_tiny_model(cli.folder / "model", "deberta-v2", head=True, num_labels=1, initializer_range=0.3, **sizes)
+@pytest.mark.parametrize(
+    ("family", "sizes"),
+    [
+        ("deberta-v2", {"position_buckets": 256, "max_relative_positions": -1, "max_position_embeddings": 512}),
+        ("mpnet", {"max_position_embeddings": 1026}),
+    ],
+)
+def test_the_published_buckets_of_distances_match_past_their_range(cli, family, sizes):
+    model = make_tiny_model(cli.folder / "model", family, head=True, num_labels=1, initializer_range=0.3, **sizes)
     rows = [{"text": "the film was not very good " * count} for count in (30, 170)]
     predicted = cli.predict(model=model, data=cli.write("long.csv", rows), text="text", task="binary", max_length=1024)
     ours = [float(list(row.values())[1]) for row in predicted]
@@ -136,6 +144,8 @@ def test_debertas_published_buckets_match_past_their_range(cli):
         ("distilbert", "sinusoidal_pos_embds", True),
         ("modernbert", "classifier_pooling", "max"),
         ("modernbert", "rope_scaling", {"rope_type": "yarn"}),
+        ("mpnet", "relative_attention_num_buckets", 64),
+        ("mpnet", "pad_token_id", 0),
         ("esm", "is_folding_model", True),
         ("esm", "position_embedding_type", "relative_key"),
         ("esm", "add_bias_fnn", False),

@@ -35,7 +35,7 @@ def check_both_exports(cli, ours, texts):
     assert probabilities(adapted, cli.out / "adapter", texts) == pytest.approx(ours, abs=1e-4)
 
 
-@pytest.mark.parametrize("family", ["llama", "bert", "xlm-roberta"])
+@pytest.mark.parametrize("family", ["llama", "bert", "xlm-roberta", "gpt2"])
 def test_the_merged_model_and_the_adapter_give_the_runs_predictions_everywhere(cli, family):
     cli.train(model=make_tiny_model(cli.folder / "base", family), lora=4, valid=cli.table, lr=1e-2)
     ours = column(read_table(cli.out / "valid_predictions.csv"), "liked")

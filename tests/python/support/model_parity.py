@@ -10,7 +10,7 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
-from tiny_models import assert_all_loaded
+from tiny_models import assert_all_loaded, in_double
 
 TOLERANCE = 1e-4
 # In the order of the engine's LossKind.
@@ -80,7 +80,7 @@ def trained(model):
 def check_stages(model, inputs, out, pooling):
     ours = load_file(out / "stages.safetensors")
     result = model(**inputs, output_hidden_states=True)
-    if hasattr(model.config, "rms_norm_eps") or model.config.model_type.endswith(("modernbert", "esm")):
+    if hasattr(model.config, "rms_norm_eps") or model.config.model_type.endswith(("modernbert", "esm", "gpt2")):
         # Transformers gives a pre-norm model's last block after the final norm, which is in our head.
         for stage, hidden in enumerate(result.hidden_states[:-1]):
             assert_close(ours[str(stage)], hidden[inputs["attention_mask"].bool()], f"stage {stage}")
@@ -127,7 +127,7 @@ def check_steps(model, inputs, targets, problem, out, load_export):
     exported = load_export()
     ours = trained(exported)
     for name, parameter in trained(model).items():
-        if name.endswith(("key.bias", "k_lin.bias", "pos_key_proj.bias")):
+        if name.endswith(("key.bias", "k_lin.bias", "pos_key_proj.bias", "attn.k.bias")):
             # Its true gradient is zero, so Adam sees only rounding noise: a twentieth of a real change is the floor.
             assert (ours[name] - parameter).abs().max() < 0.05 * STEPS * RATE
         else:
@@ -140,7 +140,7 @@ def check_everything(probe, folder, problem, pooling=None, backend="cpu", loader
     """`loader` opens an adapter's folder for training."""
     model = loader(folder) if loader else load(folder, trust_remote_code=True)
     # PyTorch's own f32 rounding differs between processors, and would add to ours.
-    model.double()
+    in_double(model)
     inputs, targets = make_batch(model.config, problem)
     out = probe(folder, inputs, targets, problem, steps=STEPS, pooling=pooling, backend=backend)
     check_stages(model, inputs, out, pooling)

@@ -1,5 +1,6 @@
 """Tiny random models with small tokenizers, saved by Transformers."""
 
+import json
 import re
 import string
 from functools import partial
@@ -9,12 +10,13 @@ import torch
 import transformers
 
 FAMILIES = ("bert", "roberta", "xlm-roberta")
-OTHER_ENCODERS = ("camembert", "electra", "distilbert", "deberta-v2", "modernbert", "esm")
-DECODERS = ("llama", "mistral", "qwen2", "qwen3")
+OTHER_ENCODERS = ("camembert", "electra", "distilbert", "deberta-v2", "modernbert", "esm", "mpnet")
+DECODERS = ("llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3_text", "phi3", "gpt2")
 # Each is one token for every family's tokenizer. Other ASCII text is spelled letter by letter.
 WORDS = ("the", "film", "food", "day", "was", "very", "not", "good", "great", "fine", "bad", "awful", "red", "blue")
 LETTERS = string.ascii_lowercase + string.digits + string.punctuation
 ROBERTA_SPECIALS = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+GEMMA = {"sliding_window": 6, "query_pre_attn_scalar": 5, "eos_token_id": 1, "bos_token_id": 2}
 # As the family's published models have them, with distances and windows that a test's rows exceed.
 OWN_SETTINGS = {
     "electra": {"embedding_size": 24, "type_vocab_size": 2},
@@ -38,6 +40,12 @@ OWN_SETTINGS = {
         "type_vocab_size": None,
     },
     "esm": {"mask_token_id": 4, "token_dropout": True, "type_vocab_size": None},
+    "mpnet": {"type_vocab_size": None},
+    # The cap is about as large as the scores.
+    "gemma2": {**GEMMA, "attn_logit_softcapping": 0.5},
+    "gemma3_text": {**GEMMA, "layer_types": ["sliding_attention", "full_attention"]},
+    "phi3": {"head_dim": None},
+    "gpt2": {"n_inner": 56, **dict.fromkeys(["intermediate_size", "num_key_value_heads", "head_dim"])},
 }
 
 
@@ -45,16 +53,19 @@ def _numbered(tokens):
     return {token: number for number, token in enumerate(dict.fromkeys(tokens))}
 
 
-def _wordpiece():
-    specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-    return transformers.BertTokenizer(vocab=_numbered([*specials, *WORDS, *LETTERS, *("##" + c for c in LETTERS)]))
+def _wordpiece(specials=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"), kind=transformers.BertTokenizer):
+    return kind(vocab=_numbered([*specials, *WORDS, *LETTERS, *("##" + c for c in LETTERS)]))
+
+
+def _merges_of_words(space):
+    spellings = [space + word for word in WORDS] + list(WORDS)
+    return list(dict.fromkeys((word[:end], word[end]) for word in spellings for end in range(1, len(word))))
 
 
 def _byte_level_bpe(specials=ROBERTA_SPECIALS, kind=transformers.RobertaTokenizer, **options):
     from tokenizers.pre_tokenizers import ByteLevel
 
-    spellings = ["\u0120" + word for word in WORDS] + list(WORDS)
-    merges = list(dict.fromkeys((word[:end], word[end]) for word in spellings for end in range(1, len(word))))
+    merges = _merges_of_words("\u0120")
     vocab = _numbered([*specials, *sorted(ByteLevel.alphabet()), *(left + right for left, right in merges)])
     return kind(vocab=vocab, merges=merges, **options)
 
@@ -63,6 +74,12 @@ def _decoders_bpe():
     """It adds no token to a text, and pads with its end token."""
     names = {"unk_token": "<unk>", "bos_token": "<s>", "eos_token": "</s>"}
     return _byte_level_bpe(list(names.values()), transformers.GPT2Tokenizer, pad_token="</s>", **names)
+
+
+def _gemmas_bpe():
+    merges = _merges_of_words("\u2581")
+    tokens = ["<pad>", "<eos>", "<bos>", "<unk>", "<mask>", "\u2581", *LETTERS, *map("".join, merges)]
+    return transformers.GemmaTokenizer(vocab=_numbered(tokens), merges=merges, add_bos_token=True)
 
 
 def _unigram(specials=ROBERTA_SPECIALS, kind=transformers.XLMRobertaTokenizer):
@@ -89,12 +106,15 @@ def _tokenizer_of(family, folder):
             _unigram, ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]"], transformers.DebertaV2Tokenizer
         ),
         "esm": partial(_esm, folder),
+        "mpnet": partial(_wordpiece, ["<s>", "<pad>", "</s>", "[UNK]", "<mask>"], transformers.MPNetTokenizer),
+        **dict.fromkeys(["gemma2", "gemma3_text"], _gemmas_bpe),
     }
     return makers.get(family, _decoders_bpe)()
 
 
 def no_dropout(family):
     keys = {"distilbert": ["dropout", "attention_dropout", "seq_classif_dropout"], "modernbert": []}
+    keys["gpt2"] = ["embd_pdrop", "attn_pdrop", "resid_pdrop"]
     return dict.fromkeys(keys.get(family, ["hidden_dropout_prob", "attention_probs_dropout_prob"]), 0.0)
 
 
@@ -129,7 +149,28 @@ def make_tiny_model(folder, family, head=False, seed=0, auto_class=transformers.
                 parameter.add_(0.1 * torch.randn_like(parameter))
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    # Transformers' default attention leaves the soft cap out.
+    return with_config(folder, attn_implementation="eager") if family == "gemma2" else Path(folder)
+
+
+def with_config(folder, without=(), **changes):
+    """Edits a model's config.json, and returns its folder."""
+    file = Path(folder, "config.json")
+    kept = {key: value for key, value in json.loads(file.read_text()).items() if key not in without}
+    file.write_text(json.dumps(kept | changes))
     return Path(folder)
+
+
+def in_double(model):
+    """Gemma 2 takes its softmax in f32, where f64's mask would give NaN to padding that sees no token in its window."""
+
+    def narrow_mask(_module, args, kwargs):
+        return args, kwargs | {"attention_mask": kwargs["attention_mask"].clamp(min=-1e30)}
+
+    for module in model.modules():
+        if type(module).__name__ == "Gemma2Attention":
+            module.register_forward_pre_hook(narrow_mask, with_kwargs=True)
+    return model.double()
 
 
 def assert_all_loaded(info):

@@ -24,11 +24,11 @@ def _merges(model_type, folder, **config):
     write_configs(folder, model_type, **config)
 
 
-def _word_pieces(folder, **config):
+def _word_pieces(folder, model_type="bert", **config):
     tokenizer = BertWordPieceTokenizer(lowercase=False)
     tokenizer.train_from_iterator(CORPUS, vocab_size=900, limit_alphabet=200, show_progress=False)
     tokenizer.save_model(str(folder))
-    write_configs(folder, "bert", **config)
+    write_configs(folder, model_type, **config)
 
 
 def _fairseq(folder):
@@ -56,6 +56,7 @@ def write_esm(folder):
 KINDS = {
     "BERT's vocab.txt": _word_pieces,
     "cased BERT's vocab.txt": partial(_word_pieces, do_lower_case=False),
+    "MPNet's vocab.txt": partial(_word_pieces, model_type="mpnet"),
     "RoBERTa's merges.txt": partial(_merges, "roberta", added_tokens_decoder=MASK_WITH_SPACE),
     "RoBERTa with a prefix": partial(_merges, "roberta", add_prefix_space=True),
     "RoBERTa untrimmed": partial(_merges, "roberta", trim_offsets=False),
@@ -64,6 +65,7 @@ KINDS = {
     "Qwen": partial(_saved, byte_level_tokenizer, "qwen2"),
     "Llama": partial(_saved, llama_tokenizer, "llama", tokenizer_class="LlamaTokenizer"),
     "Mistral": partial(_saved, llama_tokenizer, "mistral"),
+    "Gemma": partial(_saved, llama_tokenizer, "gemma2"),
     "XLM-R's model": _fairseq,
     "DeBERTa's model": _deberta,
     "uncased DeBERTa's model": partial(_deberta, do_lower_case=True, split_by_punct=True),

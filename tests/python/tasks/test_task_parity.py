@@ -6,11 +6,12 @@ import transformers
 
 from cli_support import losses_of
 from tagged_rows import OPTIONS, TAGS, candidates, questions, sentences, write_lines
-from tiny_models import DECODERS, FAMILIES, OTHER_ENCODERS, assert_all_loaded, make_tiny_model
+from tiny_models import DECODERS, FAMILIES, OTHER_ENCODERS, assert_all_loaded, in_double, make_tiny_model
 
 TAGGER = transformers.AutoModelForTokenClassification
 CHOOSER = transformers.AutoModelForMultipleChoice
 SCORER = transformers.AutoModelForSequenceClassification
+TAGGING_FAMILIES = [family for family in FAMILIES + OTHER_ENCODERS + DECODERS if family != "gemma3_text"]
 STEPS = {"max_steps": 10, "lr": 1e-3, "eps": 1e-4, "clip": 1}
 # Adam's first step is lr * g / (|g| + eps), so under a large eps it shows the gradient.
 ONE_STEP = {"max_steps": 1, "lr": 100, "eps": 100, "clip": 0}
@@ -29,7 +30,7 @@ def on_devices(families):
 
 def assert_parity(cli, auto_class, loss_of, **options):
     """Each step takes all the rows, and `loss_of` gives their loss under a model."""
-    model = auto_class.from_pretrained(cli.model, dtype=torch.float64).eval()
+    model = in_double(auto_class.from_pretrained(cli.model)).eval()
     start = {name: weight.detach().clone() for name, weight in model.named_parameters()}
     options = PLAIN | {"batch_size": 64, "overwrite": True} | options
 
@@ -59,7 +60,7 @@ def assert_parity(cli, auto_class, loss_of, **options):
             assert (exported.get_parameter(name) - weight).abs().max() < 1e-4, name
 
 
-@pytest.mark.parametrize(("family", "device"), on_devices(FAMILIES + OTHER_ENCODERS + DECODERS))
+@pytest.mark.parametrize(("family", "device"), on_devices(TAGGING_FAMILIES))
 def test_tagging(cli, family, device):
     cli.model = make_tiny_model(cli.folder / family, family, auto_class=TAGGER, id2label=dict(enumerate(TAGS)))
     tokenizer = transformers.AutoTokenizer.from_pretrained(cli.model)
@@ -80,7 +81,7 @@ def test_tagging(cli, family, device):
 
 
 @pytest.mark.parametrize(
-    ("family", "device"), on_devices((*FAMILIES, "electra", "distilbert", "deberta-v2", "modernbert"))
+    ("family", "device"), on_devices((*FAMILIES, "electra", "distilbert", "deberta-v2", "modernbert", "mpnet"))
 )
 def test_multiple_choice(cli, family, device):
     cli.model = make_tiny_model(cli.folder / family, family, auto_class=CHOOSER)

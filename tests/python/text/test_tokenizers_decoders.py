@@ -1,4 +1,4 @@
-"""The tokenizer.json of Llama, Mistral and Qwen gives AutoTokenizer's ids."""
+"""The tokenizer.json of each family of decoders gives AutoTokenizer's ids."""
 
 import pytest
 
@@ -39,6 +39,26 @@ def ids(tightfit, tmp_path):
 )
 def test_llama_and_mistral(ids, model_type, config):
     ids(llama_tokenizer(), model_type, {"tokenizer_class": "LlamaTokenizerFast", **config})
+
+
+@pytest.mark.parametrize(
+    ("model_type", "config"),
+    [
+        ("gemma2", {}),
+        (
+            "gemma3",
+            {
+                "tokenizer_class": "GemmaTokenizer",
+                "add_bos_token": True,
+                "extra_special_tokens": {"boi_token": "<new>"},
+            },
+        ),
+        ("gemma3_text", {"tokenizer_class": "GemmaTokenizerFast", "bos_token": "<s>", "eos_token": "</s>"}),
+        ("phi3", {"tokenizer_class": "LlamaTokenizer", "added_tokens_decoder": {"900": added("<new>", rstrip=True)}}),
+    ],
+)
+def test_gemma_builds_its_own_pipeline_and_phi_takes_the_files(ids, model_type, config):
+    ids(llama_tokenizer(), model_type, config)
 
 
 def test_each_text_of_a_pair_starts_with_bos(ids):
@@ -82,6 +102,7 @@ def test_byte_fallback_is_obeyed(ids, byte_fallback, middle):
         ("llama", {"tokenizer_class": "Qwen2Tokenizer"}),
         ("llama", {"tokenizer_class": "PreTrainedTokenizerFast"}),
         ("gpt2", {}),
+        ("phi3", {"tokenizer_class": "GPT2Tokenizer"}),
     ],
 )
 def test_the_class_of_a_byte_level_tokenizer(ids, model_type, config):

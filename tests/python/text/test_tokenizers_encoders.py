@@ -1,4 +1,4 @@
-"""The tokenizers of DeBERTa, ModernBERT, CamemBERT and ESM against Transformers, and --kmer."""
+"""The tokenizers of DeBERTa, ModernBERT, CamemBERT, MPNet and ESM against Transformers, and --kmer."""
 
 import itertools
 
@@ -35,12 +35,15 @@ def cased_tokenizer(folder, words):
     return folder / "tokenizer.json"
 
 
-@pytest.mark.parametrize("name", ["answerdotai/ModernBERT-base", "distilbert/distilbert-base-uncased"])
+@pytest.mark.parametrize(
+    "name",
+    ["answerdotai/ModernBERT-base", "distilbert/distilbert-base-uncased", "sentence-transformers/all-mpnet-base-v2"],
+)
 def test_a_hub_tokenizer_matches(tightfit, hub_model, tmp_path, name):
     check(tightfit, tmp_path, hub_model(name, weights=False), awkward_texts(1500, 0, SPECIAL))
 
 
-@pytest.mark.parametrize("family", ["camembert", "deberta-v2", "esm"])
+@pytest.mark.parametrize("family", ["camembert", "deberta-v2", "esm", "mpnet"])
 def test_a_saved_tokenizer_matches(tightfit, tmp_path, family):
     check(tightfit, tmp_path, make_tiny_model(tmp_path / "model", family), awkward_texts(1500, 1, SPECIAL))
 

@@ -47,7 +47,7 @@ HWY_INLINE Curve gelu_tanh(Floats x) {
 HWY_INLINE Curve relu(Floats x) { return {hn::IfThenZeroElse(x < all(0), x), hn::IfThenElseZero(x > all(0), all(1))}; }
 
 HWY_INLINE Curve tanh(Floats x) {
-  const Floats value = hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kFloats, x));
+  const Floats value = hyperbolic_tangent(x);
   return {value, hn::NegMulAdd(value, value, all(1))};
 }
 

@@ -95,6 +95,29 @@ HWY_FLATTEN void softmax_grad(const Head& head, const Tile& tile, int64_t query,
   tile.zero_unseen(seen, all_gradients);
 }
 
+// Caps a query's products softly, and writes the derivative of each to `slopes`.
+HWY_FLATTEN void cap_softly(const Head& head, int64_t query, float* scores, float* slopes) {
+  const Keys seen = seen_by(head, query);
+  const float cap = head.op->soft_cap / score_scale(head);
+  each_vector(seen.count(), [&](int64_t i, auto n) HWY_ATTR {
+    const Floats share = hyperbolic_tangent(load(scores + seen.first + i, n) * all(1 / cap));
+    store(share * all(cap), scores + seen.first + i, n);
+    store(hn::NegMulAdd(share, share, all(1)), slopes + i, n);
+  });
+}
+
+HWY_FLATTEN void cap_softly_grad(const Head& head, int64_t query, const float* slopes, float* all_gradients) {
+  const Keys seen = seen_by(head, query);
+  float* gradients = all_gradients + seen.first;
+  each_vector(seen.count(), [&](int64_t i, auto n)
+                                HWY_ATTR { store(load(gradients + i, n) * load(slopes + i, n), gradients + i, n); });
+}
+
+std::optional<DistanceBiases> distance_biases(const Head& head, Workspace& work) {
+  if (!head.op->has_distance_biases) return std::nullopt;
+  return DistanceBiases(head, work);
+}
+
 std::optional<PositionTerms> position_terms(const Head& head, Workspace& work, Panel k) {
   if (!head.op->is_disentangled()) return std::nullopt;
   return PositionTerms(head, work, k);
@@ -109,11 +132,18 @@ void attention(const Head& head, Matrix y) {
   const Panel v = work.copy_of(head.v, head.index);
   const Panel lines = work.panel(kTileQueries, head.size);
   const Panel scores = work.scores(keys);
+  float* slopes = work.panel(1, keys).data;
+  const std::optional<DistanceBiases> biases = distance_biases(head, work);
+
   each_tile(head, [&](const Tile& tile) HWY_ATTR {
     work.read(tile.of(head.q), tile.head, lines);
     pair_up(head, tile, lines, k_transposed, scores);
     if (positions) positions->add_to_scores(tile, lines, scores);
-    for (int64_t i = 0; i < tile.queries; ++i) softmax(head, tile, tile.first + i, scores[i]);
+    if (biases) biases->add_to_scores(tile, scores);
+    for (int64_t i = 0; i < tile.queries; ++i) {
+      if (head.op->soft_cap > 0) cap_softly(head, tile.first + i, scores[i], slopes);
+      softmax(head, tile, tile.first + i, scores[i]);
+    }
     sum_over_keys(head, tile, scores, v, lines);
     work.write(lines, tile.of(y), tile.head);
   });
@@ -134,13 +164,21 @@ void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv
   const Panel gradients = work.scores(keys);
   std::optional<PositionTerms> positions = position_terms(head, work, k);
   if (positions) positions->start_gradients(work);
+  float* slopes = work.panel(1, keys).data;
+  const std::optional<DistanceBiases> biases = distance_biases(head, work);
   each_tile(head, [&](const Tile& tile) HWY_ATTR {
     work.read(tile.of(head.q), tile.head, q_lines);
     work.read(tile.of(dy), tile.head, dy_lines);
     pair_up(head, tile, q_lines, k_transposed, scores);
     if (positions) positions->add_to_scores(tile, q_lines, scores);
+    if (biases) biases->add_to_scores(tile, scores);
     pair_up(head, tile, dy_lines, v_transposed, gradients);
-    for (int64_t i = 0; i < tile.queries; ++i) softmax_grad(head, tile, tile.first + i, scores[i], gradients[i]);
+    for (int64_t i = 0; i < tile.queries; ++i) {
+      if (head.op->soft_cap > 0) cap_softly(head, tile.first + i, scores[i], slopes);
+      softmax_grad(head, tile, tile.first + i, scores[i], gradients[i]);
+      if (head.op->soft_cap > 0) cap_softly_grad(head, tile.first + i, slopes, gradients[i]);
+    }
+    if (biases) biases->add_gradients(tile, gradients);
     add_over_queries(head, tile, scores, dy_lines, v_total);
     add_over_queries(head, tile, gradients, q_lines, k_total);
     const Panel dq_lines = dy_lines;
@@ -149,6 +187,7 @@ void attention_grad(const Head& head, Matrix dy, Matrix dq, Matrix dk, Matrix dv
     work.write(dq_lines, tile.of(dq), tile.head);
   });
   if (positions) positions->finish_gradients(k, k_total);
+  if (biases) biases->finish_gradients();
   work.write(k_total, dk, head.index);
   work.write(v_total, dv, head.index);
 }
@@ -159,7 +198,7 @@ int64_t attention_scratch_floats(int64_t longest_row, int64_t head_size, int64_t
   const int64_t size = round_up(head_size, 32);
   const int64_t lines = round_up(position_lines, 32);
   const int64_t of_positions = lines > 0 ? 2 * keys + 4 * lines * size + (kTileQueries + 2 * keys) * (lines + 32) : 0;
-  return 5 * keys * size + 2 * kTileQueries * (keys + 32 + size) + of_positions;
+  return 5 * keys * size + keys + 2 * kTileQueries * (keys + 32 + size) + of_positions;
 }
 
 }  // namespace

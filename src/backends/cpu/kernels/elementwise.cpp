@@ -38,14 +38,15 @@ void scale(Matrix x, float factor, Matrix y) {
   });
 }
 
-void rotate(Matrix x, Matrix angles, bool backwards, Matrix y) {
+void rotate(const op::Rotate& op, Matrix x, Matrix angles, Matrix y) {
   const int64_t half = angles.width / 2;
-  const float turn = backwards ? -1 : 1;
+  const int64_t size = angles.width + op.unturned;
+  const float turn = op.backwards ? -1 : 1;
   with_element(y.dtype, [&]<class T>(T) HWY_ATTR {
-    for (int64_t head = 0; head < x.size() / angles.width; ++head) {
-      const float* cosines = angles.line<float>(head * angles.width / x.width);
-      const T* from = x.line<T>(0) + head * angles.width;
-      T* to = y.line<T>(0) + head * angles.width;
+    for (int64_t head = 0; head < x.size() / size; ++head) {
+      const float* cosines = angles.line<float>(head * size / x.width);
+      const T* from = x.line<T>(0) + head * size;
+      T* to = y.line<T>(0) + head * size;
       each_vector(half, [=](int64_t i, auto n) HWY_ATTR {
         const Floats cosine = load(cosines + i, n);
         const Floats sine = load(cosines + half + i, n) * all(turn);
@@ -54,6 +55,8 @@ void rotate(Matrix x, Matrix angles, bool backwards, Matrix y) {
         store(hn::NegMulAdd(second, sine, first * cosine), to + i, n);
         store(hn::MulAdd(first, sine, second * cosine), to + half + i, n);
       });
+      each_vector(op.unturned,
+                  [=](int64_t i, auto n) HWY_ATTR { store(load(from + 2 * half + i, n), to + 2 * half + i, n); });
     }
   });
 }
@@ -118,9 +121,7 @@ HWY_EXPORT(scale);
 void scale(Matrix x, float factor, Matrix y) { HWY_DYNAMIC_DISPATCH(scale)(x, factor, y); }
 
 HWY_EXPORT(rotate);
-void rotate(Matrix x, Matrix angles, bool backwards, Matrix y) {
-  HWY_DYNAMIC_DISPATCH(rotate)(x, angles, backwards, y);
-}
+void rotate(const op::Rotate& op, Matrix x, Matrix angles, Matrix y) { HWY_DYNAMIC_DISPATCH(rotate)(op, x, angles, y); }
 
 }  // namespace tightfit::cpu::kernel
 #endif

@@ -10,6 +10,8 @@
 #include "base/random.h"
 #include "graph/ops/attention.h"
 #include "graph/ops/elementwise.h"
+#include "graph/ops/norm.h"
+#include "graph/ops/rotary.h"
 
 namespace tightfit::cpu::kernel {
 
@@ -22,7 +24,7 @@ void activate(Activation kind, Matrix x, Matrix y);
 void activate_grad(Activation kind, Matrix dy, Matrix x, Matrix dx);
 void gate(Activation kind, Matrix gates, Matrix x, Matrix y);
 void gate_grad(Activation kind, Matrix dy, Matrix gates, Matrix x, Matrix dgates, Matrix dx);
-void rotate(Matrix x, Matrix angles, bool backwards, Matrix y);
+void rotate(const op::Rotate& op, Matrix x, Matrix angles, Matrix y);
 void dropout(float rate, Matrix x, const Key* keys, Matrix y);
 
 // Adds the sums of columns `first`, `first + 1`, ... to `totals`.
@@ -30,9 +32,9 @@ void add_column_sums(Matrix x, int64_t first, std::span<float> totals);
 void layer_norm(float epsilon, Matrix x, const float* scale, const float* shift, Matrix y);
 // Adds to `dscale` and `dshift`.
 void layer_norm_grad(float epsilon, Matrix dy, Matrix x, const float* scale, Matrix dx, float* dscale, float* dshift);
-void rms_norm(float epsilon, Matrix x, const float* scale, Matrix y);
+void rms_norm(const op::RmsNorm& op, Matrix x, const float* scale, Matrix y);
 // Adds to `dscale`.
-void rms_norm_grad(float epsilon, Matrix dy, Matrix x, const float* scale, Matrix dx, float* dscale);
+void rms_norm_grad(const op::RmsNorm& op, Matrix dy, Matrix x, const float* scale, Matrix dx, float* dscale);
 
 // A softmax's denominator over the logits so far: `sum` is of each one's exp(logit - largest).
 struct SoftmaxSum {
@@ -54,7 +56,8 @@ struct Head {
   const op::Attention* op;
   const Key* keys;  // one for each query; unused without dropout
   float* scratch;
-  // Of disentangled attention. The gradients are added to this head's f32 totals, whose lines are padded to 32 columns.
+  // The tables of positions; biases take the first place. The gradients are added to this head's f32 totals, whose
+  // lines are padded to 32 columns.
   Matrix position_keys, position_queries;
   Matrix position_key_totals, position_query_totals;
 };

@@ -80,35 +80,37 @@ HWY_INLINE float inverse_root_mean_square(const T* x, int64_t width, float epsil
   return 1 / std::sqrt(sum(total) / static_cast<float>(width) + epsilon);
 }
 
-HWY_FLATTEN void rms_norm(float epsilon, Matrix x, const float* scale, Matrix y) {
+HWY_FLATTEN void rms_norm(const op::RmsNorm& op, Matrix x, const float* scale, Matrix y) {
   with_element(x.dtype, [&]<class T>(T) HWY_ATTR {
     for (int64_t line = 0; line < x.height; ++line) {
       const T* from = x.line<T>(line);
       T* to = y.line<T>(line);
-      const float factor = inverse_root_mean_square(from, x.width, epsilon);
-      each_vector(x.width, [=](int64_t i, auto n)
-                               HWY_ATTR { store(load(from + i, n) * all(factor) * load(scale + i, n), to + i, n); });
+      const float factor = inverse_root_mean_square(from, x.width, op.epsilon);
+      each_vector(x.width, [=](int64_t i, auto n) HWY_ATTR {
+        store(load(from + i, n) * all(factor) * (load(scale + i, n) + all(op.offset)), to + i, n);
+      });
     }
   });
 }
 
-HWY_FLATTEN void rms_norm_grad(float epsilon, Matrix dy, Matrix x, const float* scale, Matrix dx, float* dscale) {
+HWY_FLATTEN void rms_norm_grad(const op::RmsNorm& op, Matrix dy, Matrix x, const float* scale, Matrix dx,
+                               float* dscale) {
   with_element(x.dtype, [&]<class T>(T) HWY_ATTR {
     for (int64_t line = 0; line < x.height; ++line) {
       const T* gradient = dy.line<T>(line);
       const T* from = x.line<T>(line);
       T* to = dx.line<T>(line);
-      const float factor = inverse_root_mean_square(from, x.width, epsilon);
+      const float factor = inverse_root_mean_square(from, x.width, op.epsilon);
       Floats along_x = all(0);
       each_vector(x.width, [&](int64_t i, auto n) HWY_ATTR {
         const Floats by_scale = load(gradient + i, n) * load(from + i, n) * all(factor);
-        along_x = hn::MulAdd(by_scale, load(scale + i, n), along_x);
+        along_x = hn::MulAdd(by_scale, load(scale + i, n) + all(op.offset), along_x);
         store(load(dscale + i, n) + by_scale, dscale + i, n);
       });
       const float share = sum(along_x) / static_cast<float>(x.width) * factor;
       each_vector(x.width, [=](int64_t i, auto n) HWY_ATTR {
-        store(hn::NegMulAdd(load(from + i, n), all(share), load(gradient + i, n) * load(scale + i, n)) * all(factor),
-              to + i, n);
+        const Floats scaled = load(gradient + i, n) * (load(scale + i, n) + all(op.offset));
+        store(hn::NegMulAdd(load(from + i, n), all(share), scaled) * all(factor), to + i, n);
       });
     }
   });
@@ -132,13 +134,13 @@ void layer_norm_grad(float epsilon, Matrix dy, Matrix x, const float* scale, Mat
 }
 
 HWY_EXPORT(rms_norm);
-void rms_norm(float epsilon, Matrix x, const float* scale, Matrix y) {
-  HWY_DYNAMIC_DISPATCH(rms_norm)(epsilon, x, scale, y);
+void rms_norm(const op::RmsNorm& op, Matrix x, const float* scale, Matrix y) {
+  HWY_DYNAMIC_DISPATCH(rms_norm)(op, x, scale, y);
 }
 
 HWY_EXPORT(rms_norm_grad);
-void rms_norm_grad(float epsilon, Matrix dy, Matrix x, const float* scale, Matrix dx, float* dscale) {
-  HWY_DYNAMIC_DISPATCH(rms_norm_grad)(epsilon, dy, x, scale, dx, dscale);
+void rms_norm_grad(const op::RmsNorm& op, Matrix dy, Matrix x, const float* scale, Matrix dx, float* dscale) {
+  HWY_DYNAMIC_DISPATCH(rms_norm_grad)(op, dy, x, scale, dx, dscale);
 }
 
 }  // namespace tightfit::cpu::kernel

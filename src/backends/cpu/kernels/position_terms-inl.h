@@ -1,5 +1,4 @@
-// The two further terms of disentangled attention. Each query and each key is multiplied with the lines of a table
-// that its distances reach, and a pair then looks up its two products.
+// The terms that the distance between a query and a key adds to their score.
 #if defined(TIGHTFIT_POSITION_TERMS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TIGHTFIT_POSITION_TERMS_INL_H
 #undef TIGHTFIT_POSITION_TERMS_INL_H
@@ -14,6 +13,50 @@
 HWY_BEFORE_NAMESPACE();
 namespace tightfit::cpu::kernel::HWY_NAMESPACE {
 
+// A learned bias for each distance. The biases lie by the key's place less the query's, so each query reads a run of
+// them.
+class DistanceBiases {
+ public:
+  DistanceBiases(const Head& head, Workspace& work)
+      : head_(&head),
+        keys_(head.k.height),
+        unscale_(static_cast<float>(1 / head.op->scale(head.size))),
+        biases_(work.panel(1, 2 * keys_).data + keys_),
+        gradients_(work.panel(1, 2 * keys_).data + keys_) {
+    for (int64_t ahead = 1 - keys_; ahead < keys_; ++ahead) {
+      biases_[ahead] = head.position_keys.line<float>(head.op->line_at(-ahead))[head.index] * unscale_;
+      gradients_[ahead] = 0;
+    }
+  }
+
+  void add_to_scores(const Tile& tile, Panel scores) const {
+    for (int64_t i = 0; i < tile.queries; ++i) add_run(biases_ - tile.first - i, scores[i]);
+  }
+
+  // `gradients` are by the tile's scores.
+  void add_gradients(const Tile& tile, Panel gradients) const {
+    for (int64_t i = 0; i < tile.queries; ++i) add_run(gradients[i], gradients_ - tile.first - i);
+  }
+
+  void finish_gradients() const {
+    for (int64_t ahead = 1 - keys_; ahead < keys_; ++ahead)
+      *head_->position_key_totals.line<float>(head_->op->line_at(-ahead)) += gradients_[ahead] * unscale_;
+  }
+
+ private:
+  void add_run(const float* from, float* to) const {
+    each_vector(keys_, [=](int64_t i, auto n) HWY_ATTR { store(load(to + i, n) + load(from + i, n), to + i, n); });
+  }
+
+  const Head* head_;
+  int64_t keys_;
+  float unscale_;  // the scores are not yet scaled
+  float* biases_;  // by a distance that may be negative, as is the next
+  float* gradients_;
+};
+
+// The two further terms of disentangled attention. Each query and each key is multiplied with the lines of a table
+// that its distances reach, and a pair then looks up its two products.
 class PositionTerms {
  public:
   PositionTerms(const Head& head, Workspace& work, Panel k)

@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include <hwy/contrib/math/math-inl.h>
+
 #include "backends/cpu/kernels/kernels.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -61,6 +63,9 @@ HWY_INLINE Floats exponential(Floats x) {
   const Floats scale = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kWords, shifted)));
   return hn::IfThenZeroElse(x < all(-87), series * scale);
 }
+
+// Unlike Highway's, it keeps a NaN.
+HWY_INLINE Floats hyperbolic_tangent(Floats x) { return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kFloats, x)); }
 
 // Calls `body(offset, lanes)` over `count` elements.
 template <class Body>

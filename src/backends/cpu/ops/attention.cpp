@@ -20,7 +20,7 @@ class Heads {
         x_(&x),
         size_(x.in[0].width / op.heads),
         group_(x.in[0].width / x.in[1].width),
-        position_lines_(op.is_disentangled() ? x.in[op.positions_input()].height : 0) {}
+        position_lines_(op.position_tables() > 0 ? x.in[op.positions_input()].height : 0) {}
 
   int64_t count() const { return op_->heads / group_; }
   int64_t rows() const { return x_->in[3].height; }
@@ -45,10 +45,8 @@ class Heads {
                       .scratch = position_totals(thread, 1).line<float>(position_lines_),
                       .position_key_totals = position_totals(thread, 0),
                       .position_query_totals = position_totals(thread, 1)};
-    if (op_->is_disentangled()) {
-      head.position_keys = in[op_->positions_input()];
-      head.position_queries = in[op_->positions_input() + 1];
-    }
+    if (op_->position_tables() > 0) head.position_keys = in[op_->positions_input()];
+    if (op_->is_disentangled()) head.position_queries = in[op_->positions_input() + 1];
     body(head, queries, keys);
   }
 
@@ -67,10 +65,11 @@ class Heads {
       for (const int64_t table : {0, 1})
         std::memset(position_totals(thread, table).data, 0, position_totals(thread, table).bytes());
       for (int64_t row = 0; row < rows(); ++row) visit(row, index, thread, log_sums, body);
-      for (const int64_t table : {0, 1}) {
+      for (int64_t table = 0; table < std::ssize(tables); ++table) {
+        const int64_t columns = tables[table].width / op_->heads;
         for (int64_t line = 0; line < position_lines_; ++line) {
-          kernel::convert(position_totals(thread, table).lines(line, 1).elements(0, size_),
-                          tables[table].lines(line, 1).elements(index * size_, size_));
+          kernel::convert(position_totals(thread, table).lines(line, 1).elements(0, columns),
+                          tables[table].lines(line, 1).elements(index * columns, columns));
         }
       }
     };
@@ -116,7 +115,7 @@ void run(const op::AttentionGrad& op, const Operands& x) {
                            part(x.out[2], keys));
   };
   const Heads heads(op.forward, x);
-  if (op.forward.is_disentangled()) {
+  if (op.forward.position_tables() > 0) {
     heads.visit_by_head(x.in.back(), std::span(x.out).subspan(3), body);
   } else {
     heads.visit_all(x.in.back(), body);

@@ -12,8 +12,11 @@ template <class Copy>
 void each_run(const Matrix& whole, std::span<const Matrix> parts, const Copy& copy) {
   parallel_ranges(whole.height, task_lines(whole), [&](int64_t first, int64_t count) {
     for (int64_t i = first; i < first + count; ++i) {
-      for (int64_t part = 0; part < std::ssize(parts); ++part)
-        copy(whole.lines(i, 1).elements(part * parts[0].width, parts[0].width), parts[part].lines(i, 1));
+      int64_t column = 0;
+      for (const Matrix& part : parts) {
+        copy(whole.lines(i, 1).elements(column, part.width), part.lines(i, 1));
+        column += part.width;
+      }
     }
   });
 }

@@ -40,7 +40,7 @@ void run(const op::LayerNormGrad& op, const Operands& x) {
 void run(const op::RmsNorm& op, const Operands& x) {
   const Matrix& scale = x.in[1];
   parallel_ranges(x.out[0].height, task_lines(x.out[0]), [&](int64_t first, int64_t count) {
-    kernel::rms_norm(op.epsilon, runs_of(x.in[0].lines(first, count), scale), scale.line<float>(0),
+    kernel::rms_norm(op, runs_of(x.in[0].lines(first, count), scale), scale.line<float>(0),
                      runs_of(x.out[0].lines(first, count), scale));
   });
 }
@@ -56,7 +56,7 @@ void run(const op::RmsNormGrad& op, const Operands& x) {
     const auto part = [&](const Matrix& whole) { return runs_of(whole.lines(first, count), scale); };
     auto* sums = partial.line<float>(first / kLinesPerPartialSum);
     std::fill_n(sums, partial.width, 0.0F);
-    kernel::rms_norm_grad(op.epsilon, part(x.in[0]), part(x.in[1]), scale.line<float>(0), part(x.out[0]), sums);
+    kernel::rms_norm_grad(op.forward, part(x.in[0]), part(x.in[1]), scale.line<float>(0), part(x.out[0]), sums);
   });
   add_partial_sums(partial, 0, x.out[1]);
 }

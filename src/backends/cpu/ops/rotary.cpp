@@ -16,8 +16,8 @@ void run(const op::Angles& op, const Operands& x) {
       auto* angles = x.out[0].line<float>(token);
       for (size_t i = 0; i < half; ++i) {
         const float angle = position * op.frequencies[i];
-        angles[i] = std::cos(angle);
-        angles[half + i] = std::sin(angle);
+        angles[i] = op.amplitude * std::cos(angle);
+        angles[half + i] = op.amplitude * std::sin(angle);
       }
     }
   });
@@ -25,8 +25,7 @@ void run(const op::Angles& op, const Operands& x) {
 
 void run(const op::Rotate& op, const Operands& x) {
   parallel_ranges(x.out[0].height, task_lines(x.out[0]), [&](int64_t first, int64_t count) {
-    kernel::rotate(x.in[0].lines(first, count), x.in[1].lines(first, count), op.backwards,
-                   x.out[0].lines(first, count));
+    kernel::rotate(op, x.in[0].lines(first, count), x.in[1].lines(first, count), x.out[0].lines(first, count));
   });
 }
 

@@ -67,6 +67,7 @@ class Lines {
       count = select(count > 0, end - first, 0);
     }
     if (op.is_disentangled()) positions.emplace(op, x.in[op.positions_input()], x.in[op.positions_input() + 1]);
+    if (op.has_distance_biases) biases.emplace(op, x.in[op.positions_input()], scale());
     row_start_ = each_query(convert(row_start, Element::u32));
     first_key_ = each_query(convert(first, Element::u32));
     key_count_ = each_query(convert(count, Element::u32));
@@ -91,7 +92,8 @@ class Lines {
 
   // Whether shifted scores are written to memory in 16 bits.
   bool narrows_scores() const {
-    return x_->setting.products != Products::fused && x_->in[0].element != Element::f32 && !positions;
+    return x_->setting.products != Products::fused && x_->in[0].element != Element::f32 && op_.position_tables() == 0 &&
+           op_.soft_cap == 0;
   }
 
   // Whether the forward pass finds its peaks by a product of its own, which on long lines costs less than f32 scores
@@ -137,8 +139,17 @@ class Lines {
 
   // Before the scale and the mask.
   Tensor exact_scores(const Tensor& q, const Tensor& k, const Tile& tile) const {
-    const Tensor products = dot({own_queries(q, tile), 3, {0, 2}}, {own_keys(k, tile), 3, {0, 2}});
-    return positions ? products + positions->scores(q, k, {tile.first_query, tile.queries}) : products;
+    Tensor scores = dot({own_queries(q, tile), 3, {0, 2}}, {own_keys(k, tile), 3, {0, 2}});
+    if (positions) scores = scores + positions->scores(q, k, {tile.first_query, tile.queries});
+    if (biases) scores = scores + biases->scores({tile.first_query, tile.queries}, keys_);
+    return op_.soft_cap > 0 ? tanh(scores * (scale() / op_.soft_cap)) * (op_.soft_cap / scale()) : scores;
+  }
+
+  // Takes a gradient back through the soft cap, if there is one. `scores` are the exact ones.
+  Tensor before_cap(const Tensor& gradient, const Tensor& scores) const {
+    if (op_.soft_cap == 0) return gradient;
+    const Tensor share = scores * (scale() / op_.soft_cap);
+    return gradient * (1 - share * share);
   }
 
   // A key before the first that is seen wraps around to a large number.
@@ -170,6 +181,7 @@ class Lines {
   }
 
   std::optional<PositionTerms> positions;
+  std::optional<DistanceBiases> biases;
 
  private:
   Tensor each_query(const Tensor& x) const { return reshape(x, {lines_, 1, queries_, 1}); }
@@ -260,7 +272,7 @@ Tensors lower(const op::AttentionGrad& op, const Operands& x) {
   Tensor dq;
   Tensor dk;
   Tensor dv;
-  Tensors of_positions(lines.positions ? 2 : 0);
+  Tensors of_positions(op.forward.position_tables());
   const Tensor y = lines.heads_of(x.in[x.in.size() - 3]);
   const std::vector<Tile> tiles = lines.tiles();
   // Where the forward pass is recomputed, this keeps the compiler from saving all its tiles' scores for use here.
@@ -280,8 +292,8 @@ Tensors lower(const op::AttentionGrad& op, const Operands& x) {
       own_q = queries_with_shifts(own_q, heads_swapped(log_sums * (1 / lines.scale())));
       own_k = keys_for_shifts(own_k);
     }
-    const Tensor shifted = lines.narrows_scores() ? Lines::pairs(own_q, own_k) * lines.scale()
-                                                  : lines.exact_scores(q, k, tile) * lines.scale() - log_sums;
+    const Tensor scores = lines.narrows_scores() ? Lines::pairs(own_q, own_k) : lines.exact_scores(q, k, tile);
+    const Tensor shifted = lines.narrows_scores() ? scores * lines.scale() : scores * lines.scale() - log_sums;
     const Tensor probabilities = lines.where_seen(exp(shifted), 0, tile);
     const Tensor used = lines.dropped_out(probabilities * lines.gain(), tile);
     // A product may overflow f16 at a pair that is masked.
@@ -291,7 +303,7 @@ Tensors lower(const op::AttentionGrad& op, const Operands& x) {
     const Tensor all_effects = lines.has_more_keys(tile, kMostKeysSummedExactly)
                                    ? heads_swapped(sum(widened(own_dy) * widened(Lines::own_queries(y, tile)), 3))
                                    : sum(effects, 3);
-    const Tensor by_product = (effects - probabilities * all_effects) * lines.scale();
+    const Tensor by_product = lines.before_cap(effects - probabilities * all_effects, scores) * lines.scale();
     const Tensor wide_dq = narrow_dot({convert(by_product, k.element), 3, {0, 1}}, {own_k, 1, {0, 2}});
     Tensor of_queries = slice(wide_dq, 3, 0, q.dims[3]);
     Tensor of_keys = lines.sum_over_queries(by_product, own_q, tile);
@@ -302,6 +314,7 @@ Tensors lower(const op::AttentionGrad& op, const Operands& x) {
       add(of_positions[0], further.position_keys, tile);
       add(of_positions[1], further.position_queries, tile);
     }
+    if (lines.biases) add(of_positions[0], lines.biases->gradient(by_product, {tile.first_query, tile.queries}), tile);
     append(dq, convert(of_queries, q.element), tile);
     add(dk, of_keys, tile);
     add(dv, lines.sum_over_queries(used, own_dy, tile), tile);

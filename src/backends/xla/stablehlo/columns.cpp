@@ -3,9 +3,12 @@
 namespace tightfit::stablehlo {
 
 Tensors lower(const op::Split& op, const Operands& x) {
-  const int64_t width = x.in[0].dims[1] / op.parts;
   Tensors parts;
-  for (int64_t part = 0; part < op.parts; ++part) parts.push_back(slice(x.in[0], 1, part * width, width));
+  int64_t first = 0;
+  for (const int64_t width : op.widths) {
+    parts.push_back(slice(x.in[0], 1, first, width));
+    first += width;
+  }
   return parts;
 }
 

@@ -18,6 +18,8 @@ Tensor inverse_root_mean_square(const Tensor& x, float epsilon) {
   return unary("rsqrt", mean_of_line(x * x) + epsilon);
 }
 
+Tensor whole_scale(const op::RmsNorm& op, const Tensor& scale) { return op.offset == 0 ? scale : scale + op.offset; }
+
 // A line, less its mean. Sums of it that need no mean can all be taken in one pass over the memory.
 class Centred {
  public:
@@ -65,15 +67,15 @@ Tensors lower(const op::LayerNormGrad& op, const Operands& x) {
 
 Tensors lower(const op::RmsNorm& op, const Operands& x) {
   const Tensor runs = runs_of(x.in[0], x.in[1]);
-  return {reshape(runs * inverse_root_mean_square(runs, op.epsilon) * x.in[1], x.in[0].dims)};
+  return {reshape(runs * inverse_root_mean_square(runs, op.epsilon) * whole_scale(op, x.in[1]), x.in[0].dims)};
 }
 
 Tensors lower(const op::RmsNormGrad& op, const Operands& x) {
   const Tensor dy = runs_of(x.in[0], x.in[2]);
   const Tensor runs = runs_of(x.in[1], x.in[2]);
-  const Tensor inverse_deviation = inverse_root_mean_square(runs, op.epsilon);
+  const Tensor inverse_deviation = inverse_root_mean_square(runs, op.forward.epsilon);
   const Tensor normal = runs * inverse_deviation;
-  const Tensor scaled = dy * x.in[2];
+  const Tensor scaled = dy * whole_scale(op.forward, x.in[2]);
   const Tensor dx = (scaled - normal * (mean_of_line(scaled * runs) * inverse_deviation)) * inverse_deviation;
   return {reshape(dx, x.in[0].dims), x.column_sums->add(x.in[3], dy * normal)};
 }

@@ -34,6 +34,17 @@ Tensor unsheared(const Tensor& x) {
   return reshape(padded(flat, 2, own - 1, own * width), {x.dims[0], x.dims[1], own, width});
 }
 
+// [distance, table's line], true at the line of each distance at which two runs meet, in the order that `sheared`
+// takes.
+Tensor lines_met(const op::Attention& op, const Tensor& table, Run own, Run other, int64_t sign) {
+  std::vector<double> lines(own.count + other.count);
+  for (int64_t step = 0; step < std::ssize(lines); ++step)
+    lines[step] = op.line_at(sign * (own.first + own.count - 1 - other.first - step));
+  const Tensor chosen = literal(*table.function, {Element::i32, {std::ssize(lines)}}, lines);
+  const Tensor each_line = iota(*table.function, {Element::i32, {1, table.dims[0]}}, 1);
+  return compare("EQ", reshape(chosen, {std::ssize(lines), 1}), each_line);
+}
+
 Tensor heads_second(const Tensor& x) { return transpose(x, {1, 0, 2, 3}); }
 Tensor sides_swapped(const Tensor& x) { return transpose(x, {0, 1, 3, 2}); }
 
@@ -44,17 +55,10 @@ PositionTerms::PositionTerms(const op::Attention& op, Tensor position_keys, Tens
 
 PositionTerms::Meeting PositionTerms::term(const Tensor& all_tokens, Run own, Run other, int64_t sign) const {
   const Tensor& table = sign > 0 ? position_keys_ : position_queries_;
-  std::vector<double> lines(own.count + other.count);
-  for (int64_t step = 0; step < std::ssize(lines); ++step)
-    lines[step] = op_->line_at(sign * (own.first + own.count - 1 - other.first - step));
-  Function& function = *table.function;
-  const TensorType type{Element::i32, {std::ssize(lines)}};
-  const Tensor chosen = literal(function, type, lines);
-  const Tensor each_line = iota(function, {Element::i32, {1, table.dims[0]}}, 1);
-  const Tensor choice = convert(compare("EQ", reshape(chosen, {type.dims[0], 1}), each_line), table.element);
+  const Tensor choice = convert(lines_met(*op_, table, own, other, sign), table.element);
   const Tensor spread = convert(dot({choice, 1}, {table, 0}), table.element);
   return {slice(all_tokens, 1, own.first, own.count), choice,
-          reshape(spread, {type.dims[0], op_->heads, table.dims[1] / op_->heads})};
+          reshape(spread, {choice.dims[0], op_->heads, table.dims[1] / op_->heads})};
 }
 
 Tensor PositionTerms::scores(const Tensor& q, const Tensor& k, Run queries) const {
@@ -90,6 +94,26 @@ PositionTerms::Gradients PositionTerms::gradients(const Tensor& by_scores, const
     result.position_queries = keys.first == 0 ? table : result.position_queries + table;
   }
   return result;
+}
+
+DistanceBiases::DistanceBiases(const op::Attention& op, Tensor table, double scale)
+    : op_(&op), table_(std::move(table)), scale_(scale) {}
+
+Tensor DistanceBiases::choice(Run queries, int64_t keys) const {
+  return reshape(lines_met(*op_, table_, queries, {0, keys}, 1), {queries.count + keys, table_.dims[0], 1});
+}
+
+Tensor DistanceBiases::scores(Run queries, int64_t keys) const {
+  const int64_t distances = queries.count + keys;
+  const Tensor table = reshape(table_ * (1 / scale_), {1, table_.dims[0], op_->heads});
+  const Tensor spread = transpose(sum(select(choice(queries, keys), table, 0), 1), {2, 1, 0});
+  return sheared(stretched(reshape(spread, {1, op_->heads, 1, distances}), {1, op_->heads, queries.count, distances}));
+}
+
+Tensor DistanceBiases::gradient(const Tensor& by_scores, Run queries) const {
+  const int64_t keys = by_scores.dims[3];
+  const Tensor by_spread = reshape(sum(unsheared(sum(by_scores, 0)), 2), {op_->heads, 1, queries.count + keys});
+  return reshape(sum(select(choice(queries, keys), transpose(by_spread, {2, 1, 0}), 0), 0), table_.dims) * (1 / scale_);
 }
 
 }  // namespace tightfit::stablehlo

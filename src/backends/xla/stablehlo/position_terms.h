@@ -1,4 +1,4 @@
-// The two further terms of disentangled attention, without a gather for each pair. Within a line, a pair's distance
+// The terms that distances add to attention's scores, without a gather for each pair. Within a line, a pair's distance
 // follows from its place. So the tables are spread to a line for each distance, and products with those are sheared.
 #pragma once
 
@@ -15,6 +15,7 @@ struct Run {
   int64_t count;
 };
 
+// Disentangled attention's two terms.
 // Queries and keys are [line, token, head, feature], and scores [line, head, query, key], of all a line's keys.
 class PositionTerms {
  public:
@@ -41,6 +42,26 @@ class PositionTerms {
   const op::Attention* op_;
   Tensor position_keys_;
   Tensor position_queries_;
+};
+
+// A learned bias for each distance and head, which is the same in every line.
+class DistanceBiases {
+ public:
+  // The scores are multiplied by `scale` after they have gained the biases.
+  DistanceBiases(const op::Attention& op, Tensor table, double scale);
+
+  // [1, head, query, key], of all a line's keys.
+  Tensor scores(Run queries, int64_t keys) const;
+  // That of the table.
+  Tensor gradient(const Tensor& by_scores, Run queries) const;
+
+ private:
+  // [distance, table's line, 1], true at each distance's line.
+  Tensor choice(Run queries, int64_t keys) const;
+
+  const op::Attention* op_;
+  Tensor table_;
+  double scale_;
 };
 
 }  // namespace tightfit::stablehlo
