@@ -12,7 +12,19 @@ from tools.engine import build, build_folder, engine_path
 from tools.environments import FUZZ, TEST
 from tools.shell import CORES, ROOT, TaskError, announce, call
 
-PARSERS = ["tables", "lists", "npy", "safetensors", "pickle", "configs", "tokenizers", "checkpoints"]
+PARSERS = [
+    "tables",
+    "lists",
+    "npy",
+    "safetensors",
+    "pickle",
+    "configs",
+    "adapters",
+    "sentence-modules",
+    "tokenizers",
+    "tokenizer-exports",
+    "checkpoints",
+]
 FOLDER = build_folder("fuzz")
 FOUND = ROOT / "tests/fuzz/found"
 # The sanitizers take about ten times the time, and their own share of the memory.

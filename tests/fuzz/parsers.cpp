@@ -21,8 +21,11 @@
 #include "io/state_file.h"
 #include "io/weight_files.h"
 #include "model_files/model_folder.h"
+#include "model_files/sentence_modules.h"
 #include "run_folder/fold_outcome.h"
 #include "tasks/model_record.h"
+#include "text/new_tokens.h"
+#include "text/pad_tokens.h"
 #include "train/loop/fold_progress.h"
 #include "train/resume/run_record.h"
 
@@ -103,16 +106,32 @@ void weights(const Path& file) {
   }
 }
 
-void configs(const Path& file) {
+void use_model(const ModelFolder& folder) {
   constexpr int64_t kMostBuiltLayers = 4;
-  const ModelFolder folder(file.parent_path());
   folder.limits();
   unless_refused([&] { read_model_record(folder, std::nullopt); });
   const Architecture& model = *folder.architecture;
   model.parameters_outside_embeddings();
-  model.files({.pooling = model.classifier().pooling, .head = model.classifier().head});
-  if (model.layers() <= kMostBuiltLayers)
-    model.build({.pooling = model.classifier().pooling, .head = model.classifier().head});
+  model.language_head();
+  const Classifier own = model.classifier();
+  model.files({.pooling = own.pooling, .head = own.head});
+  if (model.layers() > kMostBuiltLayers) return;
+  model.build({.pooling = own.pooling, .head = own.head});
+  model.build({.pooling = Pooling::mean, .training = true, .lora = folder.lora(), .scored = Scored::tokens});
+}
+
+void configs(const Path& file) { use_model(ModelFolder(file.parent_path())); }
+
+// The base lies beside the adapter's folder, so that no name in the input is opened.
+void adapters(const Path& file) { use_model(ModelFolder(file.parent_path() / "adapter", file.parent_path())); }
+
+void sentence_modules(const Path& file) {
+  constexpr size_t kMostWeightBytes = size_t{1} << 20U;
+  const ModelFolder folder(file.parent_path());
+  const Embedding embedding = read_embedding(folder, std::nullopt);
+  if (embedding.weight_bytes() > kMostWeightBytes || folder.architecture->width() > Head::kMostUnits) return;
+  std::vector<float> vector(embedding.width);
+  EmbeddingSteps(embedding).apply(std::vector<float>(folder.architecture->width(), 1), 3, vector);
 }
 
 void tokenizers(const Path& file) {
@@ -130,6 +149,25 @@ void tokenizers(const Path& file) {
   tokenizer.id_of_role("mask_token");
 }
 
+// An export reads the configuration again, and rewrites it.
+void tokenizer_exports(const Path& file) {
+  const Path source = file.parent_path();
+  const Path copy = source / "EXPORT";  // no input has a capital in a name
+  const auto read_back = [&](const auto& write) {
+    unless_refused([&] {
+      write();
+      Tokenizer(copy).tokenize("The film [FIELD]\n", {});
+    });
+    remove_all(copy);
+  };
+  read_back([&] { export_tokenizer(source, copy); });
+  read_back([&] { export_with_new_tokens(source, copy, std::vector<std::string>{"[FIELD]", "\n", "film"}); });
+  read_back([&] {
+    const PadTokens pads(source);
+    if (!pads.candidates().empty()) pads.export_with(pads.candidates().back(), copy);
+  });
+}
+
 void checkpoints(const Path& file) {
   unless_refused([&] { const StateReader as_given(file); });
   // No mutation would get past the checksum.
@@ -145,14 +183,18 @@ void checkpoints(const Path& file) {
 }  // namespace
 
 Parser parser_named(std::string_view name) {
-  constexpr auto kParsers = std::to_array<std::pair<std::string_view, Parser>>({{"tables", tables},
-                                                                                {"lists", lists},
-                                                                                {"npy", npy},
-                                                                                {"safetensors", weights},
-                                                                                {"pickle", weights},
-                                                                                {"configs", configs},
-                                                                                {"tokenizers", tokenizers},
-                                                                                {"checkpoints", checkpoints}});
+  constexpr auto kParsers =
+      std::to_array<std::pair<std::string_view, Parser>>({{"tables", tables},
+                                                          {"lists", lists},
+                                                          {"npy", npy},
+                                                          {"safetensors", weights},
+                                                          {"pickle", weights},
+                                                          {"configs", configs},
+                                                          {"adapters", adapters},
+                                                          {"sentence-modules", sentence_modules},
+                                                          {"tokenizers", tokenizers},
+                                                          {"tokenizer-exports", tokenizer_exports},
+                                                          {"checkpoints", checkpoints}});
   for (const auto& [known, parser] : kParsers) {
     if (known == name) return parser;
   }

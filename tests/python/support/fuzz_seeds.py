@@ -15,8 +15,8 @@ import sentencepiece
 import torch
 import transformers
 
-from cli_support import flags, reviews, write_table
-from tiny_models import DECODERS, FAMILIES, WORDS, make_tiny_model
+from cli_support import flags, read_json, reviews, write_table
+from tiny_models import DECODERS, FAMILIES, OTHER_ENCODERS, WORDS, make_tiny_model
 
 
 def written(save, value, **options):
@@ -82,14 +82,88 @@ def compact(folder, *names):
     return {name: json.dumps(json.loads((folder / name).read_text())).encode() for name in names}
 
 
+def as_files(values):
+    return {name: json.dumps(value).encode() for name, value in values.items()}
+
+
+def other_configs(scratch):
+    def changed(family, **changes):
+        return as_files({"config.json": read_json(scratch / family / "config.json") | changes})
+
+    yarn = {"type": "yarn", "factor": 4.0, "beta_fast": 8, "mscale": 1, "mscale_all_dim": 2, "truncate": False}
+    yield changed("qwen2", rope_scaling=yarn | {"original_max_position_embeddings": 32})
+    yield changed("llama", rope_scaling={"type": "llama3", "factor": 8, "low_freq_factor": 1, "high_freq_factor": 4})
+    longrope = {"type": "longrope", "short_factor": [1, 2.5], "long_factor": [2, 8], "partial_rotary_factor": 0.5}
+    yield changed("phi3", rope_scaling=longrope, auto_map={"AutoConfig": "configuration_phi3.Phi3Config"})
+    text = {
+        "num_hidden_layers": 2,
+        "use_bidirectional_attention": True,
+        "rope_scaling": {"type": "linear", "factor": 8},
+    }
+    yield as_files({"config.json": {"model_type": "gemma3", "text_config": text, "eos_token_id": [1, 106]}})
+
+
+def adapters(base, trained):
+    """One is PEFT's own, and the other has a config of its classifier, as ours do."""
+    lora = {
+        "peft_type": "LORA",
+        "task_type": "SEQ_CLS",
+        "r": 2,
+        "lora_alpha": 4,
+        "use_rslora": True,
+        "revision": "main",
+    }
+    shapes = {
+        "score.weight": (3, 1),
+        "model.embed_tokens.weight": (5, 1),
+        "q.lora_A.weight": (2, 1),
+        "q.lora_B.weight": (1, 2),
+    }
+    weights = {f"base_model.model.{name}": torch.ones(shape) for name, shape in shapes.items()}
+    files = as_files({"adapter/adapter_config.json": lora}) | {
+        "adapter/adapter_model.safetensors": safetensors.torch.save(weights)
+    }
+    yield compact(base, "config.json") | files
+    own = compact(trained, "config.json")
+    yield own | files | {"adapter/classifier_config.json": own["config.json"]}
+
+
+def sentence_modules(model):
+    paths = {"Transformer": "", "Pooling": "pool", "Dense": "dense", "Normalize": "last"}
+    modules = [{"path": path, "type": f"sentence_transformers.models.{kind}"} for kind, path in paths.items()]
+    dense = {"in_features": 32, "out_features": 2, "bias": False, "activation_function": "torch.nn.Identity"}
+    files = compact(model, "config.json") | as_files({"modules.json": modules, "dense/config.json": dense})
+    files["dense/model.safetensors"] = safetensors.torch.save({"linear.weight": torch.ones(2, 32)})
+    older = {
+        "pool/config.json": {"pooling_mode_cls_token": True},
+        "sentence_bert_config.json": {"max_seq_length": 8, "do_lower_case": True},
+    }
+    whole = {"truncate_dim": 1, "default_prompt_name": "query", "prompts": {"query": "q: "}}
+    yield files | as_files(older)
+    yield files | as_files({"pool/config.json": {"pooling_mode": ["mean"]}, "config_sentence_transformers.json": whole})
+
+
 def tokenizers(models, scratch):
     for model in models:
         yield compact(model, "tokenizer.json", "tokenizer_config.json")
     yield {"vocab.txt": b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nfilm\n##s\n", "config.json": b'{"model_type": "bert"}'}
+    yield {"vocab.txt": b"<cls>\n<pad>\n<eos>\n<unk>\nA\nAC\n", "config.json": b'{"model_type": "esm"}'}
+    mask = {"content": "<mask>", "lstrip": True, "normalized": False}
+    older = {
+        "special_tokens_map.json": {"mask_token": mask, "additional_special_tokens": ["<x>"]},
+        "added_tokens.json": {"<x>": 4},
+    }
+    newer = {"added_tokens_decoder": {"4": mask}, "extra_special_tokens": {"boi_token": "<x>"}, "do_lower_case": False}
+    for configs in (older, {"tokenizer_config.json": newer}):
+        yield {"vocab.txt": b"<s>\n</s>\n[UNK]\nfilm\n"} | as_files(configs | {"config.json": {"model_type": "mpnet"}})
     vocabulary = {token: number for number, token in enumerate(["<s>", "</s>", "<pad>", "<unk>", "a", "s", "as"])}
     files = {"vocab.json": json.dumps(vocabulary).encode(), "merges.txt": b"#version: 0.2\na s\n"}
     yield files | {"config.json": b'{"model_type": "roberta"}'}
-    for kind, name, family in (("bpe", "tokenizer", "llama"), ("unigram", "sentencepiece.bpe", "xlm-roberta")):
+    for kind, name, family in (
+        ("bpe", "tokenizer", "llama"),
+        ("unigram", "sentencepiece.bpe", "xlm-roberta"),
+        ("unigram", "spm", "deberta-v2"),
+    ):
         options = {"model_type": kind, "vocab_size": 40, "hard_vocab_limit": False, "minloglevel": 2}
         options |= {"model_prefix": scratch / name, "normalization_rule_name": "identity"}
         sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter(WORDS[:12]), **options)
@@ -109,11 +183,22 @@ def checkpoints(engine, model, run):
 def write_seeds(engine, folder):
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        models = [make_tiny_model(scratch / family, family, head=True) for family in (*FAMILIES, *DECODERS)]
+        models = [
+            make_tiny_model(scratch / family, family, head=True) for family in (*FAMILIES, *DECODERS, *OTHER_ENCODERS)
+        ]
         seeds = {"tables": tables(), "lists": lists(), "npy": npy(), "safetensors": safetensors_files()}
-        seeds |= {"pickle": pickles(), "tokenizers": tokenizers(models[:4], scratch)}
+        seeds |= {
+            "pickle": pickles(),
+            "tokenizers": list(
+                tokenizers([*models[:4], scratch / "gemma2", scratch / "mpnet", scratch / "deberta-v2"], scratch)
+            ),
+        }
+        seeds["tokenizer-exports"] = seeds["tokenizers"]
         seeds["checkpoints"] = list(checkpoints(engine, models[0], scratch / "run"))
         seeds["configs"] = [compact(model, "config.json") for model in (*models, scratch / "run/model")]
+        seeds["configs"] += other_configs(scratch)
+        seeds["adapters"] = adapters(scratch / "llama", scratch / "run/model")
+        seeds["sentence-modules"] = sentence_modules(models[0])
         for parser, inputs in seeds.items():
             (folder / parser).mkdir(parents=True, exist_ok=True)
             for number, files in enumerate(inputs):
