@@ -32,7 +32,7 @@ def train_and_reload(cli, **options):
 
 
 def adapted_by(run):
-    return peft.AutoPeftModelForSequenceClassification.from_pretrained(run / "adapter")
+    return peft.AutoPeftModelForSequenceClassification.from_pretrained(run / "adapter", num_labels=2)
 
 
 def multimodal_gemma(folder):
