@@ -7,4 +7,5 @@ dependencies:
   - huggingface_hub
   - pyarrow
   - openpyxl
+  - jinja2>=3.1.6
   - tqdm

@@ -165,7 +165,10 @@ def _parameters(train: list[Keyword]) -> str:
     chosen = [one for one in train if one.group in ESTIMATOR_GROUPS or one.name in ESTIMATOR_EXTRAS]
     shared = [replace(one, **changes.get(one.name, {})) for one in _without(chosen, "model", "task", "positive")]
     classes = []
-    for name, left_out in (("Classifier", ["label_transform"]), ("Regressor", ["class_weight", "label_smoothing"])):
+    for name, left_out in (
+        ("Classifier", ["label_transform"]),
+        ("Regressor", ["class_weight", "label_smoothing", "label_words"]),
+    ):
         keywords = _without(shared, *left_out)
         body = "\n".join(f"self.{key} = {key}" for key in ["model", *(keyword.name for keyword in keywords)])
         start = f'__init__(self, model: Place = "{DEFAULT_MODEL}", '

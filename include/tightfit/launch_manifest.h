@@ -47,6 +47,10 @@ struct LaunchManifest {
   double seconds_spent = 0;                        // by the command; they count toward --max-time
   bool python_listens = false;                     // the process is a child of the Python package, which wants events
   std::optional<Failure> failure;
+  // For --chat, by the folder of each tokenizer that has a chat template. A value is a JSON object: "before" and
+  // "after" are the text around a user's message, "trims" says whether that is stripped, and "gap" is the white space
+  // before the answer. Or else its "refusal" says why the template cannot be used.
+  std::map<std::string, std::string> chat_frames;
 
   static LaunchManifest parse(std::string_view json);
   static LaunchManifest load(const std::string& file);

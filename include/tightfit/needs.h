@@ -28,6 +28,7 @@ struct Needs {
   std::string config_base;          // the base that --config names, which then replaces an adapter's own
   bool reads_model_weights = false;
   bool reads_adapter_weights = false;
+  std::vector<std::string> chat_sources;  // under --chat, the models and tokenizers whose template may be wanted
 
   std::vector<std::string> tables;  // those with labels; the next two are tables as well
   std::string predicted_table;

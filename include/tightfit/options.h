@@ -49,6 +49,7 @@ struct Tokenizing {
   std::optional<int64_t> pad_id;
   bool uppercase = false;
   std::optional<int64_t> kmer;  // 0 is none; unset, it is the model's
+  bool chat = false;            // the launch manifest must hold the rendered template, unless the model records it
 };
 
 struct Resources {
@@ -176,6 +177,7 @@ struct TrainOptions {
   std::optional<double> lora_dropout;
   std::vector<std::string> lora_targets;
   std::optional<double> lora_b_ratio;
+  std::vector<std::string> label_words;
 };
 
 struct PredictorOptions {
@@ -191,6 +193,8 @@ struct PredictorOptions {
   std::string pooling;  // of an embedding
   std::vector<std::string> choices;
   std::string quantize;
+  std::vector<std::string> label_words;
+  std::string text_template;  // the --template that those words answer; a job on a table sets it from its own columns
 };
 
 struct PredictOptions {

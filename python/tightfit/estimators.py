@@ -12,6 +12,7 @@ from tightfit.keywords import Options, given
 from tightfit.loaded_model import LoadedModel
 from tightfit.runs import Run
 from tightfit.scratch_folder import ScratchFolder
+from tightfit.tables.wanted_columns import columns_of_template
 
 try:
     import numpy as np
@@ -113,9 +114,12 @@ class _TextEstimator(BaseEstimator):  # type: ignore[misc]
         if sparse.issparse(X):
             raise TypeError("X is a sparse matrix, and this estimator takes the texts themselves.")
         if not is_table(X):
-            if self.template is not None:
-                raise InputError("X: has no named columns for the template.\nPass a frame.")
             columns = text_columns("X", X)
+            if self.template is not None:
+                fields = columns_of_template(self.template)
+                if len(fields) != 1 or len(columns) != 1:
+                    raise InputError("X: has no named columns for the template.\nPass a frame.")
+                return {fields[0]: columns[0]}, {"template": self.template}, []
         else:
             table = whole_columns("X", X)
             if table and (self.text is not None or self.template is not None):

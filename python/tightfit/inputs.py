@@ -22,6 +22,7 @@ from tightfit.frames import Frames
 from tightfit.keywords import Options, as_list, is_place
 from tightfit.tables.classes import ClassColumns
 from tightfit.tables.saved_datasets import is_saved_dataset
+from tightfit.tables.wanted_columns import columns_of_template
 
 # Each table's keyword, and how those of its labels, mask and text columns start.
 TABLES = {"train": "", "valid": "valid_", "test": "test_", "data": ""}
@@ -45,7 +46,7 @@ def pass_inputs(options: Options, frames: Frames, is_tagger: bool = False) -> Op
             labels = options.get(start + "labels")
             table = named_index(value) | _table_of_texts(key, options, is_tagger)
             frames.add_table(f"<{key}>", table, origin_of(value), _classes_of_labels(labels, options))
-            if "text" not in options and key == "data":
+            if not options.keys() & {"text", "template"} and key == "data":
                 frames.mark_as_texts(f"<{key}>")
             options[key] = f"<{key}>"
         for own in (start + "labels", start + "mask"):
@@ -89,9 +90,11 @@ def _table_of_texts(key: str, options: Options, is_tagger: bool) -> dict[str, li
     texts = [rows] if tags_words and not are_pairs else text_columns(name, rows)
     if start + "mask" in options:
         raise InputError(f"{start}mask: goes with a NumPy array of ids, and {name} is none.\nPass numpy.array(ids).")
-    if "template" in options:
-        raise InputError(f"{name}: is a list of texts, with no columns for the template.\nPass a table.")
     own_names = ["text", "second_text"][: len(texts)]
+    if "template" in options:
+        own_names = columns_of_template(options["template"])
+        if len(own_names) != 1 or len(texts) != 1:
+            raise InputError(f"{name}: is a list of texts, with no columns for the template.\nPass a table.")
     names = as_list(options.get(start + "text", options.get("text", own_names)))
     if len(names) != len(texts):
         raise InputError(f"{name}: has {len(texts)} texts a row, and {start}text names {len(names)}.\nGive as many.")
@@ -101,7 +104,7 @@ def _table_of_texts(key: str, options: Options, is_tagger: bool) -> dict[str, li
         and len(texts) == 1
         and not any(isinstance(text, Sized) and not isinstance(text, str) for text in texts[0])
     )
-    if not is_plain and start + "text" not in options:
+    if not is_plain and not options.keys() & {start + "text", "template"}:
         options.setdefault("text", names)
     table = dict(zip(map(str, names), texts, strict=True))
 

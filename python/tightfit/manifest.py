@@ -23,6 +23,14 @@ class Download(TypedDict):
     modules_are_unknown: bool
 
 
+class ChatFrame(TypedDict, total=False):
+    before: str
+    after: str
+    trims: bool
+    gap: str
+    refusal: str
+
+
 class Failure(TypedDict):
     status: int
     message: str
@@ -42,12 +50,14 @@ class Manifest:
     seconds_spent: float = 0
     python_listens: bool = False
     failure: Failure | None = None
+    chat_frames: dict[str, ChatFrame] = field(default_factory=dict)
 
     def to_json(self) -> str:
         paths = {
             "downloads": [{**download, "folder": _bytewise(download["folder"])} for download in self.downloads],
             "tables": {_bytewise(name): table for name, table in self.tables.items()},
             "piped_files": {_bytewise(name): _bytewise(content) for name, content in self.piped_files.items()},
+            "chat_frames": {_bytewise(folder): frame for folder, frame in self.chat_frames.items()},
             "package_folders": list(map(_bytewise, self.package_folders)),
             "parquet_writer": list(map(_bytewise, self.parquet_writer)),
         }

@@ -17,6 +17,7 @@ class Needs:
     config_base: str = ""
     reads_model_weights: bool = False
     reads_adapter_weights: bool = False
+    chat_sources: list[str] = field(default_factory=list)
 
     tables: list[str] = field(default_factory=list)
     predicted_table: str = ""

@@ -50,6 +50,7 @@ PassResult evaluate_with(LoadedModels& loaded, EvaluateOptions options) {
   check(options);
   const ReadingBudget budget(options.predictor.resources.memory);
   loaded.set_embeds(false);
+  loaded.set_template(options.columns.text_template);
   const Ensemble& model = loaded.ensemble();
   TableRequest request = request_for(model.record, options.data, options.columns, options.arrays);
   if (!options.columns.by.empty()) request.others = {{options.columns.by, "--by"}};

@@ -26,6 +26,10 @@ void need_models(Needs& needs, const std::vector<std::string>& models, const std
   }
   need("--base-model", base);
   needs.needs_bases = base.empty();
+  if (!tokenizing.chat) return;
+  needs.chat_sources = needs.models;
+  needs.chat_sources.insert(needs.chat_sources.end(), {tokenizing.tokenizer, base, needs.config_base});
+  std::erase(needs.chat_sources, "");
 }
 
 // Every option that names columns has COL in its placeholder, so a new one needs no line here.
@@ -132,6 +136,7 @@ std::string to_json(const Needs& needs) {
                            {"config_base", needs.config_base},
                            {"reads_model_weights", needs.reads_model_weights},
                            {"reads_adapter_weights", needs.reads_adapter_weights},
+                           {"chat_sources", list_of(needs.chat_sources)},
                            {"tables", list_of(needs.tables)},
                            {"predicted_table", needs.predicted_table},
                            {"sample_submission", needs.sample_submission},

@@ -159,6 +159,7 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   const size_t writer_bytes = TableWriter::held_bytes(options.out);
   const ReadingBudget budget(options.predictor.resources.memory);
   loaded.set_embeds(options.output == "embedding");
+  loaded.set_template(options.columns.text_template);
   const Ensemble& models = loaded.ensemble();
   const std::shared_ptr<const Task> task = task_under_flags(models, options);
   const std::optional<Kind> kind = kind_of(options, *task);

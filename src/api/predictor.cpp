@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "console/console.h"
+#include "data/cells/text_template.h"
 #include "metrics/outputs.h"
 #include "options/option_values.h"
 #include "predict/ensemble.h"
@@ -34,14 +35,18 @@ void check_texts(std::span<const std::string_view> texts, std::span<const std::s
 }
 
 // It goes in chunks, which bound the tokens that are held at once.
-Outputs predict_texts(TextPredictor& predictor, std::span<const std::string_view> texts,
+Outputs predict_texts(TextPredictor& predictor, const ModelRecord& record, std::span<const std::string_view> texts,
                       std::span<const std::string_view> second, PassResult& counts) {
+  // A model that answers a question gets it with each text, unless its template needs several columns.
+  const std::string question =
+      record.is_prompted() && second.empty() ? template_for_column(record.text_template, "text") : "";
+  const TextTemplate pattern(question.empty() ? "{text}" : question);
   Outputs logits;
   for (size_t start = 0; start < texts.size(); start += predictor.rows_per_call()) {
     const size_t count = std::min(predictor.rows_per_call(), texts.size() - start);
     RowChunk chunk;
     for (size_t row = start; row < start + count; ++row) {
-      chunk.first.push_back(texts[row]);
+      chunk.first.push_back(pattern.filled([&](size_t /*column*/) { return texts[row]; }, chunk.fields));
       if (!second.empty()) chunk.second.push_back(second[row]);
     }
     logits.append(predictor.predict(predictor.encode(chunk), counts));
@@ -80,8 +85,8 @@ Predictions Predictor::predict(std::span<const std::string_view> texts, std::spa
   const size_t held_bytes = models.members().size() == 1 ? 0 : models.mean_bytes(texts.size());
   Outputs logits = models.mean(loaded_->compute(quiet), [&](const Ensemble::Member& member) {
     PassResult counts;
-    Outputs own =
-        predict_texts(*loaded_->use(member.model, {.held_bytes = held_bytes}).predictor, texts, second, counts);
+    Outputs own = predict_texts(*loaded_->use(member.model, {.held_bytes = held_bytes}).predictor, member.model.record,
+                                texts, second, counts);
     predictions.tokens += counts.tokens;
     predictions.truncated_rows = std::max(predictions.truncated_rows, counts.truncated_rows);
     return own;

@@ -28,6 +28,7 @@
 #include "data/tokens/token_store.h"
 #include "devices/devices.h"
 #include "model_files/adapter.h"
+#include "model_files/chat_template.h"
 #include "model_files/model_folder.h"
 #include "options/option_values.h"
 #include "outputs/output_file.h"
@@ -134,8 +135,10 @@ PassResult tokenize(const TokenizeOptions& options) {
     refuse(
         "--truncate windows: is for train, predict and evaluate, which join a row's windows again.\nPass --max-length "
         "0 to get all the tokens.");
+  Prompting prompting;
+  if (tokenizing.chat) prompting.chat = chat_frame_for(text::load_optional(model / "config.json"), folder);
   const TextEncoder encoder(folder, {max_length, truncation_named(tokenizing.truncate), kmer}, std::nullopt,
-                            thread_count(options.threads));
+                            thread_count(options.threads), prompting);
   const int32_t pad_id = as_array ? require_pad_id(tokenizing, encoder.tokenizer(), folder) : 0;
   std::vector outputs = {OutputFile(options.out, "--out", OutputFile::Kind::token_ids)};
   if (!options.mask_out.empty()) outputs.emplace_back(options.mask_out, "--mask-out", OutputFile::Kind::mask);

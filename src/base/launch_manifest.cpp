@@ -73,6 +73,9 @@ LaunchManifest LaunchManifest::parse(std::string_view json) {
   const JsonFields piped = fields.object("piped_files");
   for (const auto& entry : *piped.json().get_if<Json::Object>())
     manifest.piped_files[path_bytes(entry.first)] = path_bytes(piped.text(entry.first, ""));
+  const JsonFields chats = fields.object("chat_frames");
+  for (const auto& [folder, frame] : *chats.json().get_if<Json::Object>())
+    manifest.chat_frames[path_bytes(folder)] = frame.dump();
   if (const JsonFields failure = fields.object("failure"); failure.has("message"))
     manifest.failure = Failure{static_cast<int>(failure.integer("status", 1)), failure.text("message", "")};
   return manifest;

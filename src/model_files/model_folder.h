@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "data/tokens/text_encoder.h"
 #include "model_files/adapter.h"
+#include "model_files/output_start.h"
 #include "models/architecture.h"
 #include "text/new_tokens.h"
 
@@ -33,6 +34,8 @@ struct ModelFolder {
   std::shared_ptr<const Architecture> architecture;
   int64_t stored_vocabulary_size;  // in the weight files
   std::vector<NewToken> new_tokens;
+  // Under --label-words, these rows of the language model's head take the place of an output layer.
+  OutputStart word_rows;
 };
 
 }  // namespace tightfit

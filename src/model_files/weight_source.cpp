@@ -4,15 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <iterator>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/wording.h"
-
-#include <functional>
-#include <numeric>
 #include "model_files/model_digest.h"
 #include "model_files/model_purpose.h"
 #include "models/heads.h"
@@ -47,7 +47,7 @@ WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Weight
                            OutputStart outputs)
     : files_(start == WeightInit::random ? nullptr : std::make_unique<WeightFiles>(folder.path)),
       adapter_(files_ && folder.adapter ? folder.adapter->files : nullptr),
-      outputs_(std::move(outputs)) {
+      outputs_(folder.word_rows.empty() ? std::move(outputs) : folder.word_rows) {
   const bool scores_tokens = model.wires[model.logits.index].extent == Extent::tokens;
   if (start == WeightInit::trained) require_purpose(folder, scores_tokens ? Scored::tokens : Scored::rows);
   if (files_) refuse_further_layers(folder, *files_);
@@ -136,7 +136,39 @@ bool WeightSource::takes_output(const StoredTensor& stored, const Parameter& par
   return std::ranges::all_of(outputs_, is_there) && !std::ranges::all_of(outputs_, &OutputRow::is_new);
 }
 
+// A model that ties its head to its embedding table stores only the table.
+WeightSource::Stored WeightSource::locate_language_head(const ModelFolder& folder, const Parameter& parameter) {
+  std::vector<std::string> names = {"lm_head.weight", "language_model.lm_head.weight"};
+  if (files_->find("lm_head.bias") != nullptr ||
+      (adapter_ && adapter_->find(kAdapterPrefix + factor_name(names[0], kLoraA)) != nullptr)) {
+    refuse(
+        "--label-words: the head of {} has a bias or an adapter of its own, which a classifier lacks.\nMerge an "
+        "adapter first, or leave --label-words out.",
+        folder.named.string());
+  }
+  if (folder.config.flag("tie_word_embeddings", folder.config.object("text_config").flag("tie_word_embeddings", true)))
+    std::ranges::copy(folder.architecture->stored_names(folder.architecture->word_table_name()),
+                      std::back_inserter(names));
+  for (const std::string& name : names) {
+    Stored head = {adapter_.get(), adapter_ ? adapter_->find(kAdapterPrefix + name) : nullptr};
+    if (head.tensor == nullptr) head = {files_.get(), files_->find(name)};
+    if (head.tensor == nullptr) continue;
+    if (!takes_output(*head.tensor, parameter)) {
+      refuse(
+          "{}: tensor \"{}\" has the shape {}, which is not that of this model's head.\nUse the config that belongs to "
+          "these weights.",
+          head.tensor->file.string(), name, head.tensor->shape);
+    }
+    return head;
+  }
+  refuse(
+      "--label-words: {} has no language model's head (tensor \"lm_head.weight\" is missing).\nUse the model that "
+      "generates text, or leave --label-words out.",
+      folder.named.string());
+}
+
 WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Parameter& parameter, WeightInit start) {
+  if (parameter.origin == Origin::output && !folder.word_rows.empty()) return locate_language_head(folder, parameter);
   // An adapter need not cover every layer.
   const bool trains = start != WeightInit::trained && start != WeightInit::headless;
   const bool may_be_new = parameter.origin == Origin::adapter || (trains && parameter.origin != Origin::pretrained);
@@ -165,8 +197,11 @@ WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Param
   }
   if (may_be_new) return {};
   if (parameter.origin != Origin::pretrained) {
-    refuse("{}: has no trained classifier (tensor \"{}\" is missing).\nFine-tune it first, with `tightfit train`.",
-           folder.path.string(), parameter.name);
+    refuse("{}: has no trained classifier (tensor \"{}\" is missing).\nFine-tune it first, with `tightfit train`.{}",
+           folder.path.string(), parameter.name,
+           folder.architecture->token_pooling() == Pooling::last
+               ? " Or put a question in --template, and name its answers with --label-words."
+               : "");
   }
   refuse(
       "{}: the weights lack the tensor \"{}\".\nUse the config that belongs to these weights, or download them again.",

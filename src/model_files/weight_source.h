@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <span>
 #include <vector>
 
-#include <map>
 #include "base/random.h"
 #include "graph/model.h"
 #include "io/weight_files.h"
@@ -64,6 +64,7 @@ class WeightSource {
   void read_output(const Entry& entry, int64_t first, std::span<float> out) const;
   void start_new_tokens(const ModelFolder& folder, Entry& table);
   bool takes_output(const StoredTensor& stored, const Parameter& parameter);
+  Stored locate_language_head(const ModelFolder& folder, const Parameter& parameter);
   Stored locate(const ModelFolder& folder, const Parameter& parameter, WeightInit start);
   std::optional<LowRankUpdate> read_update(const ModelFolder& folder, const Entry& entry);
   void refuse_unused_adapter_tensors(WeightInit start) const;

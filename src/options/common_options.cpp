@@ -107,6 +107,8 @@ OptionGroup tokenizing_group(Tokenizing& options, const std::string& default_len
            choice("truncate", options.truncate, {"head", "tail", "both", "windows"},
                   "the part of a long text that is kept; windows reads all of it [" + default_part + "]",
                   {.needs_labels = true, .default_follows = {"task", "train", "label"}}),
+           flag("chat", options.chat,
+                "put each text in the model's chat template, as a user's message [as the run did]", kNeedsLabels),
            number("pad-id", &options.pad_id, "ID", kTokenId,
                   "the id that pads rows of token ids [the tokenizer's, else the config's]"),
            flag("uppercase", options.uppercase, "turn a to z into capitals first, as a soft-masked genome needs"),
@@ -132,6 +134,12 @@ OptionGroup resources_group(Resources& options, const std::string& device_help) 
                 "under mpiexec or srun, how long a rank may be silent [20s]", kMayChange),
            text("dump-stablehlo", &options.dump_stablehlo, "DIR", "write each program that XLA gets as a .mlir file",
                 kMayChange)}};
+}
+
+Option label_words(std::vector<std::string>& field) {
+  return text("label-words", &field, "WORD...",
+              "the word with which a language model answers for each class, such as No Yes, or CLASS=WORD",
+              kNeedsLabels);
 }
 
 Option quantize(std::string& field) {

@@ -27,6 +27,7 @@ Option no_header(Columns& columns);
 Option escape_formulas(bool& field);
 Option threads(std::optional<int64_t>& field);
 Option quiet(bool& field);
+Option label_words(std::vector<std::string>& field);
 Option quantize(std::string& field);
 
 // `table` is the flag that names the .npy file of token ids, and `start` is what their own flags start with.

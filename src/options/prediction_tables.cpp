@@ -37,6 +37,7 @@ OptionTable option_table(PredictorOptions& options) {
                           "a run's folder, or the Hub name or folder of a classifier or tagger; several are averaged")),
             revision(options.revision), base_model(options.base_model),
             task(options.task, "what a stock classifier's outputs mean [as its config says]"),
+            label_words(options.label_words),
             text("choices", &options.choices, "COL...", "for multiple choice, the column of each choice [the run's]"),
             choice("pooling", options.pooling, {"first", "mean", "last"},
                    "how a row's tokens become its embedding [as the model does it]"),

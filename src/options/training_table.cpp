@@ -16,10 +16,10 @@ namespace {
 
 // The default hyperparameters suit each other, so a change in any of these has all of them worked out again.
 OptionRules hyperparameter(OptionRules rules = {}) {
-  rules.default_follows = {"lr",        "model",       "random-init", "lora",       "freeze",
-                           "optimizer", "batch-size",  "train",       "rows",       "label",
-                           "task",      "epochs",      "max-steps",   "valid",      "valid-fraction",
-                           "folds",     "fold-column", "metric",      "eval-every", "patience"};
+  rules.default_follows = {"lr",         "model",    "random-init",    "lora",  "freeze",      "optimizer",
+                           "batch-size", "train",    "rows",           "label", "task",        "epochs",
+                           "max-steps",  "valid",    "valid-fraction", "folds", "fold-column", "metric",
+                           "eval-every", "patience", "label-words"};
   return rules;
 }
 
@@ -85,6 +85,7 @@ OptionGroup task_group(TrainOptions& options) {
       {task(options.task, "what the labels mean [inferred from their values]"),
        text("positive", &options.positive, "NAME",
             "a binary task's positive class [a word such as yes, or as the column's name says]", kNeedsLabels),
+       label_words(options.label_words),
        choice("label-transform", options.label_transform, {"log1p", "log10p", "none"},
               "regress on the logarithm of one plus each label; predictions are turned back", kNeedsLabels),
        flag("no-standardize", options.no_standardize, "take a regression's loss in the labels' own unit", kNeedsLabels),

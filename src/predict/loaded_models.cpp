@@ -28,6 +28,12 @@ void LoadedModels::set_embeds(bool embeds) {
   ensemble_.reset();
 }
 
+void LoadedModels::set_template(const std::string& text_template) {
+  if (options_.label_words.empty() || std::exchange(options_.text_template, text_template) == text_template) return;
+  kept_.clear();
+  ensemble_.reset();
+}
+
 const Ensemble& LoadedModels::ensemble() {
   if (!ensemble_) {
     check_resources(options_.resources);

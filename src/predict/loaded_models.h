@@ -31,6 +31,8 @@ class LoadedModels {
   const PredictorOptions& options() const { return options_; }
   // A change unloads the models, because their outputs change with it.
   void set_embeds(bool embeds);
+  // So does this under --label-words, whose tokens depend on how the prompt ends.
+  void set_template(const std::string& text_template);
   const Ensemble& ensemble();
   Compute& compute(Observer& observer);
   // Call `compute` first. The model must be one of the ensemble's.

@@ -78,14 +78,16 @@ void ModelPass::describe(Observer& observer) const {
     if (!ids_->special.note.empty()) observer.note(ids_->special.note);
     note_ids_in_a_text_column(model_.record, source_.request(), observer);
   } else {
-    observer.fact("text", source_.description());
+    observer.fact("text", source_.description() + (model_.record.prompting.chat ? ", in the chat template" : ""));
     observer.fact("tokenizer", describe_tokenizer(model_.tokenizer));
   }
+  if (!model_.words.empty()) observer.fact("words", model_.words);
 }
 
 PassResult ModelPass::run(LoadedModels& loaded, StreamedTable table, int64_t rows, std::string_view activity,
                           Observer& observer, const RowConsumer& consume, TokenSpool* spool) {
   table.token_ids = ids_.has_value();
+  table.has_template = !source_.request().text_template.empty();
   const LoadedModels::Use use = loaded.use(model_, table);
   TextPredictor& predictor = *use.predictor;
   PassResult result{.planned_host_bytes = static_cast<int64_t>(use.planned_host_bytes)};

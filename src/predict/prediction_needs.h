@@ -13,6 +13,7 @@ struct StreamedTable {
   size_t scored_rows = 0;  // whose logits and targets are kept for the metrics
   bool token_ids = false;  // in place of text
   size_t held_bytes = 0;   // of a mean of several models, and of a submission
+  bool has_template = false;
 };
 
 // Returns the part of `needs_of_prediction` that depends on the table.

@@ -55,6 +55,11 @@ TableRequest request_for(const ModelRecord& record, const Path& data, const Colu
              record.text.empty() ? in_quotes(record.text_template) : quoted_list(record.text),
              counted(static_cast<int64_t>(texts), "column"));
     }
+    // The question goes with a text, whatever its column is called.
+    if (record.is_prompted() && columns.text.size() == 1 && columns.text_template.empty()) {
+      request.text_template = template_for_column(record.text_template, columns.text.front());
+      if (!request.text_template.empty()) request.text.clear();
+    }
   }
   return request;
 }

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
-#include <algorithm>
 #include "base/digest.h"
 #include "base/wording.h"
 #include "data/cells/string_list.h"
@@ -18,7 +18,8 @@ namespace tightfit {
 namespace {
 
 std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int threads) {
-  return std::make_unique<TextEncoder>(model.tokenizer, model.encoding, model.folder.limits(), threads);
+  return std::make_unique<TextEncoder>(model.tokenizer, model.encoding, model.folder.limits(), threads,
+                                       model.record.prompting);
 }
 
 void require_same_rows(std::span<const Example> rows) {
@@ -49,7 +50,8 @@ std::vector<EncodedRow> TextPredictor::encode(const RowChunk& chunk) const {
                        .second = chunk.second,
                        .choices = chunk.choices,
                        .tag_unit = chunk.tag_unit,
-                       .tagged = chunk.tagged};
+                       .tagged = chunk.tagged,
+                       .fields = chunk.fields};
   make_uppercase(capitals.first.characters());
   make_uppercase(capitals.second.characters());
   for (StringList& column : capitals.choices) make_uppercase(column.characters());

@@ -6,10 +6,13 @@
 #include "base/error.h"
 #include "data/labels/label_scheme.h"
 #include "data/tokens/text_encoder.h"
+#include "model_files/chat_template.h"
 #include "model_files/embedding.h"
+#include "model_files/label_words.h"
 #include "model_files/model_purpose.h"
 #include "model_files/sentence_modules.h"
 #include "models/classifier.h"
+#include "models/head_export.h"
 #include "run_folder/run_folder.h"
 #include "tasks/model_record.h"
 #include "tasks/registry.h"
@@ -42,6 +45,30 @@ ModelRecord record_for(const ModelFolder& folder, const PredictorOptions& option
   return record;
 }
 
+void follow_chat(const PredictorOptions& options, TrainedModel& model) {
+  if (!options.tokenizing.chat || model.record.prompting.chat) return;
+  if (model.record.from_run) refuse("--chat: this model was trained without it.\nLeave it out.");
+  model.record.prompting.chat = chat_frame_for(model.folder.config, model.tokenizer);
+}
+
+// Makes a classifier of a language model.
+void answer_in_words(const PredictorOptions& options, TrainedModel& model) {
+  if (options.embeds) refuse("--label-words: does not apply to --output embedding.\nLeave it out.");
+  ModelRecord& record = model.record;
+  if (record.from_run && options.label_words == record.label_words) return;
+  const bool adapts_a_classifier = model.folder.adapter && model.folder.adapter->task_type == "SEQ_CLS";
+  if (record.from_run || adapts_a_classifier || has_class_for(model.folder.config.json(), "SequenceClassification"))
+    refuse("--label-words: this model has a trained classifier, which gives its answers.\nLeave it out.");
+  const LabelWords words(options.label_words, model.folder, model.tokenizer, options.text_template,
+                         record.prompting.chat);
+  record.labels = words.own_labels(task_named(options.task));
+  record.label_words = options.label_words;
+  record.text_template = options.text_template;
+  model.folder.word_rows = words.rows_for(record.labels);
+  model.words = words.description(record.labels);
+  model.task = task_for(record.labels);
+}
+
 }  // namespace
 
 TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, const Path& base)
@@ -52,6 +79,8 @@ TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, co
                                                      : model_folder_in(options.tokenizing.tokenizer)),
       uppercase(options.tokenizing.uppercase || record.uppercase),
       quantizes(!options.quantize.empty()) {
+  follow_chat(options, *this);
+  if (!options.label_words.empty()) answer_in_words(options, *this);
   const Tokenizing& given = options.tokenizing;
   encoding = {record.max_length.value_or(std::min(folder.architecture->length_limit(), kLongestDefaultLength)),
               truncation_named(given.truncate.empty() ? record.truncate : given.truncate),
@@ -89,8 +118,8 @@ bool TrainedModel::reads_like(const TrainedModel& other) const {
     const ModelRecord& run = model.record;
     const ModelLimits limits = model.folder.limits();
     return std::tuple(length, truncate, kmer, lowercase, prompt, model.uppercase, run.text, run.text_template,
-                      run.no_header, run.token_ids, run.pad_id, run.labels.classes_are_values, run.labels.choices,
-                      run.labels.tag_unit, limits.vocabulary_size, limits.blank_id,
+                      run.prompting, run.no_header, run.token_ids, run.pad_id, run.labels.classes_are_values,
+                      run.labels.choices, run.labels.tag_unit, limits.vocabulary_size, limits.blank_id,
                       model.folder.config.json()["pad_token_id"].dump(), digest_of_tokenizer(model.tokenizer));
   };
   return settings(*this) == settings(other);

@@ -27,7 +27,8 @@ struct TrainedModel {
   Path tokenizer;
   EncodeOptions encoding;
   bool uppercase;
-  bool quantizes;  // the blocks' matrices are kept as NF4
+  std::string words;  // says which token stands for which class, if a language model answers
+  bool quantizes;     // the blocks' matrices are kept as NF4
 };
 
 }  // namespace tightfit

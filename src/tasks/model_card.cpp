@@ -37,7 +37,9 @@ std::string input_of(const ModelRecord& record) {
   // The template is not cut short, since whoever uses the model must make the same text.
   const std::string text =
       record.text_template.empty() ? quoted_list(record.text) : "the template " + Json(record.text_template).dump();
-  return text + (record.uppercase ? ", with a to z turned into capitals (--uppercase)" : "") + kmer_clause(record);
+  const std::string chat = record.prompting.chat ? ", as a user's message in the chat template (--chat)" : "";
+  return text + chat + (record.uppercase ? ", with a to z turned into capitals (--uppercase)" : "") +
+         kmer_clause(record);
 }
 
 // Python's `str.upper` would change more than a to z.
@@ -48,6 +50,12 @@ std::string example_texts(const ModelRecord& record) {
                          22 - record.kmer);
     return fmt::format(R"(["{}"{}])", text, record.uppercase ? ".encode().upper().decode()" : "");
   };
+  if (const std::optional<ChatFrame>& chat = record.prompting.chat) {
+    const std::string message =
+        record.text_template.empty() ? "\"some text\"" : Json(record.text_template).dump() + ".format(**row)";
+    return fmt::format("[{} + {} + {}], add_special_tokens=False", Json(chat->before).dump(), message,
+                       Json(chat->after).dump());
+  }
   return record.text.size() == 2 ? list("one text") + ", " + list("the other") : list("some text");
 }
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/cells/class_names.h"
+#include "data/cells/text_template.h"
 #include "data/labels/label_transform.h"
 #include "model_files/model_purpose.h"
 #include "tightfit/options.h"
@@ -16,7 +17,9 @@ namespace tightfit {
 namespace {
 
 // In format 1, a binary model had one logit, and a number named its class by its value.
-constexpr int kFormat = 2;
+constexpr int kFormatWithoutPrompts = 2;
+// Only a model with a prompt has this format, since an earlier version would give it other tokens.
+constexpr int kFormat = 3;
 constexpr int64_t kMostLabels = int64_t{1} << 20U;
 
 std::string_view problem_type(TaskKind task) {
@@ -118,6 +121,8 @@ ModelRecord run_record(const JsonFields& fields) {
   record.labels.tag_column = fields.text("tag_column", "");
   record.labels.accepts_positions = fields.flag("accepts_positions", false);
   record.labels.numbered_classes = fields.strings("numbered_classes");
+  record.prompting = {chat_in(fields), format < kFormat && !record.text_template.empty()};
+  record.label_words = fields.strings("label_words");
   record.rows_digest = fields.text("rows_digest", "");
   record.labels.tag_unit = tag_unit_named(fields.text("tag_unit", "")).value_or(TagUnit::word);
   record.labels.f_beta = fields.number("f_beta", 0);
@@ -157,6 +162,12 @@ ModelRecord classifier_record(const ModelFolder& folder, std::optional<TaskKind>
 
 }  // namespace
 
+std::string template_for_column(const std::string& text_template, const std::string& column) {
+  if (text_template.empty()) return "";
+  const TextTemplate pattern(text_template);
+  return pattern.has_one_column() ? pattern.pattern_for(column) : "";
+}
+
 Json::Object classifier_entries(const ModelRecord& record) {
   Json::Object id2label;
   Json::Object label2id;
@@ -167,7 +178,8 @@ Json::Object classifier_entries(const ModelRecord& record) {
   Json::Array grades;
   for (const auto& [lowest, highest] : record.labels.grades)
     grades.emplace_back(Json::Object{{"lowest", lowest}, {"highest", highest}});
-  Json::Object ours = {{"format", kFormat},
+  const bool has_prompt = record.is_prompted() || (!record.text_template.empty() && !record.prompting.merges_fields);
+  Json::Object ours = {{"format", has_prompt ? kFormat : kFormatWithoutPrompts},
                        {"task", name_of(record.labels.task)},
                        {"label", list_of(record.labels.columns)},
                        {"classes", list_of(record.labels.classes)},
@@ -198,6 +210,8 @@ Json::Object classifier_entries(const ModelRecord& record) {
     ours.insert(ours.end(), {{"tag_unit", name_of(record.labels.tag_unit)}, {"f_beta", record.labels.f_beta}});
   if (!record.labels.choices.empty()) ours.emplace_back("choices", list_of(record.labels.choices));
   if (record.labels.ranks()) ours.emplace_back("group", record.labels.group);
+  if (record.prompting.chat) ours.emplace_back("chat", record.prompting.chat->json());
+  if (!record.label_words.empty()) ours.emplace_back("label_words", list_of(record.label_words));
   if (!record.base_digest.empty())
     ours.insert(ours.end(), {{"base_digest", record.base_digest}, {"base_folder", record.base_folder}});
   return {{"id2label", id2label},

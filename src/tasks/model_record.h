@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "data/labels/label_scheme.h"
+#include "data/tokens/prompting.h"
 #include "metrics/blend.h"
 #include "model_files/model_folder.h"
 
@@ -33,7 +34,15 @@ struct ModelRecord {
   std::string base_digest;
   std::string base_folder;
   std::string rows_digest;  // of the whole training table, so that a copied model can recognise it
+  Prompting prompting;
+  std::vector<std::string> label_words;  // from which its output layer started
+
+  // Whether the model answers a question, which a text alone would lack.
+  bool is_prompted() const { return prompting.chat || !label_words.empty(); }
 };
+
+// Returns the template with `column` in the place of its own, or "" if it has none or several.
+std::string template_for_column(const std::string& text_template, const std::string& column);
 
 // Returns Transformers' keys for the labels, and the record itself under "tightfit".
 Json::Object classifier_entries(const ModelRecord& record);

@@ -28,6 +28,7 @@ int64_t stored_outputs_of(const ModelFolder& folder, LearnerOptions options, con
 }  // namespace
 
 OutputStart kept_outputs(const FoldStart& fold, const LabelScheme& labels) {
+  if (!fold.folder.word_rows.empty()) return fold.folder.word_rows;
   const LearnerOptions& learner = fold.learner;
   const bool may_be_kept = learner.start != WeightInit::random && other_purpose_of(fold.folder, learner.scored).empty();
   const int64_t stored_rows =
@@ -38,6 +39,7 @@ OutputStart kept_outputs(const FoldStart& fold, const LabelScheme& labels) {
 }
 
 std::string fate_of_output_layer(const FoldStart& fold, const Task& task) {
+  if (!fold.folder.word_rows.empty()) return "";
   const bool has_a_layer = scored_by(fold.folder) != Scored::rows ||
                            stored_outputs_of(fold.folder, fold.learner, fold.folder.architecture->classifier()) > 0;
   if (!has_a_layer) return "";

@@ -54,6 +54,11 @@ def _provide(needs: Needs, manifest: Manifest) -> None:
     # glibc's cache of small freed blocks splits the heap's holes, which over many folds grows a process by MiBs.
     os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
     manifest.downloads, model_folders = download_models(needs)
+    if needs.chat_sources:
+        # Only these jobs pay for importing Jinja.
+        from tightfit.command.chat_templates import chat_frames
+
+        manifest.chat_frames = chat_frames(needs.chat_sources, manifest.downloads)
     # The models come first, since their configs may name the columns to convert.
     manifest.tables, manifest.conversion_bytes = convert_for_this_process(needs, model_folders)
 

@@ -27,6 +27,10 @@ def train(
     freeze: int | None = None,
     lora: int | None = None,
     lora_alpha: float | None = None,
+    lora_dropout: float | None = None,
+    lora_targets: str | Sequence[str] | None = None,
+    lora_b_ratio: float | None = None,
+    quantize: Literal["nf4"] | None = None,
     train: Data | None = None,
     valid: Data | None = None,
     test: Data | None = None,
@@ -59,12 +63,14 @@ def train(
     sheet: str | None = None,
     max_length: int | None = None,
     truncate: Literal["head", "tail", "both", "windows"] | None = None,
+    chat: bool | None = None,
     pad_id: int | None = None,
     uppercase: bool | None = None,
     kmer: int | None = None,
     tokenizer: Place | None = None,
     task: Literal["binary", "multiclass", "multilabel", "regression", "tokens", "choice", "ranking"] | None = None,
     positive: str | None = None,
+    label_words: str | Sequence[str] | None = None,
     label_transform: Literal["log1p", "log10p", "none"] | None = None,
     no_standardize: bool | None = None,
     loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
@@ -140,6 +146,10 @@ def train(
         freeze: train neither the embeddings nor the first N layers
         lora: train only the head, and adapters of this rank on every linear layer
         lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+        lora_dropout: the dropout probability of the adapters' inputs [0]
+        lora_targets: the layers that get adapters, such as q_proj [all linear layers of the blocks]
+        lora_b_ratio: the B matrices' learning rate, as a multiple of the A matrices' [1]
+        quantize: keep the blocks' frozen matrices in 4 bits
         train: tables (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids; or a frame, an
             Arrow table, a data set, a list of texts or an array of ids
         valid: a labelled table to score after each epoch; or the same in memory
@@ -173,12 +183,14 @@ def train(
         sheet: of a workbook [its only one]
         max_length: the most tokens in a row [the model's limit, at most 512]
         truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
+        chat: put each text in the model's chat template, as a user's message [as the run did]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
         kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
         task: what the labels mean [inferred from their values]
         positive: a binary task's positive class [a word such as yes, or as the column's name says]
+        label_words: the word with which a language model answers for each class, such as No Yes, or CLASS=WORD
         label_transform: regress on the logarithm of one plus each label; predictions are turned back
         no_standardize: take a regression's loss in the labels' own unit
         loss: what training lowers [by the task]
@@ -256,6 +268,9 @@ def pretrain(
     freeze: int | None = None,
     lora: int | None = None,
     lora_alpha: float | None = None,
+    lora_dropout: float | None = None,
+    lora_targets: str | Sequence[str] | None = None,
+    lora_b_ratio: float | None = None,
     train: Data | None = None,
     valid: Data | None = None,
     text: str | Sequence[str] | None = None,
@@ -335,6 +350,9 @@ def pretrain(
         freeze: train neither the embeddings nor the first N layers
         lora: train only the head, and adapters of this rank on every linear layer
         lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+        lora_dropout: the dropout probability of the adapters' inputs [0]
+        lora_targets: the layers that get adapters, such as q_proj [all linear layers of the blocks]
+        lora_b_ratio: the B matrices' learning rate, as a multiple of the A matrices' [1]
         train: the texts to learn from: a table, FASTA or .txt with a text a line, or a .npy file of token ids;
             or a frame, an Arrow table, a data set, a list of texts or an array of ids
         valid: texts to score after each epoch; or the same in memory
@@ -424,6 +442,10 @@ def plan(
     freeze: int | None = None,
     lora: int | None = None,
     lora_alpha: float | None = None,
+    lora_dropout: float | None = None,
+    lora_targets: str | Sequence[str] | None = None,
+    lora_b_ratio: float | None = None,
+    quantize: Literal["nf4"] | None = None,
     pretrain: bool | None = None,
     train: Data | None = None,
     valid: Data | None = None,
@@ -457,12 +479,14 @@ def plan(
     sheet: str | None = None,
     max_length: int | None = None,
     truncate: Literal["head", "tail", "both", "windows"] | None = None,
+    chat: bool | None = None,
     pad_id: int | None = None,
     uppercase: bool | None = None,
     kmer: int | None = None,
     tokenizer: Place | None = None,
     task: Literal["binary", "multiclass", "multilabel", "regression", "tokens", "choice", "ranking"] | None = None,
     positive: str | None = None,
+    label_words: str | Sequence[str] | None = None,
     label_transform: Literal["log1p", "log10p", "none"] | None = None,
     no_standardize: bool | None = None,
     loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
@@ -539,6 +563,10 @@ def plan(
         freeze: train neither the embeddings nor the first N layers
         lora: train only the head, and adapters of this rank on every linear layer
         lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+        lora_dropout: the dropout probability of the adapters' inputs [0]
+        lora_targets: the layers that get adapters, such as q_proj [all linear layers of the blocks]
+        lora_b_ratio: the B matrices' learning rate, as a multiple of the A matrices' [1]
+        quantize: keep the blocks' frozen matrices in 4 bits
         pretrain: take pretrain's flags, and plan that
         train: tables (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids; or a frame, an
             Arrow table, a data set, a list of texts or an array of ids
@@ -573,12 +601,14 @@ def plan(
         sheet: of a workbook [its only one]
         max_length: the most tokens in a row [the model's limit, at most 512]
         truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
+        chat: put each text in the model's chat template, as a user's message [as the run did]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
         kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
         task: what the labels mean [inferred from their values]
         positive: a binary task's positive class [a word such as yes, or as the column's name says]
+        label_words: the word with which a language model answers for each class, such as No Yes, or CLASS=WORD
         label_transform: regress on the logarithm of one plus each label; predictions are turned back
         no_standardize: take a regression's loss in the labels' own unit
         loss: what training lowers [by the task]
@@ -655,10 +685,13 @@ def load(
     revision: str | None = None,
     base_model: Place | None = None,
     task: Literal["binary", "multiclass", "multilabel", "regression", "tokens", "choice", "ranking"] | None = None,
+    label_words: str | Sequence[str] | None = None,
     choices: str | Sequence[str] | None = None,
     pooling: Literal["first", "mean", "last"] | None = None,
+    quantize: Literal["nf4"] | None = None,
     max_length: int | None = None,
     truncate: Literal["head", "tail", "both", "windows"] | None = None,
+    chat: bool | None = None,
     pad_id: int | None = None,
     uppercase: bool | None = None,
     kmer: int | None = None,
@@ -680,11 +713,14 @@ def load(
         revision: the branch, tag or commit of `model` on the Hub [its latest]
         base_model: if `model` is an adapter, the model under it [the one that it names]
         task: what a stock classifier's outputs mean [as its config says]
+        label_words: the word with which a language model answers for each class, such as No Yes, or CLASS=WORD
         choices: for multiple choice, the column of each choice [the run's]
         pooling: how a row's tokens become its embedding [as the model does it]
+        quantize: keep the blocks' frozen matrices in 4 bits
         max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
         truncate: the part of a long text that is kept; windows reads all of it [the run's, else head; windows
             for a tagger]
+        chat: put each text in the model's chat template, as a user's message [as the run did]
         pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
         uppercase: turn a to z into capitals first, as a soft-masked genome needs
         kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]

@@ -2,6 +2,7 @@
 
 SWITCHES = frozenset(
     [
+        "chat",
         "escape_formulas",
         "no_checkpoint",
         "no_header",
@@ -26,6 +27,8 @@ LISTS = frozenset(
         "keep_columns",
         "label",
         "label_names",
+        "label_words",
+        "lora_targets",
         "missing_label",
         "test_text",
         "text",
@@ -36,17 +39,20 @@ LISTS = frozenset(
 OF_THE_MODEL = frozenset(
     [
         "base_model",
+        "chat",
         "choices",
         "device",
         "device_memory",
         "dump_stablehlo",
         "kmer",
+        "label_words",
         "max_length",
         "memory",
         "model",
         "pad_id",
         "pooling",
         "precision",
+        "quantize",
         "rank_timeout",
         "revision",
         "task",

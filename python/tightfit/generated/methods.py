@@ -16,8 +16,10 @@ class RunMethods:
         *,
         base_model: Place | None = None,
         task: Literal["binary", "multiclass", "multilabel", "regression", "tokens", "choice", "ranking"] | None = None,
+        label_words: str | Sequence[str] | None = None,
         choices: str | Sequence[str] | None = None,
         pooling: Literal["first", "mean", "last"] | None = None,
+        quantize: Literal["nf4"] | None = None,
         text: str | Sequence[str] | None = None,
         template: str | None = None,
         label: str | Sequence[str] | None = None,
@@ -35,6 +37,7 @@ class RunMethods:
         sheet: str | None = None,
         max_length: int | None = None,
         truncate: Literal["head", "tail", "both", "windows"] | None = None,
+        chat: bool | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
         kmer: int | None = None,
@@ -66,8 +69,10 @@ class RunMethods:
                 a data set, a list of texts or an array of ids
             base_model: if `model` is an adapter, the model under it [the one that it names]
             task: what a stock classifier's outputs mean [as its config says]
+            label_words: the word with which a language model answers for each class, such as No Yes, or CLASS=WORD
             choices: for multiple choice, the column of each choice [the run's]
             pooling: how a row's tokens become its embedding [as the model does it]
+            quantize: keep the blocks' frozen matrices in 4 bits
             text: the text column, or the two of a pair [the run's]
             template: one text from several columns, such as "{title}: {body}"
             label: names for the predicted columns [the run's labels]
@@ -86,6 +91,7 @@ class RunMethods:
             max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
             truncate: the part of a long text that is kept; windows reads all of it [the run's, else head; windows
                 for a tagger]
+            chat: put each text in the model's chat template, as a user's message [as the run did]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
             kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
@@ -122,8 +128,10 @@ class RunMethods:
         *,
         base_model: Place | None = None,
         task: Literal["binary", "multiclass", "multilabel", "regression", "tokens", "choice", "ranking"] | None = None,
+        label_words: str | Sequence[str] | None = None,
         choices: str | Sequence[str] | None = None,
         pooling: Literal["first", "mean", "last"] | None = None,
+        quantize: Literal["nf4"] | None = None,
         text: str | Sequence[str] | None = None,
         template: str | None = None,
         label: str | Sequence[str] | None = None,
@@ -141,6 +149,7 @@ class RunMethods:
         sheet: str | None = None,
         max_length: int | None = None,
         truncate: Literal["head", "tail", "both", "windows"] | None = None,
+        chat: bool | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
         kmer: int | None = None,
@@ -163,8 +172,10 @@ class RunMethods:
                 a data set, a list of texts or an array of ids
             base_model: if `model` is an adapter, the model under it [the one that it names]
             task: what a stock classifier's outputs mean [as its config says]
+            label_words: the word with which a language model answers for each class, such as No Yes, or CLASS=WORD
             choices: for multiple choice, the column of each choice [the run's]
             pooling: how a row's tokens become its embedding [as the model does it]
+            quantize: keep the blocks' frozen matrices in 4 bits
             text: the text column, or the two of a pair [the run's]
             template: one text from several columns, such as "{title}: {body}"
             label: the label columns [the run's]
@@ -183,6 +194,7 @@ class RunMethods:
             max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
             truncate: the part of a long text that is kept; windows reads all of it [the run's, else head; windows
                 for a tagger]
+            chat: put each text in the model's chat template, as a user's message [as the run did]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
             kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]

@@ -25,15 +25,21 @@ class ClassifierParameters:
         freeze: int | None = None,
         lora: int | None = None,
         lora_alpha: float | None = None,
+        lora_dropout: float | None = None,
+        lora_targets: str | Sequence[str] | None = None,
+        lora_b_ratio: float | None = None,
+        quantize: Literal["nf4"] | None = None,
         text: str | Sequence[str] | None = None,
         template: str | None = None,
         valid_fraction: float | None = None,
         max_length: int | None = None,
         truncate: Literal["head", "tail", "both", "windows"] | None = None,
+        chat: bool | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
         kmer: int | None = None,
         tokenizer: Place | None = None,
+        label_words: str | Sequence[str] | None = None,
         no_standardize: bool | None = None,
         loss: Literal["bce", "cross-entropy", "focal", "mse", "mae", "huber"] | None = None,
         class_weight: Literal["balanced"] | dict[Any, float] | None = None,
@@ -90,15 +96,21 @@ class ClassifierParameters:
             freeze: train neither the embeddings nor the first N layers
             lora: train only the head, and adapters of this rank on every linear layer
             lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+            lora_dropout: the dropout probability of the adapters' inputs [0]
+            lora_targets: the layers that get adapters, such as q_proj [all linear layers of the blocks]
+            lora_b_ratio: the B matrices' learning rate, as a multiple of the A matrices' [1]
+            quantize: keep the blocks' frozen matrices in 4 bits
             text: the column of texts or of lists of token ids, or the two of a pair
             template: one text from several columns, such as "{title}: {body}"
             valid_fraction: hold out this share of the rows [0; 0.1 if a parameter needs validation rows]
             max_length: the most tokens in a row [the model's limit, at most 512]
             truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
+            chat: put each text in the model's chat template, as a user's message [as the run did]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
             kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
             tokenizer: a Hub name or folder to take the tokenizer from [the model]
+            label_words: the word with which a language model answers for each class, such as No Yes, or CLASS=WORD
             no_standardize: take a regression's loss in the labels' own unit
             loss: what training lowers [by the task]
             class_weight: "balanced", or by class
@@ -155,15 +167,21 @@ class ClassifierParameters:
         self.freeze = freeze
         self.lora = lora
         self.lora_alpha = lora_alpha
+        self.lora_dropout = lora_dropout
+        self.lora_targets = lora_targets
+        self.lora_b_ratio = lora_b_ratio
+        self.quantize = quantize
         self.text = text
         self.template = template
         self.valid_fraction = valid_fraction
         self.max_length = max_length
         self.truncate = truncate
+        self.chat = chat
         self.pad_id = pad_id
         self.uppercase = uppercase
         self.kmer = kmer
         self.tokenizer = tokenizer
+        self.label_words = label_words
         self.no_standardize = no_standardize
         self.loss = loss
         self.class_weight = class_weight
@@ -221,11 +239,16 @@ class RegressorParameters:
         freeze: int | None = None,
         lora: int | None = None,
         lora_alpha: float | None = None,
+        lora_dropout: float | None = None,
+        lora_targets: str | Sequence[str] | None = None,
+        lora_b_ratio: float | None = None,
+        quantize: Literal["nf4"] | None = None,
         text: str | Sequence[str] | None = None,
         template: str | None = None,
         valid_fraction: float | None = None,
         max_length: int | None = None,
         truncate: Literal["head", "tail", "both", "windows"] | None = None,
+        chat: bool | None = None,
         pad_id: int | None = None,
         uppercase: bool | None = None,
         kmer: int | None = None,
@@ -285,11 +308,16 @@ class RegressorParameters:
             freeze: train neither the embeddings nor the first N layers
             lora: train only the head, and adapters of this rank on every linear layer
             lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+            lora_dropout: the dropout probability of the adapters' inputs [0]
+            lora_targets: the layers that get adapters, such as q_proj [all linear layers of the blocks]
+            lora_b_ratio: the B matrices' learning rate, as a multiple of the A matrices' [1]
+            quantize: keep the blocks' frozen matrices in 4 bits
             text: the column of texts or of lists of token ids, or the two of a pair
             template: one text from several columns, such as "{title}: {body}"
             valid_fraction: hold out this share of the rows [0; 0.1 if a parameter needs validation rows]
             max_length: the most tokens in a row [the model's limit, at most 512]
             truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
+            chat: put each text in the model's chat template, as a user's message [as the run did]
             pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
             uppercase: turn a to z into capitals first, as a soft-masked genome needs
             kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
@@ -349,11 +377,16 @@ class RegressorParameters:
         self.freeze = freeze
         self.lora = lora
         self.lora_alpha = lora_alpha
+        self.lora_dropout = lora_dropout
+        self.lora_targets = lora_targets
+        self.lora_b_ratio = lora_b_ratio
+        self.quantize = quantize
         self.text = text
         self.template = template
         self.valid_fraction = valid_fraction
         self.max_length = max_length
         self.truncate = truncate
+        self.chat = chat
         self.pad_id = pad_id
         self.uppercase = uppercase
         self.kmer = kmer

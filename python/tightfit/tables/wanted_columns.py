@@ -66,8 +66,13 @@ def wanted_columns(needs: Needs, models: list[Path]) -> WantedColumns:
     elif needs.command == "evaluate":
         names += _texts_in(records, "label")
     names += _texts_in(records, "id", "choices", "group")
-    names += [name for template in templates for name in re.findall(r"\{([^{}]*)\}", template)]
+    names += [name for template in templates for name in columns_of_template(template)]
     return WantedColumns(frozenset(_folded(str(name)) for name in names))
+
+
+def columns_of_template(template: str) -> list[str]:
+    """Each once, in their order. A doubled brace stands for itself."""
+    return list(dict.fromkeys(filter(None, re.findall(r"\{\{|\}\}|\{([^{}]*)\}", str(template)))))
 
 
 def _folded(name: str) -> str:

@@ -43,9 +43,15 @@ std::string TextTemplate::pattern_for(std::string_view column) const {
   return pattern;
 }
 
-std::string TextTemplate::filled(const std::function<std::string_view(size_t)>& cell) const {
+std::string TextTemplate::filled(const std::function<std::string_view(size_t)>& cell,
+                                 std::vector<TextRange>& fields) const {
   std::string text = literals_.front();
-  for (size_t i = 0; i < columns_.size(); ++i) text.append(cell(i)).append(literals_[i + 1]);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const auto start = static_cast<uint32_t>(text.size());
+    text += cell(i);
+    fields.push_back({start, static_cast<uint32_t>(text.size())});
+    text += literals_[i + 1];
+  }
   return text;
 }
 

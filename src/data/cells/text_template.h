@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "text/text_range.h"
+
 namespace tightfit {
 
 class TextTemplate {
@@ -17,7 +19,10 @@ class TextTemplate {
   // The columns are in the pattern's order, with any repeats.
   const std::vector<std::string>& columns() const { return columns_; }
   // `cell` gives the row's value for a position in `columns()`.
-  std::string filled(const std::function<std::string_view(size_t)>& cell) const;
+  // The place of each value in the text is appended to `fields`.
+  std::string filled(const std::function<std::string_view(size_t)>& cell, std::vector<TextRange>& fields) const;
+  // Returns the template's own words after its last column.
+  const std::string& ending() const { return literals_.back(); }
   bool has_one_column() const;
   // Returns the pattern with every column replaced by `column`.
   std::string pattern_for(std::string_view column) const;

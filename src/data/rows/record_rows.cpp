@@ -140,7 +140,7 @@ size_t RecordRows::append_piece(RowChunk& chunk) {
         place(chunk, chunk.rows()));
   }
   if (template_) {
-    chunk.first.push_back(template_->filled([&](size_t /*column*/) { return piece; }));
+    chunk.first.push_back(template_->filled([&](size_t /*column*/) { return piece; }, chunk.fields));
   } else {
     chunk.first.push_back(piece);
   }

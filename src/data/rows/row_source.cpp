@@ -50,6 +50,11 @@ std::vector<TextRow> RowChunk::texts() const {
   return texts;
 }
 
+std::span<const TextRange> RowChunk::fields_of(size_t row) const {
+  const size_t count = fields.size() / first.size();
+  return std::span(fields).subspan(row * count, count);
+}
+
 size_t RowChunk::input_bytes(size_t row) const {
   if (!token_ids.empty()) return token_ids[row].size() * kBytesPerGivenId;
   size_t bytes = first[row].size() + (second.size() > 0 ? second[row].size() : 0);
@@ -70,7 +75,8 @@ size_t RowChunk::longest_row() const {
 }
 
 size_t RowChunk::bytes() const {
-  size_t bytes = text_bytes() + ids.bytes() + labels.cells.held_bytes() + rows() * sizeof(Encoding);
+  size_t bytes = text_bytes() + ids.bytes() + labels.cells.held_bytes() + rows() * sizeof(Encoding) +
+                 fields.size() * sizeof(TextRange);
   for (const StringList& cells : others) bytes += cells.held_bytes();
   return bytes;
 }

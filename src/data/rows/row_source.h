@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "data/cells/label_cells.h"
 #include "data/cells/tagged_text.h"
 #include "data/tables/dialect.h"
+#include "text/text_range.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
@@ -128,10 +130,12 @@ struct RowChunk {
   std::optional<TagUnit> tag_unit;  // if the last text of each row is to be tagged
   // These are each row's words. A source gives them if the table lists them, and prediction fills them in otherwise.
   std::vector<TaggedText> tagged;
+  std::vector<TextRange> fields;  // under a template, where its columns lie in each row's text in turn
 
   size_t rows() const { return ids.size(); }
   TextRow text(size_t row) const;
   std::vector<TextRow> texts() const;
+  std::span<const TextRange> fields_of(size_t row) const;
   // Returns the size of the row's texts, or what its token ids count for.
   size_t input_bytes(size_t row) const;
   // Returns the row with the largest `input_bytes`.

@@ -123,7 +123,7 @@ size_t TableRows::append_input(RowChunk& chunk) {
   if (lists_words_) {
     append_listed_words(chunk);
   } else if (template_) {
-    chunk.first.push_back(template_->filled(cell));
+    chunk.first.push_back(template_->filled(cell, chunk.fields));
   } else {
     if (looks_like_id_list(cell(0))) {
       texts_like_lists_.add(table_.line());

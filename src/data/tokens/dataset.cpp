@@ -78,6 +78,7 @@ class TextDigest {
     for (size_t row = 0; row < chunk.rows(); ++row) {
       digest_.add_number(chunk.continues(row) ? 1 : 0);
       digest_.add(chunk.first[row]);
+      if (!chunk.fields.empty()) digest_.add(chunk.fields_of(row));
       if (chunk.second.size() > 0) digest_.add(chunk.second[row]);
     }
   }

@@ -52,6 +52,10 @@ size_t ParallelEncoder::tagging_bytes(LongestRow longest, int threads, size_t ta
   return kWordFactor * waiting + working_bytes(waiting, longest.texts, threads) + kLiteralFactor * longest.all_columns;
 }
 
+size_t ParallelEncoder::prompting_bytes(LongestRow longest, int threads) {
+  return working_bytes(bytes_ahead(threads) + kChunkBytes + longest.texts, longest.texts, threads);
+}
+
 ParallelEncoder::ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows)
     : encoder_(encoder), source_(source), rows_(rows), workers_(encoder.threads()) {}
 

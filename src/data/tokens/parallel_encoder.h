@@ -28,6 +28,9 @@ class ParallelEncoder {
   // Returns what it takes beyond that to find where each token lies, and to parse lists of words and tags.
   static size_t tagging_bytes(LongestRow longest, int threads, size_t table_bytes);
 
+  // Returns what it takes beyond that to find where each token of a prompt lies.
+  static size_t prompting_bytes(LongestRow longest, int threads);
+
   // The arguments must outlive this object.
   ParallelEncoder(const TextEncoder& encoder, const RowSource& source, TokenisedRows& rows);
 

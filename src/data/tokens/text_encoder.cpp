@@ -1,10 +1,11 @@
 #include "data/tokens/text_encoder.h"
 
 #include <algorithm>
-#include <limits>
-
 #include <atomic>
 #include <future>
+#include <limits>
+#include <utility>
+
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/wording.h"
@@ -56,13 +57,14 @@ void check_length(int64_t max_length, ModelLimits limits) {
 }
 
 TextEncoder::TextEncoder(const Path& folder, const EncodeOptions& options, std::optional<ModelLimits> limits,
-                         int threads)
+                         int threads, Prompting prompting)
     : folder_(folder),
       files_digest_(digest_of_tokenizer(folder)),
       tokenizer_(folder),
       options_(options),
       limits_(limits),
-      threads_(threads) {
+      threads_(threads),
+      prompts_(tokenizer_, options, std::move(prompting)) {
   if (limits) check_length(options.max_length, *limits);
   check_room(false);
 }
@@ -78,6 +80,8 @@ std::optional<uint64_t> TextEncoder::digest() const {
   digest.add_number(static_cast<uint64_t>(options_.max_length));
   digest.add_number(static_cast<uint64_t>(options_.truncate));
   digest.add_number(static_cast<uint64_t>(options_.kmer));
+  digest.add(json_of(prompts_.prompting().chat).dump());
+  digest.add_number(prompts_.prompting().merges_fields ? 1 : 0);
   // A smaller vocabulary may refuse what a larger one has cached.
   if (limits_) digest.add_number(static_cast<uint64_t>(limits_->vocabulary_size));
   if (limits_) digest.add_number(static_cast<uint64_t>(limits_->blank_id));
@@ -110,7 +114,8 @@ std::vector<Encoding> TextEncoder::encode_in_windows(std::string_view text,
 
 EncodedRow TextEncoder::encode(const RowChunk& chunk, size_t row, const std::function<std::string()>& place) const {
   const TextRow text = chunk.text(row);
-  if (!chunk.tag_unit && chunk.choices.empty() && !cuts_into_windows()) {
+  const bool is_prompt = prompts_.applies_to(chunk, row);
+  if (!is_prompt && !chunk.tag_unit && chunk.choices.empty() && !cuts_into_windows()) {
     EncodedRow encoded;
     encoded.sequences.push_back(encode(text, place));
     return encoded;
@@ -123,7 +128,8 @@ EncodedRow TextEncoder::encode(const RowChunk& chunk, size_t row, const std::fun
   if (!chunk.choices.empty() && cuts_into_windows())
     refuse("--truncate windows: does not go with --choices.\nPass --truncate head, tail or both.");
   const RowCutter cutter = {tokenizer_, options_};
-  EncodedRow encoded = chunk.tag_unit
+  EncodedRow encoded = is_prompt ? prompts_.encode(chunk, row)
+                       : chunk.tag_unit
                            ? cutter.tagged(text, *chunk.tag_unit, chunk.tagged.empty() ? nullptr : &chunk.tagged[row])
                        : chunk.choices.empty() ? cutter.in_windows(text)
                                                : cutter.with_choices(chunk, row);

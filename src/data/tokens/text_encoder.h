@@ -11,6 +11,7 @@
 
 #include "data/rows/row_source.h"
 #include "data/tokens/encoded_row.h"
+#include "data/tokens/prompt_encoder.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
@@ -41,7 +42,8 @@ class TextEncoder {
   static size_t bytes_to_load(const Path& folder);
 
   // Refuses a length that the model cannot take, or that leaves no room for text.
-  TextEncoder(const Path& folder, const EncodeOptions& options, std::optional<ModelLimits> limits, int threads);
+  TextEncoder(const Path& folder, const EncodeOptions& options, std::optional<ModelLimits> limits, int threads,
+              Prompting prompting = {});
 
   const Tokenizer& tokenizer() const { return tokenizer_; }
   int threads() const { return threads_; }
@@ -71,6 +73,7 @@ class TextEncoder {
   EncodeOptions options_;
   std::optional<ModelLimits> limits_;
   int threads_;
+  PromptEncoder prompts_;
 };
 
 }  // namespace tightfit

@@ -1,8 +1,8 @@
 #include "train/job/host_needs.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "base/arithmetic.h"
 #include "base/sizes.h"
 #include "data/cells/string_list.h"
@@ -65,7 +65,8 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
       {"program", kProgramBytes},
       {"tokenizer and text",
        tokenizer + ParallelEncoder::peak_bytes(longest, threads, largest_table, window_tokens) +
-           (task.tags_words() ? ParallelEncoder::tagging_bytes(longest, threads, largest_table) : 0)},
+           (task.tags_words() ? ParallelEncoder::tagging_bytes(longest, threads, largest_table) : 0) +
+           (data.has_prompts ? ParallelEncoder::prompting_bytes(longest, threads) : 0)},
       {"tables, while they are read", kGrowthFactor * (tables + dropped_text) + targets},
       {"splitting and checking the rows", std::max(data.splitting_bytes, bytes_to_find_warnings(data))}};
   if (sum_of(before) < sum_of(python_step())) before = python_step();

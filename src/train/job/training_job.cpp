@@ -11,6 +11,8 @@
 #include "base/wording.h"
 #include "data/splits/split.h"
 #include "learner/learner_plan.h"
+#include "model_files/chat_template.h"
+#include "model_files/label_words.h"
 #include "model_files/special_id_check.h"
 #include "plan/plan.h"
 #include "run_folder/run_folder.h"
@@ -38,7 +40,8 @@ StartingModel open_starting_model(const TrainOptions& given, const RunRules& rul
     learnt = std::make_unique<const LearntTokenizer>(data.tables.train, first, *size, data.split.seed, observer);
     first = ModelFolder(learnt->folder());
   }
-  Path tokenizer = given.tokenizing.tokenizer.empty() ? first.tokenizer() : model_folder_in(given.tokenizing.tokenizer);
+  Path tokenizer = tokenizer_of(given.tokenizing, first);
+  std::string chat_template = chat_template_file_in(tokenizer);
   std::unique_ptr<const GrownTokenizer> grown;
   if (!given.add_tokens.empty()) {
     grown = std::make_unique<const GrownTokenizer>(tokenizer, given.add_tokens);
@@ -47,8 +50,22 @@ StartingModel open_starting_model(const TrainOptions& given, const RunRules& rul
     observer.fact("added", fmt::format("{} for {}", counted(std::ssize(grown->new_tokens()), "new token"),
                                        quoted_list(given.add_tokens)));
   }
-  return {model_settings_of(given), std::move(sources),   std::move(learnt),
-          std::move(first),         std::move(tokenizer), std::move(grown)};
+  return {model_settings_of(given), std::move(sources), std::move(learnt),       std::move(first),
+          std::move(tokenizer),     std::move(grown),   std::move(chat_template)};
+}
+
+std::optional<LabelWords> label_words_of(const StartingModel& model, const DataSettings& reading) {
+  if (model.settings.label_words.empty()) return std::nullopt;
+  return LabelWords(model.settings.label_words, model.first, model.tokenizer_folder,
+                    reading.tables.columns.text_template, reading.tokens.prompting.chat);
+}
+
+void start_from_words(const LabelWords& words, const TrainingData& data, ModelFolder& model, Observer& observer) {
+  if (data.task->is_learnt_by(model, data.train.targets))
+    return observer.note(
+        "The model has a classifier for these labels, so training goes on with that and not with --label-words.");
+  model.word_rows = words.rows_for(data.labels());
+  observer.fact("words", words.description(data.labels()));
 }
 
 // It goes by the first fold, so that all folds have the same values, whichever command trains them.
@@ -165,6 +182,7 @@ ModelFolder StartingModel::of_fold(int32_t fold) const {
   if (!has_folds(settings.path)) return first;
   ModelFolder folder(model_folder_in(RunFolder(settings.path).exports(fold)), settings.base);
   folder.add_tokens(first.new_tokens);
+  folder.word_rows = first.word_rows;
   return folder;
 }
 
@@ -200,7 +218,10 @@ TrainingJob prepare_job(const TrainOptions& given, RunRules rules, const Compute
 
   reading.tokens.truncation_is_given = !given.tokenizing.truncate.empty();
   SeenRows seen = given.random_init ? SeenRows() : SeenRows(given.model, model.first.config, given.pretraining.enabled);
+  // A bad word is refused before the tables are read.
+  const std::optional<LabelWords> words = label_words_of(model, reading);
   TrainingData data = read_training_data({reading, model.first, seen, observer}, model.tokenizer_folder);
+  if (words) start_from_words(*words, data, model.first, observer);
   if (data.task->tags_words()) require_stock_tagger(resolved, *model.first.architecture);
   Tuning tuning = resolve_hyperparameters(data, model.first, resolved);
   Settings settings = settings_of(resolved, std::move(reading), compute);

@@ -35,6 +35,7 @@ struct StartingModel {
   ModelFolder first;  // the first of the sources
   Path tokenizer_folder;
   std::unique_ptr<const GrownTokenizer> grown_tokenizer;  // which is then in `tokenizer_folder`
+  std::string chat_template;                              // if the tokenizer has it in a file of its own
 
   ModelFolder of_fold(int32_t fold) const;
   // Whether an earlier run with folds has saved the model of this one.

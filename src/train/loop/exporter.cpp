@@ -17,10 +17,20 @@ std::string way_to(const Path& folder, const Path& from) {
   return way.native().starts_with("..") || way == "." ? way : "." / way;
 }
 
+// A second stage goes on from the words of the first.
+std::vector<std::string> label_words_behind(const TrainingJob& job) {
+  const ModelSettings& model = job.settings.model;
+  return model.label_words.empty() && !model.random_init
+             ? job.model.first.config.object("tightfit").strings("label_words")
+             : model.label_words;
+}
+
 // Edits the config so that Transformers truncates as the run did, and the export names no file of this machine.
-void adapt_tokenizer_config(const Path& file, const EncodeOptions& encoding, bool sets_length) {
+void adapt_tokenizer_config(const Path& file, const EncodeOptions& encoding, bool sets_length,
+                            const std::string& chat_template) {
   if (!is_present(file)) return;
   Json config = Json::load(file);
+  if (!chat_template.empty()) config.set("chat_template", chat_template);
   if (sets_length) {
     config.set("model_max_length", encoding.max_length);
     config.set("truncation_side", encoding.truncate == Truncate::tail ? "left" : "right");
@@ -105,7 +115,9 @@ ModelRecord Exporter::record() const {
           .pad_id = pad_id,
           .uppercase = tables.train.uppercase,
           .kmer = tokens.encoding.kmer,
-          .rows_digest = rows_digest_};
+          .rows_digest = rows_digest_,
+          .prompting = tokens.prompting,
+          .label_words = label_words_behind(*job_)};
 }
 
 // Returns a Hub name where there is one, so that the adapter can be used on any machine. A local folder is named
@@ -126,7 +138,7 @@ void Exporter::write_tokenizer(const Path& folder) const {
     save_tokenizer(job_->data, job_->model.tokenizer_folder, folder);
   }
   adapt_tokenizer_config(folder / "tokenizer_config.json", job_->settings.data.tokens.encoding,
-                         job_->task().exports_length());
+                         job_->task().exports_length(), job_->model.chat_template);
 }
 
 }  // namespace tightfit

@@ -36,7 +36,8 @@ RunRules EarlierRuns::rules() const {
   for (const std::optional<RunRecord>* record : {&staged, &in_out, &staged_in_source, &source}) {
     if (!*record) continue;
     const RunFingerprint& earlier = (*record)->fingerprint;
-    return (*record)->rules < kRules ? RunRules{(*record)->rules, earlier.options, earlier.contents} : RunRules{};
+    return (*record)->rules < kRules ? RunRules{(*record)->rules, earlier.options, earlier.contents, (*record)->chat}
+                                     : RunRules{.chat = (*record)->chat};
   }
   return {};
 }

@@ -15,7 +15,8 @@ RunRecord record_of(const TrainingJob& job) {
   return {.id = fingerprint.digest(),
           .fingerprint = fingerprint,
           .planned_for = options.text("device", "") + " " + options.text("precision", ""),
-          .rules = job.rules.number};
+          .rules = job.rules.number,
+          .chat = job.settings.data.tokens.prompting.chat};
 }
 
 void write_record(const Path& file, const RunRecord& record, const TrainingJob& job) {
@@ -23,6 +24,7 @@ void write_record(const Path& file, const RunRecord& record, const TrainingJob& 
   StateWriter writer(file, Json::Object{{"format", kRecordFormat},
                                         {"id", record.id},
                                         {"rules", record.rules},
+                                        {"chat", json_of(record.chat)},
                                         {"rows", job.seen.entries_to_write(job.data.train)},
                                         {"options", record.fingerprint.options},
                                         {"contents", record.fingerprint.contents},
@@ -42,7 +44,8 @@ std::optional<RunRecord> read_record(const Path& file) try {
                    header.text("checkpoint_folder", ""),
                    header.text("planned_for", ""),
                    read_recipe(header.object("recipe")),
-                   header.integer("rules", kFirstRules)};
+                   header.integer("rules", kFirstRules),
+                   chat_in(header)};
 } catch (const DamagedFile& damage) {
   refuse("{}\nCopy the run's folder again, or pass --overwrite alone to start anew.", damage.what());
 }

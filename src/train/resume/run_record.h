@@ -18,6 +18,7 @@ struct RunRecord {
   std::string planned_for;  // the device and the precision
   Recipe recipe;
   int64_t rules = kRules;
+  std::optional<ChatFrame> chat;
 
   Path checkpoints_in(const RunFolder& run) const {
     return checkpoint_folder.empty() ? run.checkpoints() : checkpoint_folder;

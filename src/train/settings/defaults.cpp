@@ -125,6 +125,20 @@ void resolve_head(TrainOptions& options, const Architecture& model) {
   options.head = name_of(*head);
 }
 
+void check_label_words(const TrainOptions& options) {
+  const auto refuse_if = [&](bool given, std::string_view flag) {
+    if (!given || options.label_words.empty()) return;
+    refuse(
+        "{}: does not go with --label-words, which reads the answer as the language model gives it.\nLeave one of the "
+        "two out.",
+        flag);
+  };
+  refuse_if(options.random_init, "--random-init");
+  refuse_if(options.pooling != "last", "--pooling");
+  refuse_if(options.head != "stock", "--head");
+  refuse_if(!options.optimisation.head_start.empty(), "--head-start");
+}
+
 // Takes over the choices of the run that is resumed, or else of the run that --model names.
 void follow_earlier_runs(TrainOptions& options, const RunRules& rules, const ModelFolder& model) {
   follow_rules(options, rules);
@@ -202,6 +216,8 @@ TrainOptions with_defaults(TrainOptions options, const RunRules& rules, const Mo
   resolve_exports(options);
   resolve_pooling(options, model);
   resolve_head(options, model);
+  // An encoder is refused with its words, whatever its pooling.
+  if (model.token_pooling() == Pooling::last) check_label_words(options);
   if (options.freeze > model.layers()) {
     refuse("--freeze: {} is more than the model's {} layers.\nPass --freeze {} to train only the head.",
            *options.freeze, model.layers(), model.layers());
@@ -255,7 +271,8 @@ std::string fill_in_hyperparameters(TrainOptions& options, const Hyperparameters
   if (optimisation.max_steps && !optimisation.epochs) optimisation.epochs = Hyperparameters{}.epochs;
   fill_number("--epochs", optimisation.epochs, chosen.epochs);
   if (!optimisation.warmup_steps) fill_number("--warmup", optimisation.warmup, chosen.warmup);
-  if (!options.pretraining.enabled) fill_word("--head-start", optimisation.head_start, chosen.head_start);
+  if (!options.pretraining.enabled && options.label_words.empty())
+    fill_word("--head-start", optimisation.head_start, chosen.head_start);
   fill_number("--dropout", options.dropout, chosen.dropout);
   fill_word("--keep", options.choosing.keep, has_one_split(options) ? chosen.keep : "last");
   return fmt::to_string(fmt::join(flags, " "));

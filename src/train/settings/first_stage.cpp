@@ -34,12 +34,20 @@ void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
 
   Columns& columns = options.columns;
   const bool has_columns = !is_npy_file(options.train.front());
+  // The question goes with a text, whatever its column is called.
+  if (has_columns && first.is_prompted() && columns.text.size() == 1 && columns.text_template.empty()) {
+    columns.text_template = template_for_column(first.text_template, columns.text.front());
+    if (!columns.text_template.empty()) columns.text.clear();
+  }
   if (has_columns && columns.text.empty() && columns.text_template.empty()) {
     columns.text = first.text;
     columns.text_template = first.text_template;
     columns.no_header |= first.no_header;
     if (columns.id.empty()) columns.id = first.id;
   }
+  const bool is_one_text =
+      columns.text.size() < 2 && columns.choices.empty() && task_named(options.task) != TaskKind::tokens;
+  if (first.prompting.chat && is_one_text) options.tokenizing.chat = true;
   const LabelScheme& labels = first.labels;
   const bool has_no_labels = has_columns && columns.label.empty();
   if (has_no_labels) columns.label = labels.table_columns();

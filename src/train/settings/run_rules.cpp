@@ -9,15 +9,18 @@ namespace tightfit {
 RunRules shared_rules(const RunRules& own) {
   Ranks* ranks = Ranks::joined();
   if (ranks == nullptr) return own;
-  std::string text =
-      Json(Json::Object{{"number", own.number}, {"options", own.options}, {"contents", own.contents}}).dump();
+  std::string text = Json(Json::Object{{"number", own.number},
+                                       {"options", own.options},
+                                       {"contents", own.contents},
+                                       {"chat", json_of(own.chat)}})
+                         .dump();
   ranks->broadcast_all(text);
   const JsonFields shared(Json::parse(text, "the run's record"), "the run's record");
-  return {shared.integer("number", kRules), shared.json()["options"], shared.json()["contents"]};
+  return {shared.integer("number", kRules), shared.json()["options"], shared.json()["contents"], chat_in(shared)};
 }
 
 void follow_rules(TrainOptions& options, const RunRules& rules) {
-  if (rules.number >= kRules) return;
+  if (rules.number >= kRulesOfChosenDefaults) return;
   const JsonFields earlier(rules.options, "the run's record");
   const double rate = earlier.number("lr", 0);
   const bool was_default = earlier.has("lora") ? rate == 2e-4 : rate == 2e-5 || rate == 1e-5;

@@ -11,13 +11,16 @@
 #include "graph/model.h"
 #include "learner/learner_options.h"
 #include "metrics/entities.h"
+#include "model_files/chat_template.h"
 #include "model_files/model_folder.h"
 #include "model_files/weight_source.h"
 #include "models/architecture.h"
 #include "models/classifier.h"
 #include "optim/optimizer.h"
 #include "outputs/submission.h"
+#include "run_folder/run_folder.h"
 #include "runtime/state_layout.h"
+#include "tasks/model_record.h"
 #include "train/settings/first_stage.h"
 
 namespace tightfit {
@@ -60,8 +63,10 @@ TableSettings table_settings(const TrainOptions& options, bool holds_rows_out, b
       request.others.push_back({options.folding.group, "--group", flag_start == "--test-"});
     request.text_optional = text.empty();
     if (text.empty()) return request;
-    request.text = text;
-    request.text_template.clear();
+    // The question goes with a text, whatever its column is called.
+    const bool is_prompted = options.tokenizing.chat || !options.label_words.empty();
+    request.text_template = is_prompted ? template_for_column(columns.text_template, text.front()) : "";
+    if (request.text_template.empty()) request.text = text;
     return request;
   };
 
@@ -109,6 +114,13 @@ LabelHints label_hints(const TrainOptions& options, const RunRules& rules, const
       .f_beta = beta_of(options.choosing.metric).value_or(0),
       .choices = options.columns.choices,
       .group = options.folding.group};
+}
+
+Prompting prompting_of(const TrainOptions& options, const RunRules& rules, const ModelFolder& model) {
+  Prompting prompting = {.merges_fields = rules.number < kRulesOfFields};
+  if (options.tokenizing.chat)
+    prompting.chat = rules.chat ? *rules.chat : chat_frame_for(model.config, tokenizer_of(options.tokenizing, model));
+  return prompting;
 }
 
 StepSettings step_settings(const Optimisation& options, const Choosing& choosing) {
@@ -167,7 +179,9 @@ DataSettings data_settings_of(const TrainOptions& options, const RunRules& rules
       .tables = table_settings(options, split.holds_rows_out(), rules.are_first()),
       .tokens = {{tokenizing.max_length.value(), truncation_named(tokenizing.truncate), tokenizing.kmer.value_or(0)},
                  tokenizing.pad_id,
-                 compute.threads},
+                 compute.threads,
+                 true,
+                 prompting_of(options, rules, model)},
       .labels = label_hints(options, rules, model),
       .mask_rate = options.pretraining.enabled ? std::optional(options.pretraining.mask_rate) : std::nullopt,
       .split = split,
@@ -199,9 +213,13 @@ Settings settings_of(const TrainOptions& options, DataSettings data, const Compu
   return settings;
 }
 
+Path tokenizer_of(const Tokenizing& options, const ModelFolder& model) {
+  return options.tokenizer.empty() ? model.tokenizer() : model_folder_in(options.tokenizer);
+}
+
 ModelSettings model_settings_of(const TrainOptions& options) {
-  return {options.model,           options.model_name,  options.revision,         options.base_model,
-          options.base_model_name, options.random_init, !options.quantize.empty()};
+  return {options.model,           options.model_name,  options.revision,    options.base_model,
+          options.base_model_name, options.random_init, options.label_words, !options.quantize.empty()};
 }
 
 ResumeSettings resume_settings_of(const TrainOptions& options) {

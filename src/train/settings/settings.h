@@ -27,6 +27,7 @@ struct ModelSettings {
   Path base;  // the model under an adapter
   std::string base_hub_name;
   bool random_init = false;
+  std::vector<std::string> label_words;
   bool quantizes = false;  // the blocks' frozen matrices are kept as NF4
 };
 
@@ -50,6 +51,7 @@ struct TokenSettings {
   std::optional<int64_t> pad_id;
   int threads = 1;
   bool truncation_is_given = true;  // if not, a tagger reads in windows
+  Prompting prompting;
 };
 
 struct SplitSettings {
@@ -139,6 +141,8 @@ DataSettings data_settings_of(const TrainOptions& options, const RunRules& rules
                               const Compute& compute);
 // `options` has its hyperparameters too, which follow from the tables.
 Settings settings_of(const TrainOptions& options, DataSettings data, const Compute& compute);
+// Returns the folder of --tokenizer, or else the model's own.
+Path tokenizer_of(const Tokenizing& options, const ModelFolder& model);
 // These two parts have no defaults, so they can be had before the model is opened.
 ModelSettings model_settings_of(const TrainOptions& options);
 ResumeSettings resume_settings_of(const TrainOptions& options);

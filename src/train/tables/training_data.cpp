@@ -220,12 +220,13 @@ TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder
     if (const std::string& note = encoders.ids->special.note; !note.empty()) observer.note(note);
   }
   if (sources.any([](const RowSource& source) { return !source.holds_token_ids(); })) {
-    encoders.text.emplace(tokenizer_folder, encoding, limits, settings.tokens.threads);
+    encoders.text.emplace(tokenizer_folder, encoding, limits, settings.tokens.threads, settings.tokens.prompting);
     observer.fact("tokenizer", describe_tokenizer(tokenizer_folder));
   }
 
   TrainingData data = read_train(*sources.train, encoders, job);
   data.truncate = encoding.truncate;
+  data.has_prompts = settings.tokens.prompting.chat || !settings.tables.columns.text_template.empty();
   if (unlabelled_task) {
     data.task = unlabelled_task;
     observer.fact("task", data.task->description());

@@ -29,6 +29,7 @@ struct TrainingData {
   size_t splitting_bytes = 0;          // held while `folds` was made
   std::vector<std::string> warnings;   // that reading and splitting have found
   Truncate truncate = Truncate::head;  // as the tables were read
+  bool has_prompts = false;
 
   // Returns the table whose rows choose the model.
   const Dataset& held_out_table() const { return valid_table && !cross_validates ? *valid_table : train; }

@@ -96,7 +96,9 @@ TEST(NpyArray, AShapeThatTheFileCannotHoldIsRefused) {
 TEST(TextTemplate, FillsColumnsAndKeepsDoubledBraces) {
   const TextTemplate pattern("{{{a b}}}: {c}{a b}}}");
   EXPECT_EQ(pattern.columns(), (std::vector<std::string>{"a b", "c", "a b"}));
-  EXPECT_EQ(pattern.filled([](size_t column) { return column == 1 ? "{c}" : "x"; }), "{x}: {c}x}");
+  std::vector<TextRange> fields;
+  EXPECT_EQ(pattern.filled([](size_t column) { return column == 1 ? "{c}" : "x"; }, fields), "{x}: {c}x}");
+  EXPECT_EQ(fields, (std::vector<TextRange>{{1, 2}, {5, 8}, {8, 9}}));
 }
 
 TEST(TextTemplate, AStrayBraceIsNamed) {

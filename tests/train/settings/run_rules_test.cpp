@@ -13,7 +13,7 @@ TrainOptions resumed_under(int64_t rules, const Json::Object& recorded, TrainOpt
 }
 
 TEST(RunRules, AnEarlierRunGoesOnAtTheRateThatWasItsDefault) {
-  for (int64_t rules = kFirstRules; rules < kRules; ++rules) {
+  for (int64_t rules = kFirstRules; rules < kRulesOfChosenDefaults; ++rules) {
     EXPECT_EQ(resumed_under(rules, {{"lr", 2e-5}, {"lora", Json()}}).optimisation.lr, 2e-5);
     EXPECT_EQ(resumed_under(rules, {{"lr", 1e-5}, {"lora", Json()}}).optimisation.lr, 1e-5);
     EXPECT_EQ(resumed_under(rules, {{"lr", 2e-4}, {"lora", 8}}).optimisation.lr, 2e-4);
@@ -22,7 +22,12 @@ TEST(RunRules, AnEarlierRunGoesOnAtTheRateThatWasItsDefault) {
 
 TEST(RunRules, ARateThatWasGivenMustBeGivenAgain) {
   EXPECT_FALSE(resumed_under(kFirstRules, {{"lr", 2e-4}, {"lora", Json()}}).optimisation.lr);
+  EXPECT_FALSE(resumed_under(kRulesOfChosenDefaults, {{"lr", 2e-5}}).optimisation.lr);
   EXPECT_FALSE(resumed_under(kRules, {{"lr", 2e-5}}).optimisation.lr);
+}
+
+TEST(RunRules, ARunThatChoseItsDefaultsChoosesThemAgain) {
+  EXPECT_EQ(resumed_under(kRulesOfChosenDefaults, {{"lr", 1e-4}}).optimisation.head_start, "");
 }
 
 TEST(RunRules, AnEarlierRunTakesNoOtherHeadStart) {
