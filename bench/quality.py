@@ -1,5 +1,6 @@
 """Scores on real data, against their floors."""
 
+import shlex
 from pathlib import Path
 
 from bench.dna import untrained
@@ -31,7 +32,7 @@ def score(name: str, options: Options, pretrained: Path | None = None, more_flag
     elif workload.dna:
         model = untrained(options, options.in_data(workload.model))
     rows = options.rows or workload.rows
-    flags = [*model, "--train", table, "--valid", valid, *workload.flags.split(), *more_flags.split()]
+    flags = [*model, "--train", table, "--valid", valid, *shlex.split(workload.flags), *more_flags.split()]
     out = options.out / f"{name}-seed-{options.seed}"
 
     announce(name)

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import random
+import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -154,12 +155,14 @@ def split_by_fifths(table: Path, folder: Path) -> tuple[Path, Path]:
     return train, valid
 
 
-def _jigsaw(model: str, floor: float | None, more_flags: str = "") -> QualityWorkload:
-    flags = f"--text {TEXT} --label {LABEL} --max-length {MAX_LENGTH} --epochs 1 {more_flags}"
+def _jigsaw(model: str, floor: float | None, more_flags: str = "", question: str = "") -> QualityWorkload:
+    text = f"--template {shlex.quote(question)}" if question else f"--text {TEXT}"
+    flags = f"{text} --label {LABEL} --max-length {MAX_LENGTH} --epochs 1 {more_flags}"
     return QualityWorkload(model, SPEED_TABLE, "jigsaw/validation.csv", flags, "auc", floor, rows=4000)
 
 
 PEERS_MARGIN = 0.02
+TOXIC_QUESTION = f"Comment: {{{TEXT}}}\nIs this comment toxic? Answer Yes or No."
 QUALITY = {
     "jigsaw-small": _jigsaw("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", floor=0.88),
     "jigsaw-base": _jigsaw("FacebookAI/xlm-roberta-base", floor=0.88),
@@ -171,6 +174,11 @@ QUALITY = {
     ),
     "jigsaw-lora": replace(
         _jigsaw(SMOLLM2, floor=0.90, more_flags="--lora 16"), valid="jigsaw/en_val_1k.csv", rows=2000
+    ),
+    "jigsaw-lora-words": replace(
+        _jigsaw(SMOLLM2, floor=0.90, more_flags="--lora 16 --chat --label-words No Yes", question=TOXIC_QUESTION),
+        valid="jigsaw/en_val_1k.csv",
+        rows=2000,
     ),
     "jigsaw-modernbert": replace(
         _jigsaw(MODERNBERT, floor=None, more_flags="--lr 5e-5"), valid="jigsaw/en_val_1k.csv", rows=2000

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tightfit.columns import Types
 from tightfit.errors import InputError
 from tightfit.frames import Frames, path_to
-from tightfit.generated.kinds import OF_THE_MODEL
+from tightfit.generated.kinds import LISTS, OF_THE_MODEL
 from tightfit.inputs import pass_inputs
 from tightfit.keywords import Options, as_list, flags_of, is_place
 from tightfit.listener import Listener
@@ -84,7 +84,7 @@ class LoadedModel:
             raise frames.explain(error) from None
 
     def _ask(self, model: Options, request: list[str]) -> dict[str, Any]:
-        flags = flags_of(dict(sorted(model.items())), lists=frozenset({"model"}))
+        flags = flags_of(dict(sorted(model.items())), lists=LISTS | {"model"})
         return self._server.ask(flags, self.stamp(), request, Listener(shown=SHOWN_LINES)).result()
 
     def stamp(self) -> object:

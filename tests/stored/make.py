@@ -1,4 +1,7 @@
-"""Writes what a release stores, for test_stored_runs.py: `python make.py ENGINE FOLDER`, with that release's engine."""
+"""Writes what a release stores, for test_stored_runs.py: `python make.py ENGINE FOLDER`, with that release's engine.
+
+A FOLDER named merged-fields gets only the runs of a template, from an engine that cuts its filled text as a whole.
+"""
 
 import csv
 import os
@@ -20,6 +23,9 @@ RUNS = {
     "amounts": "--label price --folds 2",
     "two-numbers": "--label stars",
 }
+
+# Its last word is past the model's limit.
+TEMPLATE = "{text},{text},{text},day"
 
 
 def write_input():
@@ -57,8 +63,27 @@ def main(engine, folder):
 
     folder.mkdir(parents=True)
     os.chdir(folder)
-    write_input()
     Path("expected").mkdir()
+    (write_template_runs if folder.name == "merged-fields" else write_runs)(run)
+    for pattern in ["*/report.html", "*/plan.json", "**/README.md", "*/tensorboard"]:
+        for path in list(Path().glob(pattern)):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def write_template_runs(run):
+    """They share the table and the base of format 1."""
+    shutil.copytree("../format-1/base", "base")
+    shutil.copy("../format-1/rows.csv", ".")
+    train = f"train {COMMON.replace('--text text', '--template ' + TEMPLATE)} --label is_fraud"
+    run(f"{train} --out template")
+    run(f"{train} --out template-stopped --export none --resume --max-time 0.001s")
+    run("predict --model template --data rows.csv --precision f32 --out expected/template.csv")
+    shutil.rmtree("base")
+    Path("rows.csv").unlink()
+
+
+def write_runs(run):
+    write_input()
     for name, flags in RUNS.items():
         run(f"train {COMMON} {flags} --out {name}")
         run(f"predict --model {name} --data rows.csv --precision f32 --out expected/{name}.csv")
@@ -66,9 +91,6 @@ def main(engine, folder):
             run(f"train {COMMON} {flags} --out {name}-stopped --fold 0")
         run(f"train {COMMON} {flags} --out {name}-stopped --resume --max-time 0.001s")
         run(f"train {COMMON.replace('rows', 'sheet')} --label price --out sheet-stopped --resume --max-time 0.001s")
-    for pattern in ["*/report.html", "*/plan.json", "**/README.md", "*/tensorboard"]:
-        for path in list(Path().glob(pattern)):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import pytest
 
 from cli_support import distinct_reviews, write_table
 from dna_text import sequences
+from language_models import make_language_model
 from snippets import PAGES, snippets_of
 from tagged_rows import as_conll, candidates, questions, sentences, with_spans, write_lines
 from tiny_models import make_tiny_model
@@ -28,7 +29,6 @@ SET_UP = "./run demo"
 MODELS = {
     "FacebookAI/xlm-roberta-base": "xlm-roberta",
     "FacebookAI/xlm-roberta-large": "xlm-roberta",
-    "HuggingFaceTB/SmolLM2-135M-Instruct": "llama",
     "small-dna": "roberta",
     "google-bert/bert-base-cased": "bert",
 }
@@ -41,6 +41,9 @@ def readers_folder(tmp_path_factory, command):
     for name, family in MODELS.items():
         # With the usual small weights, so few steps would leave a constant, which gives no submission.
         make_tiny_model(folder / name, family, max_position_embeddings=514, initializer_range=0.3)
+    make_language_model(
+        folder / "HuggingFaceTB/SmolLM2-135M-Instruct", words=["No", "Yes"], max_position_embeddings=514
+    )
     rows = [
         {"id": row["id"], "comment_text": row["text"], "content": row["text"], "lang": "en", "toxic": 1 - row["liked"]}
         for row in distinct_reviews(100)

@@ -62,6 +62,20 @@ def test_a_stopped_run_resumes_as_it_began(tightfit, name):
     assert_predicts_as_then(tightfit, name, f"{name}-stopped")
 
 
+def test_a_template_is_still_cut_as_one_text(tightfit):
+    shutil.copytree(STORED.with_name("merged-fields"), ".", dirs_exist_ok=True)
+    assert_predicts_as_then(tightfit, "template", "template")
+    words = ("train", "--config", "template/config.json", "--out", "template-stopped", "--resume")
+    assert "after step 1 of" in tightfit(*words, "--max-time", "0.001s").stderr
+    tightfit(*words)
+    assert_predicts_as_then(tightfit, "template", "template-stopped")
+
+
+def test_an_option_that_a_stored_run_lacked_makes_another_run(tightfit):
+    words = (*TRAIN, "--batch-size", 8, *EXACT, *RUNS["binary"], "--out", "binary-stopped", "--resume")
+    assert "--lora-b-ratio was not given, and is 4" in tightfit(*words, "--lora-b-ratio", 4, status=2).stderr
+
+
 def test_a_config_keeps_its_plain_loss(tightfit):
     tightfit("train", "--config", "amounts/config.json", "--out", "again")
     assert read_json("again/config.json")["no_standardize"] is True
