@@ -79,6 +79,8 @@ Hyperparameters advised_hyperparameters(const TrainOptions& options, const JobSh
   const double head_rate = std::min(boost * full_rate, 1 / static_cast<double>(job.model.width()));
   advised.head_lr = to_two_digits(uses_lamb ? 2 * advised.lr : std::max(advised.lr, head_rate));
 
+  // Words give the output layer its start.
+  if (!options.label_words.empty()) return advised;
   // With the prior as the bias, the first steps need not bend the body to learn which classes are common. Zero weights
   // spare a regression the noise of a random direction too. But they first learn only what all rows share, which may
   // collapse a deep or a new body, and LAMB hardly moves them.
