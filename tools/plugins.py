@@ -52,6 +52,8 @@ OPENVINO = Plugin("openvino", TOOLS / "plugins/openvino")
 JAX = Plugin("jax jaxlib ml_dtypes opt_einsum", TOOLS / "plugins/jax")
 # Enough for its reader of event files, without the gRPC and the servers that the whole package would bring.
 TENSORBOARD = Plugin("tensorboard absl-py", TOOLS / "plugins/tensorboard")
+# The oracle for weights in 4 bits. The test environment has what else it needs.
+BITSANDBYTES = Plugin("bitsandbytes>=0.50", TOOLS / "plugins/bitsandbytes")
 # The last of Transformers 4, which must read our exports too. The test environment has what else it needs.
 OLD_TRANSFORMERS = Plugin(
     "transformers==4.57.6 tokenizers==0.22.2 huggingface_hub==0.36.2", TOOLS / "plugins/transformers-4"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tools.browser import provide_browser
 from tools.engine import build_folder, engine_path
 from tools.environments import BUILD, MPICH, OPEN_MPI, TEST
-from tools.plugins import CUDA, CUDA_13, LIBTPU, OLD_CUDA, OLD_LIBTPU, OLD_TRANSFORMERS, TENSORBOARD
+from tools.plugins import BITSANDBYTES, CUDA, CUDA_13, LIBTPU, OLD_CUDA, OLD_LIBTPU, OLD_TRANSFORMERS, TENSORBOARD
 from tools.shell import CORES, call
 
 # Programs that run side by side would take each other's cores while OpenMP spins.
@@ -45,7 +45,7 @@ def _all_but(*paths: str) -> list[str]:
 PARTS = {
     "quick": Part(
         "the linters and every test that is not slow, as plain `./run test` runs them",
-        needs=[LIBTPU.provide_if_possible, TENSORBOARD.provide, MPICH.provide],
+        needs=[LIBTPU.provide_if_possible, TENSORBOARD.provide, BITSANDBYTES.provide, MPICH.provide],
         lints=True,
         ctest=["--label-exclude", "slow"],
         pytest=["-m", "not slow"],
@@ -89,7 +89,7 @@ PARTS = {
         "the other quick Python tests of one process, on the sanitized engine",
         "sanitize",
         PROGRAMS,
-        needs=[TENSORBOARD.provide],
+        needs=[TENSORBOARD.provide, BITSANDBYTES.provide],
         pytest=["-m", QUICK_AND_SANITIZED, *_all_but(*INPUT_TESTS, *MPI_TESTS)],
     ),
     "sanitized-mpi": Part(

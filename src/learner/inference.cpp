@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "base/system.h"
+#include "graph/four_bit_weights.h"
 #include "graph/integer_products.h"
 #include "learner/batch_runner.h"
 #include "learner/plan_wording.h"
 #include "learner/state_store.h"
+#include "model_files/four_bit_matrices.h"
 #include "model_files/model_digest.h"
 #include "plan/common_plan.h"
 #include "plan/planner.h"
@@ -49,6 +51,7 @@ struct Inference::Parts {
             .workload = {.longest_row = max_length},
             .budget = budget,
             .host = with_steps(std::move(host), head.embedding, *architecture)},
+        four_bits(folder),
         model(fastest_model(backend, {.outputs = head.outputs,
                                       .pooling = pooling,
                                       .compute = activations_for(compute),
@@ -64,6 +67,7 @@ struct Inference::Parts {
           "the precision, the outputs or --max-length",
           std::string(name_of(compute)) + ", " + std::to_string(head.outputs) + ", " + std::to_string(max_length));
       ranks->require_same("--pooling", std::string(name_of(pooling)));
+      ranks->require_same("--quantize", four_bits.quantizes ? "nf4" : "none");
     }
     quantise_products(model, compute);
     job.prediction = &model;
@@ -88,19 +92,26 @@ struct Inference::Parts {
       vocabulary.resize(architecture->vocabulary_size());
       std::iota(vocabulary.begin(), vocabulary.end(), 0);
       options.vocabulary = vocabulary;
-      Model whole = architecture->build(options);
+      Model whole = built(options);
       Job trial = job;
       trial.prediction = &whole;
       if (fits_without_streaming(trial, backend)) return whole;
     }
     options.vocabulary = vocabulary = {};
-    return architecture->build(options);
+    return built(options);
+  }
+
+  Model built(const ModelOptions& options) const {
+    Model whole = architecture->build(options);
+    hold_in_four_bits(whole, four_bits);
+    return whole;
   }
 
   std::shared_ptr<const Architecture> architecture;
   Pooling pooling;
   Job job;
   std::vector<int32_t> vocabulary;
+  FourBitMatrices four_bits;
   Model model;
   WeightSource source;
   EmbeddingTable words;

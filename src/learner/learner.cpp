@@ -83,9 +83,10 @@ struct Learner::Parts {
   void write_config(const Path& file, const Json::Object& entries, DType dtype) const {
     ModelFiles files = model_files();
     // These describe the source's weights and task, not ours.
-    for (const char* key : {"_name_or_path", "torch_dtype", "num_labels", "_num_labels", "id2label", "label2id",
-                            "problem_type", "finetuning_task", "sbert_ce_default_activation_function",
-                            "sentence_transformers", "tightfit", "tightfit_uppercase", "tightfit_kmer"}) {
+    for (const char* key :
+         {"_name_or_path", "torch_dtype", "num_labels", "_num_labels", "id2label", "label2id", "problem_type",
+          "finetuning_task", "sbert_ce_default_activation_function", "sentence_transformers", "tightfit",
+          "tightfit_uppercase", "tightfit_kmer", "quantization_config"}) {
       files.config.erase(key);
     }
     files.config.set("dtype", dtype == DType::f32 ? "float32" : dtype == DType::f16 ? "float16" : "bfloat16");

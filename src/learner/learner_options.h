@@ -10,6 +10,7 @@
 #include "data/tokens/example.h"
 #include "graph/ops/loss.h"
 #include "learner/joined_loss.h"
+#include "model_files/four_bit_matrices.h"
 #include "model_files/weight_source.h"
 #include "models/architecture.h"
 #include "optim/adamw.h"
@@ -33,6 +34,7 @@ struct LearnerOptions {
   DType state = DType::f32;
   std::optional<size_t> frozen_layers;  // the embeddings are then frozen too
   Lora lora;
+  FourBitMatrices four_bits;
   double first_loss_scale = 0x1p16;  // under f16
   WeightInit start = WeightInit::pretrained;
   uint64_t seed = 0;

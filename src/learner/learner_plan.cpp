@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "graph/four_bit_weights.h"
 #include "graph/integer_products.h"
 #include "graph/storage.h"
 #include "learner/plan_wording.h"
@@ -92,6 +93,12 @@ std::vector<Remedy> remedies(const Plan& plan, Backend& backend, const Architect
   const bool may_freeze = options.start != WeightInit::random;
   if (may_freeze && !options.lora)
     found.push_back({"--lora 16", needs([](LearnerOptions& changed) { changed.lora = {16, 32}; })});
+  if (may_freeze && !options.four_bits.has_any() && !options.mask_rate) {
+    found.push_back({options.lora ? "--quantize nf4" : "--lora 16 --quantize nf4", needs([](LearnerOptions& changed) {
+                       if (!changed.lora) changed.lora = {16, 32};
+                       changed.four_bits.quantizes = true;
+                     })});
+  }
   const auto frozen_needs = [&](size_t layers) {
     return needs([&](LearnerOptions& changed) { changed.frozen_layers = layers; });
   };
@@ -127,6 +134,7 @@ Model model_of(const Architecture& architecture, const LearnerOptions& options, 
   Model model = architecture.build({options.outputs, options.pooling, activations_for(options.compute), for_training,
                                     options.vocabulary, options.lora, options.head, options.dropout, options.mask_rate,
                                     false, options.scored, trains_only_new_tokens(options)});
+  hold_in_four_bits(model, options.four_bits);
   quantise_products(model, options.compute);
   if (options.frozen_layers) freeze(model, 1 + *options.frozen_layers);
   if (options.lora) freeze_pretrained(model);

@@ -168,6 +168,7 @@ std::unique_ptr<Buffer> StateStore::load(StateId id) {
 
 // The buffer starts at matrix row `first_line` of this process's part of the parameter.
 void StateStore::load_weight(size_t parameter, const Piece& piece, Buffer& buffer, int64_t first_line) const {
+  if (model_->parameters[parameter].four_bits) return load_four_bits(parameter, piece, buffer, first_line);
   const bool compacted = parameter == words_->parameter() && !words_->is_whole();
   const Type& type = piece.type;
   const int64_t end = piece.first_line * type.width + type.elements({});
@@ -186,6 +187,24 @@ void StateStore::load_weight(size_t parameter, const Piece& piece, Buffer& buffe
     const std::span<const std::byte> stored = bytes.empty() ? std::as_bytes(std::span(chunk)) : std::span(bytes);
     buffer.write(stored.subspan(kept.first - first * element_bytes, kept.size()),
                  kept.first - own.first - first_line * type.width * element_bytes);
+  }
+}
+
+void StateStore::load_four_bits(size_t parameter, const Piece& piece, Buffer& buffer, int64_t first_line) const {
+  const FourBits format = model_->parameters[parameter].four_bits.value();
+  const size_t line_bytes = format.words() * sizeof(uint32_t);
+  const int64_t end = piece.first_line + piece.type.fixed_height;
+  const int64_t stride = divide_up(kChunkElements, format.width);
+  const ByteRange own = own_part({parameter, StateKind::weight});
+  std::vector<uint32_t> words;
+  for (int64_t line = piece.first_line; line < end; line += stride) {
+    const int64_t lines = std::min(stride, end - line);
+    const ByteRange kept = ByteRange{line * line_bytes, (line + lines) * line_bytes}.within(own);
+    if (kept.size() == 0) continue;
+    words.resize(lines * format.words());
+    source_->read_coded(parameter, line * format.width, (line + lines) * format.width).write_lines(format, line, words);
+    buffer.write(std::as_bytes(std::span(words)).subspan(kept.first - line * line_bytes, kept.size()),
+                 kept.first - own.first - first_line * line_bytes);
   }
 }
 

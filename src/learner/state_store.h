@@ -87,6 +87,7 @@ class StateStore final : public TensorStore {
   void each_piece(StateId id, const Buffer& buffer, Visit visit);
   std::unique_ptr<Buffer> load(StateId id);
   void load_weight(size_t parameter, const Piece& piece, Buffer& buffer, int64_t first_line) const;
+  void load_four_bits(size_t parameter, const Piece& piece, Buffer& buffer, int64_t first_line) const;
   void spill(StateId id, const Buffer& buffer);
 
   Backend* backend_;

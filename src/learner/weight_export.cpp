@@ -36,11 +36,12 @@ void read_word_lines(const Buffer& compact, DType dtype, StateKind kind, const E
 
 using Reader = ChunkReader;
 
-// A frozen weight is read from its source, which has it at full precision.
+// A frozen weight is read from its source, which has it at full precision. One that is held in 4 bits is rounded again,
+// since the adapters were trained beside those values.
 void read_chunks(const CurrentWeights& weights, StateId id, const Reader& reader) {
   const Parameter& parameter = weights.model->parameters[id.parameter];
   const bool compacted = id.parameter == weights.words->parameter();
-  const int64_t width = parameter.type.width;
+  const int64_t width = parameter.width();
   const int64_t lines = compacted ? parameter.shape[0] : parameter.type.fixed_height;
   const int64_t stride = std::max<int64_t>(1, kExportedAtOnce / width);
   const DType dtype = id.kind == StateKind::weight ? parameter.type.dtype : parameter.state;
@@ -49,7 +50,7 @@ void read_chunks(const CurrentWeights& weights, StateId id, const Reader& reader
   for (int64_t line = 0; line < lines; line += stride) {
     chunk.resize(std::min(stride, lines - line) * width);
     if (buffer == nullptr) {
-      weights.source->read(id.parameter, line * width, chunk);
+      weights.source->read_as_held(id.parameter, line * width, chunk);
     } else if (compacted) {
       read_word_lines(*buffer, dtype, id.kind, *weights.words, line, chunk);
     } else {
@@ -201,7 +202,7 @@ bool rounding_keeps_training(const CurrentWeights& weights, DType dtype) {
     const size_t index = matrices.indices[matrices.indices.size() - 1 - back];
     read_merged(weights, index, [&](int64_t first, std::span<float> chunk) {
       other.resize(chunk.size());
-      weights.source->read(index, first, other);
+      weights.source->read_as_held(index, first, other);
       change += squared_distance(chunk);
       narrowed.resize(chunk.size() * size_of(dtype));
       narrow(dtype, chunk, narrowed);

@@ -77,13 +77,15 @@ Adapter::Adapter(const Path& folder) : path(folder) {
   }
 }
 
-Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBase& base, const Json& config) {
+Json adapter_config(std::span<const Parameter> saved, const Lora& lora, const AdapterBase& base, const Json& config) {
+  const bool names_blocks = std::ranges::any_of(
+      lora.targets, [](const std::string& target) { return target.find_first_of("0123456789") != std::string::npos; });
   std::set<std::string> targets;
   std::set<std::string> whole;
   for (const Parameter& parameter : saved) {
     const std::string layer = without_last_part(parameter.name);
     if (parameter.origin == Origin::adapter) {
-      targets.insert(name_within_block(without_last_part(layer)));
+      targets.insert(names_blocks ? without_last_part(layer) : name_within_block(without_last_part(layer)));
     } else {
       // PEFT always saves a classifier as one module.
       whole.insert(layer.starts_with("classifier.") ? "classifier" : layer);
@@ -96,7 +98,7 @@ Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBa
       {"revision", base.revision.empty() ? Json() : Json(base.revision)},
       {"r", lora.rank},
       {"lora_alpha", lora.alpha == std::floor(lora.alpha) ? Json(static_cast<int64_t>(lora.alpha)) : Json(lora.alpha)},
-      {"lora_dropout", 0.0},
+      {"lora_dropout", lora.dropout},
       {"bias", "none"},
       {"inference_mode", true},
       {"target_modules", Json::Array(targets.begin(), targets.end())},

@@ -41,6 +41,6 @@ struct AdapterBase {
 };
 
 // Makes the `adapter_config.json` of an adapter that holds these parameters, for a model that has `config`.
-Json adapter_config(std::span<const Parameter> saved, Lora lora, const AdapterBase& base, const Json& config);
+Json adapter_config(std::span<const Parameter> saved, const Lora& lora, const AdapterBase& base, const Json& config);
 
 }  // namespace tightfit

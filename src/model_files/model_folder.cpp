@@ -93,7 +93,8 @@ ModelFolder::ModelFolder(const Path& folder, const Path& base)
       named(folder),
       config(adapter ? classifier_config(*adapter, path) : read_config(path)),
       architecture(read_architecture(config)),
-      stored_vocabulary_size(architecture->vocabulary_size()) {
+      stored_vocabulary_size(architecture->vocabulary_size()),
+      quantizes(adapter && config.object("tightfit").has("quantize")) {
   if (!adapter && !base.empty())
     refuse("--base-model: {} is a whole model, not an adapter.\nLeave it out.", folder.string());
 }

@@ -26,6 +26,8 @@ struct ModelFolder {
   ModelLimits limits() const;
   Path tokenizer() const;
   Lora lora() const { return adapter ? adapter->lora : Lora{}; }
+  // Whether bitsandbytes has stored the model in 4 bits.
+  bool is_quantised() const { return config.has("quantization_config"); }
 
   std::optional<Adapter> adapter;
   Path path;   // for an adapter, the folder of its base model
@@ -36,6 +38,8 @@ struct ModelFolder {
   std::vector<NewToken> new_tokens;
   // Under --label-words, these rows of the language model's head take the place of an output layer.
   OutputStart word_rows;
+  // The blocks' matrices are rounded to NF4 as they are read: under --quantize, or for an adapter that was trained so.
+  bool quantizes;
 };
 
 }  // namespace tightfit

@@ -13,6 +13,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/wording.h"
+#include "io/four_bit_tensor.h"
 #include "model_files/model_digest.h"
 #include "model_files/model_purpose.h"
 #include "models/heads.h"
@@ -26,9 +27,15 @@ bool has_two_classes(const ModelFolder& folder, const StoredTensor& layer) {
   return count == 2 && !layer.shape.empty() && layer.shape[0] == 2;
 }
 
+// bitsandbytes turns GPT-2's matrices the usual way round.
+bool is_transposed(const Parameter& parameter, const StoredTensor& stored) {
+  return parameter.is_transposed_in_files && stored.four_bits == nullptr;
+}
+
 // The word table in the files lacks the rows that --add-tokens has added.
-std::vector<int64_t> stored_shape(const ModelFolder& folder, const Parameter& parameter) {
-  if (parameter.name != folder.architecture->word_table_name()) return parameter.shape_in_files();
+std::vector<int64_t> stored_shape(const ModelFolder& folder, const Parameter& parameter, const StoredTensor& stored) {
+  if (parameter.name != folder.architecture->word_table_name())
+    return is_transposed(parameter, stored) ? parameter.shape_in_files() : parameter.shape;
   return {folder.stored_vocabulary_size, parameter.shape[1]};
 }
 
@@ -186,7 +193,7 @@ WeightSource::Stored WeightSource::locate(const ModelFolder& folder, const Param
       if (parameter.origin == Origin::output && !trains && parameter.shape[0] == 1 && has_two_classes(folder, *stored))
         outputs_ = {{.row = 1, .minus_row = 0}};
       const bool fits = parameter.origin == Origin::output ? takes_output(*stored, parameter)
-                                                           : stored->shape == stored_shape(folder, parameter);
+                                                           : stored->shape == stored_shape(folder, parameter, *stored);
       if (parameter.origin == Origin::output && may_be_new && !fits) return {};
       if (!fits) {
         refuse("{}: tensor \"{}\" has the shape {}, and {} implies {}.\nUse the config that belongs to these weights.",
@@ -224,7 +231,8 @@ bool WeightSource::differs_from_base(size_t parameter) const {
 DType WeightSource::stored_dtype() const {
   std::map<DType, int64_t> elements = {{DType::f32, 0}};
   for (const Entry& entry : entries_) {
-    if (entry.stored.tensor != nullptr) elements[entry.stored.tensor->dtype] += entry.parameter.type.elements({});
+    if (entry.stored.tensor != nullptr)
+      elements[entry.stored.tensor->dtype] += entry.parameter.type.fixed_height * entry.parameter.width();
   }
   return std::ranges::max_element(elements, {}, &std::pair<const DType, int64_t>::second)->first;
 }
@@ -233,6 +241,26 @@ void WeightSource::read(size_t parameter, int64_t first, std::span<float> out) c
   const Entry& entry = entries_.at(parameter);
   entry.parameter.origin == Origin::output && !outputs_.empty() ? read_output(entry, first, out)
                                                                 : read_stored(entry, first, out);
+}
+
+CodedBlocks WeightSource::read_coded(size_t parameter, int64_t first, int64_t end) const {
+  const Entry& entry = entries_.at(parameter);
+  const FourBits format = entry.parameter.four_bits.value();
+  const FourBitTensor* stored = entry.stored.tensor != nullptr ? entry.stored.tensor->four_bits : nullptr;
+  if (stored != nullptr && stored->format() == format) return stored->blocks(first, end);
+  if (format != FourBits::of_blocks(format.width))
+    refuse("tensor {} is not quantised alike in the models of all the folds.\nGive them one --base-model.",
+           in_quotes(entry.parameter.name));
+  const int64_t start = first / kFourBitBlock * kFourBitBlock;
+  std::vector<float> weights(std::min(round_up(end, kFourBitBlock), entry.parameter.shape[0] * format.width) - start);
+  read(parameter, start, weights);
+  return round_to_nf4(start, weights);
+}
+
+void WeightSource::read_as_held(size_t parameter, int64_t first, std::span<float> out) const {
+  const std::optional<FourBits>& format = entries_.at(parameter).parameter.four_bits;
+  if (!format) return read(parameter, first, out);
+  read_coded(parameter, first, first + std::ssize(out)).widen(format->levels, format->rounding, first, out);
 }
 
 void WeightSource::read_new(const Entry& entry, int64_t first, std::span<float> out) {
@@ -256,7 +284,7 @@ void WeightSource::read_stored(const Entry& entry, int64_t first, std::span<floa
   const int64_t stored =
       tensor != nullptr ? std::reduce(tensor->shape.begin(), tensor->shape.end(), int64_t{1}, std::multiplies()) : 0;
   const auto in_file = static_cast<size_t>(std::clamp<int64_t>(stored - first, 0, std::ssize(out)));
-  if (in_file > 0 && entry.parameter.is_transposed_in_files) {
+  if (in_file > 0 && is_transposed(entry.parameter, *tensor)) {
     transposed_->read(*entry.stored.files, *tensor, first, out.first(in_file));
   } else if (in_file > 0) {
     entry.stored.files->read(*tensor, first, out.first(in_file));

@@ -45,6 +45,10 @@ class WeightSource {
   DType stored_dtype() const;
   // Reads elements `first`, `first + 1`, ... of the parameter, in its own `shape`.
   void read(size_t parameter, int64_t first, std::span<float> out) const;
+  // Likewise, but gives a matrix that is held in 4 bits as the products see it.
+  void read_as_held(size_t parameter, int64_t first, std::span<float> out) const;
+  // Gives the blocks of such a matrix that hold its weights `first` up to `end`.
+  CodedBlocks read_coded(size_t parameter, int64_t first, int64_t end) const;
 
  private:
   struct Stored {

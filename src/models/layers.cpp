@@ -23,8 +23,9 @@ Value matrix_parameter(const Scope& s, const char* name, Value x, int64_t output
 }
 
 // The scale goes where the tensor is thinnest.
-Value plus_adapter(const Scope& s, Value x, Value y, Lora lora) {
-  const Value down = emit(op::Linear{}, {x, matrix_parameter(s, kLoraA, x, lora.rank, Init::uniform)});
+Value plus_adapter(const Scope& s, Value x, Value y, const Lora& lora) {
+  const Value down = emit(op::Linear{}, {dropout(s, x, static_cast<float>(lora.dropout)),
+                                         matrix_parameter(s, kLoraA, x, lora.rank, Init::uniform)});
   const Value thin = emit(op::Scale{lora.scale()}, {down});
   return emit(op::LinearAdd{}, {thin, matrix_parameter(s, kLoraB, thin, y.type().width, Init::zeros), y});
 }

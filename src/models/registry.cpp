@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include "base/error.h"
+#include "base/wording.h"
 #include "models/config_checks.h"
 #include "models/families.h"
 
@@ -36,6 +37,16 @@ constexpr std::array kFamilies = {
     Family{"phi3", read_phi3, "_phi3.Phi3"},
     Family{"gpt2", read_gpt2},
 };
+
+void require_bitsandbytes(const JsonFields& config) {
+  const JsonFields settings = config.object("quantization_config");
+  const std::string method = settings.text("quant_method", "bitsandbytes");
+  if (method == "bitsandbytes" && settings.flag("load_in_4bit", false)) return;
+  refuse(
+      "{}: this model's weights are quantised by {}, and only the 4 bits of bitsandbytes can be read.\nUse the "
+      "original model. With --lora 16 --quantize nf4 it trains in little memory.",
+      config.place(), method == "bitsandbytes" ? "bitsandbytes to 8 bits" : in_quotes(method));
+}
 
 // A folder's own code can compute anything under a known model type.
 bool has_unknown_code(const JsonFields& config, const Family& family) {
@@ -76,12 +87,7 @@ std::unique_ptr<Architecture> read_architecture(const JsonFields& whole) {
           "computes the stock {} model, remove the key in a copy of the folder.",
           config.place(), model_type);
     }
-    if (config.has("quantization_config")) {
-      refuse(
-          "{}: this model's weights are quantised (\"quantization_config\").\nUse the original model. With --lora, "
-          "weights that do not fit in memory are read from their files.",
-          config.place());
-    }
+    if (config.has("quantization_config")) require_bitsandbytes(config);
     std::unique_ptr<Architecture> architecture = family.read(config, type.own);
     if (!architecture->can_pool(architecture->classifier().pooling)) refuse_option(config, "model_type");
     return architecture;

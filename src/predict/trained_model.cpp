@@ -77,8 +77,8 @@ TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, co
       task(task_for(record.labels)),
       tokenizer(options.tokenizing.tokenizer.empty() ? folder.tokenizer()
                                                      : model_folder_in(options.tokenizing.tokenizer)),
-      uppercase(options.tokenizing.uppercase || record.uppercase),
-      quantizes(!options.quantize.empty()) {
+      uppercase(options.tokenizing.uppercase || record.uppercase) {
+  folder.quantizes |= !options.quantize.empty();
   follow_chat(options, *this);
   if (!options.label_words.empty()) answer_in_words(options, *this);
   const Tokenizing& given = options.tokenizing;

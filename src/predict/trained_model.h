@@ -28,7 +28,6 @@ struct TrainedModel {
   EncodeOptions encoding;
   bool uppercase;
   std::string words;  // says which token stands for which class, if a language model answers
-  bool quantizes;     // the blocks' matrices are kept as NF4
 };
 
 }  // namespace tightfit

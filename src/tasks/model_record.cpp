@@ -18,7 +18,8 @@ namespace {
 
 // In format 1, a binary model had one logit, and a number named its class by its value.
 constexpr int kFormatWithoutPrompts = 2;
-// Only a model with a prompt has this format, since an earlier version would give it other tokens.
+// Only a model with a prompt or a rounded base has this format, since an earlier version would give it other tokens or
+// weights.
 constexpr int kFormat = 3;
 constexpr int64_t kMostLabels = int64_t{1} << 20U;
 
@@ -179,7 +180,7 @@ Json::Object classifier_entries(const ModelRecord& record) {
   for (const auto& [lowest, highest] : record.labels.grades)
     grades.emplace_back(Json::Object{{"lowest", lowest}, {"highest", highest}});
   const bool has_prompt = record.is_prompted() || (!record.text_template.empty() && !record.prompting.merges_fields);
-  Json::Object ours = {{"format", has_prompt ? kFormat : kFormatWithoutPrompts},
+  Json::Object ours = {{"format", has_prompt || record.base_is_nf4 ? kFormat : kFormatWithoutPrompts},
                        {"task", name_of(record.labels.task)},
                        {"label", list_of(record.labels.columns)},
                        {"classes", list_of(record.labels.classes)},
@@ -212,6 +213,7 @@ Json::Object classifier_entries(const ModelRecord& record) {
   if (record.labels.ranks()) ours.emplace_back("group", record.labels.group);
   if (record.prompting.chat) ours.emplace_back("chat", record.prompting.chat->json());
   if (!record.label_words.empty()) ours.emplace_back("label_words", list_of(record.label_words));
+  if (record.base_is_nf4) ours.emplace_back("quantize", "nf4");
   if (!record.base_digest.empty())
     ours.insert(ours.end(), {{"base_digest", record.base_digest}, {"base_folder", record.base_folder}});
   return {{"id2label", id2label},

@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include <bit>
 #include "all_losses.h"
 #include "base/error.h"
 #include "base/random.h"
@@ -81,6 +82,31 @@ void add_linear_cases(std::vector<OpCase>& cases, DType dtype) {
   std::vector inputs = {c.tokens(dtype, 5), c.fixed(83, 5), c.tokens(dtype, 83)};
   if (dtype != DType::f32) inputs[1] = c.apply(op::Pack{dtype, Layout::packed_for_forward}, {inputs[1]});
   cases.push_back(c.returning(op::LinearAdd{}, inputs));
+}
+
+// Both sides of the weight take two panels on the CPU. Its runs of an odd width are widened one by one.
+OpCase four_bit_case(DType precision, const FourBits& format, bool has_bias) {
+  constexpr int64_t kOutputs = 397;
+  Case c(fmt::format("four_bits_{}_{}_{}", name_of(precision), format.width, name_of(format.rounding)));
+  ValueId x = c.tokens(activations_for(precision), format.width);
+  if (is_quantised(precision)) x = c.apply(op::Quantise{precision, Layout::left_lines}, {x});
+  const ValueId words = c.input(Type::fixed(DType::u32, kOutputs, format.words()), [&](int64_t line, int64_t word) {
+    const Key key = derive(Key{5, 6}, line * format.words() + word);
+    return word < format.code_words() ? key.low
+                                      : std::bit_cast<uint32_t>(static_cast<float>(0.05 + 0.1 * uniform(key, 0)));
+  });
+  std::vector inputs = {x, words};
+  if (has_bias) inputs.push_back(c.fixed(1, kOutputs));
+  const op::FourBitLinear op{format};
+  return precision == DType::i8 ? c.returning_all(op, inputs) : c.returning(op, inputs);
+}
+
+void add_four_bit_cases(std::vector<OpCase>& cases) {
+  cases.push_back(four_bit_case(DType::f32, FourBits::of_blocks(448), true));
+  cases.push_back(four_bit_case(DType::f32, FourBits::of_blocks(48, 32, Levels::fp4, DType::bf16), false));
+  cases.push_back(four_bit_case(DType::f32, FourBits::of_blocks(64, 128, Levels::fp4, DType::f16), false));
+  cases.push_back(four_bit_case(DType::bf16, FourBits::of_blocks(448, 64, Levels::nf4, DType::bf16), true));
+  cases.push_back(four_bit_case(DType::bf16, FourBits::of_blocks(37, 64, Levels::nf4, DType::bf16), false));
 }
 
 // int8 has no derivative.
@@ -352,6 +378,7 @@ std::vector<OpCase> op_cases() {
   std::vector<OpCase> cases;
   for (const DType dtype : {DType::f32, DType::bf16}) add_cases_of_both_types(cases, dtype);
   add_wide_linear_case(cases);
+  add_four_bit_cases(cases);
   add_loss_cases(cases);
   add_update_cases(cases);
   add_collective_cases(cases);
@@ -379,7 +406,10 @@ std::vector<OpCase> op_cases() {
 
 std::vector<OpCase> cpu_op_cases() {
   std::vector<OpCase> cases = op_cases();
-  for (const DType dtype : {DType::i16, DType::i8}) add_integer_cases(cases, dtype);
+  for (const DType dtype : {DType::i16, DType::i8}) {
+    add_integer_cases(cases, dtype);
+    cases.push_back(four_bit_case(dtype, FourBits::of_blocks(448), true));
+  }
   return cases;
 }
 

@@ -24,7 +24,7 @@ class SmallUpdates : public testing::TestWithParam<std::tuple<bool, DType>> {
       owned_.push_back(backend_->allocate(graph.values[input], {}, Spread::same));
       buffers_.push_back(owned_.back().get());
     }
-    for (const size_t line : {1, 2}) buffers_[line]->write(std::array<std::byte, sizeof(int32_t)>{}, 0);
+    for (const size_t line : {1, 2, 3}) buffers_[line]->write(std::array<std::byte, sizeof(int32_t)>{}, 0);
   }
 
   std::vector<std::byte> all_of(double value) const {
@@ -55,7 +55,7 @@ class SmallUpdates : public testing::TestWithParam<std::tuple<bool, DType>> {
   }
 
  private:
-  static constexpr size_t kState = 5;  // after the rates, their two lines, the norm and the key
+  static constexpr size_t kState = 6;  // after the rates, their three lines, the norm and the key
   Type type_ = Type::fixed(std::get<DType>(GetParam()), 256, 256);
   OptimizerOptions optimizer_{.weight_decay = 0, .clip = 0};
   std::unique_ptr<Backend> backend_ = std::get<bool>(GetParam()) ? xla_cpu(1) : make_cpu_backend({1});

@@ -6,6 +6,7 @@
 #include "backends/cpu/cpu_backend.h"
 #include "backends/reference/reference_backend.h"
 #include "base/error.h"
+#include "graph/four_bit_weights.h"
 #include "io/safetensors_writer.h"
 #include "learner/batch_runner.h"
 #include "learner/learner.h"
@@ -49,6 +50,9 @@ class Probe {
     options_.pooling = pooling_named(job_.text("pooling", "")).value_or(folder_.architecture->classifier().pooling);
     options_.head = head_named(job_.text("head", "")).value_or(folder_.architecture->classifier().head);
     options_.lora = folder_.lora();
+    options_.lora.b_ratio = job_.number("b_ratio", 1);
+    folder_.quantizes = job_.flag("quantizes", false);
+    options_.four_bits = FourBitMatrices(folder_);
     options_.loss = static_cast<LossKind>(job_.integer("loss", 0));
     if (job_.has("mask_rate")) {
       options_.mask_rate = job_.number("mask_rate", 0);
@@ -64,6 +68,7 @@ class Probe {
     if (options_.mask_rate) return;
     Model model = folder_.architecture->build(
         {.outputs = options_.outputs, .pooling = options_.pooling, .lora = options_.lora, .head = options_.head});
+    hold_in_four_bits(model, options_.four_bits);
     const WeightSource source(folder_, model, WeightInit::pretrained, 0);
     const EmbeddingTable words(model, source, {});
     StateStore store(*backend_, model, source, words, {});

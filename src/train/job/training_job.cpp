@@ -33,6 +33,7 @@ StartingModel open_starting_model(const TrainOptions& given, const RunRules& rul
                                   Observer& observer) {
   std::vector<Path> sources = model_folders_in(given.model);
   ModelFolder first(sources.front(), given.base_model);
+  first.quantizes |= !given.quantize.empty();
   std::unique_ptr<const LearntTokenizer> learnt;
   if (const std::optional<int64_t>& size = given.pretraining.train_tokenizer) {
     // This also refuses bad options before the work.
@@ -137,6 +138,7 @@ std::vector<int32_t> folds_to_train(std::optional<int32_t> only_fold, const Trai
 LearnerOptions learner_for_rows(const Settings& settings, const StartingModel& model, const TrainingData& data) {
   LearnerOptions options = settings.learner;
   const TaskHead head = data.task->head();
+  options.four_bits = FourBitMatrices(model.first, !model.settings.random_init);
   options.outputs = head.outputs;
   options.mask_rate = head.mask_rate;
   options.exports_two_logits = head.exports_two_logits;

@@ -72,6 +72,7 @@ void Exporter::save(Learner& learner, const FoldResult& result, Observer& observ
     const AdapterBase base = base_model(static_cast<int32_t>(result.fold));
     ModelRecord with_base = described;
     with_base.base_digest = learner.digest_of_base();
+    with_base.base_is_nf4 = job_->learner.four_bits.quantizes;
     if (base.name.starts_with('.'))
       with_base.base_folder = way_to(base.name, (result.finished ? out_->settled() : *out_).adapter(fold));
     save_folder(out_->adapter(fold), [&](const Path& folder) {

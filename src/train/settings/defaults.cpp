@@ -11,6 +11,7 @@
 #include "data/labels/label_transform.h"
 #include "data/tokens/text_encoder.h"
 #include "graph/lora.h"
+#include "model_files/lora_targets.h"
 #include "models/architecture.h"
 #include "models/classifier.h"
 #include "outputs/submission.h"
@@ -96,6 +97,10 @@ void check_pretraining(const TrainOptions& options, const ModelFolder& folder) {
   if (folder.adapter)
     refuse("--model: {} is an adapter.\nPre-train a whole model, such as its merged one.",
            folder.adapter->path.string());
+  if (folder.is_quantised())
+    refuse(
+        "--model: {} has its weights in 4 bits, and those cannot be trained.\nUse the model that they were made from.",
+        folder.path.string());
   if (!options.pretraining.train_tokenizer) return;
   if (!options.random_init) {
     refuse(
@@ -187,6 +192,17 @@ void resolve_lora(TrainOptions& options, const ModelFolder& folder) {
   if (options.lora && !options.lora_alpha) options.lora_alpha = 2 * *options.lora;
 }
 
+// An adapter that was trained beside 4-bit weights keeps them.
+void resolve_four_bits(TrainOptions& options, const ModelFolder& folder) {
+  if (folder.quantizes) options.quantize = "nf4";
+  const int64_t layers = folder.architecture->layers();
+  if (options.lora || options.freeze == layers || (options.quantize.empty() && !folder.is_quantised())) return;
+  const std::string remedy =
+      fmt::format("Pass --lora 16 to train adapters beside them, or --freeze {} to train only the head.", layers);
+  if (!options.quantize.empty()) refuse("--quantize: weights in 4 bits cannot be trained.\n{}", remedy);
+  refuse("--model: {} has its weights in 4 bits, and those cannot be trained.\n{}", folder.path.string(), remedy);
+}
+
 void resolve_exports(TrainOptions& options) {
   const bool has_adapter = options.lora && !options.random_init && !options.pretraining.enabled;
   if (options.exports.empty())
@@ -213,6 +229,8 @@ TrainOptions with_defaults(TrainOptions options, const RunRules& rules, const Mo
   }
   resolve_splitting(options);
   resolve_lora(options, folder);
+  resolve_four_bits(options, folder);
+  require_lora_targets(options.lora_targets, model);
   resolve_exports(options);
   resolve_pooling(options, model);
   resolve_head(options, model);

@@ -147,7 +147,8 @@ LearnerOptions learner_options(const TrainOptions& options, const Compute& compu
           .compute = compute.precision,
           .state = options.state == "bf16" ? DType::bf16 : DType::f32,
           .frozen_layers = options.freeze,
-          .lora = {options.lora.value_or(0), options.lora_alpha.value_or(0)},
+          .lora = {options.lora.value_or(0), options.lora_alpha.value_or(0), options.lora_dropout.value_or(0),
+                   options.lora_targets, options.lora_b_ratio.value_or(1)},
           .start = options.random_init ? WeightInit::random : WeightInit::pretrained,
           .seed = static_cast<uint64_t>(optimisation.seed),
           .optimizer = {optimisation.betas[0], optimisation.betas[1], optimisation.eps, optimisation.weight_decay,
@@ -195,7 +196,7 @@ Settings settings_of(const TrainOptions& options, DataSettings data, const Compu
       .data = std::move(data),
       .loss = {options.loss, options.label_smoothing.value_or(0), !options.class_weight.empty()},
       .learner = learner_options(options, compute),
-      .lora = {options.lora_dropout.value_or(0), options.lora_targets, options.lora_b_ratio.value_or(1)},
+
       .head_start = head_start == "constant" ? HeadStart::constant
                     : head_start == "prior"  ? HeadStart::prior
                                              : HeadStart::random,
@@ -218,8 +219,8 @@ Path tokenizer_of(const Tokenizing& options, const ModelFolder& model) {
 }
 
 ModelSettings model_settings_of(const TrainOptions& options) {
-  return {options.model,           options.model_name,  options.revision,    options.base_model,
-          options.base_model_name, options.random_init, options.label_words, !options.quantize.empty()};
+  return {options.model,           options.model_name,  options.revision,   options.base_model,
+          options.base_model_name, options.random_init, options.label_words};
 }
 
 ResumeSettings resume_settings_of(const TrainOptions& options) {

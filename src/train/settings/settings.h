@@ -28,14 +28,6 @@ struct ModelSettings {
   std::string base_hub_name;
   bool random_init = false;
   std::vector<std::string> label_words;
-  bool quantizes = false;  // the blocks' frozen matrices are kept as NF4
-};
-
-// Says how the adapters of --lora are trained. Their rank and alpha are among the `LearnerOptions`.
-struct LoraSettings {
-  double dropout = 0;
-  std::vector<std::string> targets;  // empty for all linear layers of the blocks
-  double b_ratio = 1;                // B's learning rate over A's
 };
 
 struct TableSettings {
@@ -125,7 +117,7 @@ struct Settings {
   DataSettings data;
   LossSettings loss;
   LearnerOptions learner;  // without what follows from the task and the rows
-  LoraSettings lora;
+
   HeadStart head_start = HeadStart::random;
   StepSettings steps;
   ModelSelection selection;
