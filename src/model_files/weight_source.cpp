@@ -47,7 +47,8 @@ WeightSource::WeightSource(const ModelFolder& folder, const Model& model, Weight
                            OutputStart outputs)
     : files_(start == WeightInit::random ? nullptr : std::make_unique<WeightFiles>(folder.path)),
       adapter_(files_ && folder.adapter ? folder.adapter->files : nullptr),
-      outputs_(folder.word_rows.empty() ? std::move(outputs) : folder.word_rows) {
+      outputs_(std::move(outputs)) {
+  if (!folder.word_rows.empty()) outputs_ = folder.word_rows;
   const bool scores_tokens = model.wires[model.logits.index].extent == Extent::tokens;
   if (start == WeightInit::trained) require_purpose(folder, scores_tokens ? Scored::tokens : Scored::rows);
   if (files_) refuse_further_layers(folder, *files_);

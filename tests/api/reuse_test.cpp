@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tightfit/config.h"
+#include "tightfit/launch_manifest.h"
 #include "tightfit/option_table.h"
 #include "tightfit/tightfit.h"
 
@@ -72,6 +73,23 @@ TEST_F(TwoFolds, APredictorGivesTheirMeanInEveryCall) {
   ASSERT_EQ(mean.size(), texts.size());
   for (size_t i = 0; i < mean.size(); ++i) EXPECT_NEAR(mean[i], (first[i] + second[i]) / 2, 1e-6);
   EXPECT_EQ(both.predict(texts).scores, mean);
+}
+
+TEST_F(TwoFolds, APredictorPutsEachTextInTheModelsPrompt) {
+  const auto logits_under = [&](const std::string& name, const std::string& text_template, const std::string& frame) {
+    TrainOptions options = read_config(path("run/config.json"));
+    options.columns = {.label = {"y"}, .text_template = text_template};
+    options.tokenizing.chat = options.quiet = true;
+    options.out = path(name);
+    {
+      const LaunchScope scope({.chat_frames = {{path("bert"), frame}}});
+      train(options);
+    }
+    return predictor(name).predict(std::vector<std::string_view>{"bad", "good day"}).logits;
+  };
+  // The prompt is the same, and only its parts come from different places.
+  EXPECT_EQ(logits_under("both", "{x} good", R"({"before": "day ", "after": " bad"})"),
+            logits_under("template", "day {x} good bad", "{}"));
 }
 
 TEST_F(TwoFolds, APredictorUndoesTheLabelTransformAfterTheMean) {
