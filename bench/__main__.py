@@ -4,6 +4,7 @@ from collections.abc import Callable
 from bench.budgets import compare_budgets
 from bench.defaults import compare_defaults
 from bench.folds import cross_validate
+from bench.four_bits import compare_four_bits
 from bench.full_size import run_part
 from bench.gradients import compare_gradients
 from bench.measure import describe_machine
@@ -32,6 +33,7 @@ def measure_one(name: str, options: Options) -> tuple[str, bool]:
         "predict": lambda: (compare_prediction(name, options), True),
         "gradients": lambda: compare_gradients(name, options),
         "streamed": lambda: stream(options),
+        "four-bits": lambda: compare_four_bits(options),
         "folds": lambda: cross_validate(options),
         "ranks": lambda: (compare_ranks(name, options), True),
         "tpu-cycles": lambda: (compare_cycles(options), True),

@@ -46,6 +46,9 @@ MODES = {
     "predict": Mode("the time of `predict` beside PyTorch, ONNX Runtime and OpenVINO", PREDICTION),
     "gradients": Mode("how close the gradients of int16 and of bf16 are to f32", GRADIENTS),
     "streamed": Mode("LoRA on 3B random weights in 1.5 GiB; needs 20 GB of disk", ["streamed"], takes_names=False),
+    "four-bits": Mode(
+        "LoRA on 3B and 7B random weights in 4 bits; needs 16 GB of memory", ["four-bits"], takes_names=False
+    ),
     "folds": Mode("five folds of `large` in 5.5 GiB; needs 20 GB of disk", ["folds"], takes_names=False),
     "ranks": Mode("two ranks beside one process", RANKS_PARTS),
     "tpu-cycles": Mode("the TPU compiler's estimates for `large` and for JAX", ["cycles"], takes_names=False),

@@ -21,6 +21,7 @@ TINY = sizes(hidden=64, heads=4, intermediate=96, layers=2, words=WORDS) | {
 DECODER = TINY | {"num_key_value_heads": 2, "head_dim": 16}
 FAMILIES = {
     **dict.fromkeys(["bert", "roberta", "xlm-roberta", "camembert"], TINY),
+    "mpnet": TINY,
     "electra": TINY | {"embedding_size": 32},
     "distilbert": {
         "dim": 64,
@@ -35,6 +36,10 @@ FAMILIES = {
     "esm": TINY | {"mask_token_id": 4, "token_dropout": True, "position_embedding_type": "rotary"},
     **dict.fromkeys(["llama", "qwen2", "qwen3"], DECODER),
     "mistral": DECODER | {"sliding_window": 12},
+    "gemma2": DECODER | {"sliding_window": 12, "attn_logit_softcapping": 0.5, "query_pre_attn_scalar": 16},
+    "gemma3_text": DECODER | {"sliding_window": 12, "sliding_window_pattern": 2, "query_pre_attn_scalar": 16},
+    "phi3": DECODER | {"partial_rotary_factor": 0.75},
+    "gpt2": TINY,
 }
 
 STEPS = 8
@@ -161,6 +166,7 @@ def _methods(trial: Trial) -> Iterator[Check]:
     lora = ["--lora", 4, "--export", "none"]
     jobs = {
         "LoRA": Job("llama", lora),
+        "LoRA with dropout, on 4 bits": Job("llama", [*lora, "--lora-dropout", 0.1, "--quantize", "nf4"]),
         "pre-training": Job("bert", pretrains=True),
         "LAMB": Job("bert", ["--optimizer", "lamb"]),
     }
@@ -190,8 +196,10 @@ def _memory(trial: Trial) -> Iterator[Check]:
 
 PARTS: dict[str, Part] = {
     "right-berts": partial(_families, names=["bert", "roberta", "xlm-roberta", "camembert", "distilbert", "electra"]),
-    "right-encoders": partial(_families, names=["deberta-v2", "modernbert", "esm"]),
-    "right-decoders": partial(_families, names=["llama", "mistral", "qwen2", "qwen3"]),
+    "right-encoders": partial(_families, names=["deberta-v2", "modernbert", "esm", "mpnet"]),
+    "right-decoders": partial(
+        _families, names=["llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3_text", "phi3", "gpt2"]
+    ),
     "right-methods": _methods,
     "right-long": _long_rows,
     "right-runs": _runs,

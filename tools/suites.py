@@ -52,7 +52,7 @@ PARTS = {
     ),
     "slow": Part(
         "the slow tests that are in none of the next four parts",
-        needs=[MPICH.provide, OPEN_MPI.provide, OLD_TRANSFORMERS.provide, provide_browser],
+        needs=[MPICH.provide, OPEN_MPI.provide, OLD_TRANSFORMERS.provide, BITSANDBYTES.provide, provide_browser],
         ctest=["--label-regex", "slow"],
         pytest=["-m", "slow", *_all_but(*TPU_TESTS, *CUDA_TESTS, *KIT_TESTS, *INSTALL_TESTS)],
     ),
@@ -83,13 +83,14 @@ PARTS = {
         "the quick Python tests of tables, tokenizers, models and flags, on the sanitized engine",
         "sanitize",
         PROGRAMS,
+        needs=[BITSANDBYTES.provide],
         pytest=["-m", QUICK_AND_SANITIZED, *INPUT_TESTS],
     ),
     "sanitized-runs": Part(
         "the other quick Python tests of one process, on the sanitized engine",
         "sanitize",
         PROGRAMS,
-        needs=[TENSORBOARD.provide, BITSANDBYTES.provide],
+        needs=[TENSORBOARD.provide],
         pytest=["-m", QUICK_AND_SANITIZED, *_all_but(*INPUT_TESTS, *MPI_TESTS)],
     ),
     "sanitized-mpi": Part(

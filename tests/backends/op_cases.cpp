@@ -84,19 +84,19 @@ void add_linear_cases(std::vector<OpCase>& cases, DType dtype) {
   cases.push_back(c.returning(op::LinearAdd{}, inputs));
 }
 
-// Both sides of the weight take two panels on the CPU. Its runs of an odd width are widened one by one.
+// On the CPU, both sides of a wide weight take two panels, and lines of an odd width are widened without vectors.
 OpCase four_bit_case(DType precision, const FourBits& format, bool has_bias) {
-  constexpr int64_t kOutputs = 397;
+  const int64_t outputs = format.width > 384 ? 397 : 83;
   Case c(fmt::format("four_bits_{}_{}_{}", name_of(precision), format.width, name_of(format.rounding)));
   ValueId x = c.tokens(activations_for(precision), format.width);
   if (is_quantised(precision)) x = c.apply(op::Quantise{precision, Layout::left_lines}, {x});
-  const ValueId words = c.input(Type::fixed(DType::u32, kOutputs, format.words()), [&](int64_t line, int64_t word) {
+  const ValueId words = c.input(Type::fixed(DType::u32, outputs, format.words()), [&](int64_t line, int64_t word) {
     const Key key = derive(Key{5, 6}, line * format.words() + word);
     return word < format.code_words() ? key.low
                                       : std::bit_cast<uint32_t>(static_cast<float>(0.05 + 0.1 * uniform(key, 0)));
   });
   std::vector inputs = {x, words};
-  if (has_bias) inputs.push_back(c.fixed(1, kOutputs));
+  if (has_bias) inputs.push_back(c.fixed(1, outputs));
   const op::FourBitLinear op{format};
   return precision == DType::i8 ? c.returning_all(op, inputs) : c.returning(op, inputs);
 }
@@ -408,7 +408,7 @@ std::vector<OpCase> cpu_op_cases() {
   std::vector<OpCase> cases = op_cases();
   for (const DType dtype : {DType::i16, DType::i8}) {
     add_integer_cases(cases, dtype);
-    cases.push_back(four_bit_case(dtype, FourBits::of_blocks(448), true));
+    cases.push_back(four_bit_case(dtype, FourBits::of_blocks(40), true));
   }
   return cases;
 }

@@ -17,7 +17,7 @@ size_t packs_in(const Program& program, Phase phase) {
 }
 
 TEST(Int16, GradientsAreFarCloserToF32ThanThoseOfBf16) {
-  for (const Lora lora : {Lora{}, Lora{4, 8}}) {
+  for (const Lora& lora : {Lora{}, Lora{4, 8}}) {
     TinyRun run({200, 150, 90, 3, 250, 180});
     run.options.lora = lora;
     const auto gradients_in = [&](DType precision) {

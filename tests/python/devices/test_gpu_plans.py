@@ -7,7 +7,7 @@ import random
 import pytest
 
 from cli_support import flags
-from full_size_configs import DEBERTA_V3_LARGE, OPEN_LLAMA_3B
+from full_size_configs import DEBERTA_V3_LARGE, LLAMA_7B, OPEN_LLAMA_3B, QWEN3_14B
 from kit.inputs import comment_lengths
 from tools.plugins import CUDA, CUDA_13, OLD_CUDA
 
@@ -102,8 +102,10 @@ LARGE = {"hidden_size": 1024, "intermediate_size": 4096, "num_attention_heads": 
         ("t4", LARGE | {"model_type": "xlm-roberta", "vocab_size": 250_002}, 192, {"batch_size": 32}),
         ("t4x2", DEBERTA_V3_LARGE | {"vocab_size": 128_100}, 1024, {}),
         ("t4", OPEN_LLAMA_3B | {"model_type": "llama", "pad_token_id": 0}, 512, {"lora": 16}),
+        ("t4", LLAMA_7B, 512, {"lora": 16, "quantize": "nf4"}),
+        ("t4", QWEN3_14B, 512, {"lora": 16, "quantize": "nf4"}),
     ],
-    ids=["xlm-roberta-large", "deberta-v3-large", "llama-3b"],
+    ids=["xlm-roberta-large", "deberta-v3-large", "llama-3b", "llama-7b", "qwen3-14b"],
 )
 def test_large_models_fit_free_gpus(plan, plugin, card, config, length, options):
     result = plan(plugin, card, config, [length] * (2**20 // length), **options)

@@ -59,6 +59,60 @@ def test_only_adapters_and_the_head_are_trained_and_the_defaults_follow_the_rank
     assert changed == {name for name in before if name.startswith("layers.1.") and "proj" in name}
 
 
+@pytest.mark.parametrize(
+    ("targets", "layers"),
+    [
+        (
+            ["q_proj", "mlp.up_proj"],
+            [f"{block}.{name}" for block in (0, 1) for name in ("self_attn.q_proj", "mlp.up_proj")],
+        ),
+        (["layers.1.self_attn.v_proj"], ["1.self_attn.v_proj"]),
+    ],
+)
+def test_only_the_targets_get_adapters_and_peft_finds_the_same(cli, llama, targets, layers):
+    cli.train(model=llama, lora=4, lora_targets=targets, lora_dropout=0.2, valid=cli.table, lr=1e-2)
+    saved = {name for name in load_file(cli.out / "adapter/adapter_model.safetensors") if "lora_A" in name}
+    assert saved == {f"base_model.model.model.layers.{layer}.lora_A.weight" for layer in layers}
+    adapted = peft.AutoPeftModelForSequenceClassification.from_pretrained(cli.out / "adapter")
+    assert sum("lora_A" in name for name, _ in adapted.named_parameters()) == len(layers)
+    assert adapted.peft_config["default"].lora_dropout == 0.2
+    check_both_exports(cli, column(read_table(cli.out / "valid_predictions.csv"), "liked"), TEXTS)
+
+
+def test_dropout_reaches_only_the_adapters_and_each_has_its_own(cli, llama):
+    def first_step(**options):
+        one_token = cli.write("one.csv", [{"text": [7], "liked": 1}, {"text": [7], "liked": 0}])
+        job = {"train": one_token, "batch_size": 1, "max_steps": 1, "warmup": 0, "valid_fraction": 0}
+        cli.train(model=llama, lora=4, overwrite=True, **job, **options)
+        return losses_of(cli.out), load_file(cli.out / "adapter/adapter_model.safetensors")
+
+    # B starts at zero, so the first loss is the base's.
+    assert first_step(lora_dropout=0.5)[0] == first_step()[0]
+    before = first_step(lr=0.1)[1]
+    job = {"train": cli.folder / "one.csv", "batch_size": 1, "max_steps": 1, "warmup": 0, "valid_fraction": 0}
+    cli.train(model=cli.out / "adapter", out=cli.folder / "on", lora_dropout=0.5, weight_decay=0, **job)
+    after = load_file(cli.folder / "on/adapter/adapter_model.safetensors")
+    # A dropped feature of the one token leaves its column of A as it was.
+    gate, up = (
+        (after[name] == before[name]).all(0)
+        for name in (f"base_model.model.model.layers.0.mlp.{layer}.lora_A.weight" for layer in ("gate_proj", "up_proj"))
+    )
+    assert 6 <= gate.sum() <= 26
+    assert 6 <= up.sum() <= 26
+    assert not torch.equal(gate, up)
+
+
+def test_the_ratio_scales_the_steps_of_b_alone(cli, llama):
+    def after_a_step(**options):
+        cli.train(model=llama, lora=4, max_steps=1, warmup=0, overwrite=True, **options)
+        return load_file(cli.out / "adapter/adapter_model.safetensors")
+
+    plain, faster = after_a_step(), after_a_step(lora_b_ratio=8)
+    for name, weight in plain.items():
+        assert weight.any()
+        torch.testing.assert_close(faster[name], weight * (8 if "lora_B" in name else 1), atol=0, rtol=1e-6)
+
+
 def test_training_goes_on_from_an_adapter_whose_base_has_moved(cli):
     base = make_tiny_model(cli.folder / "base", "qwen3")
     cli.train(model=base, lora=4, lora_alpha=6, export="adapter", valid=cli.table, lr=1e-2)
@@ -110,6 +164,7 @@ def test_an_adapter_of_another_kind_is_refused_by_name(cli, options, message):
     ("options", "message"),
     [
         ({"lora_alpha": 8}, "--lora-alpha"),
+        ({"lora": 4, "lora_targets": ["query", "proj"]}, 'is called "proj"'),
         ({"export": "adapter"}, "--lora"),
         ({"export": ["none", "model"]}, "--export none"),
         ({"lora": 4, "random_init": True, "export": "adapter"}, "--random-init"),

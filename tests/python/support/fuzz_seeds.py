@@ -63,7 +63,27 @@ def tensors():
     return {"a": torch.ones(2, 3), "b": torch.ones(4).half(), "c": torch.arange(2), "d": torch.ones(1).bfloat16()}
 
 
+def four_bit_tensors(nested):
+    record = {"quant_type": "fp4", "blocksize": 32, "dtype": "float16", "shape": [3, 15]}
+    levels = torch.tensor([0, 0.0625, 8, 12, 4, 6, 2, 3]) / 12
+    parts = {
+        "": torch.arange(23, dtype=torch.uint8),
+        ".absmax": torch.ones(2),
+        ".quant_map": torch.cat([levels, -levels]),
+    }
+    if nested:
+        record |= {"nested_blocksize": 256, "nested_dtype": "float32", "nested_offset": 0.5}
+        parts |= {
+            ".absmax": parts[".absmax"].byte(),
+            ".nested_absmax": torch.ones(1),
+            ".nested_quant_map": torch.ones(256).half(),
+        }
+    parts[".quant_state.bitsandbytes__fp4"] = torch.tensor(list(json.dumps(record).encode()), dtype=torch.uint8)
+    return {"w" + ending: tensor for ending, tensor in parts.items()}
+
+
 def safetensors_files():
+    yield from ({"model.safetensors": safetensors.torch.save(four_bit_tensors(nested))} for nested in (False, True))
     content = safetensors.torch.save(tensors(), {"format": "pt"})
     yield {"model.safetensors": content}
     yield {"model.safetensors.index.json": b'{"weight_map": {"a": "s.safetensors"}}', "s.safetensors": content}

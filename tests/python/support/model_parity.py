@@ -103,17 +103,25 @@ def check_gradients(model, inputs, targets, problem, out):
         assert_close(ours[name], parameter.grad, name, floor=1e-8)
 
 
-def adamw_of(parameters):
+def adamw_of(parameters, b_ratio=1.0):
     groups = [
-        {"params": [p for p in parameters.values() if p.ndim > 1], "weight_decay": WEIGHT_DECAY},
+        {
+            "params": [p for name, p in parameters.items() if p.ndim > 1 and "lora_B" not in name],
+            "weight_decay": WEIGHT_DECAY,
+        },
+        {
+            "params": [p for name, p in parameters.items() if "lora_B" in name],
+            "weight_decay": WEIGHT_DECAY,
+            "lr": b_ratio * RATE,
+        },
         {"params": [p for p in parameters.values() if p.ndim == 1], "weight_decay": 0.0},
     ]
     return torch.optim.AdamW(groups, lr=RATE, eps=EPSILON)
 
 
-def check_steps(model, inputs, targets, problem, out, load_export):
+def check_steps(model, inputs, targets, problem, out, load_export, b_ratio=1.0):
     before = {name: parameter.detach().clone() for name, parameter in trained(model).items()}
-    optimizer = adamw_of(trained(model))
+    optimizer = adamw_of(trained(model), b_ratio)
     report = json.loads((out / "report.json").read_text())
     assert len(report["steps"]) == STEPS
     for step in report["steps"]:
@@ -136,14 +144,14 @@ def check_steps(model, inputs, targets, problem, out, load_export):
         assert_close(torch.tensor(report["logits"]), export(**inputs).logits.flatten(), "exported logits")
 
 
-def check_everything(probe, folder, problem, pooling=None, backend="cpu", loader=None):
-    """`loader` opens an adapter's folder for training."""
+def check_everything(probe, folder, problem, pooling=None, backend="cpu", loader=None, **job):
+    """`loader` opens an adapter's folder for training, and `job` has further settings of the probe."""
     model = loader(folder) if loader else load(folder, trust_remote_code=True)
     # PyTorch's own f32 rounding differs between processors, and would add to ours.
     in_double(model)
     inputs, targets = make_batch(model.config, problem)
-    out = probe(folder, inputs, targets, problem, steps=STEPS, pooling=pooling, backend=backend)
+    out = probe(folder, inputs, targets, problem, steps=STEPS, pooling=pooling, backend=backend, **job)
     check_stages(model, inputs, out, pooling)
     check_gradients(model, inputs, targets, problem, out)
     load_export = partial(loader, out / "adapter") if loader else partial(load, out / "model", trust_remote_code=True)
-    check_steps(model, inputs, targets, problem, out, load_export)
+    check_steps(model, inputs, targets, problem, out, load_export, job.get("b_ratio", 1.0))
