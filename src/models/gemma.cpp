@@ -121,8 +121,8 @@ class Gemma2 final : public Gemma {
   ModelFiles files(const ModelOptions& options) const override {
     ModelFiles files = Gemma::files(options);
     settings().global.add_older_keys(files.config);
-    // Transformers' default attention leaves the soft cap out.
-    if (settings().attention_cap > 0) files.config.set("attn_implementation", "eager");
+    // Transformers' default attention leaves the soft cap out. Version 4 reads the key only with its underscore.
+    if (settings().attention_cap > 0) files.config.set("_attn_implementation", "eager");
     return files;
   }
 };

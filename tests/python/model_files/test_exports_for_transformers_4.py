@@ -22,6 +22,8 @@ LLAMA3 = {
     "original_max_position_embeddings": 16,
 }
 LINEAR = {"rope_type": "linear", "factor": 2.0}
+YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 16}
+LONGROPE = {"rope_type": "longrope", "short_factor": [1, 2], "long_factor": [3, 4], "partial_rotary_factor": 0.5}
 GLOBAL, LOCAL = "full_attention", "sliding_attention"
 MODERN = {
     "num_hidden_layers": 3,
@@ -114,7 +116,9 @@ def test_the_pipeline_of_transformers_4_gives_our_logits_for_every_family(cli, e
         "llama": angles(LLAMA3),
         "mistral": angles(LINEAR) | {"sliding_window": 3},
         "qwen2": angles() | sliding,
-        "qwen3": angles(),
+        "qwen3": angles(YARN),
+        "gemma3_text": {"rope_parameters": {GLOBAL: LINEAR | {"rope_theta": 50.0}, LOCAL: {"rope_theta": 7.0}}},
+        "phi3": angles(LONGROPE) | {"original_max_position_embeddings": 4},
         "modernbert": MODERN,
         "esm": {"position_embedding_type": "rotary"},
     }

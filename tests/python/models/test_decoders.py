@@ -102,7 +102,7 @@ def test_a_pooling_that_the_family_lacks_is_refused(cli):
     ],
 )
 def test_long_rows_in_tiles_train_on_xla_as_on_the_cpu(cli, family, config):
-    model = make_tiny_model(cli.folder / "model", family, max_position_embeddings=2048, **config)
+    model = make_tiny_model(cli.folder / "model", family, max_position_embeddings=2050, **config)
     table = cli.write("ids.csv", id_rows([1100, 600, 300, 90]))
     runs = []
     for device in ("cpu", "xla-cpu"):

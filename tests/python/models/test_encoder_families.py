@@ -14,6 +14,8 @@ from tiny_models import OTHER_ENCODERS, make_tiny_model, no_dropout, positive_lo
 from weight_changes import LARGE_STEPS, assert_same_changes
 
 YARN = {"rope_type": "yarn", "rope_theta": 50.0, "factor": 3.0}
+# These families, decoders included, have ops that the tests of BERT and Llama do not reach.
+UNLIKE_BERT = ["deberta-v2", "modernbert", "esm", "mpnet", "gemma2", "phi3", "gpt2"]
 VARIANTS = [
     ("electra", {"embedding_size": 32}),
     ("deberta-v2", {"share_att_key": False, "position_biased_input": True, "type_vocab_size": 2}),
@@ -68,7 +70,7 @@ def test_folds_of_lora_are_loaded_by_peft_and_merged_for_transformers(cli, famil
         assert probabilities(model, fold / "model", rows) == pytest.approx(ours, abs=1e-4)
 
 
-@pytest.mark.parametrize("family", ["deberta-v2", "modernbert", "esm"])
+@pytest.mark.parametrize("family", UNLIKE_BERT)
 def test_no_way_to_run_changes_the_losses(cli, disk, family):
     """With dropout, which DeBERTa also applies to the positions that all rows share."""
     options = {"model": make_tiny_model(cli.folder / "base", family), "dropout": 0.1, "overwrite": True}
@@ -80,7 +82,7 @@ def test_no_way_to_run_changes_the_losses(cli, disk, family):
     assert losses_of(cli.out)[0] == pytest.approx(expected[0], rel=1e-4)
 
 
-@pytest.mark.parametrize("family", ["deberta-v2", "modernbert", "esm"])
+@pytest.mark.parametrize("family", UNLIKE_BERT)
 def test_bf16_learns_what_f32_does(cli, family):
     options = {"model": make_tiny_model(cli.folder / "base", family), "dropout": 0.1, "overwrite": True, **LARGE_STEPS}
     exact, still = cli.folder / "exact", cli.still(**options)

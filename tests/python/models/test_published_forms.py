@@ -6,7 +6,7 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from cli_support import column, losses_of, read_json, read_table, reviews
+from cli_support import column, read_json, read_table, reviews
 from model_parity import load
 from tagged_rows import sentences, write_lines
 from tiny_models import make_tiny_model, positive_logit, with_config
@@ -90,7 +90,7 @@ def test_a_gemma_without_a_list_of_layers_trains_and_reloads(cli, family, period
     """Gemma 2's export must also ask for the attention that has the soft cap."""
     layers = {"num_hidden_layers": 3, "layer_types": None, "sliding_window": 2}
     model = make_tiny_model(cli.folder / "model", family, **layers)
-    train_and_reload(cli, model=with_config(model, ["attn_implementation", "layer_types"], **period))
+    train_and_reload(cli, model=with_config(model, ["_attn_implementation", "layer_types"], **period))
 
 
 def test_tagging_with_gemma_3_is_refused(cli):
@@ -117,17 +117,6 @@ def test_gpt2s_matrices_of_several_bands_are_read_and_written_back(cli):
     )
     assert all(torch.equal(weight, after[f"transformer.{name}"]) for name, weight in before.items())
     train_and_reload(cli, model=model, lora=2, lr=1e-2)
-
-
-@pytest.mark.parametrize("family", ["gemma2", "phi3", "gpt2", "mpnet"])
-def test_bf16_and_spilling_give_the_losses_of_a_plain_run(cli, disk, family):
-    options = {"model": make_tiny_model(cli.folder / "base", family), "dropout": 0.1, "overwrite": True}
-    cli.train(**options)
-    expected = losses_of(cli.out)
-    cli.train(spill_dir=disk, **options)
-    assert losses_of(cli.out) == pytest.approx(expected, rel=1e-4)
-    cli.train(precision="bf16", **options)
-    assert losses_of(cli.out) == pytest.approx(expected, rel=0.03)
 
 
 @pytest.mark.slow

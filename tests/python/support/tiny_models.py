@@ -150,7 +150,7 @@ def make_tiny_model(folder, family, head=False, seed=0, auto_class=transformers.
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     # Transformers' default attention leaves the soft cap out.
-    return with_config(folder, attn_implementation="eager") if family == "gemma2" else Path(folder)
+    return with_config(folder, _attn_implementation="eager") if family == "gemma2" else Path(folder)
 
 
 def with_config(folder, without=(), **changes):
