@@ -175,6 +175,9 @@ QUALITY = {
     "jigsaw-lora": replace(
         _jigsaw(SMOLLM2, floor=0.90, more_flags="--lora 16"), valid="jigsaw/en_val_1k.csv", rows=2000
     ),
+    "jigsaw-lora-nf4": replace(
+        _jigsaw(SMOLLM2, floor=0.90, more_flags="--lora 16 --quantize nf4"), valid="jigsaw/en_val_1k.csv", rows=2000
+    ),
     "jigsaw-lora-words": replace(
         _jigsaw(SMOLLM2, floor=0.90, more_flags="--lora 16 --chat --label-words No Yes", question=TOXIC_QUESTION),
         valid="jigsaw/en_val_1k.csv",
