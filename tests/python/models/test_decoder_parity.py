@@ -44,7 +44,7 @@ def on(backend, *values, slow=False):
     ("backend", "family"),
     [
         *(on("cpu", family) for family in DECODERS),
-        *(on("xla", family, slow=family not in ("qwen3", "gemma2")) for family in DECODERS),
+        *(on("xla", family, slow=family != "qwen3") for family in DECODERS),
         *(on("reference", family) for family in ("qwen3", "gemma2", "phi3")),
     ],
 )
