@@ -37,9 +37,9 @@ void check_texts(std::span<const std::string_view> texts, std::span<const std::s
 // It goes in chunks, which bound the tokens that are held at once.
 Outputs predict_texts(TextPredictor& predictor, const ModelRecord& record, std::span<const std::string_view> texts,
                       std::span<const std::string_view> second, PassResult& counts) {
-  // A model that answers a question gets it with each text, unless its template needs several columns.
+  // A model that answers a question gets it with each text.
   const std::string question =
-      record.is_prompted() && second.empty() ? template_for_column(record.text_template, "text") : "";
+      record.is_prompted() && second.empty() ? template_for_column(record.text_template, "text", "a Predictor") : "";
   const TextTemplate pattern(question.empty() ? "{text}" : question);
   Outputs logits;
   for (size_t start = 0; start < texts.size(); start += predictor.rows_per_call()) {

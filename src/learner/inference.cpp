@@ -8,6 +8,7 @@
 #include "graph/four_bit_weights.h"
 #include "graph/integer_products.h"
 #include "learner/batch_runner.h"
+#include "learner/capped_answers.h"
 #include "learner/plan_wording.h"
 #include "learner/state_store.h"
 #include "model_files/four_bit_matrices.h"
@@ -52,14 +53,16 @@ struct Inference::Parts {
             .budget = budget,
             .host = with_steps(std::move(host), head.embedding, *architecture)},
         four_bits(folder),
-        model(fastest_model(backend, {.outputs = head.outputs,
+        capped(CappedAnswers::of(folder)),
+        model(fastest_model(backend, {.outputs = capped ? capped->words() : head.outputs,
                                       .pooling = pooling,
                                       .compute = activations_for(compute),
                                       .lora = folder.lora(),
                                       .head = architecture->classifier().head,
                                       .embeds = head.embedding.has_value(),
                                       .scored = head.scored})),
-        source(folder, model, head.embedding ? WeightInit::headless : WeightInit::trained, 0),
+        source(capped ? capped->folder() : folder, model, head.embedding ? WeightInit::headless : WeightInit::trained,
+               0),
         words(model, source, vocabulary) {
     if (Ranks* ranks = backend.ranks()) {
       ranks->require_same("the digest of --model", model_digest(folder, model, &source));
@@ -112,6 +115,7 @@ struct Inference::Parts {
   Job job;
   std::vector<int32_t> vocabulary;
   FourBitMatrices four_bits;
+  std::optional<CappedAnswers> capped;
   Model model;
   WeightSource source;
   EmbeddingTable words;
@@ -136,6 +140,12 @@ size_t Inference::planned_device_bytes() const { return parts_->planned_device_b
 size_t Inference::rows_per_call() const { return parts_->rows_per_call; }
 
 void Inference::predict(std::span<const Example> rows, std::span<float> logits) {
+  if (const std::optional<CappedAnswers>& capped = parts_->capped) {
+    std::vector<float> of_words(rows.size() * capped->words());
+    parts_->predictor->predict(rows, of_words);
+    capped->apply(of_words, logits);
+    return;
+  }
   if (!parts_->steps || rows.empty()) {
     parts_->predictor->predict(rows, logits);
     return;

@@ -7,13 +7,13 @@
 
 namespace tightfit {
 
-FourBitMatrices::FourBitMatrices(const ModelFolder& folder, bool reads_weights)
+FourBitMatrices::FourBitMatrices(const ModelFolder& folder, bool is_random)
     : quantizes(folder.quantizes),
-      is_quantised_model_(folder.is_quantised()),
+      is_quantised_model_(folder.is_quantised() && !is_random),
       architecture_(folder.architecture),
       skipped_modules_(folder.config.object("quantization_config").strings("llm_int8_skip_modules")) {
   try {
-    if (is_quantised_model_ && reads_weights) files_ = std::make_shared<const WeightFiles>(folder.path);
+    if (is_quantised_model_) files_ = std::make_shared<const WeightFiles>(folder.path);
   } catch (const InputError&) {
     // A job that needs the weights is refused when it loads them.
     files_ = nullptr;
@@ -30,9 +30,12 @@ std::optional<FourBits> FourBitMatrices::operator()(const Parameter& matrix) con
         return stored->four_bits->format();
     }
   } else if (is_quantised_model_) {
-    const std::string name = "." + architecture_->name_in_base(matrix.name);
-    const auto holds_it = [&](const std::string& module) { return name.find("." + module + ".") != std::string::npos; };
-    if (std::ranges::none_of(skipped_modules_, holds_it)) return nf4;
+    const auto is_skipped = [&](const std::string& name) {
+      return std::ranges::any_of(skipped_modules_, [&](const std::string& module) {
+        return ("." + name).find("." + module + ".") != std::string::npos;
+      });
+    };
+    if (std::ranges::none_of(architecture_->stored_names(matrix.name), is_skipped)) return nf4;
   }
   return quantizes ? std::optional(nf4) : std::nullopt;
 }

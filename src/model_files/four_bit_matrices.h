@@ -17,7 +17,7 @@ class FourBitMatrices {
  public:
   FourBitMatrices() = default;
   // It follows the folder's `quantizes`. Where the weights are not to be had, as for a plan, it goes by the config.
-  explicit FourBitMatrices(const ModelFolder& folder, bool reads_weights = true);
+  explicit FourBitMatrices(const ModelFolder& folder, bool is_random = false);
 
   std::optional<FourBits> operator()(const Parameter& matrix) const;
   bool has_any() const { return quantizes || is_quantised_model_; }

@@ -65,7 +65,7 @@ std::string as_pairs(std::span<const std::string> classes, std::span<const std::
 
 LabelWords::LabelWords(std::span<const std::string> given, const ModelFolder& model, const Path& tokenizer_folder,
                        const std::string& text_template, const std::optional<ChatFrame>& chat) {
-  if (model.architecture->token_pooling() != Pooling::last)
+  if (!model.architecture->language_head())
     refuse(
         "--label-words: this model is an encoder, which predicts no next word.\nChoose a decoder, such as Qwen or "
         "Llama, or leave it out.");

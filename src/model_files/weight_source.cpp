@@ -127,8 +127,8 @@ void WeightSource::refuse_unused_adapter_tensors(WeightInit start) const {
     // Training may replace the adapter's head with one of another shape.
     if (start != WeightInit::trained && is_of_a_head(name)) continue;
     refuse(
-        "{}: tensor {} adapts no linear layer of this model.\nCheck its base model, or merge it in PEFT with "
-        "merge_and_unload().",
+        "{}: tensor {} adapts no linear layer that has an adapter here.\nCheck its base model and any --lora-targets, "
+        "or merge it in PEFT with merge_and_unload().",
         tensor->file.string(), in_quotes(name));
   }
 }
@@ -148,17 +148,17 @@ bool WeightSource::takes_output(const StoredTensor& stored, const Parameter& par
 
 // A model that ties its head to its embedding table stores only the table.
 WeightSource::Stored WeightSource::locate_language_head(const ModelFolder& folder, const Parameter& parameter) {
-  std::vector<std::string> names = {"lm_head.weight", "language_model.lm_head.weight"};
+  const std::string own = "lm_head.weight";
   if (files_->find("lm_head.bias") != nullptr ||
-      (adapter_ && adapter_->find(kAdapterPrefix + factor_name(names[0], kLoraA)) != nullptr)) {
+      (adapter_ && adapter_->find(kAdapterPrefix + factor_name(own, kLoraA)) != nullptr)) {
     refuse(
         "--label-words: the head of {} has a bias or an adapter of its own, which a classifier lacks.\nMerge an "
         "adapter first, or leave --label-words out.",
         folder.named.string());
   }
-  if (folder.config.flag("tie_word_embeddings", folder.config.object("text_config").flag("tie_word_embeddings", true)))
-    std::ranges::copy(folder.architecture->stored_names(folder.architecture->word_table_name()),
-                      std::back_inserter(names));
+  std::vector<std::string> names = folder.architecture->language_head().value().stored_names;
+  // PEFT unties a head when it saves one.
+  if (adapter_ && adapter_->find(kAdapterPrefix + own) != nullptr) names = {own};
   for (const std::string& name : names) {
     Stored head = {adapter_.get(), adapter_ ? adapter_->find(kAdapterPrefix + name) : nullptr};
     if (head.tensor == nullptr) head = {files_.get(), files_->find(name)};

@@ -87,7 +87,7 @@ void ModelPass::describe(Observer& observer) const {
 PassResult ModelPass::run(LoadedModels& loaded, StreamedTable table, int64_t rows, std::string_view activity,
                           Observer& observer, const RowConsumer& consume, TokenSpool* spool) {
   table.token_ids = ids_.has_value();
-  table.has_template = !source_.request().text_template.empty();
+  table.text_template = source_.request().text_template;
   const LoadedModels::Use use = loaded.use(model_, table);
   TextPredictor& predictor = *use.predictor;
   PassResult result{.planned_host_bytes = static_cast<int64_t>(use.planned_host_bytes)};

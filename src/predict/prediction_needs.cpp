@@ -23,7 +23,7 @@ size_t prediction_bytes(const StreamedTable& table, const TrainedModel& model) {
 }
 
 size_t text_bytes(const StreamedTable& table, const TrainedModel& model, int threads) {
-  const bool has_prompts = table.has_template || model.record.prompting.chat;
+  const bool has_prompts = model.record.prompting.makes_prompts(table.text_template);
   return ParallelEncoder::reading_bytes(table.longest, threads) +
          (has_prompts ? ParallelEncoder::prompting_bytes(table.longest, threads) : 0) +
          (model.task->tags_words() ? ParallelEncoder::tagging_bytes(table.longest, threads, kTaggedChunkBytes) : 0);

@@ -1,6 +1,7 @@
 // Adds up what predicting holds in the host's memory beside its plan.
 #pragma once
 
+#include <string>
 #include "data/rows/row_source.h"
 #include "plan/plan.h"
 #include "predict/trained_model.h"
@@ -13,7 +14,7 @@ struct StreamedTable {
   size_t scored_rows = 0;  // whose logits and targets are kept for the metrics
   bool token_ids = false;  // in place of text
   size_t held_bytes = 0;   // of a mean of several models, and of a submission
-  bool has_template = false;
+  std::string text_template;
 };
 
 // Returns the part of `needs_of_prediction` that depends on the table.

@@ -57,7 +57,7 @@ TableRequest request_for(const ModelRecord& record, const Path& data, const Colu
     }
     // The question goes with a text, whatever its column is called.
     if (record.is_prompted() && columns.text.size() == 1 && columns.text_template.empty()) {
-      request.text_template = template_for_column(record.text_template, columns.text.front());
+      request.text_template = template_for_column(record.text_template, columns.text.front(), "--text");
       if (!request.text_template.empty()) request.text.clear();
     }
   }

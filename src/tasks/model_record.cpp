@@ -124,6 +124,7 @@ ModelRecord run_record(const JsonFields& fields) {
   record.labels.numbered_classes = fields.strings("numbered_classes");
   record.prompting = {chat_in(fields), format < kFormat && !record.text_template.empty()};
   record.label_words = fields.strings("label_words");
+  record.had_label_words = fields.flag("had_label_words", false);
   record.rows_digest = fields.text("rows_digest", "");
   record.labels.tag_unit = tag_unit_named(fields.text("tag_unit", "")).value_or(TagUnit::word);
   record.labels.f_beta = fields.number("f_beta", 0);
@@ -163,10 +164,12 @@ ModelRecord classifier_record(const ModelFolder& folder, std::optional<TaskKind>
 
 }  // namespace
 
-std::string template_for_column(const std::string& text_template, const std::string& column) {
+std::string template_for_column(const std::string& text_template, const std::string& column, std::string_view asker) {
   if (text_template.empty()) return "";
   const TextTemplate pattern(text_template);
-  return pattern.has_one_column() ? pattern.pattern_for(column) : "";
+  if (pattern.has_one_column()) return pattern.pattern_for(column);
+  refuse("{}: gives one text, and the prompt {} has several columns.\nGive a table with those columns instead.", asker,
+         in_quotes(text_template));
 }
 
 Json::Object classifier_entries(const ModelRecord& record) {
@@ -213,6 +216,7 @@ Json::Object classifier_entries(const ModelRecord& record) {
   if (record.labels.ranks()) ours.emplace_back("group", record.labels.group);
   if (record.prompting.chat) ours.emplace_back("chat", record.prompting.chat->json());
   if (!record.label_words.empty()) ours.emplace_back("label_words", list_of(record.label_words));
+  if (record.had_label_words) ours.emplace_back("had_label_words", true);
   if (record.base_is_nf4) ours.emplace_back("quantize", "nf4");
   if (!record.base_digest.empty())
     ours.insert(ours.end(), {{"base_digest", record.base_digest}, {"base_folder", record.base_folder}});

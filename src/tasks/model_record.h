@@ -37,13 +37,15 @@ struct ModelRecord {
   std::string rows_digest;   // of the whole training table, so that a copied model can recognise it
   Prompting prompting;
   std::vector<std::string> label_words;  // from which its output layer started
+  bool had_label_words = false;          // in an earlier stage, whose output layer has been replaced since
 
   // Whether the model answers a question, which a text alone would lack.
-  bool is_prompted() const { return prompting.chat || !label_words.empty(); }
+  bool is_prompted() const { return prompting.chat || !label_words.empty() || had_label_words; }
 };
 
-// Returns the template with `column` in the place of its own, or "" if it has none or several.
-std::string template_for_column(const std::string& text_template, const std::string& column);
+// Returns a prompt's template with `column` in the place of its own, or "" if there is no template. Refuses one of
+// several columns, whose question would be lost, in the name of `asker`.
+std::string template_for_column(const std::string& text_template, const std::string& column, std::string_view asker);
 
 // Returns Transformers' keys for the labels, and the record itself under "tightfit".
 Json::Object classifier_entries(const ModelRecord& record);

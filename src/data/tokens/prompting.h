@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <string_view>
 #include "base/json.h"
 
 namespace tightfit {
@@ -33,6 +34,8 @@ struct Prompting {
   // A filled template is tokenised and cut as one text. Runs and models of earlier versions need this.
   bool merges_fields = false;
 
+  // Whether rows that are read with this template, which may be empty, can be prompts.
+  bool makes_prompts(std::string_view text_template) const;
   bool operator==(const Prompting&) const = default;
 };
 

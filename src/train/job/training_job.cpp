@@ -138,7 +138,7 @@ std::vector<int32_t> folds_to_train(std::optional<int32_t> only_fold, const Trai
 LearnerOptions learner_for_rows(const Settings& settings, const StartingModel& model, const TrainingData& data) {
   LearnerOptions options = settings.learner;
   const TaskHead head = data.task->head();
-  options.four_bits = FourBitMatrices(model.first, !model.settings.random_init);
+  options.four_bits = FourBitMatrices(model.first, model.settings.random_init);
   options.outputs = head.outputs;
   options.mask_rate = head.mask_rate;
   options.exports_two_logits = head.exports_two_logits;

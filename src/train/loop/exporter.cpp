@@ -17,12 +17,16 @@ std::string way_to(const Path& folder, const Path& from) {
   return way.native().starts_with("..") || way == "." ? way : "." / way;
 }
 
-// A second stage goes on from the words of the first.
-std::vector<std::string> label_words_behind(const TrainingJob& job) {
+// A second stage goes on from the words of the first, if it has the same classes.
+ModelRecord with_label_words(ModelRecord record, const TrainingJob& job) {
   const ModelSettings& model = job.settings.model;
-  return model.label_words.empty() && !model.random_init
-             ? job.model.first.config.object("tightfit").strings("label_words")
-             : model.label_words;
+  record.label_words = model.label_words;
+  if (!record.label_words.empty() || model.random_init) return record;
+  const JsonFields first = job.model.first.config.object("tightfit");
+  if (first.strings("classes") == record.labels.classes) record.label_words = first.strings("label_words");
+  record.had_label_words =
+      record.label_words.empty() && (first.has("label_words") || first.flag("had_label_words", false));
+  return record;
 }
 
 // Edits the config so that Transformers truncates as the run did, and the export names no file of this machine.
@@ -56,7 +60,7 @@ void Exporter::save(Learner& learner, const FoldResult& result, Observer& observ
   release_free_memory();
   const ExportSettings& exports = job_->settings.exports;
   const std::optional<int32_t> fold = job_->folder_number(static_cast<int32_t>(result.fold));
-  ModelRecord described = record();
+  ModelRecord described = with_label_words(record(), *job_);
   described.status = {result.finished, result.collapsed};
 
   const auto entries_of = [&](const ModelRecord& record) {
@@ -117,8 +121,7 @@ ModelRecord Exporter::record() const {
           .uppercase = tables.train.uppercase,
           .kmer = tokens.encoding.kmer,
           .rows_digest = rows_digest_,
-          .prompting = tokens.prompting,
-          .label_words = label_words_behind(*job_)};
+          .prompting = tokens.prompting};
 }
 
 // Returns a Hub name where there is one, so that the adapter can be used on any machine. A local folder is named

@@ -97,7 +97,7 @@ void check_pretraining(const TrainOptions& options, const ModelFolder& folder) {
   if (folder.adapter)
     refuse("--model: {} is an adapter.\nPre-train a whole model, such as its merged one.",
            folder.adapter->path.string());
-  if (folder.is_quantised())
+  if (folder.is_quantised() && !options.random_init)
     refuse(
         "--model: {} has its weights in 4 bits, and those cannot be trained.\nUse the model that they were made from.",
         folder.path.string());
@@ -189,6 +189,8 @@ void resolve_lora(TrainOptions& options, const ModelFolder& folder) {
   needs_lora(options.lora_dropout.has_value(), "--lora-dropout");
   needs_lora(!options.lora_targets.empty(), "--lora-targets");
   needs_lora(options.lora_b_ratio.has_value(), "--lora-b-ratio");
+  // This is how PEFT spells our default.
+  if (std::ranges::count(options.lora_targets, "all-linear") > 0) options.lora_targets.clear();
   if (options.lora && !options.lora_alpha) options.lora_alpha = 2 * *options.lora;
 }
 
@@ -196,7 +198,9 @@ void resolve_lora(TrainOptions& options, const ModelFolder& folder) {
 void resolve_four_bits(TrainOptions& options, const ModelFolder& folder) {
   if (folder.quantizes) options.quantize = "nf4";
   const int64_t layers = folder.architecture->layers();
-  if (options.lora || options.freeze == layers || (options.quantize.empty() && !folder.is_quantised())) return;
+  if (options.lora || options.freeze == layers ||
+      (options.quantize.empty() && (!folder.is_quantised() || options.random_init)))
+    return;
   const std::string remedy =
       fmt::format("Pass --lora 16 to train adapters beside them, or --freeze {} to train only the head.", layers);
   if (!options.quantize.empty()) refuse("--quantize: weights in 4 bits cannot be trained.\n{}", remedy);

@@ -36,7 +36,7 @@ void inherit_from_first_stage(TrainOptions& options, const ModelFolder& model) {
   const bool has_columns = !is_npy_file(options.train.front());
   // The question goes with a text, whatever its column is called.
   if (has_columns && first.is_prompted() && columns.text.size() == 1 && columns.text_template.empty()) {
-    columns.text_template = template_for_column(first.text_template, columns.text.front());
+    columns.text_template = template_for_column(first.text_template, columns.text.front(), "--text");
     if (!columns.text_template.empty()) columns.text.clear();
   }
   if (has_columns && columns.text.empty() && columns.text_template.empty()) {

@@ -65,7 +65,8 @@ TableSettings table_settings(const TrainOptions& options, bool holds_rows_out, b
     if (text.empty()) return request;
     // The question goes with a text, whatever its column is called.
     const bool is_prompted = options.tokenizing.chat || !options.label_words.empty();
-    request.text_template = is_prompted ? template_for_column(columns.text_template, text.front()) : "";
+    request.text_template =
+        is_prompted ? template_for_column(columns.text_template, text.front(), std::string(flag_start) + "text") : "";
     if (request.text_template.empty()) request.text = text;
     return request;
   };
@@ -118,8 +119,10 @@ LabelHints label_hints(const TrainOptions& options, const RunRules& rules, const
 
 Prompting prompting_of(const TrainOptions& options, const RunRules& rules, const ModelFolder& model) {
   Prompting prompting = {.merges_fields = rules.number < kRulesOfFields};
+  // The frame that a model records belongs to its own tokenizer.
+  const JsonFields recorded = options.tokenizing.tokenizer.empty() ? model.config : JsonFields(Json::Object{}, "");
   if (options.tokenizing.chat)
-    prompting.chat = rules.chat ? *rules.chat : chat_frame_for(model.config, tokenizer_of(options.tokenizing, model));
+    prompting.chat = rules.chat ? *rules.chat : chat_frame_for(recorded, tokenizer_of(options.tokenizing, model));
   return prompting;
 }
 

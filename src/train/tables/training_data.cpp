@@ -226,7 +226,7 @@ TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder
 
   TrainingData data = read_train(*sources.train, encoders, job);
   data.truncate = encoding.truncate;
-  data.has_prompts = settings.tokens.prompting.chat || !settings.tables.columns.text_template.empty();
+  data.has_prompts = settings.tokens.prompting.makes_prompts(settings.tables.columns.text_template);
   if (unlabelled_task) {
     data.task = unlabelled_task;
     observer.fact("task", data.task->description());

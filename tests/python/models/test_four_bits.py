@@ -189,7 +189,7 @@ def planned(cli, status=0, **options):
 def test_a_plan_counts_four_and_a_half_bits_and_needs_only_the_config(cli, bnb):
     base, small = tiny(cli.folder / "base", hidden_size=256, intermediate_size=1024, head_dim=64), cli.folder / "small"
     quantise(bnb, base, small, skipped="layers.1")
-    with_config(small, quantization_config=CONFIG | {"llm_int8_skip_modules": ["model.layers.1"]})
+    with_config(small, quantization_config=CONFIG | {"llm_int8_skip_modules": ["layers.1"]})
 
     def bytes_of(**options):
         return planned(cli, freeze=2, **options)["device_bytes"]
@@ -217,6 +217,7 @@ def test_weights_in_four_bits_are_never_trained(cli, bnb):
         {"model": cli.folder / "small"},
     ):
         assert "cannot be trained" in cli.refusal(**options)
+    cli.train(model=cli.folder / "small", random_init=True)
 
 
 def with_record(**changes):

@@ -51,7 +51,7 @@ def test_smollm2s_exports_give_the_runs_predictions(cli, hub_model):
 
 
 def test_only_adapters_and_the_head_are_trained_and_the_defaults_follow_the_rank(cli, llama):
-    cli.train(model=llama, lora=4, freeze=1, lr=None)
+    cli.train(model=llama, lora=4, freeze=1, lr=None, lora_targets="all-linear")
     config = read_json(cli.out / "config.json")
     assert (config["lr"], config["lora_alpha"], config["export"]) == (1e-2, 8, ["model", "adapter"])
     before, after = load_file(llama / "model.safetensors"), load_file(cli.out / "model/model.safetensors")

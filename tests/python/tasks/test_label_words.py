@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from cli_support import EXACT, Commands, column, read_json, read_table, results_in, reviews, write_table
 from language_models import answers, chat_ids, make_language_model
 from tightfit.estimators import TextClassifier
-from tiny_models import make_tiny_model
+from tiny_models import make_tiny_model, with_config
 
 QUESTION = "{text}. was the {subject} fine?"
 ROWS = reviews(40)
@@ -58,6 +58,41 @@ def test_a_tied_head_is_the_embedding_table(cli, tmp_path):
     got = cli.predict(model=tied, **ASK | {"label_words": words})
     for word, wanted in zip(words, answers(tied, PROMPTS, [f" {word}" for word in words]).T, strict=True):
         assert column(got, f"p_{word}") == near(wanted)
+
+
+@pytest.mark.parametrize("family", ["gpt2", "phi3", "gemma2", "gemma3_text"])
+def test_each_family_answers_as_in_transformers(command, tmp_path, family):
+    cap = {"final_logit_softcapping": 2.0} if family == "gemma2" else {}
+    model = make_language_model(tmp_path / "model", family, words=["aye", "nay", "eh"], **cap)
+    cli = Commands(command, model, tmp_path)
+    for words, name in ((["nay", "aye"], "label"), (["eh", "nay", "aye"], "p_aye")):
+        wanted = answers(model, PROMPTS, words, chat=True)[:, -1]
+        assert column(cli.predict(model=model, chat=True, **ASK | {"label_words": words}), name) == near(wanted)
+
+
+def test_a_question_of_several_columns_is_never_dropped(cli):
+    cli.train(**ASK)
+    for stderr in (
+        cli.run("evaluate", status=2, text="text").stderr,
+        cli.train(status=2, model=cli.out, text="text", out=cli.folder / "second").stderr,
+        cli.train(status=2, **ASK, valid=cli.table, valid_text="text", out=cli.folder / "other").stderr,
+    ):
+        assert "has several columns" in stderr
+
+
+def test_a_second_stage_with_other_classes_keeps_the_question_and_not_the_words(cli):
+    cli.train(**ASK | {"template": "{text}. was it fine?"})
+    second = cli.still(model=cli.out, text=None, label="subject", valid_fraction=0)
+    assert "label_words" not in read_json(second / "model/config.json")["tightfit"]
+    assert cli.predict(model=second, text="text") == cli.predict(model=second)
+
+
+def test_another_tokenizer_brings_its_own_chat(command, model, tmp_path):
+    cli = Commands(command, model, tmp_path)
+    cli.train(**ASK, chat=True)
+    other = make_language_model(tmp_path / "other", chat_template="well {{ messages[0].content }} then")
+    second = cli.still(model=cli.out, text=None, tokenizer=other, valid_fraction=0)
+    assert read_json(second / "model/config.json")["tightfit"]["chat"]["after"] == " then"
 
 
 def test_training_starts_from_the_answer_and_exports_a_classifier(cli, good):
@@ -185,7 +220,10 @@ def test_bad_words_are_refused(cli, options, expected):
 
 def test_a_model_without_a_language_head_is_refused(cli, tiny_bert, tmp_path):
     assert "is an encoder" in cli.refusal(**ASK, model=tiny_bert)
-    assert '"lm_head.weight" is missing' in cli.refusal(**ASK, model=make_tiny_model(tmp_path / "body", "llama"))
+    body = with_config(make_tiny_model(tmp_path / "body", "llama"), without=["tie_word_embeddings"])
+    assert '"lm_head.weight" is missing' in cli.refusal(**ASK, model=body)
+    two_way = make_tiny_model(tmp_path / "two-way", "gemma3_text", use_bidirectional_attention=True)
+    assert "is an encoder" in cli.refusal(**ASK, model=two_way)
 
 
 @pytest.mark.slow
