@@ -75,6 +75,8 @@ void Needs::keep_if_piped(const std::string& file) {
 void Needs::add(TrainOptions options, std::span<const std::string> given) {
   const auto is_flag = [&](std::string_view name) { return std::ranges::count(given, name) > 0; };
   if (!is_flag("base-model")) config_base = std::exchange(options.base_model, "");
+  // A second stage may inherit --chat, and a new tokenizer brings its own template.
+  options.tokenizing.chat |= !options.tokenizing.tokenizer.empty() && !options.random_init;
   need_models(*this, {options.model}, options.base_model, options.tokenizing);
   // A config's revision is left over if its model has since become a folder.
   if (is_flag("revision") || is_remote(options.model)) revision = options.revision;
