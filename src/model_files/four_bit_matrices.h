@@ -6,11 +6,15 @@
 #include <string>
 #include <vector>
 
+#include <string_view>
 #include "graph/model.h"
 #include "io/weight_files.h"
 #include "model_files/model_folder.h"
 
 namespace tightfit {
+
+// What a job's header says of such a model.
+inline constexpr std::string_view kHeldInFourBits = "the blocks' matrices are held in 4 bits";
 
 // A matrix that bitsandbytes has quantised stays as it is. The others are rounded to NF4 if `quantizes` is set.
 class FourBitMatrices {

@@ -109,6 +109,17 @@ void ModelFolder::add_tokens(std::vector<NewToken> tokens) {
   new_tokens = std::move(tokens);
 }
 
+void ModelFolder::quantize() {
+  if (!adapter && config.object("tightfit").flag("merged_into_four_bits", false)) {
+    refuse(
+        "--quantize: {} has adapters merged into weights that were in 4 bits, and rounding it again would undo much of "
+        "its training.\n"
+        "Name the run's adapter folder, which stays in 4 bits, or leave --quantize out.",
+        named.string());
+  }
+  quantizes = true;
+}
+
 std::vector<int64_t> ModelFolder::end_tokens() const {
   std::vector<int32_t> ids = ids_at(config.json(), "eos_token_id");
   std::erase_if(ids, [&](int32_t id) { return id >= architecture->vocabulary_size(); });

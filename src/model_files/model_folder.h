@@ -21,6 +21,8 @@ struct ModelFolder {
   // Grows the vocabulary where it lacks room for these tokens.
   void add_tokens(std::vector<NewToken> tokens);
 
+  // Follows --quantize. Refuses a model that rounding would rob of its training.
+  void quantize();
   // Returns the config's "eos_token_id", which may be several.
   std::vector<int64_t> end_tokens() const;
   ModelLimits limits() const;

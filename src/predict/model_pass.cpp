@@ -14,6 +14,7 @@
 #include "data/tokens/row_targets.h"
 #include "data/tokens/special_ids.h"
 #include "learner/compute.h"
+#include "model_files/four_bit_matrices.h"
 #include "models/classifier.h"
 #include "predict/text_predictor.h"
 #include "ranks/ranks.h"
@@ -81,6 +82,7 @@ void ModelPass::describe(Observer& observer) const {
     observer.fact("text", source_.description() + (model_.record.prompting.chat ? ", in the chat template" : ""));
     observer.fact("tokenizer", describe_tokenizer(model_.tokenizer));
   }
+  if (model_.folder.quantizes || model_.folder.is_quantised()) observer.fact("weights", kHeldInFourBits);
   if (!model_.words.empty()) observer.fact("words", model_.words);
 }
 

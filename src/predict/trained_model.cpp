@@ -78,7 +78,7 @@ TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, co
       tokenizer(options.tokenizing.tokenizer.empty() ? folder.tokenizer()
                                                      : model_folder_in(options.tokenizing.tokenizer)),
       uppercase(options.tokenizing.uppercase || record.uppercase) {
-  folder.quantizes |= !options.quantize.empty();
+  if (!options.quantize.empty()) folder.quantize();
   follow_chat(options, *this);
   if (!options.label_words.empty()) answer_in_words(options, *this);
   const Tokenizing& given = options.tokenizing;

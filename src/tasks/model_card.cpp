@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/wording.h"
+#include "data/cells/text_template.h"
 
 namespace tightfit {
 namespace {
@@ -43,24 +44,44 @@ std::string input_of(const ModelRecord& record) {
 }
 
 // Python's `str.upper` would change more than a to z.
-std::string example_texts(const ModelRecord& record) {
+std::string in_its_case(const ModelRecord& record, const std::string& text) {
+  return record.uppercase ? text + ".encode().upper().decode()" : text;
+}
+
+// Transformers would cut a long prompt at its end, where the question is, so this code cuts nothing.
+std::string batch_of_a_prompt(const ModelRecord& record) {
+  const std::string pattern = record.text_template.empty() ? "{text}" : record.text_template;
+  Json row;
+  const TextTemplate parsed(pattern);
+  for (const std::string& column : parsed.columns()) row.set(column, "some text");
+  std::string text = in_its_case(record, Json(pattern).dump() + ".format(**row)");
+  const std::optional<ChatFrame>& chat = record.prompting.chat;
+  if (chat)
+    text = fmt::format("{} + {}{} + {}", Json(chat->before).dump(), text, chat->trims ? ".strip()" : "",
+                       Json(chat->after).dump());
+  return fmt::format(R"(row = {}
+# tightfit shortens a row's values until the prompt has {} tokens. truncation=True would cut off its end instead.
+batch = tokenizer([{}]{}, return_tensors="pt"))",
+                     row.dump(), record.max_length.value_or(0), text, chat ? ", add_special_tokens=False" : "");
+}
+
+std::string batch_of_texts(const CardFacts& facts) {
+  const ModelRecord& record = facts.record;
+  if (record.kmer == 0 && record.prompting.makes_prompts(record.text_template)) return batch_of_a_prompt(record);
   const auto list = [&](std::string_view text) {
     if (record.kmer > 0)
       return fmt::format(R"([" ".join("GATTACAGATTACAGATTACA"[i : i + {}] for i in range({}))])", record.kmer,
                          22 - record.kmer);
-    return fmt::format(R"(["{}"{}])", text, record.uppercase ? ".encode().upper().decode()" : "");
+    return "[" + in_its_case(record, Json(text).dump()) + "]";
   };
-  if (const std::optional<ChatFrame>& chat = record.prompting.chat) {
-    const std::string message =
-        record.text_template.empty() ? "\"some text\"" : Json(record.text_template).dump() + ".format(**row)";
-    return fmt::format("[{} + {} + {}], add_special_tokens=False", Json(chat->before).dump(), message,
-                       Json(chat->after).dump());
-  }
-  return record.text.size() == 2 ? list("one text") + ", " + list("the other") : list("some text");
+  return fmt::format(R"(batch = tokenizer({}, truncation=True, max_length={}{}, return_tensors="pt"))",
+                     record.text.size() == 2 ? list("one text") + ", " + list("the other") : list("some text"),
+                     record.max_length.value_or(0), facts.can_pad ? ", padding=True" : "");
 }
 
-std::string usage(const ModelRecord& record, bool has_own_code, std::string_view scores) {
-  const std::string_view own_code = has_own_code ? ", trust_remote_code=True" : "";
+std::string usage(const CardFacts& facts, std::string_view scores) {
+  const ModelRecord& record = facts.record;
+  const std::string_view own_code = facts.has_own_code ? ", trust_remote_code=True" : "";
   if (record.token_ids) {
     return fmt::format(R"(## Use
 
@@ -88,13 +109,12 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 tokenizer = AutoTokenizer.from_pretrained(FOLDER{}{})
 model = AutoModelForSequenceClassification.from_pretrained(FOLDER{})
-batch = tokenizer({}, truncation=True, max_length={}, padding=True, return_tensors="pt")
+{}
 scores = {}
 ```
 )",
                      record.truncate == "tail" ? ", truncation_side=\"left\"" : "", own_code, own_code,
-                     example_texts(record), record.max_length.value_or(0),
-                     fmt::format(fmt::runtime(scores), "model(**batch).logits"));
+                     batch_of_texts(facts), fmt::format(fmt::runtime(scores), "model(**batch).logits"));
 }
 
 // `task_lines` completes the table's row for the max length, and may add further rows.
@@ -116,7 +136,8 @@ std::string training(const JsonFields& options, const FoldResult& result, const 
       result.kept_step, options.integer("batch_size", 0), options.text("optimizer", ""), options.number("lr", 0),
       options.text("schedule", ""), options.integer("max_length", 0), task_lines,
       options.has("lora")
-          ? fmt::format("rank {}, alpha {}; merged", options.integer("lora", 0), options.number("lora_alpha", 0))
+          ? fmt::format("rank {}, alpha {}; merged{}", options.integer("lora", 0), options.number("lora_alpha", 0),
+                        options.has("quantize") ? " into weights that were rounded to NF4" : "")
           : "none",
       options.text("precision", ""), options.integer("seed", 0));
 }
@@ -155,7 +176,7 @@ std::string labelled_card(const CardFacts& facts, std::string_view pipeline, con
 }  // namespace
 
 std::string classifier_card(const CardFacts& facts, std::string_view scores) {
-  return labelled_card(facts, "text-classification", usage(facts.record, facts.has_own_code, scores));
+  return labelled_card(facts, "text-classification", usage(facts, scores));
 }
 
 std::string tagger_card(const CardFacts& facts) {
@@ -187,7 +208,7 @@ scores = model(**{2}).logits.flatten().softmax(0))",
 }
 
 std::string masked_model_card(const CardFacts& facts) {
-  const auto& [record, options, result, has_choice_head, has_own_code] = facts;
+  const auto& [record, options, result, has_choice_head, has_own_code, can_pad] = facts;
   constexpr std::string_view kUsage = R"(## Use
 
 ```sh

@@ -16,6 +16,7 @@ struct CardFacts {
   const FoldResult& result;
   bool has_choice_head;  // the export is of Transformers' class for multiple choice
   bool has_own_code;     // Transformers needs the module in the model's folder
+  bool can_pad = true;
 };
 
 // `scores` is Python code that turns the logits, for which {} stands, into the predictions.

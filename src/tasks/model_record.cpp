@@ -217,6 +217,7 @@ Json::Object classifier_entries(const ModelRecord& record) {
   if (record.prompting.chat) ours.emplace_back("chat", record.prompting.chat->json());
   if (!record.label_words.empty()) ours.emplace_back("label_words", list_of(record.label_words));
   if (record.had_label_words) ours.emplace_back("had_label_words", true);
+  if (record.is_merged_into_four_bits) ours.emplace_back("merged_into_four_bits", true);
   if (record.base_is_nf4) ours.emplace_back("quantize", "nf4");
   if (!record.base_digest.empty())
     ours.insert(ours.end(), {{"base_digest", record.base_digest}, {"base_folder", record.base_folder}});

@@ -33,8 +33,9 @@ struct ModelRecord {
   // An adapter has these two: a digest of its base's weights, and the relative path to that base if it is local.
   std::string base_digest;
   std::string base_folder;
-  bool base_is_nf4 = false;  // the adapter was trained beside its base's weights as --quantize rounds them
-  std::string rows_digest;   // of the whole training table, so that a copied model can recognise it
+  bool base_is_nf4 = false;               // the adapter was trained beside its base's weights as --quantize rounds them
+  bool is_merged_into_four_bits = false;  // of a whole model, whose adapters are far smaller than such rounding
+  std::string rows_digest;                // of the whole training table, so that a copied model can recognise it
   Prompting prompting;
   std::vector<std::string> label_words;  // from which its output layer started
   bool had_label_words = false;          // in an earlier stage, whose output layer has been replaced since

@@ -62,7 +62,9 @@ void refuse_missing_column(TableReader& table, const TableRequest& request, cons
            problem);
   }
   if (flag == "--template") {
-    if (!guess.empty()) refuse("{}\nDid you mean {{{}}} in --template?", problem, printable(guess));
+    // Quotes show a piece of JSON, and not a misspelt name.
+    if (!guess.empty() && name.find('"') == std::string::npos)
+      refuse("{}\nDid you mean {{{}}} in --template?", problem, printable(guess));
     refuse("{}\nName those in --template, and write {{{{ or }}}} for a brace itself.", problem);
   }
   if (name.find(',') != std::string::npos) refuse("{}\nPut spaces between several names, not commas.", problem);

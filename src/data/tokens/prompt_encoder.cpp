@@ -80,7 +80,7 @@ size_t PromptEncoder::room_for_fields(const PromptTokens& tokens, bool pair) con
   const auto own = static_cast<int64_t>(tokens.own_length()) + (prompting_.chat ? 0 : tokenizer_.special_tokens(pair));
   if (own + std::ssize(tokens.lengths()) + (pair ? 1 : 0) > options_.max_length) {
     refuse(
-        "--max-length: {} leaves no room for the text, since the prompt's own words take {}.\nRaise it, or shorten "
+        "--max-length: {} leaves no room for the text, since the prompt's own words take {}.\nRaise it, or shorten any "
         "--template.",
         options_.max_length, counted(own, "token"));
   }

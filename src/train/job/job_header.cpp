@@ -81,6 +81,7 @@ void suggest_a_larger_batch(const TrainingJob& job, const FoldSchedule& fold, in
 
 void report_job(const TrainingJob& job, int64_t devices, Observer& observer) {
   const FoldSchedule first = job.fold(job.wanted_folds.front());
+  if (job.learner.four_bits.has_any()) observer.fact("weights", kHeldInFourBits);
   report_header(job, first, observer);
   const bool uses_lamb = job.learner.optimizer.algorithm == &lamb();
   if (uses_lamb && job.learner.lora)

@@ -33,7 +33,7 @@ StartingModel open_starting_model(const TrainOptions& given, const RunRules& rul
                                   Observer& observer) {
   std::vector<Path> sources = model_folders_in(given.model);
   ModelFolder first(sources.front(), given.base_model);
-  first.quantizes |= !given.quantize.empty();
+  if (!given.quantize.empty()) first.quantize();
   std::unique_ptr<const LearntTokenizer> learnt;
   if (const std::optional<int64_t>& size = given.pretraining.train_tokenizer) {
     // This also refuses bad options before the work.

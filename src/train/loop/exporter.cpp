@@ -86,12 +86,14 @@ void Exporter::save(Learner& learner, const FoldResult& result, Observer& observ
     observer.fact("saved", out_->adapter(fold).string());
   }
   if (exports.model) {
+    described.is_merged_into_four_bits = job_->learner.lora && job_->learner.four_bits.has_any();
     const DType dtype = exports.dtype ? *exports.dtype : learner.export_dtype();
     save_folder(out_->model(fold), [&](const Path& folder) {
       learner.save(folder, entries_of(described), dtype);
       write_tokenizer(folder);
-      write_file(folder / "README.md", job_->task().model_card({described, job_->config.fields(), result,
-                                                                learner.has_choice_head(), learner.has_own_code()}));
+      write_file(folder / "README.md",
+                 job_->task().model_card({described, job_->config.fields(), result, learner.has_choice_head(),
+                                          learner.has_own_code(), !pad_ || pad_->id.has_value()}));
     });
     observer.fact("saved",
                   out_->model(fold).string() + (dtype == DType::f32 ? "" : fmt::format(", in {}", name_of(dtype))));

@@ -144,6 +144,8 @@ def test_both_exports_give_the_runs_predictions_with_no_flag(cli, family):
     assert probabilities(load(cli.out / "model"), cli.out / "model", TEXTS) == pytest.approx(ours, abs=1e-4)
     for part in ("model", "adapter"):
         assert column(cli.predict(model=cli.out / part), "liked") == pytest.approx(ours, abs=1e-5)
+    assert "adapter folder" in cli.run("evaluate", status=2, quantize="nf4").stderr
+    assert "held in 4 bits" in cli.run("evaluate", model=cli.out / "adapter").stderr
     again = cli.still(model=cli.out / "adapter", test=cli.table, valid_fraction=0)
     assert read_json(again / "config.json")["quantize"] == "nf4"
     assert column(read_table(again / "test_predictions.csv"), "liked") == pytest.approx(ours, abs=1e-5)

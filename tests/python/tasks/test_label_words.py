@@ -70,6 +70,20 @@ def test_each_family_answers_as_in_transformers(command, tmp_path, family):
         assert column(cli.predict(model=model, chat=True, **ASK | {"label_words": words}), name) == near(wanted)
 
 
+@pytest.mark.parametrize(
+    ("family", "options"),
+    [("llama", {"chat": True, **ASK}), ("gpt2", {"text": None, "template": QUESTION}), ("gpt2", {})],
+)
+def test_the_model_cards_code_gives_the_runs_score(command, tmp_path, family, options):
+    cli = Commands(command, make_language_model(tmp_path / "model", family), tmp_path)
+    cli.train(**options)
+    code = (cli.out / "model/README.md").read_text().partition("```python\n")[2].partition("```")[0]
+    names = {"FOLDER": cli.out / "model"}
+    exec(code, names)
+    table = cli.write("one.csv", [{"text": "some text", "subject": "some text"}])
+    assert names["scores"].flatten().tolist()[-1:] == near(column(cli.predict(data=table), "liked"))
+
+
 def test_a_question_of_several_columns_is_never_dropped(cli):
     cli.train(**ASK)
     for stderr in (
