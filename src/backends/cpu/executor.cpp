@@ -17,10 +17,14 @@ namespace {
 // All ones is a NaN in f32 and in bf16.
 void poison(std::span<std::byte> memory) { std::ranges::fill(memory, std::byte{0xff}); }
 
+bool goes_in_panels(const Op& op) {
+  return std::holds_alternative<op::FourBitLinear>(op) || std::holds_alternative<op::FourBitInputGrad>(op);
+}
+
 bool is_matmul(const Op& op) {
   return std::holds_alternative<op::Linear>(op) || std::holds_alternative<op::LinearAdd>(op) ||
          std::holds_alternative<op::LinearInputGrad>(op) || std::holds_alternative<op::LinearWeightGrad>(op) ||
-         std::holds_alternative<op::FourBitLinear>(op) || std::holds_alternative<op::FourBitInputGrad>(op);
+         goes_in_panels(op);
 }
 
 bool has_fixed_shapes(DType compute) { return compute == DType::bf16 && !has_own_bf16_products(); }
@@ -105,8 +109,11 @@ void CpuExecutor::prepare_node(const Graph& graph, const Node& node, Buckets buc
   const Type& left = graph.values[node.inputs[0]];
   for (int64_t size = 0; size < left.height(most);) {
     size = bucket_of(size + 1, DType::bf16);
-    matmuls_.insert({static_cast<int64_t>(node.op.index()), std::ssize(node.inputs), size, left.width,
-                     graph.values[node.outputs[0]].width});
+    const auto kind = static_cast<int64_t>(node.op.index());
+    const int64_t width = graph.values[node.outputs[0]].width;
+    matmuls_.insert({kind, std::ssize(node.inputs), size, left.width, width});
+    // The last panel has a shape of its own.
+    if (goes_in_panels(node.op)) matmuls_.insert({-kind, std::ssize(node.inputs), size, left.width, width});
     if (buckets == Buckets::all) prepare_at({std::min(size, most.tokens), std::min(size, most.rows)});
   }
   // Making each matmul leaves holes in the heap, which over a program add up to a fifth of their code.
