@@ -112,6 +112,24 @@ def test_pre_training_is_within_the_plan(cli, measured, options):
 
 
 @pytest.mark.release_only
+@pytest.mark.slow
+@pytest.mark.parametrize(("family", "precision"), [("llama", "int16"), ("llama", "bf16"), ("gpt2", "f32")])
+def test_four_bit_weights_are_within_the_plan_and_give_the_same_run_when_streamed(cli, measured, family, precision):
+    sizes = {"hidden_size": 1024, "intermediate_size": 4096, "num_hidden_layers": 20, "initializer_range": 0.02}
+    sizes |= {"n_inner": 4096} if family == "gpt2" else {}
+    model = make_tiny_model(cli.folder / "model", family, **sizes)
+    options = {"model": model, "lora": 2, "quantize": "nf4", "precision": precision, "overwrite": True}
+    options |= {"batch_size": 2, "max_steps": 2, "warmup": 0, "valid_fraction": 0}
+    losses = []
+    for memory in (None, plan_of(cli, **options)["minimum_host_bytes"]):
+        summary, peak = measured(*cli.train_words(**options, memory=memory))
+        assert peak <= summary["planned_host_bytes"]
+        losses.append(losses_of(cli.out))
+    assert "from their files" in read_json(cli.out / "plan.json")["schedule"]
+    assert losses[0] == pytest.approx(losses[1], abs=1e-2 if precision == "bf16" else 1e-4)
+
+
+@pytest.mark.release_only
 def test_bf16_matmuls_of_odd_widths_are_within_the_plan(cli, measured):
     model = make_tiny_model(cli.folder / "model", "bert", hidden_size=1028, num_hidden_layers=1)
     table = cli.write("texts.csv", texts(random.Random(0), 40, 62))
