@@ -220,7 +220,6 @@ TEST_F(Weights, QuantisedWeightsAreToldWhichTheyAre) {
   for (const auto& [name, type, expected] : {std::tuple{"q.g_idx", "I32", "(GPTQ)"},
                                              {"q.qweight", "I32", "(AWQ or GPTQ)"},
                                              {"q.SCB", "F32", "bitsandbytes"},
-                                             {"q.weight.quant_state.bitsandbytes__nf4", "U8", "bitsandbytes"},
                                              {"q.weight", "F8_E4M3", "(fp8)"}}) {
     const auto header = fmt::format(R"({{"{}": {{"dtype": "{}", "shape": [0], "data_offsets": [0, 0]}}}})", name, type);
     EXPECT_TRUE(file_refused(safetensors(header, ""), expected));

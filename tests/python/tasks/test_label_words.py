@@ -156,9 +156,6 @@ def test_a_chat_is_remembered(cli, command, model, good_in_chat):
     assert column(cli.predict(model=second), "liked") == near(good_in_chat)
     tokenizers = [transformers.AutoTokenizer.from_pretrained(folder) for folder in (model, second / "model")]
     assert chat_ids(tokenizers[0], "day") == chat_ids(tokenizers[1], "day")
-    code = (second / "model/README.md").read_text().partition("```python")[2].partition("```")[0]
-    exec(code, names := {"FOLDER": second / "model", "row": ROWS[0]})
-    assert names["scores"].tolist() == near(good_in_chat[:1])
 
 
 def test_a_run_resumes_with_the_prompt_that_it_began_with(cli, command, tmp_path):

@@ -231,8 +231,8 @@ Tensor narrow_dot(Factor a, Factor b) {
 
 Tensor rounded_like(const Tensor& x, Element to) {
   if (to == Element::f32) return x;
-  const Tensor normal = x.function->emit(x, fmt::format("stablehlo.reduce_precision {}, format = {} : {}", x.name,
-                                                        to == Element::bf16 ? "e8m7" : "e5m10", x.text()));
+  Tensor normal = x.function->emit(x, fmt::format("stablehlo.reduce_precision {}, format = {} : {}", x.name,
+                                                  to == Element::bf16 ? "e8m7" : "e5m10", x.text()));
   if (to == Element::bf16) return normal;
   // That flushes f16's subnormal values to zero.
   return select(unary("abs", x) < 0x1p-14, unary("round_nearest_even", x * 0x1p24) * 0x1p-24, normal);
