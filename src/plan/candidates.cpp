@@ -19,6 +19,8 @@ constexpr double kConvertingOverhead = 128;
 constexpr double kSpillingOverhead = 1024;
 // Likewise, for reading every frozen weight from its file in both passes.
 constexpr double kStreamingOverhead = 256;
+// Likewise where they are held in 4 bits, and so are rounded or arranged anew on one thread each time.
+constexpr double kFourBitStreamingOverhead = 4096;
 // Likewise, for sending the whole state to the other ranks once, over about 10 Gbit/s.
 constexpr double kTransferOverhead = 256;
 // A forward pass, as a share of both passes.
@@ -64,6 +66,11 @@ double overhead_of(const Job& job) {
   const auto is_narrow = [](const Parameter& parameter) { return parameter.state != DType::f32; };
   return job.compute != DType::f32 || std::ranges::any_of(job.training->parameters, is_narrow) ? kConvertingOverhead
                                                                                                : kPlainOverhead;
+}
+
+double streaming_overhead_of(const Job& job) {
+  const auto has_four_bits = [](const Parameter& parameter) { return parameter.four_bits.has_value(); };
+  return std::ranges::any_of(job.training->parameters, has_four_bits) ? kFourBitStreamingOverhead : kStreamingOverhead;
 }
 
 // The early stages are the ones to recompute, since what they keep is kept longest.
@@ -147,7 +154,7 @@ double cost_of(const Recipe& recipe, const Job& job, const MeanStep& step) {
   const double recomputed = static_cast<double>(std::ranges::count(recipe.recompute, Recompute::everything)) / stages;
   const double streamed = static_cast<double>(recipe.streamed_blocks * (recipe.reads_ahead ? 1 : 2)) / stages;
   return step.tokens * (1 + kRecomputeCost * recomputed) +
-         step.micro_batches * (overhead_of(job) + kStreamingOverhead * streamed) +
+         step.micro_batches * (overhead_of(job) + streaming_overhead_of(job) * streamed) +
          kTransferOverhead * transfers_of(recipe.layout, step);
 }
 

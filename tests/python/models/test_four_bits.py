@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 from test_lora import TEXTS, probabilities
 
 from cli_support import column, losses_of, read_json, read_table
+from full_size_configs import LLAMA_7B
 from model_parity import PROBLEMS, check_everything, load
 from tiny_models import make_tiny_model, no_dropout, with_config
 from tools.plugins import BITSANDBYTES
@@ -201,6 +202,15 @@ def test_a_plan_counts_four_and_a_half_bits_and_needs_only_the_config(cli, bnb):
     assert half - bytes_of(model=base, quantize="nf4") == saved_in_a_block
     (small / "model.safetensors").unlink()
     assert bytes_of(model=small) == half
+
+
+def test_a_7b_model_stays_resident_in_four_and_a_half_gibibytes(cli):
+    (cli.folder / "config.json").write_text(json.dumps(LLAMA_7B))
+    table = cli.write("long.csv", [{"text": list(range(3, 195)), "liked": row % 2} for row in range(40)])
+    job = {"model": cli.folder, "train": table, "lora": 16, "quantize": "nf4", "precision": "int16"}
+    plan = planned(cli, **job, memory="4.5GiB")
+    assert plan["fits"]
+    assert "from their files" not in plan["schedule"]
 
 
 def test_a_refusal_for_memory_offers_four_bits_with_their_figure(cli):
