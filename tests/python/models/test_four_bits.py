@@ -206,7 +206,7 @@ def test_a_plan_counts_four_and_a_half_bits_and_needs_only_the_config(cli, bnb):
 
 def test_a_7b_model_stays_resident_in_four_and_a_half_gibibytes(cli):
     (cli.folder / "config.json").write_text(json.dumps(LLAMA_7B))
-    table = cli.write("long.csv", [{"text": list(range(3, 195)), "liked": row % 2} for row in range(40)])
+    table = cli.write("long.csv", [{"text": list(range(3 + row, 195 + row)), "liked": row % 2} for row in range(40)])
     job = {"model": cli.folder, "train": table, "lora": 16, "quantize": "nf4", "precision": "int16"}
     plan = planned(cli, **job, memory="4.5GiB")
     assert plan["fits"]
