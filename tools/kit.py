@@ -30,7 +30,7 @@ def lay_out_kit(folder: Path) -> None:
     for name in OF_BENCH:
         shutil.copy(ROOT / "bench" / name, folder / "bench")
     shutil.copy(ROOT / "LICENSE", folder)
-    shutil.copy(ROOT / "docs/trial-kit.md", folder / "README.md")
+    shutil.copy(ROOT / "docs/reference/trial-kit.md", folder / "README.md")
     (folder / "__main__.py").write_text(START)
     native = folder / "tightfit/native"
     install = ["--install", str(build_folder("release")), "--component", "engine", "--prefix", str(native)]

@@ -1,4 +1,4 @@
-"""The real CUDA compiler, with no GPU. Run with -rP to see the figures of docs/performance.md."""
+"""The real CUDA compiler, with no GPU. Run with -rP to see the figures of docs/reference/performance.md."""
 
 import json
 import os

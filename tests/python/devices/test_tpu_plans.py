@@ -33,7 +33,7 @@ def plan(engine, without_network, tmp_path, monkeypatch):
         assert done.returncode == status, done.stderr
         # libtpu's own lines start with a letter and the date.
         assert not any(line[1:5].isdigit() for line in done.stderr.splitlines()), done.stderr
-        # For docs/performance.md, through pytest -rP.
+        # For docs/reference/performance.md, through pytest -rP.
         print(done.stdout)
         return json.loads(done.stdout)
 

@@ -12,7 +12,7 @@ from venvs import Venv, copy_of_the_repository, output_of
 
 pytestmark = pytest.mark.slow
 
-PAGE = "docs/install.md"
+PAGE = "docs/reference/install.md"
 STARTS = ["pip install .", "pip wheel", "tightfit train", "./run package"]
 FOLDER, ONLINE, OFFLINE, PACKAGING = (snippet_with(PAGE, start) for start in STARTS)
 

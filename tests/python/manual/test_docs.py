@@ -24,7 +24,7 @@ pytestmark = [pytest.mark.release_only, pytest.mark.filterwarnings("ignore::tigh
 
 NEEDS_HARDWARE = re.compile(r"^.*# needs a (TPU|GPU|cluster)$", re.M)
 # They build or install, so slow tests run them: test_install.py, test_cpp_package.py and the one below.
-RUN_ELSEWHERE = ("docs/install.md", "docs/cpp.md")
+RUN_ELSEWHERE = ("docs/reference/install.md", "docs/reference/cpp.md")
 SET_UP = "./run demo"
 MODELS = {
     "FacebookAI/xlm-roberta-base": "xlm-roberta",
@@ -116,7 +116,7 @@ def test_the_keywords_that_stand_for_trainers_exist():
 
     import tightfit
 
-    rows = [line.split("|") for line in (ROOT / "docs/trainer.md").read_text().splitlines() if line.startswith("| ")]
+    rows = [line.split("|") for line in (ROOT / "docs/reference/trainer.md").read_text().splitlines() if line.startswith("| ")]
     named = {name for row in rows for name in re.findall(r"`(\w+)=", row[2])}
     assert len(named) > 25
     assert named <= inspect.signature(tightfit.train).parameters.keys()

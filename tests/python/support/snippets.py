@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tools.shell import ROOT
 
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
+PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in (ROOT / "docs").rglob("*.md"))]
 RECIPES = ROOT / "recipes"
 
 

@@ -12,7 +12,7 @@ from tokenizer_kinds import KINDS
 from tokenizer_parity import assert_same_ids, auto_tokenizer, text_probe
 
 TEXTS = awkward_texts(300, seed=17)
-MOST_BYTES_PER_BYTE = 96  # as in docs/tokenizers.md
+MOST_BYTES_PER_BYTE = 96  # as in docs/reference/tokenizers.md
 PUBLISHED = [
     "sentence-transformers/all-MiniLM-L6-v2",
     "FacebookAI/roberta-base",
