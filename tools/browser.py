@@ -1,4 +1,4 @@
-"""Finds or provides the headless Chromium that the report's tests drive. conda-forge has none."""
+"""Finds or provides the headless Chromium for the report's tests and its picture. conda-forge has none."""
 
 import shlex
 import shutil
@@ -12,6 +12,11 @@ from tools.shell import TaskError, announce, call
 FOLDER = TOOLS / "browser"
 PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 DEBIAN_PACKAGES = ["chromium-headless-shell", "fonts-liberation"]
+# Without these, a page that asks for the system's font is drawn in whichever one is found first.
+GENERIC_FONTS = {
+    **dict.fromkeys(["sans", "sans-serif", "system-ui"], "Liberation Sans"),
+    "monospace": "Liberation Mono",
+}
 
 
 def find_browser(folder: Path = FOLDER) -> str | None:
@@ -45,7 +50,11 @@ def _unpack_from_debian(folder: Path) -> None:
 
     fonts = folder / "fonts.conf"
     places = f"<dir>{folder}/usr/share/fonts</dir><dir>/usr/share/fonts</dir><cachedir>{folder}/cache</cachedir>"
-    fonts.write_text(f"<fontconfig>{places}</fontconfig>\n")
+    aliases = "".join(
+        f"<alias><family>{generic}</family><prefer><family>{font}</family></prefer></alias>"
+        for generic, font in GENERIC_FONTS.items()
+    )
+    fonts.write_text(f"<fontconfig>{places}{aliases}</fontconfig>\n")
     libraries = ":".join(sorted({str(library.parent) for library in folder.rglob("lib*.so*")}))
     program = folder / "usr/lib/chromium/chromium-headless-shell"
     command = ["env", f"LD_LIBRARY_PATH={libraries}", f"FONTCONFIG_FILE={fonts}", str(program)]

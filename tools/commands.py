@@ -10,10 +10,12 @@ from tools.checks import test_layers, test_parts
 from tools.demo import demo, explain_command
 from tools.engine import build, build_command, engine_path
 from tools.environments import GPU, TEST
+from tools.flags_page import write_flags_page
 from tools.fuzz import PARSERS, fuzz
 from tools.keywords import write_keywords
 from tools.kit import kit
 from tools.linters import format_code
+from tools.manual import docs
 from tools.package import package
 from tools.plugins import CUDA, ONNX, OPENVINO, XLA_CPU
 from tools.shell import ROOT, TaskError
@@ -37,7 +39,12 @@ def main(arguments: list[str]) -> int:
     fuzzing.add_argument("parsers", nargs="*", metavar="PARSER", help=f"of {', '.join(PARSERS)} [all]")
     fuzzing.add_argument("--seconds", type=int, default=600, help="for each parser [600]")
     tasks.add_parser("format", help="lay out the C++ and Python code")
-    tasks.add_parser("keywords", help="write the Python signatures from the engine's options")
+    tasks.add_parser("keywords", help="write the Python signatures and the page of flags from the engine's options")
+    manual = tasks.add_parser("docs", help="build the manual as a searchable site, in build/site")
+    manual.add_argument("--serve", action="store_true", help="then serve it to this machine's browser")
+    manual.add_argument(
+        "--picture", action="store_true", help="first train five small folds, and renew docs/report.png"
+    )
     tasks.add_parser("package", help="build an sdist and a wheel in dist/")
     tasks.add_parser("kit", help="pack the trial kit for a real TPU or GPU in dist/")
     tasks.add_parser("bench", help="measure speed, memory and quality; see `./run bench --help`", add_help=False)
@@ -63,6 +70,9 @@ def main(arguments: list[str]) -> int:
                 format_code()
             case "keywords":
                 write_keywords()
+                write_flags_page(engine_path("release"))
+            case "docs":
+                docs(options.serve, options.picture)
             case "package":
                 package()
             case "kit":

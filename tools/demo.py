@@ -6,10 +6,8 @@ from pathlib import Path
 from tools.engine import build_command
 from tools.shell import ROOT, announce, call
 
-TRAIN = (
-    "train --model sentence-transformers/all-MiniLM-L6-v2 --train examples/tickets.csv --text message --label team "
-    "--out runs/demo --overwrite"
-)
+JOB = "train --model sentence-transformers/all-MiniLM-L6-v2 --train examples/tickets.csv --text message --label team"
+TRAIN = f"{JOB} --out runs/demo --overwrite"
 PREDICT = "predict --model runs/demo --data examples/new_tickets.csv --out runs/demo/new_predictions.csv"
 
 

@@ -42,6 +42,7 @@ class Environment:
 TOOLS = (ROOT / ".tools").resolve()
 BUILD = Environment(ROOT / "environment.yml", TOOLS / "build")
 COMMAND = Environment(ROOT / "tools/command-environment.yml", TOOLS / "command")
+DOCS = Environment(ROOT / "tools/docs-environment.yml", TOOLS / "docs")
 FUZZ = Environment(ROOT / "tools/fuzz-environment.yml", TOOLS / "fuzz")
 GPU = Environment(ROOT / "tools/gpu-environment.yml", TOOLS / "gpu")
 MPICH = Environment(ROOT / "tools/mpich-environment.yml", TOOLS / "mpich")

@@ -44,7 +44,7 @@ CUDA = Plugin("jax-cuda12-plugin[with-cuda]", TOOLS / "plugins/cuda", with_depen
 CUDA_13 = Plugin("jax-cuda13-plugin[with-cuda]", TOOLS / "plugins/cuda-13", with_dependencies=True)
 # The version in Kaggle's and Colab's images. It takes NVIDIA's libraries from the folder of CUDA.
 OLD_CUDA = Plugin("jax-cuda12-pjrt==0.7.2", TOOLS / "plugins/cuda-0.7.2")
-# The peers of `./run bench --predict`. The test environment has what else these need.
+# A peer of `./run bench --predict`, which the manual's export needs too. The test environment has what else these need.
 ONNX = Plugin("onnxruntime onnx ml_dtypes", TOOLS / "plugins/onnx")
 # Its one further dependency only sends telemetry, and is left out.
 OPENVINO = Plugin("openvino", TOOLS / "plugins/openvino")

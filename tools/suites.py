@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from tools.browser import provide_browser
 from tools.engine import build_folder, engine_path
-from tools.environments import BUILD, MPICH, OPEN_MPI, TEST
-from tools.plugins import BITSANDBYTES, CUDA, CUDA_13, LIBTPU, OLD_CUDA, OLD_LIBTPU, OLD_TRANSFORMERS, TENSORBOARD
+from tools.environments import BUILD, DOCS, MPICH, OPEN_MPI, TEST
+from tools.plugins import BITSANDBYTES, CUDA, CUDA_13, LIBTPU, OLD_CUDA, OLD_LIBTPU, OLD_TRANSFORMERS, ONNX, TENSORBOARD
 from tools.shell import CORES, call
 
 # Programs that run side by side would take each other's cores while OpenMP spins.
@@ -45,14 +45,21 @@ def _all_but(*paths: str) -> list[str]:
 PARTS = {
     "quick": Part(
         "the linters and every test that is not slow, as plain `./run test` runs them",
-        needs=[LIBTPU.provide_if_possible, TENSORBOARD.provide, BITSANDBYTES.provide, MPICH.provide],
+        needs=[LIBTPU.provide_if_possible, TENSORBOARD.provide, BITSANDBYTES.provide, MPICH.provide, DOCS.provide],
         lints=True,
         ctest=["--label-exclude", "slow"],
         pytest=["-m", "not slow"],
     ),
     "slow": Part(
         "the slow tests that are in none of the next four parts",
-        needs=[MPICH.provide, OPEN_MPI.provide, OLD_TRANSFORMERS.provide, BITSANDBYTES.provide, provide_browser],
+        needs=[
+            MPICH.provide,
+            OPEN_MPI.provide,
+            OLD_TRANSFORMERS.provide,
+            BITSANDBYTES.provide,
+            ONNX.provide,
+            provide_browser,
+        ],
         ctest=["--label-regex", "slow"],
         pytest=["-m", "slow", *_all_but(*TPU_TESTS, *CUDA_TESTS, *KIT_TESTS, *INSTALL_TESTS)],
     ),
