@@ -78,6 +78,14 @@ constexpr CommandHelp kEvaluate = {"evaluate", "compute metrics on a labelled ta
   tightfit evaluate --model runs/toxic --data validation.csv --json
 )"};
 
+constexpr CommandHelp kBlend = {"blend", "combine runs into a better prediction, or merge them into one model", R"(
+  # Weigh two runs by their out-of-fold predictions, and write the submission.
+  tightfit blend runs/base runs/large --out runs/blend
+
+  # Average five folds into one model, which predicts five times as fast.
+  tightfit blend runs/base --merge --out runs/merged
+)"};
+
 constexpr CommandHelp kTokenize = {"tokenize", "write the token ids of a table's texts", R"(
   tightfit tokenize --model FacebookAI/xlm-roberta-base --data train.csv \
       --text comment_text --max-length 192 --out ids.npy
@@ -90,7 +98,7 @@ constexpr CommandHelp kDevices = {"devices", "list the devices that were found, 
   tightfit devices --check --device tpu
 )"};
 
-constexpr std::array kCommands = {kTrain, kPretrain, kPlan, kPredict, kEvaluate, kTokenize, kDevices};
+constexpr std::array kCommands = {kTrain, kPretrain, kPlan, kPredict, kEvaluate, kBlend, kTokenize, kDevices};
 
 template <class Result>
 Answer verdict_on(const Result& /*result*/) {
@@ -174,6 +182,7 @@ Answer dispatch(Words words, Needs* needs) {
   if (name == kPredict.name) return run(kPredict, predict, {}, call);
   if (name == kEvaluate.name) return run(kEvaluate, evaluate, {}, call);
   if (!is_first_rank()) return {};
+  if (name == kBlend.name) return run(kBlend, blend, {}, call);
   if (name == kTokenize.name) return run(kTokenize, tokenize, {}, call);
   if (name == kDevices.name) return run(kDevices, devices, {}, call);
   if (name == "options") return describe_options();

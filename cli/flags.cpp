@@ -22,7 +22,8 @@ void declare(CLI::App& app, const Option& option) {
     app.add_flag(flag)->disable_flag_override();
     return;
   }
-  CLI::Option* declared = app.add_option(flag)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  CLI::Option* declared = app.add_option(option.positional ? flag + "," + option.name : flag)
+                              ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   const bool takes_several = std::holds_alternative<std::vector<std::string>*>(option.field) ||
                              std::holds_alternative<std::array<double, 2>*>(option.field);
   if (takes_several) declared->expected(1, -1)->allow_extra_args();

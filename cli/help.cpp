@@ -9,6 +9,7 @@ constexpr size_t kHelpColumn = 30;
 constexpr size_t kPageWidth = 100;
 
 std::string usage_of(const Option& option) {
+  if (option.positional) return option.placeholder;
   return fmt::format("--{}{}{}", option.name, option.placeholder.empty() ? "" : " ", option.placeholder);
 }
 

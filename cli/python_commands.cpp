@@ -51,10 +51,12 @@ Answer answer_request(TablePredictor& predictor, Words words) {
 
 Answer describe_options() {
   TrainOptions planned;
-  return {fmt::format(R"({{"train": {}, "pretrain": {}, "plan": {}, "load": {}, "predict": {}, "evaluate": {}}})",
+  return {fmt::format(R"({{"train": {}, "pretrain": {}, "plan": {}, "load": {}, "predict": {}, "evaluate": {}, )"
+                      R"("blend": {}, "tokenize": {}, "devices": {}}})",
                       table_of(TrainOptions{}), table_of(TrainOptions{.pretraining = {.enabled = true}}),
                       to_json(plan_option_table(planned)), table_of(PredictorOptions{}), table_of(PredictOptions{}),
-                      table_of(EvaluateOptions{}))};
+                      table_of(EvaluateOptions{}), table_of(BlendOptions{}), table_of(TokenizeOptions{}),
+                      table_of(DevicesOptions{}))};
 }
 
 Answer serve(Words flags, Needs* needs) {

@@ -27,7 +27,7 @@ from tightfit.runs import Run
 """
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TYPES = {"switch": "bool", "integer": "int", "number": "float", "text": "str", "pair": "tuple[float, float]"}
-PLACES = {"model", "base_model", "tokenizer", "out"}
+PLACES = {"runs", "model", "base_model", "tokenizer", "out"}
 IN_MEMORY = "; or a frame, an Arrow table, a data set, a list of texts or an array of ids"
 
 # An estimator gets its rows from `fit`, and keeps its run to itself.
@@ -128,8 +128,13 @@ def _functions(tables: dict[str, list[Keyword]]) -> str:
     plan = "Says what `train` or `pretrain` would need, and trains nothing. A run that would not fit is no error."
     load = "Opens a run's folder, several to average, or a stock classifier."
     model, others = _only(tables["load"], "model"), _without(tables["load"], "model")
+    blend = "Weighs the stored predictions of finished runs, or with `merge` averages their weights into one model."
+    runs, rest = _only(tables["blend"], "runs"), _without(tables["blend"], "runs")
     return "".join(
         [
+            _function(
+                f"blend(runs: {runs[0].annotation}, ", rest, "Run", blend, "return jobs.blend(given(locals()))", runs
+            ),
             training("train", "Fine-tunes a model on a labelled table."),
             training("pretrain", "Trains a masked language model on unlabelled text."),
             _function("plan(", planned, "Plan", plan, "return jobs.plan(given(locals()))", []),

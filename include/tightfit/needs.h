@@ -52,6 +52,7 @@ struct Needs {
   void add(PredictOptions options);
   void add(EvaluateOptions options);
   void add(TokenizeOptions options);
+  void add(const BlendOptions& options);
   void add(const DevicesOptions& options);
 };
 

@@ -47,6 +47,7 @@ struct Option {
   NumberRange range;
   size_t most_words = std::numeric_limits<size_t>::max();  // in a list
   OptionRules rules;
+  bool positional = false;  // its values may be given without the flag
 
   // Sets the field from the words that follow the flag. Refuses a number that does not parse.
   void assign(std::span<const std::string> words) const;
@@ -68,6 +69,7 @@ OptionTable plan_option_table(TrainOptions& options);
 OptionTable option_table(PredictorOptions& options);
 OptionTable option_table(PredictOptions& options);
 OptionTable option_table(EvaluateOptions& options);
+OptionTable option_table(BlendOptions& options);
 OptionTable option_table(TokenizeOptions& options);
 OptionTable option_table(DevicesOptions& options);
 

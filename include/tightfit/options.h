@@ -81,6 +81,8 @@ struct Optimisation {
   std::optional<double> layer_decay;
   std::string optimizer = "adamw";
   std::string head_start;
+  std::optional<double> ema;
+  std::optional<int64_t> split_seed;
 };
 
 struct Folding {
@@ -113,6 +115,12 @@ struct Pretraining {
   bool enabled = false;  // `pretrain` sets it; for `plan` it is --pretrain
   double mask_rate = 0.15;
   std::optional<int64_t> train_tokenizer;
+};
+
+struct Distilling {
+  std::string teacher;  // a folder
+  std::optional<double> teacher_weight;
+  std::optional<double> temperature;
 };
 
 struct TrainOptions {
@@ -178,6 +186,9 @@ struct TrainOptions {
   std::vector<std::string> lora_targets;
   std::optional<double> lora_b_ratio;
   std::vector<std::string> label_words;
+  Distilling distilling;
+  std::string augment;
+  std::vector<std::string> swap_classes;
 };
 
 struct PredictorOptions {
@@ -222,6 +233,18 @@ struct EvaluateOptions {
   Arrays arrays;
   bool quiet = false;
   std::string group;  // of a ranking
+};
+
+struct BlendOptions {
+  std::vector<std::string> runs;  // folders
+  std::string metric;
+  bool merge = false;
+  std::string out;
+  std::string sample_submission;
+  std::string submit;
+  bool escape_formulas = false;
+  bool overwrite = false;
+  bool quiet = false;
 };
 
 struct TokenizeOptions {

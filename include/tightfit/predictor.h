@@ -38,8 +38,8 @@ class Predictor {
   std::vector<std::string> outputs() const;
 
   // The texts are UTF-8. `second` is empty, or holds the other text of each pair. A tagger and a model of
-  // choices need a `TablePredictor`. A model with --chat or --label-words puts each text in its template, if that
-  // has one column.
+  // choices need a `TablePredictor`. A model with --chat or --label-words puts each text in its template, and is
+  // refused if that has several columns.
   Predictions predict(std::span<const std::string_view> texts, std::span<const std::string_view> second = {});
 
  private:

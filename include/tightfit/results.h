@@ -33,6 +33,18 @@ struct FoldResult {
   std::vector<std::string> warnings;
 };
 
+// Describes the thresholds or cut points that were fitted to the held-out rows, for a metric that judges classes.
+struct DecisionResult {
+  std::string metric;
+  double plain = 0;   // the score of a threshold of 0.5, of rounding, or of the likeliest class
+  double tuned = 0;   // the score when each row is decided by what was fitted to other rows
+  bool used = false;  // `tuned` is the higher; if not, the next three are empty
+  // These go by label. A row gets the first of the grades, and the next for each cut point that its score reaches.
+  std::map<std::string, double> thresholds;
+  std::map<std::string, std::vector<double>> cut_points;
+  std::map<std::string, std::vector<double>> grades;
+};
+
 struct TrainResult {
   Metrics metrics;        // on the validation rows, if there are any; with folds, on the out-of-fold predictions
   Metrics valid_metrics;  // of the mean of the folds, on --valid
@@ -58,6 +70,27 @@ struct TrainResult {
   Metrics constant_metrics;  // of the best prediction that ignores the text, on those rows
   // The most that was in use on any device, where its allocator says.
   std::optional<int64_t> peak_device_bytes;
+  std::optional<DecisionResult> decisions;
+};
+
+// A score here is that of `metric` on the held-out rows, with tuned decisions if the metric has such. A merge has no
+// scores.
+struct BlendResult {
+  struct Run {
+    std::string name;
+    double weight = 0;
+    std::optional<double> score;
+  };
+
+  std::vector<Run> runs;
+  std::string metric;
+  std::optional<double> score;  // each row is blended with weights that were fitted to other rows, as for `metrics`
+  std::optional<double> equal_score;  // of the runs' plain mean
+  Metrics metrics;
+  Metrics valid_metrics;
+  Metrics test_metrics;
+  std::optional<DecisionResult> decisions;
+  std::string out;
 };
 
 // Of one pass over a table: predicting, evaluating or tokenising.
@@ -168,11 +201,13 @@ struct DevicesResult {
 // What the commands print.
 std::string to_text(const PlanResult& result);
 std::string to_text(const DevicesResult& result);
+std::string to_text(const BlendResult& result);
 
 // What `--json` prints.
 std::string to_json(const DevicesResult& result);
 std::string to_json(const PlanResult& result);
 std::string to_json(const TrainResult& result);
+std::string to_json(const BlendResult& result);
 std::string to_json(const PassResult& result);
 
 }  // namespace tightfit

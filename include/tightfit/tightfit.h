@@ -18,6 +18,8 @@ PlanResult plan(const TrainOptions& options);
 PassResult predict(const PredictOptions& options);
 PassResult evaluate(const EvaluateOptions& options);
 PassResult tokenize(const TokenizeOptions& options);
+// Weighs the stored predictions of finished runs, or under `merge` averages their weights into one model.
+BlendResult blend(const BlendOptions& options);
 // A device that is missing, or that fails its check, is a result, not an error.
 DevicesResult devices(const DevicesOptions& options);
 

@@ -14,7 +14,7 @@ from tightfit.errors import DoesNotFit, Error, InputError, Killed, RunWarning
 if TYPE_CHECKING:
     from tightfit.estimators import TextClassifier as TextClassifier
     from tightfit.estimators import TextRegressor as TextRegressor
-    from tightfit.generated.functions import load, plan, pretrain, train
+    from tightfit.generated.functions import blend, load, plan, pretrain, train
     from tightfit.plans import Plan
     from tightfit.runs import Run
 
@@ -29,6 +29,7 @@ __all__ = [
     "Plan",
     "Run",
     "RunWarning",
+    "blend",
     "load",
     "plan",
     "pretrain",
@@ -37,7 +38,7 @@ __all__ = [
 
 # Each is imported when it is first used, so that the command starts quickly.
 _MODULES = {
-    **dict.fromkeys(["load", "plan", "pretrain", "train"], "generated.functions"),
+    **dict.fromkeys(["blend", "load", "plan", "pretrain", "train"], "generated.functions"),
     **dict.fromkeys(["TextClassifier", "TextRegressor"], "estimators"),
     "Plan": "plans",
     "Run": "runs",

@@ -1,4 +1,4 @@
-"""What `train`, `pretrain`, `plan` and `load` do with their keywords."""
+"""What `train`, `pretrain`, `plan`, `blend` and `load` do with their keywords."""
 
 import json
 from contextlib import suppress
@@ -42,6 +42,12 @@ def plan(options: Options) -> Plan:
     answer, _, _ = _carry_out("plan", options)
     figures: dict[str, Any] = json.loads(answer.output) if answer.output else answer.result()
     return Plan(figures, printable(answer.error))
+
+
+def blend(options: Options) -> Run:
+    answer, settings, _ = _carry_out("blend", options)
+    answer.result()
+    return Run(LoadedModel({"model": Path(settings["out"])}))
 
 
 def load(options: Options) -> Run:

@@ -17,7 +17,7 @@ MANIFEST = "records/tightfit-manifest.json"
 
 
 class Run(RunMethods):
-    """What `train`, `pretrain` and `load` give.
+    """What `train`, `pretrain`, `blend` and `load` give.
 
     Its tables are pandas frames if pandas is installed, and Arrow tables otherwise. A table that the run did not write
     is None. The first `predict` or `evaluate` loads the model in a child process, where it stays until `close`.
@@ -149,6 +149,8 @@ class Run(RunMethods):
         summary = self.summary
         if not summary:
             return [Section(title, [], note="" if self.finished else "It has not finished; resume=True goes on.")]
+        if "runs" in summary:
+            return _blend_sections(self.path, summary)
         overview = [
             ["model", str(self.config["model"])],
             ["steps", f"{summary['steps']:,}" + ("" if self.finished else ", and more to go")],
@@ -172,6 +174,17 @@ class Run(RunMethods):
         rows = [[name, *(_number(metrics.get(name)) for metrics in scores.values())] for name in names]
         warnings = "\n".join(summary["warnings"])
         return [Section(title, overview, note=warnings), *([Section("Metrics", rows, ["", *scores])] if rows else [])]
+
+
+def _blend_sections(path: Path | None, summary: dict[str, Any]) -> list[Section]:
+    rows = [[run["name"], f"{run['weight']:.3f}", _number(run.get("score"))] for run in summary["runs"]]
+    if "score" not in summary:
+        return [Section(f"Merged model {path}", [row[:2] for row in rows], ["run", "share"])]
+    rows += [
+        ["their plain mean", "", _number(summary.get("equal_score"))],
+        ["the blend", "", _number(summary["score"])],
+    ]
+    return [Section(f"Blend {path}", rows, ["run", "weight", summary["metric"]])]
 
 
 def _number(value: float | None) -> str:

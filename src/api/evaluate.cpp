@@ -22,6 +22,7 @@
 #include "tasks/task.h"
 #include "tightfit/options.h"
 #include "tightfit/tightfit.h"
+#include "tuning/decision_tuning.h"
 
 namespace tightfit {
 
@@ -80,7 +81,9 @@ PassResult evaluate_with(LoadedModels& loaded, EvaluateOptions options) {
   };
   TablePass pass = {loaded, model, *task, options.columns, "evaluating", &labels};
   pass.held_bytes = task->bytes_of_scores_by_target();
-  PassResult result = run_table_pass(pass, *source, survey_table(pass, *source), console, keep_rows);
+  const TableSurvey survey = survey_table(pass, *source);
+  if (model.decisions()) pass.held_bytes += static_cast<size_t>(survey.rows) * task->width() * sizeof(float);
+  PassResult result = run_table_pass(pass, *source, survey, console, keep_rows);
   if (!group.empty()) group_candidates(groups, targets);
   for (const std::string& note : tags.notes(options.data)) console.note(note);
   const std::vector<uint32_t> rows = all_rows(targets.rows());
@@ -89,6 +92,7 @@ PassResult evaluate_with(LoadedModels& loaded, EvaluateOptions options) {
   const std::string& label_file = options.arrays.labels.empty() ? options.data : options.arrays.labels;
   if (result.metrics.empty())
     refuse("{}: every label is missing, so there is nothing to score.\nFill some in, or use predict.", label_file);
+  add_tuned_score(*task, {targets, rows, logits}, model.decisions(), result.metrics);
   if (targets.missing_labels() > 0) console.note(targets.note_on_missing(label_file));
   if (!options.columns.by.empty()) result.metrics_by = task->score_by(set, categories);
   result.metrics_by_target = task->score_by_target(set);

@@ -5,7 +5,10 @@
 
 #include "base/json.h"
 #include "base/sizes.h"
+#include "data/cells/text_template.h"
 #include "models/architecture.h"
+#include "run_folder/blend_record.h"
+#include "run_folder/run_folder.h"
 #include "tightfit/errors.h"
 #include "tightfit/option_table.h"
 
@@ -13,6 +16,29 @@ namespace tightfit {
 namespace {
 
 bool is_remote(const std::string& name) { return !name.empty() && !is_present(name); }
+
+// Their adapters may need a base.
+void add_runs_of_blend(Needs& needs, const std::string& folder) try {
+  for (const BlendedRun& run : blended_runs(folder)) needs.models.push_back(run.folder);
+} catch (const InputError&) {
+  // The job refuses it, once the other models are there.
+  return;
+}
+
+// The teacher reads the table too, by its own columns.
+void need_teacher(Needs& needs, const std::string& folder) {
+  if (folder.empty() || !is_present(folder)) return;
+  const size_t first = needs.models.size();
+  add_runs_of_blend(needs, folder);
+  if (needs.models.size() == first) needs.models.push_back(folder);
+  for (const std::string& run : std::span(needs.models).subspan(first)) {
+    if (!is_run_folder(run) || !is_present(RunFolder(run).config())) continue;
+    const JsonFields config = JsonFields::load(RunFolder(run).config());
+    std::ranges::move(
+        config.has("template") ? TextTemplate(config.text("template", "")).columns() : config.strings("text"),
+        std::back_inserter(needs.columns));
+  }
+}
 
 void need_models(Needs& needs, const std::vector<std::string>& models, const std::string& base,
                  const Tokenizing& tokenizing) {
@@ -23,6 +49,7 @@ void need_models(Needs& needs, const std::vector<std::string>& models, const std
   for (const std::string& model : models) {
     if (!model.empty()) needs.models.push_back(model);
     need("--model", model);
+    add_runs_of_blend(needs, model);
   }
   need("--base-model", base);
   needs.needs_bases = base.empty();
@@ -88,6 +115,7 @@ void Needs::add(TrainOptions options, std::span<const std::string> given) {
   predicted_table = options.test;
   sample_submission = options.sample_submission;
   need_columns(*this, options.columns, option_table(options));
+  need_teacher(*this, options.distilling.teacher);
   resources = options.resources;
   out = options.out;
   quiet = options.quiet;
@@ -120,6 +148,12 @@ void Needs::add(TokenizeOptions options) {
   revision = options.revision;
   predicted_table = options.data;
   need_columns(*this, options.columns, option_table(options));
+  quiet = options.quiet;
+}
+
+void Needs::add(const BlendOptions& options) {
+  sample_submission = options.sample_submission;
+  out = options.out;
   quiet = options.quiet;
 }
 

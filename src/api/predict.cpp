@@ -26,6 +26,8 @@
 #include "predict/table_pass.h"
 #include "predict/table_request.h"
 #include "ranks/ranks.h"
+#include "run_folder/blend_record.h"
+#include "run_folder/summary.h"
 #include "tasks/registry.h"
 #include "tasks/task.h"
 #include "tightfit/options.h"
@@ -37,14 +39,14 @@ namespace {
 using Kind = PredictionFormat::Kind;
 
 // Returns nothing when the flags leave it open.
-std::optional<Kind> kind_of(const PredictOptions& options, const Task& task) {
+std::optional<Kind> kind_of(const PredictOptions& options, const Task& task, const LabelScheme& labels) {
   std::optional<Kind> kind = submitted_kind(options.submit);
   if (options.output != "probability") {
     if (kind && options.submit != options.output)
       refuse("--output {} and --submit {} contradict each other.\nPass one of them.", options.output, options.submit);
     kind = options.output == "class" ? Kind::predicted_class : Kind::logit;
   }
-  if (options.output == "class" && task.activation() == OutputActivation::identity) {
+  if (options.output == "class" && task.activation() == OutputActivation::identity && labels.grades.empty()) {
     refuse("--output class: a {} has no classes.\nLeave --output out to get its values.", task.name());
   }
   if (options.per_fold && task.tags_words())
@@ -107,7 +109,7 @@ PassResult write_predictions(const PredictOptions& options, const TablePass& pas
 }
 
 PassResult write_submission(const PredictOptions& options, TablePass pass, RowSource& source,
-                            const SubmissionSettings& settings, Observer& observer) {
+                            const SubmissionSettings& settings, const Decisions* decisions, Observer& observer) {
   require_a_file(options.data, "--sample-submission");
   Sample sample = pass.task.read_sample(settings, source.id_name());
   StringList ids;
@@ -122,7 +124,7 @@ PassResult write_submission(const PredictOptions& options, TablePass pass, RowSo
   pass.held_bytes += submission.bytes() + submission.rows() * pass.task.width() * sizeof(float);
   PassResult result = run_table_pass(pass, source, survey, observer,
                                      [&](const RowChunk& /*chunk*/, const Outputs& more) { logits.append(more); });
-  submission.write(file, logits, observer);
+  submission.write(file, logits, decisions, observer);
   return result;
 }
 
@@ -135,6 +137,35 @@ std::shared_ptr<const Task> task_under_flags(const Ensemble& models, const Predi
            models.task().description());
   if (!options.group.empty()) labels.group = options.group;
   return task_for(labels);
+}
+
+std::shared_ptr<const Decisions> tuned_decisions(const Ensemble& models, Observer& observer) {
+  const auto is_tuned = [](const std::string& folder) {
+    return stored_decisions(folder).value_or(DecisionResult{}).used;
+  };
+  if (models.named.size() > 1 && std::ranges::any_of(models.named, is_tuned))
+    observer.warning(
+        "each run's thresholds were tuned for that run alone, so classes of the mean come from plain ones.\nRun "
+        "tightfit blend on these runs, which tunes them for the mean, and pass its folder as --model.");
+  const std::optional<DecisionResult> stored = models.decisions();
+  std::shared_ptr<const Decisions> decisions = stored ? Decisions::of(*stored, models.record.labels) : nullptr;
+  if (decisions)
+    observer.fact("decisions",
+                  fmt::format("any classes come from {}, tuned for {}", decisions->in_words(), stored->metric));
+  return decisions;
+}
+
+struct SubmissionDefaults {
+  std::string metric;
+  std::string submit;
+};
+
+// They are those of the first run or blend that --model names.
+SubmissionDefaults submission_defaults(const Ensemble& models) {
+  const RunFolder run(models.named.front());
+  if (!is_present(run.config()) || (!is_run_folder(run.path()) && blended_runs(run.path()).empty())) return {};
+  const JsonFields config = JsonFields::load(run.config());
+  return {config.text("metric", ""), config.text("submit", "")};
 }
 
 std::optional<size_t> place_of_positive(const LabelScheme& labels, const Task& task, const std::string& positive) {
@@ -162,7 +193,7 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   loaded.set_template(options.columns.text_template);
   const Ensemble& models = loaded.ensemble();
   const std::shared_ptr<const Task> task = task_under_flags(models, options);
-  const std::optional<Kind> kind = kind_of(options, *task);
+  const std::optional<Kind> kind = kind_of(options, *task, models.record.labels);
   const std::optional<size_t> positive = place_of_positive(models.record.labels, *task, options.positive);
   if (!options.sample_submission.empty() && models.has_collapsed()) {
     refuse(
@@ -191,14 +222,18 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   out.check_is_no_input(source->request());
   out.prepare(options.overwrite);
   const QuotedTables quoted({options.data, options.sample_submission});
-  const Ensemble::Run& run = models.runs.front();
+  const bool may_write_classes = kind ? kind == Kind::predicted_class : !options.sample_submission.empty();
+  const std::shared_ptr<const Decisions> decisions =
+      may_write_classes && !options.threshold ? tuned_decisions(models, console) : nullptr;
+  const SubmissionDefaults run = submission_defaults(models);
   PassResult result =
       options.sample_submission.empty()
-          ? write_predictions(options, pass, *source, {kind.value_or(Kind::probability), threshold, positive}, console)
+          ? write_predictions(options, pass, *source,
+                              {kind.value_or(Kind::probability), threshold, positive, decisions}, console)
           : write_submission(
                 options, pass, *source,
                 {options.sample_submission, kind ? kind : submitted_kind(run.submit), threshold, run.metric, positive},
-                console);
+                decisions.get(), console);
   out.mark_as_written();
   return result;
 }

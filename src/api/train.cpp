@@ -25,7 +25,7 @@ TrainResult train(const TrainOptions& options) {
   if (is_later_rank()) {
     JobConsole console(true);
     const Compute compute = open_device(options.resources, console);
-    run_worker_rank(prepare_job(options, shared_rules({}), compute, console), *compute.backend);
+    run_worker_rank(prepare_job(options, shared_rules({}), compute, console), *compute.backend, console);
     return {};
   }
 

@@ -30,6 +30,7 @@ enum class Port : uint8_t {
   target_weights,  // over the whole step's weight
   rates,           // of `rates_type`
   rounding_key,    // new for each micro-batch and update
+  average_key,     // likewise, and not the key that has just rounded the weights
   logits,
   loss,
   squared_norm,
@@ -52,8 +53,11 @@ enum class Origin : uint8_t {
 
 // The tensors that training may keep for a parameter. Each kind after the first two exists only if the optimizer asks
 // for it. A new kind goes at the end, since `kStateKinds` counts up to the last.
-enum class StateKind : uint8_t { weight, gradient, first_moment, second_moment };
-inline constexpr size_t kStateKinds = static_cast<size_t>(StateKind::second_moment) + 1;
+enum class StateKind : uint8_t { weight, gradient, first_moment, second_moment, average };
+inline constexpr size_t kStateKinds = static_cast<size_t>(StateKind::average) + 1;
+
+// The moving average of --ema starts as the weight and is stored like it, so that the two can trade places.
+constexpr bool holds_weights(StateKind kind) { return kind == StateKind::weight || kind == StateKind::average; }
 
 // The state of a trained parameter, in the order in which an update takes it.
 inline std::vector<StateKind> trained_state(std::span<const StateKind> optimizer_state) {

@@ -15,13 +15,14 @@ BatchRunner::BatchRunner(Program program, const Batching& batching, Backend& bac
                          const Runner* lender)
     : architecture_(&architecture),
       joining_(reading.joining),
+      mirror_(reading.mirror),
       ranks_(backend.ranks()),
       first_device_(backend.traits().first_own_device()),
       devices_(backend.traits().own_devices()),
       packer_(batching, backend),
       runner_(std::move(program), backend, store, lender),
       feed_(runner_, devices_, architecture, reading.pooling, words),
-      joined_(reading.joining, reading.loss, static_cast<size_t>(feed_.outputs())) {
+      joined_(reading.joining, {reading.loss, reading.temperature}, static_cast<size_t>(feed_.outputs())) {
   const int64_t rows = devices_ * runner_.program().capacity.extents.rows;
   parts_.reserve(rows);
   lengths_.reserve(rows);
@@ -155,7 +156,12 @@ void BatchRunner::collect(std::span<float> logits) {
       // A rival has one logit, so the rows before have as many logits as sequences.
       logits[part.number] = feed_.logits_at(uncollected_extents_, place).front();
     } else {
-      const std::span<const float> own = feed_.logits_at(uncollected_extents_, place);
+      std::span<const float> own = feed_.logits_at(uncollected_extents_, place);
+      if (part.first > 0 && !mirror_.changes_nothing()) {
+        turned_.assign(own.begin(), own.end());
+        mirror_.turn_logits(turned_);
+        own = turned_;
+      }
       for (size_t i = 0; i < width; ++i) out[i] += own[i] / static_cast<float>(row.sequence_count());
     }
   }

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "data/tokens/symmetry.h"
 #include "learner/batch_feed.h"
 #include "learner/joined_loss.h"
 #include "plan/row_packer.h"
@@ -17,6 +18,8 @@ struct RowReading {
   Pooling pooling;
   Joining joining = Joining::none;
   LossKind loss = LossKind::given;  // of the joined logits, in training
+  double temperature = 1;           // likewise
+  Mirror mirror;                    // of the logits of a row's second sequence, in prediction
 };
 
 // Every rank is given the same rows, and feeds each of its own devices that device's share.
@@ -50,6 +53,8 @@ class BatchRunner {
 
   const Architecture* architecture_;
   Joining joining_;
+  Mirror mirror_;
+  std::vector<float> turned_;
   Ranks* ranks_;
   int64_t first_device_;
   int64_t devices_;  // of this process

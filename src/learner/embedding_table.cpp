@@ -30,8 +30,8 @@ int32_t EmbeddingTable::line_of(int32_t id) const {
 
 void EmbeddingTable::read_unseen(int64_t first_id, std::span<float> out) const {
   source_->read(parameter_, first_id * width_, out);
-  if (decay_ == 1) return;
-  for (float& value : out) value *= static_cast<float>(decay_);
+  if (decay_.of_weights == 1) return;
+  for (float& value : out) value *= static_cast<float>(decay_.of_weights);
 }
 
 }  // namespace tightfit

@@ -9,6 +9,12 @@
 
 namespace tightfit {
 
+// Holds what weight decay has multiplied the embeddings of unseen tokens by.
+struct WeightDecay {
+  double of_weights = 1;
+  double of_average = 1;
+};
+
 // A token that training never sees gets no gradient, so its moments stay zero and AdamW only decays it. Its embedding
 // is therefore the value in the model's files times the decay so far.
 class EmbeddingTable {
@@ -24,9 +30,12 @@ class EmbeddingTable {
   // Returns the token id's row in the compacted table, or -1.
   int32_t line_of(int32_t id) const;
 
-  void decay(double factor) { decay_ *= decays_ ? factor : 1; }
-  double decay_so_far() const { return decay_; }
-  void set_decay_so_far(double decay) { decay_ = decay; }
+  // Follows one step, in which the weights have this share in their moving average.
+  void decay(double factor, double average_share) {
+    decay_.of_weights *= decays_ ? factor : 1;
+    decay_.of_average += average_share * (decay_.of_weights - decay_.of_average);
+  }
+  WeightDecay& decay_so_far() { return decay_; }
   // Reads the embeddings from `first_id` on, as they would be now if training had seen none of those tokens.
   void read_unseen(int64_t first_id, std::span<float> out) const;
 
@@ -38,7 +47,7 @@ class EmbeddingTable {
   std::vector<int32_t> vocabulary_;
   std::vector<int32_t> lines_;
   bool is_whole_ = false;
-  double decay_ = 1;
+  WeightDecay decay_;
 };
 
 }  // namespace tightfit

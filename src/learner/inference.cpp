@@ -43,9 +43,10 @@ HostNeeds with_steps(HostNeeds host, const std::optional<Embedding>& embedding, 
 
 }  // namespace
 
-struct Inference::Parts {
-  Parts(Backend& backend, const ModelFolder& folder, const InferenceHead& head, DType compute, int64_t max_length,
-        const MemoryBudget& budget, HostNeeds host)
+// Holds what can be had without the weight files.
+struct PlannedModel {
+  PlannedModel(Backend& backend, const ModelFolder& folder, const InferenceHead& head, DType compute,
+               int64_t max_length, const MemoryBudget& budget, HostNeeds host)
       : architecture(folder.architecture),
         pooling(head.embedding ? head.embedding->pooling : architecture->classifier().pooling),
         job{.compute = compute,
@@ -60,32 +61,12 @@ struct Inference::Parts {
                                       .lora = folder.lora(),
                                       .head = architecture->classifier().head,
                                       .embeds = head.embedding.has_value(),
-                                      .scored = head.scored})),
-        source(capped ? capped->folder() : folder, model, head.embedding ? WeightInit::headless : WeightInit::trained,
-               0),
-        words(model, source, vocabulary) {
-    if (Ranks* ranks = backend.ranks()) {
-      ranks->require_same("the digest of --model", model_digest(folder, model, &source));
-      ranks->require_same(
-          "the precision, the outputs or --max-length",
-          std::string(name_of(compute)) + ", " + std::to_string(head.outputs) + ", " + std::to_string(max_length));
-      ranks->require_same("--pooling", std::string(name_of(pooling)));
-      ranks->require_same("--quantize", four_bits.quantizes ? "nf4" : "none");
-    }
-    quantise_products(model, compute);
+                                      .scored = head.scored})) {}
+
+  Plan make_plan(Backend& backend) {
+    quantise_products(model, job.compute);
     job.prediction = &model;
-    Plan plan = make_common_plan(job, backend);
-    if (!plan.fits) throw DoesNotFit(refusal_of(plan, budget, {}));
-    release_free_memory();
-    planned_host_bytes = plan.host_bytes();
-    planned_device_bytes = plan.bytes();
-    const Traits traits = backend.traits();
-    const int64_t tokens = traits.compiles ? traits.devices * plan.prediction_batches.limit.tokens : 0;
-    rows_per_call = std::max<size_t>(kLeastRowsPerCall, tokens / kTokensPerRowOfACall);
-    store.emplace(backend, model, source, words, Storage{.streamed = plan.streamed});
-    predictor = std::make_unique<BatchRunner>(std::move(plan.prediction), plan.prediction_batches, backend, *store,
-                                              *architecture, RowReading{pooling, head.joining}, words);
-    if (has_steps(head.embedding, *architecture)) steps.emplace(*head.embedding);
+    return make_common_plan(job, backend);
   }
 
   // A device gets the whole embedding table if that leaves room for every block. Otherwise, as on the CPU, the
@@ -117,6 +98,38 @@ struct Inference::Parts {
   FourBitMatrices four_bits;
   std::optional<CappedAnswers> capped;
   Model model;
+};
+
+struct Inference::Parts : PlannedModel {
+  Parts(Backend& backend, const ModelFolder& folder, const InferenceHead& head, DType compute, int64_t max_length,
+        const MemoryBudget& budget, HostNeeds host)
+      : PlannedModel(backend, folder, head, compute, max_length, budget, std::move(host)),
+        source(capped ? capped->folder() : folder, model, head.embedding ? WeightInit::headless : WeightInit::trained,
+               0),
+        words(model, source, vocabulary) {
+    if (Ranks* ranks = backend.ranks()) {
+      ranks->require_same("the digest of --model", model_digest(folder, model, &source));
+      ranks->require_same(
+          "the precision, the outputs or --max-length",
+          std::string(name_of(compute)) + ", " + std::to_string(head.outputs) + ", " + std::to_string(max_length));
+      ranks->require_same("--pooling", std::string(name_of(pooling)));
+      ranks->require_same("--quantize", four_bits.quantizes ? "nf4" : "none");
+    }
+    Plan plan = make_plan(backend);
+    if (!plan.fits) throw DoesNotFit(refusal_of(plan, budget, {}));
+    release_free_memory();
+    planned_host_bytes = plan.host_bytes();
+    planned_device_bytes = plan.bytes();
+    const Traits traits = backend.traits();
+    const int64_t tokens = traits.compiles ? traits.devices * plan.prediction_batches.limit.tokens : 0;
+    rows_per_call = std::max<size_t>(kLeastRowsPerCall, tokens / kTokensPerRowOfACall);
+    store.emplace(backend, model, source, words, Storage{.streamed = plan.streamed});
+    predictor = std::make_unique<BatchRunner>(
+        std::move(plan.prediction), plan.prediction_batches, backend, *store, *architecture,
+        RowReading{.pooling = pooling, .joining = head.joining, .mirror = head.mirror}, words);
+    if (has_steps(head.embedding, *architecture)) steps.emplace(*head.embedding);
+  }
+
   WeightSource source;
   EmbeddingTable words;
   std::optional<StateStore> store;
@@ -132,6 +145,11 @@ Inference::Inference(Backend& backend, const ModelFolder& folder, const Inferenc
     : parts_(std::make_unique<Parts>(backend, folder, head, compute, max_length, budget, host)) {}
 
 Inference::~Inference() = default;
+
+size_t Inference::plan_host_bytes(Backend& backend, const ModelFolder& folder, const InferenceHead& head, DType compute,
+                                  int64_t max_length, const MemoryBudget& budget, const HostNeeds& host) {
+  return PlannedModel(backend, folder, head, compute, max_length, budget, host).make_plan(backend).host_bytes();
+}
 
 size_t Inference::planned_host_bytes() const { return parts_->planned_host_bytes; }
 

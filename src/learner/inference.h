@@ -7,6 +7,7 @@
 #include <span>
 
 #include "data/tokens/example.h"
+#include "data/tokens/symmetry.h"
 #include "learner/joined_loss.h"
 #include "model_files/embedding.h"
 #include "model_files/model_folder.h"
@@ -20,6 +21,7 @@ struct InferenceHead {
   Scored scored = Scored::rows;
   Joining joining = Joining::none;
   std::optional<Embedding> embedding;  // which is returned in place of logits
+  Mirror mirror;
 };
 
 // It loads a classifier once, and is then called on any number of batches. Under MPI, every rank makes the
@@ -33,6 +35,11 @@ class Inference {
   Inference(const Inference&) = delete;
   Inference& operator=(const Inference&) = delete;
   ~Inference();
+
+  // Returns the host memory that it would take, or the least that it could if the budget is too small. It reads no
+  // weights.
+  static size_t plan_host_bytes(Backend& backend, const ModelFolder& folder, const InferenceHead& head, DType compute,
+                                int64_t max_length, const MemoryBudget& budget, const HostNeeds& host);
 
   size_t planned_host_bytes() const;
   size_t planned_device_bytes() const;

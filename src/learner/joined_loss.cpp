@@ -23,25 +23,18 @@ void JoinedLoss::settle(size_t row) {
   const Example& example = rows_[row];
   const size_t count = example.sequence_count();
   const size_t width = joining_ == Joining::rivals ? count : outputs_;
-  scratch_.assign(4 * width, 0);
-  const auto part = [&](size_t number) { return std::span(scratch_).subspan(number * width, width); };
-  const std::span<float> joined = part(0);
-  const std::span<float> targets = part(1);
-  const std::span<float> weights = part(2);
-  const std::span<float> slopes = part(3);
-  write_targets(example, targets);
-  write_weights(example, factor_, weights);
+  scratch_.assign(2 * width, 0);
+  const std::span<float> joined = std::span(scratch_).first(width);
+  const std::span<float> slopes = std::span(scratch_).last(width);
 
   // Each of the row's logits is the mean of one value or of several.
   const size_t first = first_sequences_[row] * outputs_;
   const float share = joining_ == Joining::rivals ? 1 : 1 / static_cast<float>(count);
   for (size_t i = 0; i < count * outputs_; ++i) joined[i % width] += share * logits_[first + i];
   for (size_t choice = 0; joining_ == Joining::rivals && choice < count; ++choice) {
-    if (example.sequence(choice).length > 0) continue;
-    joined[choice] = kLogitOfNoChoice;
-    weights[choice] = 0;
+    if (example.sequence(choice).length == 0) joined[choice] = kLogitOfNoChoice;
   }
-  loss_ += row_loss(kind_, {joined, targets, weights}, slopes);
+  loss_ += of_row_.of(example, joined, factor_, slopes);
   for (size_t i = 0; i < count * outputs_; ++i) gradients_[first + i] = share * slopes[i % width];
   is_settled_[row] = true;
 }

@@ -6,8 +6,10 @@
 #include <span>
 #include <vector>
 
+#include <utility>
 #include "data/tokens/example.h"
 #include "graph/ops/loss.h"
+#include "learner/example_loss.h"
 
 namespace tightfit {
 
@@ -21,7 +23,8 @@ enum class Joining : uint8_t {
 class JoinedLoss {
  public:
   // A sequence has `outputs` logits.
-  JoinedLoss(Joining joining, LossKind kind, size_t outputs) : joining_(joining), kind_(kind), outputs_(outputs) {}
+  JoinedLoss(Joining joining, ExampleLoss of_row, size_t outputs)
+      : joining_(joining), of_row_(std::move(of_row)), outputs_(outputs) {}
 
   // The rows must last until the next call. Their sequences are numbered on from one row to the next.
   void start(std::span<const Example> rows);
@@ -40,7 +43,7 @@ class JoinedLoss {
 
  private:
   Joining joining_;
-  LossKind kind_;
+  ExampleLoss of_row_;
   size_t outputs_;
   std::span<const Example> rows_;
   double factor_ = 0;

@@ -32,7 +32,7 @@ struct Learner::Parts {
         architecture(folder.architecture),
         options(with_vocabulary(std::move(given), *architecture, device.traits())),
         model(model_of(*architecture, options, true)),
-        source(folder, model, options.start, options.seed, options.output_start),
+        source(folder, model, options.start, options.seed_of_weights(), options.output_start),
         words(model, source, options.vocabulary),
         plan(plan_learner(device, *architecture, options)) {
     if (!plan.fits) throw DoesNotFit(refusal_of(plan, device, *architecture, options));
@@ -45,7 +45,7 @@ struct Learner::Parts {
     if (optimizer_step) return;
     // Planning leaves freed pages behind.
     release_free_memory();
-    const RowReading reading = {options.pooling, options.joining, options.loss};
+    const RowReading reading = {options.pooling, options.joining, options.loss, options.temperature, options.mirror};
     trainer = std::make_unique<BatchRunner>(plan.training, plan.training_batches, *backend, *store, *architecture,
                                             reading, words);
     predictor = std::make_unique<BatchRunner>(plan.prediction, plan.prediction_batches, *backend, *store, *architecture,
@@ -62,13 +62,23 @@ struct Learner::Parts {
 
   void resume(const command::Resume& saved) {
     send_command(ranks, saved);
-    words.set_decay_so_far(saved.word_decay);
+    words.decay_so_far() = saved.word_decay;
     optimizer_step->memory() = saved.memory;
+    trainer->runner().run(Phase::setup);
+  }
+
+  // Under --ema, all but a step and a whole checkpoint see the average in the place of the weights.
+  void show_average(bool shown) {
+    if (options.optimizer.average_decay == 0 || !optimizer_step || std::exchange(shows_average, shown) == shown) return;
+    send_command(ranks, command::ShowAverage{shown});
+    store->exchange_weights_and_averages();
+    std::swap(words.decay_so_far().of_weights, words.decay_so_far().of_average);
     trainer->runner().run(Phase::setup);
   }
 
   CurrentWeights weights() {
     require_idle();
+    show_average(true);
     return {&model, &*whole, &source, &words, options.lora, options.exports_two_logits};
   }
 
@@ -112,6 +122,7 @@ struct Learner::Parts {
   std::unique_ptr<OptimizerStep> optimizer_step;
   StepCounters first_memory;
   std::unique_ptr<Profile> profile;
+  bool shows_average = false;
 };
 
 Learner::Learner(Backend& backend, const ModelFolder& folder, LearnerOptions options)
@@ -152,6 +163,7 @@ void Learner::follow(const std::function<ModelFolder(int32_t)>& source_of) {
                           release_free_memory();
                         },
                         [&](const command::Resume& saved) { parts.resume(saved); },
+                        [&](const command::ShowAverage& wanted) { parts.show_average(wanted.shown); },
                         [&](const auto& about_state) { parts.whole->obey(about_state); }};
   while (!is_dismissed) std::visit(obey, await_command(*parts.ranks));
 }
@@ -162,6 +174,7 @@ size_t Learner::steps_ahead() const { return parts_->backend->traits().asynchron
 
 void Learner::start_step(const Step& step) {
   load();
+  parts_->show_average(false);
   if (send_command(parts_->ranks, command::StartStep{step.number, step.rate, step.schedule_factor}))
     parts_->sent_rows.send(*parts_->ranks, step.rows);
   Profile* profile = parts_->profile.get();
@@ -190,6 +203,7 @@ StepResult Learner::step(std::span<const Example> rows, int64_t number, double r
 void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
   parts_->require_idle();
   load();
+  parts_->show_average(true);
   if (send_command(parts_->ranks, command::Predict{})) parts_->sent_rows.send(*parts_->ranks, rows);
   parts_->predictor->predict(rows, logits);
   const OutputStart& outputs = parts_->source.outputs();
@@ -201,10 +215,12 @@ void Learner::predict(std::span<const Example> rows, std::span<float> logits) {
 void Learner::restart(const ModelFolder& folder, OutputStart outputs, int32_t fold) {
   Parts& parts = *parts_;
   parts.require_idle();
+  parts.show_average(false);
   if (send_command(parts.ranks, command::Restart{fold})) parts.ranks->broadcast_all(outputs);
-  parts.source = WeightSource(folder, parts.model, parts.options.start, parts.options.seed, std::move(outputs));
+  parts.source =
+      WeightSource(folder, parts.model, parts.options.start, parts.options.seed_of_weights(), std::move(outputs));
   if (!parts.optimizer_step) return;
-  parts.words.set_decay_so_far(1);
+  parts.words.decay_so_far() = {};
   parts.optimizer_step->memory() = parts.first_memory;
   parts.store->restart();
   parts.trainer->runner().run(Phase::load);
@@ -215,13 +231,17 @@ void Learner::store(const Path& file, Json header, Saved what, std::span<const f
   Parts& parts = *parts_;
   parts.require_idle();
   load();
+  parts.show_average(what == Saved::weights);
   const StepCounters& memory = parts.optimizer_step->memory();
-  header.set("learner", Json::Object{{"word_decay", parts.words.decay_so_far()},
-                                     {"precision", name_of(parts.options.compute)},
-                                     {"loss_scale", memory.loss_scale},
-                                     {"steps_at_this_scale", memory.steps_at_this_scale},
-                                     {"skipped_steps", memory.skipped_steps},
-                                     {"tensors", list_tensors(parts.model, what)}});
+  Json own = Json::Object{{"word_decay", parts.words.decay_so_far().of_weights},
+                          {"precision", name_of(parts.options.compute)},
+                          {"loss_scale", memory.loss_scale},
+                          {"steps_at_this_scale", memory.steps_at_this_scale},
+                          {"skipped_steps", memory.skipped_steps},
+                          {"tensors", list_tensors(parts.model, what)}};
+  if (parts.options.optimizer.average_decay > 0 && !parts.shows_average)
+    own.set("average_word_decay", parts.words.decay_so_far().of_average);
+  header.set("learner", std::move(own));
   StateWriter writer(file, header);
   write_tensors(writer, parts.model, *parts.whole, what);
   writer.append(std::as_bytes(after));
@@ -233,6 +253,7 @@ void Learner::restore(StateReader& file) {
   parts.require_idle();
   load();
   const JsonFields saved = file.header().object("learner");
+  parts.show_average(!saved.has("average_word_decay"));
   read_tensors(file, saved.list("tensors"), parts.model, *parts.whole);
   StepCounters memory = parts.first_memory;
   memory.skipped_steps = saved.integer("skipped_steps", 0);
@@ -240,7 +261,9 @@ void Learner::restore(StateReader& file) {
     memory.loss_scale = saved.number("loss_scale", 1);
     memory.steps_at_this_scale = saved.integer("steps_at_this_scale", 0);
   }
-  parts.resume({memory, saved.number("word_decay", 1)});
+  parts.resume(
+      {memory,
+       {saved.number("word_decay", 1), saved.number("average_word_decay", parts.words.decay_so_far().of_average)}});
 }
 
 DType Learner::export_dtype(int64_t most_in_f32) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "data/tokens/example.h"
+#include "data/tokens/symmetry.h"
 #include "graph/ops/loss.h"
 #include "learner/joined_loss.h"
 #include "model_files/four_bit_matrices.h"
@@ -55,6 +56,11 @@ struct LearnerOptions {
   Path spill_folder;  // empty keeps all state in memory
   std::optional<Recipe> precedent;
   bool profiles = false;
+  std::optional<uint64_t> weight_seed;
+  double temperature = 1;  // of the rows that have a teacher's logits, which need a `joining`
+  Mirror mirror;
+
+  uint64_t seed_of_weights() const { return weight_seed.value_or(seed); }
 };
 
 // Describes one optimizer step, however many micro-batches its rows need.

@@ -143,6 +143,7 @@ Model model_of(const Architecture& architecture, const LearnerOptions& options, 
   narrow_frozen(model);
   if (options.state == DType::bf16) narrow_state(model);
   model.optimizer_state = options.optimizer.algorithm->state;
+  if (options.optimizer.average_decay > 0) model.optimizer_state.push_back(StateKind::average);
   return model;
 }
 

@@ -96,6 +96,7 @@ void OptimizerStep::update(const Step& step) {
         adamw_rates(optimizer_, step.number - memory_.skipped_steps, rate_of(step, line), accumulated_scale_);
   runner.write<AdamWRates>(Port::rates, rates_);
   runner.write<Key>(Port::rounding_key, std::array{derive(key_of(step), "update")});
+  runner.write<Key>(Port::average_key, std::array{derive(key_of(step), "average")});
   runner.run(Phase::update);
   runner.run(Phase::setup);
   runner.exchange(Port::loss, loss_);
@@ -140,7 +141,8 @@ StepResult OptimizerStep::complete(StepResult result) {
     ++memory_.skipped_steps;
     return result;
   }
-  words_->decay(adamw_rates(optimizer_, step.number, rate_of(step, 0))[op::kDecay]);
+  const AdamWRates rates = adamw_rates(optimizer_, step.number - memory_.skipped_steps, rate_of(step, 0));
+  words_->decay(rates[op::kDecay], rates[op::kAverageShare]);
   if (scales_loss_ && ++memory_.steps_at_this_scale == kStepsBeforeDoubling &&
       memory_.loss_scale < kGreatestLossScale) {
     memory_.loss_scale *= 2;

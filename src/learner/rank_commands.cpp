@@ -39,7 +39,9 @@ void SentRows::send(Ranks& ranks, std::span<const Example> rows) {
   for (const Example& row : rows) {
     headings_.push_back({row.second_segment, row.number, row.weight, append(row.ids, ids_),
                          append(row.targets, floats_), append(row.target_weights, floats_), append(row.masked, masked_),
-                         append(row.sequences, sequences_), append(row.words, ids_)});
+                         append(row.sequences, sequences_), append(row.words, ids_),
+                         append(row.teacher_logits, floats_)});
+    append(row.teacher_shares, floats_);
   }
   pass(ranks);
 }
@@ -54,7 +56,7 @@ std::span<const Example> SentRows::receive(Ranks& ranks) {
   for (const Heading& row : headings_) {
     rows_.push_back({take(ids, row.ids), row.second_segment, row.number, take(floats, row.targets), row.weight,
                      take(floats, row.target_weights), take(masked, row.masked), take(sequences, row.sequences),
-                     take(ids, row.words)});
+                     take(ids, row.words), take(floats, row.teacher_outputs), take(floats, row.teacher_outputs)});
   }
   return rows_;
 }

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "learner/embedding_table.h"
 #include "learner/optimizer_step.h"
 #include "learner/state_store.h"
 #include "ranks/ranks.h"
@@ -29,7 +30,11 @@ struct Restart {
 // This carries what a state file holds beside its tensors, and is sent once those are loaded.
 struct Resume {
   StepCounters memory;
-  double word_decay;
+  WeightDecay word_decay;
+};
+// The model is to compute with the moving average of its weights, or with the weights again.
+struct ShowAverage {
+  bool shown;
 };
 // The tensor's bytes are sent after each of these two.
 struct ReadState {
@@ -48,7 +53,7 @@ struct ReleaseState {
 
 using RankCommand =
     std::variant<command::Dismiss, command::StartStep, command::Predict, command::FinishStep, command::Restart,
-                 command::Resume, command::ReadState, command::WriteState, command::ReleaseState>;
+                 command::Resume, command::ShowAverage, command::ReadState, command::WriteState, command::ReleaseState>;
 
 // Returns whether it sent the command. Only rank 0 does, so the others can obey through the same code.
 bool send_command(Ranks* ranks, RankCommand sent);
@@ -72,6 +77,7 @@ class SentRows {
     uint32_t masked;
     uint32_t sequences;
     uint32_t words;
+    uint32_t teacher_outputs;
   };
 
   void pass(Ranks& ranks);

@@ -13,8 +13,8 @@ namespace tightfit {
 namespace {
 
 constexpr size_t kBlockBytes = size_t{1} << 18U;
-constexpr std::array<std::string_view, kStateKinds> kKindNames = {"weight", "gradient", "first_moment",
-                                                                  "second_moment"};
+constexpr std::array<std::string_view, kStateKinds> kKindNames = {"weight", "gradient", "first_moment", "second_moment",
+                                                                  "average"};
 
 // Between steps every gradient is zero.
 std::vector<StateId> ids_of(const Model& model, Saved what) {

@@ -76,7 +76,7 @@ void StateStore::restart() {
       // An update leaves each gradient as zeros.
       if (!state.whole.buffer || kind == StateKind::gradient) continue;
       Buffer& buffer = *state.whole.buffer;
-      if (kind == StateKind::weight) {
+      if (holds_weights(kind)) {
         load_weight(parameter, {model_->parameters[parameter].type, 0}, buffer, 0);
       } else {
         const size_t bytes = own_part({parameter, kind}).size();
@@ -85,6 +85,14 @@ void StateStore::restart() {
       }
       buffer.settle();
     }
+  }
+}
+
+void StateStore::exchange_weights_and_averages() {
+  if (worker_) worker_->submit([] {}).get();
+  for (size_t parameter = 0; parameter < tensors_.size(); ++parameter) {
+    if (model_->parameters[parameter].trained)
+      std::swap(tensor({parameter, StateKind::weight}), tensor({parameter, StateKind::average}));
   }
 }
 
@@ -152,7 +160,7 @@ std::unique_ptr<Buffer> StateStore::load(StateId id) {
   const Piece wanted = piece_of(whole_type(id), id.piece);
   auto buffer = backend_->allocate(wanted.type, {}, storage_.layout.spread_of(id.kind));
   const auto load_unchanged = [&](int32_t piece) {
-    if (id.kind != StateKind::weight) return;
+    if (!holds_weights(id.kind)) return;
     load_weight(id.parameter, piece_of(model_->parameters[id.parameter].type, piece), *buffer, wanted.first_line);
   };
   if (file_) {
@@ -211,7 +219,7 @@ void StateStore::load_four_bits(size_t parameter, const Piece& piece, Buffer& bu
 // An update leaves each gradient as zeros, which need not be written.
 void StateStore::spill(StateId id, const Buffer& buffer) {
   each_piece(id, buffer, [&](int32_t piece, uint64_t offset, std::span<const std::byte> memory) {
-    tensor(id).spilled[piece] = id.kind == StateKind::weight || !is_zeros(memory);
+    tensor(id).spilled[piece] = holds_weights(id.kind) || !is_zeros(memory);
     if (tensor(id).spilled[piece]) file_->write(offset, memory);
   });
 }

@@ -52,6 +52,8 @@ class StateStore final : public TensorStore {
 
   // Goes back to the source's weights and zero moments, in the same buffers.
   void restart();
+  // Makes each trained weight and its moving average trade places. No byte is moved.
+  void exchange_weights_and_averages();
 
   // Returns the range of a tensor's unsharded bytes that a process holds. Its buffer starts with them.
   ByteRange part_of(StateId id, int64_t process) const;

@@ -19,17 +19,17 @@ class Blend {
   // A softmax is taken over each group of `outputs` logits.
   Blend(OutputActivation activation, size_t outputs) : activation_(activation), outputs_(outputs) {}
 
-  void add(Outputs logits);
+  void add(Outputs logits, double weight = 1);
   // Returns the logits that give the mean. If only one model was added, its logits come back unchanged.
   Outputs take();
 
  private:
-  void accumulate(std::span<const float> logits);
+  void accumulate(std::span<const float> logits, double weight);
   Outputs mean_on_disk() const;
 
   OutputActivation activation_;
   size_t outputs_;
-  size_t models_ = 0;
+  std::vector<double> weights_;
   Outputs first_;                 // its values are released when a second model comes
   std::vector<Outputs> on_disk_;  // these are averaged a row at a time
   std::vector<double> sums_;

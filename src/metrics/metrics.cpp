@@ -9,6 +9,7 @@
 #include "data/labels/categories.h"
 #include "data/labels/targets.h"
 #include "data/splits/split.h"
+#include "metrics/confusion_counts.h"
 #include "metrics/scores.h"
 #include "metrics/statistics.h"
 
@@ -18,43 +19,11 @@ namespace {
 // Under a label transform, these metrics are reported on both scales.
 constexpr auto kMetricsOfBothScales = std::to_array<const char*>({"mse", "r2", "pearson", "spearman"});
 
-// Counts the rows and predictions of one class against all the others.
-struct Confusion {
-  double rows = 0;
-  double actual = 0;
-  double predicted = 0;
-  double hits = 0;
-
-  void add(bool is_actual, bool is_predicted) {
-    ++rows;
-    actual += is_actual ? 1 : 0;
-    predicted += is_predicted ? 1 : 0;
-    hits += is_actual && is_predicted ? 1 : 0;
-  }
-  Confusion of_the_rest() const { return {rows, rows - actual, rows - predicted, rows - actual - predicted + hits}; }
-  double f1() const { return hits == 0 ? 0 : 2 * hits / (actual + predicted); }
-};
-
-// The classes must exclude each other. As in scikit-learn, it is 0 if the labels or the predictions have only one.
-double matthews_correlation(std::span<const Confusion> classes) {
-  double covariance = 0;
-  double actual_variance = 0;
-  double predicted_variance = 0;
-  for (const Confusion& one : classes) {
-    covariance += one.hits * one.rows - one.actual * one.predicted;
-    actual_variance += one.actual * (one.rows - one.actual);
-    predicted_variance += one.predicted * (one.rows - one.predicted);
-  }
-  const double spread = std::sqrt(actual_variance * predicted_variance);
-  return spread == 0 ? 0 : covariance / spread;
-}
-
 void add_f1_averages(std::span<const Confusion> classes, Metrics& metrics) {
   Confusion pooled;
   double sum = 0;
   for (const Confusion& one : classes) {
-    pooled = {pooled.rows + one.rows, pooled.actual + one.actual, pooled.predicted + one.predicted,
-              pooled.hits + one.hits};
+    pooled = pooled.plus(one);
     sum += one.f1();
   }
   metrics["f1_macro"] = sum / static_cast<double>(classes.size());
@@ -131,7 +100,7 @@ Metrics metrics_on_one_scale(const ScoredRows& set, Truth truth, Score score) {
           {"mae", absolute / cells},
           {"r2", set.mean_over_outputs(r_squared, truth, score)},
           {"pearson", set.mean_over_outputs(pearson, truth, score)},
-          {"spearman", set.mean_over_outputs(spearman, truth, score)}};
+          {"spearman", set.wants("spearman") ? set.mean_over_outputs(spearman, truth, score) : NAN}};
 }
 
 }  // namespace
@@ -141,6 +110,7 @@ Metrics yes_or_no_metrics(const ScoredRows& set) {
   double loss = 0;
   double cells = 0;
   double labelled_rows = 0;
+  const bool wants_loss = set.wants("loss");
   double right_rows = 0;
   for (size_t row = 0; row < set.height(); ++row) {
     const double earlier_cells = cells;
@@ -150,7 +120,7 @@ Metrics yes_or_no_metrics(const ScoredRows& set) {
       if (std::isnan(target)) continue;
       const double logit = set.logit(row, output);
       ++cells;
-      loss += yes_or_no_loss(logit, target);
+      loss += wants_loss ? yes_or_no_loss(logit, target) : NAN;
       labels[output].add(target >= kLeastPositive, logit >= 0);
       right &= (target >= kLeastPositive) == (logit >= 0);
     }
@@ -162,16 +132,18 @@ Metrics yes_or_no_metrics(const ScoredRows& set) {
   std::erase_if(labels, [](const Confusion& one) { return one.rows == 0; });
   double correlations = 0;
   for (const Confusion& one : labels) correlations += matthews_correlation(std::array{one, one.of_the_rest()});
-  Metrics metrics = {{"loss", loss / cells},
-                     {"accuracy", right_rows / labelled_rows},
-                     {"auc", set.mean_over_outputs(area_under_roc)},
-                     {"average_precision", set.mean_over_outputs(average_precision)},
-                     {"mcc", correlations / static_cast<double>(labels.size())}};
+  Metrics metrics = {
+      {"loss", loss / cells},
+      {"accuracy", right_rows / labelled_rows},
+      {"auc", set.wants("auc") ? set.mean_over_outputs(area_under_roc) : NAN},
+      {"average_precision", set.wants("average_precision") ? set.mean_over_outputs(average_precision) : NAN},
+      {"mcc", correlations / static_cast<double>(labels.size())}};
   if (set.width() > 1) {
     add_f1_averages(labels, metrics);
     return metrics;
   }
   metrics["f1"] = labels[0].f1();
+  if (!set.wants("qwk")) return metrics;
   metrics["qwk"] = set.mean_over_outputs(
       quadratic_kappa, [&](size_t row, size_t output) { return set.target(row, output) >= kLeastPositive ? 1.0 : 0.0; },
       [&](size_t row, size_t output) { return set.logit(row, output) >= 0 ? 1.0 : 0.0; });
@@ -186,6 +158,7 @@ Metrics multiclass_metrics(const ScoredRows& all) {
   if (labelled.empty()) return {};
   const ScoredRows set = {all.targets, all.rows, all.outputs, labelled};
   std::vector<Confusion> classes(set.width());
+  const bool ranks = all.wants("auc") || all.wants("average_precision");
   std::vector<double> normalisers(set.height());
   std::vector<uint32_t> actual(set.height());
   double loss = 0;
@@ -194,7 +167,7 @@ Metrics multiclass_metrics(const ScoredRows& all) {
     const std::span<const float> logits = set.logits(row);
     const size_t predicted = set.predicted_class(row);
     actual[row] = static_cast<uint32_t>(set.true_class(row));
-    normalisers[row] = log_sum_exp(logits);
+    normalisers[row] = ranks || all.wants("loss") ? log_sum_exp(logits) : NAN;
     if (set.targets.holds_class_numbers()) loss += normalisers[row] - logits[actual[row]];
     for (size_t output = 0; !set.targets.holds_class_numbers() && output < set.width(); ++output)
       loss += set.target(row, output) * (normalisers[row] - logits[output]);
@@ -205,13 +178,13 @@ Metrics multiclass_metrics(const ScoredRows& all) {
   }
   const auto height = static_cast<double>(set.height());
   for (Confusion& one : classes) one.rows = height;
-  const Ranking ranking = rank_each_class(set, actual, normalisers);
+  const Ranking ranking = ranks ? rank_each_class(set, actual, normalisers) : Ranking{NAN, NAN};
   Metrics metrics = {{"loss", loss / height},
                      {"accuracy", right_rows / height},
                      {"auc", ranking.auc},
                      {"average_precision", ranking.average_precision},
                      {"mcc", matthews_correlation(classes)},
-                     {"qwk", kappa_of_classes(set)}};
+                     {"qwk", all.wants("qwk") ? kappa_of_classes(set) : NAN}};
   if (set.width() == 2) metrics["f1"] = classes[1].f1();
   // As in scikit-learn, a class that is neither present nor predicted does not count.
   std::erase_if(classes, [](const Confusion& one) { return one.actual + one.predicted == 0; });
@@ -230,7 +203,7 @@ Metrics regression_metrics(const ScoredRows& set) {
     metrics["loss"] = trained.at("loss");
     for (const char* name : kMetricsOfBothScales) metrics[std::string(kTransformed) + name] = trained.at(name);
   }
-  if (!set.targets.are_whole_numbers()) return metrics;
+  if (!set.targets.are_whole_numbers() || !set.wants("qwk")) return metrics;
   metrics["qwk"] = set.mean_over_outputs(quadratic_kappa, label, [&](size_t row, size_t output) {
     const Targets::Column& labels = set.targets.column(output);
     return std::clamp<double>(std::nearbyint(set.value(row, output)), labels.lowest, labels.highest);

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include <string_view>
 #include "data/labels/label_scheme.h"
 #include "data/labels/label_transform.h"
 #include "data/labels/targets.h"
@@ -22,6 +23,9 @@ struct ScoredRows {
   const Outputs& outputs;             // of each of `rows`
   std::span<const uint32_t> places;   // the part of `rows` that is scored; empty for all
   std::optional<size_t> only_output;  // to score one target of several
+  std::string_view only_metric;       // the others that take long to compute may then be NaN
+
+  bool wants(std::string_view metric) const { return only_metric.empty() || only_metric.ends_with(metric); }
 
   const LabelScheme& scheme() const { return targets.scheme(); }
   size_t width() const { return targets.outputs(); }

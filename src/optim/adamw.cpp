@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <utility>
+#include "optim/moving_average.h"
 
 namespace tightfit {
 namespace {
@@ -40,6 +41,7 @@ AdamWRates adamw_rates(const OptimizerOptions& options, int64_t step, double rat
   rates[op::kUnscale] = static_cast<float>(1 / loss_scale);
   rates[op::kLearningRate] = static_cast<float>(rate);
   rates[op::kFirstCorrection] = static_cast<float>(1 / (1 - std::pow(options.beta1, steps)));
+  rates[op::kAverageShare] = static_cast<float>(average_share(options.average_decay, step));
   return rates;
 }
 

@@ -47,6 +47,7 @@ struct OptimizerOptions {
   double weight_decay = 0.01;
   double clip = 1;  // of the global norm; 0 is off
   const Optimizer* algorithm = &adamw();
+  double average_decay = 0;  // of --ema; 0 keeps no average
 };
 
 // The rates have a matrix row for each stage, then one for each stage's B matrices of LoRA, and a last one for the

@@ -159,6 +159,8 @@ void check_choice(const Option& option, const std::string& value) {
 
 void check_option(const Option& option) {
   const Json::Array items = items_of(option);
+  if (option.required && items.empty() && option.positional)
+    refuse("{} is missing.\nName {}.", option.placeholder, option.help);
   if (option.required && items.empty()) {
     refuse("--{0} is missing.\nPass --{0} {1}: {2}.", option.name, option.placeholder, option.help);
   }

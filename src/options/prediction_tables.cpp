@@ -1,4 +1,4 @@
-// Lists the options of the commands that train nothing: `predict`, `evaluate`, `tokenize` and `devices`.
+// Lists the options of the commands that train nothing: `predict`, `evaluate`, `tokenize`, `blend` and `devices`.
 
 #include <string>
 #include <utility>
@@ -62,7 +62,8 @@ OptionTable option_table(PredictOptions& options) {
                       "the file to write: .csv, .tsv or .jsonl, with or without .gz, or .parquet")),
         choice("output", options.output, {"probability", "class", "logit", "embedding"},
                "what to write; a regression gives its values, and a tagger entities or, with class, each word's tag"),
-        number("threshold", &options.threshold, "P", kShare, "for classes, the least probability of a positive [0.5]"),
+        number("threshold", &options.threshold, "P", kShare,
+               "for classes, the least probability of a positive [the one that the run tuned, else 0.5]"),
         text("positive", &options.positive, "NAME", "of two classes, the one whose probability is written [the run's]"),
         flag("per-fold", options.per_fold, "write each model's own columns after those of the mean"),
         sample_submission(options.sample_submission, "--out"), submit(options.submit),
@@ -98,6 +99,25 @@ OptionTable option_table(TokenizeOptions& options) {
            {required(text("out", &options.out, "FILE", "a .jsonl or .npy file to write")),
             text("mask-out", &options.mask_out, "FILE", "a .npy file for the attention mask of a .npy --out"),
             overwrite_file(options.overwrite), quiet(options.quiet)}}};
+}
+
+OptionTable option_table(BlendOptions& options) {
+  using namespace declare;
+  Option runs =
+      required(text("runs", &options.runs, "RUN...", "the folders of finished runs that held out the same rows"));
+  runs.positional = true;
+  return {
+      {"Runs",
+       {runs,
+        text("metric", &options.metric, "NAME", "the metric that the runs' weights are fitted for [the first run's]"),
+        flag("merge", options.merge,
+             "average the weights of the runs' models into one model, and not their predictions")}},
+      {"Output",
+       {required(text("out", &options.out, "DIR", "the folder for the blend, which predict takes as --model")),
+        text("sample-submission", &options.sample_submission, "FILE",
+             "write submission.csv in this table's columns and order [as the first run's submission]"),
+        submit(options.submit), escape_formulas(options.escape_formulas),
+        flag("overwrite", options.overwrite, "replace a blend that is already there"), quiet(options.quiet)}}};
 }
 
 OptionTable option_table(DevicesOptions& options) {

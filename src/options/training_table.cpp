@@ -75,7 +75,12 @@ OptionGroup optimisation_group(Optimisation& options) {
            number("warmup-steps", &options.warmup_steps, "N", {}, "the warm-up, in steps", {.replaces = {"warmup"}}),
            choice("schedule", options.schedule, {"linear", "cosine", "constant"}, "the rate after the warm-up"),
            number("clip", &options.clip, "NORM", {}, "the largest global gradient norm; 0 is off"),
+           number("ema", &options.ema, "DECAY", {.highest = 1, .without_lowest = true, .without_highest = true},
+                  "evaluate and save a moving average of the weights, with a decay such as 0.99"),
            number("seed", &options.seed, "N", {}, "decides the split, the order, new weights and dropout"),
+           number("split-seed", &options.split_seed, "N", {},
+                  "decides the split and a new head's first weights in place of --seed, so that runs of several seeds "
+                  "can be blended or merged [as --seed]"),
            flag("no-shuffle", options.no_shuffle, "take the rows in the table's order")}};
 }
 
@@ -95,6 +100,23 @@ OptionGroup task_group(TrainOptions& options) {
               kNeedsLabels),
        number("label-smoothing", &options.label_smoothing, "X", kBelowOne,
               "move this share of each target toward even odds [0]", kNeedsLabels)}};
+}
+
+OptionGroup distilling_group(TrainOptions& options) {
+  return {
+      "Distillation and augmentation",
+      {text("teacher", &options.distilling.teacher, "DIR",
+            "a run or blend whose predictions are learnt beside the labels, and in place of missing ones",
+            {.may_change = true, .needs_labels = true}),
+       number("teacher-weight", &options.distilling.teacher_weight, "SHARE", kShare,
+              "the teacher's share of the loss on rows that have a label [0.5]", kNeedsLabels),
+       number("temperature", &options.distilling.temperature, "T", {.lowest = 0.01, .highest = 100},
+              "divides both models' logits in the teacher's part of the loss [2]",
+              {.needs_labels = true, .default_follows = {"task", "label"}}),
+       choice("augment", options.augment, {"reverse-complement", "swap"},
+              "train on both strands of DNA, or both orders of two texts, and average them to predict", kNeedsLabels),
+       text("swap-classes", &options.swap_classes, "NAME...",
+            "pairs of classes that trade places when the texts do, such as A B, or none", kNeedsLabels)}};
 }
 
 OptionGroup folding_group(Folding& options) {
@@ -215,6 +237,7 @@ OptionTable classifier_table(TrainOptions& options, const std::string& device_he
           tokenizing_group(options.tokenizing, "the model's limit, at most 512", "head; windows for tagging"),
           task_group(options),
           optimisation_group(options.optimisation),
+          distilling_group(options),
           folding_group(options.folding),
           choosing_group(options.choosing),
           checkpointing_group(options.checkpointing),

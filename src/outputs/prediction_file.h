@@ -10,10 +10,12 @@
 #include <vector>
 
 #include <map>
+#include <memory>
 #include "base/files.h"
 #include "base/observer.h"
 #include "data/cells/tagged_text.h"
 #include "data/rows/row_source.h"
+#include "metrics/decisions.h"
 #include "outputs/table_writer.h"
 
 namespace tightfit {
@@ -25,6 +27,7 @@ struct PredictionFormat {
 
   // With two classes, a single column holds the probability of this one. If unset, the model chooses.
   std::optional<size_t> positive;
+  std::shared_ptr<const Decisions> decisions;  // if this is set, it gives the classes in place of `threshold`
 };
 
 // A task writes one model's predictions in these columns.

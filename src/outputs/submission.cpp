@@ -21,6 +21,7 @@ using Kind = PredictionFormat::Kind;
 
 // A table that was read without --id may still have the column that the sample names.
 std::optional<StringList> ids_under(const std::string& name, const SubmittedTable& table) {
+  if (table.samples_ids != nullptr) return *table.samples_ids;
   const TableRequest& request = table.request;
   if (!can_be_read_again(request.path) || request.format != FileFormat::table) return std::nullopt;
   TableReader reader(request.path, request.hints(), request.dialect);
@@ -138,17 +139,28 @@ void Submission::match_ids(const StringList& table_ids, const Path& table, std::
   }
 }
 
+StringList Submission::ids_in_table_order() const {
+  std::vector<uint32_t> of_row(rows());
+  for (size_t place = 0; place < rows(); ++place)
+    of_row[table_rows_[place]] = static_cast<uint32_t>(
+        group_ends_.empty() ? place : std::ranges::upper_bound(group_ends_, place) - group_ends_.begin());
+  StringList ids;
+  for (const uint32_t row : of_row) ids.push_back(sample_.ids[row]);
+  return ids;
+}
+
 void Submission::report(Observer& observer) const {
   observer.fact("submission", fmt::format("{}, for the {} of {}", sample_.contents,
                                           counted(std::ssize(sample_.ids), "row"), sample_.path.string()));
 }
 
-void Submission::write(TableWriter& table, const Outputs& logits, Observer& observer) const {
+void Submission::write(TableWriter& table, const Outputs& logits, const Decisions* decisions,
+                       Observer& observer) const {
   if (logits.rows() != rows()) fail("{}: its table has changed while it was read.", sample_.path.string());
   for (const std::string& name : sample_.columns) table.copied_cell(name);
   table.end_row();
   for (size_t row = 0; row < sample_.ids.size(); ++row) {
-    if (sample_.best_of_group == 0) sample_.write_row(sample_.ids[row], logits.row(table_rows_[row]), table);
+    if (sample_.best_of_group == 0) sample_.write_row(sample_.ids[row], logits.row(table_rows_[row]), decisions, table);
     for (size_t column = 0; sample_.best_of_group > 0 && column < sample_.columns.size(); ++column)
       column == sample_.id_column ? table.copied_cell(sample_.ids[row]) : table.cell(best_of(row, logits));
     table.end_row();

@@ -42,7 +42,9 @@ struct Sample {
   StringList ids;
   std::string contents;  // what the cells will hold, such as "classes"
   // Writes every cell of one row.
-  std::function<void(std::string_view id, std::span<const float> logits, TableWriter& table)> write_row;
+  std::function<void(std::string_view id, std::span<const float> logits, const Decisions* decisions,
+                     TableWriter& table)>
+      write_row;
   // If this is above 0, the sample's ids are those of groups. Its other column then gets the ids of so many of each
   // group's rows, from the highest logit down, and `write_row` is not used.
   size_t best_of_group = 0;
@@ -53,6 +55,8 @@ struct SubmittedTable {
   const TableRequest& request;
   std::string_view id_name;
   const StringList& ids;
+  // If the table is no longer at hand, these are its cells under the id column of the sample.
+  const StringList* samples_ids = nullptr;
 };
 
 class Submission {
@@ -66,8 +70,12 @@ class Submission {
   size_t bytes() const { return bytes_; }
   // Says whether it will hold classes or probabilities.
   void report(Observer& observer) const;
-  // Fills and commits `table`. `logits` are those of all the table's rows, in the table's order.
-  void write(TableWriter& table, const Outputs& logits, Observer& observer) const;
+
+  // Returns the sample's id for each row of the table.
+  StringList ids_in_table_order() const;
+  // Fills and commits `table`. `logits` are those of all the table's rows, in the table's order. `decisions` may be
+  // null.
+  void write(TableWriter& table, const Outputs& logits, const Decisions* decisions, Observer& observer) const;
 
  private:
   void match_ids(const StringList& table_ids, const Path& table, std::string_view origin);

@@ -143,6 +143,7 @@ void itemise(Plan& plan, const Job& job, Backend& backend, const Footprint& trai
       without_zeros({{"weights", state.of(StateKind::weight) + held_bytes(plan, backend, true)},
                      {"gradients", state.of(StateKind::gradient)},
                      {std::string(optimizer.name) + " moments", moments},
+                     {"the moving average", state.of(StateKind::average)},
                      {"state that streams through", state.window},
                      {"activations and working memory", std::max(training.workspace_bytes, prediction.workspace_bytes)},
                      {"batches", batches},

@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "optim/moving_average.h"
 #include "plan/stored_state.h"
 
 namespace tightfit {
@@ -133,6 +134,20 @@ class Steps {
     return draft;
   }
 
+  Draft average_of(const Group& group, const StateLayout& layout) const {
+    Draft draft{.inputs = {rates_.port, rates_.lines.back(), builder_->port(Port::squared_norm, kScalar),
+                           builder_->port(Port::average_key, kKeyType)}};
+    std::vector<Type> types;
+    for (const size_t index : group.indices) {
+      const StateId average = {index, StateKind::average, group.piece};
+      types.push_back(piece_of(layout.type_of(model_->parameters[index], average.kind), group.piece).type);
+      draft.inputs.insert(draft.inputs.end(), {average, StateId{index, StateKind::weight, group.piece}});
+      draft.outputs.emplace_back(average);
+    }
+    draft.graph = moving_average_graph(rates_.type, types);
+    return draft;
+  }
+
  private:
   const Optimizer& algorithm() const { return *optimizer_.algorithm; }
   bool takes_two_passes(const Group& group) const { return algorithm().two_passes && group.piece != StateId::kWhole; }
@@ -203,6 +218,7 @@ void schedule_update(ProgramBuilder& builder, const Model& model, const Optimize
     builder.purpose() = purpose_of(model, group.stage, "update");
     const Draft update = steps.update_of(group);
     add_call(builder, layout.sharding == Sharding::optimizer ? stored.for_whole_weights(update) : update);
+    if (optimizer.average_decay > 0) add_call(builder, steps.average_of(group, layout));
   }
 }
 

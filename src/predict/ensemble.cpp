@@ -19,7 +19,9 @@
 #include "metrics/outputs.h"
 #include "model_files/adapter.h"
 #include "model_files/hub_names.h"
+#include "run_folder/blend_record.h"
 #include "run_folder/run_folder.h"
+#include "run_folder/summary.h"
 
 namespace tightfit {
 namespace {
@@ -28,17 +30,17 @@ using Member = Ensemble::Member;
 using Run = Ensemble::Run;
 
 // --base-model is for the adapters alone, and stands for one model.
-void check_base_model(const PredictorOptions& options) {
+void check_base_model(const PredictorOptions& options, std::span<const BlendedRun> runs) {
   if (options.base_model.empty()) return;
   std::set<std::string> bases;
-  for (const std::string& named : options.models) {
-    for (const Path& folder : model_folders_in(named)) {
+  for (const BlendedRun& run : runs) {
+    for (const Path& folder : model_folders_in(run.folder)) {
       if (is_adapter_folder(folder)) bases.insert(Adapter(folder).base_model);
     }
   }
   if (bases.empty()) {
     refuse("--base-model: {} is a whole model, not an adapter.\nLeave it out.",
-           model_folder_in(options.models.front()).string());
+           model_folder_in(runs.front().folder).string());
   }
   if (bases.size() > 1) {
     refuse("--base-model: the adapters are for different models, {}.\nLeave it out, so that each takes its own.",
@@ -68,10 +70,12 @@ void leave_out_the_worse(Run& run) {
   }
 }
 
-Run open_run(const PredictorOptions& options, size_t number) {
-  const Path folder = options.models[number];
-  const bool alone = options.models.size() == 1;
-  Run run = {.name = alone && !options.model_name.empty() ? options.model_name : hub_name_of(folder)};
+Run open_run(const PredictorOptions& options, std::span<const BlendedRun> all, size_t number) {
+  const Path& folder = all[number].folder;
+  const bool alone = all.size() == 1;
+  Run run = {.name = alone && !options.model_name.empty() ? options.model_name : hub_name_of(folder),
+             .folder = folder,
+             .weight = all[number].weight};
   const bool folded = has_folds(folder);
   const std::string ending = alone && folded ? "" : fmt::format("_model{}", number);
   for (const Path& own : model_folders_in(folder)) {
@@ -80,11 +84,11 @@ Run open_run(const PredictorOptions& options, size_t number) {
     const std::string fold = own.parent_path().filename();
     member.name = own.parent_path();
     member.ending += "_fold" + fold.substr(fold.find('-') + 1);
+    member.fold = std::stoi(fold.substr(fold.find('-') + 1));
   }
   if (is_run_folder(folder) && is_present(RunFolder(folder).config())) {
     const JsonFields config = JsonFields::load(RunFolder(folder).config());
-    run.metric = config.text("metric", "");
-    run.submit = config.text("submit", "");
+
     // An older config has no count under --fold-column, but a gap in the folders shows.
     const int64_t folds = folded ? config.integer("folds", RunFolder(folder).fold_folders().back() + int64_t{1}) : 1;
     if (std::ssize(run.members) < folds) {
@@ -102,12 +106,25 @@ bool is_collapsed(const Run& run) {
   return std::ranges::all_of(run.members, [](const Member& member) { return member.model.record.status.collapsed; });
 }
 
+// A blend stands for its runs.
+std::vector<BlendedRun> runs_named(const PredictorOptions& options) {
+  std::vector<BlendedRun> all;
+  for (const std::string& folder : options.models) {
+    const std::vector<BlendedRun> blended = blended_runs(folder);
+    all.insert(all.end(), blended.begin(), blended.end());
+    if (blended.empty()) all.push_back({folder});
+  }
+  return all;
+}
+
 std::vector<Run> open_runs(const PredictorOptions& options) {
-  check_base_model(options);
+  const std::vector<BlendedRun> named = runs_named(options);
+  check_base_model(options, named);
   std::vector<Run> runs;
-  runs.reserve(options.models.size());
-  for (size_t number = 0; number < options.models.size(); ++number) runs.push_back(open_run(options, number));
-  if (options.embeds || std::ranges::all_of(runs, is_collapsed)) return runs;
+  runs.reserve(named.size());
+  for (size_t number = 0; number < named.size(); ++number) runs.push_back(open_run(options, named, number));
+  // A blend has given each run the weight that it deserves.
+  if (options.embeds || runs.size() != options.models.size() || std::ranges::all_of(runs, is_collapsed)) return runs;
   std::vector<std::string> warnings;
   for (const Run& run : runs) {
     if (is_collapsed(run))
@@ -122,16 +139,13 @@ std::vector<Run> open_runs(const PredictorOptions& options) {
 }
 
 bool agree(const TrainedModel& one, const TrainedModel& other) {
-  const auto meaning = [](const TrainedModel& model) {
-    return std::tuple(model.task->name(), model.task->output_names(), model.record.labels.transform,
-                      model.record.labels.classes);
-  };
-  return meaning(one) == meaning(other);
+  return one.task->width() == other.task->width() && one.record.labels.means_the_same_as(other.record.labels);
 }
 
 }  // namespace
 
-Ensemble::Ensemble(const PredictorOptions& options) : runs(open_runs(options)), record(first().record) {
+Ensemble::Ensemble(const PredictorOptions& options)
+    : named(options.models), runs(open_runs(options)), record(first().record) {
   for (const Member* member : members()) {
     const TrainedModel& model = member->model;
     check_length(model.encoding.max_length, model.folder.limits());
@@ -172,7 +186,15 @@ std::string Ensemble::description() const {
     parts.push_back(run.members.size() == 1 ? run.members.front().name
                                             : fmt::format("{} folds of {}", run.members.size(), run.name));
   }
-  return fmt::format("{}{}", members().size() == 1 ? "" : "the mean of ", fmt::join(parts, " and "));
+  return fmt::format("{}{}",
+                     members().size() == 1      ? ""
+                     : runs.front().weight == 1 ? "the mean of "
+                                                : "a weighted mean of ",
+                     fmt::join(parts, " and "));
+}
+
+std::optional<DecisionResult> Ensemble::decisions() const {
+  return named.size() == 1 ? stored_decisions(named.front()) : std::nullopt;
 }
 
 std::vector<std::string> Ensemble::warnings() const {
@@ -193,7 +215,7 @@ Outputs Ensemble::mean(Compute& compute, const std::function<Outputs(const Membe
       of_folds.add(logits_of(member));
       release_free_memory();
     }
-    of_runs.add(of_folds.take());
+    of_runs.add(of_folds.take(), run.weight);
   }
   return of_runs.take();
 }

@@ -24,7 +24,8 @@ size_t prediction_bytes(const StreamedTable& table, const TrainedModel& model) {
 
 size_t text_bytes(const StreamedTable& table, const TrainedModel& model, int threads) {
   const bool has_prompts = model.record.prompting.makes_prompts(table.text_template);
-  return ParallelEncoder::reading_bytes(table.longest, threads) +
+  const size_t forms = model.record.symmetry == Symmetry::none ? 1 : 2;
+  return forms * ParallelEncoder::reading_bytes(table.longest, threads) +
          (has_prompts ? ParallelEncoder::prompting_bytes(table.longest, threads) : 0) +
          (model.task->tags_words() ? ParallelEncoder::tagging_bytes(table.longest, threads, kTaggedChunkBytes) : 0);
 }

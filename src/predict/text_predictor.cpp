@@ -19,7 +19,7 @@ namespace {
 
 std::unique_ptr<const TextEncoder> encoder_of(const TrainedModel& model, int threads) {
   return std::make_unique<TextEncoder>(model.tokenizer, model.encoding, model.folder.limits(), threads,
-                                       model.record.prompting);
+                                       model.record.prompting, model.record.symmetry);
 }
 
 void require_same_rows(std::span<const Example> rows) {

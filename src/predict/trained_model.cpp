@@ -99,6 +99,8 @@ TrainedModel::TrainedModel(const PredictorOptions& options, const Path& path, co
                 embedding.lowercase, embedding.prompt};
     task = embedding_task(std::move(embedding));
     record.labels = {};
+    record.symmetry = Symmetry::none;
+    record.swap_classes.clear();
   }
   encoding.max_length = given.max_length.value_or(encoding.max_length);
 }
@@ -109,7 +111,8 @@ InferenceHead TrainedModel::head() const {
   const Scored scored = own.embedding || own.scored == Scored::tokens ? own.scored
                         : scored_by(folder) == Scored::choices        ? Scored::choices
                                                                       : Scored::rows;
-  return {own.outputs, scored, own.scored == Scored::choices ? Joining::rivals : Joining::none, own.embedding};
+  return {own.outputs, scored, own.scored == Scored::choices ? Joining::rivals : Joining::none, own.embedding,
+          Mirror(record.labels, record.swap_classes)};
 }
 
 bool TrainedModel::reads_like(const TrainedModel& other) const {
@@ -118,9 +121,10 @@ bool TrainedModel::reads_like(const TrainedModel& other) const {
     const ModelRecord& run = model.record;
     const ModelLimits limits = model.folder.limits();
     return std::tuple(length, truncate, kmer, lowercase, prompt, model.uppercase, run.text, run.text_template,
-                      run.prompting, run.no_header, run.token_ids, run.pad_id, run.labels.classes_are_values,
-                      run.labels.choices, run.labels.tag_unit, limits.vocabulary_size, limits.blank_id,
-                      model.folder.config.json()["pad_token_id"].dump(), digest_of_tokenizer(model.tokenizer));
+                      run.prompting, run.symmetry, run.no_header, run.token_ids, run.pad_id,
+                      run.labels.classes_are_values, run.labels.choices, run.labels.tag_unit, limits.vocabulary_size,
+                      limits.blank_id, model.folder.config.json()["pad_token_id"].dump(),
+                      digest_of_tokenizer(model.tokenizer));
   };
   return settings(*this) == settings(other);
 }

@@ -18,6 +18,7 @@
 #include "tightfit/errors.h"
 #include "tightfit/results.h"
 #include "train/job/training_job.h"
+#include "tuning/threshold_charts.h"
 
 namespace tightfit {
 namespace {
@@ -77,7 +78,9 @@ std::string history_sections(const RunFolder& out, const RunFindings& findings) 
 std::string prediction_sections(const RunFindings& findings, std::chrono::system_clock::time_point read_at) {
   const ScoredRows& set = findings.held_out;
   if (set.rows.empty()) return "";
-  return section("targets", held_out_name(findings.job) + " predictions", findings.job.task().charts(set)) +
+  const std::optional<DecisionResult>& decisions = findings.result.decisions;
+  return section("decisions", "From scores to classes", decisions ? decision_charts(set, *decisions) : "") +
+         section("targets", held_out_name(findings.job) + " predictions", findings.job.task().charts(set)) +
          section("worst", "Worst-predicted rows", worst_rows_table(set, findings.job.data, read_at));
 }
 

@@ -36,6 +36,7 @@ Json::Object contents_in(const JsonFields& header) {
 
 std::string content_in_words(std::string_view key) {
   if (key == "folds") return "the held-out rows";
+  if (key == "teacher") return "the models of --teacher";
   const std::string_view input = key.substr(0, key.find('.'));
   const std::string_view part = key.substr(std::min(key.size(), input.size() + 1));
   if (input == "model")

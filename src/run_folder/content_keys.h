@@ -1,5 +1,5 @@
 // Names the digests that a run's record keeps of its inputs. The keys are "model", "model.2" for a fold's own, "folds",
-// and the "rows", "texts", "labels" and "ids" of each table, as in "train.texts".
+// "teacher", and the "rows", "texts", "labels" and "ids" of each table, as in "train.texts".
 #pragma once
 
 #include <cstdint>

@@ -97,8 +97,10 @@ void Replacement::copy_other_folds(int32_t count) const {
 // Replacing one fold replaces that fold's files, and those at the top, which are made from all the folds.
 bool Replacement::is_replaced(const Path& old_file) const {
   const int32_t fold = folds().front();
-  return run_.path() / old_file.filename() == old_file || old_file == run_.outcome(fold) ||
-         lies_in(old_file.parent_path(), run_.exports(fold)) || old_file.parent_path() == run_.events(fold) ||
+  const auto holds_it = [&](Predicted table) { return old_file == run_.stored_predictions(table); };
+  return std::ranges::any_of(kPredicted, holds_it) || run_.path() / old_file.filename() == old_file ||
+         old_file == run_.outcome(fold) || lies_in(old_file.parent_path(), run_.exports(fold)) ||
+         old_file.parent_path() == run_.events(fold) ||
          Checkpoints(run_.checkpoints(), fold).is_named_as_its_own(old_file);
 }
 

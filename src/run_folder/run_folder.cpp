@@ -6,6 +6,7 @@
 
 #include "base/disks.h"
 #include "base/error.h"
+#include "run_folder/blend_record.h"
 #include "run_folder/manifest.h"
 #include "run_folder/replacement.h"
 #include "run_folder/run_files.h"
@@ -57,6 +58,12 @@ Path RunFolder::exports(std::optional<int32_t> fold) const {
 }
 
 Path RunFolder::outcome(int32_t fold) const { return records() / fmt::format("fold-{}.state", fold); }
+
+Path RunFolder::stored_predictions(Predicted table) const {
+  return records() / fmt::format("{}-predictions.state", table == Predicted::held_out ? "held-out"
+                                                         : table == Predicted::valid  ? "valid"
+                                                                                      : "test");
+}
 
 RunFolder RunFolder::replacement() const {
   RunFolder staged(path_ / "replacement");
@@ -140,6 +147,16 @@ bool is_run_folder(const Path& folder) {
   return holds_records(run) || ((export_in(folder) || !run.fold_folders().empty()) && has_a_runs_config(run));
 }
 
+std::optional<Path> run_holding(const Path& folder) {
+  std::error_code ignored;
+  Path place = canonical(folder, ignored);
+  if (place.empty()) return std::nullopt;
+  if (!is_run_folder(place) && (place.filename() == "model" || place.filename() == "adapter"))
+    place = place.parent_path();
+  if (!is_run_folder(place) && place.filename().native().starts_with("fold-")) place = place.parent_path();
+  return is_run_folder(place) ? std::optional(place) : std::nullopt;
+}
+
 bool has_folds(const Path& folder) {
   await_replacement(folder);
   return is_run_folder(folder) && !export_in(folder) && !RunFolder(folder).fold_folders().empty();
@@ -159,6 +176,11 @@ std::vector<Path> model_folders_in(const Path& folder) {
     if (const std::optional<Path> saved = export_in(run.exports(fold))) folders.push_back(without_devices(*saved));
   }
   if (!folders.empty()) return folders;
+  if (!blended_runs(folder).empty())
+    refuse(
+        "{}: is a blend of several runs, and has no model of its own.\nName one of its runs, or pass it to train as "
+        "--teacher.",
+        folder.string());
   refuse(
       "{}: this run has saved no model.\nLet it finish, with --resume if it was stopped, or train it again without "
       "--export none.",

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <array>
 #include "base/json.h"
 
 namespace tightfit {
@@ -16,6 +17,10 @@ inline constexpr std::string_view kConfigFormatKey = "tightfit_format";
 inline constexpr int kConfigFormat = 2;
 // Under this key, `config.json` repeats the options that the user left out, with the values that the run chose.
 inline constexpr std::string_view kConfigDefaultsKey = "tightfit_defaults";
+
+// A run predicts these: the rows that `metrics` are of, the --valid table of a run with folds, and --test.
+enum class Predicted : uint8_t { held_out, valid, test };
+inline constexpr std::array kPredicted = {Predicted::held_out, Predicted::valid, Predicted::test};
 
 // These are only names. The run's manifest says which of the files there are its own.
 class RunFolder {
@@ -45,6 +50,7 @@ class RunFolder {
   Path records() const { return path_ / "records"; }
   Path record() const { return records() / "run.state"; }
   Path outcome(int32_t fold) const;
+  Path stored_predictions(Predicted table) const;
   Path manifest() const { return records() / "tightfit-manifest.json"; }
 
   // Returns the folder in which a run is staged that will replace this one.
@@ -70,6 +76,8 @@ Path partial_folder(const Path& folder);
 
 // Whether `folder` can be read as a run: it has a run's records, or is a copy of a run's config and exports.
 bool is_run_folder(const Path& folder);
+// Returns the run that `folder` is, or whose fold or export it is.
+std::optional<Path> run_holding(const Path& folder);
 // Whether `folder` is that of a run with folds, of which at least one has a folder.
 bool has_folds(const Path& folder);
 // Returns the folders with the models' own files: `folder` itself, or the model/ (failing that, the adapter/) of a run,

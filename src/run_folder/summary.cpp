@@ -1,4 +1,5 @@
 #include "run_folder/summary.h"
+#include "run_folder/run_folder.h"
 
 namespace tightfit {
 namespace {
@@ -26,6 +27,46 @@ MetricsByValue read_metrics_by_value(const JsonFields& fields) {
   for (const auto& [value, metrics] : *fields.json().get_if<Json::Object>())
     by_value[value] = read_metrics({metrics, fields.place()});
   return by_value;
+}
+
+Json lists_json(const std::map<std::string, std::vector<double>>& lists) {
+  Json::Object object;
+  for (const auto& [name, list] : lists) object.emplace_back(name, Json::Array(list.begin(), list.end()));
+  return object;
+}
+
+std::map<std::string, std::vector<double>> read_lists(const JsonFields& fields) {
+  std::map<std::string, std::vector<double>> lists;
+  for (const auto& [name, list] : *fields.json().get_if<Json::Object>()) {
+    std::vector<double>& own = lists[name];
+    for (const Json& item : fields.list(name))
+      own.push_back(JsonFields(Json::Object{{name, item}}, fields.place()).number(name, 0));
+  }
+  return lists;
+}
+
+void set_if_any(Json& summary, const std::optional<DecisionResult>& result) {
+  if (!result) return;
+  Json decisions = Json::Object{
+      {"metric", result->metric}, {"plain", result->plain}, {"tuned", result->tuned}, {"used", result->used}};
+  set_if_any(decisions, "thresholds", result->thresholds);
+  if (!result->cut_points.empty()) {
+    decisions.set("cut_points", lists_json(result->cut_points));
+    decisions.set("grades", lists_json(result->grades));
+  }
+  summary.set("decisions", std::move(decisions));
+}
+
+std::optional<DecisionResult> decisions_in(const JsonFields& summary) {
+  if (!summary.has("decisions")) return std::nullopt;
+  const JsonFields fields = summary.object("decisions");
+  return DecisionResult{fields.text("metric", ""),
+                        fields.number("plain", 0),
+                        fields.number("tuned", 0),
+                        fields.flag("used", false),
+                        read_metrics(fields.object("thresholds")),
+                        read_lists(fields.object("cut_points")),
+                        read_lists(fields.object("grades"))};
 }
 
 // Writes the fields that a fold's result and a run's have in common.
@@ -87,6 +128,7 @@ std::string to_json(const TrainResult& result) {
   if (result.expected_seconds) summary.set("expected_seconds", *result.expected_seconds);
   summary.set("planned_host_bytes", result.planned_host_bytes);
   if (result.peak_device_bytes) summary.set("peak_device_bytes", *result.peak_device_bytes);
+  set_if_any(summary, result.decisions);
   set_if_any(summary, "baseline_metrics", result.baseline_metrics);
   set_if_any(summary, "constant_metrics", result.constant_metrics);
   set_if_any(summary, "metrics_by", result.metrics_by);
@@ -106,6 +148,7 @@ TrainResult read_train_result(const JsonFields& fields) {
   if (fields.has("expected_seconds")) result.expected_seconds = fields.number("expected_seconds", 0);
   result.planned_host_bytes = fields.integer("planned_host_bytes", 0);
   if (fields.has("peak_device_bytes")) result.peak_device_bytes = fields.integer("peak_device_bytes", 0);
+  result.decisions = decisions_in(fields);
   result.baseline_metrics = read_metrics(fields.object("baseline_metrics"));
   result.constant_metrics = read_metrics(fields.object("constant_metrics"));
   result.metrics_by = read_metrics_by_value(fields.object("metrics_by"));
@@ -116,6 +159,28 @@ TrainResult read_train_result(const JsonFields& fields) {
   result.test_metrics_by_target = read_metrics_by_value(fields.object("test_metrics_by_target"));
   for (const Json& fold : fields.list("folds")) result.folds.push_back(read_fold_result({fold, fields.place()}));
   return result;
+}
+
+std::optional<DecisionResult> stored_decisions(const Path& folder) {
+  const std::optional<Path> run = run_holding(folder);
+  return run && is_present(RunFolder(*run).summary()) ? decisions_in(JsonFields::load(RunFolder(*run).summary()))
+                                                      : std::nullopt;
+}
+
+std::string to_json(const BlendResult& result) {
+  Json::Array runs;
+  for (const auto& [name, weight, score] : result.runs) {
+    Json& run = runs.emplace_back(Json::Object{{"name", name}, {"weight", weight}});
+    if (score) run.set("score", *score);
+  }
+  Json summary = Json::Object{{"runs", std::move(runs)}, {"finished", true}, {"metrics", metrics_json(result.metrics)}};
+  if (result.score) summary.set("metric", result.metric);
+  if (result.score) summary.set("score", *result.score);
+  if (result.equal_score) summary.set("equal_score", *result.equal_score);
+  set_if_any(summary, "valid_metrics", result.valid_metrics);
+  set_if_any(summary, "test_metrics", result.test_metrics);
+  set_if_any(summary, result.decisions);
+  return summary.dump(2);
 }
 
 std::string to_json(const PlanResult& result) {

@@ -34,7 +34,7 @@ Piece piece_of(const Type& whole, int32_t piece) {
 }
 
 Type StateLayout::type_of(const Parameter& parameter, StateKind kind) const {
-  const Type whole = kind == StateKind::weight ? parameter.type : parameter.state_type();
+  const Type whole = holds_weights(kind) ? parameter.type : parameter.state_type();
   return shards(kind) ? shard_of(whole, devices) : whole;
 }
 

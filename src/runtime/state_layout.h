@@ -35,7 +35,7 @@ struct StateLayout {
   int64_t devices = 1;
 
   bool shards(StateKind kind) const {
-    return sharding == Sharding::full || (sharding == Sharding::optimizer && kind != StateKind::weight);
+    return sharding == Sharding::full || (sharding == Sharding::optimizer && !holds_weights(kind));
   }
   // What one device holds.
   Type type_of(const Parameter& parameter, StateKind kind) const;

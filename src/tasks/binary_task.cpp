@@ -30,6 +30,8 @@ class BinaryTask final : public LabelledTask {
               const size_t positive = format.positive.value_or(1);
               const float logit = positive == 1 ? logits[0] : -logits[0];
               const auto probability = static_cast<float>(sigmoid(logit));
+              if (format.kind == PredictionFormat::Kind::predicted_class && format.decisions)
+                return table.cell(labels().classes[format.decisions->predicted_class(logits)]);
               if (format.kind == PredictionFormat::Kind::predicted_class)
                 return table.cell(labels().classes[probability >= format.threshold ? positive : 1 - positive]);
               table.number(format.kind == PredictionFormat::Kind::logit ? logit : probability);

@@ -97,24 +97,21 @@ class SubmissionCells {
   }
 
   void write_cell(TableWriter& table, const SampleColumn& column, std::span<const float> logits,
-                  std::span<const float> scores) const {
+                  std::span<const float> scores, const Decisions* decisions) const {
     const bool classes = format_.kind == Kind::predicted_class;
     const auto write_output = [&](size_t output) {
       table.number(format_.kind == Kind::logit ? logits[output] : scores[output]);
     };
-    if (classes && labels_.task == TaskKind::regression) {
-      const auto [lowest, highest] = labels_.grades[column.number];
-      return table.cell(
-          fmt::format("{}", std::max(lowest, std::min<double>(highest, std::nearbyint(scores[column.number]))) + 0.0));
-    }
-    if (labels_.classes.empty())
-      return classes ? table.cell(scores[column.number] >= format_.threshold ? "1" : "0") : write_output(column.number);
+    if (classes && labels_.classes.empty())
+      return table.cell(decided_cell(labels_, column.number, logits, scores, format_.threshold, decisions));
+    if (labels_.classes.empty()) return write_output(column.number);
 
     const bool binary = labels_.task == TaskKind::binary;
     const auto logit_of = [&](size_t one) { return one == 1 ? logits[0] : -logits[0]; };
     const auto probability_of = [&](size_t one) { return static_cast<float>(sigmoid(logit_of(one))); };
     size_t predicted = place_of_largest(logits);
     if (binary) predicted = probability_of(positive()) >= format_.threshold ? positive() : 1 - positive();
+    if (decisions != nullptr && !labels_.classes.empty()) predicted = decisions->predicted_class(logits);
     // If each class has a column, the label's column holds the class. Alone, it may hold the positive's probability.
     if (column.role == Role::label && (classes || has_role(Role::one_class))) {
       if (listed_ > 1) return table.cell(best_classes(logits));
@@ -232,10 +229,11 @@ Sample read_sample_of_labels(const LabelledTask& task, const SubmissionSettings&
   const SubmissionCells cells(task.labels(), settings, id_name, sample);
   sample.contents = cells.contents();
   sample.write_row = [&task, cells, scores = std::vector<float>(task.width())](
-                         std::string_view id, std::span<const float> logits, TableWriter& table) mutable {
+                         std::string_view id, std::span<const float> logits, const Decisions* decisions,
+                         TableWriter& table) mutable {
     task.write_scores(logits, scores);
     for (const SampleColumn& column : cells.columns())
-      column.role == Role::id ? table.copied_cell(id) : cells.write_cell(table, column, logits, scores);
+      column.role == Role::id ? table.copied_cell(id) : cells.write_cell(table, column, logits, scores, decisions);
   };
   return sample;
 }

@@ -164,4 +164,8 @@ void LabelledSteps::restore_scale(std::span<float> logits) const {
   for (size_t i = 0; i < scales_.size(); ++i) logits[i] = scales_[i].restored(logits[i]);
 }
 
+void LabelledSteps::standardize(std::span<float> logits) const {
+  for (size_t i = 0; i < scales_.size(); ++i) logits[i] = scales_[i].standardized(logits[i]);
+}
+
 }  // namespace tightfit

@@ -24,6 +24,7 @@ class LabelledSteps final : public StepSource {
   std::optional<double> prior_loss(std::span<const Example> step) const override;
   std::span<const float> prior_logits() const override { return prior_logits_; }
   void restore_scale(std::span<float> logits) const override;
+  void standardize(std::span<float> logits) const override;
 
  private:
   // Holds one step's rows, and any targets and weights that differ from the data's.

@@ -19,6 +19,15 @@
 
 namespace tightfit {
 
+std::string decided_cell(const LabelScheme& labels, size_t output, std::span<const float> logits,
+                         std::span<const float> scores, double threshold, const Decisions* decisions) {
+  if (decisions != nullptr) return fmt::format("{}", decisions->grade(logits, output));
+  if (!labels.are_amounts()) return scores[output] >= threshold ? "1" : "0";
+  const auto [lowest, highest] = labels.grades[output];
+  // Adding 0 turns -0 into 0.
+  return fmt::format("{}", std::max(lowest, std::min<double>(highest, std::nearbyint(scores[output]))) + 0.0);
+}
+
 std::vector<NamedLoss> LabelledTask::losses() const {
   return {{"bce", LossKind::binary_cross_entropy}, {"focal", LossKind::binary_focal}};
 }
@@ -81,7 +90,7 @@ PredictionColumns LabelledTask::columns(const PredictionFormat& format) const {
             write_scores(logits, scores);
             for (size_t i = 0; i < logits.size(); ++i) {
               if (format.kind == PredictionFormat::Kind::predicted_class) {
-                table.cell(scores[i] >= format.threshold ? "1" : "0");
+                table.cell(decided_cell(labels_, i, logits, scores, format.threshold, format.decisions.get()));
               } else {
                 table.number(format.kind == PredictionFormat::Kind::logit ? logits[i] : scores[i]);
               }

@@ -15,6 +15,11 @@
 
 namespace tightfit {
 
+// Returns one output's decision in a task without classes: 0 or 1 for a label, and a regression's grade. `decisions`
+// may be null.
+std::string decided_cell(const LabelScheme& labels, size_t output, std::span<const float> logits,
+                         std::span<const float> scores, double threshold, const Decisions* decisions);
+
 // Its defaults treat each output as a yes-or-no question of its own.
 class LabelledTask : public Task {
  public:

@@ -166,8 +166,14 @@ std::string labelled_card(const CardFacts& facts, std::string_view pipeline, con
           ? ""
           : fmt::format("| pooling | {} |\n| head | {} |\n", options.text("pooling", ""), options.text("head", ""));
   const std::string task_lines = fmt::format("{} |\n{}| loss | {}", cutting, head, options.text("loss", ""));
-  const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.", origin_of(record),
-                                        input_of(record), record.labels.description());
+  const std::string forms = record.symmetry == Symmetry::none
+                                ? ""
+                                : fmt::format(
+                                      " It was trained with --augment {}, so tightfit averages the logits of both "
+                                      "forms of a row. The Python code below reads one form.",
+                                      name_of(record.symmetry));
+  const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.{}", origin_of(record),
+                                        input_of(record), record.labels.description(), forms);
   return fmt::format("{}\n# A {} model\n\n{}\n\n{}\n{}{}", front_matter(record, pipeline),
                      record.labels.tags_words() ? "tagging" : name_of(record.labels.task), as_plain_text(about), use,
                      training(options, facts.result, task_lines), validation(facts.result.metrics));

@@ -20,7 +20,9 @@ namespace {
 constexpr int kFormatWithoutPrompts = 2;
 // Only a model with a prompt or a rounded base has this format, since an earlier version would give it other tokens or
 // weights.
-constexpr int kFormat = 3;
+constexpr int kFormatOfPrompts = 3;
+// Likewise, only a model that averages two forms of a row has this one.
+constexpr int kFormat = 4;
 constexpr int64_t kMostLabels = int64_t{1} << 20U;
 
 std::string_view problem_type(TaskKind task) {
@@ -100,6 +102,25 @@ LabelTransform transform_in(const JsonFields& fields) {
   return *transform;
 }
 
+ModelRecord classifier_record(const ModelFolder& folder, std::optional<TaskKind> task) {
+  const JsonFields& config = folder.config;
+  if (config.has("tightfit")) {
+    ModelRecord record = run_record(config.object("tightfit"));
+    // Transformers keeps unknown keys, so a model that was trained further there carries a stale record.
+    const std::vector<std::string> names = names_in_config(config);
+    if (names == exported_names(record.labels) || names == record.labels.output_names()) {
+      if (task.value_or(record.labels.task) == record.labels.task) return record;
+      refuse("--task: this model was trained for a {} task.\nLeave --task out.", name_of(record.labels.task));
+    }
+  }
+  const std::optional<Scored> scored = scored_by(folder);
+  if (!task && scored == Scored::tokens) task = TaskKind::tokens;
+  if (!task && scored == Scored::choices) task = TaskKind::choice;
+  return {stock_labels(config, task)};
+}
+
+}  // namespace
+
 ModelRecord run_record(const JsonFields& fields) {
   const int64_t format = fields.integer("format", 0);
   if (format < 1 || format > kFormat) {
@@ -122,8 +143,10 @@ ModelRecord run_record(const JsonFields& fields) {
   record.labels.tag_column = fields.text("tag_column", "");
   record.labels.accepts_positions = fields.flag("accepts_positions", false);
   record.labels.numbered_classes = fields.strings("numbered_classes");
-  record.prompting = {chat_in(fields), format < kFormat && !record.text_template.empty()};
+  record.prompting = {chat_in(fields), format < kFormatOfPrompts && !record.text_template.empty()};
   record.label_words = fields.strings("label_words");
+  record.symmetry = symmetry_named(fields.text("augment", ""));
+  record.swap_classes = fields.strings("swap_classes");
   record.had_label_words = fields.flag("had_label_words", false);
   record.rows_digest = fields.text("rows_digest", "");
   record.labels.tag_unit = tag_unit_named(fields.text("tag_unit", "")).value_or(TagUnit::word);
@@ -145,25 +168,6 @@ ModelRecord run_record(const JsonFields& fields) {
   return record;
 }
 
-ModelRecord classifier_record(const ModelFolder& folder, std::optional<TaskKind> task) {
-  const JsonFields& config = folder.config;
-  if (config.has("tightfit")) {
-    ModelRecord record = run_record(config.object("tightfit"));
-    // Transformers keeps unknown keys, so a model that was trained further there carries a stale record.
-    const std::vector<std::string> names = names_in_config(config);
-    if (names == exported_names(record.labels) || names == record.labels.output_names()) {
-      if (task.value_or(record.labels.task) == record.labels.task) return record;
-      refuse("--task: this model was trained for a {} task.\nLeave --task out.", name_of(record.labels.task));
-    }
-  }
-  const std::optional<Scored> scored = scored_by(folder);
-  if (!task && scored == Scored::tokens) task = TaskKind::tokens;
-  if (!task && scored == Scored::choices) task = TaskKind::choice;
-  return {stock_labels(config, task)};
-}
-
-}  // namespace
-
 std::string template_for_column(const std::string& text_template, const std::string& column, std::string_view asker) {
   if (text_template.empty()) return "";
   const TextTemplate pattern(text_template);
@@ -183,7 +187,9 @@ Json::Object classifier_entries(const ModelRecord& record) {
   for (const auto& [lowest, highest] : record.labels.grades)
     grades.emplace_back(Json::Object{{"lowest", lowest}, {"highest", highest}});
   const bool has_prompt = record.is_prompted() || (!record.text_template.empty() && !record.prompting.merges_fields);
-  Json::Object ours = {{"format", has_prompt || record.base_is_nf4 ? kFormat : kFormatWithoutPrompts},
+  Json::Object ours = {{"format", record.symmetry != Symmetry::none  ? kFormat
+                                  : has_prompt || record.base_is_nf4 ? kFormatOfPrompts
+                                                                     : kFormatWithoutPrompts},
                        {"task", name_of(record.labels.task)},
                        {"label", list_of(record.labels.columns)},
                        {"classes", list_of(record.labels.classes)},
@@ -216,6 +222,8 @@ Json::Object classifier_entries(const ModelRecord& record) {
   if (record.labels.ranks()) ours.emplace_back("group", record.labels.group);
   if (record.prompting.chat) ours.emplace_back("chat", record.prompting.chat->json());
   if (!record.label_words.empty()) ours.emplace_back("label_words", list_of(record.label_words));
+  if (record.symmetry != Symmetry::none)
+    ours.insert(ours.end(), {{"augment", name_of(record.symmetry)}, {"swap_classes", list_of(record.swap_classes)}});
   if (record.had_label_words) ours.emplace_back("had_label_words", true);
   if (record.is_merged_into_four_bits) ours.emplace_back("merged_into_four_bits", true);
   if (record.base_is_nf4) ours.emplace_back("quantize", "nf4");

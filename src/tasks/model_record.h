@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "data/labels/label_scheme.h"
 #include "data/tokens/prompting.h"
+#include "data/tokens/symmetry.h"
 #include "metrics/blend.h"
 #include "model_files/model_folder.h"
 
@@ -40,6 +41,9 @@ struct ModelRecord {
   std::vector<std::string> label_words;  // from which its output layer started
   bool had_label_words = false;          // in an earlier stage, whose output layer has been replaced since
 
+  Symmetry symmetry = Symmetry::none;
+  std::vector<std::string> swap_classes;
+
   // Whether the model answers a question, which a text alone would lack.
   bool is_prompted() const { return prompting.chat || !label_words.empty() || had_label_words; }
 };
@@ -58,6 +62,8 @@ bool reads_capitals(const JsonFields& config);
 // Returns the --kmer that it was trained with, or 0.
 int64_t kmer_of(const JsonFields& config);
 
+// Reads the record itself.
+ModelRecord run_record(const JsonFields& fields);
 // Reads the record from a model's config. `task` overrides what a Transformers classifier's config implies.
 ModelRecord read_model_record(const ModelFolder& folder, std::optional<TaskKind> task);
 

@@ -21,9 +21,11 @@ PredictionColumns MulticlassTask::columns(const PredictionFormat& format) const 
     for (const std::string& name : labels().classes)
       names.push_back((format.kind == PredictionFormat::Kind::logit ? "logit_" : "p_") + name);
   }
-  return {std::move(names), [this, kind = format.kind, scores = std::vector<float>(width())](
-                                std::span<const float> logits, TableWriter& table) mutable {
-            table.cell(labels().classes[place_of_largest(logits)]);
+  return {std::move(names),
+          [this, kind = format.kind, decisions = format.decisions, scores = std::vector<float>(width())](
+              std::span<const float> logits, TableWriter& table) mutable {
+            const bool is_tuned = decisions && kind == PredictionFormat::Kind::predicted_class;
+            table.cell(labels().classes[is_tuned ? decisions->predicted_class(logits) : place_of_largest(logits)]);
             if (kind == PredictionFormat::Kind::predicted_class) return;
             write_scores(logits, scores);
             for (const float value : kind == PredictionFormat::Kind::logit ? logits : std::span<const float>(scores))

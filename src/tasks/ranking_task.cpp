@@ -140,7 +140,7 @@ class RankingTask final : public LabelledTask {
     }
     sample.contents = group ? fmt::format("the ids of each group's best {}", sample.best_of_group) : "scores";
     sample.write_row = [id_column = sample.id_column](std::string_view id, std::span<const float> logits,
-                                                      TableWriter& table) {
+                                                      const Decisions* /*decisions*/, TableWriter& table) {
       for (const size_t column : {0, 1}) column == id_column ? table.copied_cell(id) : table.number(logits.front());
     };
     return sample;

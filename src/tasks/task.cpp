@@ -24,6 +24,8 @@ size_t Task::bytes_of_words(size_t words_of_call, size_t words_of_row) const {
 }
 
 void Task::add_lengths(const Dataset& table, uint32_t example, std::vector<int32_t>& lengths) const {
+  if (const size_t first = table.tokens.first_sequence(example); table.tokens.forms() == 2)
+    return lengths.push_back(std::max(table.tokens.sequence(first).length, table.tokens.sequence(first + 1).length));
   for (size_t number = table.tokens.first_sequence(example); number < table.tokens.first_sequence(example + 1);
        ++number) {
     if (const int32_t length = table.tokens.sequence(number).length; length > 0) lengths.push_back(length);
@@ -62,6 +64,12 @@ Metrics Task::score(ScoredRows set) const {
   Metrics found = metrics(set);
   std::erase_if(found, [](const auto& metric) { return std::isnan(metric.second); });
   return found;
+}
+
+double Task::score(ScoredRows set, const std::string& metric) const {
+  set.only_metric = metric;
+  const Metrics found = score(set);
+  return found.contains(metric) ? found.at(metric) : NAN;
 }
 
 MetricsByValue Task::score_by(const ScoredRows& set, const Categories& categories) const {

@@ -144,6 +144,8 @@ class Task {
   }
   // Computes the metrics that the rows define. Rows that a model has trained on are left out.
   Metrics score(ScoredRows set) const;
+  // Computes only that one, and gives NaN if the rows leave it undefined.
+  double score(ScoredRows set, const std::string& metric) const;
   // Computes the metrics of each category. `categories` covers all the rows of the table.
   MetricsByValue score_by(const ScoredRows& set, const Categories& categories) const;
   // These two give the metrics of each target, if the task has such, and the memory that those take.

@@ -315,7 +315,7 @@ void add_update_cases(std::vector<OpCase>& cases) {
                        c.random(state),
                        c.random(state),
                        c.input(state, second),
-                       c.constants({0.875F, 0.75F, 1.5F, unscale, 0.5F, 1.25F}),
+                       c.constants({0.875F, 0.75F, 1.5F, unscale, 0.5F, 1.25F, 0.375F}),
                        c.constants({squared_norm})};
   };
   const auto add_adamw = [&](const std::string& name, const op::AdamW& op, float squared_norm, float unscale,
@@ -347,6 +347,14 @@ void add_update_cases(std::vector<OpCase>& cases) {
   add_lamb("zero_update", lamb, 144, {900, 0});
   add_lamb("bf16", lamb, 144, {900, 4000}, DType::bf16);
   add_lamb("overflowed", lamb, std::numeric_limits<float>::infinity(), {900, 4000});
+
+  const auto add_average = [&](const std::string& name, float squared_norm, DType dtype) {
+    const std::vector<ValueId> step = step_inputs("moving_average_" + name, squared_norm, 1, dtype);
+    cases.push_back(c.returning_all(op::MovingAverage{}, {step[0], step[1], step[4], step[5], c.keys(kKeyType)}));
+  };
+  add_average("f32", 9, DType::f32);
+  add_average("bf16", 9, DType::bf16);
+  add_average("overflowed", std::numeric_limits<float>::infinity(), DType::f32);
 }
 
 // On one device. What several exchange is tested by training on them.

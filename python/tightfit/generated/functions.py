@@ -13,6 +13,38 @@ from tightfit.runs import Run
 
 
 @suggesting
+def blend(
+    runs: Place | Sequence[Place],
+    *,
+    metric: str | None = None,
+    merge: bool | None = None,
+    out: Place | None = None,
+    sample_submission: Data | None = None,
+    submit: Literal["probability", "class"] | None = None,
+    escape_formulas: bool | None = None,
+    overwrite: bool | None = None,
+    quiet: bool | None = None,
+) -> Run:
+    """Weighs the stored predictions of finished runs, or with `merge` averages their weights into one model.
+
+    None leaves a keyword at the default that its brackets give.
+
+    Args:
+        runs: the folders of finished runs that held out the same rows
+        metric: the metric that the runs' weights are fitted for [the first run's]
+        merge: average the weights of the runs' models into one model, and not their predictions
+        out: the folder for the blend, which predict takes as `model`
+        sample_submission: write submission.csv in this table's columns and order [as the first run's
+            submission]; or the same in memory
+        submit: what a submission holds [as the sample suggests]
+        escape_formulas: in CSV and TSV, also escape plain ids such as -dQw4, and a submission's ids
+        overwrite: replace a blend that is already there
+        quiet: print no header and no progress
+    """
+    return jobs.blend(given(locals()))
+
+
+@suggesting
 def train(
     *,
     model: Place | None = None,
@@ -91,8 +123,15 @@ def train(
     warmup_steps: int | None = None,
     schedule: Literal["linear", "cosine", "constant"] | None = None,
     clip: float | None = None,
+    ema: float | None = None,
     seed: int | None = None,
+    split_seed: int | None = None,
     no_shuffle: bool | None = None,
+    teacher: Place | None = None,
+    teacher_weight: float | None = None,
+    temperature: float | None = None,
+    augment: Literal["reverse-complement", "swap"] | None = None,
+    swap_classes: str | Sequence[str] | None = None,
     folds: int | None = None,
     fold: int | None = None,
     fold_column: str | None = None,
@@ -212,8 +251,16 @@ def train(
         warmup_steps: the warm-up, in steps
         schedule: the rate after the warm-up [linear]
         clip: the largest global gradient norm; 0 is off [1]
+        ema: evaluate and save a moving average of the weights, with a decay such as 0.99
         seed: decides the split, the order, new weights and dropout [0]
+        split_seed: decides the split and a new head's first weights in place of `seed`, so that runs of several
+            seeds can be blended or merged [as `seed`]
         no_shuffle: take the rows in the table's order
+        teacher: a run or blend whose predictions are learnt beside the labels, and in place of missing ones
+        teacher_weight: the teacher's share of the loss on rows that have a label [0.5]
+        temperature: divides both models' logits in the teacher's part of the loss [2]
+        augment: train on both strands of DNA, or both orders of two texts, and average them to predict
+        swap_classes: pairs of classes that trade places when the texts do, such as A B, or none
         folds: cross-validate over K stratified folds
         fold: train only this fold, from 0, and add it to those in `out`
         fold_column: the column that gives each row's fold; -1 is always trained on
@@ -307,7 +354,9 @@ def pretrain(
     warmup_steps: int | None = None,
     schedule: Literal["linear", "cosine", "constant"] | None = None,
     clip: float | None = None,
+    ema: float | None = None,
     seed: int | None = None,
+    split_seed: int | None = None,
     no_shuffle: bool | None = None,
     metric: str | None = None,
     eval_every: int | None = None,
@@ -390,7 +439,10 @@ def pretrain(
         warmup_steps: the warm-up, in steps
         schedule: the rate after the warm-up [linear]
         clip: the largest global gradient norm; 0 is off [1]
+        ema: evaluate and save a moving average of the weights, with a decay such as 0.99
         seed: decides the split, the order, new weights and dropout [0]
+        split_seed: decides the split and a new head's first weights in place of `seed`, so that runs of several
+            seeds can be blended or merged [as `seed`]
         no_shuffle: take the rows in the table's order
         metric: what `keep` and `patience` go by: loss or masked_accuracy [loss]
         eval_every: how often to evaluate [at each epoch's end; always after the last step]
@@ -507,8 +559,15 @@ def plan(
     warmup_steps: int | None = None,
     schedule: Literal["linear", "cosine", "constant"] | None = None,
     clip: float | None = None,
+    ema: float | None = None,
     seed: int | None = None,
+    split_seed: int | None = None,
     no_shuffle: bool | None = None,
+    teacher: Place | None = None,
+    teacher_weight: float | None = None,
+    temperature: float | None = None,
+    augment: Literal["reverse-complement", "swap"] | None = None,
+    swap_classes: str | Sequence[str] | None = None,
     folds: int | None = None,
     fold: int | None = None,
     fold_column: str | None = None,
@@ -630,8 +689,16 @@ def plan(
         warmup_steps: the warm-up, in steps
         schedule: the rate after the warm-up [linear]
         clip: the largest global gradient norm; 0 is off [1]
+        ema: evaluate and save a moving average of the weights, with a decay such as 0.99
         seed: decides the split, the order, new weights and dropout [0]
+        split_seed: decides the split and a new head's first weights in place of `seed`, so that runs of several
+            seeds can be blended or merged [as `seed`]
         no_shuffle: take the rows in the table's order
+        teacher: a run or blend whose predictions are learnt beside the labels, and in place of missing ones
+        teacher_weight: the teacher's share of the loss on rows that have a label [0.5]
+        temperature: divides both models' logits in the teacher's part of the loss [2]
+        augment: train on both strands of DNA, or both orders of two texts, and average them to predict
+        swap_classes: pairs of classes that trade places when the texts do, such as A B, or none
         folds: cross-validate over K stratified folds
         fold: train only this fold, from 0, and add it to those in `out`
         fold_column: the column that gives each row's fold; -1 is always trained on

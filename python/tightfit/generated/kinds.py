@@ -3,7 +3,9 @@
 SWITCHES = frozenset(
     [
         "chat",
+        "check",
         "escape_formulas",
+        "merge",
         "no_checkpoint",
         "no_header",
         "no_shuffle",
@@ -30,6 +32,8 @@ LISTS = frozenset(
         "label_words",
         "lora_targets",
         "missing_label",
+        "runs",
+        "swap_classes",
         "test_text",
         "text",
         "train",

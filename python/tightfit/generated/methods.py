@@ -107,7 +107,7 @@ class RunMethods:
             out: the file to write: .csv, .tsv or .jsonl, with or without .gz, or .parquet
             output: what to write; a regression gives its values, and a tagger entities or, with class, each word's
                 tag [probability]
-            threshold: for classes, the least probability of a positive [0.5]
+            threshold: for classes, the least probability of a positive [the one that the run tuned, else 0.5]
             positive: of two classes, the one whose probability is written [the run's]
             per_fold: write each model's own columns after those of the mean
             sample_submission: write `out` in this table's columns and order; or the same in memory

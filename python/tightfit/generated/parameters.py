@@ -59,7 +59,9 @@ class ClassifierParameters:
         warmup_steps: int | None = None,
         schedule: Literal["linear", "cosine", "constant"] | None = None,
         clip: float | None = None,
+        ema: float | None = None,
         seed: int | None = None,
+        split_seed: int | None = None,
         no_shuffle: bool | None = None,
         folds: int | None = None,
         metric: str | None = None,
@@ -131,7 +133,10 @@ class ClassifierParameters:
             warmup_steps: the warm-up, in steps
             schedule: the rate after the warm-up [linear]
             clip: the largest global gradient norm; 0 is off [1]
+            ema: evaluate and save a moving average of the weights, with a decay such as 0.99
             seed: decides the split, the order, new weights and dropout [0]
+            split_seed: decides the split and a new head's first weights in place of `seed`, so that runs of several
+                seeds can be blended or merged [as `seed`]
             no_shuffle: take the rows in the table's order
             folds: cross-validate over K stratified folds
             metric: what `keep` and `patience` go by [auc; accuracy for multiclass and choices; mse for regression;
@@ -201,7 +206,9 @@ class ClassifierParameters:
         self.warmup_steps = warmup_steps
         self.schedule = schedule
         self.clip = clip
+        self.ema = ema
         self.seed = seed
+        self.split_seed = split_seed
         self.no_shuffle = no_shuffle
         self.folds = folds
         self.metric = metric
@@ -271,7 +278,9 @@ class RegressorParameters:
         warmup_steps: int | None = None,
         schedule: Literal["linear", "cosine", "constant"] | None = None,
         clip: float | None = None,
+        ema: float | None = None,
         seed: int | None = None,
+        split_seed: int | None = None,
         no_shuffle: bool | None = None,
         folds: int | None = None,
         metric: str | None = None,
@@ -341,7 +350,10 @@ class RegressorParameters:
             warmup_steps: the warm-up, in steps
             schedule: the rate after the warm-up [linear]
             clip: the largest global gradient norm; 0 is off [1]
+            ema: evaluate and save a moving average of the weights, with a decay such as 0.99
             seed: decides the split, the order, new weights and dropout [0]
+            split_seed: decides the split and a new head's first weights in place of `seed`, so that runs of several
+                seeds can be blended or merged [as `seed`]
             no_shuffle: take the rows in the table's order
             folds: cross-validate over K stratified folds
             metric: what `keep` and `patience` go by [auc; accuracy for multiclass and choices; mse for regression;
@@ -409,7 +421,9 @@ class RegressorParameters:
         self.warmup_steps = warmup_steps
         self.schedule = schedule
         self.clip = clip
+        self.ema = ema
         self.seed = seed
+        self.split_seed = split_seed
         self.no_shuffle = no_shuffle
         self.folds = folds
         self.metric = metric

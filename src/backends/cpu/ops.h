@@ -64,6 +64,7 @@ void run(const op::SquaredNorm& op, const Operands& x);
 void run(const op::AdamW& op, const Operands& x);
 void run(const op::Lamb& op, const Operands& x);
 void run(const op::LambNorms& op, const Operands& x);
+void run(const op::MovingAverage& op, const Operands& x);
 void run(const op::AllReduce& op, const Operands& x);
 void run(const op::ReduceScatter& op, const Operands& x);
 void run(const op::AllGather& op, const Operands& x);

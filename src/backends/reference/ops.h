@@ -51,6 +51,7 @@ void run(const op::SquaredNorm& op, const Tensors& in, Tensors& out);
 void run(const op::AdamW& op, const Tensors& in, Tensors& out);
 void run(const op::Lamb& op, const Tensors& in, Tensors& out);
 void run(const op::LambNorms& op, const Tensors& in, Tensors& out);
+void run(const op::MovingAverage& op, const Tensors& in, Tensors& out);
 void run(const op::AllReduce& op, const Tensors& in, Tensors& out);
 void run(const op::ReduceScatter& op, const Tensors& in, Tensors& out);
 void run(const op::AllGather& op, const Tensors& in, Tensors& out);

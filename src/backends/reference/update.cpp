@@ -73,6 +73,12 @@ void run(const op::Lamb& op, const Tensors& in, Tensors& out) {
   });
 }
 
+void run(const op::MovingAverage& /*op*/, const Tensors& in, Tensors& out) {
+  if (!std::isfinite(in[3](0, 0))) return;
+  in[0].each(
+      [&](int64_t i, int64_t j) { out[0](i, j) = std::lerp(in[0](i, j), in[1](i, j), in[2](0, op::kAverageShare)); });
+}
+
 void run(const op::LambNorms& op, const Tensors& in, Tensors& out) {
   each_moved(op.step, in, [&](int64_t i, int64_t j, const Moved& moved) {
     out[0](0, 0) += std::pow(in[0](i, j), 2);

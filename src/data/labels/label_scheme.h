@@ -77,6 +77,11 @@ struct LabelScheme {
   bool is_zero_and_one() const;
   // Returns what each logit stands for.
   std::vector<std::string> output_names() const;
+  // Whether the logits of models with these two schemes can be averaged or compared.
+  bool means_the_same_as(const LabelScheme& other) const {
+    return task == other.task && output_names() == other.output_names() && transform == other.transform &&
+           classes == other.classes;
+  }
   // Describes the task to the user, with its classes or columns.
   std::string description() const;
 };

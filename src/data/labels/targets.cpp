@@ -97,6 +97,29 @@ void Targets::append(std::span<const WordTag> words) {
   word_ends_.push_back(word_tags_.size());
 }
 
+void Targets::append_row(std::span<const float> labels) {
+  if (holds_class_numbers() || holds_tags()) {
+    const auto largest = static_cast<float>(std::ranges::max_element(labels) - labels.begin());
+    std::isnan(labels.front()) ? append_missing(0) : values_.push_back(holds_tags() ? 0 : largest);
+    for (uint32_t tag = 0; holds_tags() && tag < labels.size(); ++tag) {
+      if (labels[tag] > 0) tags_.push_back(tag);
+    }
+    if (holds_tags()) tag_ends_.push_back(static_cast<uint32_t>(tags_.size()));
+    return;
+  }
+  for (size_t output = 0; output < labels.size(); ++output) {
+    const float value = labels[output];
+    if (std::isnan(value)) {
+      append_missing(output);
+      continue;
+    }
+    values_.push_back(value);
+    Column& seen = columns_[output];
+    seen = {seen.missing, std::min(seen.lowest, value), std::max(seen.highest, value),
+            seen.whole && value == std::floor(value)};
+  }
+}
+
 std::span<const WordTag> Targets::words_of(size_t row) const {
   const size_t start = row == 0 ? 0 : word_ends_[row - 1];
   return std::span(word_tags_).subspan(start, word_ends_[row] - start);

@@ -40,6 +40,8 @@ class Targets {
 
   // Appends a row of a tagging task.
   void append(std::span<const WordTag> words);
+  // Appends a row as `label` gives it, with a number for each output.
+  void append_row(std::span<const float> labels);
   // Gives each candidate of a ranking the number of its group.
   void set_groups(std::vector<uint32_t> groups) { groups_ = std::move(groups); }
 

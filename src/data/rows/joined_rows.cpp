@@ -26,7 +26,7 @@ void require_alike(const RowSource& first, const RowSource& other) {
            (in_first ? other : first).request().path.string());
   };
   require(first.holds_token_ids(), other.holds_token_ids(), "token ids");
-  require(first.has_labels(), other.has_labels(), "the labels");
+  if (!first.request().further_may_lack_labels) require(first.has_labels(), other.has_labels(), "the labels");
   require(has_id_column(first), has_id_column(other), "a column of ids");
   const std::vector<OtherColumn>& others = first.request().others;
   for (size_t number = 0; number < others.size(); ++number)
@@ -66,6 +66,7 @@ std::unique_ptr<RowSource> JoinedRows::open_further(const FurtherFile& file) con
   request.dialect = file.dialect;
   request.most_rows -= records_;
   request.first_row_number = records_;
+  request.labels_optional |= request.further_may_lack_labels;
   request.text_optional |= first_->request().format == FileFormat::conll;
   if (!list_column().empty()) request.expect_labels(label_names(), list_column());
   if (list_column().empty()) request.lists = LabelLists::none;
@@ -80,6 +81,12 @@ bool JoinedRows::next(RowChunk& chunk, size_t most_rows) {
     const LongestRow own = present().longest();
     longest_ = {std::max(longest_.texts, own.texts), std::max(longest_.all_columns, own.all_columns)};
     for (size_t row = 0; row < chunk.rows(); ++row) records_ += chunk.continues(row) ? 0 : 1;
+    if (has_rows && !present().has_labels() && has_labels()) {
+      chunk.labels.columns = label_names();
+      chunk.labels.list_column = list_column();
+      for (size_t cell = 0; cell < chunk.rows() * chunk.labels.columns.size(); ++cell)
+        chunk.labels.cells.push_back(LabelCells::kMissing);
+    }
     if (has_rows) return true;
     std::ranges::move(present().layouts(), std::back_inserter(layouts_));
     std::ranges::move(present().notes(), std::back_inserter(notes_));

@@ -95,8 +95,9 @@ struct TableRequest {
   bool takes_input_as_it_is = false;
   std::vector<std::string> choices;  // the columns whose texts each make a pair with the row's own
   Tagging tagging = Tagging::none;
-  TagUnit tag_unit = TagUnit::token;  // unless the rows' own form shows another
-  bool is_trained_on = false;         // so a CoNLL file gives its tags, though no flag names them
+  TagUnit tag_unit = TagUnit::token;     // unless the rows' own form shows another
+  bool is_trained_on = false;            // so a CoNLL file gives its tags, though no flag names them
+  bool further_may_lack_labels = false;  // the rows of a further file without them have missing labels
 
   size_t chunk_bytes() const { return tagging == Tagging::required ? kTaggedChunkBytes : kChunkBytes; }
 

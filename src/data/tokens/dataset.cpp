@@ -172,10 +172,12 @@ const StringList* Dataset::other(std::string_view name) const {
 Dataset read_dataset(RowSource& source, const TextEncoder& encoder, LabelSpool& labels, const ReadingListener& listen) {
   CaseCensus cases;
   const TableRequest& request = source.request();
-  const bool is_plain = request.tagging != Tagging::required && request.choices.empty() && !encoder.cuts_into_windows();
+  const bool is_plain = request.tagging != Tagging::required && request.choices.empty() &&
+                        !encoder.cuts_into_windows() && !encoder.gives_two_forms();
   const auto read =
       is_plain && std::ranges::all_of(request.paths(), can_be_read_again) ? read_from_file : read_in_one_pass;
   Dataset data = read(source, encoder, labels, listen, cases);
+  if (encoder.gives_two_forms()) data.tokens.mark_as_two_forms();
   data.calls_for_uppercase = cases.calls_for_uppercase(encoder.tokenizer());
   release_free_memory();
   return data;

@@ -34,6 +34,9 @@ struct Example {
   std::span<const Sequence> sequences;    // those that `ids` holds back to back; empty if it is one
   // A tagger gives logits for each word, and these are the places in `ids` of the words' tokens, in ascending order.
   std::span<const int32_t> words;
+  // Under distillation, each target also has a teacher's logit, and the teacher's share of its loss.
+  std::span<const float> teacher_logits;
+  std::span<const float> teacher_shares;
 
   size_t sequence_count() const { return sequences.empty() ? 1 : sequences.size(); }
   Sequence sequence(size_t index) const {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "data/tokens/row_keys.h"
-
 namespace tightfit {
 
 Repeats join_repeats(const TokenStore& tokens, const Groups* given) {
@@ -19,7 +17,7 @@ Repeats join_repeats(const TokenStore& tokens, const Groups* given) {
   size_t joins = 0;
   {
     std::vector<uint64_t> keys(tokens.rows());
-    tokens.scan([&](size_t row, std::span<const int32_t> ids) { keys[row] = key_of_tokens(ids); });
+    tokens.scan([&](size_t row, std::span<const int32_t> ids) { keys[row] = tokens.key_of(row, ids); });
     std::vector<uint32_t> order = all_rows(keys.size());
     std::ranges::sort(order, {}, [&](uint32_t row) { return keys[row]; });
     for (size_t place = 1; place < order.size(); ++place) {

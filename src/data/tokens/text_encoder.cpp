@@ -57,14 +57,17 @@ void check_length(int64_t max_length, ModelLimits limits) {
 }
 
 TextEncoder::TextEncoder(const Path& folder, const EncodeOptions& options, std::optional<ModelLimits> limits,
-                         int threads, Prompting prompting)
+                         int threads, Prompting prompting, Symmetry symmetry)
     : folder_(folder),
       files_digest_(digest_of_tokenizer(folder)),
       tokenizer_(folder),
       options_(options),
       limits_(limits),
       threads_(threads),
-      prompts_(tokenizer_, options, std::move(prompting)) {
+      prompts_(tokenizer_, options, std::move(prompting)),
+      symmetry_(symmetry) {
+  if (gives_two_forms() && cuts_into_windows())
+    refuse("--truncate windows: does not go with --augment.\nPass --truncate head, tail or both.");
   if (limits) check_length(options.max_length, *limits);
   check_room(false);
 }
@@ -114,6 +117,7 @@ std::vector<Encoding> TextEncoder::encode_in_windows(std::string_view text,
 
 EncodedRow TextEncoder::encode(const RowChunk& chunk, size_t row, const std::function<std::string()>& place) const {
   const TextRow text = chunk.text(row);
+  if (gives_two_forms()) return encode_both_forms(text, place);
   const bool is_prompt = prompts_.applies_to(chunk, row);
   if (!is_prompt && !chunk.tag_unit && chunk.choices.empty() && !cuts_into_windows()) {
     EncodedRow encoded;
@@ -154,6 +158,17 @@ std::vector<EncodedRow> TextEncoder::encode(const RowChunk& chunk,
   work();
   for (std::future<void>& helper : helpers) helper.get();
   return rows;
+}
+
+EncodedRow TextEncoder::encode_both_forms(const TextRow& row, const std::function<std::string()>& place) const {
+  if (symmetry_ == Symmetry::swap) {
+    if (!row.second) refuse("--augment swap: needs two texts in each row.\nName both columns with --text.");
+    return {{encode(row, place), encode({*row.second, row.first}, place)}};
+  }
+  const std::string first = reverse_complement(row.first, place);
+  const std::optional<std::string> second =
+      row.second ? std::optional(reverse_complement(*row.second, place)) : std::nullopt;
+  return {{encode(row, place), encode({first, second}, place)}};
 }
 
 void TextEncoder::fit_to_model(Encoding& encoding, const std::function<std::string()>& place) const {

@@ -12,6 +12,7 @@
 #include "data/rows/row_source.h"
 #include "data/tokens/encoded_row.h"
 #include "data/tokens/prompt_encoder.h"
+#include "data/tokens/symmetry.h"
 #include "text/tokenizer.h"
 
 namespace tightfit {
@@ -43,7 +44,7 @@ class TextEncoder {
 
   // Refuses a length that the model cannot take, or that leaves no room for text.
   TextEncoder(const Path& folder, const EncodeOptions& options, std::optional<ModelLimits> limits, int threads,
-              Prompting prompting = {});
+              Prompting prompting = {}, Symmetry symmetry = Symmetry::none);
 
   const Tokenizer& tokenizer() const { return tokenizer_; }
   int threads() const { return threads_; }
@@ -62,9 +63,12 @@ class TextEncoder {
   std::vector<EncodedRow> encode(const RowChunk& chunk, const std::function<std::string(size_t)>& place) const;
 
   bool cuts_into_windows() const { return options_.truncate == Truncate::windows; }
+  // Under --augment, each row becomes two sequences: the text as it is, and its other form.
+  bool gives_two_forms() const { return symmetry_ != Symmetry::none; }
 
  private:
   void check_room(bool pair) const;
+  EncodedRow encode_both_forms(const TextRow& row, const std::function<std::string()>& place) const;
   void fit_to_model(Encoding& encoding, const std::function<std::string()>& place) const;
 
   Path folder_;
@@ -74,6 +78,7 @@ class TextEncoder {
   std::optional<ModelLimits> limits_;
   int threads_;
   PromptEncoder prompts_;
+  Symmetry symmetry_;
 };
 
 }  // namespace tightfit

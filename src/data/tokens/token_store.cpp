@@ -9,6 +9,7 @@
 #include <numeric>
 #include "base/disks.h"
 #include "base/sizes.h"
+#include "data/tokens/row_keys.h"
 
 namespace tightfit {
 namespace {
@@ -81,6 +82,12 @@ std::string TokenStore::warning_of_tmpfs() const {
       "{} is kept in memory (tmpfs), so the {} of tokens there come on top of the plan.\nSet TIGHTFIT_CACHE to a "
       "folder on a disk.",
       folder.string(), format_bytes(token_bytes()));
+}
+
+uint64_t TokenStore::key_of(size_t row, std::span<const int32_t> ids) const {
+  if (forms_ == 1) return key_of_tokens(ids);
+  const auto length = static_cast<size_t>(sequence(first_sequence(row)).length);
+  return std::min(key_of_tokens(ids.first(length)), key_of_tokens(ids.subspan(length)));
 }
 
 size_t TokenStore::row_of(size_t sequence) const {

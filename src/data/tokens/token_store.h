@@ -42,6 +42,11 @@ class TokenStore {
   void append_row(std::span<const Encoding> sequences);
   // Call this after the last row. It writes the buffered tokens, and frees the spare capacity.
   void finish();
+  // Says that each row's two sequences are its two forms under --augment, of which a training step reads one.
+  void mark_as_two_forms() { forms_ = 2; }
+  int64_t forms() const { return forms_; }
+  // Hashes a row's `ids`, so that rows which the model cannot tell apart have one key. Either form may come first.
+  uint64_t key_of(size_t row, std::span<const int32_t> ids) const;
 
   size_t rows() const { return index_.row_ends.empty() ? sequences() : index_.row_ends.size(); }
   size_t sequences() const { return index_.starts.size() - 1; }
@@ -88,6 +93,7 @@ class TokenStore {
 
   int64_t vocabulary_size_;
   Index index_;
+  int64_t forms_ = 1;
   // At most one of these two is set.
   std::shared_ptr<ScratchFile> scratch_;
   std::shared_ptr<const InputFile> finished_;

@@ -41,6 +41,16 @@ Types infer(const Lamb& /*op*/, const Signature& in) {
   return {in[0], in[1], in[2], in[3]};
 }
 
+Types infer(const MovingAverage& /*op*/, const Signature& in) {
+  in.expect_count(5);
+  in.expect(in.floats(0).dtype != DType::f16, "state in f32 or bf16");
+  in.expect(1, in[0]);
+  in.expect(2, Type::fixed(DType::f32, 1, kRateCount));
+  in.expect(3, Type::fixed(DType::f32, 1, 1));
+  in.expect(4, kKeyType);
+  return {in[0]};
+}
+
 Types infer(const LambNorms& /*op*/, const Signature& in) {
   in.expect_count(7);
   expect_state_and_rates(in);

@@ -35,6 +35,7 @@ enum Rate : uint8_t {
   kUnscale,           // one over the loss scale
   kLearningRate,      // for LAMB, in place of the first two, as is the next
   kFirstCorrection,   // one over the first bias correction
+  kAverageShare,      // the weight's share in the next moving average
   kRateCount
 };
 
@@ -77,11 +78,20 @@ struct LambNorms {
   bool operator==(const LambNorms&) const = default;
 };
 
+// (average, weight, rates, all gradients' squared norm, key) -> the average, moved toward the weight. A norm that is
+// not finite leaves it as it was, and bf16 is rounded as in AdamW.
+struct MovingAverage {
+  static constexpr const char* name = "moving_average";
+  static constexpr std::array updates = {Update{0, 0}};
+  bool operator==(const MovingAverage&) const = default;
+};
+
 Types infer(const RoundStochastically& op, const Signature& in);
 Types infer(const SquaredNorm& op, const Signature& in);
 Types infer(const AdamW& op, const Signature& in);
 Types infer(const Lamb& op, const Signature& in);
 Types infer(const LambNorms& op, const Signature& in);
+Types infer(const MovingAverage& op, const Signature& in);
 
 }  // namespace op
 }  // namespace tightfit

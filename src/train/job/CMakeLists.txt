@@ -1,1 +1,1 @@
-tightfit_layer(train_job USES train_tables train_baseline)
+tightfit_layer(train_job USES train_teacher train_baseline tuning)

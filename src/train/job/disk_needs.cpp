@@ -61,8 +61,9 @@ uint64_t prediction_file_bytes(const TrainingJob& job) {
   uint64_t bytes = 0;
   for (const Dataset* table : job.data.tables()) {
     const uint64_t copies = table == &job.data.train ? 1 : job.data.folds.count;
-    bytes +=
-        2 * table->ids.text_bytes() + table->tokens.rows() * (outputs + 1) * (2 * kCellBytes + copies * sizeof(float));
+    // What is stored for a blend has ids too, and the labels beside the logits.
+    bytes += 4 * table->ids.text_bytes() +
+             table->tokens.rows() * (outputs + 1) * (2 * kCellBytes + (copies + 3) * sizeof(float));
     // A tagger has logits for each word, and at most an entity.
     bytes += table->words.all_words() * (job.task().width() * copies * sizeof(float) + kCellBytes) +
              table->words.file_bytes();

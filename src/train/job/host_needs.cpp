@@ -64,7 +64,8 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
   MemoryItems before = {
       {"program", kProgramBytes},
       {"tokenizer and text",
-       tokenizer + ParallelEncoder::peak_bytes(longest, threads, largest_table, window_tokens) +
+       tokenizer +
+           data.train.tokens.forms() * ParallelEncoder::peak_bytes(longest, threads, largest_table, window_tokens) +
            (task.tags_words() ? ParallelEncoder::tagging_bytes(longest, threads, largest_table) : 0) +
            (data.has_prompts ? ParallelEncoder::prompting_bytes(longest, threads) : 0)},
       {"tables, while they are read", kGrowthFactor * (tables + dropped_text) + targets},
@@ -88,19 +89,20 @@ HostNeeds needs_of_training(const TrainingData& data, const Workload& workload, 
       task.bytes_of_words(most_words + kTaggedTokensPerCall * words_per_token, most_words) +
       // Each fold has the start of each row's logits.
       (task.tags_words() ? kGrowthFactor * (2 * held_out + (1 + data.folds.count) * predicted) * sizeof(size_t) : 0);
-  return {
-      .before = before,
-      .beside = {{"program", kProgramBytes},
-                 {"tokens and labels", tables + targets},
-                 {std::string(kStepItem), task.step_bytes(workload.step_rows, workload.step_tokens * words_per_token)},
-                 {"tokenizer, while it is exported", is_converted ? tokenizer : 0},
-                 {"the baseline", held_out > 0 && task.has_baseline()
-                                      ? LinearBaseline::bytes(data.train, static_cast<int64_t>(longest_row)) +
-                                            held_out * outputs * sizeof(float)
-                                      : 0},
-                 {"predictions and metrics",
-                  scoring_bytes(held_out + predicted, outputs) + metrics_by + of_folds + of_long_rows},
-                 {"the rows' digests", digests}}};
+  return {.before = before,
+          .beside = {
+              {"program", kProgramBytes},
+              {"tokens and labels", tables + targets},
+              {std::string(kStepItem),
+               data.train.tokens.forms() * task.step_bytes(workload.step_rows, workload.step_tokens * words_per_token)},
+              {"tokenizer, while it is exported", is_converted ? tokenizer : 0},
+              {"the baseline", held_out > 0 && task.has_baseline()
+                                   ? LinearBaseline::bytes(data.train, static_cast<int64_t>(longest_row)) +
+                                         held_out * outputs * sizeof(float)
+                                   : 0},
+              {"predictions and metrics",
+               scoring_bytes(held_out + predicted, outputs) + metrics_by + of_folds + of_long_rows},
+              {"the rows' digests", digests}}};
 }
 
 }  // namespace tightfit

@@ -17,7 +17,7 @@ namespace {
 constexpr double kWellFedTokens = 512;
 
 double tokens_per_row(const TokenStore& tokens) {
-  return static_cast<double>(tokens.tokens()) / static_cast<double>(tokens.rows());
+  return static_cast<double>(tokens.tokens()) / static_cast<double>(tokens.rows() * tokens.forms());
 }
 
 void report_header(const TrainingJob& job, const FoldSchedule& fold, Observer& observer) {
@@ -41,8 +41,14 @@ void report_header(const TrainingJob& job, const FoldSchedule& fold, Observer& o
           ? fmt::format("in {} of up to {}", counted(static_cast<int64_t>(tokens.sequences()), "window"), most)
       : data.train.request.in_windows ? fmt::format("a text of more than {} is cut into several rows", most)
                                       : fmt::format("{} cut to {}", counted(tokens.truncated_rows(), "row"), most);
-  observer.fact("tokens",
-                fmt::format("{}, {:.0f} a row; {}", with_commas(tokens.tokens()), tokens_per_row(tokens), cutting));
+  observer.fact("tokens", fmt::format("{}, {:.0f} a row; {}", with_commas(tokens.tokens() / tokens.forms()),
+                                      tokens_per_row(tokens), cutting));
+  if (const DataSettings& reading = job.settings.data; reading.tokens.symmetry != Symmetry::none) {
+    observer.fact("augment", fmt::format("{}; {}", name_of(reading.tokens.symmetry),
+                                         job.learner.mirror.changes_nothing()
+                                             ? "both forms of a row have the same labels"
+                                             : quoted_list(reading.swap_classes) + " trade places"));
+  }
   const RateSchedule& schedule = fold.schedule;
   observer.fact("steps",
                 fmt::format("{} of {}; learning rate {} after {} of warm-up", with_commas(schedule.total_steps),

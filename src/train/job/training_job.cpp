@@ -11,6 +11,8 @@
 #include "base/wording.h"
 #include "data/splits/split.h"
 #include "learner/learner_plan.h"
+#include "metrics/decisions.h"
+#include "metrics/metrics.h"
 #include "model_files/chat_template.h"
 #include "model_files/label_words.h"
 #include "model_files/special_id_check.h"
@@ -18,13 +20,16 @@
 #include "run_folder/run_folder.h"
 #include "runtime/backend.h"
 #include "runtime/profile.h"
+#include "tasks/augmented_steps.h"
 #include "tasks/head_start.h"
 #include "tasks/output_layer.h"
 #include "train/job/host_needs.h"
 #include "train/job/job_header.h"
 #include "train/job/workload_survey.h"
+#include "train/settings/augmentation.h"
 #include "train/settings/defaults.h"
 #include "train/tables/data_warnings.h"
+#include "train/teacher/distilled_steps.h"
 
 namespace tightfit {
 namespace {
@@ -145,8 +150,11 @@ LearnerOptions learner_for_rows(const Settings& settings, const StartingModel& m
   // A reranker keeps the head that it has learnt, though its family may have another for choices.
   const bool keeps_head = head.scored == Scored::choices && !model.settings.random_init && is_a_reranker(model.first);
   options.scored = keeps_head ? Scored::rows : head.scored;
-  const bool has_windows = head.scored == Scored::rows && data.train.tokens.sequences() > data.train.tokens.rows();
-  options.joining = has_windows ? Joining::mean : head.joining;
+  const bool has_windows = head.scored == Scored::rows &&
+                           data.train.tokens.sequences() > data.train.tokens.rows() * data.train.tokens.forms();
+  // The host computes a teacher's part of the loss, as it does the loss of joined logits.
+  options.joining = has_windows || (data.has_a_teacher && head.joining == Joining::none) ? Joining::mean : head.joining;
+  options.mirror = Mirror(data.labels(), settings.data.swap_classes);
   for (const NewToken& token : model.first.new_tokens) options.new_tokens.push_back(token.id);
   options.loss = data.task->loss(settings.loss).kind;
   if (head.mask_rate) {
@@ -161,6 +169,12 @@ LearnerOptions learner_for_rows(const Settings& settings, const StartingModel& m
   options.sequences_per_example = divide_up(options.workload.step_rows, settings.steps.batch_size);
   options.host = needs_of_training(data, options.workload, model.tokenizer_folder, settings.data.tokens.threads,
                                    model.learnt_tokenizer ? model.learnt_tokenizer->peak_bytes() : 0);
+  if (can_tune_decisions(data.labels(), settings.selection.metric) && data.train.has_targets()) {
+    const size_t held_out = data.cross_validates ? data.train.tokens.rows() : data.split(0).valid.size();
+    size_t rows = held_out;
+    for (const Dataset* table : data.predicted_tables()) rows = std::max(rows, table->tokens.rows());
+    options.host.beside.push_back({"tuning the decisions", scoring_bytes(rows, data.task->width())});
+  }
   if (options.profiles) options.host.beside.push_back({"profile", Profile::kBytes});
   return options;
 }
@@ -193,6 +207,19 @@ bool StartingModel::has_fold(int32_t fold) const {
   return std::ranges::any_of(sources, [&](const Path& source) { return source.parent_path() == wanted; });
 }
 
+std::unique_ptr<StepSource> TrainingJob::steps(std::span<const uint32_t> rows) const {
+  std::unique_ptr<StepSource> source = task().steps(settings.loss, {model.first, learner, data.train, rows});
+  return data.train.tokens.forms() == 1 ? std::move(source) : one_form_of(std::move(source), {}, std::nullopt);
+}
+
+std::unique_ptr<StepSource> TrainingJob::training_steps(const FoldSchedule& fold) const {
+  std::unique_ptr<StepSource> source =
+      task().steps(settings.loss, {model.first, learner, data.train, fold.split.train});
+  if (teacher) source = distilled(std::move(source), teacher->logits_for(fold.number), settings.teacher, learner.loss);
+  if (data.train.tokens.forms() == 1) return source;
+  return one_form_of(std::move(source), learner.mirror, stream_key(learner.seed, "forms"));
+}
+
 OutputStart TrainingJob::output_start(int32_t fold) const {
   const std::vector<uint32_t> rows = data.split(fold).train;
   OutputStart outputs = task().output_start({model.of_fold(fold), learner, data.train, rows});
@@ -222,7 +249,13 @@ TrainingJob prepare_job(const TrainOptions& given, RunRules rules, const Compute
   SeenRows seen = given.random_init ? SeenRows() : SeenRows(given.model, model.first.config, given.pretraining.enabled);
   // A bad word is refused before the tables are read.
   const std::optional<LabelWords> words = label_words_of(model, reading);
-  TrainingData data = read_training_data({reading, model.first, seen, observer}, model.tokenizer_folder);
+  DataJob reader = {reading, model.first, seen, observer};
+  std::unique_ptr<Teacher> teacher =
+      given.distilling.teacher.empty() ? nullptr : std::make_unique<Teacher>(given.distilling.teacher, compute);
+  if (teacher) reader.teachers_rows = [&](const Dataset& table) { return teacher->rows_of(table, observer); };
+  TrainingData data = read_training_data(reader, model.tokenizer_folder);
+  resolve_augmentation(resolved, data.labels());
+  if (teacher) teacher->choose_models(data, model.tokenizer_folder, observer);
   if (words) start_from_words(*words, data, model.first, observer);
   if (data.task->tags_words()) require_stock_tagger(resolved, *model.first.architecture);
   Tuning tuning = resolve_hyperparameters(data, model.first, resolved);
@@ -232,6 +265,7 @@ TrainingJob prepare_job(const TrainOptions& given, RunRules rules, const Compute
   std::vector<int32_t> folds = folds_to_train(settings.resume.only_fold, data, model);
 
   LearnerOptions learner = learner_for_rows(settings, model, data);
+  if (teacher) teacher->add_needs(data, learner.host);
   const Traits traits = compute.backend->traits();
   const FileSizes sizes =
       file_sizes(settings, data, folds,
@@ -251,7 +285,8 @@ TrainingJob prepare_job(const TrainOptions& given, RunRules rules, const Compute
                      sizes,
                      std::nullopt,
                      std::move(warnings),
-                     std::move(tuning)};
+                     std::move(tuning),
+                     std::move(teacher)};
   report_job(job, traits.devices, observer);
   if (job.settings.submission) {
     const Dataset& test = job.data.test.value();

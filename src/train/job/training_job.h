@@ -24,6 +24,7 @@
 #include "train/tables/learnt_tokenizer.h"
 #include "train/tables/seen_rows.h"
 #include "train/tables/training_data.h"
+#include "train/teacher/teacher.h"
 
 namespace tightfit {
 
@@ -64,14 +65,15 @@ struct TrainingJob {
   std::optional<Submission> submission;
   std::vector<std::string> warnings;
   Tuning tuning;
+  std::unique_ptr<Teacher> teacher;  // null for none
 
   const Task& task() const { return *data.task; }
   FoldSchedule fold(int32_t number) const { return {settings.steps, data, number}; }
   OutputStart output_start(int32_t fold) const;
-  // Gives the targets of a fold that trains on these rows.
-  std::unique_ptr<StepSource> steps(std::span<const uint32_t> rows) const {
-    return task().steps(settings.loss, {model.first, learner, data.train, rows});
-  }
+  // Gives these rows as the table has them, with the targets of their labels.
+  std::unique_ptr<StepSource> steps(std::span<const uint32_t> rows) const;
+  // Gives what a fold trains on, which --teacher and --augment may change.
+  std::unique_ptr<StepSource> training_steps(const FoldSchedule& fold) const;
   // Returns the options of a Learner that begins with this fold, and follows the plan `precedent` if it can.
   LearnerOptions learner_for(int32_t fold, const std::optional<Recipe>& precedent) const;
   // Returns nothing in a run without folds, whose models lie in --out itself.

@@ -84,7 +84,9 @@ PlanResult plan_training(const TrainingJob& job, Backend& backend) {
   const Plan plan = plan_learner(backend, architecture, job.learner);
   PlanResult result = result_of(plan, job, backend);
   if (!plan.fits) result.refusal = refusal_of(plan, backend, architecture, job.learner);
-  result.minimum_host_bytes = minimum_host_bytes(backend, architecture, job.learner);
+  LearnerOptions least = job.learner;
+  if (job.teacher) job.teacher->lower_needs(least.host);
+  result.minimum_host_bytes = minimum_host_bytes(backend, architecture, std::move(least));
   result.compilations = backend.compilations();
   result.disk = disk_needs(job);
   return result;

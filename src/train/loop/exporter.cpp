@@ -123,7 +123,9 @@ ModelRecord Exporter::record() const {
           .uppercase = tables.train.uppercase,
           .kmer = tokens.encoding.kmer,
           .rows_digest = rows_digest_,
-          .prompting = tokens.prompting};
+          .prompting = tokens.prompting,
+          .symmetry = tokens.symmetry,
+          .swap_classes = job_->settings.data.swap_classes};
 }
 
 // Returns a Hub name where there is one, so that the adapter can be used on any machine. A local folder is named

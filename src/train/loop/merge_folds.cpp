@@ -17,6 +17,8 @@
 #include "train/advice/curves.h"
 #include "train/loop/prediction_tables.h"
 #include "train/loop/run_review.h"
+#include "tuning/decision_tuning.h"
+#include "tuning/parts.h"
 
 namespace tightfit {
 namespace {
@@ -103,6 +105,11 @@ class FoldMerger {
 
     write_and_score(table, rows, logits, result_.metrics, result_.metrics_by, result_.metrics_by_target);
     if (job_.data.cross_validates) observer_.evaluated("out of fold", result_.metrics);
+    const ScoredRows set{table.targets, rows, logits};
+    const std::string& metric = job_.settings.selection.metric;
+    if (table.has_targets() && can_tune(set, metric))
+      result_.decisions = tune_decisions(task_, set, keys_of(table, rows), metric);
+    if (result_.decisions) observer_.fact("decisions", tuning_in_words(*result_.decisions, set.scheme()));
     return {std::move(rows), std::move(logits)};
   }
 
@@ -145,7 +152,8 @@ class FoldMerger {
 
   void submit(const Outputs& logits) {
     const auto is_sound = [&](size_t index) { return !result_.folds[index].collapsed; };
-    if (std::ranges::any_of(scored_, is_sound)) return write_run_submission(out_, job_, logits, observer_);
+    if (std::ranges::any_of(scored_, is_sound))
+      return write_run_submission(out_, job_, logits, result_.decisions, observer_);
     if (!job_.submission) return;
     result_.warnings.push_back(fmt::format(
         "no submission is written, since every row has the same prediction.\n{}",
@@ -174,6 +182,7 @@ class FoldMerger {
     if (table.request.labels_optional && !table.has_targets()) return;
     const ScoredRows set{table.targets, rows, logits};
     metrics = task_.score(set);
+    add_tuned_score(task_, set, result_.decisions, metrics);
     metrics_by_target = task_.score_by_target(set);
     if (const StringList* cells = table.other(job_.settings.data.tables.columns.by)) {
       Categories categories(table.request.path.string());
@@ -199,8 +208,8 @@ TrainResult merge_folds(const TrainingJob& job, const RunFolder& out, TrainResul
   FoldMerger merger(job, out, result, observer);
   merger.gather_folds();
   merger.say_what_is_blended();
-  merger.blend_tables();
   const auto [rows, logits] = merger.join_held_out();
+  merger.blend_tables();
 
   const ScoredRows held_out{job.data.held_out_table().targets, rows, logits};
   merger.review(held_out);

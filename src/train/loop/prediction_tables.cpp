@@ -6,6 +6,7 @@
 #include "outputs/prediction_file.h"
 #include "outputs/table_writer.h"
 #include "run_folder/manifest.h"
+#include "tuning/stored_predictions.h"
 
 namespace tightfit {
 namespace {
@@ -40,15 +41,27 @@ void write_run_table(const RunFolder& out, const TrainingJob& job, const Dataset
                 job.task().tags_words() ? table.words.text(rows[i]) : TaggedText());
   }
   file.commit(observer);
+
+  if (job.task().tags_words()) return;
+  const Path stored = out.stored_predictions(is_test                          ? Predicted::test
+                                             : &table == data.further_valid() ? Predicted::valid
+                                                                              : Predicted::held_out);
+  const std::optional<StringList> samples_ids =
+      is_test && job.submission ? std::optional(job.submission->ids_in_table_order()) : std::nullopt;
+  Manifest::of_run(out.path()).claim(stored);
+  store_predictions(stored,
+                    {table, rows, logits, with_folds ? std::span(data.folds.of_row) : std::span<const int32_t>(),
+                     samples_ids ? &*samples_ids : nullptr});
 }
 
-void write_run_submission(const RunFolder& out, const TrainingJob& job, const Outputs& logits, Observer& observer) {
+void write_run_submission(const RunFolder& out, const TrainingJob& job, const Outputs& logits,
+                          const std::optional<DecisionResult>& tuned, Observer& observer) {
   if (!job.submission) return;
   std::vector<Path> tables = claim_for(out, out.submission(), job.data.test.value());
   tables.emplace_back(job.settings.submission->sample);
   const QuotedTables quoted(std::move(tables));
   TableWriter file(out.submission(), job.settings.escapes_formulas);
-  job.submission->write(file, logits, observer);
+  job.submission->write(file, logits, tuned ? Decisions::of(*tuned, job.data.labels()).get() : nullptr, observer);
 }
 
 }  // namespace tightfit

@@ -29,7 +29,7 @@ FoldWork work_of(const TrainingJob& job, const ResumePlan& resume, const FoldSch
           .steps = fold.schedule.total_steps,
           .steps_done = resume.continues && !saved.empty() ? saved.front().step : 0,
           .step_tokens = static_cast<double>(tokens_in(job.data.train, fold.split.train)) /
-                         static_cast<double>(fold.order.steps_per_epoch()),
+                         static_cast<double>(fold.order.steps_per_epoch() * job.data.train.tokens.forms()),
           .steps_between_evaluations = fold.steps_between_evaluations,
           .held_out_tokens = tokens_in(job.data.held_out_table(), fold.split.valid)};
 }

@@ -21,7 +21,8 @@ namespace {
 // Writes the logits of the rows that one fold held out, from a baseline that is fitted on the fold's own training rows.
 void predict_with_baseline(const TrainingJob& job, const FoldResult& fold, std::span<const uint32_t> rows,
                            Outputs& logits) {
-  const RowSplit split = job.data.split(static_cast<int32_t>(fold.fold));
+  RowSplit split = job.data.split(static_cast<int32_t>(fold.fold));
+  if (job.teacher) std::erase_if(split.train, [&](uint32_t row) { return !job.data.train.targets.has_a_label(row); });
   const std::unique_ptr<StepSource> steps = job.steps(split.train);
   const Architecture& model = *job.model.first.architecture;
   const double flops =
@@ -32,7 +33,9 @@ void predict_with_baseline(const TrainingJob& job, const FoldResult& fold, std::
   std::vector<int32_t> ids;
   for (const uint32_t row : split.valid) {
     ids.clear();
-    job.data.held_out_table().tokens.read(row, ids);
+    const TokenStore& tokens = job.data.held_out_table().tokens;
+    tokens.read(row, ids);
+    if (tokens.forms() == 2) ids.resize(tokens.sequence(tokens.first_sequence(row)).length);
     const auto place = static_cast<size_t>(std::ranges::lower_bound(rows, row) - rows.begin());
     const std::span<float> own = logits.of_rows(place, place + 1);
     baseline.predict(ids, own);

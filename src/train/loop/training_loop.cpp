@@ -37,7 +37,7 @@ TrainingLoop::TrainingLoop(const TrainingJob& job, const ResumePlan& resume, Fol
       clock_(clock),
       observer_(observer),
       checkpoints_(resume.checkpoint_folder, fold.number),
-      steps_(job.steps(fold.split.train)),
+      steps_(job.training_steps(fold)),
       activity_(job.data.cross_validates ? fmt::format("training fold {}", fold.number) : "training"),
       progress_{.totals = {.fold = fold.number}} {
   const Json::Array unwritten = resume.continues ? restore_checkpoint() : Json::Array();

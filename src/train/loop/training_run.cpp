@@ -27,6 +27,10 @@ namespace {
 bool has_written_all(const TrainingJob& job, const RunFolder& out) {
   if (!job.settings.resume.resume_from.empty() || job.submission || out.is_staged() || !is_present(out.config()))
     return false;
+  // A run of an earlier version has not stored its predictions for a blend.
+  const bool stores_them =
+      job.task().writes_predictions() && !job.task().tags_words() && !job.data.split(0).valid.empty();
+  if (stores_them && !is_present(out.stored_predictions(Predicted::held_out))) return false;
   const Json earlier = Json::load(out.config());
   const Json now = job.config.options;
   return std::ranges::all_of(std::array{"by", "escape_formulas", "keep_columns", "sample_submission"},
@@ -80,7 +84,9 @@ TrainResult run_training(const TrainingJob& job, const EarlierRuns& earlier, Fol
     if (job.file_sizes.spill > 0) SpillFile::check(job.learner.spill_folder, job.file_sizes.spill);
     require_disk(disk_needs(job), resume.replaced, resume.earlier_run_bytes);
     if (compute.backend->traits().compiles) observer.fact("compiling", "what the cache lacks; that can take minutes");
-    trainer.emplace(job, resume, compute, time_limit, observer, reporter).load();
+    trainer.emplace(job, resume, compute, time_limit, observer, reporter);
+    if (job.teacher) job.teacher->predict(job.data, resume.folds_to_train, observer);
+    trainer->load();
     obey_stop_request("starting");
     create_out(earlier, lock);
     result = trainer->train_all_folds();

@@ -37,26 +37,26 @@ void require_same_run(Ranks& ranks, const TrainingJob& job, RunFingerprint finge
 }
 
 void start_worker_ranks(Ranks& ranks, const ResumePlan& resume) {
-  std::optional<int32_t> first_fold =
-      resume.folds_to_train.empty() ? std::nullopt : std::optional(resume.folds_to_train.front());
+  std::vector<int32_t> folds = resume.folds_to_train;
   std::string recipe = resume.precedent ? recipe_json(*resume.precedent).dump() : "";
-  ranks.broadcast(first_fold);
+  ranks.broadcast_all(folds);
   ranks.broadcast_all(recipe);
 }
 
-void run_worker_rank(const TrainingJob& job, Backend& backend) {
+void run_worker_rank(const TrainingJob& job, Backend& backend, Observer& observer) {
   Ranks& ranks = *backend.ranks();
   require_same_run(ranks, job, fingerprint_of(job));
-  std::optional<int32_t> first_fold;
+  std::vector<int32_t> folds;
   std::string recipe;
-  ranks.broadcast(first_fold);
+  ranks.broadcast_all(folds);
   ranks.broadcast_all(recipe);
-  if (!first_fold) return;
+  if (folds.empty()) return;
 
-  LearnerOptions options = job.learner_for(*first_fold, std::nullopt);
+  LearnerOptions options = job.learner_for(folds.front(), std::nullopt);
   if (!recipe.empty()) options.precedent = read_recipe({Json::parse(recipe, "the run's plan"), "the run's plan"});
   options.profiles = false;
-  Learner learner(backend, job.model.of_fold(*first_fold), std::move(options));
+  Learner learner(backend, job.model.of_fold(folds.front()), std::move(options));
+  if (job.teacher) job.teacher->predict(job.data, folds, observer);
   if (job.data.cross_validates) backend.hold_memory_steady();
   learner.load();
   learner.follow([&](int32_t fold) { return job.model.of_fold(fold); });

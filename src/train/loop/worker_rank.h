@@ -11,10 +11,10 @@ namespace tightfit {
 
 // Every rank calls this. It refuses ranks whose options, model or data differ.
 void require_same_run(Ranks& ranks, const TrainingJob& job, RunFingerprint fingerprint);
-// Rank 0 then calls this, to tell the others which fold comes first and how an earlier run was planned.
+// Rank 0 then calls this, to tell the others which folds are left and how an earlier run was planned.
 void start_worker_ranks(Ranks& ranks, const ResumePlan& resume);
 
 // This is the entry point of every other rank. It loads the model, and obeys rank 0 until the run ends.
-void run_worker_rank(const TrainingJob& job, Backend& backend);
+void run_worker_rank(const TrainingJob& job, Backend& backend, Observer& observer);
 
 }  // namespace tightfit

@@ -88,6 +88,8 @@ void check_checkpoints_are_free(const TrainingJob& job, const Path& folder) {
 
 // A model may be trained further in its own place, since it stays there until the new one takes that place.
 void check_inputs_stay(const TrainingJob& job, const RunFolder& out) {
+  if (job.teacher && job.teacher->lies_in(out.path()))
+    refuse("--out: {} holds the teacher, which this run would replace.\nName another folder.", out.path().string());
   const std::vector<Path> tables = tables_read_by(job);
   const bool is_replaced = !job.data.cross_validates && job.settings.exports.any();
   for (const Path& file : Manifest::of_run(out.path()).files()) {

@@ -68,8 +68,9 @@ std::string spelled(const Json& value) { return value.is_null() ? "not given" : 
 
 // A run of a version that lacked one of these options went without it. Other options that it lacked are not compared.
 Json::Object with_later_options(Json::Object earlier, const Json::Object& now) {
-  constexpr auto kLater = std::to_array<std::string_view>(
-      {"quantize", "lora_dropout", "lora_targets", "lora_b_ratio", "label_words", "chat"});
+  constexpr auto kLater = std::to_array<std::string_view>({"quantize", "lora_dropout", "lora_targets", "lora_b_ratio",
+                                                           "label_words", "chat", "ema", "split_seed", "teacher_weight",
+                                                           "temperature", "augment", "swap_classes"});
   for (const auto& [key, value] : now) {
     if (std::ranges::count(kLater, key) > 0 && std::ranges::count(earlier, key, &Json::Object::value_type::first) == 0)
       earlier.emplace_back(key, value.get_if<bool>() != nullptr ? Json(false) : Json());
@@ -94,6 +95,7 @@ RunFingerprint fingerprint_of(const TrainingJob& job) {
   Digest folds;
   folds.add<int32_t>(data.folds.of_row);
   contents.emplace_back("folds", folds.hex());
+  if (job.teacher) contents.emplace_back("teacher", job.teacher->digest());
   return {job.config.fixed, std::move(contents)};
 }
 

@@ -19,6 +19,7 @@
 #include "runtime/state_layout.h"
 #include "tasks/masked_lm_task.h"
 #include "tasks/model_record.h"
+#include "train/settings/augmentation.h"
 #include "train/settings/first_stage.h"
 
 namespace tightfit {
@@ -73,6 +74,7 @@ void check_task_flags(const TrainOptions& options) {
 
 void check_agreement(const TrainOptions& options) {
   check_task_flags(options);
+  check_augmentation_flags(options);
   if (!options.valid.empty() && options.valid_fraction > 0.0) {
     refuse("--valid and --valid-fraction both choose the validation rows.\nPass one of them.");
   }
@@ -227,6 +229,9 @@ TrainOptions with_defaults(TrainOptions options, const RunRules& rules, const Mo
   const Architecture& model = *folder.architecture;
   follow_earlier_runs(options, rules, folder);
   check_agreement(options);
+  // Rows without a label are what a teacher is for. An empty cell counts as NA.
+  if (!options.distilling.teacher.empty() && options.columns.missing_label.empty())
+    options.columns.missing_label = {"NA"};
   if (options.pretraining.enabled) {
     check_pretraining(options, folder);
     options.choosing.metric = masked_lm_metric(options.choosing.metric);

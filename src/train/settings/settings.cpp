@@ -75,6 +75,7 @@ TableSettings table_settings(const TrainOptions& options, bool holds_rows_out, b
   TableRequest& train = tables.train;
   train.labels = columns.label;
   train.is_trained_on = true;
+  train.further_may_lack_labels = !options.distilling.teacher.empty();
   train.lists = takes_tags(options.task) ? LabelLists::targets : LabelLists::inferred;
   train.list_names = columns.label_names;
   train.most_rows = options.rows.value_or(train.most_rows);
@@ -155,13 +156,15 @@ LearnerOptions learner_options(const TrainOptions& options, const Compute& compu
           .start = options.random_init ? WeightInit::random : WeightInit::pretrained,
           .seed = static_cast<uint64_t>(optimisation.seed),
           .optimizer = {optimisation.betas[0], optimisation.betas[1], optimisation.eps, optimisation.weight_decay,
-                        optimisation.clip, &optimizer_named(optimisation.optimizer)},
+                        optimisation.clip, &optimizer_named(optimisation.optimizer), optimisation.ema.value_or(0)},
           .layer_decay = optimisation.layer_decay.value_or(1),
           .head_rate = optimisation.head_lr,
           .budget = {compute.device_memory, sharding_named(resources.layout), resources.device_memory.empty(),
                      compute.host_memory, compute.host_memory_is_all},
           .spill_folder = options.spill_dir,
-          .profiles = options.profile};
+          .profiles = options.profile,
+          .weight_seed = options.random_init ? std::nullopt : optimisation.split_seed,
+          .temperature = options.distilling.temperature.value_or(1)};
 }
 
 }  // namespace
@@ -177,19 +180,22 @@ RateSchedule StepSettings::schedule(int64_t steps_per_epoch) const {
 DataSettings data_settings_of(const TrainOptions& options, const RunRules& rules, const ModelFolder& model,
                               const Compute& compute) {
   const Tokenizing& tokenizing = options.tokenizing;
-  const SplitSettings split = {options.folding.folds, !options.folding.fold_column.empty(),
-                               options.valid_fraction.value_or(0), static_cast<uint64_t>(options.optimisation.seed)};
+  const SplitSettings split = {
+      options.folding.folds, !options.folding.fold_column.empty(), options.valid_fraction.value_or(0),
+      static_cast<uint64_t>(options.optimisation.split_seed.value_or(options.optimisation.seed))};
   return {
       .tables = table_settings(options, split.holds_rows_out(), rules.are_first()),
       .tokens = {{tokenizing.max_length.value(), truncation_named(tokenizing.truncate), tokenizing.kmer.value_or(0)},
                  tokenizing.pad_id,
                  compute.threads,
                  true,
-                 prompting_of(options, rules, model)},
+                 prompting_of(options, rules, model),
+                 symmetry_named(options.augment)},
       .labels = label_hints(options, rules, model),
       .mask_rate = options.pretraining.enabled ? std::optional(options.pretraining.mask_rate) : std::nullopt,
       .split = split,
-      .first_rules = rules.are_first()};
+      .first_rules = rules.are_first(),
+      .swap_classes = options.swap_classes};
 }
 
 Settings settings_of(const TrainOptions& options, DataSettings data, const Compute& compute) {
@@ -208,7 +214,9 @@ Settings settings_of(const TrainOptions& options, DataSettings data, const Compu
       .checkpoints = {!options.checkpointing.no_checkpoint, options.checkpointing.save_every},
       .resume = resume_settings_of(options),
       .exports = {std::ranges::count(options.exports, "model") > 0, std::ranges::count(options.exports, "adapter") > 0},
-      .escapes_formulas = options.escape_formulas};
+      .escapes_formulas = options.escape_formulas,
+      .teacher = {options.distilling.teacher, options.distilling.teacher_weight.value_or(0),
+                  options.distilling.temperature.value_or(1)}};
   for (const DType dtype : {DType::f32, DType::bf16, DType::f16}) {
     if (options.export_dtype == name_of(dtype)) settings.exports.dtype = dtype;
   }

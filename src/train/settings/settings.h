@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "data/labels/task_inference.h"
 #include "data/rows/row_source.h"
+#include "data/tokens/symmetry.h"
 #include "learner/compute.h"
 #include "optim/rate_schedule.h"
 #include "tasks/head_start.h"
@@ -44,6 +45,7 @@ struct TokenSettings {
   int threads = 1;
   bool truncation_is_given = true;  // if not, a tagger reads in windows
   Prompting prompting;
+  Symmetry symmetry = Symmetry::none;
 };
 
 struct SplitSettings {
@@ -64,6 +66,7 @@ struct DataSettings {
   std::optional<double> mask_rate;  // of pre-training, whose tables have no labels
   SplitSettings split;
   bool first_rules = false;  // the run began under format 1; see `RunRules`
+  std::vector<std::string> swap_classes;
 };
 
 struct StepSettings {
@@ -112,6 +115,12 @@ struct ExportSettings {
   bool has(const Path& folder) const { return folder.filename() == "model" ? model : adapter; }
 };
 
+struct TeacherSettings {
+  Path path;  // empty for none
+  double weight = 0;
+  double temperature = 1;
+};
+
 struct Settings {
   ModelSettings model;
   DataSettings data;
@@ -126,6 +135,7 @@ struct Settings {
   ExportSettings exports;
   std::optional<SubmissionSettings> submission;
   bool escapes_formulas = false;
+  TeacherSettings teacher;
 };
 
 // `options` has been through `with_defaults`.

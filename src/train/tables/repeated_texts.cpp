@@ -9,7 +9,6 @@
 #include "base/wording.h"
 #include "data/splits/folds.h"
 #include "data/tokens/dataset.h"
-#include "data/tokens/row_keys.h"
 
 namespace tightfit {
 namespace {
@@ -26,21 +25,19 @@ class TrainingTexts {
   using Text = std::pair<Key, int32_t>;       // with its fold
 
   explicit TrainingTexts(const TrainingData& data) : texts_(data.train.tokens.rows()) {
-    data.train.tokens.scan(
-        [&](size_t row, std::span<const int32_t> ids) { texts_[row] = {key_of(ids), data.folds.of_row[row]}; });
+    data.train.tokens.scan([&](size_t row, std::span<const int32_t> ids) {
+      texts_[row] = {halves_of(data.train.tokens.key_of(row, ids)), data.folds.of_row[row]};
+    });
     std::ranges::sort(texts_);
   }
 
   // Returns the training rows that have these tokens, sorted by fold.
-  std::span<const Text> like(std::span<const int32_t> ids) const {
-    return std::ranges::equal_range(texts_, key_of(ids), {}, &Text::first);
+  std::span<const Text> like(uint64_t key) const {
+    return std::ranges::equal_range(texts_, halves_of(key), {}, &Text::first);
   }
 
  private:
-  static Key key_of(std::span<const int32_t> ids) {
-    const uint64_t key = key_of_tokens(ids);
-    return {static_cast<uint32_t>(key >> 32U), static_cast<uint32_t>(key)};
-  }
+  static Key halves_of(uint64_t key) { return {static_cast<uint32_t>(key >> 32U), static_cast<uint32_t>(key)}; }
 
   std::vector<Text> texts_;
 };
@@ -58,7 +55,7 @@ RepeatedRows repeated_across_folds(const TrainingData& data, const TrainingTexts
     const int32_t fold = data.folds.of_row[row];
     if (fold == Folds::kAlwaysTrained) return;
     ++found.held_out;
-    const auto alike = texts.like(ids);
+    const auto alike = texts.like(data.train.tokens.key_of(row, ids));
     found.rows[row] = alike.front().second != alike.back().second;
     if (!found.rows[row]) keeps_a_row[fold] = true;
   });
@@ -69,7 +66,7 @@ RepeatedRows repeated_across_folds(const TrainingData& data, const TrainingTexts
 RepeatedRows repeated_in(const Dataset& table, const TrainingData& data, const TrainingTexts& texts) {
   RepeatedRows found{std::vector<bool>(table.tokens.rows()), static_cast<int64_t>(table.tokens.rows())};
   table.tokens.scan([&](size_t row, std::span<const int32_t> ids) {
-    const auto alike = texts.like(ids);
+    const auto alike = texts.like(table.tokens.key_of(row, ids));
     found.rows[row] = !alike.empty() && (data.cross_validates || alike.front().second == Folds::kAlwaysTrained);
   });
   return found;

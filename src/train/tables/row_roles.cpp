@@ -89,24 +89,43 @@ Folds drawn_folds(const SplitSettings& split, const Dataset& train, const std::o
   return folds;
 }
 
+// A run without folds holds out rows of the teacher's first fold, whose model is then the one to learn from.
+EarlierRows for_this_split(EarlierRows seen, const SplitSettings& split) {
+  if (!seen.is_by_fold || split.cross_validates()) return seen;
+  std::ranges::replace_if(seen.states, [](int32_t state) { return state > 0; }, SeenRows::kTrainedOn);
+  seen.is_by_fold = false;
+  return seen;
+}
+
 // These folds split neither a group nor equal rows, and hold out no row that the model has trained on already.
 Folds honest_folds(const DataJob& job, const Dataset& train, std::optional<Groups> given) {
   const size_t rows = train.tokens.rows();
   if (!job.settings.split.holds_rows_out()) return {1, std::vector<int32_t>(rows, Folds::kAlwaysTrained)};
   std::optional<Groups> groups = groups_to_keep_whole(job, train, std::move(given));
-  Folds drawn = drawn_folds(job.settings.split, train, groups);
-  if (job.seen.is_empty() || job.settings.first_rules) return drawn;
-  const std::vector<int32_t> states = job.seen.in(train);
-  if (count_leaks(drawn, states, job.seen.is_by_fold()) == 0) return drawn;
-  if (!groups) groups.emplace(all_rows(rows), "row");
-  Folds folds = hold_out_unseen(job.settings.split, train.targets, *groups, drawn, states, job.seen);
-  job.observer.note(fmt::format("Only rows that {} has not trained on are held out.", job.seen.name()));
+  Folds folds = drawn_folds(job.settings.split, train, groups);
+  std::vector<EarlierRows> earlier;
+  if (!job.seen.is_empty() && !job.settings.first_rules) earlier.push_back(job.seen.among(train));
+  if (job.teachers_rows) earlier.push_back(for_this_split(job.teachers_rows(train), job.settings.split));
+  for (const EarlierRows& seen : earlier) {
+    if (count_leaks(folds, seen) == 0) continue;
+    if (!groups) groups.emplace(all_rows(rows), "row");
+    folds = hold_out_unseen(job.settings.split, train.targets, *groups, folds, seen);
+    job.observer.note(fmt::format("Only rows that {} has not trained on are held out.", seen.name));
+  }
+  if (earlier.size() == 2 && count_leaks(folds, earlier.front()) > 0)
+    refuse(
+        "--teacher: it held out other rows than --model did, so no rows are left for an honest score.\nTrain both with "
+        "the same --split-seed, or pass rows that neither has seen as --valid.");
+  // A row without a label cannot be scored, and every fold can learn the teacher's prediction for it.
+  for (size_t row = 0; job.teachers_rows && row < rows; ++row) {
+    if (!train.targets.has_a_label(row)) folds.of_row[row] = Folds::kAlwaysTrained;
+  }
   return folds;
 }
 
 void refuse_leaks(const DataJob& job, const TrainingData& data) {
   if (job.seen.is_empty() || job.settings.first_rules) return;
-  const size_t leaks = count_leaks(data.folds, job.seen.in(data.train), job.seen.is_by_fold());
+  const size_t leaks = count_leaks(data.folds, job.seen.among(data.train));
   if (leaks == 0) return;
   refuse(
       "--fold-column: it holds out {} that {} has trained on, so the score would be flattered.\nGive those rows -1, or "
@@ -142,7 +161,7 @@ size_t splitting_bytes(const DataJob& job, const TrainingData& data) {
   // Folds are dealt from the rows of each label, which are at most one number for each target.
   const bool deals_labels = has_several_labels(targets) && data.cross_validates;
   return rows * kSplittingBytesPerRow + std::max(rows * kGroupingBytesPerRow, bytes_to_join_repeats(rows)) +
-         (job.seen.is_empty() ? 0 : SeenRows::bytes(rows)) +
+         (job.seen.is_empty() && !job.teachers_rows ? 0 : SeenRows::bytes(rows)) +
          folds * (kSplittingBytesPerFold + strata * sizeof(uint32_t)) + (deals_labels ? targets.bytes() : 0);
 }
 

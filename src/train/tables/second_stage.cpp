@@ -38,23 +38,25 @@ void hold_out_some(const Groups& groups, double rows, Key key, Folds& folds) {
 
 }  // namespace
 
-size_t count_leaks(const Folds& folds, std::span<const int32_t> states, bool by_fold) {
+size_t count_leaks(const Folds& folds, const EarlierRows& seen) {
+  const std::vector<int32_t>& states = seen.states;
   size_t leaks = 0;
   for (size_t row = 0; row < states.size(); ++row) {
     if (folds.of_row[row] == Folds::kAlwaysTrained || states[row] == SeenRows::kNew) continue;
-    leaks += states[row] == SeenRows::kTrainedOn || (by_fold && states[row] != folds.of_row[row]) ? 1 : 0;
+    leaks += states[row] == SeenRows::kTrainedOn || (seen.is_by_fold && states[row] != folds.of_row[row]) ? 1 : 0;
   }
   return leaks;
 }
 
 Folds hold_out_unseen(const SplitSettings& split, const Targets& targets, const Groups& groups, const Folds& drawn,
-                      std::span<const int32_t> states, const SeenRows& seen) {
+                      const EarlierRows& seen) {
+  const std::vector<int32_t>& states = seen.states;
   const uint64_t seed = split.seed;
   const auto state_of = [&](size_t group) { return state_of_group(groups.rows_of(group), states); };
   const bool has_folds = split.cross_validates();
   // Folds that all start from one model may share out the rows that it held out, as they do new ones.
   const Groups free = groups.only([&](size_t group) {
-    return state_of(group) == SeenRows::kNew || (has_folds && !seen.is_by_fold() && state_of(group) == 0);
+    return state_of(group) == SeenRows::kNew || (has_folds && !seen.is_by_fold && state_of(group) == 0);
   });
   Folds folds{drawn.count, std::vector<int32_t>(states.size(), Folds::kAlwaysTrained)};
   const double fraction = split.valid_fraction;
@@ -70,39 +72,37 @@ Folds hold_out_unseen(const SplitSettings& split, const Targets& targets, const 
     hold_out_some(groups.only([&](size_t group) { return state_of(group) == 0; }),
                   fraction * (static_cast<double>(states.size()) - new_rows), stream_key(seed, "split"), folds);
   }
-  for (size_t group = 0; seen.is_by_fold() && group < groups.count(); ++group) {
+  for (size_t group = 0; seen.is_by_fold && group < groups.count(); ++group) {
     const int32_t fold = state_of(group);
     if (fold < 0 || fold >= folds.count) continue;
     for (const uint32_t row : groups.rows_of(group)) folds.of_row[row] = fold;
   }
 
-  bool is_enough = seen.is_by_fold() || (has_folds ? 2 : 4) * held_out_in(folds) >= held_out_in(drawn);
+  bool is_enough = seen.is_by_fold || (has_folds ? 2 : 4) * held_out_in(folds) >= held_out_in(drawn);
   for (int32_t fold = 0; fold < folds.count; ++fold) is_enough &= std::ranges::count(folds.of_row, fold) > 0;
   if (is_enough) return folds;
-  if (seen.is_a_copy()) {
+  if (seen.is_a_copy) {
     refuse(
-        "--model: {} was trained on this table, and only its run's folder knows which rows it held out.\nName that "
+        "{}: {} was trained on this table, and only its run's folder knows which rows it held out.\nName that "
         "folder, or pass rows that it has not seen as --valid, or --valid-fraction 0 to train without a score.",
-        seen.name());
+        seen.flag, seen.name);
   }
   refuse(
-      "--model: {} has trained on {} of these {}, so a score on them would be flattered, and too few others are left "
+      "{}: {} has trained on {} of these {}, so a score on them would be flattered, and too few others are left "
       "to hold out.\n{}, or --valid-fraction 0 to train without a score.",
-      seen.name(), with_commas(std::ranges::count(states, SeenRows::kTrainedOn)), counted(std::ssize(states), "row"),
-      has_folds
-          ? "Start from a run with as many folds. Or in place of --folds, pass rows that it has not seen as --valid"
-          : "Pass rows that it has not seen as --valid");
+      seen.flag, seen.name, with_commas(std::ranges::count(states, SeenRows::kTrainedOn)),
+      counted(std::ssize(states), "row"),
+      has_folds ? "Name a run with as many folds. Or in place of --folds, pass rows that it has not seen as --valid"
+                : "Pass rows that it has not seen as --valid");
 }
 
-void leave_seen_rows_unscored(Dataset& table, const SeenRows& seen, Observer& observer) {
-  if (seen.is_empty() || (!table.has_targets() && !table.request.in_windows)) return;
-  const std::vector<int32_t> states = seen.in(table);
-  const auto is_seen = [&](int32_t state) {
-    return state == SeenRows::kTrainedOn || (seen.is_by_fold() && state >= 0);
-  };
+void leave_seen_rows_unscored(Dataset& table, const EarlierRows& seen, Observer& observer) {
+  if (!table.has_targets() && !table.request.in_windows) return;
+  const std::vector<int32_t>& states = seen.states;
+  const auto is_seen = [&](int32_t state) { return state == SeenRows::kTrainedOn || (seen.is_by_fold && state >= 0); };
   const int64_t count = std::ranges::count_if(states, is_seen);
   if (count == 0) return;
-  const std::string found = fmt::format("{}: {} has trained on {} of its {}", table.request.path.string(), seen.name(),
+  const std::string found = fmt::format("{}: {} has trained on {} of its {}", table.request.path.string(), seen.name,
                                         with_commas(count), counted(std::ssize(states), "row"));
   if (!table.request.labels_optional && 2 * count > std::ssize(states))
     refuse("{}, so a score on them would be flattered.\nPass rows that it has not seen as --valid, or leave that out.",

@@ -42,7 +42,7 @@ bool teaches(const Dataset& table, size_t row) { return !table.has_targets() || 
 
 void each_key(const Dataset& table, const std::function<void(uint32_t row, uint64_t key)>& visit) {
   table.tokens.scan([&](size_t row, std::span<const int32_t> ids) {
-    visit(static_cast<uint32_t>(row), key_of_tokens(ids));
+    visit(static_cast<uint32_t>(row), table.tokens.key_of(row, ids));
     if (!table.text_keys.empty()) visit(static_cast<uint32_t>(row), table.text_keys[row]);
   });
 }

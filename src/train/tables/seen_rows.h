@@ -18,6 +18,15 @@ namespace tightfit {
 // The digest covers all of a table's rows in any order. It does not tell whether any one text is among them.
 std::string digest_of_rows(const Dataset& table);
 
+// Says which rows of one table some earlier models have trained on.
+struct EarlierRows {
+  std::string flag;  // the one that names them
+  std::string name;
+  bool is_by_fold = false;      // each fold goes with the earlier model of its own number
+  bool is_a_copy = false;       // the model has left its run, and so cannot say which rows of its table it held out
+  std::vector<int32_t> states;  // as `SeenRows` defines them
+};
+
 // Knows which rows the models that a run starts from have trained on.
 class SeenRows {
  public:
@@ -46,6 +55,7 @@ class SeenRows {
 
   // Returns the state of each row.
   std::vector<int32_t> in(const Dataset& table) const;
+  EarlierRows among(const Dataset& table) const { return {"--model", name_, is_by_fold(), is_a_copy(), in(table)}; }
   // Returns a warning if the earlier run is of format 1, which recorded no rows, and had another table than `train`.
   std::string warning(const Dataset& train) const;
 

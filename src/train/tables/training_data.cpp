@@ -106,7 +106,8 @@ TrainingData read_train(RowSource& source, const Encoders& encoders, const DataJ
   LabelSpool labels(tags_words ? std::nullopt : std::optional(LabelSpelling{hints.missing, hints.wants_numbers()}));
   TrainingData data{.train = read_with_progress(source, encoders, labels, job.observer),
                     .cross_validates = job.settings.split.cross_validates(),
-                    .trained_on_ids = source.holds_token_ids()};
+                    .trained_on_ids = source.holds_token_ids(),
+                    .has_a_teacher = job.teachers_rows != nullptr};
   if (job.settings.mask_rate) {
     split_unlabelled(job, data);
     return data;
@@ -122,7 +123,7 @@ TrainingData read_train(RowSource& source, const Encoders& encoders, const DataJ
   if (!inferred.note.empty()) job.observer.note(inferred.note);
   if (!inferred.warning.empty()) data.warnings.push_back(inferred.warning);
   for (const std::string& note : notes) job.observer.note(note);
-  note_missing_labels(targets, labels, job.observer);
+  if (!data.has_a_teacher) note_missing_labels(targets, labels, job.observer);
   assign_roles(job, labels, data);
 
   return data;
@@ -167,7 +168,9 @@ Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelSc
     }
     note_missing_labels(data.targets, labels, job.observer);
   }
-  if (!job.settings.first_rules) leave_seen_rows_unscored(data, job.seen, job.observer);
+  if (!job.settings.first_rules && !job.seen.is_empty())
+    leave_seen_rows_unscored(data, job.seen.among(data), job.observer);
+  if (job.teachers_rows && data.has_targets()) leave_seen_rows_unscored(data, job.teachers_rows(data), job.observer);
   return data;
 }
 
@@ -175,7 +178,7 @@ Dataset read_held_out(RowSource& source, const Encoders& encoders, const LabelSc
 
 RowSplit TrainingData::split(int32_t fold) const {
   RowSplit split = folds.split(fold);
-  if (train.has_targets() && labels().table_columns().size() == 1 && labels().list_column.empty() &&
+  if (!has_a_teacher && train.has_targets() && labels().table_columns().size() == 1 && labels().list_column.empty() &&
       train.targets.missing_labels() > 0)
     std::erase_if(split.train, [&](uint32_t row) { return !train.targets.has_a_label(row); });
   if (&held_out_table() != &train) split.valid = all_rows(held_out_table().tokens.rows());
@@ -203,7 +206,7 @@ int64_t TrainingData::longest_sequence() const {
 }
 
 TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder) {
-  const auto& [settings, model, seen, observer] = job;
+  const auto& [settings, model, seen, observer, teachers_rows] = job;
   const Sources sources = open_sources(settings);
   check_carried_columns(settings.tables.columns, predicted_sources(settings.split, sources), observer);
   const ModelLimits limits = model.limits();
@@ -216,11 +219,14 @@ TrainingData read_training_data(const DataJob& job, const Path& tokenizer_folder
 
   Encoders encoders;
   if (sources.any([](const RowSource& source) { return source.holds_token_ids(); })) {
+    if (settings.tokens.symmetry != Symmetry::none)
+      refuse("--augment: needs the texts, and a table here holds token ids.\nPass the texts, or leave it out.");
     encoders.ids = {find_special_ids(tokenizer_folder, model.path, settings.tokens.pad_id), encoding, limits};
     if (const std::string& note = encoders.ids->special.note; !note.empty()) observer.note(note);
   }
   if (sources.any([](const RowSource& source) { return !source.holds_token_ids(); })) {
-    encoders.text.emplace(tokenizer_folder, encoding, limits, settings.tokens.threads, settings.tokens.prompting);
+    encoders.text.emplace(tokenizer_folder, encoding, limits, settings.tokens.threads, settings.tokens.prompting,
+                          settings.tokens.symmetry);
     observer.fact("tokenizer", describe_tokenizer(tokenizer_folder));
   }
 

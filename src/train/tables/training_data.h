@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "base/files.h"
 #include "data/labels/label_scheme.h"
 #include "data/splits/split.h"
@@ -30,10 +31,12 @@ struct TrainingData {
   std::vector<std::string> warnings;   // that reading and splitting have found
   Truncate truncate = Truncate::head;  // as the tables were read
   bool has_prompts = false;
+  bool has_a_teacher = false;
 
   // Returns the table whose rows choose the model.
   const Dataset& held_out_table() const { return valid_table && !cross_validates ? *valid_table : train; }
-  // The split's `valid` indexes `held_out_table()`. A row whose only label is missing is not trained on.
+  // The split's `valid` indexes `held_out_table()`. A row whose only label is missing is trained on only under a
+  // teacher.
   RowSplit split(int32_t fold) const;
   // Returns the --valid table of a run that has folds too, and else null.
   const Dataset* further_valid() const { return valid_table && cross_validates ? &*valid_table : nullptr; }
@@ -52,6 +55,8 @@ struct DataJob {
   const ModelFolder& model;
   const SeenRows& seen;
   Observer& observer;
+  // Under --teacher, this says which of a table's rows that has trained on.
+  std::function<EarlierRows(const Dataset&)> teachers_rows;
 };
 
 // The tokenizer, which is large, is gone when this returns.

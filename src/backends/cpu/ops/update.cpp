@@ -12,6 +12,12 @@
 namespace tightfit::cpu {
 namespace {
 
+constexpr int64_t kWidenedAtOnce = 1024;
+
+void widen_into(std::span<float> wide, const Matrix& narrow) {
+  kernel::convert(narrow, {reinterpret_cast<std::byte*>(wide.data()), DType::f32, 1, narrow.size()});
+}
+
 // Calls `visit` on some elements of four tensors of state, in f32. bf16 is widened a piece at a time, small enough to
 // stay in the nearest cache, and is written back if there is a key to round it by.
 template <class Visit>
@@ -21,14 +27,11 @@ void each_piece(std::span<const Matrix> state, int64_t first, int64_t count, std
     visit(kernel::State{count, start(0), start(1), start(2), start(3)});
     return;
   }
-  constexpr int64_t kPiece = 1024;
-  std::array<std::array<float, kPiece>, 4> wide;
-  for (int64_t at = first; at < first + count; at += kPiece) {
-    const int64_t size = std::min(kPiece, first + count - at);
-    for (size_t kind = 0; kind < wide.size(); ++kind) {
-      kernel::convert(state[kind].elements(at, size),
-                      {reinterpret_cast<std::byte*>(wide[kind].data()), DType::f32, 1, size});
-    }
+
+  std::array<std::array<float, kWidenedAtOnce>, 4> wide;
+  for (int64_t at = first; at < first + count; at += kWidenedAtOnce) {
+    const int64_t size = std::min(kWidenedAtOnce, first + count - at);
+    for (size_t kind = 0; kind < wide.size(); ++kind) widen_into(wide[kind], state[kind].elements(at, size));
     visit(kernel::State{size, wide[0].data(), wide[1].data(), wide[2].data(), wide[3].data()});
     for (size_t kind = 0; key && kind < wide.size(); ++kind) {
       kernel::round_to_bf16(std::span(wide[kind]).first(size), *key, at, state[kind].elements(at, size));
@@ -103,6 +106,28 @@ void run(const op::Lamb& op, const Operands& x) {
   const auto step_size = static_cast<float>(rate(x, op::kLearningRate) * ratio);
   take_step(op, x, [&](const kernel::MomentStep& moments, kernel::State piece) {
     kernel::lamb(lamb_step(op, x, moments), step_size, piece);
+  });
+}
+
+void run(const op::MovingAverage& /*op*/, const Operands& x) {
+  if (!std::isfinite(*x.in[3].line<float>(0))) return;
+  const float share = x.in[2].line<float>(0)[op::kAverageShare];
+  const auto move = [share](std::span<float> average, const float* weight) {
+    for (size_t i = 0; i < average.size(); ++i) average[i] += share * (weight[i] - average[i]);
+  };
+  const Key key = *x.in[4].line<Key>(0);
+  parallel_ranges(x.out[0].size(), kTaskElements, [&](int64_t first, int64_t count) {
+    if (x.out[0].dtype == DType::f32)
+      return move(std::span(x.out[0].line<float>(0) + first, count), x.in[1].line<float>(0) + first);
+    std::array<float, kWidenedAtOnce> average;
+    std::array<float, kWidenedAtOnce> weight;
+    for (int64_t at = first; at < first + count; at += kWidenedAtOnce) {
+      const int64_t size = std::min(kWidenedAtOnce, first + count - at);
+      widen_into(average, x.out[0].elements(at, size));
+      widen_into(weight, x.in[1].elements(at, size));
+      move(std::span(average).first(size), weight.data());
+      kernel::round_to_bf16(std::span(average).first(size), key, at, x.out[0].elements(at, size));
+    }
   });
 }
 

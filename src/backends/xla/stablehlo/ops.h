@@ -66,6 +66,7 @@ Tensors lower(const op::SquaredNorm& op, const Operands& x);
 Tensors lower(const op::AdamW& op, const Operands& x);
 Tensors lower(const op::Lamb& op, const Operands& x);
 Tensors lower(const op::LambNorms& op, const Operands& x);
+Tensors lower(const op::MovingAverage& op, const Operands& x);
 Tensors lower(const op::AllReduce& op, const Operands& x);
 Tensors lower(const op::ReduceScatter& op, const Operands& x);
 Tensors lower(const op::AllGather& op, const Operands& x);

@@ -80,6 +80,12 @@ Tensors lower(const op::Lamb& op, const Operands& x) {
   return state_after(x, moved, widened(x.in[0]) - step);
 }
 
+Tensors lower(const op::MovingAverage& /*op*/, const Operands& x) {
+  const Tensor old = widened(x.in[0]);
+  const Tensor moved = old + column(x.in[2], op::kAverageShare) * (widened(x.in[1]) - old);
+  return {select(is_finite(x.in[3]), x.out[0].element == Element::f32 ? moved : rounded(moved, x.in[4]), old)};
+}
+
 Tensors lower(const op::LambNorms& op, const Operands& x) {
   const Moved moved = moved_by(op.step, x);
   const Tensor of_weight = squared_norm(widened(x.in[0]));

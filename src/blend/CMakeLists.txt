@@ -1,0 +1,1 @@
+tightfit_layer(blend USES predict tuning)

@@ -1,0 +1,1 @@
+tightfit_layer(train_teacher USES train_tables predict)

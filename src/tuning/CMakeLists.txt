@@ -1,0 +1,1 @@
+tightfit_layer(tuning USES tasks)

@@ -1,0 +1,27 @@
+// Fits the weights of several runs' predictions for a metric.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tasks/task.h"
+
+namespace tightfit {
+
+// Holds each run's logits of the same rows. `set` has the rows and their labels, and the first run's logits.
+struct BlendedRows {
+  const Task& task;
+  ScoredRows set;
+  std::span<const uint64_t> keys;
+  std::span<const Outputs> logits;
+};
+
+// The weights are not negative, and add up to 1. They are fitted to all the rows but those of `left_out`, or to a
+// sample of a large table. Under a metric of classes, a blend is judged with the decisions that suit it best.
+std::vector<double> fit_blend(const BlendedRows& rows, const std::string& metric, std::optional<uint8_t> left_out);
+
+Outputs weighted_mean(const Task& task, std::span<const Outputs> logits, std::span<const double> weights);
+
+}  // namespace tightfit
