@@ -6,6 +6,7 @@ from bench.defaults import compare_defaults
 from bench.folds import cross_validate
 from bench.four_bits import compare_four_bits
 from bench.full_size import run_part
+from bench.gains import compare_gains
 from bench.gradients import compare_gradients
 from bench.measure import describe_machine
 from bench.options import Options, parse_options
@@ -29,6 +30,7 @@ def measure_one(name: str, options: Options) -> tuple[str, bool]:
         "quality": lambda: score(name, options),
         "defaults": lambda: compare_defaults(options),
         "tasks": lambda: compare_task(name, options),
+        "gains": lambda: compare_gains(name, options),
         "budgets": lambda: compare_budgets(options),
         "predict": lambda: (compare_prediction(name, options), True),
         "gradients": lambda: compare_gradients(name, options),

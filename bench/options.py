@@ -13,6 +13,7 @@ from bench.workloads import (
     BUDGET_WORKLOAD,
     DOCUMENTS,
     FULL_SIZE_PARTS,
+    GAINS,
     GRADIENTS,
     PREDICTION,
     QUALITY,
@@ -42,6 +43,7 @@ MODES = {
     "quality": Mode("train tightfit alone and compare its scores with their floors", QUALITY, takes_device=True),
     "defaults": Mode("score the default settings on small jobs, beside their rivals", SMALL_JOBS, takes_device=True),
     "tasks": Mode("tagging and multiple choice beside Trainer", [*TASKS, DOCUMENTS]),
+    "gains": Mode("what thresholds, blends, --ema, --teacher and --augment gain", GAINS),
     "budgets": Mode("plot the speed of `large` against its memory", [BUDGET_WORKLOAD], takes_names=False),
     "predict": Mode("the time of `predict` beside PyTorch, ONNX Runtime and OpenVINO", PREDICTION),
     "gradients": Mode("how close the gradients of int16 and of bf16 are to f32", GRADIENTS),
@@ -100,7 +102,7 @@ def parse_options(arguments: list[str]) -> Options:
     add("--data", type=Path, default=DEFAULT_DATA, help="the folder of the tables and configs [../shared/data]")
     add("--out", type=Path, default=ROOT / "runs/bench", help="where each run's folder is kept [runs/bench]")
     add("--seed", type=int, default=0, help="[0]")
-    add("--seeds", type=int, default=3, help="with --defaults, how many seeds each score is the mean of [3]")
+    add("--seeds", type=int, default=3, help="with --defaults or --gains, how many seeds each score is the mean of [3]")
     add("--models", nargs="+", default=ENCODERS, help="with --defaults [all-MiniLM-L6-v2 and distilbert-base-uncased]")
     add("--beside", nargs="*", choices=RIVALS, default=RIVALS, help="with --defaults, the rivals to run [all]")
     add("--rows", type=int, help="train on this many rows: a quick check, not a measurement")

@@ -116,6 +116,7 @@ TABLE_FORMATS = ["csv", "tsv", "csv.gz", "zip", "jsonl", "json", "parquet", "arr
 TABLE_ROWS = 200_000
 TABLE_TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"
 
+GAINS = ["thresholds", "cut-points", "ensembles", "reverse-complement"]
 PRETRAINING_WORKLOAD = "promoter"
 PRETRAINING_FLAGS = "--epochs 3 --batch-size 64 --lr 5e-4"
 

@@ -13,7 +13,6 @@
 #include "tasks/registry.h"
 #include "tuning/blend_weights.h"
 #include "tuning/decision_tuning.h"
-#include "tuning/parts.h"
 
 namespace tightfit {
 namespace {
@@ -65,25 +64,14 @@ class Blender {
   }
 
   void fit() {
-    const std::vector<uint64_t>& keys = held_out_.first.keys;
-    const BlendedRows rows = {*task_, held_out_.with(held_out_.logits.front()), keys, held_out_.logits};
-    weights_ = fit_blend(rows, result_.metric, std::nullopt);
-    std::vector<std::vector<double>> without(kParts);
-    honest_ = {held_out_.logits.front().starts};
-    for (uint8_t part = 0; part < kParts; ++part) {
-      without[part] = fit_blend(rows, result_.metric, part);
-      const Outputs mean = weighted_mean(*task_, held_out_.logits, without[part]);
-      for (size_t row = 0; row < keys.size(); ++row) {
-        if (part_of(keys[row]) == part) std::ranges::copy(mean.row(row), honest_.of_rows(row, row + 1).begin());
-      }
-    }
+    FittedBlend fitted = fit_blend(
+        {*task_, held_out_.with(held_out_.logits.front()), held_out_.first.keys, held_out_.logits}, result_.metric);
+    weights_ = std::move(fitted.weights);
+    honest_ = std::move(fitted.honest_logits);
     result_.metrics = task_->score(held_out_.with(honest_));
     if (!result_.metrics.contains(result_.metric))
       refuse("--metric: the held-out rows leave {} undefined.\nPass another, such as loss.", result_.metric);
-    result_.decisions =
-        tune_decisions(*task_, held_out_.with(honest_), keys, result_.metric, [&](std::optional<uint8_t> part) {
-          return weighted_mean(*task_, held_out_.logits, part ? without[*part] : weights_);
-        });
+    result_.decisions = std::move(fitted.decisions);
     if (result_.decisions) observer_.fact("decisions", tuning_in_words(*result_.decisions, labels()));
     result_.score = result_.decisions ? result_.decisions->tuned : result_.metrics.at(result_.metric);
     result_.equal_score = score_of(weighted_mean(*task_, held_out_.logits, std::vector<double>(weights_.size(), 1)));
@@ -191,7 +179,7 @@ class Blender {
   Path sample_;
   std::optional<Submission> submission_;
   std::vector<double> weights_;
-  Outputs honest_;  // each part of the held-out rows, under the weights that were fitted without it
+  Outputs honest_;  // of the held-out rows
   BlendResult result_;
 };
 

@@ -83,10 +83,8 @@ std::vector<double> with_share(std::vector<double> weights, size_t run, double s
   return weights;
 }
 
-}  // namespace
-
 // Most metrics have no gradient, so this is a pattern search. It starts from equal weights, and moves only for a gain.
-std::vector<double> fit_blend(const BlendedRows& rows, const std::string& metric, std::optional<uint8_t> left_out) {
+std::vector<double> best_weights(const BlendedRows& rows, const std::string& metric, std::optional<uint8_t> left_out) {
   BlendScorer scorer(rows, metric, left_out);
   std::vector<double> best(rows.logits.size(), 1 / static_cast<double>(rows.logits.size()));
   double most = scorer.merit_of(best);
@@ -111,6 +109,27 @@ std::vector<double> fit_blend(const BlendedRows& rows, const std::string& metric
     if (!has_moved) move /= 2;
   }
   return best;
+}
+
+}  // namespace
+
+FittedBlend fit_blend(const BlendedRows& rows, const std::string& metric) {
+  FittedBlend blend = {best_weights(rows, metric, std::nullopt), {rows.logits.front().starts}};
+  std::vector<std::vector<double>> without(kParts);
+  for (uint8_t part = 0; part < kParts; ++part) {
+    without[part] = best_weights(rows, metric, part);
+    const Outputs mean = weighted_mean(rows.task, rows.logits, without[part]);
+    for (size_t row = 0; row < rows.keys.size(); ++row) {
+      if (part_of(rows.keys[row]) == part)
+        std::ranges::copy(mean.row(row), blend.honest_logits.of_rows(row, row + 1).begin());
+    }
+  }
+  const auto logits_without = [&](std::optional<uint8_t> part) {
+    return weighted_mean(rows.task, rows.logits, part ? without[*part] : blend.weights);
+  };
+  blend.decisions = tune_decisions(rows.task, {rows.set.targets, rows.set.rows, blend.honest_logits}, rows.keys, metric,
+                                   logits_without);
+  return blend;
 }
 
 Outputs weighted_mean(const Task& task, std::span<const Outputs> logits, std::span<const double> weights) {

@@ -18,9 +18,15 @@ struct BlendedRows {
   std::span<const Outputs> logits;
 };
 
-// The weights are not negative, and add up to 1. They are fitted to all the rows but those of `left_out`, or to a
-// sample of a large table. Under a metric of classes, a blend is judged with the decisions that suit it best.
-std::vector<double> fit_blend(const BlendedRows& rows, const std::string& metric, std::optional<uint8_t> left_out);
+struct FittedBlend {
+  std::vector<double> weights;  // they are not negative, and add up to 1
+  Outputs honest_logits;        // each part of the rows, under the weights that were fitted to the other parts
+  std::optional<DecisionResult> decisions;
+};
+
+// The weights are fitted to a sample of a large table. Under a metric of classes, a blend is judged with the decisions
+// that suit it best.
+FittedBlend fit_blend(const BlendedRows& rows, const std::string& metric);
 
 Outputs weighted_mean(const Task& task, std::span<const Outputs> logits, std::span<const double> weights);
 

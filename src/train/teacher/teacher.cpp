@@ -107,7 +107,7 @@ void Teacher::choose_models(TrainingData& data, const Path& students_tokenizer, 
       }
       if (models.empty()) {
         refuse(
-            "--teacher: every usable model of {} has trained on rows that {} holds out, so its score would be "
+            "--teacher: every finished, sound model of {} has trained on rows that {} holds out, so its score would be "
             "flattered.\nGive both runs the same folds, or pass rows that the teacher has not seen as --valid in place "
             "of folds.",
             ensemble_.runs[run].name, data.cross_validates ? fmt::format("fold {}", fold) : "this run");
