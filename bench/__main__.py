@@ -8,6 +8,7 @@ from bench.four_bits import compare_four_bits
 from bench.full_size import run_part
 from bench.gains import compare_gains
 from bench.gradients import compare_gradients
+from bench.large_blend import time_blend
 from bench.measure import describe_machine
 from bench.options import Options, parse_options
 from bench.prediction import compare_prediction
@@ -31,6 +32,7 @@ def measure_one(name: str, options: Options) -> tuple[str, bool]:
         "defaults": lambda: compare_defaults(options),
         "tasks": lambda: compare_task(name, options),
         "gains": lambda: compare_gains(name, options),
+        "blend": lambda: time_blend(options),
         "budgets": lambda: compare_budgets(options),
         "predict": lambda: (compare_prediction(name, options), True),
         "gradients": lambda: compare_gradients(name, options),

@@ -44,6 +44,7 @@ MODES = {
     "defaults": Mode("score the default settings on small jobs, beside their rivals", SMALL_JOBS, takes_device=True),
     "tasks": Mode("tagging and multiple choice beside Trainer", [*TASKS, DOCUMENTS]),
     "gains": Mode("what thresholds, blends, --ema, --teacher and --augment gain", GAINS),
+    "blend": Mode("the time to tune and blend a million rows", ["blend"], takes_names=False),
     "budgets": Mode("plot the speed of `large` against its memory", [BUDGET_WORKLOAD], takes_names=False),
     "predict": Mode("the time of `predict` beside PyTorch, ONNX Runtime and OpenVINO", PREDICTION),
     "gradients": Mode("how close the gradients of int16 and of bf16 are to f32", GRADIENTS),

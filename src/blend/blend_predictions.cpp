@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/frames.h"
+#include "base/quoted_tables.h"
 #include "base/wording.h"
 #include "blend/blend_folder.h"
 #include "blend/common_table.h"
@@ -92,6 +94,13 @@ class Blender {
     for (const char* key : {"task", "id", "folds", "valid"}) entries.emplace_back(key, config_.json()[key]);
     out.begin(entries);
 
+    // The tables quote the runs' ids, so they are no more readable than what they are made from.
+    std::vector<Path> sources = {sample_};
+    for (const std::string& run : options_.runs) {
+      for (const Predicted table : kPredicted) sources.push_back(RunFolder(run).stored_predictions(table));
+    }
+    std::erase_if(sources, [](const Path& file) { return !is_present(file) && !frame_named(file); });
+    const QuotedTables quoted(std::move(sources));
     const RunFolder& files = out.files();
     write_table(out.claim(has_folds ? files.out_of_fold() : files.valid_predictions()), held_out_, honest_);
     if (valid_)

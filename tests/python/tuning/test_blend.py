@@ -173,6 +173,14 @@ def test_a_blend_replaces_only_a_blend(cli):
     ]
 
 
+def test_what_is_stored_and_blended_is_as_private_as_the_table(cli):
+    cli.table.chmod(0o600)
+    two_runs(cli, epochs=1)
+    blend(cli)
+    for name in ("a/records/held-out-predictions.state", "ab/oof.csv"):
+        assert Path(name).stat().st_mode & 0o077 == 0
+
+
 def test_a_run_without_stored_predictions_gets_them_by_resuming(cli):
     two_runs(cli, epochs=1)
     Path("b/records/held-out-predictions.state").unlink()
