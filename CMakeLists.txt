@@ -28,7 +28,7 @@ foreach(folder base ranks io text graph models optim runtime plan
                backends/reference backends/cpu backends/xla/pjrt backends/xla/discovery backends/xla/stablehlo backends/xla
                data/cells data/files data/tables data/rows data/labels data/splits data/tokens
                metrics charts run_folder outputs model_files learner tasks options
-               console tuning devices predict blend train/settings train/tables train/teacher train/baseline train/job train/advice train/resume train/timing train/loop
+               console tuning devices predict train/settings train/tables blend train/teacher train/baseline train/job train/advice train/resume train/timing train/loop
                report api)
   add_subdirectory(src/${folder})
 endforeach()

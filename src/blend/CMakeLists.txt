@@ -1,1 +1,1 @@
-tightfit_layer(blend USES predict tuning)
+tightfit_layer(blend USES predict tuning train_tables)

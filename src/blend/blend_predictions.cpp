@@ -200,6 +200,13 @@ BlendResult blend_predictions(const BlendOptions& options, Observer& observer) {
         "a blend needs at least two runs.\nName another, or pass --merge to average this run's folds into one model.");
   std::ranges::for_each(options.runs, require_held_out_predictions);
   BlendFolder out(options);
+  for (const std::string& run : options.runs) {
+    if (!JsonFields::load(RunFolder(run).summary()).flag("finished", true))
+      observer.warning(
+          fmt::format("{} has not finished, so the blend has only what it has learnt so far.\nIf you resume it, blend "
+                      "the runs again.",
+                      run));
+  }
   Blender blender(options, observer);
   blender.fit();
   return blender.write(out);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/wording.h"
 #include "data/splits/split.h"
+#include "tuning/parts.h"
 
 namespace tightfit {
 namespace {
@@ -25,7 +26,7 @@ std::string difference(const StoredPredictions& one, const StoredPredictions& ot
     if (one.ids[row] != other.ids[row])
       return fmt::format("one has the id {} where the other has {}", in_quotes(one.ids[row]),
                          in_quotes(other.ids[row]));
-    if (one.reading == other.reading && one.keys[row] != other.keys[row])
+    if (one.reading == other.reading && in_part(one.keys[row], 0) != in_part(other.keys[row], 0))
       return fmt::format("the row with the id {} has different texts", in_quotes(one.ids[row]));
     for (size_t output = 0; have_labels && output < one.targets.outputs(); ++output) {
       const float a = one.targets.label(row, output);
@@ -69,6 +70,9 @@ std::optional<CommonTable> CommonTable::of(std::span<const std::string> runs, Pr
     }
     for (size_t row = 0; row < own.unscored.size(); ++row)
       first.unscored[row] = first.unscored[row] || own.unscored[row];
+    for (size_t row = 0; own.has_groups && !first.has_groups && row < own.keys.size(); ++row)
+      first.keys[row] = in_part(first.keys[row], part_of(own.keys[row]));
+    first.has_groups |= own.has_groups;
     if (!first.samples_ids) first.samples_ids = std::move(own.samples_ids);
     table.logits.push_back(std::move(own.logits));
   }

@@ -14,6 +14,7 @@
 #include "run_folder/content_keys.h"
 #include "run_folder/run_files.h"
 #include "run_folder/summary.h"
+#include "train/tables/seen_rows.h"
 
 namespace tightfit {
 namespace {
@@ -151,10 +152,12 @@ BlendResult merge_models(const BlendOptions& options, Observer& observer) {
   BlendResult result = {.out = options.out};
   std::vector<Part> parts;
   std::vector<BlendedRun> runs;
+  std::vector<SeenRows> seen;
   const double share = 1 / static_cast<double>(models.runs.size());
   for (const Ensemble::Run& run : models.runs) {
     runs.push_back({run.folder, share});
     result.runs.push_back({run.name, share});
+    seen.emplace_back(run.folder, run.members.front().model.folder.config, false);
     // Runs of one metric and one table have thresholds that are much alike.
     if (!result.decisions) result.decisions = stored_decisions(run.folder);
     for (const Ensemble::Member& member : run.members) {
@@ -172,6 +175,8 @@ BlendResult merge_models(const BlendOptions& options, Observer& observer) {
              {"task", config["task"]},
              {"metric", config["metric"]},
              {"submit", config["submit"]}});
+  if (std::ranges::all_of(seen, &SeenRows::lists_its_rows))
+    SeenRows::write_union(out.claim(out.files().merged_rows()), seen);
   save_folder(out.files().model({}), [&](const Path& folder) { write_model(folder, parts, observer); });
   observer.fact("saved", out.files().model({}).string());
   out.finish(result);

@@ -24,6 +24,15 @@
 namespace tightfit {
 namespace {
 
+// A short table may hold nothing but texts such as "[1]".
+void note_ids_in_a_text_column(const ModelRecord& record, const TableRequest& request, Observer& observer) {
+  if (!record.from_run || record.token_ids || request.text.empty() || request.text != record.text) return;
+  observer.note(fmt::format("The run had text in this column. If these lists are text too, pass --template \"{{{}}}\".",
+                            request.text.front()));
+}
+
+}  // namespace
+
 IdSettings id_settings(const TrainedModel& model, std::optional<int64_t> pad_id) {
   SpecialIds special = find_special_ids(model.tokenizer, model.folder.path, pad_id);
   if (!pad_id && model.record.pad_id && model.record.pad_id != special.pad) {
@@ -37,15 +46,6 @@ IdSettings id_settings(const TrainedModel& model, std::optional<int64_t> pad_id)
           model.folder.limits(),
           model.record.token_ids && model.record.pad_id.has_value()};
 }
-
-// A short table may hold nothing but texts such as "[1]".
-void note_ids_in_a_text_column(const ModelRecord& record, const TableRequest& request, Observer& observer) {
-  if (!record.from_run || record.token_ids || request.text.empty() || request.text != record.text) return;
-  observer.note(fmt::format("The run had text in this column. If these lists are text too, pass --template \"{{{}}}\".",
-                            request.text.front()));
-}
-
-}  // namespace
 
 ModelPass::ModelPass(const TrainedModel& model, RowSource& source, std::optional<int64_t> pad_id)
     : model_(model), source_(source) {

@@ -32,6 +32,9 @@ struct TableSurvey {
   size_t label_bytes = 0;  // that scoring a tagger or a ranking holds
 };
 
+// Says how the model reads a table of token ids. `pad_id` is --pad-id.
+IdSettings id_settings(const TrainedModel& model, std::optional<int64_t> pad_id);
+
 // The model and the source must outlive it.
 class ModelPass {
  public:

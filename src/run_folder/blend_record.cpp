@@ -2,16 +2,26 @@
 
 #include <cmath>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "io/state_file.h"
+#include "run_folder/fold_outcome.h"
 #include "run_folder/run_folder.h"
 
 namespace tightfit {
 
 std::string identity_of_run(const Path& folder) {
   const std::optional<Path> run = run_holding(folder);
-  return run && is_present(RunFolder(*run).record()) ? StateReader(RunFolder(*run).record()).header().text("id", "")
-                                                     : "";
+  if (!run || !is_present(RunFolder(*run).record())) return "";
+  const RunFolder own(*run);
+  const StateReader record(own.record());
+  Digest digest;
+  digest.add(record.header().text("id", ""));
+  for (int32_t fold = 0; fold < record.header().object("options").integer("folds", 1); ++fold) {
+    const std::optional<FoldOutcome> outcome = read_outcome(own.outcome(fold));
+    digest.add_number(outcome ? static_cast<uint64_t>(outcome->result.steps) : 0);
+  }
+  return digest.hex();
 }
 
 Json blend_json(const Path& out, std::span<const BlendedRun> runs) {
@@ -40,8 +50,10 @@ std::vector<BlendedRun> blended_runs(const Path& folder) {
           "it.",
           folder.string(), run.string());
     if (const std::string identity = identity_of_run(run); !identity.empty() && identity != fields.text("identity", ""))
-      refuse("{}: blends the run {}, which has been replaced since.\nBlend the runs again, with --overwrite.",
-             folder.string(), run.string());
+      refuse(
+          "{}: blends the run {}, which has been replaced or trained further since.\nBlend the runs again, with "
+          "--overwrite.",
+          folder.string(), run.string());
     runs.push_back({run, weight});
   }
   return runs;

@@ -19,7 +19,8 @@ struct BlendedRun {
   double weight = 1;
 };
 
-// It changes when the run is trained again with other options or data. It is empty if the folder has no records.
+// It changes when the run is trained further, or again with other options or data. It is empty if the folder has no
+// records.
 std::string identity_of_run(const Path& folder);
 
 // The runs are named relative to `out`, so that they can all be moved together.

@@ -49,6 +49,8 @@ class RunFolder {
   // This folder holds what resuming and further folds need, even after the run has ended.
   Path records() const { return path_ / "records"; }
   Path record() const { return records() / "run.state"; }
+  // A merged model has this in place of a record. It lists the rows that any of its models has trained on.
+  Path merged_rows() const { return records() / "rows.state"; }
   Path outcome(int32_t fold) const;
   Path stored_predictions(Predicted table) const;
   Path manifest() const { return records() / "tightfit-manifest.json"; }

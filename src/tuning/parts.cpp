@@ -19,6 +19,7 @@ std::vector<uint64_t> keys_of(const Dataset& table, std::span<const uint32_t> ro
       table.tokens.read(row, ids);
       keys.push_back(table.tokens.key_of(row, ids));
     }
+    keys.back() = in_part(keys.back(), table.group_numbers.empty() ? keys.back() : table.group_numbers[row]);
   }
   return keys;
 }

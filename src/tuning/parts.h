@@ -13,11 +13,14 @@ namespace tightfit {
 
 inline constexpr uint8_t kParts = 5;
 
-// Rows with the same text have the same key, and so do a ranking's candidates of one group.
+inline constexpr uint64_t kPartBits = 7;
+
+// Rows with the same text have the same key, and so do a ranking's candidates of one group. A key's lowest bits are the
+// row's part. That follows its group if it has one, and else its text, so that neither is both fitted and scored.
 std::vector<uint64_t> keys_of(const Dataset& table, std::span<const uint32_t> rows);
 
-// A row's part follows from its key, so no text is both fitted and scored.
-inline uint8_t part_of(uint64_t key) { return static_cast<uint8_t>(key % kParts); }
+inline uint64_t in_part(uint64_t key, uint64_t number) { return (key & ~kPartBits) | (number % kParts); }
+inline uint8_t part_of(uint64_t key) { return static_cast<uint8_t>(key & kPartBits); }
 
 // Returns the places in `set.rows` of the rows that count in the metrics and whose key passes the test.
 template <class Test>

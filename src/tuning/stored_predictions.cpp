@@ -63,6 +63,7 @@ void store_predictions(const Path& file, const PredictedRows& predicted) {
                                         {"id", table.id_name},
                                         {"rows", rows.size()},
                                         {"has_labels", table.has_targets()},
+                                        {"has_groups", !table.group_numbers.empty()},
                                         {"has_folds", !folds.empty()},
                                         {"has_samples_ids", samples_ids != nullptr}});
   append_texts(writer, rows.size(), [&](size_t place) { return table.ids[rows[place]]; });
@@ -88,6 +89,7 @@ StoredPredictions StoredPredictions::read(const Path& file) try {
                               .ids = read_texts(reader, rows),
                               .targets = Targets(run_record(header.object("labels")).labels)};
   if (header.flag("has_samples_ids", false)) stored.samples_ids = read_texts(reader, rows);
+  stored.has_groups = header.flag("has_groups", false);
   stored.keys = read_some<uint64_t>(reader, rows);
   if (header.flag("has_folds", false)) stored.folds = read_some<int32_t>(reader, rows);
   const std::vector<uint8_t> unscored = read_some<uint8_t>(reader, rows);

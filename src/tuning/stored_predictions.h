@@ -31,6 +31,7 @@ struct StoredPredictions {
   StringList ids;
   std::optional<StringList> samples_ids;
   std::vector<uint64_t> keys;
+  bool has_groups = false;     // which the parts in the keys then follow
   std::vector<int32_t> folds;  // empty without folds
   std::vector<bool> unscored;
   Targets targets;  // of no rows if the table has no labels

@@ -10,6 +10,7 @@
 #include "tasks/registry.h"
 #include "tuning/blend_weights.h"
 #include "tuning/decision_tuning.h"
+#include "tuning/parts.h"
 
 namespace tightfit {
 namespace {
@@ -29,7 +30,7 @@ Json tune(const JsonFields& given) {
   const std::shared_ptr<const Task> task = task_for(scheme);
   const std::vector<uint32_t> rows = all_rows(targets.rows());
   std::vector<uint64_t> keys(rows.size());
-  for (const uint32_t& row : rows) keys[row] = digest_of_bytes(std::as_bytes(std::span(&row, 1)));
+  for (const uint32_t& row : rows) keys[row] = in_part(digest_of_bytes(std::as_bytes(std::span(&row, 1))), row);
   std::vector<Outputs> runs;
   for (const Json& logits : given.list("runs")) runs.push_back({{rows.size(), task->width()}, floats_in(logits)});
 

@@ -56,6 +56,7 @@ LabelCells respelled(const LabelCells& labels, const LabelSpelling& spelling) {
 bool is_named_missing(std::string_view cell, std::span<const std::string> missing) {
   return std::ranges::any_of(missing, [&](const std::string& value) {
     if (value == "none") return false;  // --missing-label none says that no label is missing
+    if (value.empty()) return cell.empty();
     if (const std::optional<double> number = parse_number(value)) return number == parse_number(cell);
     // "None" is often a class beside labels that are missing, so it has to be named itself.
     return cell == value || (means_missing(value) && means_missing(cell) && folded_name(cell) != "none");

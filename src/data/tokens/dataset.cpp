@@ -237,7 +237,7 @@ std::span<const Example> ExampleBuffer::gather(const Dataset& data, std::span<co
 
 size_t Dataset::held_bytes() const {
   size_t bytes = tokens.bytes() + words.bytes() + (groups ? 2 * tokens.rows() * sizeof(uint32_t) : 0) +
-                 ids.held_bytes() + weights.size() * sizeof(float);
+                 ids.held_bytes() + weights.size() * sizeof(float) + group_numbers.size() * sizeof(uint32_t);
   for (const StringList& column : others) bytes += column.held_bytes();
   return bytes;
 }

@@ -41,8 +41,9 @@ struct Dataset {
   size_t chunk_bytes = 0;         // of all its chunks together
   size_t dropped_text_bytes = 0;  // weights, groups, folds and a block of labels, as they were written
 
-  WordStore words;               // of rows that are tagged
-  std::optional<Groups> groups;  // of a ranking's candidates
+  WordStore words;                      // of rows that are tagged
+  std::optional<Groups> groups;         // of a ranking's candidates
+  std::vector<uint32_t> group_numbers;  // of each row, from --group or else --fold-column; empty without either
 
   // Returns the memory that the Dataset holds, apart from its targets and `text_keys`.
   size_t held_bytes() const;

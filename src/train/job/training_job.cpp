@@ -251,11 +251,16 @@ TrainingJob prepare_job(const TrainOptions& given, RunRules rules, const Compute
   const std::optional<LabelWords> words = label_words_of(model, reading);
   DataJob reader = {reading, model.first, seen, observer};
   std::unique_ptr<Teacher> teacher =
-      given.distilling.teacher.empty() ? nullptr : std::make_unique<Teacher>(given.distilling.teacher, compute);
+      given.distilling.teacher.empty()
+          ? nullptr
+          : std::make_unique<Teacher>(given.distilling.teacher, given.tokenizing.pad_id, compute);
   if (teacher) reader.teachers_rows = [&](const Dataset& table) { return teacher->rows_of(table, observer); };
   TrainingData data = read_training_data(reader, model.tokenizer_folder);
   resolve_augmentation(resolved, data.labels());
-  if (teacher) teacher->choose_models(data, model.tokenizer_folder, observer);
+  if (teacher) {
+    teacher->choose_models(data, model.tokenizer_folder, observer);
+    teacher->pass_on_rows(seen);
+  }
   if (words) start_from_words(*words, data, model.first, observer);
   if (data.task->tags_words()) require_stock_tagger(resolved, *model.first.architecture);
   Tuning tuning = resolve_hyperparameters(data, model.first, resolved);

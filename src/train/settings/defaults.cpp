@@ -229,9 +229,7 @@ TrainOptions with_defaults(TrainOptions options, const RunRules& rules, const Mo
   const Architecture& model = *folder.architecture;
   follow_earlier_runs(options, rules, folder);
   check_agreement(options);
-  // Rows without a label are what a teacher is for. An empty cell counts as NA.
-  if (!options.distilling.teacher.empty() && options.columns.missing_label.empty())
-    options.columns.missing_label = {"NA"};
+
   if (options.pretraining.enabled) {
     check_pretraining(options, folder);
     options.choosing.metric = masked_lm_metric(options.choosing.metric);

@@ -103,12 +103,19 @@ Standardizing standardizing_for(const Architecture& architecture, const TrainOpt
   return std::ranges::any_of(built.parameters, is_bias) ? Standardizing::shift_and_scale : Standardizing::scale;
 }
 
+// Rows without a label are what a teacher is for, so with one, an empty cell needs no flag.
+std::vector<std::string> missing_labels_of(const TrainOptions& options) {
+  std::vector<std::string> missing = options.columns.missing_label;
+  if (!options.distilling.teacher.empty() && std::ranges::count(missing, "") == 0) missing.emplace_back();
+  return missing;
+}
+
 LabelHints label_hints(const TrainOptions& options, const RunRules& rules, const ModelFolder& model) {
   return {
       .task = task_named(options.task),
       .positive = options.positive,
       .transform = transform_named(options.label_transform).value(),
-      .missing = options.columns.missing_label,
+      .missing = missing_labels_of(options),
       .tag_names = options.columns.label_names,
       .classes_are_values = rules.are_first(),
       .were_amounts = !rules.are_first() && continues_a_regression(options, model),

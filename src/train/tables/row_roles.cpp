@@ -180,6 +180,10 @@ void assign_roles(const DataJob& job, const LabelSpool& labels, TrainingData& da
     groups = train.groups ? *train.groups : read_groups(*group_column);
     observer.fact("groups", fmt::format("{} in {}", with_commas(static_cast<int64_t>(groups->count())),
                                         in_quotes(group_column->name)));
+    train.group_numbers.resize(train.tokens.rows());
+    for (uint32_t group = 0; group < groups->count(); ++group) {
+      for (const uint32_t row : groups->rows_of(group)) train.group_numbers[row] = group;
+    }
   } else if (group_column) {
     observer.note("--group has no effect, since no rows of --train are held out.");
   }
@@ -187,6 +191,7 @@ void assign_roles(const DataJob& job, const LabelSpool& labels, TrainingData& da
   if (const auto column = take_column(train, "--fold-column", labels)) {
     data.folds = folds_of_column(split, *column);
     if (groups) refuse_split_groups(*group_column, *groups, data.folds);
+    if (!groups) train.group_numbers.assign(data.folds.of_row.begin(), data.folds.of_row.end());
     refuse_leaks(job, data);
   } else {
     data.folds = honest_folds(job, train, std::move(groups));

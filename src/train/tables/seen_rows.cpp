@@ -37,7 +37,7 @@ std::optional<int32_t> whole_number(std::string_view text) {
   return error == std::errc{} && stop == std::to_address(text.end()) ? std::optional(number) : std::nullopt;
 }
 
-// A row without a label teaches nothing.
+// A row without a label gives no label away. If a teacher has seen one for it, the teacher's entries say so.
 bool teaches(const Dataset& table, size_t row) { return !table.has_targets() || table.targets.has_a_label(row); }
 
 void each_key(const Dataset& table, const std::function<void(uint32_t row, uint64_t key)>& visit) {
@@ -61,7 +61,10 @@ SeenRows::SeenRows(const Path& model, const JsonFields& config, bool pretrains) 
   Path folder = canonical(model, ignored);
   std::optional<int32_t> fold = 0;
   if (has_folds(folder)) fold.reset();
-  const auto holds_a_record = [&] { return is_present(RunFolder(folder).record()); };
+  const auto record = [&] {
+    return is_present(RunFolder(folder).record()) ? RunFolder(folder).record() : RunFolder(folder).merged_rows();
+  };
+  const auto holds_a_record = [&] { return is_present(record()); };
   if (!holds_a_record() && (folder.filename() == "model" || folder.filename() == "adapter"))
     folder = folder.parent_path();
   if (const std::string own = folder.filename(); !holds_a_record() && own.starts_with("fold-")) {
@@ -74,12 +77,12 @@ SeenRows::SeenRows(const Path& model, const JsonFields& config, bool pretrains) 
     return;
   }
   try {
-    header_ = StateReader(RunFolder(folder).record()).header();
+    header_ = StateReader(record()).header();
   } catch (const DamagedFile& damage) {
     refuse("{}\nIt says which rows --model has trained on. Copy the run's folder again.", damage.what());
   }
   if (!pretrains && header_->object("options").has("mask_rate")) return;
-  record_ = RunFolder(folder).record();
+  record_ = record();
   fold_ = fold;
 }
 
@@ -156,9 +159,42 @@ std::string SeenRows::warning(const Dataset& train) const {
       name_);
 }
 
+void SeenRows::add_teacher(SeenRows teacher, std::map<int32_t, int32_t> students_folds) {
+  teacher.students_folds_ = std::move(students_folds);
+  teachers_.push_back(std::move(teacher));
+}
+
+void SeenRows::each_inherited_entry(const std::function<void(Entry)>& visit) const {
+  each_entry([&](Entry entry) {
+    if (!fold_ || entry.fold == kTrainedOn) visit(entry);
+  });
+  for (const SeenRows& teacher : teachers_) {
+    teacher.each_entry([&](Entry entry) {
+      // A row that a teacher's only model has held out is new to every fold.
+      if (teacher.fold_ && entry.fold != kTrainedOn) return;
+      const auto found = teacher.students_folds_.find(entry.fold);
+      entry.fold = found == teacher.students_folds_.end() ? kTrainedOn : found->second;
+      visit(entry);
+    });
+  }
+}
+
+void SeenRows::write_union(const Path& file, std::span<const SeenRows> models) {
+  int64_t count = 0;
+  for (const SeenRows& model : models) count += model.header_->integer("rows", 0);
+  StateWriter writer(file, Json::Object{{"rows", count}});
+  for (const SeenRows& model : models) {
+    model.each_entry([&](Entry entry) {
+      if (model.is_by_fold()) entry.fold = kTrainedOn;
+      writer.append(std::as_bytes(std::span(&entry, 1)));
+    });
+  }
+  writer.commit();
+}
+
 uint64_t SeenRows::entries_to_write(const Dataset& train) const {
   uint64_t count = 0;
-  each_entry([&](Entry entry) { count += !fold_ || entry.fold == kTrainedOn ? 1 : 0; });
+  each_inherited_entry([&](Entry /*entry*/) { ++count; });
   for (size_t row = 0; row < train.tokens.rows(); ++row)
     count += teaches(train, row) ? (train.text_keys.empty() ? 1 : 2) : 0;
   return count;
@@ -166,9 +202,7 @@ uint64_t SeenRows::entries_to_write(const Dataset& train) const {
 
 void SeenRows::write(const Dataset& train, const Folds& folds, StateWriter& file) const {
   const auto append = [&](Entry entry) { file.append(std::as_bytes(std::span(&entry, 1))); };
-  each_entry([&](Entry entry) {
-    if (!fold_ || entry.fold == kTrainedOn) append(entry);
-  });
+  each_inherited_entry(append);
   each_key(train, [&](uint32_t row, uint64_t key) {
     if (teaches(train, row)) append({static_cast<uint32_t>(key), static_cast<uint32_t>(key >> 32U), folds.of_row[row]});
   });

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <map>
+#include <span>
 #include "base/files.h"
 #include "base/json.h"
 #include "data/splits/folds.h"
@@ -59,6 +61,14 @@ class SeenRows {
   // Returns a warning if the earlier run is of format 1, which recorded no rows, and had another table than `train`.
   std::string warning(const Dataset& train) const;
 
+  // Whether it knows each row that the model has trained on, which a copy and a run of format 1 do not.
+  bool lists_its_rows() const { return !record_.empty() && header_->has("rows"); }
+  // Has `write` list what a teacher has trained on too. Each of the teacher's folds that this maps has been held out by
+  // all that the student's fold of the given number learns from.
+  void add_teacher(SeenRows teacher, std::map<int32_t, int32_t> students_folds);
+  // Writes the rows of a model that is the mean of these, each of which lists its rows.
+  static void write_union(const Path& file, std::span<const SeenRows> models);
+
   // Appends the rows of this run to its record, after those of the earlier stages.
   void write(const Dataset& train, const Folds& folds, StateWriter& file) const;
   uint64_t entries_to_write(const Dataset& train) const;
@@ -70,6 +80,7 @@ class SeenRows {
   struct Entry;
 
   void each_entry(const std::function<void(Entry)>& visit) const;
+  void each_inherited_entry(const std::function<void(Entry)>& visit) const;
   bool is_its_table(const Dataset& table) const;
   std::vector<int32_t> by_ids(const Dataset& table) const;
 
@@ -78,6 +89,8 @@ class SeenRows {
   std::string name_;
   std::optional<int32_t> fold_;
   std::optional<JsonFields> header_;
+  std::vector<SeenRows> teachers_;
+  std::map<int32_t, int32_t> students_folds_;  // of one of those
 };
 
 }  // namespace tightfit

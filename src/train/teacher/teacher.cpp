@@ -28,8 +28,8 @@ PredictorOptions options_for(const Path& path) {
 
 }  // namespace
 
-Teacher::Teacher(const Path& path, const Compute& compute)
-    : name_(path), compute_(&compute), ensemble_(options_for(path)) {
+Teacher::Teacher(const Path& path, std::optional<int64_t> pad_id, const Compute& compute)
+    : name_(path), pad_id_(pad_id), compute_(&compute), ensemble_(options_for(path)) {
   const LabelScheme& labels = ensemble_.record.labels;
   if (labels.tags_words() || labels.ranks())
     refuse("--teacher: {} is {}, and taggers and rankings cannot be distilled.\nLeave it out.", name_,
@@ -44,10 +44,9 @@ Teacher::Teacher(const Path& path, const Compute& compute)
 EarlierRows Teacher::rows_of(const Dataset& table, Observer& observer) {
   EarlierRows seen = {.flag = "--teacher", .name = name_, .states = std::vector(table.tokens.rows(), SeenRows::kNew)};
   for (const Ensemble::Run& run : ensemble_.runs) {
-    TeachersTable own(run, table, compute_->threads, observer);
+    TeachersTable own(run, table, pad_id_, compute_->threads, observer);
     std::ranges::transform(seen.states, own.states, seen.states.begin(), SeenRows::joined);
-    seen.is_by_fold |= own.is_by_fold;
-    seen.is_a_copy |= own.is_a_copy;
+    seen.is_by_fold |= own.seen.is_by_fold();
     if (table.request.is_trained_on) tables_.push_back(std::move(own));
   }
   return seen;
@@ -77,6 +76,14 @@ void Teacher::choose_models(TrainingData& data, const Path& students_tokenizer, 
   if (tables_.empty()) rows_of(data.train, observer);
   require_same_task(data, students_tokenizer);
   for (const std::string& warning : ensemble_.warnings()) observer.warning(warning);
+  if (data.cross_validates && std::ranges::any_of(tables_, [&](const TeachersTable& table) {
+        return table.states != tables_.front().states;
+      })) {
+    data.warnings.push_back(
+        fmt::format("the runs of {} have different folds, so this run is scored only on rows that they all hold out "
+                    "together.\nTrain them with the same --split-seed.",
+                    name_));
+  }
 
   // Under --fold-column, a text may be in several folds. A few such rows must not rule out every model.
   std::vector<bool> known_to_all(data.train.tokens.rows());
@@ -126,14 +133,20 @@ void Teacher::choose_models(TrainingData& data, const Path& students_tokenizer, 
                   counted(unlabelled, "row") + (unlabelled == 1 ? " has" : " have")));
 }
 
+void Teacher::pass_on_rows(SeenRows& students) const {
+  for (size_t run = 0; run < tables_.size(); ++run) {
+    std::map<int32_t, int32_t> folds;
+    for (size_t fold = 0; fold < allowed_.size(); ++fold) {
+      if (const Models& models = allowed_[fold][run]; models.size() == 1) folds.emplace(models.front()->fold, fold);
+    }
+    students.add_teacher(tables_[run].seen, std::move(folds));
+  }
+}
+
 Teacher::Models Teacher::models_for(size_t run, int32_t fold, size_t row) const {
   Models fresh = allowed_[fold][run];
   std::erase_if(fresh, [&](const Ensemble::Member* member) { return tables_[run].was_taught(member->fold, row); });
   return fresh.empty() ? allowed_[fold][run] : fresh;
-}
-
-const Dataset& Teacher::table_for(size_t run, const TrainingData& data) const {
-  return tables_[run].rows ? *tables_[run].rows : data.train;
 }
 
 MemoryBudget Teacher::budget(size_t host_memory) const {
@@ -144,7 +157,7 @@ void Teacher::add_needs(const TrainingData& data, HostNeeds& needs) {
   size_t tables = 0;
   size_t tokenizer = 0;
   for (size_t run = 0; run < tables_.size(); ++run) {
-    tables += table_for(run, data).held_bytes() + SeenRows::bytes(data.train.tokens.rows());
+    tables += tables_[run].rows.held_bytes() + SeenRows::bytes(data.train.tokens.rows());
     tokenizer = std::max(tokenizer, TextEncoder::bytes_to_load(ensemble_.runs[run].members.front().model.tokenizer));
   }
   needs.beside.push_back({"the teacher's rows", tables});
@@ -157,9 +170,9 @@ void Teacher::add_needs(const TrainingData& data, HostNeeds& needs) {
     size_t peak = sum_of(needs.before) + tokenizer + kGrowthFactor * tables;
     for (size_t run = 0; run < tables_.size(); ++run) {
       const TrainedModel& model = ensemble_.runs[run].members.front().model;
-      peak = std::max(peak, Inference::plan_host_bytes(
-                                *compute_->backend, model.folder, model.head(), compute_->precision,
-                                table_for(run, data).tokens.longest_sequence(), budget(host_memory), beside_models_) -
+      peak = std::max(peak, Inference::plan_host_bytes(*compute_->backend, model.folder, model.head(),
+                                                       compute_->precision, tables_[run].rows.tokens.longest_sequence(),
+                                                       budget(host_memory), beside_models_) -
                                 always);
     }
     return peak;
@@ -234,7 +247,7 @@ void Teacher::predict(const TrainingData& data, std::span<const int32_t> folds, 
       }
     }
     for (const auto& [member, own] : wanted) {
-      of_model[member] = logits_of(*member, table_for(run, data), own, observer);
+      of_model[member] = logits_of(*member, tables_[run].rows, own, observer);
       release_free_memory();
     }
   }

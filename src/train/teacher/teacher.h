@@ -21,12 +21,14 @@ namespace tightfit {
 class Teacher {
  public:
   // Opens the models, and loads nothing large. `compute` must outlive this.
-  Teacher(const Path& path, const Compute& compute);
+  Teacher(const Path& path, std::optional<int64_t> pad_id, const Compute& compute);
 
   // Call this for each table that may be scored, beginning with --train.
   EarlierRows rows_of(const Dataset& table, Observer& observer);
   // Call this once the rows are split. Refuses a fold that no model may teach.
   void choose_models(TrainingData& data, const Path& students_tokenizer, Observer& observer);
+  // Has the student's record list the teacher's rows, which a later stage must not be scored on either.
+  void pass_on_rows(SeenRows& students) const;
   // Adds what the teacher takes before the student is loaded, and beside it.
   void add_needs(const TrainingData& data, HostNeeds& needs);
   // Changes those needs to the least that would do.
@@ -45,12 +47,13 @@ class Teacher {
 
   void require_same_task(const TrainingData& data, const Path& students_tokenizer) const;
   Models models_for(size_t run, int32_t fold, size_t row) const;
-  const Dataset& table_for(size_t run, const TrainingData& data) const;
+
   MemoryBudget budget(size_t host_memory) const;
   Outputs logits_of(const Ensemble::Member& member, const Dataset& table, const std::vector<bool>& wanted,
                     Observer& observer) const;
 
   std::string name_;
+  std::optional<int64_t> pad_id_;
   const Compute* compute_;
   Ensemble ensemble_;
   std::vector<TeachersTable> tables_;         // --train, for each of the ensemble's runs

@@ -8,7 +8,7 @@
 #include "data/cells/text_template.h"
 #include "data/files/file_checks.h"
 #include "data/tokens/reading_report.h"
-#include "train/tables/seen_rows.h"
+#include "predict/model_pass.h"
 
 namespace tightfit {
 namespace {
@@ -38,34 +38,44 @@ TableRequest request_of(const TrainedModel& model, const Dataset& table) {
   return request;
 }
 
+Dataset read_as_teacher(const TrainedModel& model, const Dataset& table, std::optional<int64_t> pad_id, int threads,
+                        Observer& observer) {
+  if (!std::ranges::all_of(table.request.paths(), can_be_read_again))
+    refuse("--teacher: {} can be read only once, and the teacher reads it too.\nSave it as a file, and pass that.",
+           table.request.path.string());
+  LabelSpool labels;
+  if (table.text_keys.empty()) {
+    const std::unique_ptr<RowSource> source = open_rows(table.request);
+    IdEncoder encoder(id_settings(model, pad_id), *source);
+    return read_dataset(*source, encoder, labels, report_reading(*source, observer));
+  }
+  const std::unique_ptr<RowSource> source = open_rows(request_of(model, table));
+  const TextEncoder encoder(model.tokenizer, model.encoding, model.folder.limits(), threads, model.record.prompting,
+                            model.record.symmetry);
+  return read_dataset(*source, encoder, labels, report_reading(*source, observer));
+}
+
 }  // namespace
 
-TeachersTable::TeachersTable(const Ensemble::Run& run, const Dataset& table, int threads, Observer& observer) {
-  const TrainedModel& model = run.members.front().model;
-  if (!table.text_keys.empty()) {
-    if (!std::ranges::all_of(table.request.paths(), can_be_read_again))
-      refuse("--teacher: {} can be read only once, and the teacher reads it too.\nSave it as a file, and pass that.",
-             table.request.path.string());
-    const std::unique_ptr<RowSource> source = open_rows(request_of(model, table));
-    const TextEncoder encoder(model.tokenizer, model.encoding, model.folder.limits(), threads, model.record.prompting,
-                              model.record.symmetry);
-    LabelSpool labels;
-    rows = read_dataset(*source, encoder, labels, report_reading(*source, observer));
-    if (rows->tokens.rows() != table.tokens.rows())
-      fail("{}: has changed while it was read.", table.request.path.string());
-  }
-
-  const SeenRows seen(run.folder, model.folder.config, false);
-  if (!table.request.labels_optional && table.request.is_trained_on && !seen.warning(table).empty())
+TeachersTable::TeachersTable(const Ensemble::Run& run, const Dataset& table, std::optional<int64_t> pad_id, int threads,
+                             Observer& observer)
+    : rows(read_as_teacher(run.members.front().model, table, pad_id, threads, observer)),
+      seen(run.folder, run.members.front().model.folder.config, false),
+      states(seen.in(table)) {
+  if (rows.tokens.rows() != table.tokens.rows())
+    fail("{}: has changed while it was read.", table.request.path.string());
+  if (run.members.front().model.record.from_run && (seen.is_empty() || seen.is_a_copy()))
+    refuse(
+        "--teacher: {} has left its run, so nothing says which rows it has trained on.\nName the run's folder, with "
+        "its records/.",
+        run.name);
+  if (table.request.is_trained_on && !seen.warning(table).empty())
     refuse(
         "--teacher: {} is from a version that did not record which rows it trained on, and its table was another "
         "one.\nTrain the teacher again.",
         run.name);
-  is_by_fold = seen.is_by_fold();
-  is_a_copy = seen.is_a_copy();
-  // Only the teacher's own reading knows a row again under another template or column.
-  states = seen.in(table);
-  if (rows) std::ranges::transform(states, seen.in(*rows), states.begin(), SeenRows::joined);
+  // Only the teacher's own reading knows a row again under another template, column or length.
+  std::ranges::transform(states, seen.in(rows), states.begin(), SeenRows::joined);
 }
 
 bool TeachersTable::was_taught(int32_t fold, size_t row) const {

@@ -144,10 +144,44 @@ def test_a_teacher_that_has_seen_the_rows_is_refused(cli, teach):
     cli.train(teacher=teacher, valid=cli.write("new.csv", distinct_reviews(10, start=100)))
 
 
+def test_a_student_remembers_what_its_teacher_trained_on(cli, teach):
+    teacher, student = teach(valid_fraction=0), cli.folder / "student"
+    unlabelled = [row | {"liked": ""} for row in ROWS[:20]]
+    table = cli.write("other.csv", [*distinct_reviews(20, start=100), *unlabelled])
+    cli.train(**LEARNS, teacher=teacher, train=table, valid_fraction=0, out=student)
+    assert "has trained on 40 of these 40 rows" in cli.refusal(model=student, folds=2)
+    assert "has trained on 40 of these 40 rows" in cli.refusal(teacher=student, folds=2)
+
+
+def test_a_student_with_folds_teaches_the_same_folds(cli, teach):
+    student = cli.folder / "student"
+    cli.train(**LEARNS, teacher=teach(folds=2), folds=2, out=student)
+    cli.train(teacher=student, folds=2, seed=3)
+    assert column(read_table(cli.out / "oof.csv"), "fold") == column(read_table(student / "oof.csv"), "fold")
+
+
+def test_token_ids_are_known_again_at_another_length(cli, teach):
+    cli.tightfit(
+        "tokenize", "--model", cli.model, "--data", cli.table, "--text", "text", "--out", cli.folder / "ids.npy"
+    )
+    np.save(cli.folder / "y.npy", np.array(column(ROWS, "liked"), int))
+    job = {"train": cli.folder / "ids.npy", "labels": cli.folder / "y.npy", "text": None, "label": None}
+    assert "has trained on 40 of these 40" in cli.refusal(**job, teacher=teach(**job, valid_fraction=0), max_length=5)
+
+
+def test_only_an_empty_label_is_missing(cli, teach):
+    rows = [row | {"subject": row["subject"].replace("day", "NA")} for row in ROWS]
+    job = {"label": "subject", "task": "multiclass", "missing_label": "none"}
+    teacher = teach(**job, train=cli.write("regions.csv", rows))
+    more = cli.write("more.csv", [*rows, rows[0] | {"text": "red", "subject": ""}])
+    assert "1 row has no label" in cli.train(**job, teacher=teacher, train=more).stderr
+
+
 def test_bad_teachers_are_refused_by_name(cli, teach):
     teacher = teach()
     assert f"{teacher} is binary" in cli.refusal(teacher=teacher, label="subject")
     assert "there is no folder" in cli.refusal(teacher=cli.folder / "absent")
+    assert "has left its run" in cli.refusal(teacher=shutil.copytree(teacher / "model", cli.folder / "copy"))
     assert "there is no teacher" in cli.refusal(temperature=2)
     assert "holds the teacher" in cli.train(teacher=teacher, out=teacher, overwrite=True, status=2).stderr
 

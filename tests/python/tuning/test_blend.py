@@ -181,6 +181,13 @@ def test_what_is_stored_and_blended_is_as_private_as_the_table(cli):
         assert Path(name).stat().st_mode & 0o077 == 0
 
 
+def test_a_blend_of_unfinished_runs_is_refused_once_they_have_gone_on(cli):
+    two_runs(cli, max_time="0.001s")
+    assert "a has not finished" in cli.tightfit("blend", "a", "b", "--out", "ab").stderr
+    two_runs(cli, resume=True)
+    assert "trained further" in cli.run("evaluate", model="ab", status=2).stderr
+
+
 def test_a_run_without_stored_predictions_gets_them_by_resuming(cli):
     two_runs(cli, epochs=1)
     Path("b/records/held-out-predictions.state").unlink()
@@ -201,7 +208,8 @@ def test_a_merge_is_the_mean_of_the_weights(cli):
     assert "mean of those of 5" in Path("ab/model/README.md").read_text()
     assert len(cli.predict(model="ab", data="test.csv")) == len(TEST)
     # It has seen every row, so a further stage cannot be scored on them.
-    assert "was trained on this table" in cli.refusal(model="ab")
+    assert "has trained on 239 of these 239 rows" in cli.refusal(model="ab", rows=239)
+    assert "would be flattered" in cli.refusal(teacher="ab", rows=239, folds=2)
 
 
 @pytest.mark.parametrize(

@@ -87,3 +87,19 @@ def test_a_metric_of_scores_tunes_nothing_and_a_regression_of_whole_numbers_is_r
     assert "decisions" not in train(label="grade", task="regression")
     values = column(cli.predict(data=cli.test), "grade")
     assert column(cli.predict(data=cli.test, output="class"), "grade") == np.clip(np.round(values), 0, 4).tolist()
+
+
+@pytest.mark.parametrize("split", [{"group": "group", "folds": 3}, {"fold_column": "fold"}])
+def test_on_groups_with_random_labels_the_tuned_score_is_chance(cli, split):
+    """A group's rows have nearly the same score, so a threshold that is fitted to some of them would suit the rest."""
+    scores = []
+    for seed in range(20):
+        labels = np.random.default_rng(seed).permutation([0, 1] * 6)
+        rows = [
+            {"text": f"{row['text']} {number}", "liked": labels[group], "group": group, "fold": group % 3}
+            for group, row in enumerate(noisy_reviews(12, seed))
+            for number in range(10)
+        ]
+        cli.train(**split, train=cli.write("groups.csv", rows), metric="mcc", lr=0, export="none", overwrite=True)
+        scores.append(read_json(cli.out / "summary.json")["decisions"]["tuned"])
+    assert np.mean(scores) < np.std(scores, ddof=1) / np.sqrt(20)
