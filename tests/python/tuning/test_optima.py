@@ -184,15 +184,20 @@ def test_blend_weights_reach_scipys_optimum(tune, task, metric, cost, tolerance)
     ],
 )
 def test_on_noise_the_reported_score_is_chance(tune, task, metric, runs, chance):
+    """The bias must be below the standard error of 20 seeds.
+
+    It is measured on 200, since the mean of any one set of 20 is that far above the truth one time in six.
+    """
+
     def noise(seed):
         draw = np.random.default_rng(seed)
         truth = draw.integers(5 if task == "regression" else 2, size=(150, 4 if task == "multilabel" else 1))
         return case(task, metric, truth, *(truth.mean() + draw.normal(size=truth.shape) for _ in range(runs)))
 
     def excess(scores):
-        return (np.mean(scores) - chance) / (np.std(scores, ddof=1) / np.sqrt(len(scores)))
+        return (np.mean(scores) - chance) / (np.std(scores, ddof=1) / np.sqrt(20))
 
-    results = tune(*map(noise, range(20)))
+    results = tune(*map(noise, range(200)))
     assert excess([result["honest"] for result in results]) < 1
     if runs == 1 and metric != "f1":
         # The score of the rows that chose the thresholds would fail this test.
