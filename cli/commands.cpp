@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <type_traits>
 #include <utility>
 
 #include "flags.h"
+#include "given_texts.h"
 #include "help.h"
-#include "metric_text.h"
+#include "next_command.h"
 #include "python_commands.h"
 #include "tightfit/config.h"
 #include "tightfit/launch_manifest.h"
@@ -24,58 +26,59 @@ namespace {
 using Words = std::span<const std::string>;
 
 constexpr CommandHelp kTrain = {"train", "fine-tune a model on a labelled table", R"(
-  # Learn a label, holding out a tenth of the rows to score.
-  tightfit train --model sentence-transformers/all-MiniLM-L6-v2 --train reviews.csv \
-      --text review --label sentiment --out runs/reviews
+  # Learn a label. A tenth of the rows is held out to score the model.
+  tightfit train --model sentence-transformers/all-MiniLM-L6-v2 \
+      --train reviews.csv --text review --label sentiment --out runs/reviews
 
-  # Score on one table, and predict another that names its text differently.
-  tightfit train --model FacebookAI/xlm-roberta-base --train train.csv --valid validation.csv \
-      --test test.csv --text comment_text --test-text content --label toxic \
-      --max-length 192 --epochs 1 --out runs/toxic
+  # Cross-validate, and predict a second table with the average of the folds.
+  tightfit train --model FacebookAI/xlm-roberta-base --train train.csv \
+      --text comment_text --label toxic --folds 5 --test test.csv --out runs/cv
 
-  # LoRA on a decoder, in little memory.
-  tightfit train --model HuggingFaceTB/SmolLM2-135M-Instruct --train reviews.csv \
-      --text review --label sentiment --lora 16 --memory 1GiB --out runs/lora
-
-  # Regress on pairs of texts, from a table with no header.
-  tightfit train --model FacebookAI/roberta-base --train pairs.csv --no-header \
-      --text 1 2 --label 3 --task regression --out runs/pairs
-
-  # An earlier run again, with another seed.
-  tightfit train --config runs/toxic/config.json --seed 1 --out runs/toxic-1
+  # Train LoRA adapters on a decoder, in little memory.
+  tightfit train --model HuggingFaceTB/SmolLM2-135M-Instruct --train train.csv \
+      --text comment_text --label toxic --lora 16 --memory 1GiB --out runs/lora
 )"};
 
 constexpr CommandHelp kPretrain = {"pretrain", "train a masked language model on unlabelled text", R"(
   # Adapt a model to a field's texts, then fine-tune it.
-  tightfit pretrain --model FacebookAI/roberta-base --train abstracts.txt --out runs/adapted
-  tightfit train --model runs/adapted --train train.csv --text text --label y --out runs/tuned
+  tightfit pretrain --model FacebookAI/roberta-base --train abstracts.txt \
+      --out runs/adapted
+  tightfit train --model runs/adapted --train train.csv --text text --label y \
+      --out runs/tuned
 
-  # A DNA model from nothing but a folder with a config.json.
+  # Train a DNA model from scratch, given a folder with only a config.json.
   tightfit pretrain --model small-dna --random-init --train-tokenizer 5000 \
       --train promoters.fa.gz --uppercase --lr 5e-4 --batch-size 64 --out runs/dna
 )"};
 
 constexpr CommandHelp kPlan = {"plan", "say what a training run would need, without training", R"(
   # Will it fit on Kaggle's TPU? This needs libtpu, and no TPU.
-  tightfit plan --model FacebookAI/xlm-roberta-large --train train.csv --text comment_text \
-      --label toxic --max-length 192 --batch-size 128 --device tpu:v5e-8
+  tightfit plan --model FacebookAI/xlm-roberta-large --train train.csv \
+      --text comment_text --label toxic --batch-size 128 --device tpu:v5e-8
 )"};
 
-constexpr CommandHelp kPredict = {"predict", "write one prediction for each row of a table", R"(
-  # A run remembers its columns and length.
+constexpr CommandHelp kPredict = {"predict", "predict for some texts, or for each row of a table", R"(
+  # Print the answer for each text.
+  tightfit predict --model runs/toxic "a kind word" "an unkind one"
+
+  # Predict a table. The model remembers which column holds the text.
   tightfit predict --model runs/toxic --data new.csv --out predictions.csv
 
-  # Classes, from a table that names its text differently.
+  # Write classes, for a table whose text column has another name.
   tightfit predict --model runs/toxic --data test.csv --text content \
       --output class --threshold 0.8 --out classes.csv
 
-  # A competition's submission, from the mean of two runs and their folds.
+  # Write a competition's submission from the average of two runs.
   tightfit predict --model runs/base runs/large --data test.csv \
       --sample-submission sample_submission.csv --out submission.csv
-)"};
+)",
+                                  "--model NAME TEXT..."};
 
 constexpr CommandHelp kEvaluate = {"evaluate", "compute metrics on a labelled table", R"(
-  tightfit evaluate --model runs/toxic --data validation.csv --json
+  tightfit evaluate --model runs/toxic --data validation.csv
+
+  # Score each language by itself, and print JSON.
+  tightfit evaluate --model runs/toxic --data validation.csv --by lang --json
 )"};
 
 constexpr CommandHelp kBlend = {"blend", "combine runs into a better prediction, or merge them into one model", R"(
@@ -126,6 +129,29 @@ TrainOptions with_config(const std::string& file, const TrainOptions& flags, Wor
   return read_config(file, flags, given);
 }
 
+Answer answer_for_texts(PredictOptions options, const std::vector<std::string>& texts, Words given, bool json,
+                        Needs* needs) {
+  refuse_flags_for_tables(given);
+  if (needs != nullptr) {
+    needs->add(options.predictor);
+    return {};
+  }
+  apply_manifest(launch_manifest(), options.predictor);
+  const TextsResult result = answer_texts(options, texts);
+  return {!is_first_rank() ? "" : json ? to_json(result) + '\n' : to_text(result)};
+}
+
+template <class Options, class Result>
+std::string output_of(const CommandHelp& command, Words flags, const Options& options, const Result& result,
+                      bool json) {
+  if constexpr (std::is_same_v<Result, TrainResult>) {
+    if (!json) return to_text(result, next_command(command.name, flags, options, result));
+    // The JSON is for a program, and whoever watches the progress still sees the score.
+    if (!options.quiet) static_cast<void>(std::fputs(headline_of(result).c_str(), stderr));
+  }
+  return json ? to_json(result) + '\n' : to_text(result);
+}
+
 template <class Options, class Result>
 Answer run(const CommandHelp& command, Result (*job)(const Options&), Options defaults, Call call,
            OptionTable (*table_of)(Options&) = option_table) {
@@ -136,14 +162,24 @@ Answer run(const CommandHelp& command, Result (*job)(const Options&), Options de
   std::string config;
   if constexpr (kTrains) {
     table.back().options.push_back(
-        {"config", &config, "FILE", "take options from a JSON file, such as a run's config.json; flags win"});
+        {"config", &config, "FILE", "take options from a JSON file, such as a run's config.json; flags override them"});
   }
   table.back().options.push_back({"json", &json, "", "print the result as one JSON object"});
-  if (std::ranges::any_of(call.flags, asks_for_help)) return {command_help(command, table)};
-  const std::vector<std::string> given = parse_flags(command.name, table, call.flags);
+  constexpr bool kPredicts = std::is_same_v<Options, PredictOptions>;
+  const auto [flags, texts] =
+      kPredicts ? split_off_texts(table, call.flags) : FlagsAndTexts{.flags = {call.flags.begin(), call.flags.end()}};
+  if (std::ranges::count(flags, "--help-all") > 0) return {whole_command_help(command, table)};
+  if (std::ranges::any_of(flags, asks_for_help)) return {command_help(command, table)};
+  const std::vector<std::string> given = parse_flags(command.name, table, flags);
   if constexpr (kTrains) {
     if (!config.empty()) options = with_config(config, options, given, call.needs);
-  } else if constexpr (std::is_same_v<Options, PredictOptions>) {
+  } else if constexpr (kPredicts) {
+    if (!texts.empty()) return answer_for_texts(options, texts, given, json, call.needs);
+    if (options.data.empty() && !options.predictor.models.empty()) {
+      throw InputError(
+          "--data is missing, and no text is given.\nPass --data FILE --out FILE for a table, or put texts after the "
+          "model, as in --model DIR \"some text\".");
+    }
     follow_given_output(options, given);
   }
   if (call.needs != nullptr) {
@@ -161,14 +197,14 @@ Answer run(const CommandHelp& command, Result (*job)(const Options&), Options de
   }
   const Result result = job(options);
   Answer answer = verdict_on(result);
-  if (is_first_rank()) answer.output = json ? to_json(result) + '\n' : to_text(result);
+  if (is_first_rank()) answer.output = output_of(command, flags, options, result, json);
   return answer;
 }
 
 Answer dispatch(Words words, Needs* needs) {
   if (words.empty()) throw InputError("the command is missing.\nSee tightfit --help.");
   const std::string& name = words.front();
-  if (asks_for_help(name) || name == "help") return {general_help(kCommands)};
+  if (asks_for_help(name) || name == "--help-all" || name == "help") return {general_help(kCommands)};
   if (name == "--version") return {fmt::format("tightfit {}\n", version())};
 
   const Call call = {words.subspan(1), needs};
@@ -185,8 +221,14 @@ Answer dispatch(Words words, Needs* needs) {
   if (name == kBlend.name) return run(kBlend, blend, {}, call);
   if (name == kTokenize.name) return run(kTokenize, tokenize, {}, call);
   if (name == kDevices.name) return run(kDevices, devices, {}, call);
-  if (name == "options") return describe_options();
-  if (name == "serve") return serve(call.flags, needs);
+  if (name == "--options") return describe_options();
+  if (name == "--trainer-arguments") return describe_trainer_arguments();
+  if (name == "--requests") return answer_requests(call.flags, needs);
+  if (name == "serve") {
+    throw InputError(
+        "tightfit has no server.\nUse tightfit predict --model DIR \"some text\", or load the run's model folder with "
+        "Transformers' pipeline.");
+  }
 
   std::vector<std::string> known = {"--help", "--version"};
   for (const CommandHelp& command : kCommands) known.emplace_back(command.name);

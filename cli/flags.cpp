@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tightfit/errors.h"
-#include "tightfit/messages.h"
+#include "tightfit/trainer_arguments.h"
 
 namespace tightfit::cli {
 namespace {
@@ -47,20 +47,17 @@ std::vector<std::string> unguarded(std::vector<std::string> words) {
 }
 
 [[noreturn]] void refuse_word(std::string_view command, const OptionTable& table, const std::string& word) {
-  const std::string see_help = fmt::format("See tightfit {} --help.", command);
   if (!word.starts_with('-')) {
-    throw InputError(
-        fmt::format("\"{}\" belongs to no flag.\nPut a value that has spaces in quotes. {}", word, see_help));
+    throw InputError(fmt::format(
+        "\"{}\" belongs to no flag.\nPut a value that has spaces in quotes. See tightfit {} --help.", word, command));
   }
   std::vector<std::string> flags;
   for (const OptionGroup& group : table) {
     for (const Option& option : group.options) flags.push_back("--" + option.name);
   }
   const std::string flag = word.substr(0, word.find('='));
-  // Transformers' name for it is too unlike ours to be found by spelling.
-  const std::string meant = flag == "--learning-rate" || flag == "--learning_rate" ? "--lr" : flag;
-  throw InputError(
-      fmt::format("{} is not a flag of tightfit {}.\n{}", flag, command, suggestion(meant, flags, see_help)));
+  const std::string advice = advice_on_option(flag, flags, fmt::format("See tightfit {} --help-all.", command));
+  throw InputError(fmt::format("{} is not a flag of tightfit {}.\n{}", flag, command, advice));
 }
 
 }  // namespace

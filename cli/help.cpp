@@ -2,11 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "tightfit/messages.h"
+
 namespace tightfit::cli {
 namespace {
 
-constexpr size_t kHelpColumn = 30;
-constexpr size_t kPageWidth = 100;
+constexpr size_t kHelpColumn = 26;
+constexpr size_t kCommandColumn = 13;
+constexpr size_t kWidthWithoutTerminal = 100;
+
+std::string help_line(std::string_view line, size_t indent = 0) {
+  return wrapped(line, indent, output_width().value_or(kWidthWithoutTerminal)) + '\n';
+}
 
 std::string usage_of(const Option& option) {
   if (option.positional) return option.placeholder;
@@ -16,46 +23,66 @@ std::string usage_of(const Option& option) {
 std::string entry_of(const Option& option) {
   std::string help = option.help;
   if (const std::string preset = option.spelled(); !preset.empty()) help += " [" + preset + "]";
-  std::string entry = fmt::format("  {:{}}", usage_of(option) + "  ", kHelpColumn - 2);
-  const std::string next_line = "\n" + std::string(kHelpColumn, ' ');
-  if (entry.size() > kHelpColumn) entry = "  " + usage_of(option) + next_line;
-  while (help.size() > kPageWidth - kHelpColumn) {
-    const size_t space = help.rfind(' ', kPageWidth - kHelpColumn);
-    if (space == std::string::npos) break;
-    entry += help.substr(0, space) + next_line;
-    help.erase(0, space + 1);
+  const std::string usage = "  " + usage_of(option);
+  const std::string lines = help_line(std::string(kHelpColumn, ' ') + help, kHelpColumn);
+  return usage.size() + 2 > kHelpColumn ? usage + '\n' + lines : usage + lines.substr(usage.size());
+}
+
+// Gives the summary, the examples and the usage.
+std::string opening_of(const CommandHelp& command, const OptionTable& table) {
+  std::string usage = fmt::format("tightfit {}", command.name);
+  for (const OptionGroup& group : table) {
+    for (const Option& option : group.options) {
+      if (option.required) usage += " " + usage_of(option);
+    }
   }
-  return entry + help + '\n';
+  std::string text = help_line(fmt::format("tightfit {}: {}.", command.name, command.summary));
+  text += fmt::format("\nExamples:{}\nUsage:\n", command.examples);
+  if (!command.short_usage.empty())
+    text += help_line(fmt::format("  tightfit {} {} [flags]", command.name, command.short_usage), 6);
+  return text + help_line(fmt::format("  {} [flags]", usage), 6);
 }
 
 }  // namespace
 
 std::string general_help(std::span<const CommandHelp> commands) {
-  std::string text =
-      "Fine-tunes Hugging Face transformers on a table of text.\n\nUsage: tightfit COMMAND [flags]\n\nCommands:\n";
-  for (const CommandHelp& command : commands) text += fmt::format("  {:10} {}\n", command.name, command.summary);
-  return text + R"(
-Example:
+  std::string text = help_line("tightfit fine-tunes Hugging Face transformers on a table of text.") + R"(
+Examples:
   tightfit train --model FacebookAI/xlm-roberta-base --train train.csv \
       --text comment_text --label toxic --out runs/toxic
-  tightfit predict --model runs/toxic --data new.csv --out predictions.csv
+  tightfit predict --model runs/toxic "some text"
 
-tightfit COMMAND --help lists a command's flags, and tightfit --version gives the version.
+Commands:
 )";
+  for (const CommandHelp& command : commands)
+    text += help_line(fmt::format("  {:{}}{}", command.name, kCommandColumn - 2, command.summary), kCommandColumn);
+  return text + '\n' +
+         help_line(
+             "tightfit COMMAND --help shows a command's examples and common flags, and tightfit --version gives the "
+             "version.");
 }
 
 std::string command_help(const CommandHelp& command, const OptionTable& table) {
-  std::string usage;
-  std::string groups;
+  std::string required;
+  std::string others;
   for (const OptionGroup& group : table) {
-    groups += fmt::format("\n{}:\n", group.title);
     for (const Option& option : group.options) {
-      if (option.required) usage += " " + usage_of(option);
-      groups += entry_of(option);
+      if (option.common) (option.required ? required : others) += entry_of(option);
     }
   }
-  return fmt::format("tightfit {0}: {1}.\n\nUsage: tightfit {0}{2}\n{3}\nExamples:{4}", command.name, command.summary,
-                     usage, groups, command.examples);
+  return opening_of(command, table) + '\n' + help_line("Common flags, with their defaults in [brackets]:") + required +
+         others + '\n' + help_line(fmt::format("tightfit {} --help-all lists the rest, by topic.", command.name));
+}
+
+std::string whole_command_help(const CommandHelp& command, const OptionTable& table) {
+  std::string text =
+      opening_of(command, table) + '\n' +
+      help_line("Defaults are in [brackets]. A flag that ends in ... takes several values, with spaces between them.");
+  for (const OptionGroup& group : table) {
+    text += fmt::format("\n{}:\n", group.title);
+    for (const Option& option : group.options) text += entry_of(option);
+  }
+  return text;
 }
 
 }  // namespace tightfit::cli

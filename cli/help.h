@@ -1,3 +1,4 @@
+// Writes the pages that --help and --help-all print.
 #pragma once
 
 #include <span>
@@ -12,10 +13,12 @@ struct CommandHelp {
   std::string_view name;
   std::string_view summary;
   std::string_view examples;
+  std::string_view short_usage;  // the words of a second form of the command, if it has one
 };
 
 std::string general_help(std::span<const CommandHelp> commands);
-// The table's fields must still hold their defaults.
+// These two need a table whose fields still hold their defaults. The first lists only the common flags.
 std::string command_help(const CommandHelp& command, const OptionTable& table);
+std::string whole_command_help(const CommandHelp& command, const OptionTable& table);
 
 }  // namespace tightfit::cli

@@ -1,6 +1,6 @@
 #include "python_commands.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <iostream>
 #include <utility>
@@ -10,6 +10,7 @@
 #include "tightfit/launch_manifest.h"
 #include "tightfit/messages.h"
 #include "tightfit/tightfit.h"
+#include "tightfit/trainer_arguments.h"
 
 namespace tightfit::cli {
 namespace {
@@ -59,7 +60,14 @@ Answer describe_options() {
                       table_of(DevicesOptions{}))};
 }
 
-Answer serve(Words flags, Needs* needs) {
+Answer describe_trainer_arguments() {
+  std::vector<std::string> entries;
+  for (const auto& [name, option, remark] : trainer_arguments())
+    entries.push_back(fmt::format("{:?}: [{:?}, {:?}]", name, option, remark));
+  return {fmt::format("{{{}}}", fmt::join(entries, ", "))};
+}
+
+Answer answer_requests(Words flags, Needs* needs) {
   PredictorOptions options;
   parse_flags("predict", option_table(options), flags);
   if (needs != nullptr) {

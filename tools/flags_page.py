@@ -26,7 +26,7 @@ Declarations = dict[str, Option]
 
 
 def write_flags_page(engine: Path) -> None:
-    PAGE.write_text(flags_page(json.loads(call(engine, "options", quiet=True))))
+    PAGE.write_text(flags_page(json.loads(call(engine, "--options", quiet=True))))
     announce(f"wrote {PAGE}")
 
 

@@ -48,7 +48,9 @@ class Keyword:
         return f"{self.name}: {self.annotation}{' | None' * (self.default == 'None')} = {self.default}"
 
 
-CONFIG = Keyword("config", "Place", "take options from a JSON file, such as a run's config.json; keywords win")
+CONFIG = Keyword(
+    "config", "Place", "take options from a JSON file, such as a run's config.json; keywords override them"
+)
 CALLBACK = Keyword("callback", "Callback", "is given each line of log.jsonl as a dict; an exception stops the run")
 
 
@@ -61,11 +63,12 @@ def write_keywords() -> None:
 
 
 def sources(engine: Path) -> dict[str, str]:
-    described = json.loads(call(engine, "options", quiet=True))
+    described = json.loads(call(engine, "--options", quiet=True))
     tables = {job: [_keyword(option) for option in options] for job, options in described.items()}
     modules = {
         "__init__.py": "",
         "kinds.py": _kinds(tables),
+        "trainer_arguments.py": _trainer_arguments(json.loads(call(engine, "--trainer-arguments", quiet=True))),
         "functions.py": IMPORTS + _functions(tables),
         "methods.py": IMPORTS + _methods(tables),
         "parameters.py": IMPORTS + _parameters(tables["train"]),
@@ -95,7 +98,7 @@ def _function(start: str, keywords: list[Keyword], result: str, summary: str, bo
     """`start` runs up to the first keyword, and declares those of `first`."""
     entries = [textwrap.fill(f"{one.name}: {one.help}", 104, subsequent_indent="    ") for one in [*first, *keywords]]
     arguments = textwrap.indent("\n".join(entries), "    ")
-    text = f"{summary}\n\nNone leaves a keyword at the default that its brackets give.\n\nArgs:\n{arguments}\n"
+    text = f"{summary}\n\nDefaults are in [brackets], and None leaves a keyword at its default.\n\nArgs:\n{arguments}\n"
     declarations = "".join(keyword.declaration() + ", " for keyword in keywords)
     inside = textwrap.indent(f'"""{text}"""\n{body}\n', "    ")
     return f"@suggesting\ndef {start}*, {declarations}) -> {result}:\n{inside}"
@@ -119,6 +122,18 @@ def _kinds(tables: dict[str, list[Keyword]]) -> str:
     return "".join(f"\n{name} = frozenset({json.dumps(sorted(names))})" for name, names in sets.items())
 
 
+def _trainer_arguments(arguments: dict[str, list[str]]) -> str:
+    def literal(text: str) -> str:
+        """Splits a long remark, which the formatter would leave on one line."""
+        return "(" + "\n".join(map(repr, textwrap.wrap(text, 90, drop_whitespace=False) or [""])) + ")"
+
+    entries = [
+        f"{name!r}: ({ours.replace('-', '_')!r}, {literal(remark)})" for name, (ours, remark) in arguments.items()
+    ]
+    comment = "# Each argument has the keyword to use, if there is one, and a remark."
+    return f"\n{comment}\nTRAINER_ARGUMENTS = {{{', '.join(entries)}}}"
+
+
 def _functions(tables: dict[str, list[Keyword]]) -> str:
     def training(job: str, summary: str) -> str:
         keywords = [*tables[job], CONFIG, CALLBACK]
@@ -126,7 +141,7 @@ def _functions(tables: dict[str, list[Keyword]]) -> str:
 
     planned = [*tables["plan"], *_without(tables["pretrain"], *(one.name for one in tables["plan"])), CONFIG]
     plan = "Says what `train` or `pretrain` would need, and trains nothing. A run that would not fit is no error."
-    load = "Opens a run's folder, several to average, or a stock classifier."
+    load = "Opens a run's folder, several to average, or a Transformers classifier."
     model, others = _only(tables["load"], "model"), _without(tables["load"], "model")
     blend = "Weighs the stored predictions of finished runs, or with `merge` averages their weights into one model."
     runs, rest = _only(tables["blend"], "runs"), _without(tables["blend"], "runs")

@@ -1,13 +1,16 @@
 // For front ends, so that their messages read like the library's.
 #pragma once
 
+#include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace tightfit {
 
-// "error: " and the message, with later lines indented and control characters escaped.
+// "error: " and the message, with later lines indented and control characters escaped. If standard error is a
+// terminal, the lines are wrapped to its width.
 std::string error_text(std::string_view message);
 
 // Shows how a command has ended, and gives the status to exit with. The output goes to standard output and any error
@@ -16,5 +19,14 @@ int show_answer(int status, std::string_view output, std::string_view error);
 
 // "Did you mean ...?" for the known word that is closest to `word`, or `otherwise` if none is close.
 std::string suggestion(std::string_view word, std::span<const std::string> known, std::string_view otherwise);
+
+// Returns the width of the terminal that standard output is, or nothing if it is none.
+std::optional<size_t> output_width();
+// Breaks one line between words, and starts each later line with `indent` spaces. A quoted value or a path is never
+// broken, even if it is longer than `width`. Without a width, the line stays whole.
+std::string wrapped(std::string_view line, size_t indent, std::optional<size_t> width);
+
+// Joins words into one line that a shell reads as those words, and that holds no control character.
+std::string shell_command(std::span<const std::string> words);
 
 }  // namespace tightfit

@@ -48,6 +48,7 @@ struct Option {
   size_t most_words = std::numeric_limits<size_t>::max();  // in a list
   OptionRules rules;
   bool positional = false;  // its values may be given without the flag
+  bool common = false;      // most jobs need it, so --help lists it, and not only --help-all
 
   // Sets the field from the words that follow the flag. Refuses a number that does not parse.
   void assign(std::span<const std::string> words) const;

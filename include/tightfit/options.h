@@ -192,7 +192,7 @@ struct TrainOptions {
 };
 
 struct PredictorOptions {
-  // --model: runs' folders, model/ folders or stock classifiers, whose predictions are averaged.
+  // --model: runs' folders, model/ folders or Transformers classifiers, whose predictions are averaged.
   std::vector<std::string> models;
   std::string model_name;
   std::string base_model;

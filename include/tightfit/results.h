@@ -45,6 +45,19 @@ struct DecisionResult {
   std::map<std::string, std::vector<double>> grades;
 };
 
+// Holds what the command says of a run at its end, besides the metrics. It is no part of the JSON.
+struct RunEnding {
+  std::string metric;  // the run's --metric
+  bool cross_validates = false;
+  int64_t held_out_rows = 0;
+  bool loses_to_baseline = false;
+  std::string folder;                // --out, or the folder inside it of a replacement that has not finished
+  std::vector<std::string> files;    // the main ones in `folder`
+  bool has_model = false;            // a model or an adapter is among them
+  std::optional<int64_t> fold_left;  // the first fold that has not finished
+  int64_t texts_per_row = 0;         // that `answer_texts` takes for this model; 0 if it was trained on token ids
+};
+
 struct TrainResult {
   Metrics metrics;        // on the validation rows, if there are any; with folds, on the out-of-fold predictions
   Metrics valid_metrics;  // of the mean of the folds, on --valid
@@ -71,6 +84,9 @@ struct TrainResult {
   // The most that was in use on any device, where its allocator says.
   std::optional<int64_t> peak_device_bytes;
   std::optional<DecisionResult> decisions;
+  // These metrics repeat another or mean nothing for this task, so tables for people leave them out.
+  std::vector<std::string> hidden_metrics;
+  RunEnding ending;
 };
 
 // A score here is that of `metric` on the held-out rows, with tuned decisions if the metric has such. A merge has no
@@ -106,6 +122,36 @@ struct PassResult {
   int64_t peak_host_bytes = 0;
   std::string task;    // these two are empty when tokenising
   std::string device;  // as --device would name it
+  // When evaluating, tables for people leave these metrics out.
+  std::vector<std::string> hidden_metrics;
+};
+
+// Holds a model's answers for texts that were given directly, and not in a table.
+struct TextsResult {
+  struct Score {
+    std::string name;
+    double value = 0;
+  };
+
+  struct Entity {
+    int64_t start = 0;  // these two count the characters of the row's last text
+    int64_t end = 0;
+    std::string type;
+    std::string text;
+    double probability = 0;
+  };
+
+  struct Row {
+    std::vector<std::string> texts;
+    std::vector<Score> scores;  // the probability of each class or label, or the value of each target
+    // This has the predicted class, the labels that apply, or the grade of each target if cut points were tuned.
+    std::vector<std::string> classes;
+    std::vector<Entity> entities;
+  };
+
+  std::string task;
+  std::string label;  // the name of the label column, if each row gets exactly one class
+  std::vector<Row> rows;
 };
 
 // What a run would need, found without loading any weight.
@@ -202,6 +248,12 @@ struct DevicesResult {
 std::string to_text(const PlanResult& result);
 std::string to_text(const DevicesResult& result);
 std::string to_text(const BlendResult& result);
+std::string to_text(const PassResult& result);
+std::string to_text(const TextsResult& result);
+// Gives the metrics, the headline, the files, and any `next_command`.
+std::string to_text(const TrainResult& result, const std::string& next_command = "");
+// Gives only the run's score beside its baseline.
+std::string headline_of(const TrainResult& result);
 
 // What `--json` prints.
 std::string to_json(const DevicesResult& result);
@@ -209,5 +261,6 @@ std::string to_json(const PlanResult& result);
 std::string to_json(const TrainResult& result);
 std::string to_json(const BlendResult& result);
 std::string to_json(const PassResult& result);
+std::string to_json(const TextsResult& result);
 
 }  // namespace tightfit

@@ -1,6 +1,8 @@
 // The library's jobs. Each takes local paths, reports to standard error unless `quiet`, and throws an `Error`.
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "tightfit/errors.h"
@@ -16,6 +18,9 @@ TrainResult pretrain(const TrainOptions& options);
 // Takes the options of `train` or `pretrain`, and needs no `out`. A run that would not fit is a result, not an error.
 PlanResult plan(const TrainOptions& options);
 PassResult predict(const PredictOptions& options);
+// Predicts for texts in place of a table, and prints only warnings. A model of several columns takes that many texts
+// for each row. Of `options`, it reads `predictor`, `threshold`, and the `text` and `text_template` of `columns`.
+TextsResult answer_texts(const PredictOptions& options, std::span<const std::string> texts);
 PassResult evaluate(const EvaluateOptions& options);
 PassResult tokenize(const TokenizeOptions& options);
 // Weighs the stored predictions of finished runs, or under `merge` averages their weights into one model.

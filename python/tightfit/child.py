@@ -152,7 +152,7 @@ class Child:
 
     def _how_it_ended(self) -> str:
         status = self._process.returncode
-        again = "The same call with resume=True goes on from the last checkpoint. " if self._trains else ""
+        again = "The same call with resume=True continues from the last checkpoint. " if self._trains else ""
         if status == -signal.SIGKILL:
             return (
                 "the engine was killed (SIGKILL), as the system does when memory runs out.\n"

@@ -49,7 +49,7 @@ def settled(name: str, table: Any) -> Any:
     if isinstance(table, Sequence) and not package_of(table):
         for number, row in enumerate(table):
             if not isinstance(row, Mapping):
-                raise InputError(f"{name}, row {number}: is no dict, as the first row is.\nGive each the same form.")
+                raise InputError(f"{name}, row {number}: is not a dict, as the first row is.\nGive each the same form.")
         keys = dict.fromkeys(key for row in table for key in row)
         return {str(key): [row.get(key) for row in table] for key in keys}
     return table

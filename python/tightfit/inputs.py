@@ -89,7 +89,7 @@ def _table_of_texts(key: str, options: Options, is_tagger: bool) -> dict[str, li
     are_pairs = all(isinstance(row, tuple) and len(row) == 2 for row in rows)
     texts = [rows] if tags_words and not are_pairs else text_columns(name, rows)
     if start + "mask" in options:
-        raise InputError(f"{start}mask: goes with a NumPy array of ids, and {name} is none.\nPass numpy.array(ids).")
+        raise InputError(f"{start}mask: goes with a NumPy array of ids, and {name} is not one.\nPass numpy.array(ids).")
     own_names = ["text", "second_text"][: len(texts)]
     if "template" in options:
         own_names = columns_of_template(options["template"])
@@ -162,5 +162,7 @@ def _label_columns(name: str, labels: Any, names: list[Any], tags_words: bool) -
         return {str(names[0]) if names else "label": rows}
     for number, row in enumerate(rows):
         if not isinstance(row, list | tuple) or len(row) != len(names):
-            raise InputError(f"{name}, row {number}: is no list of {len(names)} labels.\nGive one for each of label=.")
+            raise InputError(
+                f"{name}, row {number}: is not a list of {len(names)} labels.\nGive one for each of label=."
+            )
     return {str(column): [row[place] for row in rows] for place, column in enumerate(names)}

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 from tightfit.errors import InputError
 from tightfit.generated.kinds import LISTS, SWITCHES
+from tightfit.generated.trainer_arguments import TRAINER_ARGUMENTS
 
 Place: TypeAlias = str | os.PathLike[str]
 # A file, or a frame, table, data set, list or array.
@@ -17,23 +18,6 @@ Options: TypeAlias = dict[str, Any]
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
-
-# Transformers' and scikit-learn's names are too unlike ours to be found by spelling.
-OTHER_NAMES = {
-    "learning_rate": "lr",
-    "num_train_epochs": "epochs",
-    "per_device_train_batch_size": "batch_size",
-    "output_dir": "out",
-    "max_grad_norm": "clip",
-    "warmup_ratio": "warmup",
-    "lr_scheduler_type": "schedule",
-    "eval_steps": "eval_every",
-    "save_steps": "save_every",
-    "train_dataset": "train",
-    "eval_dataset": "valid",
-    "max_seq_length": "max_length",
-    "random_state": "seed",
-}
 
 
 def suggesting(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
@@ -44,12 +28,21 @@ def suggesting(function: Callable[Parameters, Result]) -> Callable[Parameters, R
     def checked(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
         for name in sorted(keywords.keys() - known):
             called = type(arguments[0]).__name__ if function.__name__ == "__init__" else function.__name__
-            close = difflib.get_close_matches(OTHER_NAMES.get(name, name), known, n=1)
-            hint = f"Did you mean {close[0]!r}?" if close else "help() lists the keywords."
-            raise TypeError(f"{called}() got an unexpected keyword argument {name!r}. {hint}")
+            raise TypeError(f"{called}() got an unexpected keyword argument {name!r}. {_advice(name, known)}")
         return function(*arguments, **keywords)
 
     return checked
+
+
+def _advice(name: str, known: list[str]) -> str:
+    if name in TRAINER_ARGUMENTS:
+        ours, remark = TRAINER_ARGUMENTS[name]
+        if not ours:
+            return remark
+        if ours in known:
+            return f"Did you mean {ours!r}? {remark}".rstrip()
+    close = difflib.get_close_matches(name, known, n=1)
+    return f"Did you mean {close[0]!r}?" if close else "help() lists the keywords."
 
 
 def given(keywords: Mapping[str, Any]) -> Options:

@@ -87,7 +87,7 @@ class Run(RunMethods):
         """So that a run may be given as `model`."""
         models = self._model.options["model"]
         if len(models) > 1:
-            raise InputError("model: is the mean of several.\nPass each of them, or one.")
+            raise InputError("model: is the average of several models.\nPass each of them, or one.")
         return str(models[0])
 
     def __enter__(self) -> "Run":
@@ -148,7 +148,7 @@ class Run(RunMethods):
         title = f"Run {self.path}" if self.config else f"Model {', '.join(map(str, self._model.options['model']))}"
         summary = self.summary
         if not summary:
-            return [Section(title, [], note="" if self.finished else "It has not finished; resume=True goes on.")]
+            return [Section(title, [], note="" if self.finished else "It has not finished; resume=True continues it.")]
         if "runs" in summary:
             return _blend_sections(self.path, summary)
         overview = [
@@ -170,7 +170,8 @@ class Run(RunMethods):
             "test": summary.get("test_metrics"),
         }
         scores = {part: metrics for part, metrics in scores.items() if metrics}
-        names = dict.fromkeys(name for metrics in scores.values() for name in metrics)
+        hidden = summary.get("hidden_metrics", [])
+        names = dict.fromkeys(name for metrics in scores.values() for name in metrics if name not in hidden)
         rows = [[name, *(_number(metrics.get(name)) for metrics in scores.values())] for name in names]
         warnings = "\n".join(summary["warnings"])
         return [Section(title, overview, note=warnings), *([Section("Metrics", rows, ["", *scores])] if rows else [])]

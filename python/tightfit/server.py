@@ -58,7 +58,7 @@ class Server:
         running = sorted((server for server in list(_SERVERS) if server._child), key=lambda server: -server._used_at)
         for server in running[MOST_ON_THE_CPU - 1 :]:
             server._close_if_idle()
-        self._child = Child(["serve", *flags], {})
+        self._child = Child(["--requests", *flags], {})
         self.last_pid = self._child.pid
         self._finalizer = weakref.finalize(self, self._child.close)
         self._is_on_cpu = "--device=cpu" in flags

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "api/job_console.h"
+#include "api/run_choices.h"
 #include "api/table_jobs.h"
 #include "base/error.h"
 #include "base/reading_budget.h"
@@ -12,7 +13,9 @@
 #include "data/labels/word_tags.h"
 #include "data/rows/row_source.h"
 #include "data/splits/split.h"
+#include "data/tokens/reading_report.h"
 #include "data/tokens/row_targets.h"
+#include "metrics/hidden_metrics.h"
 #include "options/option_values.h"
 #include "predict/ensemble.h"
 #include "predict/loaded_models.h"
@@ -62,6 +65,7 @@ PassResult evaluate_with(LoadedModels& loaded, EvaluateOptions options) {
   require_labels(*source);
 
   JobConsole console(options.quiet);
+  note_typed_escapes(options.columns.text_template, console);
   Targets targets(labels);
   WordTagReader tags(labels);
   LabelSpool grades;
@@ -96,6 +100,7 @@ PassResult evaluate_with(LoadedModels& loaded, EvaluateOptions options) {
   if (targets.missing_labels() > 0) console.note(targets.note_on_missing(label_file));
   if (!options.columns.by.empty()) result.metrics_by = task->score_by(set, categories);
   result.metrics_by_target = task->score_by_target(set);
+  result.hidden_metrics = metrics_to_hide(labels, choices_of_run(model).metric);
   result.peak_host_bytes = static_cast<int64_t>(peak_resident_bytes());
   return result;
 }

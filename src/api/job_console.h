@@ -5,7 +5,7 @@
 
 namespace tightfit {
 
-class JobConsole final : public Console {
+class JobConsole : public Console {
  public:
   using Console::Console;
   void progress(const Progress& progress) override;

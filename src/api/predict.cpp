@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "api/job_console.h"
+#include "api/run_choices.h"
 #include "api/table_jobs.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -17,6 +18,7 @@
 #include "data/labels/label_scheme.h"
 #include "data/labels/model_labels.h"
 #include "data/rows/row_source.h"
+#include "data/tokens/reading_report.h"
 #include "options/option_values.h"
 #include "outputs/output_file.h"
 #include "outputs/table_writer.h"
@@ -26,8 +28,6 @@
 #include "predict/table_pass.h"
 #include "predict/table_request.h"
 #include "ranks/ranks.h"
-#include "run_folder/blend_record.h"
-#include "run_folder/summary.h"
 #include "tasks/registry.h"
 #include "tasks/task.h"
 #include "tightfit/options.h"
@@ -51,9 +51,7 @@ std::optional<Kind> kind_of(const PredictOptions& options, const Task& task, con
   }
   if (options.per_fold && task.tags_words())
     refuse("--per-fold: each of a tagger's folds finds other entities.\nGive --model one fold's folder at a time.");
-  if (options.threshold && task.activation() != OutputActivation::sigmoid) {
-    refuse("--threshold: applies to binary and multilabel tasks, and this one is {}.\nLeave it out.", task.name());
-  }
+  check_threshold(options, task);
   if (options.threshold && !kind && !options.sample_submission.empty()) kind = Kind::predicted_class;
   if (options.threshold && kind != Kind::predicted_class)
     refuse("--threshold: applies only to classes.\nPass --output class too.");
@@ -139,35 +137,6 @@ std::shared_ptr<const Task> task_under_flags(const Ensemble& models, const Predi
   return task_for(labels);
 }
 
-std::shared_ptr<const Decisions> tuned_decisions(const Ensemble& models, Observer& observer) {
-  const auto is_tuned = [](const std::string& folder) {
-    return stored_decisions(folder).value_or(DecisionResult{}).used;
-  };
-  if (models.named.size() > 1 && std::ranges::any_of(models.named, is_tuned))
-    observer.warning(
-        "each run's thresholds were tuned for that run alone, so classes of the mean come from plain ones.\nRun "
-        "tightfit blend on these runs, which tunes them for the mean, and pass its folder as --model.");
-  const std::optional<DecisionResult> stored = models.decisions();
-  std::shared_ptr<const Decisions> decisions = stored ? Decisions::of(*stored, models.record.labels) : nullptr;
-  if (decisions)
-    observer.fact("decisions",
-                  fmt::format("any classes come from {}, tuned for {}", decisions->in_words(), stored->metric));
-  return decisions;
-}
-
-struct SubmissionDefaults {
-  std::string metric;
-  std::string submit;
-};
-
-// They are those of the first run or blend that --model names.
-SubmissionDefaults submission_defaults(const Ensemble& models) {
-  const RunFolder run(models.named.front());
-  if (!is_present(run.config()) || (!is_run_folder(run.path()) && blended_runs(run.path()).empty())) return {};
-  const JsonFields config = JsonFields::load(run.config());
-  return {config.text("metric", ""), config.text("submit", "")};
-}
-
 std::optional<size_t> place_of_positive(const LabelScheme& labels, const Task& task, const std::string& positive) {
   if (positive.empty()) return std::nullopt;
   if (labels.classes.size() == 2) return labels.place_of_positive(positive);
@@ -207,6 +176,7 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   for (const std::string& name : options.columns.keep) request.others.push_back({name, "--keep-columns"});
   const auto source = open_rows(std::move(request));
   JobConsole console(options.quiet);
+  note_typed_escapes(options.columns.text_template, console);
   const TablePass pass = {loaded,
                           models,
                           *task,
@@ -225,7 +195,7 @@ PassResult predict_with(LoadedModels& loaded, PredictOptions options) {
   const bool may_write_classes = kind ? kind == Kind::predicted_class : !options.sample_submission.empty();
   const std::shared_ptr<const Decisions> decisions =
       may_write_classes && !options.threshold ? tuned_decisions(models, console) : nullptr;
-  const SubmissionDefaults run = submission_defaults(models);
+  const RunChoices run = choices_of_run(models);
   PassResult result =
       options.sample_submission.empty()
           ? write_predictions(options, pass, *source,

@@ -173,6 +173,7 @@ PassResult tokenize(const TokenizeOptions& options) {
   for (const OutputFile& output : outputs) output.mark_as_written();
 
   console.fact("tokenizer", describe_tokenizer(folder));
+  note_typed_escapes(options.columns.text_template, console);
   report_cache(data, console);
   console.fact("rows", with_commas(result.rows));
   const std::string cut =

@@ -1,4 +1,5 @@
 #include "api/job_console.h"
+#include "api/run_ending.h"
 #include "base/disks.h"
 #include "base/reading_budget.h"
 #include "devices/devices.h"
@@ -40,7 +41,9 @@ TrainResult train(const TrainOptions& options) {
     job.task().report_output_layer({job.model.of_fold(fold), job.learner, job.data.train, job.data.split(fold).train},
                                    console);
   RunPages pages(console);
-  return run_training(job, earlier, lock, compute, time_limit, console, pages);
+  TrainResult result = run_training(job, earlier, lock, compute, time_limit, console, pages);
+  result.ending = ending_of(job, result);
+  return result;
 }
 
 TrainResult pretrain(const TrainOptions& options) {

@@ -117,6 +117,14 @@ std::string quoted_list(std::span<const std::string> items) {
   return shown < items.size() ? fmt::format("{} and {} more", list, items.size() - shown) : list;
 }
 
+std::string for_a_shell(std::string_view word) {
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string_view::npos) return std::string(word);
+  std::string quoted = "'";
+  for (const char byte : word) quoted += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
+  return quoted + "'";
+}
+
 std::string with_commas(int64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 std::string counted(int64_t number, std::string_view noun) {

@@ -20,6 +20,9 @@ std::string in_quotes(std::string_view text);
 // "a", "b" and "c"; a long list is cut short.
 std::string quoted_list(std::span<const std::string> items);
 
+// Puts a word in single quotes, unless a shell would read it as it is.
+std::string for_a_shell(std::string_view word);
+
 // 12,345
 std::string with_commas(int64_t number);
 // "1 row", "12,345 rows"

@@ -57,12 +57,9 @@ std::string escaped_lines(std::string_view text, size_t most_bytes) {
   return html + escaped(text, most_bytes);
 }
 
-std::string shown_number(double value) {
-  if (std::isnan(value)) return "–";
-  const double size = std::abs(value);
-  if (size >= 1e7 || (size > 0 && size < 1e-3)) return fmt::format("{:.2e}", value);
-  return fmt::format("{:.{}f}", value, size < 10 ? 4 : size < 1000 ? 2 : 0);
-}
+std::string shown_number(double value) { return shown_number(value, FigureFormat({&value, 1})); }
+
+std::string shown_number(double value, const FigureFormat& format) { return std::isnan(value) ? "–" : format(value); }
 
 std::string element(std::string_view tag, std::string_view content, std::string_view style) {
   if (style.empty()) return fmt::format("<{0}>{1}</{0}>", tag, content);

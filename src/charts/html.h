@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/figures.h"
+
 namespace tightfit {
 
 inline constexpr size_t kLongestName = 60;
@@ -18,6 +20,8 @@ std::string escaped(std::string_view text, size_t most_bytes = kLongestName);
 std::string escaped_lines(std::string_view text, size_t most_bytes);
 // Formats a number of any magnitude to about four digits, and NaN as a dash.
 std::string shown_number(double value);
+// Does the same for one of several numbers that are compared.
+std::string shown_number(double value, const FigureFormat& format);
 
 // All the functions below take HTML, and escape nothing.
 

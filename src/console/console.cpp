@@ -1,7 +1,6 @@
 #include "console/console.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -12,7 +11,9 @@
 #include "base/wording.h"
 #include "console/formats.h"
 #include "console/python_events.h"
+#include "console/wrapping.h"
 #include "ranks/ranks.h"
+#include "tightfit/messages.h"
 
 namespace tightfit {
 namespace {
@@ -27,9 +28,7 @@ bool stderr_is_terminal() {
 
 // A line that wrapped could not be redrawn.
 std::string_view fitted_to_terminal(std::string_view line) {
-  winsize size{};
-  const size_t columns = ioctl(standard_error(), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-  line = line.substr(0, columns - 1);
+  line = line.substr(0, terminal_width(standard_error()).value_or(line.size() + 1) - 1);
   return line.substr(0, valid_utf8_prefix(line));
 }
 
@@ -54,7 +53,9 @@ Console::Console(bool quiet) : quiet_(quiet || is_later_rank()), terminal_(stder
 
 Console::~Console() { erase_progress(); }
 
-void Console::fact(std::string_view name, std::string_view value) { print_line(fmt::format("{:<10} {}", name, value)); }
+void Console::fact(std::string_view name, std::string_view value) {
+  if (!quiet_) print(fact_line(name, value, terminal_width(standard_error())));
+}
 
 void Console::note(std::string_view text) { fact("note", text); }
 
@@ -84,9 +85,12 @@ void Console::progress(const Progress& progress) {
 }
 
 void Console::print_line(std::string_view line) {
-  if (quiet_) return;
+  if (!quiet_) print(wrapped(printable(line), 2, terminal_width(standard_error())) + '\n');
+}
+
+void Console::print(std::string_view text) {
   erase_progress();
-  write_to_standard_error(printable(line) + '\n');
+  write_to_standard_error(text);
 }
 
 void Console::erase_progress() {

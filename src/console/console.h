@@ -27,6 +27,7 @@ class Console : public Observer {
 
  private:
   void print_line(std::string_view line);
+  void print(std::string_view text);
   void erase_progress();
 
   bool quiet_;

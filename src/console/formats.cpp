@@ -4,34 +4,63 @@
 
 #include <cmath>
 
+#include "base/figures.h"
 #include "base/sizes.h"
+#include "base/standard_error.h"
 #include "base/wording.h"
+#include "console/wrapping.h"
+#include "tightfit/messages.h"
 
 namespace tightfit {
 
-std::string labelled(std::string_view label, std::string_view message) {
-  std::string text = fmt::format("{}: ", label);
-  const std::string next_line = '\n' + std::string(text.size(), ' ');
-  for (size_t end = message.find('\n'); end != std::string_view::npos; end = message.find('\n')) {
-    text += printable(message.substr(0, end)) + next_line;
-    message.remove_prefix(end + 1);
+namespace {
+
+// A row of a table and a line of code would be spoilt by a break.
+bool is_laid_out(std::string_view line) {
+  return !line.empty() && (line.front() == ' ' || (line.front() >= 'a' && line.front() <= 'z')) && !line.ends_with('.');
+}
+
+// Bash and zsh read the escapes of `printable` inside $'...'.
+std::string with_shell_escapes(std::string_view word) {
+  std::string escaped;
+  for (const char byte : word) {
+    if (byte == '\\' || byte == '\'') escaped += '\\';
+    escaped += byte;
   }
-  return text + printable(message) + '\n';
+  return "$'" + printable(escaped) + "'";
+}
+
+}  // namespace
+
+std::string labelled(std::string_view label, std::string_view message) {
+  const std::optional<size_t> width = terminal_width(standard_error());
+  const std::string margin(label.size() + 2, ' ');
+  std::string text;
+  for (size_t start = 0; start <= message.size();) {
+    const std::string_view line = message.substr(start, message.find('\n', start) - start);
+    const std::string whole = (start == 0 ? fmt::format("{}: ", label) : margin) + printable(line);
+    text += (start > 0 && is_laid_out(line) ? whole : wrapped(whole, margin.size(), width)) + '\n';
+    start += line.size() + 1;
+  }
+  return text;
+}
+
+std::string shell_command(std::span<const std::string> words) {
+  std::string line;
+  for (const std::string& word : words) {
+    if (!line.empty()) line += ' ';
+    line += printable(word) == word ? for_a_shell(word) : with_shell_escapes(word);
+  }
+  return line;
 }
 
 std::string format_metrics(const Metrics& metrics) {
-  if (!metrics.contains("loss")) return "no row has a label";
-  const auto repeats = [&](double value, const char* twin) {
-    return metrics.contains(twin) && metrics.at(twin) == value;
-  };
-  std::string text = fmt::format("loss {:.4f}", metrics.at("loss"));
+  if (metrics.empty()) return "no row has a label";
+  std::string text = metrics.contains("loss") ? "  loss " + format_figure(metrics.at("loss")) : "";
   for (const auto& [name, value] : metrics) {
-    if (name == "loss" || (name == "f1_micro" && repeats(value, "accuracy")) ||
-        (name == "mcrmse" && repeats(value, "rmse")) || (name == "transformed_spearman" && repeats(value, "spearman")))
-      continue;
-    text += fmt::format("  {} {:.4f}", name == "average_precision" ? "ap" : name.c_str(), value);
+    if (name != "loss") text += fmt::format("  {} {}", name, format_figure(value));
   }
-  return text;
+  return text.substr(2);
 }
 
 std::string format_progress(const Progress& progress, size_t memory_bytes) {

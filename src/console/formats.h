@@ -1,4 +1,4 @@
-// Figures as people read them.
+// Formats messages, metrics and progress for standard error.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,8 @@
 
 namespace tightfit {
 
-// "label: " and the message, with later lines indented and control characters escaped.
+// Gives "label: " and the message, with later lines indented and control characters escaped. On a terminal, its
+// sentences are wrapped.
 std::string labelled(std::string_view label, std::string_view message);
 // "loss 0.3120  accuracy 0.8710  ..."
 std::string format_metrics(const Metrics& metrics);

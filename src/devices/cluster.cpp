@@ -23,7 +23,7 @@ Cluster::Cluster(const std::string& rank_timeout, Observer& observer) : ranks_(R
   if (ranks_ == nullptr) return;
   ranks_->watch().set_timeout(rank_timeout_in(rank_timeout));
   share_ = share_of_host(*ranks_, system_root());
-  observer.fact("ranks", fmt::format("{} on {}, over {}; one that is silent for {} ends the job", ranks_->size(),
+  observer.fact("ranks", fmt::format("{} on {}, over {}; one that does not respond for {} ends the job", ranks_->size(),
                                      counted(share_.hosts, "host"), ranks_->mpi_family(),
                                      format_duration(ranks_->watch().timeout())));
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());

@@ -75,7 +75,8 @@ void BatchFeed::feed_text(const OwnBatch& batch) {
   const bool has_outside_lines = runner_->program().ports.contains(Port::outside_lines);
   feed_each_token(Port::token_ids, batch, integers_, 1, kFiller, [&](const RowPart& part, Out out) {
     std::ranges::transform(part.ids(), out.begin(), [&](int32_t id) { return words_->line_of(id); });
-    if (!has_outside_lines && std::ranges::count(out, kFiller) > 0) fail("A row has a word that was planned away.");
+    if (!has_outside_lines && std::ranges::count(out, kFiller) > 0)
+      fail("A row has a token id that the plan left out of the embedding table.");
   });
   feed_each_token(Port::positions, batch, integers_, 1, kFiller,
                   [&](const RowPart& part, Out out) { architecture_->positions(part.ids(), out); });

@@ -23,7 +23,8 @@ EmbeddingTable::EmbeddingTable(const Model& model, const WeightSource& source, s
 
 int32_t EmbeddingTable::line_of(int32_t id) const {
   if (id < 0 || id >= std::ssize(lines_)) {
-    refuse("Token id {} lies outside the model's {} words.\nUse the model's own tokenizer.", id, lines_.size());
+    refuse("token id {} lies outside the model's embedding table, which has {} rows.\nUse the model's own tokenizer.",
+           id, lines_.size());
   }
   return lines_[id];
 }

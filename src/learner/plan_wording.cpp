@@ -43,9 +43,10 @@ std::string host_refusal(const Plan& plan, const MemoryBudget& budget, const std
                                        budget.host_memory_is_all ? "this machine has only" : "--memory is",
                                        format_bytes(budget.host_memory.value_or(0)), listed(plan.host_items),
                                        offered(remedies, plan.host_bytes(), budget.host_memory));
-  return text +
-         fmt::format("As it is, it runs with --memory {}. It needs less with fewer --threads, or a lower --max-length.",
-                     as_flag_value(plan.host_bytes()));
+  return text + fmt::format(
+                    "With no other change, it runs with --memory {}. It needs less with fewer --threads, or a lower "
+                    "--max-length.",
+                    as_flag_value(plan.host_bytes()));
 }
 
 std::string device_remedies(const Plan& plan, const MemoryBudget& budget) {
@@ -73,7 +74,8 @@ std::string micro_batch_in_words(const Plan& plan) {
     const bool is_last = shape + 1 == batching.shapes.end();
     text += !is_last && (shape + 1)->line_length == shape->line_length
                 ? fmt::format("{} or ", lines)
-                : fmt::format("{} of {} tokens{}", counted(lines, "line"), shape->line_length, is_last ? "" : ", or ");
+                : fmt::format("{} of {} tokens{}", counted(lines, "packed sequence"), shape->line_length,
+                              is_last ? "" : ", or ");
   }
   return text + " on each device";
 }
@@ -93,13 +95,13 @@ std::string schedule_in_words(const Plan& plan) {
       fmt::format("micro-batches of {}; recomputes {}", micro_batch_in_words(plan), recompute_in_words(plan));
   if (plan.recipe.layout.devices > 1) text += "; " + layout_in_words(plan);
   if (plan.recipe.resident_stages > 1)
-    text += fmt::format("; keeps the weights of {} packed",
-                        counted(static_cast<int64_t>(plan.recipe.resident_stages), "stage"));
+    text += fmt::format("; keeps the converted weights of {} between uses",
+                        counted(static_cast<int64_t>(plan.recipe.resident_stages), "layer"));
   if (plan.recipe.streamed_blocks > 0) {
     text += fmt::format("; reads the frozen weights of {} from their files",
                         counted(static_cast<int64_t>(plan.recipe.streamed_blocks), "block"));
   }
-  return plan.recipe.spills ? text + "; state on disk" : text;
+  return plan.recipe.spills ? text + "; weights and optimizer state are on disk" : text;
 }
 
 bool lacks_host_memory(const Plan& plan, const MemoryBudget& budget) {

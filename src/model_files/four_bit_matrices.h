@@ -14,7 +14,7 @@
 namespace tightfit {
 
 // What a job's header says of such a model.
-inline constexpr std::string_view kHeldInFourBits = "the blocks' matrices are held in 4 bits";
+inline constexpr std::string_view kHeldInFourBits = "the frozen linear layers are held in 4 bits";
 
 // A matrix that bitsandbytes has quantised stays as it is. The others are rounded to NF4 if `quantizes` is set.
 class FourBitMatrices {

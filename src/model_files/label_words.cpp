@@ -91,7 +91,8 @@ LabelWords::LabelWords(std::span<const std::string> given, const ModelFolder& mo
     }
     if (ids.size() != 1) {
       refuse(
-          "--label-words: {} is {} for this model, and an answer must be one.\nChoose a shorter or more common word, "
+          "--label-words: {} is {} for this model, and an answer must be a single token.\nChoose a shorter or more "
+          "common word, "
           "such as Yes, or a letter that the prompt explains.",
           in_quotes(word.text), counted(std::ssize(ids), "token"));
     }
@@ -136,9 +137,9 @@ void LabelWords::require_negative_first(std::span<const std::string> classes) co
   const std::vector<std::string> words = texts();
   if (positive_among(words, "") != 0) return;
   refuse(
-      "--label-words: the first word is for the class {}, and {} sounds like the other.\nWrite --label-words {} {}. If "
-      "the order is meant, write {}.",
-      in_quotes(classes[0]), in_quotes(words[0]), printable(words[1]), printable(words[0]), as_pairs(classes, words));
+      "--label-words: the word for the negative class must come first, and {0} sounds positive.\nWrite --label-words "
+      "{1} {2}. If {0} does stand for the class {3}, write --label-words {4}.",
+      in_quotes(words[0]), printable(words[1]), printable(words[0]), in_quotes(classes[0]), as_pairs(classes, words));
 }
 
 std::vector<LabelWords::Word> LabelWords::in_order_of(const LabelScheme& labels) const {

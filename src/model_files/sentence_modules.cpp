@@ -227,7 +227,7 @@ Embedding read_embedding(const ModelFolder& folder, std::optional<Pooling> pooli
   if (!pooling) refuse_if_unfetched(root);
   follow_modules(root, folder, !pooling, embedding);
   if (!architecture.can_pool(embedding.pooling)) {
-    refuse("{}: in this family, the first token has seen no other.\nPass --pooling last or mean.",
+    refuse("{}: in a decoder, the first token cannot attend to the rest of the text.\nPass --pooling last or mean.",
            pooling ? "--pooling" : root.string());
   }
   return embedding;

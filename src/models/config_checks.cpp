@@ -24,7 +24,7 @@ void require_whole_heads(const JsonFields& config, int64_t hidden, int64_t heads
 }
 
 void refuse_pad(const JsonFields& config, int64_t pad) {
-  refuse("{}: \"pad_token_id\" {} lies outside the model's tables.\nCorrect the file.", config.place(), pad);
+  refuse("{}: \"pad_token_id\" {} lies outside the model's embedding tables.\nCorrect the file.", config.place(), pad);
 }
 
 void refuse_option(const JsonFields& config, std::string_view key) {

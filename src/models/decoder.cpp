@@ -30,8 +30,10 @@ DecoderSizes DecoderSizes::read_from(const JsonFields& config) const {
   read.positions = read_size(config, "max_position_embeddings", positions);
   read.ties_words = config.flag("tie_word_embeddings", ties_words);
   if (read.heads % read.key_heads != 0 || read.head_size % 2 != 0) {
-    refuse("{}: {} attention heads of size {} cannot share {} heads of keys and turn in pairs.\nCorrect the file.",
-           config.place(), read.heads, read.head_size, read.key_heads);
+    refuse(
+        "{}: {} attention heads of size {} do not suit {} key-value heads with rotary embeddings, which need an even "
+        "size and a whole number of heads for each key-value head.\nCorrect the file.",
+        config.place(), read.heads, read.head_size, read.key_heads);
   }
 
   if (!config.has("pad_token_id") && (pad < 0 || is_set_to_null(config, "pad_token_id"))) return read;
@@ -64,7 +66,8 @@ int64_t Decoder::parameters_outside_embeddings() const {
 
 void Decoder::require_masked_lm() const {
   refuse(
-      "--model: a {} model is a decoder, whose tokens cannot see past a mask.\nPre-train an encoder, such as BERT or "
+      "--model: a {} model is a decoder, whose tokens cannot see the text after a masked one.\nPre-train an encoder, "
+      "such as BERT or "
       "RoBERTa.",
       names_.stock.model_type);
 }

@@ -80,7 +80,9 @@ Value Encoder::post_norm_feed_forward(const Scope& s, Value x, Activation activa
 
 int64_t Encoder::even_head_size() const {
   const int64_t size = sizes_.hidden / sizes_.heads;
-  if (size % 2 != 0) refuse("{}: heads of size {} cannot turn in pairs.\nCorrect the file.", config().place(), size);
+  if (size % 2 != 0)
+    refuse("{}: rotary embeddings need attention heads of an even size, and these have size {}.\nCorrect the file.",
+           config().place(), size);
   require_setting(config(), "head_dim", std::to_string(size));
   return size;
 }

@@ -84,7 +84,7 @@ std::unique_ptr<Architecture> read_architecture(const JsonFields& whole) {
     if (!type.own && has_unknown_code(config, family)) {
       refuse(
           "{}: \"auto_map\" names code of the model's own, which is never run.\nChoose another model. If that code "
-          "computes the stock {} model, remove the key in a copy of the folder.",
+          "computes the same as Transformers' {} model, remove the key in a copy of the folder.",
           config.place(), model_type);
     }
     if (config.has("quantization_config")) require_bitsandbytes(config);

@@ -59,8 +59,10 @@ void scale_as_yarn(const JsonFields& rope, double factor, double trained_length,
 std::vector<float> divided_by_list(const JsonFields& rope, std::string_view key, std::vector<float> frequencies) {
   const std::span<const Json> divisors = rope.list(key);
   if (divisors.size() != frequencies.size())
-    refuse("{}: \"{}\" must list {} numbers, one for each pair of features that turns.\nCorrect the file.",
-           rope.place(), key, frequencies.size());
+    refuse(
+        "{}: \"{}\" must list {} numbers, one for each pair of features that the rotary embedding rotates.\nCorrect "
+        "the file.",
+        rope.place(), key, frequencies.size());
   for (size_t pair = 0; pair < frequencies.size(); ++pair)
     frequencies[pair] /= read_required({Json::Object{{std::string(key), divisors[pair]}}, rope.place()}, key);
   return frequencies;

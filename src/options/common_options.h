@@ -10,7 +10,8 @@
 
 namespace tightfit::declare {
 
-inline constexpr const char* kDeviceHelp = "auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices";
+inline constexpr const char* kDeviceHelp =
+    "where to compute: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices";
 
 Option text_template(Columns& columns);
 Option task(std::string& field, std::string help);

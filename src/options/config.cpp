@@ -18,9 +18,9 @@
 #include "run_folder/run_folder.h"
 #include "tightfit/config.h"
 #include "tightfit/errors.h"
-#include "tightfit/messages.h"
 #include "tightfit/option_table.h"
 #include "tightfit/options.h"
+#include "tightfit/trainer_arguments.h"
 
 namespace tightfit {
 namespace {
@@ -69,10 +69,8 @@ void migrate_format_1(const JsonFields& config, TrainOptions& file) {
   std::vector<std::string> known;
   known.reserve(options.size());
   for (const auto& entry : options) known.push_back(key_of(entry.second));
-  // Transformers' name for it is too unlike ours to be found by spelling.
-  const std::string meant = key == "learning_rate" || key == "learning-rate" ? "lr" : key;
   refuse("{}: {} is not an option of a run.\n{}", config.place(), in_quotes(key),
-         suggestion(meant, known, "The keys are the flags that tightfit train --help lists."));
+         advice_on_option(key, known, "The keys are the flags that tightfit train --help-all lists."));
 }
 
 TrainOptions options_in(const JsonFields& config, bool pretrains) {

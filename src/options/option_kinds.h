@@ -3,7 +3,10 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <initializer_list>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -24,6 +27,14 @@ inline const OptionRules kNeedsLabels = {.needs_labels = true};
 inline Option required(Option option) {
   option.required = true;
   return option;
+}
+
+// Marks the options that most jobs need, and no others.
+inline OptionTable with_common(OptionTable table, std::initializer_list<std::string_view> names) {
+  for (OptionGroup& group : table) {
+    for (Option& option : group.options) option.common = std::ranges::count(names, option.name) > 0;
+  }
+  return table;
 }
 
 inline Option text(std::string name, Option::Field field, std::string placeholder, std::string help,

@@ -88,14 +88,6 @@ std::vector<std::string> words_of(const Json::Array& items) {
   return words;
 }
 
-std::string for_a_shell(const std::string& word) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%";
-  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char byte : word) quoted += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
-  return quoted + "'";
-}
-
 template <class T>
 const T& typed(const Option& option, const Json& value, std::string_view wanted) {
   if (const T* held = value.get_if<T>()) return *held;
@@ -153,6 +145,9 @@ void check_range(const Option& option, double value) {
 
 void check_choice(const Option& option, const std::string& value) {
   if (option.choices.empty() || std::ranges::count(option.choices, value) > 0) return;
+  if (option.choices.size() == 1)
+    refuse("--{0}: {1} is not supported, and the only value is {2}.\nPass --{0} {2}, or leave it out.", option.name,
+           in_quotes(value), option.choices.front());
   refuse("--{}: {} is not one of {}.\n{}", option.name, in_quotes(value), fmt::join(option.choices, ", "),
          suggestion(value, option.choices, "Choose one of them."));
 }

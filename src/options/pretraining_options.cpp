@@ -13,20 +13,24 @@ namespace {
 
 void reword(Option& option) {
   static const std::map<std::string_view, std::string_view> kHelp = {
-      {"model", "a Hub name or a folder, of an encoder"},
-      {"train", "the texts to learn from: a table, FASTA or .txt with a text a line, or a .npy file of token ids"},
+      {"model", "the encoder to start from, as a Hub name or a folder"},
+      {"train",
+       "the texts to learn from: a table, a FASTA file, a .txt file with one text on each line, or a .npy file of "
+       "token ids"},
       {"valid", "texts to score after each epoch"},
       {"text", "a table's column of texts, or of lists of token ids"},
-      {"valid-text", "the text column of --valid [as --text]"},
-      {"valid-fraction", "hold out this share of the rows; 0 trains on everything [0.1 without --valid]"},
+      {"valid-text", "the text column of --valid [the same as --text]"},
+      {"valid-fraction",
+       "hold out this share of the rows for validation; 0 trains on everything [0.1 without --valid]"},
       {"rows", "use only the first N texts of --train"},
-      {"max-length", "the most tokens in a row; a longer text becomes several [the model's limit, at most 512]"},
-      {"metric", "what --keep and --patience go by: loss or masked_accuracy [loss]"},
+      {"max-length",
+       "the most tokens in a row; a longer text is split into several rows [the model's limit, at most 512]"},
+      {"metric", "the metric that --keep and --patience use: loss or masked_accuracy [loss]"},
       {"epochs", "passes over the training rows [3]"},
-      {"head-lr", "the peak rate of the head [as --lr]"},
-      {"dropout", "the rate at every site [the config's]"},
-      {"keep", "which weights to keep [best]"},
-      {"export", "what to save; LoRA is merged [model]"}};
+      {"head-lr", "the peak learning rate of the head [the same as --lr]"},
+      {"dropout", "the dropout probability throughout the model [from the model's config]"},
+      {"keep", "whether to keep the weights with the best validation score, or the last ones [best]"},
+      {"export", "what to save; LoRA adapters are merged into the model [model]"}};
   if (const auto found = kHelp.find(option.name); found != kHelp.end()) option.help = found->second;
   if (option.name == "out" && option.required) option.help = "the folder for the model and the log";
   if (option.name == "text" || option.name == "valid-text") {
@@ -46,19 +50,20 @@ void adapt_to_pretraining(OptionTable& table, Pretraining& options) {
     std::ranges::for_each(group.options, reword);
   }
   std::erase_if(table, [](const OptionGroup& group) { return group.options.empty(); });
-  table.insert(std::ranges::find(table, "Optimisation", &OptionGroup::title),
-               {"Pre-training",
-                {{.name = "mask-rate",
-                  .field = &options.mask_rate,
-                  .placeholder = "SHARE",
-                  .help = "the share of each row's tokens to predict",
-                  .range = {.highest = 1, .without_lowest = true}},
-                 {.name = "train-tokenizer",
-                  .field = &options.train_tokenizer,
-                  .placeholder = "SIZE",
-                  .help = "with --random-init, first learn a byte-level BPE of so many tokens from --train",
-                  .range = {.lowest = 1, .highest = 1e6},
-                  .rules = {.replaces = {"tokenizer"}}}}});
+  table.insert(
+      std::ranges::find(table, "Optimisation", &OptionGroup::title),
+      {"Pre-training",
+       {{.name = "mask-rate",
+         .field = &options.mask_rate,
+         .placeholder = "SHARE",
+         .help = "the share of each row's tokens to mask and predict",
+         .range = {.highest = 1, .without_lowest = true}},
+        {.name = "train-tokenizer",
+         .field = &options.train_tokenizer,
+         .placeholder = "SIZE",
+         .help = "with --random-init, first learn a byte-level BPE tokenizer with this many tokens from --train",
+         .range = {.lowest = 1, .highest = 1e6},
+         .rules = {.replaces = {"tokenizer"}}}}});
 }
 
 void refuse_options_of_the_other_job(TrainOptions options) {

@@ -144,7 +144,7 @@ void itemise(Plan& plan, const Job& job, Backend& backend, const Footprint& trai
                      {"gradients", state.of(StateKind::gradient)},
                      {std::string(optimizer.name) + " moments", moments},
                      {"the moving average", state.of(StateKind::average)},
-                     {"state that streams through", state.window},
+                     {"buffers for the state on disk", state.window},
                      {"activations and working memory", std::max(training.workspace_bytes, prediction.workspace_bytes)},
                      {"batches", batches},
                      {"compiled programs", training.code_bytes + prediction.code_bytes}});

@@ -60,11 +60,11 @@ void leave_out_the_worse(Run& run) {
   std::vector<Member> all = std::exchange(run.members, {});
   for (size_t i = 0; i < all.size(); ++i) {
     if (statuses[i].collapsed || !statuses[i].finished) {
-      run.warnings.push_back(fmt::format("{} {}, {}.\n{}", all[i].name,
-                                         statuses[i].finished ? "has collapsed to a constant" : "is not finished",
-                                         worth[i] ? "and is used all the same" : "so the mean leaves it out",
-                                         statuses[i].finished ? "Train it again with a lower --lr or a longer --warmup."
-                                                              : "Its train command with --resume goes on."));
+      run.warnings.push_back(fmt::format(
+          "{} {}, {}.\n{}", all[i].name, statuses[i].finished ? "has collapsed to a constant" : "is not finished",
+          worth[i] ? "and is used all the same" : "so the average leaves it out",
+          statuses[i].finished ? "Train it again with a lower --lr or a longer --warmup."
+                               : "Run its train command again with --resume to continue it."));
     }
     if (worth[i]) run.members.push_back(std::move(all[i]));
   }
@@ -93,8 +93,8 @@ Run open_run(const PredictorOptions& options, std::span<const BlendedRun> all, s
     const int64_t folds = folded ? config.integer("folds", RunFolder(folder).fold_folders().back() + int64_t{1}) : 1;
     if (std::ssize(run.members) < folds) {
       run.warnings.push_back(
-          fmt::format("{} has the models of only {} of its {} folds.\nIts train command with --resume adds any that "
-                      "were never trained.",
+          fmt::format("{} has the models of only {} of its {} folds.\nRun its train command again with --resume to add "
+                      "any that were never trained.",
                       run.name, run.members.size(), folds));
     }
   }
@@ -128,10 +128,10 @@ std::vector<Run> open_runs(const PredictorOptions& options) {
   std::vector<std::string> warnings;
   for (const Run& run : runs) {
     if (is_collapsed(run))
-      warnings.push_back(
-          fmt::format("{} has collapsed to a constant, so the mean leaves it out.\nTrain it again with a lower --lr or "
-                      "a longer --warmup.",
-                      run.name));
+      warnings.push_back(fmt::format(
+          "{} has collapsed to a constant, so the average leaves it out.\nTrain it again with a lower --lr or "
+          "a longer --warmup.",
+          run.name));
   }
   std::erase_if(runs, is_collapsed);
   runs.front().warnings.insert(runs.front().warnings.end(), warnings.begin(), warnings.end());

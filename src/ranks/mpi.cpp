@@ -52,7 +52,7 @@ void Mpi::call(const char* function, Arguments... arguments) {
   invoke(library_, "MPI_Error_string", status, text.data(), &length);
   const std::string_view reason = text.data();
   fail(
-      "{} has failed: {}\nA rank or its link may be gone. The same command with --resume goes on from the last "
+      "{} has failed: {}\nA rank or its link may be gone. The same command with --resume continues from the last "
       "checkpoint.",
       function, reason.substr(0, reason.find_first_of(",\n")));
 }

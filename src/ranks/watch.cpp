@@ -100,7 +100,7 @@ void Watch::count_silence(const std::stop_token& stop) {
       if (peer.has_left || ++peer.silent_ticks * kTick.count() < timeout_ + further) continue;
       end_with(fmt::format(
           "{} has been silent for {}.\nCheck that machine and its link, or raise --rank-timeout. The same command with "
-          "--resume goes on from the last checkpoint.",
+          "--resume continues from the last checkpoint.",
           names_[rank], format_duration(timeout_)));
     }
   }

@@ -80,11 +80,13 @@ std::string metric_card(const RunHistory& history, const RunFindings& findings, 
 }
 
 // The one that chooses the weights comes first, then the loss, unless that is the same curve.
-std::vector<std::string> metric_names(const RunHistory& history, const std::string& chosen) {
+std::vector<std::string> metric_names(const RunHistory& history, const TrainingJob& job) {
+  const std::string& chosen = job.settings.selection.metric;
   std::set<std::string> logged;
   for (const auto& [number, fold] : history.folds) {
     for (const auto& [name, curve] : fold.metrics) logged.insert(name);
   }
+  for (const std::string& name : job.hidden_metrics()) logged.erase(name);
   std::vector<std::string> names(logged.begin(), logged.end());
   const char* second = chosen == "mse" ? "pearson" : chosen == "transformed_mse" ? "transformed_pearson" : "loss";
   std::ranges::stable_sort(names, {}, [&](const std::string& name) {
@@ -110,7 +112,7 @@ std::string fold_label(int64_t fold) { return element("span", fmt::format("fold 
 
 std::string learning_charts(const RunHistory& history, const RunFindings& findings) {
   if (history.folds.empty()) return "";
-  const std::vector<std::string> names = metric_names(history, findings.job.settings.selection.metric);
+  const std::vector<std::string> names = metric_names(history, findings.job);
   std::string legend;
   if (findings.job.data.cross_validates) {
     for (const auto& [number, fold] : history.folds) legend += fold_label(number);
@@ -160,10 +162,11 @@ std::string memory_chart(const RunHistory& history, const TrainResult& result, i
     if (size > 0)
       figures += element("dt", name) + element("dd", element("b", format_bytes(size)) + element("span", meaning));
   };
-  add_figure("Peak", peak, "the most that the process held, between the steps too");
-  add_figure("Plan", planned, "the bound that was stated before training");
+  add_figure("Peak", peak, "the most memory that the process used at any time");
+  add_figure("Plan", planned, "the upper bound that tightfit worked out before training");
   add_figure("Budget", budget,
-             draws_budget ? "--memory, or what was free" : "--memory, or what was free; far above the chart");
+             fmt::format("the limit that --memory set, or else the memory that was free at the start{}",
+                         draws_budget ? "" : "; it is too high to show in the chart"));
   const std::string pauses = history.pauses > 0 ? counted(history.pauses, "long pause") + " left out" : "";
   return element(
       "div", card("Host memory after each step", pauses, chart.svg("host memory over time")) + element("dl", figures),

@@ -28,7 +28,7 @@ header p { margin: 2px 0; color: var(--dim) }
 small, .remark, summary, figcaption span, dd span, dt { color: var(--dim); font-size: 13px }
 .remark { margin: 8px 0 }
 summary { margin: 12px 0; cursor: pointer }
-figure, .sheet, .tile, pre, dl { margin: 0; background: var(--card); border: 1px solid var(--edge);
+figure, .sheet, pre, dl { margin: 0; background: var(--card); border: 1px solid var(--edge);
   border-radius: 10px }
 pre { padding: 14px 16px; white-space: pre-wrap; user-select: all; font: 13px/1.6 ui-monospace, Menlo, monospace }
 .badge { margin-right: 6px; padding: 2px 9px; border-radius: 99px; font-size: 12px; font-weight: 600; color: var(--c);
@@ -37,12 +37,9 @@ pre { padding: 14px 16px; white-space: pre-wrap; user-select: all; font: 13px/1.
 .warnings li { margin: 8px 0; padding: 9px 14px; white-space: pre-line; font-size: 14px; border-radius: 6px;
   border-left: 4px solid var(--warn); background: color-mix(in srgb, var(--warn) 10%, var(--card)) }
 
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(184px, 1fr)); gap: 12px }
-.tiles + .sheet { margin-top: 12px }
-.tile { padding: 10px 14px }
-.tile span { display: block; color: var(--dim); font-size: 13px }
-.tile b { font-size: 24px; font-weight: 600 }
-.chosen { border-color: var(--accent); color: var(--accent) }
+#metrics .sheet { width: fit-content; min-width: min(100%, 620px); max-width: 100% }
+#metrics th { white-space: normal; overflow-wrap: normal; vertical-align: bottom } #metrics td { vertical-align: baseline }
+.chosen { color: var(--accent); font-size: 20px; font-weight: 600 }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 300px), 1fr)); gap: 12px }
 .pair { display: flex; flex-wrap: wrap; gap: 12px }
 .pair figure { flex: 3 1 380px } .pair dl { flex: 2 1 260px; padding: 6px 18px 16px; align-content: center }

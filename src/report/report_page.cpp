@@ -95,7 +95,8 @@ std::string report_page(const RunFolder& out, const RunFindings& findings,
   page += section("metrics", held_out_name(job) + " metrics", headline_metrics(findings));
   page += section("warnings", "Warnings", warning_list(findings.result));
   page += section("folds", job.data.cross_validates ? "Folds" : "Training", fold_table(findings));
-  page += section("by-target", "Metrics by target", tables_by_target(findings));
+  page += section("by-target", job.task().tags_words() ? "Metrics by entity type" : "Metrics by target",
+                  tables_by_target(findings));
   page += section("by", "Metrics by " + escaped(job.settings.data.tables.columns.by), tables_by_value(findings));
   page += history_sections(out, findings);
   page += prediction_sections(findings, read_at);

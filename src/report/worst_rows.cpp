@@ -60,13 +60,16 @@ std::string worst_rows_table(const ScoredRows& set, const TrainingData& data,
   columns.insert(columns.end(), {{"label", style}, {"prediction", style}, {"loss"}});
   if (has_texts) columns.push_back({"text", "text"});
   HtmlTable sheet(std::move(columns));
+  std::vector<double> losses(worst.size());
+  std::ranges::transform(worst, losses.begin(), &Ranked::loss);
+  const FigureFormat format(losses);
   for (const Ranked& one : worst) {
     const uint32_t row = set.rows[one.index];
     const RowComparison comparison = marks_words ? data.task->compare_words(set, one.index, table.words.text(row))
                                                  : data.task->compare(set, one.index);
     std::vector<std::string> cells = {escaped(table.ids[row])};
     if (data.cross_validates) cells.push_back(std::to_string(data.folds.of_row[row]));
-    cells.insert(cells.end(), {comparison.label, comparison.prediction, shown_number(one.loss)});
+    cells.insert(cells.end(), {comparison.label, comparison.prediction, shown_number(one.loss, format)});
     if (has_texts) cells.push_back(text_cell(texts.of_row.at(row)));
     sheet.add_row(cells);
   }

@@ -127,7 +127,7 @@ void Replacement::take_over() const {
   try {
     old.check_free(targets);
   } catch (const InputError& error) {
-    refuse("{}\nThe new run is whole in {}, and the same command with --resume for --overwrite then moves it.",
+    refuse("{}\nThe new run is whole in {}, and the same command with --resume in place of --overwrite then moves it.",
            error.what(), folder_.path().string());
   }
   Json marker = read_marker(marker_).json();

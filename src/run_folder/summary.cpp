@@ -129,6 +129,7 @@ std::string to_json(const TrainResult& result) {
   summary.set("planned_host_bytes", result.planned_host_bytes);
   if (result.peak_device_bytes) summary.set("peak_device_bytes", *result.peak_device_bytes);
   set_if_any(summary, result.decisions);
+  summary.set("hidden_metrics", list_of(result.hidden_metrics));
   set_if_any(summary, "baseline_metrics", result.baseline_metrics);
   set_if_any(summary, "constant_metrics", result.constant_metrics);
   set_if_any(summary, "metrics_by", result.metrics_by);

@@ -58,7 +58,7 @@ bool LabelledTask::is_learnt_by(const ModelFolder& folder, const Targets& target
 
 void LabelledTask::report_output_layer(const FoldStart& fold, Observer& observer) const {
   const std::string fate = fate_of_output_layer(fold, *this);
-  if (!fate.empty()) observer.fact("output", "the layer is " + fate);
+  if (!fate.empty()) observer.fact("output", "the output layer is " + fate);
 }
 
 std::vector<std::string> LabelledTask::metric_names(const Targets& /*targets*/) const {
@@ -129,7 +129,8 @@ RowComparison LabelledTask::compare(const ScoredRows& set, size_t row) const {
   for (const uint32_t output : worst) {
     const std::string column = scores.size() > 1 ? element("small", escaped(labels_.columns[output])) + ' ' : "";
     comparison.label += element("div", fmt::format("{}{:.6g}", column, set.label(row, output)));
-    comparison.prediction += element("div", shown_number(scores[output]));
+    comparison.prediction +=
+        element("div", labels_.are_amounts() ? shown_number(scores[output]) : fmt::format("{:.4f}", scores[output]));
   }
   return comparison;
 }

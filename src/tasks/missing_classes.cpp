@@ -120,7 +120,7 @@ std::vector<std::string> warnings_of_missing_classes(const SplitTargets& data) {
   if (text.empty()) return warnings;
   warnings.push_back(fmt::format("{}.\n{}.", text,
                                  data.cross_validates
-                                     ? "Go by the out-of-fold metrics rather than each fold's, or pass fewer --folds"
+                                     ? "Rely on the out-of-fold metrics rather than each fold's, or pass fewer --folds"
                                      : "The metrics say nothing of what is missing: validate on more rows"));
   return warnings;
 }

@@ -169,8 +169,8 @@ std::string labelled_card(const CardFacts& facts, std::string_view pipeline, con
   const std::string forms = record.symmetry == Symmetry::none
                                 ? ""
                                 : fmt::format(
-                                      " It was trained with --augment {}, so tightfit averages the logits of both "
-                                      "forms of a row. The Python code below reads one form.",
+                                      " It was trained with --augment {}, so tightfit averages the logits of a row and "
+                                      "its transformed copy. The Python code below reads only the row itself.",
                                       name_of(record.symmetry));
   const std::string about = fmt::format("Trained with tightfit{}. Text: {}. Task: {}.{}", origin_of(record),
                                         input_of(record), record.labels.description(), forms);

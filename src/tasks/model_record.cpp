@@ -98,7 +98,8 @@ LabelTransform transform_in(const JsonFields& fields) {
   const std::string name = fields.text("label_transform", "");
   const std::optional<LabelTransform> transform = transform_named(name);
   if (!transform)
-    refuse("{}: {} is no label transform that this version knows.\nUpgrade tightfit.", fields.place(), in_quotes(name));
+    refuse("{}: {} is not a label transform that this version knows.\nUpgrade tightfit.", fields.place(),
+           in_quotes(name));
   return *transform;
 }
 

@@ -75,7 +75,7 @@ std::string on_skewed_labels(const Targets& targets) {
   }
   if (skewed == 0) return "";
   return fmt::format(
-      "{} heavily skewed, so a few large values will rule the loss: {} goes up to {:.6g}, with a skewness of "
+      "{} heavily skewed, so a few large values will dominate the loss: {} goes up to {:.6g}, with a skewness of "
       "{:.1f}.\nTry --label-transform log1p. The predictions will still be in the labels' own unit.",
       targets.outputs() == 1
           ? "the labels are"

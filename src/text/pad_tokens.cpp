@@ -49,7 +49,7 @@ std::vector<int32_t> PadTokens::candidates() const { return tokens_->candidates;
 
 void PadTokens::export_with(int32_t pad_id, const Path& destination) const {
   if (!std::ranges::binary_search(tokens_->candidates, pad_id)) {
-    fail("{} is no token that {} can pad with", pad_id, tokens_->folder.string());
+    fail("{} is not a token that {} can pad with", pad_id, tokens_->folder.string());
   }
   const std::string& pad = tokens_->added.at(pad_id).content;
   text::export_edited(tokens_->folder, destination, [&](Json& config) {

@@ -27,17 +27,18 @@ def blend(
 ) -> Run:
     """Weighs the stored predictions of finished runs, or with `merge` averages their weights into one model.
 
-    None leaves a keyword at the default that its brackets give.
+    Defaults are in [brackets], and None leaves a keyword at its default.
 
     Args:
         runs: the folders of finished runs that held out the same rows
         metric: the metric that the runs' weights are fitted for [the first run's]
         merge: average the weights of the runs' models into one model, and not their predictions
         out: the folder for the blend, which predict takes as `model`
-        sample_submission: write submission.csv in this table's columns and order [as the first run's
-            submission]; or the same in memory
-        submit: what a submission holds [as the sample suggests]
-        escape_formulas: in CSV and TSV, also escape plain ids such as -dQw4, and a submission's ids
+        sample_submission: write submission.csv with the columns and the row order of this sample [as the first
+            run's submission]; or the same in memory
+        submit: whether the submission holds probabilities or classes [inferred from the sample]
+        escape_formulas: in CSV and TSV output, escape every cell that a spreadsheet could run as a formula,
+            even ids such as -dQw4 and a submission's ids
         overwrite: replace a blend that is already there
         quiet: print no header and no progress
     """
@@ -170,136 +171,163 @@ def train(
 ) -> Run:
     """Fine-tunes a model on a labelled table.
 
-    None leaves a keyword at the default that its brackets give.
+    Defaults are in [brackets], and None leaves a keyword at its default.
 
     Args:
-        model: a Hub name or a folder, of a model or a LoRA adapter
+        model: the model or LoRA adapter to start from, as a Hub name or a folder
         revision: the branch, tag or commit of `model` on the Hub [its latest]
-        base_model: if `model` is an adapter, the model under it [the one that it names]
-        pooling: how a row's tokens become one vector [as the model's own classifier]
-        head: the layers after the pooling [as the model's own classifier]
-        dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
-        head_dropout: the rate in the head [as `dropout`]
+        base_model: the base model, if `model` is a LoRA adapter [the one that the adapter names]
+        pooling: how the tokens' hidden states are pooled into one vector [as in Transformers' classifier for
+            this model]
+        head: the layers after the pooling: stock is Transformers' head for this model, and mlp:N has one hidden
+            layer of N units [stock, or the head that the model was trained with]
+        dropout: the dropout probability throughout the model [from the model's config; 0 for a regression,
+            unless `lr` is given]
+        head_dropout: the dropout probability in the head [the same as `dropout`]
         add_tokens: new tokens for the tokenizer and the embeddings, such as a field marker, or \n for a newline
         random_init: read only the config and the tokenizer, and start from random weights
         freeze: train neither the embeddings nor the first N layers
-        lora: train only the head, and adapters of this rank on every linear layer
-        lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+        lora: train LoRA adapters of this rank and the head, and freeze the rest of the model
+        lora_alpha: LoRA's alpha; each adapter's output is scaled by alpha / rank [twice the rank]
         lora_dropout: the dropout probability of the adapters' inputs [0]
         lora_targets: the layers that get adapters, such as q_proj [all linear layers of the blocks]
-        lora_b_ratio: the B matrices' learning rate, as a multiple of the A matrices' [1]
-        quantize: keep the blocks' frozen matrices in 4 bits
-        train: tables (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids; or a frame, an
-            Arrow table, a data set, a list of texts or an array of ids
-        valid: a labelled table to score after each epoch; or the same in memory
+        lora_b_ratio: the learning rate of LoRA's B matrices, as a multiple of that of its A matrices [1]
+        quantize: quantise the frozen linear layers to 4 bits; with `lora`, this is QLoRA
+        train: the training table (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids;
+            several tables are joined; or a frame, an Arrow table, a data set, a list of texts or an array of
+            ids
+        valid: a labelled table to score after each epoch [a tenth of `train` is held out]; or the same in
+            memory
         test: a table, FASTA or .txt file to predict at the end; or the same in memory
-        text: the column of texts or of lists of token ids, or the two of a pair
-        template: one text from several columns, such as "{title}: {body}"
-        label: the label columns, or one column of lists, tags or spans
+        text: the column of texts, or two columns for pairs of texts; a column may hold lists of token ids
+        template: build each text from several columns, such as "{title}: {body}"
+        label: the column to predict, or several; one column may hold lists of labels, tags or spans
         choices: for multiple choice, the column of each choice; `label` has the answer
-        label_names: names for the numbers in a list [COL_0, COL_1, ...]
-        missing_label: labels that stand for no label, such as -1 or NA
-        valid_text: the text columns of `valid` [as `text`]
-        test_text: the text columns of `test` [as `text`]
+        label_names: names for the items of a label column of lists, or for tags that are numbers [COL_0, COL_1,
+            ...]
+        missing_label: values which mean that a row has no label, such as -1 or NA
+        valid_text: the text columns of `valid` [the same as `text`]
+        test_text: the text columns of `test` [the same as `text`]
         id: the column that identifies a row [id if there is one, else the row number]
         weight: the column of each training row's weight in the loss
         keep_columns: columns to copy to the predictions
         by: also give the metrics for each value of this column
-        valid_fraction: hold out this share of each class; 0 trains on everything [0.1 without `valid` or folds]
+        valid_fraction: hold out this share of each class for validation; 0 trains on everything [0.1 without
+            `valid` or folds]
         rows: use only the first N rows of `train`
-        no_header: the first line is a row; columns are 1, 2, ...
-        labels: a .npy file of labels, when `train` is one of token ids; or the same in memory
+        no_header: the table has no header line, so its columns are called 1, 2 and so on
+        labels: a .npy file of labels, if `train` is a .npy file of token ids; or the same in memory
         mask: a .npy file with the attention mask of `train`; or the same in memory
-        valid_labels: a .npy file of labels, when `valid` is one of token ids; or the same in memory
+        valid_labels: a .npy file of labels, if `valid` is a .npy file of token ids; or the same in memory
         valid_mask: a .npy file with the attention mask of `valid`; or the same in memory
-        test_labels: a .npy file of labels, when `test` is one of token ids; or the same in memory
+        test_labels: a .npy file of labels, if `test` is a .npy file of token ids; or the same in memory
         test_mask: a .npy file with the attention mask of `test`; or the same in memory
-        delimiter: comma, semicolon, tab, bar or a character [detected]
-        encoding: such as utf-8, utf-16 or cp1251 [detected]
-        quotes: whether quotes enclose fields [csv; detected in TSV]
-        decimal: the mark in labels and weights [detected beside semicolons, else point]
-        skip_lines: lines above the table [detected]
-        sheet: of a workbook [its only one]
-        max_length: the most tokens in a row [the model's limit, at most 512]
-        truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
-        chat: put each text in the model's chat template, as a user's message [as the run did]
-        pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
-        uppercase: turn a to z into capitals first, as a soft-masked genome needs
-        kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
+        delimiter: what separates the columns: comma, semicolon, tab, bar or one character [detected]
+        encoding: the file's character encoding, such as utf-8, utf-16 or cp1251 [detected]
+        quotes: whether double quotes enclose fields, as in CSV, or are ordinary characters [csv; detected in
+            TSV]
+        decimal: the decimal mark in labels and weights [detected if semicolons separate the columns, else
+            point]
+        skip_lines: skip this many lines at the top of the file [detected]
+        sheet: the sheet to read from an Excel workbook [its only sheet]
+        max_length: truncate each text to this many tokens [the model's limit, at most 512]
+        truncate: which part of a long text to keep; windows reads all of it in overlapping pieces [head;
+            windows for tagging]
+        chat: put each text in the model's chat template, as a user's message [on if the model was trained with
+            it]
+        pad_id: the padding id, for input that is already token ids [the tokenizer's, else the config's]
+        uppercase: convert a to z to capitals before tokenising, as a soft-masked genome needs
+        kmer: split DNA into overlapping k-mers of this length, as DNABERT needs; 0 turns that off [as the model
+            was trained]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
-        task: what the labels mean [inferred from their values]
-        positive: a binary task's positive class [a word such as yes, or as the column's name says]
+        task: the kind of task to train for [inferred from the labels]
+        positive: the positive class of a binary task [inferred from a name such as yes, or from the column's
+            name]
         label_words: the word with which a language model answers for each class, such as No Yes, or CLASS=WORD
-        label_transform: regress on the logarithm of one plus each label; predictions are turned back
-        no_standardize: take a regression's loss in the labels' own unit
-        loss: what training lowers [by the task]
+        label_transform: train a regression on log(1 + label); predictions are converted back to the labels'
+            unit
+        no_standardize: do not standardise a regression's labels before computing the loss
+        loss: the loss function [chosen for the task]
         class_weight: give each class the same weight in the loss
-        label_smoothing: move this share of each target toward even odds [0]
+        label_smoothing: mix this share of the uniform distribution into each target [0]
         epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
-        max_steps: replaces the epochs, for the schedule too
-        batch_size: rows in an optimizer step; a tagger's windows, or a ranking's groups [16]
-        lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
-        head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
-        head_start: how a new output layer starts: prior gives it the bias of the best constant, and constant
-            zero weights too [by the task; random with `lr`]
-        layer_decay: each layer's rate is this times that of the layer after it [1]
-        optimizer: lamb scales each tensor's step by its norm [adamw]
-        weight_decay: never on biases or norms [0.01]
-        betas: the moments' decay rates [0.9 0.999]
+        max_steps: train for this many steps in place of `epochs`; the learning rate schedule spans them
+        batch_size: the number of rows in each optimizer step; it counts windows for tagging, and groups for
+            ranking [16]
+        lr: the peak learning rate; if you give it, tightfit stops choosing the other hyperparameters and uses
+            fixed defaults [chosen from the model's size]
+        head_lr: the peak learning rate of the head [higher for a new head; the same as `lr` if you give that]
+        head_start: how a new output layer is initialised; prior sets its bias to predict the class frequencies
+            or the labels' mean, and constant also sets its weights to zero [chosen for the task; random with
+            `lr`]
+        layer_decay: multiply the learning rate by this for each layer, from the last layer down [1]
+        optimizer: the optimizer; LAMB scales each tensor's update by the tensor's norm [adamw]
+        weight_decay: the weight decay, which does not apply to biases or normalisation layers [0.01]
+        betas: the decay rates of the optimizer's first and second moments [0.9 0.999]
         eps: the optimizer's epsilon [1e-08]
-        warmup: the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless `lr` is given]
-        warmup_steps: the warm-up, in steps
-        schedule: the rate after the warm-up [linear]
-        clip: the largest global gradient norm; 0 is off [1]
+        warmup: the share of the steps over which the learning rate rises to its peak [0.1; 0.2 for a deep
+            encoder, unless `lr` is given]
+        warmup_steps: the length of the warm-up in steps, in place of `warmup`
+        schedule: how the learning rate changes after the warm-up [linear]
+        clip: clip the gradients to this global norm; 0 turns clipping off [1]
         ema: evaluate and save a moving average of the weights, with a decay such as 0.99
-        seed: decides the split, the order, new weights and dropout [0]
-        split_seed: decides the split and a new head's first weights in place of `seed`, so that runs of several
-            seeds can be blended or merged [as `seed`]
-        no_shuffle: take the rows in the table's order
-        teacher: a run or blend whose predictions are learnt beside the labels, and in place of missing ones
+        seed: the random seed for the validation split, the rows' order, new weights and dropout [0]
+        split_seed: a separate seed for the split and a new head's initial weights, so that runs with different
+            `seed` can be blended or merged [the same as `seed`]
+        no_shuffle: train on the rows in the table's order
+        teacher: distil this run or blend: learn from its predictions as well as from the labels, and on rows
+            that have no label
         teacher_weight: the teacher's share of the loss on rows that have a label [0.5]
-        temperature: divides both models' logits in the teacher's part of the loss [2]
+        temperature: the distillation temperature, which divides both models' logits [2]
         augment: train on both strands of DNA, or both orders of two texts, and average them to predict
-        swap_classes: pairs of classes that trade places when the texts do, such as A B, or none
+        swap_classes: with `augment` swap, the pairs of classes that trade places when the texts do, such as A
+            B, or none
         folds: cross-validate over K stratified folds
-        fold: train only this fold, from 0, and add it to those in `out`
-        fold_column: the column that gives each row's fold; -1 is always trained on
-        group: rows with the same value here are never split; a ranking orders them
-        metric: what `keep` and `patience` go by [auc; accuracy for multiclass and choices; mse for regression;
-            f1 for tokens; ndcg for ranking]
-        eval_every: how often to evaluate [at each epoch's end; always after the last step]
-        keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
-        patience: stop after this many evaluations in a row that are no better
-        save_every: how often to save one [about every five minutes]
-        checkpoint_dir: where they and the best weights wait [checkpoint/ in `out`]
-        no_checkpoint: save none
-        resume: go on with the run in `out`, or start it if there is none
-        resume_from: go on with the run in this folder, which is only read
-        max_time: save, export and predict before so long has passed, such as 8h30m
-        device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
+        fold: train only this fold, counted from 0, and add it to those in `out`
+        fold_column: the column that gives each row's fold; rows with -1 are never held out
+        group: keep rows with the same value in this column on one side of every split; for ranking, the column
+            that identifies the query
+        metric: the metric that the run is judged by, and that `keep` and `patience` use [auc; accuracy for
+            multiclass and choices; mse for regression; f1 for tokens; ndcg for ranking]
+        eval_every: evaluate every so many steps, and after the last one [at the end of each epoch]
+        keep: whether to keep the weights with the best validation score, or the last ones [best; last with
+            folds, or with few validation rows and no `lr`]
+        patience: stop early after this many evaluations in a row without improvement
+        save_every: save a checkpoint every so many steps [about every five minutes]
+        checkpoint_dir: the folder for checkpoints, and for the best weights so far [checkpoint/ in `out`]
+        no_checkpoint: save no checkpoints
+        resume: continue the run in `out`, or start it if there is none
+        resume_from: continue the run in this folder, leaving it unchanged and writing to `out`
+        max_time: stop in time to save a checkpoint, the model and its predictions within this limit, such as
+            8h30m
+        device: where to compute: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
         memory: the most host memory to use, such as 6GiB [what is available, less a margin]
-        state: the type in which weights, gradients and moments are kept [f32]
-        spill_dir: keep those in a file there, and stream them through memory
+        state: the data type of the weights, the gradients and the optimizer's moments; bf16 halves their memory
+            [f32]
+        spill_dir: keep the weights, the gradients and the optimizer's moments in a file in this folder, to save
+            memory
         layout: how several devices hold the weights and the optimizer's state; auto is chosen by the memory
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
-        precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-            f32; int8 only predicts [auto]
-        threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
-        rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
-        dump_stablehlo: write each program that XLA gets as a .mlir file
+        precision: the data type of matrix products; auto takes bf16 if the device has it, else f16 on a GPU, or
+            int16 on a CPU where that is faster than f32; int8 is only for prediction [auto]
+        threads: the number of CPU threads [OMP_NUM_THREADS, else all the cores allowed]
+        rank_timeout: under mpiexec or srun, end the job if a process does not respond for this long [20s]
+        dump_stablehlo: write each program that XLA compiles to this folder, as a .mlir file
         out: the folder for the model, the predictions and the log
-        export: what to save [all that apply]
-        export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
-            training away]
-        sample_submission: write submission.csv from `test`, in this table's columns and order; or the same in
-            memory
-        submit: what a submission holds [as the sample suggests]
-        escape_formulas: in CSV and TSV, also escape plain ids such as -dQw4, and a submission's ids
-        profile: show the steps' time by stage and by op, and write a trace
-        overwrite: replace a run that is already there, once the new one has finished
+        export: what to save: the whole model, the LoRA adapter, or nothing [the model, and the adapter too with
+            `lora`]
+        export_dtype: the data type of the saved model [f32; above 1B parameters, that of the starting model,
+            unless rounding to it would undo the training]
+        sample_submission: write the predictions for `test` to submission.csv, with the columns and the row
+            order of this sample; or the same in memory
+        submit: whether the submission holds probabilities or classes [inferred from the sample]
+        escape_formulas: in CSV and TSV output, escape every cell that a spreadsheet could run as a formula,
+            even ids such as -dQw4 and a submission's ids
+        profile: show where the training time goes, by layer and by operation, and write a trace
+        overwrite: replace the run that is already in `out`, once the new one has finished
         quiet: print no header and no progress
-        config: take options from a JSON file, such as a run's config.json; keywords win
+        config: take options from a JSON file, such as a run's config.json; keywords override them
         callback: is given each line of log.jsonl as a dict; an exception stops the run
     """
     return jobs.train("train", given(locals()))
@@ -389,91 +417,102 @@ def pretrain(
 ) -> Run:
     """Trains a masked language model on unlabelled text.
 
-    None leaves a keyword at the default that its brackets give.
+    Defaults are in [brackets], and None leaves a keyword at its default.
 
     Args:
-        model: a Hub name or a folder, of an encoder
+        model: the encoder to start from, as a Hub name or a folder
         revision: the branch, tag or commit of `model` on the Hub [its latest]
-        dropout: the rate at every site [the config's]
+        dropout: the dropout probability throughout the model [from the model's config]
         random_init: read only the config and the tokenizer, and start from random weights
         freeze: train neither the embeddings nor the first N layers
-        lora: train only the head, and adapters of this rank on every linear layer
-        lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+        lora: train LoRA adapters of this rank and the head, and freeze the rest of the model
+        lora_alpha: LoRA's alpha; each adapter's output is scaled by alpha / rank [twice the rank]
         lora_dropout: the dropout probability of the adapters' inputs [0]
         lora_targets: the layers that get adapters, such as q_proj [all linear layers of the blocks]
-        lora_b_ratio: the B matrices' learning rate, as a multiple of the A matrices' [1]
-        train: the texts to learn from: a table, FASTA or .txt with a text a line, or a .npy file of token ids;
-            or a frame, an Arrow table, a data set, a list of texts or an array of ids
+        lora_b_ratio: the learning rate of LoRA's B matrices, as a multiple of that of its A matrices [1]
+        train: the texts to learn from: a table, a FASTA file, a .txt file with one text on each line, or a .npy
+            file of token ids; or a frame, an Arrow table, a data set, a list of texts or an array of ids
         valid: texts to score after each epoch; or the same in memory
         text: a table's column of texts, or of lists of token ids
-        template: one text from several columns, such as "{title}: {body}"
-        valid_text: the text column of `valid` [as `text`]
-        valid_fraction: hold out this share of the rows; 0 trains on everything [0.1 without `valid`]
+        template: build each text from several columns, such as "{title}: {body}"
+        valid_text: the text column of `valid` [the same as `text`]
+        valid_fraction: hold out this share of the rows for validation; 0 trains on everything [0.1 without
+            `valid`]
         rows: use only the first N texts of `train`
-        no_header: the first line is a row; columns are 1, 2, ...
+        no_header: the table has no header line, so its columns are called 1, 2 and so on
         mask: a .npy file with the attention mask of `train`; or the same in memory
         valid_mask: a .npy file with the attention mask of `valid`; or the same in memory
-        delimiter: comma, semicolon, tab, bar or a character [detected]
-        encoding: such as utf-8, utf-16 or cp1251 [detected]
-        quotes: whether quotes enclose fields [csv; detected in TSV]
-        skip_lines: lines above the table [detected]
-        sheet: of a workbook [its only one]
-        max_length: the most tokens in a row; a longer text becomes several [the model's limit, at most 512]
-        pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
-        uppercase: turn a to z into capitals first, as a soft-masked genome needs
-        kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
+        delimiter: what separates the columns: comma, semicolon, tab, bar or one character [detected]
+        encoding: the file's character encoding, such as utf-8, utf-16 or cp1251 [detected]
+        quotes: whether double quotes enclose fields, as in CSV, or are ordinary characters [csv; detected in
+            TSV]
+        skip_lines: skip this many lines at the top of the file [detected]
+        sheet: the sheet to read from an Excel workbook [its only sheet]
+        max_length: the most tokens in a row; a longer text is split into several rows [the model's limit, at
+            most 512]
+        pad_id: the padding id, for input that is already token ids [the tokenizer's, else the config's]
+        uppercase: convert a to z to capitals before tokenising, as a soft-masked genome needs
+        kmer: split DNA into overlapping k-mers of this length, as DNABERT needs; 0 turns that off [as the model
+            was trained]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
-        mask_rate: the share of each row's tokens to predict [0.15]
-        train_tokenizer: with `random_init`, first learn a byte-level BPE of so many tokens from `train`
+        mask_rate: the share of each row's tokens to mask and predict [0.15]
+        train_tokenizer: with `random_init`, first learn a byte-level BPE tokenizer with this many tokens from
+            `train`
         epochs: passes over the training rows [3]
-        max_steps: replaces the epochs, for the schedule too
-        batch_size: rows in an optimizer step; a tagger's windows, or a ranking's groups [16]
-        lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
-        head_lr: the peak rate of the head [as `lr`]
-        layer_decay: each layer's rate is this times that of the layer after it [1]
-        optimizer: lamb scales each tensor's step by its norm [adamw]
-        weight_decay: never on biases or norms [0.01]
-        betas: the moments' decay rates [0.9 0.999]
+        max_steps: train for this many steps in place of `epochs`; the learning rate schedule spans them
+        batch_size: the number of rows in each optimizer step; it counts windows for tagging, and groups for
+            ranking [16]
+        lr: the peak learning rate; if you give it, tightfit stops choosing the other hyperparameters and uses
+            fixed defaults [chosen from the model's size]
+        head_lr: the peak learning rate of the head [the same as `lr`]
+        layer_decay: multiply the learning rate by this for each layer, from the last layer down [1]
+        optimizer: the optimizer; LAMB scales each tensor's update by the tensor's norm [adamw]
+        weight_decay: the weight decay, which does not apply to biases or normalisation layers [0.01]
+        betas: the decay rates of the optimizer's first and second moments [0.9 0.999]
         eps: the optimizer's epsilon [1e-08]
-        warmup: the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless `lr` is given]
-        warmup_steps: the warm-up, in steps
-        schedule: the rate after the warm-up [linear]
-        clip: the largest global gradient norm; 0 is off [1]
+        warmup: the share of the steps over which the learning rate rises to its peak [0.1; 0.2 for a deep
+            encoder, unless `lr` is given]
+        warmup_steps: the length of the warm-up in steps, in place of `warmup`
+        schedule: how the learning rate changes after the warm-up [linear]
+        clip: clip the gradients to this global norm; 0 turns clipping off [1]
         ema: evaluate and save a moving average of the weights, with a decay such as 0.99
-        seed: decides the split, the order, new weights and dropout [0]
-        split_seed: decides the split and a new head's first weights in place of `seed`, so that runs of several
-            seeds can be blended or merged [as `seed`]
-        no_shuffle: take the rows in the table's order
-        metric: what `keep` and `patience` go by: loss or masked_accuracy [loss]
-        eval_every: how often to evaluate [at each epoch's end; always after the last step]
-        keep: which weights to keep [best]
-        patience: stop after this many evaluations in a row that are no better
-        save_every: how often to save one [about every five minutes]
-        checkpoint_dir: where they and the best weights wait [checkpoint/ in `out`]
-        no_checkpoint: save none
-        resume: go on with the run in `out`, or start it if there is none
-        resume_from: go on with the run in this folder, which is only read
-        max_time: save, export and predict before so long has passed, such as 8h30m
-        device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
+        seed: the random seed for the validation split, the rows' order, new weights and dropout [0]
+        split_seed: a separate seed for the split and a new head's initial weights, so that runs with different
+            `seed` can be blended or merged [the same as `seed`]
+        no_shuffle: train on the rows in the table's order
+        metric: the metric that `keep` and `patience` use: loss or masked_accuracy [loss]
+        eval_every: evaluate every so many steps, and after the last one [at the end of each epoch]
+        keep: whether to keep the weights with the best validation score, or the last ones [best]
+        patience: stop early after this many evaluations in a row without improvement
+        save_every: save a checkpoint every so many steps [about every five minutes]
+        checkpoint_dir: the folder for checkpoints, and for the best weights so far [checkpoint/ in `out`]
+        no_checkpoint: save no checkpoints
+        resume: continue the run in `out`, or start it if there is none
+        resume_from: continue the run in this folder, leaving it unchanged and writing to `out`
+        max_time: stop in time to save a checkpoint, the model and its predictions within this limit, such as
+            8h30m
+        device: where to compute: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
         memory: the most host memory to use, such as 6GiB [what is available, less a margin]
-        state: the type in which weights, gradients and moments are kept [f32]
-        spill_dir: keep those in a file there, and stream them through memory
+        state: the data type of the weights, the gradients and the optimizer's moments; bf16 halves their memory
+            [f32]
+        spill_dir: keep the weights, the gradients and the optimizer's moments in a file in this folder, to save
+            memory
         layout: how several devices hold the weights and the optimizer's state; auto is chosen by the memory
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
-        precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-            f32; int8 only predicts [auto]
-        threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
-        rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
-        dump_stablehlo: write each program that XLA gets as a .mlir file
+        precision: the data type of matrix products; auto takes bf16 if the device has it, else f16 on a GPU, or
+            int16 on a CPU where that is faster than f32; int8 is only for prediction [auto]
+        threads: the number of CPU threads [OMP_NUM_THREADS, else all the cores allowed]
+        rank_timeout: under mpiexec or srun, end the job if a process does not respond for this long [20s]
+        dump_stablehlo: write each program that XLA compiles to this folder, as a .mlir file
         out: the folder for the model and the log
-        export: what to save; LoRA is merged [model]
-        export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
-            training away]
-        profile: show the steps' time by stage and by op, and write a trace
-        overwrite: replace a run that is already there, once the new one has finished
+        export: what to save; LoRA adapters are merged into the model [model]
+        export_dtype: the data type of the saved model [f32; above 1B parameters, that of the starting model,
+            unless rounding to it would undo the training]
+        profile: show where the training time goes, by layer and by operation, and write a trace
+        overwrite: replace the run that is already in `out`, once the new one has finished
         quiet: print no header and no progress
-        config: take options from a JSON file, such as a run's config.json; keywords win
+        config: take options from a JSON file, such as a run's config.json; keywords override them
         callback: is given each line of log.jsonl as a dict; an exception stops the run
     """
     return jobs.train("pretrain", given(locals()))
@@ -607,140 +646,168 @@ def plan(
 ) -> Plan:
     """Says what `train` or `pretrain` would need, and trains nothing. A run that would not fit is no error.
 
-    None leaves a keyword at the default that its brackets give.
+    Defaults are in [brackets], and None leaves a keyword at its default.
 
     Args:
-        model: a Hub name or a folder, of a model or a LoRA adapter
+        model: the model or LoRA adapter to start from, as a Hub name or a folder
         revision: the branch, tag or commit of `model` on the Hub [its latest]
-        base_model: if `model` is an adapter, the model under it [the one that it names]
-        pooling: how a row's tokens become one vector [as the model's own classifier]
-        head: the layers after the pooling [as the model's own classifier]
-        dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
-        head_dropout: the rate in the head [as `dropout`]
+        base_model: the base model, if `model` is a LoRA adapter [the one that the adapter names]
+        pooling: how the tokens' hidden states are pooled into one vector [as in Transformers' classifier for
+            this model]
+        head: the layers after the pooling: stock is Transformers' head for this model, and mlp:N has one hidden
+            layer of N units [stock, or the head that the model was trained with]
+        dropout: the dropout probability throughout the model [from the model's config; 0 for a regression,
+            unless `lr` is given]
+        head_dropout: the dropout probability in the head [the same as `dropout`]
         add_tokens: new tokens for the tokenizer and the embeddings, such as a field marker, or \n for a newline
         random_init: read only the config and the tokenizer, and start from random weights
         freeze: train neither the embeddings nor the first N layers
-        lora: train only the head, and adapters of this rank on every linear layer
-        lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+        lora: train LoRA adapters of this rank and the head, and freeze the rest of the model
+        lora_alpha: LoRA's alpha; each adapter's output is scaled by alpha / rank [twice the rank]
         lora_dropout: the dropout probability of the adapters' inputs [0]
         lora_targets: the layers that get adapters, such as q_proj [all linear layers of the blocks]
-        lora_b_ratio: the B matrices' learning rate, as a multiple of the A matrices' [1]
-        quantize: keep the blocks' frozen matrices in 4 bits
-        pretrain: take pretrain's flags, and plan that
-        train: tables (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids; or a frame, an
-            Arrow table, a data set, a list of texts or an array of ids
-        valid: a labelled table to score after each epoch; or the same in memory
+        lora_b_ratio: the learning rate of LoRA's B matrices, as a multiple of that of its A matrices [1]
+        quantize: quantise the frozen linear layers to 4 bits; with `lora`, this is QLoRA
+        pretrain: plan a pretrain run, and take that command's flags
+        train: the training table (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids;
+            several tables are joined; or a frame, an Arrow table, a data set, a list of texts or an array of
+            ids
+        valid: a labelled table to score after each epoch [a tenth of `train` is held out]; or the same in
+            memory
         test: a table, FASTA or .txt file to predict at the end; or the same in memory
-        text: the column of texts or of lists of token ids, or the two of a pair
-        template: one text from several columns, such as "{title}: {body}"
-        label: the label columns, or one column of lists, tags or spans
+        text: the column of texts, or two columns for pairs of texts; a column may hold lists of token ids
+        template: build each text from several columns, such as "{title}: {body}"
+        label: the column to predict, or several; one column may hold lists of labels, tags or spans
         choices: for multiple choice, the column of each choice; `label` has the answer
-        label_names: names for the numbers in a list [COL_0, COL_1, ...]
-        missing_label: labels that stand for no label, such as -1 or NA
-        valid_text: the text columns of `valid` [as `text`]
-        test_text: the text columns of `test` [as `text`]
+        label_names: names for the items of a label column of lists, or for tags that are numbers [COL_0, COL_1,
+            ...]
+        missing_label: values which mean that a row has no label, such as -1 or NA
+        valid_text: the text columns of `valid` [the same as `text`]
+        test_text: the text columns of `test` [the same as `text`]
         id: the column that identifies a row [id if there is one, else the row number]
         weight: the column of each training row's weight in the loss
         keep_columns: columns to copy to the predictions
         by: also give the metrics for each value of this column
-        valid_fraction: hold out this share of each class; 0 trains on everything [0.1 without `valid` or folds]
+        valid_fraction: hold out this share of each class for validation; 0 trains on everything [0.1 without
+            `valid` or folds]
         rows: use only the first N rows of `train`
-        no_header: the first line is a row; columns are 1, 2, ...
-        labels: a .npy file of labels, when `train` is one of token ids; or the same in memory
+        no_header: the table has no header line, so its columns are called 1, 2 and so on
+        labels: a .npy file of labels, if `train` is a .npy file of token ids; or the same in memory
         mask: a .npy file with the attention mask of `train`; or the same in memory
-        valid_labels: a .npy file of labels, when `valid` is one of token ids; or the same in memory
+        valid_labels: a .npy file of labels, if `valid` is a .npy file of token ids; or the same in memory
         valid_mask: a .npy file with the attention mask of `valid`; or the same in memory
-        test_labels: a .npy file of labels, when `test` is one of token ids; or the same in memory
+        test_labels: a .npy file of labels, if `test` is a .npy file of token ids; or the same in memory
         test_mask: a .npy file with the attention mask of `test`; or the same in memory
-        delimiter: comma, semicolon, tab, bar or a character [detected]
-        encoding: such as utf-8, utf-16 or cp1251 [detected]
-        quotes: whether quotes enclose fields [csv; detected in TSV]
-        decimal: the mark in labels and weights [detected beside semicolons, else point]
-        skip_lines: lines above the table [detected]
-        sheet: of a workbook [its only one]
-        max_length: the most tokens in a row [the model's limit, at most 512]
-        truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
-        chat: put each text in the model's chat template, as a user's message [as the run did]
-        pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
-        uppercase: turn a to z into capitals first, as a soft-masked genome needs
-        kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
+        delimiter: what separates the columns: comma, semicolon, tab, bar or one character [detected]
+        encoding: the file's character encoding, such as utf-8, utf-16 or cp1251 [detected]
+        quotes: whether double quotes enclose fields, as in CSV, or are ordinary characters [csv; detected in
+            TSV]
+        decimal: the decimal mark in labels and weights [detected if semicolons separate the columns, else
+            point]
+        skip_lines: skip this many lines at the top of the file [detected]
+        sheet: the sheet to read from an Excel workbook [its only sheet]
+        max_length: truncate each text to this many tokens [the model's limit, at most 512]
+        truncate: which part of a long text to keep; windows reads all of it in overlapping pieces [head;
+            windows for tagging]
+        chat: put each text in the model's chat template, as a user's message [on if the model was trained with
+            it]
+        pad_id: the padding id, for input that is already token ids [the tokenizer's, else the config's]
+        uppercase: convert a to z to capitals before tokenising, as a soft-masked genome needs
+        kmer: split DNA into overlapping k-mers of this length, as DNABERT needs; 0 turns that off [as the model
+            was trained]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
-        task: what the labels mean [inferred from their values]
-        positive: a binary task's positive class [a word such as yes, or as the column's name says]
+        task: the kind of task to train for [inferred from the labels]
+        positive: the positive class of a binary task [inferred from a name such as yes, or from the column's
+            name]
         label_words: the word with which a language model answers for each class, such as No Yes, or CLASS=WORD
-        label_transform: regress on the logarithm of one plus each label; predictions are turned back
-        no_standardize: take a regression's loss in the labels' own unit
-        loss: what training lowers [by the task]
+        label_transform: train a regression on log(1 + label); predictions are converted back to the labels'
+            unit
+        no_standardize: do not standardise a regression's labels before computing the loss
+        loss: the loss function [chosen for the task]
         class_weight: give each class the same weight in the loss
-        label_smoothing: move this share of each target toward even odds [0]
+        label_smoothing: mix this share of the uniform distribution into each target [0]
         epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
-        max_steps: replaces the epochs, for the schedule too
-        batch_size: rows in an optimizer step; a tagger's windows, or a ranking's groups [16]
-        lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
-        head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
-        head_start: how a new output layer starts: prior gives it the bias of the best constant, and constant
-            zero weights too [by the task; random with `lr`]
-        layer_decay: each layer's rate is this times that of the layer after it [1]
-        optimizer: lamb scales each tensor's step by its norm [adamw]
-        weight_decay: never on biases or norms [0.01]
-        betas: the moments' decay rates [0.9 0.999]
+        max_steps: train for this many steps in place of `epochs`; the learning rate schedule spans them
+        batch_size: the number of rows in each optimizer step; it counts windows for tagging, and groups for
+            ranking [16]
+        lr: the peak learning rate; if you give it, tightfit stops choosing the other hyperparameters and uses
+            fixed defaults [chosen from the model's size]
+        head_lr: the peak learning rate of the head [higher for a new head; the same as `lr` if you give that]
+        head_start: how a new output layer is initialised; prior sets its bias to predict the class frequencies
+            or the labels' mean, and constant also sets its weights to zero [chosen for the task; random with
+            `lr`]
+        layer_decay: multiply the learning rate by this for each layer, from the last layer down [1]
+        optimizer: the optimizer; LAMB scales each tensor's update by the tensor's norm [adamw]
+        weight_decay: the weight decay, which does not apply to biases or normalisation layers [0.01]
+        betas: the decay rates of the optimizer's first and second moments [0.9 0.999]
         eps: the optimizer's epsilon [1e-08]
-        warmup: the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless `lr` is given]
-        warmup_steps: the warm-up, in steps
-        schedule: the rate after the warm-up [linear]
-        clip: the largest global gradient norm; 0 is off [1]
+        warmup: the share of the steps over which the learning rate rises to its peak [0.1; 0.2 for a deep
+            encoder, unless `lr` is given]
+        warmup_steps: the length of the warm-up in steps, in place of `warmup`
+        schedule: how the learning rate changes after the warm-up [linear]
+        clip: clip the gradients to this global norm; 0 turns clipping off [1]
         ema: evaluate and save a moving average of the weights, with a decay such as 0.99
-        seed: decides the split, the order, new weights and dropout [0]
-        split_seed: decides the split and a new head's first weights in place of `seed`, so that runs of several
-            seeds can be blended or merged [as `seed`]
-        no_shuffle: take the rows in the table's order
-        teacher: a run or blend whose predictions are learnt beside the labels, and in place of missing ones
+        seed: the random seed for the validation split, the rows' order, new weights and dropout [0]
+        split_seed: a separate seed for the split and a new head's initial weights, so that runs with different
+            `seed` can be blended or merged [the same as `seed`]
+        no_shuffle: train on the rows in the table's order
+        teacher: distil this run or blend: learn from its predictions as well as from the labels, and on rows
+            that have no label
         teacher_weight: the teacher's share of the loss on rows that have a label [0.5]
-        temperature: divides both models' logits in the teacher's part of the loss [2]
+        temperature: the distillation temperature, which divides both models' logits [2]
         augment: train on both strands of DNA, or both orders of two texts, and average them to predict
-        swap_classes: pairs of classes that trade places when the texts do, such as A B, or none
+        swap_classes: with `augment` swap, the pairs of classes that trade places when the texts do, such as A
+            B, or none
         folds: cross-validate over K stratified folds
-        fold: train only this fold, from 0, and add it to those in `out`
-        fold_column: the column that gives each row's fold; -1 is always trained on
-        group: rows with the same value here are never split; a ranking orders them
-        metric: what `keep` and `patience` go by [auc; accuracy for multiclass and choices; mse for regression;
-            f1 for tokens; ndcg for ranking]
-        eval_every: how often to evaluate [at each epoch's end; always after the last step]
-        keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
-        patience: stop after this many evaluations in a row that are no better
-        save_every: how often to save one [about every five minutes]
-        checkpoint_dir: where they and the best weights wait [checkpoint/ in `out`]
-        no_checkpoint: save none
-        resume: go on with the run in `out`, or start it if there is none
-        resume_from: go on with the run in this folder, which is only read
-        max_time: save, export and predict before so long has passed, such as 8h30m
-        device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices; or one that is not
-            attached, such as cuda:t4, cuda:t4x2, cuda:a100 or tpu:v5e-8 [auto]
+        fold: train only this fold, counted from 0, and add it to those in `out`
+        fold_column: the column that gives each row's fold; rows with -1 are never held out
+        group: keep rows with the same value in this column on one side of every split; for ranking, the column
+            that identifies the query
+        metric: the metric that the run is judged by, and that `keep` and `patience` use [auc; accuracy for
+            multiclass and choices; mse for regression; f1 for tokens; ndcg for ranking]
+        eval_every: evaluate every so many steps, and after the last one [at the end of each epoch]
+        keep: whether to keep the weights with the best validation score, or the last ones [best; last with
+            folds, or with few validation rows and no `lr`]
+        patience: stop early after this many evaluations in a row without improvement
+        save_every: save a checkpoint every so many steps [about every five minutes]
+        checkpoint_dir: the folder for checkpoints, and for the best weights so far [checkpoint/ in `out`]
+        no_checkpoint: save no checkpoints
+        resume: continue the run in `out`, or start it if there is none
+        resume_from: continue the run in this folder, leaving it unchanged and writing to `out`
+        max_time: stop in time to save a checkpoint, the model and its predictions within this limit, such as
+            8h30m
+        device: where to compute: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices; or one
+            that is not attached, such as cuda:t4, cuda:t4x2, cuda:a100 or tpu:v5e-8 [auto]
         memory: the most host memory to use, such as 6GiB [what is available, less a margin]
-        state: the type in which weights, gradients and moments are kept [f32]
-        spill_dir: keep those in a file there, and stream them through memory
+        state: the data type of the weights, the gradients and the optimizer's moments; bf16 halves their memory
+            [f32]
+        spill_dir: keep the weights, the gradients and the optimizer's moments in a file in this folder, to save
+            memory
         layout: how several devices hold the weights and the optimizer's state; auto is chosen by the memory
             [auto]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
-        precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-            f32; int8 only predicts [auto]
-        threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
-        rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
-        dump_stablehlo: write each program that XLA gets as a .mlir file
-        out: taken so that train's flags can be passed unchanged; nothing is written
-        export: what to save [all that apply]
-        export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
-            training away]
-        sample_submission: write submission.csv from `test`, in this table's columns and order; or the same in
-            memory
-        submit: what a submission holds [as the sample suggests]
-        escape_formulas: in CSV and TSV, also escape plain ids such as -dQw4, and a submission's ids
-        profile: show the steps' time by stage and by op, and write a trace
-        overwrite: replace a run that is already there, once the new one has finished
+        precision: the data type of matrix products; auto takes bf16 if the device has it, else f16 on a GPU, or
+            int16 on a CPU where that is faster than f32; int8 is only for prediction [auto]
+        threads: the number of CPU threads [OMP_NUM_THREADS, else all the cores allowed]
+        rank_timeout: under mpiexec or srun, end the job if a process does not respond for this long [20s]
+        dump_stablehlo: write each program that XLA compiles to this folder, as a .mlir file
+        out: accepted so that train's flags can be passed unchanged; nothing is written
+        export: what to save: the whole model, the LoRA adapter, or nothing [the model, and the adapter too with
+            `lora`]
+        export_dtype: the data type of the saved model [f32; above 1B parameters, that of the starting model,
+            unless rounding to it would undo the training]
+        sample_submission: write the predictions for `test` to submission.csv, with the columns and the row
+            order of this sample; or the same in memory
+        submit: whether the submission holds probabilities or classes [inferred from the sample]
+        escape_formulas: in CSV and TSV output, escape every cell that a spreadsheet could run as a formula,
+            even ids such as -dQw4 and a submission's ids
+        profile: show where the training time goes, by layer and by operation, and write a trace
+        overwrite: replace the run that is already in `out`, once the new one has finished
         quiet: print no header and no progress
-        mask_rate: the share of each row's tokens to predict [0.15]
-        train_tokenizer: with `random_init`, first learn a byte-level BPE of so many tokens from `train`
-        config: take options from a JSON file, such as a run's config.json; keywords win
+        mask_rate: the share of each row's tokens to mask and predict [0.15]
+        train_tokenizer: with `random_init`, first learn a byte-level BPE tokenizer with this many tokens from
+            `train`
+        config: take options from a JSON file, such as a run's config.json; keywords override them
     """
     return jobs.plan(given(locals()))
 
@@ -771,34 +838,36 @@ def load(
     rank_timeout: str | None = None,
     dump_stablehlo: Place | None = None,
 ) -> Run:
-    """Opens a run's folder, several to average, or a stock classifier.
+    """Opens a run's folder, several to average, or a Transformers classifier.
 
-    None leaves a keyword at the default that its brackets give.
+    Defaults are in [brackets], and None leaves a keyword at its default.
 
     Args:
         model: a run's folder, or the Hub name or folder of a classifier or tagger; several are averaged
         revision: the branch, tag or commit of `model` on the Hub [its latest]
-        base_model: if `model` is an adapter, the model under it [the one that it names]
-        task: what a stock classifier's outputs mean [as its config says]
+        base_model: the base model, if `model` is a LoRA adapter [the one that the adapter names]
+        task: what the outputs of a classifier that Transformers saved mean [from its config]
         label_words: the word with which a language model answers for each class, such as No Yes, or CLASS=WORD
-        choices: for multiple choice, the column of each choice [the run's]
-        pooling: how a row's tokens become its embedding [as the model does it]
-        quantize: keep the blocks' frozen matrices in 4 bits
-        max_length: the most tokens in a row [the run's, else the model's limit, at most 512]
-        truncate: the part of a long text that is kept; windows reads all of it [the run's, else head; windows
-            for a tagger]
-        chat: put each text in the model's chat template, as a user's message [as the run did]
-        pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
-        uppercase: turn a to z into capitals first, as a soft-masked genome needs
-        kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
+        choices: for multiple choice, the column of each choice [as in training]
+        pooling: with `output` embedding, how the tokens' hidden states are pooled [as the model does it]
+        quantize: quantise the frozen linear layers to 4 bits; with `lora`, this is QLoRA
+        max_length: truncate each text to this many tokens [as in training, else the model's limit, at most 512]
+        truncate: which part of a long text to keep; windows reads all of it in overlapping pieces [as in
+            training, else head; windows for a tagger]
+        chat: put each text in the model's chat template, as a user's message [on if the model was trained with
+            it]
+        pad_id: the padding id, for input that is already token ids [the tokenizer's, else the config's]
+        uppercase: convert a to z to capitals before tokenising, as a soft-masked genome needs
+        kmer: split DNA into overlapping k-mers of this length, as DNABERT needs; 0 turns that off [as the model
+            was trained]
         tokenizer: a Hub name or folder to take the tokenizer from [the model]
-        device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
+        device: where to compute: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
         memory: the most host memory to use, such as 6GiB [what is available, less a margin]
         device_memory: the most to use on each device, such as 15GiB [what the device reports]
-        precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-            f32; int8 only predicts [auto]
-        threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
-        rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
-        dump_stablehlo: write each program that XLA gets as a .mlir file
+        precision: the data type of matrix products; auto takes bf16 if the device has it, else f16 on a GPU, or
+            int16 on a CPU where that is faster than f32; int8 is only for prediction [auto]
+        threads: the number of CPU threads [OMP_NUM_THREADS, else all the cores allowed]
+        rank_timeout: under mpiexec or srun, end the job if a process does not respond for this long [20s]
+        dump_stablehlo: write each program that XLA compiles to this folder, as a .mlir file
     """
     return jobs.load(given(locals()))

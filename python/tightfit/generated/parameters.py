@@ -83,81 +83,94 @@ class ClassifierParameters:
     ) -> None:
         """Takes the keywords of `train`.
 
-        None leaves a keyword at the default that its brackets give.
+        Defaults are in [brackets], and None leaves a keyword at its default.
 
         Args:
-            model: a Hub name or a folder, of a model or a LoRA adapter
+            model: the model or LoRA adapter to start from, as a Hub name or a folder
             revision: the branch, tag or commit of `model` on the Hub [its latest]
-            base_model: if `model` is an adapter, the model under it [the one that it names]
-            pooling: how a row's tokens become one vector [as the model's own classifier]
-            head: the layers after the pooling [as the model's own classifier]
-            dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
-            head_dropout: the rate in the head [as `dropout`]
+            base_model: the base model, if `model` is a LoRA adapter [the one that the adapter names]
+            pooling: how the tokens' hidden states are pooled into one vector [as in Transformers' classifier for
+                this model]
+            head: the layers after the pooling: stock is Transformers' head for this model, and mlp:N has one hidden
+                layer of N units [stock, or the head that the model was trained with]
+            dropout: the dropout probability throughout the model [from the model's config; 0 for a regression,
+                unless `lr` is given]
+            head_dropout: the dropout probability in the head [the same as `dropout`]
             add_tokens: new tokens for the tokenizer and the embeddings, such as a field marker, or \n for a newline
             random_init: read only the config and the tokenizer, and start from random weights
             freeze: train neither the embeddings nor the first N layers
-            lora: train only the head, and adapters of this rank on every linear layer
-            lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+            lora: train LoRA adapters of this rank and the head, and freeze the rest of the model
+            lora_alpha: LoRA's alpha; each adapter's output is scaled by alpha / rank [twice the rank]
             lora_dropout: the dropout probability of the adapters' inputs [0]
             lora_targets: the layers that get adapters, such as q_proj [all linear layers of the blocks]
-            lora_b_ratio: the B matrices' learning rate, as a multiple of the A matrices' [1]
-            quantize: keep the blocks' frozen matrices in 4 bits
-            text: the column of texts or of lists of token ids, or the two of a pair
-            template: one text from several columns, such as "{title}: {body}"
+            lora_b_ratio: the learning rate of LoRA's B matrices, as a multiple of that of its A matrices [1]
+            quantize: quantise the frozen linear layers to 4 bits; with `lora`, this is QLoRA
+            text: the column of texts, or two columns for pairs of texts; a column may hold lists of token ids
+            template: build each text from several columns, such as "{title}: {body}"
             valid_fraction: hold out this share of the rows [0; 0.1 if a parameter needs validation rows]
-            max_length: the most tokens in a row [the model's limit, at most 512]
-            truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
-            chat: put each text in the model's chat template, as a user's message [as the run did]
-            pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
-            uppercase: turn a to z into capitals first, as a soft-masked genome needs
-            kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
+            max_length: truncate each text to this many tokens [the model's limit, at most 512]
+            truncate: which part of a long text to keep; windows reads all of it in overlapping pieces [head;
+                windows for tagging]
+            chat: put each text in the model's chat template, as a user's message [on if the model was trained with
+                it]
+            pad_id: the padding id, for input that is already token ids [the tokenizer's, else the config's]
+            uppercase: convert a to z to capitals before tokenising, as a soft-masked genome needs
+            kmer: split DNA into overlapping k-mers of this length, as DNABERT needs; 0 turns that off [as the model
+                was trained]
             tokenizer: a Hub name or folder to take the tokenizer from [the model]
             label_words: the word with which a language model answers for each class, such as No Yes, or CLASS=WORD
-            no_standardize: take a regression's loss in the labels' own unit
-            loss: what training lowers [by the task]
+            no_standardize: do not standardise a regression's labels before computing the loss
+            loss: the loss function [chosen for the task]
             class_weight: "balanced", or by class
-            label_smoothing: move this share of each target toward even odds [0]
+            label_smoothing: mix this share of the uniform distribution into each target [0]
             epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
-            max_steps: replaces the epochs, for the schedule too
-            batch_size: rows in an optimizer step; a tagger's windows, or a ranking's groups [16]
-            lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
-            head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
-            head_start: how a new output layer starts: prior gives it the bias of the best constant, and constant
-                zero weights too [by the task; random with `lr`]
-            layer_decay: each layer's rate is this times that of the layer after it [1]
-            optimizer: lamb scales each tensor's step by its norm [adamw]
-            weight_decay: never on biases or norms [0.01]
-            betas: the moments' decay rates [0.9 0.999]
+            max_steps: train for this many steps in place of `epochs`; the learning rate schedule spans them
+            batch_size: the number of rows in each optimizer step; it counts windows for tagging, and groups for
+                ranking [16]
+            lr: the peak learning rate; if you give it, tightfit stops choosing the other hyperparameters and uses
+                fixed defaults [chosen from the model's size]
+            head_lr: the peak learning rate of the head [higher for a new head; the same as `lr` if you give that]
+            head_start: how a new output layer is initialised; prior sets its bias to predict the class frequencies
+                or the labels' mean, and constant also sets its weights to zero [chosen for the task; random with
+                `lr`]
+            layer_decay: multiply the learning rate by this for each layer, from the last layer down [1]
+            optimizer: the optimizer; LAMB scales each tensor's update by the tensor's norm [adamw]
+            weight_decay: the weight decay, which does not apply to biases or normalisation layers [0.01]
+            betas: the decay rates of the optimizer's first and second moments [0.9 0.999]
             eps: the optimizer's epsilon [1e-08]
-            warmup: the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless `lr` is given]
-            warmup_steps: the warm-up, in steps
-            schedule: the rate after the warm-up [linear]
-            clip: the largest global gradient norm; 0 is off [1]
+            warmup: the share of the steps over which the learning rate rises to its peak [0.1; 0.2 for a deep
+                encoder, unless `lr` is given]
+            warmup_steps: the length of the warm-up in steps, in place of `warmup`
+            schedule: how the learning rate changes after the warm-up [linear]
+            clip: clip the gradients to this global norm; 0 turns clipping off [1]
             ema: evaluate and save a moving average of the weights, with a decay such as 0.99
-            seed: decides the split, the order, new weights and dropout [0]
-            split_seed: decides the split and a new head's first weights in place of `seed`, so that runs of several
-                seeds can be blended or merged [as `seed`]
-            no_shuffle: take the rows in the table's order
+            seed: the random seed for the validation split, the rows' order, new weights and dropout [0]
+            split_seed: a separate seed for the split and a new head's initial weights, so that runs with different
+                `seed` can be blended or merged [the same as `seed`]
+            no_shuffle: train on the rows in the table's order
             folds: cross-validate over K stratified folds
-            metric: what `keep` and `patience` go by [auc; accuracy for multiclass and choices; mse for regression;
-                f1 for tokens; ndcg for ranking]
-            eval_every: how often to evaluate [at each epoch's end; always after the last step]
-            keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
-            patience: stop after this many evaluations in a row that are no better
-            device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
+            metric: the metric that the run is judged by, and that `keep` and `patience` use [auc; accuracy for
+                multiclass and choices; mse for regression; f1 for tokens; ndcg for ranking]
+            eval_every: evaluate every so many steps, and after the last one [at the end of each epoch]
+            keep: whether to keep the weights with the best validation score, or the last ones [best; last with
+                folds, or with few validation rows and no `lr`]
+            patience: stop early after this many evaluations in a row without improvement
+            device: where to compute: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
             memory: the most host memory to use, such as 6GiB [what is available, less a margin]
-            state: the type in which weights, gradients and moments are kept [f32]
-            spill_dir: keep those in a file there, and stream them through memory
+            state: the data type of the weights, the gradients and the optimizer's moments; bf16 halves their memory
+                [f32]
+            spill_dir: keep the weights, the gradients and the optimizer's moments in a file in this folder, to save
+                memory
             layout: how several devices hold the weights and the optimizer's state; auto is chosen by the memory
                 [auto]
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
-            precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-                f32; int8 only predicts [auto]
-            threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
-            rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
-            dump_stablehlo: write each program that XLA gets as a .mlir file
-            export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
-                training away]
+            precision: the data type of matrix products; auto takes bf16 if the device has it, else f16 on a GPU, or
+                int16 on a CPU where that is faster than f32; int8 is only for prediction [auto]
+            threads: the number of CPU threads [OMP_NUM_THREADS, else all the cores allowed]
+            rank_timeout: under mpiexec or srun, end the job if a process does not respond for this long [20s]
+            dump_stablehlo: write each program that XLA compiles to this folder, as a .mlir file
+            export_dtype: the data type of the saved model [f32; above 1B parameters, that of the starting model,
+                unless rounding to it would undo the training]
             quiet: print no header and no progress
         """
         self.model = model
@@ -302,79 +315,93 @@ class RegressorParameters:
     ) -> None:
         """Takes the keywords of `train`.
 
-        None leaves a keyword at the default that its brackets give.
+        Defaults are in [brackets], and None leaves a keyword at its default.
 
         Args:
-            model: a Hub name or a folder, of a model or a LoRA adapter
+            model: the model or LoRA adapter to start from, as a Hub name or a folder
             revision: the branch, tag or commit of `model` on the Hub [its latest]
-            base_model: if `model` is an adapter, the model under it [the one that it names]
-            pooling: how a row's tokens become one vector [as the model's own classifier]
-            head: the layers after the pooling [as the model's own classifier]
-            dropout: the rate at every site [the config's; 0 for a regression, unless `lr` is given]
-            head_dropout: the rate in the head [as `dropout`]
+            base_model: the base model, if `model` is a LoRA adapter [the one that the adapter names]
+            pooling: how the tokens' hidden states are pooled into one vector [as in Transformers' classifier for
+                this model]
+            head: the layers after the pooling: stock is Transformers' head for this model, and mlp:N has one hidden
+                layer of N units [stock, or the head that the model was trained with]
+            dropout: the dropout probability throughout the model [from the model's config; 0 for a regression,
+                unless `lr` is given]
+            head_dropout: the dropout probability in the head [the same as `dropout`]
             add_tokens: new tokens for the tokenizer and the embeddings, such as a field marker, or \n for a newline
             random_init: read only the config and the tokenizer, and start from random weights
             freeze: train neither the embeddings nor the first N layers
-            lora: train only the head, and adapters of this rank on every linear layer
-            lora_alpha: an adapter is scaled by this over the rank [twice the rank]
+            lora: train LoRA adapters of this rank and the head, and freeze the rest of the model
+            lora_alpha: LoRA's alpha; each adapter's output is scaled by alpha / rank [twice the rank]
             lora_dropout: the dropout probability of the adapters' inputs [0]
             lora_targets: the layers that get adapters, such as q_proj [all linear layers of the blocks]
-            lora_b_ratio: the B matrices' learning rate, as a multiple of the A matrices' [1]
-            quantize: keep the blocks' frozen matrices in 4 bits
-            text: the column of texts or of lists of token ids, or the two of a pair
-            template: one text from several columns, such as "{title}: {body}"
+            lora_b_ratio: the learning rate of LoRA's B matrices, as a multiple of that of its A matrices [1]
+            quantize: quantise the frozen linear layers to 4 bits; with `lora`, this is QLoRA
+            text: the column of texts, or two columns for pairs of texts; a column may hold lists of token ids
+            template: build each text from several columns, such as "{title}: {body}"
             valid_fraction: hold out this share of the rows [0; 0.1 if a parameter needs validation rows]
-            max_length: the most tokens in a row [the model's limit, at most 512]
-            truncate: the part of a long text that is kept; windows reads all of it [head; windows for tagging]
-            chat: put each text in the model's chat template, as a user's message [as the run did]
-            pad_id: the id that pads rows of token ids [the tokenizer's, else the config's]
-            uppercase: turn a to z into capitals first, as a soft-masked genome needs
-            kmer: cut sequence into overlapping K-mers, as DNABERT needs; 0 does not [the model's]
+            max_length: truncate each text to this many tokens [the model's limit, at most 512]
+            truncate: which part of a long text to keep; windows reads all of it in overlapping pieces [head;
+                windows for tagging]
+            chat: put each text in the model's chat template, as a user's message [on if the model was trained with
+                it]
+            pad_id: the padding id, for input that is already token ids [the tokenizer's, else the config's]
+            uppercase: convert a to z to capitals before tokenising, as a soft-masked genome needs
+            kmer: split DNA into overlapping k-mers of this length, as DNABERT needs; 0 turns that off [as the model
+                was trained]
             tokenizer: a Hub name or folder to take the tokenizer from [the model]
-            label_transform: regress on the logarithm of one plus each label; predictions are turned back
-            no_standardize: take a regression's loss in the labels' own unit
-            loss: what training lowers [by the task]
+            label_transform: train a regression on log(1 + label); predictions are converted back to the labels'
+                unit
+            no_standardize: do not standardise a regression's labels before computing the loss
+            loss: the loss function [chosen for the task]
             epochs: passes over the training rows [3; more for a small table, unless `lr` is given]
-            max_steps: replaces the epochs, for the schedule too
-            batch_size: rows in an optimizer step; a tagger's windows, or a ranking's groups [16]
-            lr: the peak learning rate; giving it turns off the other chosen defaults [by the model's size]
-            head_lr: the peak rate of the head [higher for a new head; as `lr` if that is given]
-            head_start: how a new output layer starts: prior gives it the bias of the best constant, and constant
-                zero weights too [by the task; random with `lr`]
-            layer_decay: each layer's rate is this times that of the layer after it [1]
-            optimizer: lamb scales each tensor's step by its norm [adamw]
-            weight_decay: never on biases or norms [0.01]
-            betas: the moments' decay rates [0.9 0.999]
+            max_steps: train for this many steps in place of `epochs`; the learning rate schedule spans them
+            batch_size: the number of rows in each optimizer step; it counts windows for tagging, and groups for
+                ranking [16]
+            lr: the peak learning rate; if you give it, tightfit stops choosing the other hyperparameters and uses
+                fixed defaults [chosen from the model's size]
+            head_lr: the peak learning rate of the head [higher for a new head; the same as `lr` if you give that]
+            head_start: how a new output layer is initialised; prior sets its bias to predict the class frequencies
+                or the labels' mean, and constant also sets its weights to zero [chosen for the task; random with
+                `lr`]
+            layer_decay: multiply the learning rate by this for each layer, from the last layer down [1]
+            optimizer: the optimizer; LAMB scales each tensor's update by the tensor's norm [adamw]
+            weight_decay: the weight decay, which does not apply to biases or normalisation layers [0.01]
+            betas: the decay rates of the optimizer's first and second moments [0.9 0.999]
             eps: the optimizer's epsilon [1e-08]
-            warmup: the warm-up, as a share of the steps [0.1; 0.2 for a deep encoder, unless `lr` is given]
-            warmup_steps: the warm-up, in steps
-            schedule: the rate after the warm-up [linear]
-            clip: the largest global gradient norm; 0 is off [1]
+            warmup: the share of the steps over which the learning rate rises to its peak [0.1; 0.2 for a deep
+                encoder, unless `lr` is given]
+            warmup_steps: the length of the warm-up in steps, in place of `warmup`
+            schedule: how the learning rate changes after the warm-up [linear]
+            clip: clip the gradients to this global norm; 0 turns clipping off [1]
             ema: evaluate and save a moving average of the weights, with a decay such as 0.99
-            seed: decides the split, the order, new weights and dropout [0]
-            split_seed: decides the split and a new head's first weights in place of `seed`, so that runs of several
-                seeds can be blended or merged [as `seed`]
-            no_shuffle: take the rows in the table's order
+            seed: the random seed for the validation split, the rows' order, new weights and dropout [0]
+            split_seed: a separate seed for the split and a new head's initial weights, so that runs with different
+                `seed` can be blended or merged [the same as `seed`]
+            no_shuffle: train on the rows in the table's order
             folds: cross-validate over K stratified folds
-            metric: what `keep` and `patience` go by [auc; accuracy for multiclass and choices; mse for regression;
-                f1 for tokens; ndcg for ranking]
-            eval_every: how often to evaluate [at each epoch's end; always after the last step]
-            keep: which weights to keep [best; last with folds, or with few validation rows and no `lr`]
-            patience: stop after this many evaluations in a row that are no better
-            device: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
+            metric: the metric that the run is judged by, and that `keep` and `patience` use [auc; accuracy for
+                multiclass and choices; mse for regression; f1 for tokens; ndcg for ranking]
+            eval_every: evaluate every so many steps, and after the last one [at the end of each epoch]
+            keep: whether to keep the weights with the best validation score, or the last ones [best; last with
+                folds, or with few validation rows and no `lr`]
+            patience: stop early after this many evaluations in a row without improvement
+            device: where to compute: auto, cpu, tpu, cuda[:N] or xla-cpu[:N], where N is how many devices [auto]
             memory: the most host memory to use, such as 6GiB [what is available, less a margin]
-            state: the type in which weights, gradients and moments are kept [f32]
-            spill_dir: keep those in a file there, and stream them through memory
+            state: the data type of the weights, the gradients and the optimizer's moments; bf16 halves their memory
+                [f32]
+            spill_dir: keep the weights, the gradients and the optimizer's moments in a file in this folder, to save
+                memory
             layout: how several devices hold the weights and the optimizer's state; auto is chosen by the memory
                 [auto]
             device_memory: the most to use on each device, such as 15GiB [what the device reports]
-            precision: auto is bf16 where the device has it, else f16 on a GPU, and int16 on a CPU where that beats
-                f32; int8 only predicts [auto]
-            threads: threads to use [OMP_NUM_THREADS, else all the cores allowed]
-            rank_timeout: under mpiexec or srun, how long a rank may be silent [20s]
-            dump_stablehlo: write each program that XLA gets as a .mlir file
-            export_dtype: the saved model's type [f32; above 1B parameters the source's, unless that would round the
-                training away]
+            precision: the data type of matrix products; auto takes bf16 if the device has it, else f16 on a GPU, or
+                int16 on a CPU where that is faster than f32; int8 is only for prediction [auto]
+            threads: the number of CPU threads [OMP_NUM_THREADS, else all the cores allowed]
+            rank_timeout: under mpiexec or srun, end the job if a process does not respond for this long [20s]
+            dump_stablehlo: write each program that XLA compiles to this folder, as a .mlir file
+            export_dtype: the data type of the saved model [f32; above 1B parameters, that of the starting model,
+                unless rounding to it would undo the training]
             quiet: print no header and no progress
         """
         self.model = model

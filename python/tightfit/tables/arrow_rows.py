@@ -67,7 +67,7 @@ class RowWriter:
                 release()
 
     def finish(self, kind: str) -> Converted:
-        origin = f"{kind}, less {self._left_out} of its columns, for holding bytes" if self._left_out else kind
+        origin = f"{kind}, without {self._left_out} of its columns, which hold bytes" if self._left_out else kind
         unconverted = sorted(set(self._usable) - set(self.names))
         return Converted(origin, [*self._usable, *self._indexes], unconverted, self._classes)
 

@@ -30,6 +30,14 @@ TextTemplate::TextTemplate(std::string_view pattern) {
   if (columns_.empty()) refuse("--template: names no column, so every row would be the same.\n{}", kBraceRule);
 }
 
+std::vector<std::string> TextTemplate::distinct_columns() const {
+  std::vector<std::string> distinct;
+  for (const std::string& column : columns_) {
+    if (std::ranges::count(distinct, column) == 0) distinct.push_back(column);
+  }
+  return distinct;
+}
+
 bool TextTemplate::has_one_column() const {
   return std::ranges::count(columns_, columns_.front()) == std::ssize(columns_);
 }

@@ -24,6 +24,8 @@ class TextTemplate {
   // Returns the template's own words after its last column.
   const std::string& ending() const { return literals_.back(); }
   bool has_one_column() const;
+  // Lists each column once, in the order in which they first appear.
+  std::vector<std::string> distinct_columns() const;
   // Returns the pattern with every column replaced by `column`.
   std::string pattern_for(std::string_view column) const;
 

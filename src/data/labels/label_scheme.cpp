@@ -36,7 +36,7 @@ std::vector<std::string> LabelScheme::output_names() const {
 
 std::string LabelScheme::description() const {
   if (task == TaskKind::binary && positive_is_open) {
-    return fmt::format("binary on {}, with the classes {}; the later is taken as the positive one",
+    return fmt::format("binary on {}, with the classes {}; the second is taken as the positive one",
                        quoted_list(columns), quoted_list(classes));
   }
   if (task == TaskKind::binary) {

@@ -44,9 +44,10 @@ void refuse_placeholders(const LabelSpool& labels, bool are_classes) {
   const bool is_common = static_cast<double>(uses) >= kLeastShareOfAClass * static_cast<double>(count);
   if (lowest == -1 && labels.width() == 1 && (classes.size() == 1 || (highest == 1 && is_common))) return;
   refuse(
-      "{} stands among class numbers, and may mean that the row has no label. {} of the {} are {}.\nPass "
+      "{} is among the class numbers, and may mean that the row has no label. {} of the {} are {}.\nPass "
       "--missing-label "
-      "{} to leave those out, --missing-label none if it is a class, or --task regression if the labels are amounts.",
+      "{} to leave those out, --missing-label none if it is a class, or --task regression if the labels are "
+      "quantities.",
       place, with_commas(uses), counted(count, "label"), lowest, lowest);
 }
 

@@ -100,7 +100,7 @@ InferredTask from_tags(const LabelSpool& labels, const LabelHints& hints) {
   if (scheme.columns.empty()) refuse_column(labels, "no row has a tag, so there is nothing to learn", "Check --label");
   const auto placeholder = std::ranges::find_if(scheme.columns, is_placeholder);
   if (placeholder != scheme.columns.end() && !keeps_placeholders(hints.missing)) {
-    refuse_column(labels, fmt::format("{} stands among the tags, and may mean that a row has no label", *placeholder),
+    refuse_column(labels, fmt::format("{} is among the tags, and may mean that a row has no label", *placeholder),
                   fmt::format("Pass --missing-label {} to leave those rows out, or --missing-label none if it is a tag",
                               *placeholder));
   }
@@ -120,16 +120,18 @@ InferredTask task_of_numbers(const LabelSpool& labels, const Survey& found, cons
   // A sample may miss some classes, but numbers that leave most of their range unused are counts or scores.
   const bool dense = 2 * static_cast<double>(found.values.size()) > highest - lowest;
   if (found.whole && (lowest == 0 || lowest == 1) && highest <= kMostNumberedClasses && dense) {
-    return {{TaskKind::multiclass}, "The labels are taken as classes. If they are amounts, pass --task regression."};
+    return {{TaskKind::multiclass}, "The labels are taken as classes. If they are quantities, pass --task regression."};
   }
   if (const std::optional<size_t> row = found.first_code) {
     refuse(
-        "{}: {} is written as a code, and the labels may be classes or amounts.\nPass --task multiclass or --task "
+        "{}: {} is written like an identifier, and the labels may be classes or quantities.\nPass --task multiclass or "
+        "--task "
         "regression.",
         place_of(labels, *row), quoted_label(labels, *row));
   }
   if (!found.whole || found.values.size() > kMostNumberedClasses) return {{TaskKind::regression}};
-  return {{TaskKind::regression}, "The labels are taken as amounts. If they are classes, pass --task multiclass."};
+  return {{TaskKind::regression},
+          "The labels are taken as quantities, for a regression. If they are classes, pass --task multiclass."};
 }
 
 InferredTask from_numbers(const LabelSpool& labels, const Survey& found, const LabelHints& hints) {
@@ -264,7 +266,7 @@ void require_amounts(const LabelSpool& labels) {
   });
   if (has_an_amount) return;
   refuse_column(labels, "the labels are classes, and --label-transform is for a regression",
-                "Leave it out, or pass --task regression if they are amounts");
+                "Leave it out, or pass --task regression if they are quantities");
 }
 
 std::optional<size_t> place_of_positive(const LabelScheme& scheme, const LabelHints& hints) {

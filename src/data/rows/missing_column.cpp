@@ -51,7 +51,7 @@ void refuse_missing_column(TableReader& table, const TableRequest& request, cons
   const std::string problem = fmt::format("{}: there is no column {}. It has {}.", request.path.string(),
                                           in_quotes(name), quoted_list(columns));
   if (columns.size() == 1 && columns[0].find_first_of(";|,") != std::string::npos) {
-    refuse("{}\nCheck the names, or say what parts the columns with --delimiter.", problem);
+    refuse("{}\nCheck the names, or say what separates the columns with --delimiter.", problem);
   }
   if (request.header && name.find_first_not_of("0123456789") == std::string::npos) {
     refuse("{}\nIf the first line is a row, pass --no-header.", problem);

@@ -124,7 +124,8 @@ size_t RecordRows::append_piece(RowChunk& chunk) {
     require_room_to_grow(text_.size(), DecodedFile::kBlockBytes, request_.path, records_->line());
     has_unread_text_ = records_->read_on(text_);
     if (text_.size() > kMostRowBytes)
-      refuse_long_row(fmt::format("{}, line {}", request_.path.string(), records_->line()), "Cut it into several.");
+      refuse_long_row(fmt::format("{}, line {}", request_.path.string(), records_->line()),
+                      "Split it into several texts.");
   }
   const std::string_view piece = std::string_view(text_).substr(0, is_too_long() ? end_of_piece(text_) : text_.size());
 

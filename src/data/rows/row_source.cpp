@@ -109,11 +109,11 @@ std::unique_ptr<RowSource> open_rows(TableRequest request) {
   }
 
   if (!request.label_array.empty()) {
-    refuse("{}: goes with a .npy file of token ids, and {} is none.\nName a table's label columns with --label.",
+    refuse("{}: goes with a .npy file of token ids, and {} is not one.\nName a table's label columns with --label.",
            request.flag("labels"), request.path.string());
   }
   if (!request.mask_array.empty()) {
-    refuse("{}: goes with a .npy file of token ids, and {} is none.\nLeave it out.", request.flag("mask"),
+    refuse("{}: goes with a .npy file of token ids, and {} is not one.\nLeave it out.", request.flag("mask"),
            request.path.string());
   }
   TextFile file(request.path, request.reading.encoding);

@@ -143,7 +143,7 @@ class DelimitedTable final : public TableFormat {
     refuse("{}: the row has {}, and the {} has {}.\n{}", place(row), counted(std::ssize(row.fields), "field"),
            as_header ? "header" : "first row", width_,
            width_ == 1
-               ? "Check the columns' names. --delimiter and --skip-lines say what parts them, and where they start."
+               ? "Check the columns' names. --delimiter and --skip-lines say what separates them, and where they start."
                : "Correct the row. A field that holds the separator or a line break needs quotes.");
   }
 

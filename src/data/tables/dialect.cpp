@@ -29,7 +29,8 @@ char delimiter_named(const std::string& name) {
   }
   if (name == "\\t") return '\t';
   if (name.size() != 1 || name.find_first_of("\"\r\n") == 0 || static_cast<unsigned char>(name[0]) >= 0x80)
-    refuse("--delimiter: {} is not one.\nPass comma, semicolon, tab, bar, or one ASCII character.", in_quotes(name));
+    refuse("--delimiter: {} is not a delimiter.\nPass comma, semicolon, tab, bar, or one ASCII character.",
+           in_quotes(name));
   return name[0];
 }
 
@@ -157,7 +158,7 @@ Dialect detect_layout(const TextFile& file, const TableHints& hints) {
     // Literal quotes may hide that the rows of a TSV file are all of one width.
     if (usual == '\t' && other.names <= best.names) continue;
     if (!hints.header && other.is_table && best.is_table) {
-      refuse("{}: its columns may be parted by a {} or by a {}.\nPass --delimiter.", file.path().string(),
+      refuse("{}: its columns may be separated by a {} or by a {}.\nPass --delimiter.", file.path().string(),
              name_of_delimiter(best.dialect.delimiter), name);
     }
     if (other.merit() > best.merit()) best = other;

@@ -26,4 +26,15 @@ void report_cache(const Dataset& data, Observer& observer) {
                                      data.cached_in.string()));
 }
 
+void note_typed_escapes(std::string_view text_template, Observer& observer) {
+  for (const auto& [letter, meaning] : {std::pair('n', "a newline"), {'t', "a tab"}}) {
+    const std::string escape = {'\\', letter};
+    if (text_template.find(escape) == std::string_view::npos) continue;
+    observer.note(
+        fmt::format("The {0} in --template is read as a backslash and the letter {1}. For {2}, write the template in "
+                    "bash as $'...{0}...'.",
+                    escape, letter, meaning));
+  }
+}
+
 }  // namespace tightfit

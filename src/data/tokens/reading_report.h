@@ -14,4 +14,7 @@ void report_cache(const Dataset& data, Observer& observer);
 // Reports how the source's files turned out to be written. Call it once they have been read.
 void report_source(const RowSource& source, Observer& observer);
 
+// Points out a \n or \t in --template, which a shell passes on as two characters.
+void note_typed_escapes(std::string_view text_template, Observer& observer);
+
 }  // namespace tightfit

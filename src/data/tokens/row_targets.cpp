@@ -71,7 +71,8 @@ Groups group_candidates(const ColumnCells& column, Targets& targets) {
     const bool has_labels = std::ranges::any_of(rows, [&](uint32_t row) { return targets.has_a_label(row); });
     if (!has_labels || std::ranges::any_of(rows, [&](uint32_t row) { return targets.label(row, 0) > 0; })) continue;
     refuse(
-        "{}: the group {} has no label above 0 among its {}, so nothing is to come first.\nRemove the group, or give "
+        "{}: the group {} has no label above 0 among its {}, so it has no relevant candidate to rank first.\nRemove "
+        "the group, or give "
         "its best candidate a grade above 0.",
         column.place(rows.front()), in_quotes(column.cells[rows.front()]), counted(std::ssize(rows), "candidate"));
   }

@@ -13,7 +13,7 @@ Symmetry symmetry_named(std::string_view name) {
   for (const Symmetry known : {Symmetry::none, Symmetry::reverse_complement, Symmetry::swap}) {
     if (name_of(known) == name) return known;
   }
-  refuse("{} is no augmentation that this version knows.\nUpgrade tightfit.", in_quotes(name));
+  refuse("{} is not an augmentation that this version knows.\nUpgrade tightfit.", in_quotes(name));
 }
 
 std::string_view name_of(Symmetry symmetry) {

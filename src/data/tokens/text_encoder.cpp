@@ -44,7 +44,7 @@ Truncate truncation_named(std::string_view name) {
   if (name == "tail") return Truncate::tail;
   if (name == "both") return Truncate::both;
   if (name == "windows") return Truncate::windows;
-  refuse("{} is no way to truncate.\nPass --truncate head, tail, both or windows.", in_quotes(name));
+  refuse("{} is not a value of --truncate.\nPass --truncate head, tail, both or windows.", in_quotes(name));
 }
 
 void check_length(int64_t max_length, ModelLimits limits) {

@@ -79,7 +79,7 @@ std::string TokenStore::warning_of_tmpfs() const {
   const Path folder = scratch_ ? scratch_->folder() : finished_->path().parent_path();
   if (!Disk(folder).is_memory) return "";
   return fmt::format(
-      "{} is kept in memory (tmpfs), so the {} of tokens there come on top of the plan.\nSet TIGHTFIT_CACHE to a "
+      "{} is kept in memory (tmpfs), so the {} of tokens there take memory beyond the budget.\nSet TIGHTFIT_CACHE to a "
       "folder on a disk.",
       folder.string(), format_bytes(token_bytes()));
 }

@@ -14,8 +14,8 @@ void check_positions(const Attention& op, const Signature& in) {
   in.expect(!op.causal && op.window == 0 && in[1].width == in[0].width, "all keys, and their own for each head");
   const auto is_inside = [&](int32_t line) { return line >= 0 && line < lines; };
   in.expect(op.position_lines.size() % 2 == 1 && std::ranges::all_of(op.position_lines, is_inside),
-            "a line of its tables for each distance from -n to n");
-  in.expect(op.has_distance_biases || std::ranges::is_sorted(op.position_lines), "lines that never fall");
+            "a row of its tables for each distance from -n to n");
+  in.expect(op.has_distance_biases || std::ranges::is_sorted(op.position_lines), "table rows that never fall");
 }
 
 Types check_forward(const Attention& op, const Signature& in, size_t further_inputs) {

@@ -62,7 +62,7 @@ Types infer(const DropoutKeys& /*op*/, const Signature& in) {
 Types infer(const Dropout& op, const Signature& in) {
   in.expect_count(2);
   in.expect(1, in.floats(0).with(DType::u32, 2));
-  in.expect(op.rate >= 0 && op.rate < 1, "a rate from 0 to below 1");
+  in.expect(op.rate >= 0 && op.rate < 1, "a dropout probability from 0 to below 1");
   return {in[0]};
 }
 

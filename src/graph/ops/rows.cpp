@@ -39,7 +39,7 @@ void derive(const Gather& op, const Node& node, Tape& tape) {
 }
 
 void derive(const ScatterAdd& op, const Node& node, Tape& tape) {
-  if (op.untrained_line >= 0) fail("graph: {} has no derivative when it skips a line.", ScatterAdd::name);
+  if (op.untrained_line >= 0) fail("graph: {} has no derivative when it skips a matrix row.", ScatterAdd::name);
   tape.add(node.inputs[0], tape.apply(Gather{}, {tape.gradient(node), node.inputs[1]}));
   tape.add(node.inputs[2], tape.gradient(node));
 }

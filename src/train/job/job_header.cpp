@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/wording.h"
+#include "data/tokens/reading_report.h"
 #include "data/tokens/token_store.h"
 #include "optim/optimizer.h"
 #include "optim/rate_schedule.h"
@@ -41,25 +42,26 @@ void report_header(const TrainingJob& job, const FoldSchedule& fold, Observer& o
           ? fmt::format("in {} of up to {}", counted(static_cast<int64_t>(tokens.sequences()), "window"), most)
       : data.train.request.in_windows ? fmt::format("a text of more than {} is cut into several rows", most)
                                       : fmt::format("{} cut to {}", counted(tokens.truncated_rows(), "row"), most);
-  observer.fact("tokens", fmt::format("{}, {:.0f} a row; {}", with_commas(tokens.tokens() / tokens.forms()),
+  observer.fact("tokens", fmt::format("{}, about {:.0f} per row; {}", with_commas(tokens.tokens() / tokens.forms()),
                                       tokens_per_row(tokens), cutting));
   if (const DataSettings& reading = job.settings.data; reading.tokens.symmetry != Symmetry::none) {
     observer.fact("augment", fmt::format("{}; {}", name_of(reading.tokens.symmetry),
                                          job.learner.mirror.changes_nothing()
-                                             ? "both forms of a row have the same labels"
+                                             ? "a row and its transformed copy have the same labels"
                                              : quoted_list(reading.swap_classes) + " trade places"));
   }
   const RateSchedule& schedule = fold.schedule;
-  observer.fact("steps",
-                fmt::format("{} of {}; learning rate {} after {} of warm-up", with_commas(schedule.total_steps),
-                            counted(job.settings.steps.batch_size, job.task().example_noun()), schedule.peak,
-                            with_commas(schedule.warmup_steps)));
+  observer.fact("steps", fmt::format("{} of {}; learning rate {} after {}", with_commas(schedule.total_steps),
+                                     counted(job.settings.steps.batch_size, job.task().example_noun()), schedule.peak,
+                                     counted(schedule.warmup_steps, "warm-up step")));
   if (!job.tuning.chosen_flags.empty()) observer.fact("chosen", job.tuning.chosen_flags);
   if (job.tuning.has_given_rate && !job.tuning.has_given_length && job.data.train.has_targets())
     observer.note(
-        "With --lr, the other defaults are plain ones. Without it, they are chosen for this model and table.");
+        "With --lr, the other hyperparameters take fixed defaults. Without it, they are chosen for this model and "
+        "table.");
   if (schedule.warmup_steps >= schedule.total_steps) {
-    observer.note("The run ends within its warm-up, whose first step has a rate of 0. Pass --warmup 0 for none.");
+    observer.note(
+        "The run ends within its warm-up, whose first step has a learning rate of 0. Pass --warmup 0 for none.");
   }
 }
 
@@ -88,6 +90,14 @@ void suggest_a_larger_batch(const TrainingJob& job, const FoldSchedule& fold, in
 void report_job(const TrainingJob& job, int64_t devices, Observer& observer) {
   const FoldSchedule first = job.fold(job.wanted_folds.front());
   if (job.learner.four_bits.has_any()) observer.fact("weights", kHeldInFourBits);
+  if (const Lora& lora = job.learner.lora) {
+    observer.fact("lora",
+                  fmt::format("rank {} and alpha {}, on {}", lora.rank, lora.alpha,
+                              lora.targets.empty() ? "every linear layer of the blocks" : quoted_list(lora.targets)));
+  }
+  if (job.settings.data.tokens.prompting.chat)
+    observer.fact("chat", "each text is a user's message in the model's chat template");
+  note_typed_escapes(job.settings.data.tables.columns.text_template, observer);
   report_header(job, first, observer);
   const bool uses_lamb = job.learner.optimizer.algorithm == &lamb();
   if (uses_lamb && job.learner.lora)

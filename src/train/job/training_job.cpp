@@ -12,6 +12,7 @@
 #include "data/splits/split.h"
 #include "learner/learner_plan.h"
 #include "metrics/decisions.h"
+#include "metrics/hidden_metrics.h"
 #include "metrics/metrics.h"
 #include "model_files/chat_template.h"
 #include "model_files/label_words.h"
@@ -69,7 +70,7 @@ std::optional<LabelWords> label_words_of(const StartingModel& model, const DataS
 void start_from_words(const LabelWords& words, const TrainingData& data, ModelFolder& model, Observer& observer) {
   if (data.task->is_learnt_by(model, data.train.targets))
     return observer.note(
-        "The model has a classifier for these labels, so training goes on with that and not with --label-words.");
+        "The model has a classifier for these labels, so training continues from that, and --label-words is not used.");
   model.word_rows = words.rows_for(data.labels());
   observer.fact("words", words.description(data.labels()));
 }
@@ -92,7 +93,7 @@ Tuning resolve_hyperparameters(const TrainingData& data, const ModelFolder& mode
 void require_stock_tagger(const TrainOptions& options, const Architecture& model) {
   const bool changes_pooling = options.pooling != name_of(model.classifier().pooling);
   if (!changes_pooling && options.head == name_of(model.classifier().head)) return;
-  refuse("{}: a tagger has Transformers' own head, on every token.\nLeave it out.",
+  refuse("{}: does not apply to a tagger, which always has Transformers' token classification head.\nLeave it out.",
          changes_pooling ? "--pooling" : "--head");
 }
 
@@ -183,7 +184,7 @@ void add_model_warnings(const StartingModel& model, const LearnerOptions& learne
                         const TrainingData& data, std::vector<std::string>& warnings) {
   if (model.settings.random_init && (learner.lora || learner.frozen_layers)) {
     warnings.push_back(
-        fmt::format("{} keeps weights as they are, and under --random-init those are noise.\nLeave one of the two out.",
+        fmt::format("{} leaves weights frozen, and under --random-init those are random.\nLeave one of the two out.",
                     learner.lora ? "--lora" : "--freeze"));
   }
   if (!data.special_ids || data.special_ids->from_tokenizer) {
@@ -234,6 +235,17 @@ LearnerOptions TrainingJob::learner_for(int32_t fold, const std::optional<Recipe
   options.precedent = precedent;
   options.output_start = output_start(fold);
   return options;
+}
+
+std::vector<std::string> TrainingJob::hidden_metrics() const {
+  return metrics_to_hide(data.labels(), settings.selection.metric);
+}
+
+Metrics TrainingJob::in_brief(Metrics metrics) const {
+  const std::string& chosen = settings.selection.metric;
+  const bool repeats_loss = chosen == twin_of_loss(data.labels());
+  std::erase_if(metrics, [&](const auto& one) { return one.first != chosen && (one.first != "loss" || repeats_loss); });
+  return metrics;
 }
 
 std::string TrainingJob::about(int32_t fold, std::string_view text) const {

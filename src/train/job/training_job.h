@@ -80,6 +80,9 @@ struct TrainingJob {
   std::optional<int32_t> folder_number(int32_t fold) const {
     return data.cross_validates ? std::optional(fold) : std::nullopt;
   }
+  std::vector<std::string> hidden_metrics() const;
+  // Keeps only the loss and the run's --metric, for a line of progress.
+  Metrics in_brief(Metrics metrics) const;
   // Puts the fold's number before a message, if there are folds.
   std::string about(int32_t fold, std::string_view text) const;
 };

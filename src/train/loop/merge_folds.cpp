@@ -57,14 +57,20 @@ class FoldMerger {
       if (fold.blended) blended.push_back(fold.fold);
       if (fold.collapsed) collapsed.push_back(fold.fold);
     }
-    observer_.fact("folds", fmt::format("the mean is of {} of the {}: {}", blended.size(), job_.data.folds.count,
-                                        fmt::join(blended, ", ")));
+    const int32_t all = job_.data.folds.count;
+    observer_.fact("folds", std::ssize(blended) == all ? fmt::format("predictions average all {} folds", all)
+                            : blended.size() == 1
+                                ? fmt::format("predictions come from fold {} alone, of {} folds", blended.front(), all)
+                                : fmt::format("predictions average {} of the {} folds: {}", blended.size(), all,
+                                              fmt::join(blended, ", ")));
     // If all have collapsed, the advice says why.
     if (collapsed.empty() || collapsed == blended) return;
-    result_.warnings.push_back(fmt::format(
-        "the mean of the folds leaves out those that have collapsed: {}. Their rows are still in oof.csv and in its "
-        "metrics.\nTrain those into another --out with {}, and give predict the folders of all the sound folds.",
-        fmt::join(collapsed, ", "), flags_for_a_stall(job_)));
+    result_.warnings.push_back(
+        fmt::format("the average leaves out the folds whose predictions have collapsed to a constant: {}. Their rows "
+                    "are still in oof.csv and in its "
+                    "metrics.\nTrain those into another --out with {}, and give predict the folders of all the folds "
+                    "that did not collapse.",
+                    fmt::join(collapsed, ", "), flags_for_a_stall(job_)));
     observer_.warning(result_.warnings.back());
   }
 
@@ -104,7 +110,6 @@ class FoldMerger {
                                           : joined_in_memory(rows);
 
     write_and_score(table, rows, logits, result_.metrics, result_.metrics_by, result_.metrics_by_target);
-    if (job_.data.cross_validates) observer_.evaluated("out of fold", result_.metrics);
     const ScoredRows set{table.targets, rows, logits};
     const std::string& metric = job_.settings.selection.metric;
     if (table.has_targets() && can_tune(set, metric))
@@ -155,9 +160,10 @@ class FoldMerger {
     if (std::ranges::any_of(scored_, is_sound))
       return write_run_submission(out_, job_, logits, result_.decisions, observer_);
     if (!job_.submission) return;
-    result_.warnings.push_back(fmt::format(
-        "no submission is written, since every row has the same prediction.\n{}",
-        result_.finished ? fmt::format("Train again with {}.", flags_for_a_stall(job_)) : "Go on with --resume."));
+    result_.warnings.push_back(fmt::format("no submission is written, since every row has the same prediction.\n{}",
+                                           result_.finished
+                                               ? fmt::format("Train again with {}.", flags_for_a_stall(job_))
+                                               : "Continue the run with --resume."));
     observer_.warning(result_.warnings.back());
   }
 
@@ -205,6 +211,7 @@ class FoldMerger {
 TrainResult merge_folds(const TrainingJob& job, const RunFolder& out, TrainResult result, Observer& observer,
                         RunReporter& reporter) {
   result.warnings = job.warnings;
+  result.hidden_metrics = job.hidden_metrics();
   FoldMerger merger(job, out, result, observer);
   merger.gather_folds();
   merger.say_what_is_blended();

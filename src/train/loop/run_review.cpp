@@ -1,11 +1,8 @@
 #include "train/loop/run_review.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <memory>
 
-#include "base/wording.h"
 #include "data/splits/split.h"
 #include "metrics/collapse.h"
 #include "metrics/metrics.h"
@@ -53,23 +50,9 @@ void predict_the_prior(const TrainingJob& job, int64_t fold, Outputs& logits) {
   for (size_t row = 0; row < logits.rows(); ++row) std::ranges::copy(prior, logits.of_rows(row, row + 1).begin());
 }
 
-void report_standing(const TrainingJob& job, const TrainResult& result, int64_t rows, Observer& observer) {
-  const std::string& chosen = job.settings.selection.metric;
-  const std::string metric = result.metrics.contains(chosen) && result.baseline_metrics.contains(chosen) &&
-                                     result.constant_metrics.contains(chosen)
-                                 ? chosen
-                                 : "loss";
-  observer.fact(
-      "baseline",
-      fmt::format(
-          "{} {:.4g} for a linear model of n-grams, and {:.4g} for a constant; the model has {:.4g} on those {}{}",
-          metric, result.baseline_metrics.at(metric), result.constant_metrics.at(metric), result.metrics.at(metric),
-          counted(rows, "row"), is_behind_baseline(job, result) ? ", and loses to the baseline" : ""));
-}
-
 std::optional<HeldOutEvidence> compare_with_baselines(const TrainingJob& job, std::span<const ScoredFold> folds,
                                                       const ScoredFold& judged, const ScoredRows& held_out,
-                                                      TrainResult& result, Observer& observer) {
+                                                      TrainResult& result) {
   const Task& task = job.task();
   Outputs logits{held_out.outputs.starts};
   const ScoredRows other{held_out.targets, held_out.rows, logits};
@@ -78,7 +61,6 @@ std::optional<HeldOutEvidence> compare_with_baselines(const TrainingJob& job, st
   for (const ScoredFold& fold : folds) predict_with_baseline(job, fold.result, held_out.rows, logits);
   result.baseline_metrics = task.score(other);
   if (!result.baseline_metrics.contains("loss") || !result.constant_metrics.contains("loss")) return std::nullopt;
-  report_standing(job, result, std::ssize(held_out.rows), observer);
 
   const double constant_loss = result.constant_metrics.at("loss");
   // Labels that are all alike cannot show that there is no signal.
@@ -110,7 +92,7 @@ void review_run(const TrainingJob& job, std::span<const ScoredFold> folds, const
   const ScoredFold& judged = sound != folds.end() ? *sound : folds.front();
   Evidence evidence = evidence_of(job, judged.result, judged.curves);
   if (result.metrics.contains("loss") && job.task().has_baseline())
-    evidence.held_out = compare_with_baselines(job, folds, judged, held_out, result, observer);
+    evidence.held_out = compare_with_baselines(job, folds, judged, held_out, result);
 
   // A fold of an earlier version has no curves, and its own warnings instead.
   if (judged.curves.steps == 0) return;

@@ -47,7 +47,7 @@ void report_disk(std::span<const PlanResult::Place> places, uint64_t earlier_run
   for (const PlanResult::Place& place : places) {
     if (place.bytes < kNoticeableBytes || !Disk(place.path).is_memory) continue;
     observer.warning(
-        fmt::format("{} is kept in memory (tmpfs), so its {} come on top of the plan.\nName a folder on a disk.",
+        fmt::format("{} is kept in memory (tmpfs), so its {} take memory beyond the budget.\nName a folder on a disk.",
                     place.flag, format_bytes(place.bytes)));
   }
 }
@@ -105,7 +105,7 @@ TrainResult Trainer::train_all_folds() {
   if (!finished) {
     observer_.warning(fmt::format("--max-time has stopped the run, and its files are from what it has so far.\n{}",
                                   job_.settings.checkpoints.saves
-                                      ? "The same command with --resume goes on."
+                                      ? "The same command with --resume continues it."
                                       : "With --no-checkpoint, --resume keeps only the folds that have finished."));
   }
   return {.expected_seconds = clock.expected_seconds(),
@@ -168,7 +168,8 @@ std::vector<Outputs> Trainer::export_and_predict(FoldSchedule& fold, TrainingLoo
           job_.task().score({table->targets, rows, predicted});
     logits.push_back(std::move(predicted));
   }
-  if (!result.valid_metrics.empty()) observer_.evaluated(job_.about(fold.number, "--valid"), result.valid_metrics);
+  if (!result.valid_metrics.empty())
+    observer_.evaluated(job_.about(fold.number, "--valid"), job_.in_brief(result.valid_metrics));
   if (in_place && result.finished) export_fold(loop);
   if (in_place && !result.finished)
     observer_.warning("the model is not exported yet, since it would replace the one that --resume needs.");

@@ -186,10 +186,12 @@ void TrainingLoop::watch_loss(const Unfinished& step) {
   progress_.curves.has_stalled = true;
   // The model may yet learn, so this is not recorded. The advice at the end of the run takes its place.
   observer_.warning(job_.about(
-      fold_.number,
-      fmt::format("at step {}, the training loss ({:.4g}) is no better than that of the labels' prior ({:.4g}), which "
-                  "ignores the text.\nIf that lasts, check the text and label columns, or start again with {}.",
-                  entry.step, watch.loss, watch.prior_loss, flags_for_a_stall(job_))));
+      fold_.number, fmt::format("at step {}, the model is not learning: its loss is {:.4g}, and {} gives {:.4g}.\nIf "
+                                "that lasts, check the text and label columns, or start again with {}.",
+                                entry.step, watch.loss,
+                                job_.task().is_regression() ? "always guessing the average label"
+                                                            : "always guessing the class frequencies",
+                                watch.prior_loss, flags_for_a_stall(job_))));
 }
 
 void TrainingLoop::warn(std::string_view text) {
@@ -208,12 +210,18 @@ void TrainingLoop::evaluate(bool is_last) {
   const Dataset& table = job_.data.held_out_table();
   held_out_logits_ = evaluator_.predict(table, fold_.split.valid, "evaluating");
   const Metrics metrics = held_out_metrics();
-  observer_.evaluated(job_.about(fold_.number, fmt::format("validation after step {}", steps())), metrics);
   const FoldProgress before = progress_;
   progress_.evaluated_step = steps();
   const auto value_of = [&](const std::string& name) { return metrics.contains(name) ? metrics.at(name) : 0; };
   progress_.curves.add_evaluation({steps(), value_of("loss"), value_of(job_.settings.selection.metric)});
   const bool is_best = progress_.best.consider(steps(), metrics, job_.settings.selection.metric);
+  // The table at the run's end has these figures, unless they are one fold's or earlier weights are kept.
+  const bool is_final_score =
+      (is_last || is_over()) && !job_.data.cross_validates && (is_best || !job_.settings.selection.keeps_best);
+  if (!is_final_score) {
+    observer_.evaluated(job_.about(fold_.number, fmt::format("validation after step {}", steps())),
+                        job_.in_brief(metrics));
+  }
   if (!is_last && is_best && waiting_step() > 0) {
     write_or_save([&] {
       try {
@@ -270,7 +278,7 @@ void TrainingLoop::save_checkpoint() try { write_checkpoint(); } catch (const st
 }
 
 std::string TrainingLoop::what_is_saved() const {
-  return saved_step_ > 0 ? fmt::format(" Then --resume goes on after step {}.", saved_step_) : "";
+  return saved_step_ > 0 ? fmt::format(" Then --resume continues after step {}.", saved_step_) : "";
 }
 
 // It writes at most once a step, so a fold that --max-time has stopped keeps the state from before `choose_weights`.
@@ -312,7 +320,7 @@ std::string TrainingLoop::save_before_stopping() {
   // Showing progress would obey a further request to stop, before the save.
   finish_steps(0, false);
   save_checkpoint();
-  return fmt::format("A checkpoint is saved, and the same command with --resume{} goes on after step {}.",
+  return fmt::format("A checkpoint is saved, and the same command with --resume{} continues after step {}.",
                      job_.settings.resume.overwrite ? " in place of --overwrite" : "", steps());
 }
 

@@ -70,6 +70,7 @@ TrainResult run_training(const TrainingJob& job, const EarlierRuns& earlier, Fol
     observer.note("There is nothing left to train.");
     if (is_present(resume.out.summary()) && !earlier.settings.overwrite)
       result = read_train_result(JsonFields::load(resume.out.summary()));
+    result.hidden_metrics = job.hidden_metrics();
     if (result.finished && has_written_all(job, resume.out))
       return with_export_warnings(result, job, resume.out, observer);
     create_out(earlier, lock);
@@ -83,7 +84,8 @@ TrainResult run_training(const TrainingJob& job, const EarlierRuns& earlier, Fol
   } else {
     if (job.file_sizes.spill > 0) SpillFile::check(job.learner.spill_folder, job.file_sizes.spill);
     require_disk(disk_needs(job), resume.replaced, resume.earlier_run_bytes);
-    if (compute.backend->traits().compiles) observer.fact("compiling", "what the cache lacks; that can take minutes");
+    if (compute.backend->traits().compiles)
+      observer.fact("compiling", "the programs that are not cached yet, which can take minutes");
     trainer.emplace(job, resume, compute, time_limit, observer, reporter);
     if (job.teacher) job.teacher->predict(job.data, resume.folds_to_train, observer);
     trainer->load();
@@ -91,7 +93,7 @@ TrainResult run_training(const TrainingJob& job, const EarlierRuns& earlier, Fol
     create_out(earlier, lock);
     result = trainer->train_all_folds();
   }
-  end_training(resume, job);
+  end_training(resume, job, observer);
   result = merge_folds(job, resume.out, std::move(result), observer, reporter);
   settle_run(resume, observer);
   return with_export_warnings(result, job, resume.out, observer);

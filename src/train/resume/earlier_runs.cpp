@@ -25,7 +25,7 @@ void lock_out(const ResumeSettings& settings, FolderLock& lock) {
   if (!holds_records(out)) return check_folder_is_free(out);
   if (settings.overwrite || settings.resume || settings.only_fold) return;
   refuse(
-      "--out: {} already holds a run.\nName another folder, or pass --resume to go on with that run or --overwrite to "
+      "--out: {} already holds a run.\nName another folder, or pass --resume to continue that run or --overwrite to "
       "replace it.",
       path.string());
 }

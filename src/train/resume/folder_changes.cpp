@@ -68,12 +68,19 @@ void begin_run(const ResumePlan& plan, const TrainingJob& job, const std::option
   }
 }
 
-void end_training(const ResumePlan& plan, const TrainingJob& job) {
+void end_training(const ResumePlan& plan, const TrainingJob& job, Observer& observer) {
   remove_if_empty(plan.checkpoint_folder);
   const Manifest manifest = Manifest::of_run(plan.out.path());
   // The submission is written again unless every fold has collapsed. Without a sample, it stays while its models do.
   const bool imports = std::ranges::count(plan.actions, FolderAction::Kind::import_fold, &FolderAction::kind) > 0;
+  const bool had_submission = is_present(plan.out.submission());
   if (!plan.folds_to_train.empty() || imports || job.submission) manifest.remove(plan.out.submission());
+  if (had_submission && !job.submission && !is_present(plan.out.submission())) {
+    observer.note(
+        fmt::format("{} was removed, since it came from the run's earlier models. To write it anew, run this command "
+                    "again with --resume and --sample-submission FILE.",
+                    plan.out.submission().string()));
+  }
   manifest.claim(plan.out.summary());
 }
 
@@ -84,7 +91,7 @@ void settle_run(const ResumePlan& plan, Observer& observer) {
   if (!replacement.has_finished()) {
     return observer.warning(
         fmt::format("{0} still holds the earlier run, since this one has not finished. What it has so far is in "
-                    "{1}.\nThe same command with --resume in place of --overwrite goes on with it.",
+                    "{1}.\nThe same command with --resume in place of --overwrite continues it.",
                     out, plan.out.path().string()));
   }
   replacement.take_over();

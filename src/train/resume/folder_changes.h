@@ -14,7 +14,7 @@ namespace tightfit {
 void begin_run(const ResumePlan& plan, const TrainingJob& job, const std::optional<Recipe>& recipe, Observer& observer,
                RunReporter& reporter);
 // Call this before the tables and the summary are written.
-void end_training(const ResumePlan& plan, const TrainingJob& job);
+void end_training(const ResumePlan& plan, const TrainingJob& job, Observer& observer);
 // Call this last. A replacement that has finished takes the earlier run's place.
 void settle_run(const ResumePlan& plan, Observer& observer);
 

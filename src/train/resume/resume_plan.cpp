@@ -44,7 +44,7 @@ void require_same(const RunRecord& earlier, const RunRecord& now, const Path& fo
   if (settings.only_fold)
     remedy = "name another --out. Its other folds are replaced only by --overwrite without --fold";
   if (folder == settings.resume_from) remedy = "leave --resume-from out";
-  refuse("this is not the run in {}: {}.\nPut that back to go on with it, or {}.", folder.string(),
+  refuse("this is not the run in {}: {}.\nPut that back to continue it, or {}.", folder.string(),
          fmt::join(changes, "; "), remedy);
 }
 
@@ -194,7 +194,7 @@ ResumePlan plan_resume(EarlierRuns earlier, RunRecord record, std::span<const in
   choose_source(earlier, record);
   if (target.own && !settings.resume && !settings.overwrite &&
       holds_fold(target.out, *target.own, *settings.only_fold)) {
-    refuse("--out: {} already holds fold {}.\nPass --resume to go on with it, or --overwrite to train it again.",
+    refuse("--out: {} already holds fold {}.\nPass --resume to continue it, or --overwrite to train it again.",
            settings.out.string(), *settings.only_fold);
   }
 

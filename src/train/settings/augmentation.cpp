@@ -47,8 +47,8 @@ void check_augmentation_flags(const TrainOptions& options) {
   if (symmetry == Symmetry::none) return;
   if (!options.columns.text_template.empty() || options.tokenizing.chat || !options.label_words.empty())
     refuse(
-        "--augment: does not go with --template, --chat or --label-words, since it would turn the prompt's own words "
-        "too.\nName the columns with --text.");
+        "--augment: does not go with --template, --chat or --label-words, since it would transform the prompt's own "
+        "words too.\nName the columns with --text.");
   if (symmetry == Symmetry::swap && options.columns.text.size() != 2)
     refuse("--augment swap: needs two texts in each row.\nName both columns with --text.");
 }

@@ -119,15 +119,19 @@ void resolve_pooling(TrainOptions& options, const Architecture& model) {
   if (options.pooling.empty()) options.pooling = name_of(model.classifier().pooling);
   const std::optional<Pooling> pooling = pooling_named(options.pooling);
   if (pooling && model.can_pool(*pooling)) return;
-  refuse("--pooling: in this family, the {} token has seen no other.\nPass --pooling last, mean or attention.",
-         options.pooling);
+  refuse(
+      "--pooling: in a decoder, the {} token cannot attend to the rest of the text.\nPass --pooling last, mean or "
+      "attention.",
+      options.pooling);
 }
 
 void resolve_head(TrainOptions& options, const Architecture& model) {
   const std::optional<Head> head = options.head.empty() ? model.classifier().head : head_named(options.head);
   if (!head) {
-    refuse("--head: {} is not a head.\nPass stock, linear, or mlp:N for one hidden layer of N units, from 1 to {}.",
-           in_quotes(options.head), Head::kMostUnits);
+    refuse(
+        "--head: {} is not a head.\nPass stock for Transformers' head, linear, or mlp:N for one hidden layer of N "
+        "units, from 1 to {}.",
+        in_quotes(options.head), Head::kMostUnits);
   }
   options.head = name_of(*head);
 }
@@ -166,7 +170,8 @@ void resolve_splitting(TrainOptions& options) {
   const Choosing& choosing = options.choosing;
   const auto needs_validation = [&](bool given, std::string_view flag) {
     if (!given || has_one_split(options) || cross_validates(options)) return;
-    refuse("{}: there are no validation rows to go by.\nPass --valid FILE or --valid-fraction, or leave it out.", flag);
+    refuse("{}: needs validation rows, and this run has none.\nPass --valid FILE or --valid-fraction, or leave it out.",
+           flag);
   };
   needs_validation(choosing.keep == "best", "--keep best");
   needs_validation(choosing.patience.has_value(), "--patience");
@@ -216,9 +221,9 @@ void resolve_exports(TrainOptions& options) {
   if (exports(options, "none") && options.exports.size() > 1)
     refuse("--export none cannot go with another part.\nPass one or the other.");
   if (exports(options, "adapter") && !has_adapter) {
-    refuse("--export adapter: {}.", options.lora
-                                        ? "with --random-init, no base model would go under it.\nExport the model"
-                                        : "this run trains no adapter.\nPass --lora RANK, or export the model");
+    refuse("--export adapter: {}.",
+           options.lora ? "with --random-init, there is no base model to load it onto.\nExport the model"
+                        : "this run trains no adapter.\nPass --lora RANK, or export the model");
   }
 }
 
@@ -251,14 +256,17 @@ TrainOptions with_defaults(TrainOptions options, const RunRules& rules, const Mo
   }
   if (!options.spill_dir.empty() && compute.backend->traits().compiles) {
     refuse(
-        "--spill-dir: is for the CPU, and this job is on {}, where state is sharded instead.\nLeave it out, or pass "
+        "--spill-dir: is for the CPU, and this job is on {}, where the weights and optimizer state are sharded "
+        "instead.\nLeave it out, or pass "
         "--device cpu.",
         compute.device);
   }
   const Traits traits = compute.backend->traits();
   if (!options.spill_dir.empty() && traits.devices > 1 &&
       sharding_named(options.resources.layout) > Sharding::replicated)
-    refuse("--spill-dir: state on disk is not sharded.\nLeave it out, or leave --layout out.");
+    refuse(
+        "--spill-dir: weights and optimizer state cannot be both on disk and sharded.\nLeave it out, or leave --layout "
+        "out.");
 
   Tokenizing& tokenizing = options.tokenizing;
   if (!tokenizing.max_length) tokenizing.max_length = std::min(model.length_limit(), kLongestDefaultLength);

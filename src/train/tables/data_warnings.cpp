@@ -85,7 +85,8 @@ std::string on_tagged_words_in_memory(const TrainingData& data) {
   }
   if (bytes < kNoticeableBytes || !Disk(data.train.words.folder()).is_memory) return "";
   return fmt::format(
-      "{} is kept in memory (tmpfs), so the {} of words and their logits there come on top of the plan.\nSet TMPDIR to "
+      "{} is kept in memory (tmpfs), so the {} of words and their logits there take memory beyond the budget.\nSet "
+      "TMPDIR to "
       "a folder on a disk.",
       data.train.words.folder().string(), format_bytes(bytes));
 }

@@ -100,7 +100,7 @@ LearntTokenizer::LearntTokenizer(const TableRequest& texts, const ModelFolder& m
   observer.fact("learnt", fmt::format("a byte-level BPE of {}, from {} of {} of text", counted(tokens, "token"),
                                       format_bytes(learnt.text_bytes), format_bytes(sample.all_bytes)));
   if (tokens < size) {
-    observer.note(fmt::format("The text has pairs for only {} of the {} that --train-tokenizer asks for.",
+    observer.note(fmt::format("The text is enough to learn only {} of the {} that --train-tokenizer asks for.",
                               with_commas(tokens), counted(size, "token")));
   }
   write_folder(learnt, model, folder_.emplace("--train-tokenizer").path());

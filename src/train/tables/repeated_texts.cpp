@@ -94,7 +94,7 @@ std::vector<std::string> leave_repeats_unscored(const DataJob& job, TrainingData
           "texts, or leave --group out.",
           found);
     }
-    warnings.push_back(fmt::format("the {}, which flatters the score.\n{}.", found, remedy));
+    warnings.push_back(fmt::format("the {}, which makes the score too optimistic.\n{}.", found, remedy));
   };
   settle(data.train, repeated_across_folds(data, texts), data.cross_validates ? "held-out row" : "validation row",
          "Give equal texts one fold, or make the folds with --folds");
@@ -104,7 +104,7 @@ std::vector<std::string> leave_repeats_unscored(const DataJob& job, TrainingData
                                      : "Remove them from --train or from --valid, or leave --valid out");
   }
   if (data.test && data.test->has_targets())
-    settle(*data.test, repeated_in(*data.test, data, texts), "test row", "Go by the score of the held-out rows");
+    settle(*data.test, repeated_in(*data.test, data, texts), "test row", "Rely on the score of the held-out rows");
   return warnings;
 }
 

@@ -128,7 +128,8 @@ void refuse_leaks(const DataJob& job, const TrainingData& data) {
   const size_t leaks = count_leaks(data.folds, job.seen.among(data.train));
   if (leaks == 0) return;
   refuse(
-      "--fold-column: it holds out {} that {} has trained on, so the score would be flattered.\nGive those rows -1, or "
+      "--fold-column: it holds out {} that {} has trained on, so the score would be too optimistic.\nGive those rows "
+      "-1, or "
       "pass --folds K in its place.",
       counted(static_cast<int64_t>(leaks), "row"), job.seen.name());
 }

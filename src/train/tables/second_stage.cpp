@@ -88,7 +88,7 @@ Folds hold_out_unseen(const SplitSettings& split, const Targets& targets, const 
         seen.flag, seen.name);
   }
   refuse(
-      "{}: {} has trained on {} of these {}, so a score on them would be flattered, and too few others are left "
+      "{}: {} has trained on {} of these {}, so a score on them would be too optimistic, and too few others are left "
       "to hold out.\n{}, or --valid-fraction 0 to train without a score.",
       seen.flag, seen.name, with_commas(std::ranges::count(states, SeenRows::kTrainedOn)),
       counted(std::ssize(states), "row"),
@@ -105,8 +105,10 @@ void leave_seen_rows_unscored(Dataset& table, const EarlierRows& seen, Observer&
   const std::string found = fmt::format("{}: {} has trained on {} of its {}", table.request.path.string(), seen.name,
                                         with_commas(count), counted(std::ssize(states), "row"));
   if (!table.request.labels_optional && 2 * count > std::ssize(states))
-    refuse("{}, so a score on them would be flattered.\nPass rows that it has not seen as --valid, or leave that out.",
-           found);
+    refuse(
+        "{}, so a score on them would be too optimistic.\nPass rows that it has not seen as --valid, or leave that "
+        "out.",
+        found);
   if (!table.has_targets()) return observer.warning(found + ".\nPass texts that it has not seen as --valid.");
   std::vector<bool> rows(states.size());
   std::transform(states.begin(), states.end(), rows.begin(), is_seen);

@@ -152,7 +152,7 @@ std::string SeenRows::warning(const Dataset& train) const {
   if (record_.empty() || header_->has("rows") || is_its_table(train)) return "";
   return fmt::format(
       "{} is from a version that did not record which rows it trained on, and its table was another one.\nIf the two "
-      "tables share rows, the score here is flattered. Pass rows that it has never seen as --valid.",
+      "tables share rows, the score here is too optimistic. Pass rows that it has never seen as --valid.",
       name_);
 }
 

@@ -29,6 +29,9 @@ def test_every_keyword_has_a_type_and_a_description(function):
     [
         (tightfit.train, "epohcs", "Did you mean 'epochs'?"),
         (tightfit.plan, "learning_rate", "Did you mean 'lr'?"),
+        (tightfit.train, "load_in_4bit", "Did you mean 'quantize'? Give it the value nf4."),
+        (tightfit.train, "callbacks", "Did you mean 'callback'?"),
+        (tightfit.train, "logging_steps", "every step is logged"),
         (tightfit.pretrain, "zzz", "help() lists"),
         (tightfit.TextClassifier, "random_state", "TextClassifier() got an unexpected keyword argument"),
     ],

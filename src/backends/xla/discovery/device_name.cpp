@@ -58,8 +58,10 @@ int count_in(std::string_view text, std::string_view kind) {
   const std::string word = ascii_lowercase(kind);
   for (const GpuTarget& target : gpu_targets()) {
     if (target.name == "cuda:" + word)
-      refuse("--device: {} is a card.\nWrite cuda to use this machine's, or {} to plan without one.", in_quotes(text),
-             target.name);
+      refuse(
+          "--device: {} is a model of GPU, and not a device.\nWrite cuda to use this machine's, or {} to plan without "
+          "one.",
+          in_quotes(text), target.name);
   }
   // Other tools' names, which spelling alone would not lead to.
   const std::string meant = word == "gpu" ? "cuda" : word == "xla" ? "tpu" : closest_word(word, kinds);

@@ -1,0 +1,17 @@
+// Fits lines of text to a terminal. `wrapped` itself is declared in tightfit/messages.h, for the front ends.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tightfit {
+
+// Returns nothing if the descriptor is no terminal. Logs and scripts search such a stream, so its lines stay whole.
+std::optional<size_t> terminal_width(int descriptor);
+
+// Lays out a line of the header or of the ending, with the value in a column of its own.
+std::string fact_line(std::string_view name, std::string_view value, std::optional<size_t> width);
+
+}  // namespace tightfit
