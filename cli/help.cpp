@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "tightfit/messages.h"
 
 namespace tightfit::cli {
@@ -63,15 +66,20 @@ Commands:
 }
 
 std::string command_help(const CommandHelp& command, const OptionTable& table) {
-  std::string required;
-  std::string others;
+  std::vector<const Option*> common;
   for (const OptionGroup& group : table) {
     for (const Option& option : group.options) {
-      if (option.common) (option.required ? required : others) += entry_of(option);
+      if (option.common) common.push_back(&option);
     }
   }
-  return opening_of(command, table) + '\n' + help_line("Common flags, with their defaults in [brackets]:") + required +
-         others + '\n' + help_line(fmt::format("tightfit {} --help-all lists the rest, by topic.", command.name));
+  // They come in the order in which the examples introduce them.
+  std::ranges::stable_sort(common, {}, [&](const Option* option) {
+    return option->positional ? 0 : command.examples.find(fmt::format("--{} ", option->name));
+  });
+  std::string entries;
+  for (const Option* option : common) entries += entry_of(*option);
+  return opening_of(command, table) + '\n' + help_line("Common flags, with their defaults in [brackets]:") + entries +
+         '\n' + help_line(fmt::format("tightfit {} --help-all lists the rest, by topic.", command.name));
 }
 
 std::string whole_command_help(const CommandHelp& command, const OptionTable& table) {

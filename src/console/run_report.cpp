@@ -50,7 +50,7 @@ std::string baseline_in_words(const TrainResult& result) {
   const std::string metric = headline_metric(result.metrics, result.ending.metric);
   std::vector<std::string> rivals;
   for (const auto& [metrics, name] : {std::pair(&result.baseline_metrics, "a linear model of n-grams"),
-                                      {&result.constant_metrics, "always giving the same answer"}}) {
+                                      {&result.constant_metrics, "a constant prediction"}}) {
     if (metrics->contains(metric)) rivals.push_back(fmt::format("{} for {}", format_figure(metrics->at(metric)), name));
   }
   if (rivals.empty()) return "";

@@ -17,7 +17,7 @@ namespace {
 using AnsweredRow = TextsResult::Row;
 
 std::string with_probability(std::string_view answer, double probability) {
-  return fmt::format("  {} (probability {:.3f})\n", printable(answer), probability);
+  return fmt::format("  {} (probability {:.4f})\n", printable(answer), probability);
 }
 
 std::string entity_lines(const AnsweredRow& row) {

@@ -74,7 +74,7 @@ OptionTable option_table(PredictOptions& options) {
         sample_submission(options.sample_submission, "--out"), submit(options.submit),
         escape_formulas(options.escape_formulas), overwrite_file(options.overwrite), quiet(options.quiet)}});
   return with_common(std::move(table), {"model", "data", "text", "id", "keep-columns", "out", "output", "threshold",
-                                        "sample-submission", "device", "precision"});
+                                        "sample-submission", "device", "memory"});
 }
 
 OptionTable option_table(EvaluateOptions& options) {
@@ -86,7 +86,7 @@ OptionTable option_table(EvaluateOptions& options) {
       {missing_label(options.columns), by(options.columns),
        text("group", &options.group, "COL", "for ranking, the column that identifies the query [as in training]")});
   table.push_back({"Output", {quiet(options.quiet)}});
-  return with_common(std::move(table), {"model", "data", "text", "label", "by", "device", "precision"});
+  return with_common(std::move(table), {"model", "data", "text", "label", "by", "device", "memory"});
 }
 
 OptionTable option_table(TokenizeOptions& options) {

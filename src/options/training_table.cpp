@@ -197,7 +197,7 @@ OptionGroup training_data_group(TrainOptions& options) {
                      "several tables are joined",
                      kMayChange)),
        text("valid", &options.valid, "FILE",
-            "a labelled table to score after each epoch [a tenth of --train is held out]",
+            "a labelled table to score after each epoch, in place of a share of --train",
             {.may_change = true, .replaces = {"valid-fraction"}}),
        text("test", &options.test, "FILE", "a table, FASTA or .txt file to predict at the end",
             {.may_change = true, .needs_labels = true}),

@@ -21,7 +21,8 @@ constexpr size_t kChartedThresholds = 99;
 std::string threshold_card(const ScoredRows& set, const std::string& metric, size_t output, double chosen) {
   std::vector<double> thresholds(kChartedThresholds);
   for (size_t i = 0; i < thresholds.size(); ++i) thresholds[i] = static_cast<double>(i + 1) / (kChartedThresholds + 1);
-  const auto own = thresholds.insert(std::ranges::lower_bound(thresholds, chosen), chosen) - thresholds.begin();
+  const auto own = std::ranges::lower_bound(thresholds, chosen) - thresholds.begin();
+  thresholds.insert(thresholds.begin() + own, chosen);
   const std::vector<double> scores = scores_at(set, metric, output, thresholds);
   if (std::ranges::any_of(scores, [](double score) { return !std::isfinite(score); })) return "";
   // Each label of several is drawn by its own F1.

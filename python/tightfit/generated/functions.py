@@ -196,8 +196,7 @@ def train(
         train: the training table (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids;
             several tables are joined; or a frame, an Arrow table, a data set, a list of texts or an array of
             ids
-        valid: a labelled table to score after each epoch [a tenth of `train` is held out]; or the same in
-            memory
+        valid: a labelled table to score after each epoch, in place of a share of `train`; or the same in memory
         test: a table, FASTA or .txt file to predict at the end; or the same in memory
         text: the column of texts, or two columns for pairs of texts; a column may hold lists of token ids
         template: build each text from several columns, such as "{title}: {body}"
@@ -672,8 +671,7 @@ def plan(
         train: the training table (CSV, TSV, JSON, Parquet, Arrow or .xlsx), or a .npy file of token ids;
             several tables are joined; or a frame, an Arrow table, a data set, a list of texts or an array of
             ids
-        valid: a labelled table to score after each epoch [a tenth of `train` is held out]; or the same in
-            memory
+        valid: a labelled table to score after each epoch, in place of a share of `train`; or the same in memory
         test: a table, FASTA or .txt file to predict at the end; or the same in memory
         text: the column of texts, or two columns for pairs of texts; a column may hold lists of token ids
         template: build each text from several columns, such as "{title}: {body}"

@@ -80,8 +80,8 @@ def test_only_metrics_that_mean_something_are_shown_and_json_has_them_all(cli, o
     metrics = read_json(cli.out / "summary.json")["metrics"].keys()
     assert metrics - printed == hidden
     assert metrics - table_of(cli.run("evaluate", data=table).stdout).keys() == hidden
-    page = (cli.out / "report.html").read_text()
-    assert {name for name in metrics if not re.search(rf">(Validation )?{name}<", page)} == hidden
+    page = (cli.out / "report.html").read_text().partition('<section id="memory"')[0]
+    assert {name for name in metrics if not re.search(rf">(Validation )?{name}</(b|td)>", page)} == hidden
 
 
 def test_a_tuned_score_stands_beside_the_untuned_one(cli):

@@ -26,7 +26,7 @@ def test_each_text_gets_its_class_and_probability_and_nothing_else_is_printed(cl
     done = ask(cli, *TEXTS)
     assert done.stderr == ""
     assert done.stdout == "".join(
-        f'"{text}"\n  subject: {row["subject"]} (probability {float(row["p_" + row["subject"]]):.3f})\n'
+        f'"{text}"\n  subject: {row["subject"]} (probability {float(row["p_" + row["subject"]]):.4f})\n'
         for text, row in zip(TEXTS, table, strict=True)
     )
 
