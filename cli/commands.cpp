@@ -175,7 +175,7 @@ Answer run(const CommandHelp& command, Result (*job)(const Options&), Options de
     if (!config.empty()) options = with_config(config, options, given, call.needs);
   } else if constexpr (kPredicts) {
     if (!texts.empty()) return answer_for_texts(options, texts, given, json, call.needs);
-    if (options.data.empty() && !options.predictor.models.empty()) {
+    if (call.needs == nullptr && options.data.empty() && !options.predictor.models.empty()) {
       throw InputError(
           "--data is missing, and no text is given.\nPass --data FILE --out FILE for a table, or put texts after the "
           "model, as in --model DIR \"some text\".");

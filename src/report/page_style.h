@@ -37,7 +37,6 @@ pre { padding: 14px 16px; white-space: pre-wrap; user-select: all; font: 13px/1.
 .warnings li { margin: 8px 0; padding: 9px 14px; white-space: pre-line; font-size: 14px; border-radius: 6px;
   border-left: 4px solid var(--warn); background: color-mix(in srgb, var(--warn) 10%, var(--card)) }
 
-#metrics .sheet { width: fit-content; min-width: min(100%, 620px); max-width: 100% }
 #metrics th { white-space: normal; overflow-wrap: normal; vertical-align: bottom } #metrics td { vertical-align: baseline }
 .chosen { color: var(--accent); font-size: 20px; font-weight: 600 }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 300px), 1fr)); gap: 12px }

@@ -30,7 +30,8 @@ bool LabelScheme::is_zero_and_one() const {
 
 std::vector<std::string> LabelScheme::output_names() const {
   if (has_one_class() || tags_words()) return classes;
-  if (task == TaskKind::binary && class_key(classes[1]) != "1") return {classes[1]};
+  // A model that gives embeddings has an empty scheme.
+  if (task == TaskKind::binary && !classes.empty() && class_key(classes[1]) != "1") return {classes[1]};
   return columns;
 }
 

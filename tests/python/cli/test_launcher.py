@@ -350,7 +350,7 @@ def test_a_run_whose_folds_are_adapters_brings_their_base(launch, tmp_path):
 def test_several_models_may_mix_hub_names_and_folders_each_with_its_own_base(launch, hub, tmp_path):
     hub.models["owner/base"] = hub.models["owner/other"] = hub.models["owner/model"]
     write_adapter(tmp_path / "run/fold-0/adapter", "owner/base")
-    done = launch("predict", "--model", "run", "owner/model", "--text", "a", "--model=owner/other")
+    done = launch("predict", "--model", "run", "owner/model", "--data", "a.csv", "--model=owner/other")
     assert fetched(done) == {MODEL: WHOLE, ("--model", "owner/other"): WHOLE, ("--base-model", "owner/base"): WHOLE}
 
 

@@ -81,14 +81,14 @@ def test_by_gives_each_value_the_metrics_of_its_rows(cli):
     valid = table_with(cli, 30, "valid.csv", 40, lang=lambda n: names[n % 3])
     done = cli.train(valid=valid, test=cli.table, by="lang")
     assert 'train.csv has no column "lang"' in done.stderr
-    assert re.search(r'^for "t\\x1b\[2Jr"\naccuracy +\d', done.stdout, re.MULTILINE)
+    assert re.search(r'\d  "t\\x1b\[2Jr"$', done.stdout, re.MULTILINE)
     by_value = cli.evaluate(data=valid, by="lang")["metrics_by"]
     assert set(by_value) == set(names)
     for name in names:
         own = cli.write("own.csv", [row for row in read_table(valid) if row["lang"] == name])
         assert by_value[name] == pytest.approx(cli.evaluate(data=own)["metrics"], abs=1e-5)
         assert by_value[name] == pytest.approx(read_json(cli.out / "summary.json")["metrics_by"][name], abs=1e-5)
-    assert '\nfor "en"\n' in cli.run("evaluate", data=valid, by="lang").stdout
+    assert '  "en"\n' in cli.run("evaluate", data=valid, by="lang").stdout
     assert 'Did you mean --by "lang"?' in cli.run("evaluate", data=valid, by="lan", status=2).stderr
 
 

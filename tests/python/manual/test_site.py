@@ -28,7 +28,7 @@ def option(key, help, group="Data", placeholder="N", default=""):
 
 
 def test_the_page_of_flags_is_up_to_date(tightfit):
-    assert PAGE.read_text() == flags_page(json.loads(tightfit("options").stdout)), "run `./run keywords`"
+    assert PAGE.read_text() == flags_page(json.loads(tightfit("--options").stdout)), "run `./run keywords`"
 
 
 def test_a_flag_is_listed_once_with_its_commands_and_their_differences():

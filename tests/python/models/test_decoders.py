@@ -79,7 +79,7 @@ def test_a_tied_table_is_found_under_either_name(cli):
         ("llama", {"rope_scaling": {"type": "linear"}}, "factor"),
         ("llama", {"partial_rotary_factor": 0.5}, "partial_rotary_factor"),
         ("llama", {"is_causal": False}, "is_causal"),
-        ("llama", {"num_key_value_heads": 3}, "3 heads of keys"),
+        ("llama", {"num_key_value_heads": 3}, "3 key-value heads"),
         ("qwen3", {"layer_types": ["full_attention", "linear_attention"]}, "layer_types"),
         ("mistral", {"quantization_config": {"quant_method": "gptq"}}, "quantised"),
     ],

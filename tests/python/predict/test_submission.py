@@ -6,7 +6,7 @@ import random
 import pytest
 from sklearn.model_selection import PredefinedSplit
 
-from cli_support import EXACT, LEARNS, Commands, column, flags, read_table, reviews
+from cli_support import EXACT, LEARNS, Commands, column, flags, read_json, read_table, reviews
 
 IDS = [row["id"] for row in reviews(40)]
 SHUFFLED = random.Random(0).sample(IDS, len(IDS))
@@ -154,7 +154,8 @@ def test_a_sample_of_zeros_is_refused_unless_something_tells(cli, runs):
 def test_predict_writes_the_submission_that_the_run_wrote(cli, options):
     sample = sample_of(cli, {"target": 0})
     assert "with classes" in cli.train(folds=2, test=cli.table, sample_submission=sample, **LEARNS, **options).stderr
-    likely = [share >= 0.5 for share in column(in_the_samples_order(cli.out), "liked")]
+    threshold = read_json(cli.out / "summary.json").get("decisions", {}).get("thresholds", {}).get("liked", 0.5)
+    likely = [share >= threshold for share in column(in_the_samples_order(cli.out), "liked")]
     expected = [{"id": name, "target": str(int(yes))} for name, yes in zip(SHUFFLED, likely, strict=True)]
     assert read_table(cli.out / "submission.csv") == expected
     assert submit(cli, cli.out, sample)[0] == expected

@@ -83,7 +83,7 @@ def test_an_error_on_any_rank_is_shown_once_with_its_status(cli, mpi):
     assert only_error(mpi.run(3, [*well, "--wrong"], status=2).stderr).startswith("error: --wrong")
     assert "cannot span ranks" in only_error(mpi.run(2, cli.train_words(device="xla-cpu"), status=2).stderr)
     spilled = cli.train_words(spill_dir=cli.folder, layout="fully-sharded")
-    assert "is not sharded" in only_error(mpi.run(2, spilled, status=2).stderr)
+    assert "both on disk and sharded" in only_error(mpi.run(2, spilled, status=2).stderr)
 
 
 def test_the_python_commands_errors_are_shown_once_too(cli, mpi, launcher_variables):
@@ -199,7 +199,7 @@ def test_a_run_across_two_networks_survives_the_cutting_of_their_link(
         networks.call(networks.far, "ip link set wire down")
         stderr = process.communicate(timeout=30)[1]
     assert process.returncode != 0
-    assert "--resume goes on" in only_error(stderr)
+    assert "--resume continues" in only_error(stderr)
 
     networks.call(networks.far, "ip link set wire up")
     networks.wait_for_link()

@@ -38,9 +38,10 @@ def matrix_of(page):
 def test_a_binary_run_has_its_metrics_roc_curve_and_worst_rows(cli):
     rows = [row | {"text": f"{row['text']} {row['id']}"} for row in reviews(60, seed=1)]
     page, predictions = train_and_read(cli, rows)
-    tiles = {tile.children[0].text: float(tile.children[1].text) for tile in page.all(style="tile")}
-    assert tiles == pytest.approx(read_json(cli.out / "summary.json")["metrics"], **SHOWN)
-    assert next(iter(tiles)) == "auc"
+    shown = {row["metric"]: float(row["this model"]) for row in page.section("metrics").records()}
+    computed = read_json(cli.out / "summary.json")["metrics"]
+    assert shown == pytest.approx({name: computed[name] for name in computed.keys() - {"qwk"}}, **SHOWN)
+    assert next(iter(shown)) == "auc"
     assert page.all("header")[0].all(style="badge")[0].text.startswith("finished")
 
     truth, scores = np.array(column(rows, "liked")), np.array(column(predictions, "liked"))

@@ -212,7 +212,7 @@ def test_a_loaded_model_follows_the_end_of_each_prompt(api, model):
         ({"label_words": ["bad,good"]}, "at least two"),
         ({"label_words": ["good", " good"]}, "are the same token"),
         ({"label_words": ["bad", "fine", "good"]}, "has 3 words, and there are 2 classes"),
-        ({"label_words": ["y", "n"]}, "If the order is meant, write --label-words 0=y 1=n."),
+        ({"label_words": ["y", "n"]}, 'If "y" does stand for the class "0", write --label-words 0=y 1=n.'),
         ({"label_words": ["0=bad", "good"]}, "only some of the words name their class"),
         ({"label_words": ["0=bad", "2=good"]}, '"2" is not a class'),
         ({"label_words": ["0=bad", "0=good"]}, '"0" is named twice'),

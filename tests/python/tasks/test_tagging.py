@@ -195,7 +195,7 @@ def test_a_tagger_goes_on_from_its_own_tags(cli):
     table, valid = (write_lines(cli.folder / f"{seed}.jsonl", sentences(30, seed, (5, 8))) for seed in (0, 1))
     cli.train(train=table, valid=valid, **WORDS, **LEARNS, out=cli.folder / "first")
     stderr = cli.train(model=cli.folder / "first", train=table, valid=valid, text=None, label=None, lr=0).stderr
-    assert "the layer is kept" in stderr
+    assert "the output layer is kept" in stderr
     assert read_table(cli.out / "valid_predictions.csv") == read_table(cli.folder / "first/valid_predictions.csv")
 
 

@@ -106,7 +106,7 @@ def test_a_warning_that_the_run_disproves_is_in_neither_the_summary_nor_the_repo
     pairs = ["red red", "red blue", "blue blue", "blue red"]
     rows = [{"text": f"{n} {pairs[n % 4]}", "liked": n % 2} for n in range(400)]
     done = cli.train(train=cli.write("rows.csv", rows), lr=3e-4, epochs=80)
-    assert "no better than that of the labels' prior" in done.stderr
+    assert "the model is not learning" in done.stderr
     summary = read_json(cli.out / "summary.json")
     assert summary["metrics"]["accuracy"] > 0.9
     assert "no better" not in json.dumps(summary)

@@ -72,13 +72,11 @@ def test_the_baseline_follows_the_rows_weights(cli):
 def test_a_loss_to_the_baseline_is_said_in_the_last_lines_and_the_report(cli):
     done = cli.train(train=cli.write("rows.csv", distinct_reviews(300)), lr=1e-6, epochs=None)
     summary = read_json(cli.out / "summary.json")
-    assert "loses to the baseline" in next(line for line in done.stderr.splitlines() if line.startswith("baseline"))
+    assert "loses to the baseline" in next(line for line in done.stdout.splitlines() if line.startswith("baseline"))
     assert "loses to the linear baseline" in summary["warnings"][-1]
-    shown = {row["on the same rows"]: row for row in read_report(cli.out).section("metrics").records()}
-    assert float(shown["linear baseline on n-grams"]["loss"]) == pytest.approx(
-        summary["baseline_metrics"]["loss"], abs=1e-3
-    )
-    assert float(shown["best constant"]["auc"]) == 0.5
+    shown = {row["metric"]: row for row in read_report(cli.out).section("metrics").records()}
+    assert float(shown["loss"]["linear baseline"]) == pytest.approx(summary["baseline_metrics"]["loss"], abs=1e-3)
+    assert float(shown["auc"]["best constant"]) == 0.5
 
 
 def test_a_run_has_the_same_baseline_however_its_folds_were_trained(cli):

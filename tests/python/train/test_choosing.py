@@ -68,7 +68,7 @@ def test_a_metric_that_the_rows_leave_undefined_keeps_the_last_weights_and_says_
 
 @pytest.mark.parametrize("options", [{"keep": "best"}, {"patience": 2}])
 def test_choosing_needs_validation_rows(cli, options):
-    assert "no validation rows" in cli.refusal(valid_fraction=0, **options)
+    assert "needs validation rows" in cli.refusal(valid_fraction=0, **options)
 
 
 def ninety_ten(count):
@@ -92,7 +92,7 @@ def test_a_collapse_is_reported_early_and_a_healthy_run_is_not(cli, valid_fracti
     collapsed = cli.train(lr=0.5, quiet=True, **options)
     assert "collapsed to a constant" in collapsed.stderr
     assert int(collapsed.stderr.split("at step ")[1].split(",")[0]) <= 150
-    assert "no better than that of the labels' prior" in collapsed.stderr
+    assert "the model is not learning" in collapsed.stderr
     assert read_json(cli.out / "summary.json")["folds"][0]["collapsed"]
 
 
@@ -106,7 +106,7 @@ def test_a_collapsed_fold_is_marked_and_left_out_of_the_mean(cli):
         (False, True),
         (True, False),
     ]
-    assert "leaves out those that have collapsed: 1" in done.stderr
+    assert "have collapsed to a constant: 1" in done.stderr
     blended = column(read_table(cli.out / "test_predictions.csv"), "liked")
     assert blended == pytest.approx(column(cli.predict(model=cli.out / "fold-0", data=table), "liked"), abs=1e-5)
     assert blended == pytest.approx(column(cli.predict(data=table), "liked"), abs=1e-5)

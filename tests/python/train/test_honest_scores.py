@@ -86,10 +86,10 @@ def test_a_third_stage_knows_the_rows_of_the_first(cli, first):
 
 def test_a_second_stage_stops_where_too_few_rows_are_unseen(cli, first):
     cli.train(out=first)
-    assert "flattered" in cli.refusal(model=first, folds=3)
-    assert "flattered" in cli.refusal(model=first, valid=cli.table)
+    assert "too optimistic" in cli.refusal(model=first, folds=3)
+    assert "too optimistic" in cli.refusal(model=first, valid=cli.table)
     table = cli.write("folds.csv", [row | {"fold": number % 2} for number, row in enumerate(ROWS)])
-    assert "flattered" in cli.refusal(model=first, train=table, fold_column="fold")
+    assert "too optimistic" in cli.refusal(model=first, train=table, fold_column="fold")
     cli.train(model=first, valid_fraction=0)
 
 

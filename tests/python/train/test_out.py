@@ -96,6 +96,8 @@ def forget_manifests(folder):
     """As the runs of the first release are."""
     for manifest in list(folder.rglob("tightfit-manifest.json")):
         manifest.unlink()
+    for predictions in list(folder.rglob("*-predictions.state")):
+        predictions.unlink()
 
 
 @pytest.mark.parametrize("has_manifest", [True, False])

@@ -223,4 +223,4 @@ def test_random_weights_are_not_offered_for_freezing(cli, masked_lm):
     refusal = cli.tightfit("plan", "--pretrain", *words, "--memory", "60MiB", status=3).stderr
     assert "--lora" not in refusal
     assert "--freeze" not in refusal
-    assert "those are noise" in cli.tightfit("plan", "--pretrain", *words, "--lora", 2).stderr
+    assert "those are random" in cli.tightfit("plan", "--pretrain", *words, "--lora", 2).stderr

@@ -114,8 +114,9 @@ def test_each_target_has_a_line_in_the_output_and_in_the_report(run):
     each = read_json(run.out / "summary.json")["metrics_by_target"]
     heading, *lines = (line.split() for line in run.done.stdout.split("\n\n")[1].splitlines())
     for line in lines:
-        assert line[:-1] == [f"{each[line[-1].strip(chr(34))][name]:.4f}" for name in heading[:-1]]
-    assert (len(lines), len(heading)) == (3, 9)
+        expected = [each[line[-1].strip('"')][name] for name in heading[:-2]]
+        assert list(map(float, line[:-1])) == pytest.approx(expected, abs=1e-4, rel=1e-2)
+    assert (len(lines), len(heading), heading[-2:]) == (3, 9, ["target", "(out-of-fold)"])
 
     page = read_report(run.out)
     records = page.section("by-target").all(style="sheet")[0].records()

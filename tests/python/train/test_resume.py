@@ -374,7 +374,7 @@ def test_a_write_that_fails_loses_no_checkpoint(cli, unbroken):
     limit = min(map(len, before.values())) // 2
     words = cli.train_words(epochs=2, keep="last", resume=True, save_every=1)
     done = cli.tightfit(*words, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
-    assert "--resume goes on after step 2" in done.stderr
+    assert "--resume continues after step 2" in done.stderr
     assert files_in(cli.out / "checkpoint") == before
     cli.train(epochs=2, keep="last", resume=True)
     assert_same_run(cli.out, unbroken(epochs=2, keep="last"))
