@@ -6,7 +6,7 @@
 
 namespace tightfit {
 
-// Gives figures that are compared with each other one notation and one number of decimals, which suit the largest.
+// Gives figures that are compared with each other one notation and one number of decimals.
 class FigureFormat {
  public:
   // A NaN or an infinity among the values has no say.

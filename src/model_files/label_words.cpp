@@ -138,7 +138,7 @@ void LabelWords::require_negative_first(std::span<const std::string> classes) co
   if (positive_among(words, "") != 0) return;
   refuse(
       "--label-words: the word for the negative class must come first, and {0} sounds positive.\nWrite --label-words "
-      "{1} {2}. If {0} does stand for the class {3}, write --label-words {4}.",
+      "{1} {2}. If {0} does stand for the class {3}, write {4}.",
       in_quotes(words[0]), printable(words[1]), printable(words[0]), in_quotes(classes[0]), as_pairs(classes, words));
 }
 

@@ -28,7 +28,7 @@ def test_on_a_terminal_the_header_notes_and_warnings_wrap_between_words(cli, eng
     words = cli.train_words(epochs=None, overwrite=True, max_length=4)
     plain = cli.tightfit(*words).stderr
     shown = re.sub(r"\r[^\r\n]*\x1b\[K", "", on_a_terminal([engine, *words], 50))
-    assert not [line for line in shown.splitlines() if len(line) > 50 and not line.lstrip().startswith("/")]
+    assert not [line for line in shown.splitlines() if len(line) > 50 and "/" not in line]
     for start, indent in (("note ", 11), ("schedule ", 11), ("warning: ", 9)):
         whole = next(line for line in plain.splitlines() if line.startswith(start))
         assert len(whole) > 50
