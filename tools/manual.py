@@ -12,7 +12,7 @@ from tools.shell import ROOT, TaskError, announce, call
 
 SITE = ROOT / "build/site"
 PICTURE = ROOT / "docs/report.png"
-PICTURE_PIXELS = (1200, 1290)  # down to the end of the learning curves
+PICTURE_PIXELS = (1200, 1228)  # down to the end of the learning curves
 PICTURED_RUN = "runs/picture"
 # The theme would print a notice about MkDocs 2, which the environment's list rules out.
 VARIABLES = {"NO_MKDOCS_2_WARNING": "1", "PYTHONNOUSERSITE": "1"}
