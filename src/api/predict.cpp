@@ -81,7 +81,7 @@ void check_submission_flags(const PredictOptions& options) {
 }
 
 PassResult write_predictions(const PredictOptions& options, const TablePass& pass, RowSource& source,
-                             PredictionFormat format, Observer& observer) {
+                             const PredictionFormat& format, Observer& observer) {
   FurtherColumns further = {.kept = kept_columns(options.columns.keep, source.request(), source.id_name())};
   for (const Ensemble::Member* member : pass.models.members()) {
     if (pass.each_model) further.models.push_back(member->ending);
