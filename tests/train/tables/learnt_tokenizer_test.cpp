@@ -41,7 +41,8 @@ TEST_F(Learning, StopsWithANoteWhenEveryWordIsAToken) {
   const Tokenizer tokenizer(learnt.folder());
   EXPECT_EQ(tokenizer.encode({"the cat ate the rat"}, {}).ids.size(), 7);
   EXPECT_EQ(ModelFolder(learnt.folder()).architecture->vocabulary_size(), tokenizer.vocabulary_size());
-  EXPECT_TRUE(observer.notes.starts_with(fmt::format("The text has pairs for only {}", tokenizer.vocabulary_size())));
+  EXPECT_TRUE(
+      observer.notes.starts_with(fmt::format("The text is enough to learn only {}", tokenizer.vocabulary_size())));
 }
 
 TEST_F(Learning, KeepsTheConfigsIdsWhereItCan) {
