@@ -30,13 +30,14 @@ bool LabelScheme::is_zero_and_one() const {
 
 std::vector<std::string> LabelScheme::output_names() const {
   if (has_one_class() || tags_words()) return classes;
-  if (task == TaskKind::binary && class_key(classes[1]) != "1") return {classes[1]};
+  // A model that gives embeddings has an empty scheme.
+  if (task == TaskKind::binary && !classes.empty() && class_key(classes[1]) != "1") return {classes[1]};
   return columns;
 }
 
 std::string LabelScheme::description() const {
   if (task == TaskKind::binary && positive_is_open) {
-    return fmt::format("binary on {}, with the classes {}; the later is taken as the positive one",
+    return fmt::format("binary on {}, with the classes {}; the second is taken as the positive one",
                        quoted_list(columns), quoted_list(classes));
   }
   if (task == TaskKind::binary) {
