@@ -238,6 +238,7 @@ struct EvaluateOptions {
 struct BlendOptions {
   std::vector<std::string> runs;  // folders
   std::string metric;
+  bool equal_weights = false;
   bool merge = false;
   std::string out;
   std::string sample_submission;

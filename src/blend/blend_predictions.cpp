@@ -66,8 +66,9 @@ class Blender {
   }
 
   void fit() {
-    FittedBlend fitted = fit_blend(
-        {*task_, held_out_.with(held_out_.logits.front()), held_out_.first.keys, held_out_.logits}, result_.metric);
+    FittedBlend fitted = fit_blend({*task_, held_out_.with(held_out_.logits.front()), held_out_.first.keys,
+                                    held_out_.logits, options_.equal_weights},
+                                   result_.metric);
     weights_ = std::move(fitted.weights);
     honest_ = std::move(fitted.honest_logits);
     result_.metrics = task_->score(held_out_.with(honest_));

@@ -23,6 +23,8 @@ std::string to_text(const BlendResult& result) {
   for (const auto& [name, weight, score] : result.runs) text += line(weight, score, printable(name), width);
   text += line({}, result.equal_score, "their plain mean", width) +
           line({}, result.score, "the blend, on rows that its weights were not fitted to", width);
+  if (result.decisions && !result.decisions->used)
+    text += line({}, result.decisions->plain, "the blend without tuning, which is what it uses", width);
   for (const auto& [metrics, table] : {std::pair(&result.valid_metrics, "--valid"), {&result.test_metrics, "--test"}}) {
     const std::string name = metrics->contains("tuned_" + result.metric) ? "tuned_" + result.metric : result.metric;
     if (metrics->contains(name)) text += line({}, metrics->at(name), fmt::format("the blend, on {}", table), width);

@@ -51,7 +51,11 @@ std::string baseline_in_words(const TrainResult& result) {
   std::vector<std::string> rivals;
   for (const auto& [metrics, name] : {std::pair(&result.baseline_metrics, "a linear model of n-grams"),
                                       {&result.constant_metrics, "a constant prediction"}}) {
-    if (metrics->contains(metric)) rivals.push_back(fmt::format("{} for {}", format_figure(metrics->at(metric)), name));
+    if (!metrics->contains(metric)) continue;
+    const auto tuned = metrics->find("tuned_" + metric);
+    rivals.push_back(fmt::format(
+        "{}{} for {}", format_figure(metrics->at(metric)),
+        tuned == metrics->end() ? "" : fmt::format(" ({} when tuned)", format_figure(tuned->second)), name));
   }
   if (rivals.empty()) return "";
   return fmt::format("{} {}{}", metric, fmt::join(rivals, ", and "),

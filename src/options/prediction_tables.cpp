@@ -120,6 +120,8 @@ OptionTable option_table(BlendOptions& options) {
       {"Runs",
        {runs,
         text("metric", &options.metric, "NAME", "the metric that the runs' weights are fitted for [the first run's]"),
+        flag("equal-weights", options.equal_weights,
+             "take the runs' plain mean, and fit only its thresholds or cut points"),
         flag("merge", options.merge,
              "average the weights of the runs' models into one model, and not their predictions")}},
       {"Output",

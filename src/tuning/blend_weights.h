@@ -16,6 +16,7 @@ struct BlendedRows {
   ScoredRows set;
   std::span<const uint64_t> keys;
   std::span<const Outputs> logits;
+  bool has_equal_weights = false;  // so that only the decisions are fitted
 };
 
 struct FittedBlend {

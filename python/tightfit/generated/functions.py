@@ -17,6 +17,7 @@ def blend(
     runs: Place | Sequence[Place],
     *,
     metric: str | None = None,
+    equal_weights: bool | None = None,
     merge: bool | None = None,
     out: Place | None = None,
     sample_submission: Data | None = None,
@@ -32,6 +33,7 @@ def blend(
     Args:
         runs: the folders of finished runs that held out the same rows
         metric: the metric that the runs' weights are fitted for [the first run's]
+        equal_weights: take the runs' plain mean, and fit only its thresholds or cut points
         merge: average the weights of the runs' models into one model, and not their predictions
         out: the folder for the blend, which predict takes as `model`
         sample_submission: write submission.csv with the columns and the row order of this sample [as the first

@@ -4,6 +4,7 @@ SWITCHES = frozenset(
     [
         "chat",
         "check",
+        "equal_weights",
         "escape_formulas",
         "merge",
         "no_checkpoint",

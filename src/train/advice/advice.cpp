@@ -80,10 +80,17 @@ std::string against_a_constant(const Curves& curves) {
   return fmt::format("{:.3g}, where ignoring the text gives {:.3g}", curves.loss, curves.prior_loss);
 }
 
+// Gives the model's score and the baseline's, each under its tuned decisions if those are better.
+std::pair<double, double> rival_scores(const TrainResult& result, const std::string& metric) {
+  const Metrics& baseline = result.baseline_metrics;
+  return {result.decisions && result.decisions->used ? result.decisions->tuned : result.metrics.at(metric),
+          baseline.at(baseline.contains("tuned_" + metric) ? "tuned_" + metric : metric)};
+}
+
 std::string loss_to_the_baseline(const TrainingJob& job, const TrainResult& result) {
   const std::string& metric = job.settings.selection.metric;
-  return fmt::format("loses to the linear baseline: its {} is {:.4g}, against {:.4g}", metric,
-                     result.metrics.at(metric), result.baseline_metrics.at(metric));
+  const auto [own, baselines] = rival_scores(result, metric);
+  return fmt::format("loses to the linear baseline: its {} is {:.4g}, against {:.4g}", metric, own, baselines);
 }
 
 std::string on_a_better_baseline(const TrainingJob& job, const TrainResult& result, int64_t rows) {
@@ -163,8 +170,8 @@ Evidence evidence_of(const TrainingJob& job, const FoldResult& fold, const Curve
 bool is_behind_baseline(const TrainingJob& job, const TrainResult& result) {
   const std::string& metric = job.settings.selection.metric;
   if (!result.metrics.contains(metric) || !result.baseline_metrics.contains(metric)) return false;
-  const double lead = result.metrics.at(metric) - result.baseline_metrics.at(metric);
-  return higher_is_better(metric) ? lead < 0 : lead > 0;
+  const auto [own, baselines] = rival_scores(result, metric);
+  return higher_is_better(metric) ? own < baselines : own > baselines;
 }
 
 std::string advice_on(const TrainingJob& job, const Evidence& evidence, const TrainResult& result) {

@@ -11,6 +11,8 @@
 #include "train/advice/advice.h"
 #include "train/advice/diagnosis.h"
 #include "train/baseline/linear_baseline.h"
+#include "tuning/decision_tuning.h"
+#include "tuning/parts.h"
 
 namespace tightfit {
 namespace {
@@ -57,9 +59,19 @@ std::optional<HeldOutEvidence> compare_with_baselines(const TrainingJob& job, st
   Outputs logits{held_out.outputs.starts};
   const ScoredRows other{held_out.targets, held_out.rows, logits};
   predict_the_prior(job, folds.front().result.fold, logits);
-  result.constant_metrics = task.score(other);
+  // If the model's decisions were tuned, its rivals get the same chance.
+  const auto score_rival = [&] {
+    Metrics metrics = task.score(other);
+    if (!result.decisions) return metrics;
+    const std::string& metric = result.decisions->metric;
+    const std::optional<DecisionResult> own =
+        tune_decisions(task, other, keys_of(job.data.held_out_table(), other.rows), metric);
+    if (own && own->used) metrics["tuned_" + metric] = own->tuned;
+    return metrics;
+  };
+  result.constant_metrics = score_rival();
   for (const ScoredFold& fold : folds) predict_with_baseline(job, fold.result, held_out.rows, logits);
-  result.baseline_metrics = task.score(other);
+  result.baseline_metrics = score_rival();
   if (!result.baseline_metrics.contains("loss") || !result.constant_metrics.contains("loss")) return std::nullopt;
 
   const double constant_loss = result.constant_metrics.at("loss");

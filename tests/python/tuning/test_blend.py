@@ -63,6 +63,14 @@ def test_a_blend_needs_no_model_and_no_table(cli):
     assert "the blend" in cli.tightfit("blend", "a", "b", "--out", "ab", "--overwrite").stdout
 
 
+def test_equal_weights_give_the_plain_mean_with_its_tuned_decisions(cli):
+    two_runs(cli, metric="f1", second={"epochs": 2, "lr": 2e-3})
+    result = blend(cli, equal_weights=True)
+    assert [run["weight"] for run in result["runs"]] == [0.5, 0.5]
+    assert result["score"] == result["equal_score"] == result["decisions"]["tuned"]
+    assert scores_in("ab/oof.csv") == pytest.approx((scores_in("a/oof.csv") + scores_in("b/oof.csv")) / 2, abs=1e-6)
+
+
 def test_predict_and_python_take_a_blend_as_a_model(cli, api):
     other = make_tiny_model(cli.folder / "other", "roberta")
     two_runs(cli, test="test.csv", sample_submission="sample.csv", submit="class", second={"model": other})
@@ -209,7 +217,7 @@ def test_a_merge_is_the_mean_of_the_weights(cli):
     assert len(cli.predict(model="ab", data="test.csv")) == len(TEST)
     # It has seen every row, so a further stage cannot be scored on them.
     assert "has trained on 239 of these 239 rows" in cli.refusal(model="ab", rows=239)
-    assert "would be flattered" in cli.refusal(teacher="ab", rows=239, folds=2)
+    assert "would be too optimistic" in cli.refusal(teacher="ab", rows=239, folds=2)
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,19 @@ def test_a_threshold_decides_the_submission_and_later_classes(cli, train):
     assert "tightfit blend" in several.stderr
 
 
+def test_the_baselines_are_tuned_too(cli):
+    cli.table = cli.write("train.csv", noisy_reviews(500))
+    shown = cli.train(**BRIEFLY | {"epochs": 1, "folds": 2, "metric": "f1"}).stdout
+    summary = read_json(cli.out / "summary.json")
+    always_yes = f1_score(column(read_table(cli.table), "liked"), [1] * 500)
+    assert summary["constant_metrics"]["f1"] == 0
+    assert summary["constant_metrics"]["tuned_f1"] == pytest.approx(always_yes)
+    assert summary["baseline_metrics"]["tuned_f1"] > summary["baseline_metrics"]["f1"]
+    loses = summary["decisions"]["tuned"] < summary["baseline_metrics"]["tuned_f1"]
+    assert ("loses to the baseline" in shown) == loses
+    assert f"({always_yes:.4f} when tuned) for a constant" in shown
+
+
 def test_each_label_has_its_own_threshold(cli, train):
     summary = train(label=["liked", "red"], metric="f1_macro", sample_submission=sample_for(cli, "red", "liked"))
     thresholds = summary["decisions"]["thresholds"]
