@@ -137,8 +137,8 @@ def test_no_fold_learns_from_a_model_that_saw_its_held_out_rows(cli, teach, opti
 def test_a_teacher_that_has_seen_the_rows_is_refused(cli, teach):
     teacher = teach(valid_fraction=0, fold_column=None)
     assert "--teacher" in cli.refusal(teacher=teacher, folds=3)
-    assert "would be flattered" in cli.refusal(teacher=teacher)
-    assert "would be flattered" in cli.refusal(teacher=teacher, valid=cli.table)
+    assert "would be too optimistic" in cli.refusal(teacher=teacher)
+    assert "would be too optimistic" in cli.refusal(teacher=teacher, valid=cli.table)
     parts = cli.write("parts.csv", [row | {"part": number % 2} for number, row in enumerate(ROWS)])
     assert "fold 0 holds out" in cli.refusal(teacher=teacher, train=parts, fold_column="part")
     cli.train(teacher=teacher, valid=cli.write("new.csv", distinct_reviews(10, start=100)))
