@@ -80,6 +80,6 @@ def _plot(points: list[Point], title: str, path: Path) -> None:
     axes.set(title=title, xlabel="peak memory, GiB", ylabel="tokens a second", xlim=(0, None))
     axes.set_ylim(0, 1.1 * max(point.speed for point in points))
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower left")
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "tightfit"}):
         figure.savefig(path, metadata={"Date": None, "Creator": None})
