@@ -178,7 +178,7 @@ Answer run(const CommandHelp& command, Result (*job)(const Options&), Options de
     if (call.needs == nullptr && options.data.empty() && !options.predictor.models.empty()) {
       throw InputError(
           "--data is missing, and no text is given.\nPass --data FILE --out FILE for a table, or put texts after the "
-          "model, as in --model DIR \"some text\".");
+          "model, as in --model DIR \"some text\". --text names a column.");
     }
     follow_given_output(options, given);
   }

@@ -1,41 +1,39 @@
 #include "next_command.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
 #include <initializer_list>
-#include <vector>
 
 #include "tightfit/messages.h"
 
 namespace tightfit::cli {
 namespace {
 
+using Words = std::vector<std::string>;
+
 // Gives the user's own command, without the `dropped` flags and their values, and then the `added` words.
-std::string again(std::string_view command, std::span<const std::string> flags,
-                  std::initializer_list<std::string_view> dropped, std::initializer_list<std::string> added) {
-  std::vector<std::string> words = {"tightfit", std::string(command)};
+Words again(std::string_view command, std::span<const std::string> flags,
+            std::initializer_list<std::string_view> dropped, std::initializer_list<std::string> added) {
+  Words words = {"tightfit", std::string(command)};
   bool is_dropping = false;
   for (const std::string& word : flags) {
     if (word.starts_with("--")) is_dropping = std::ranges::count(dropped, word.substr(0, word.find('='))) > 0;
-    if (!is_dropping) words.push_back(word);
+    // A shell's <(...) has ended with the command.
+    if (!is_dropping) words.push_back(word.starts_with("/dev/fd/") ? "FILE" : shell_word(word));
   }
   words.insert(words.end(), added);
-  return shell_command(words);
-}
-
-std::string_view what_to_predict(int64_t texts_per_row) {
-  if (texts_per_row == 1) return R"("some text")";
-  return texts_per_row == 2 ? R"("first text" "second text")" : "--data FILE --out predictions.csv";
+  return words;
 }
 
 }  // namespace
 
-std::string next_command(std::string_view command, std::span<const std::string> flags, const TrainOptions& options,
-                         const TrainResult& result) {
+Words next_command(std::string_view command, std::span<const std::string> flags, const TrainOptions& options,
+                   const TrainResult& result) {
   const RunEnding& ending = result.ending;
-  if (!result.finished) return again(command, flags, {"--overwrite", "--resume"}, {"--resume"});
+  if (!result.finished) {
+    // Without a checkpoint the fold begins again, and would be stopped at the same place.
+    const std::string_view limit = options.checkpointing.no_checkpoint ? "--max-time" : "--resume";
+    return again(command, flags, {"--overwrite", "--resume", limit}, {"--resume"});
+  }
   if (ending.fold_left) {
     return again(command, flags, {"--overwrite", "--resume", "--fold"},
                  {"--fold", std::to_string(*ending.fold_left), "--resume"});
@@ -44,11 +42,12 @@ std::string next_command(std::string_view command, std::span<const std::string> 
     return again(command, flags, {"--overwrite", "--resume", "--resume-from", "--fold", "--export"},
                  {"--export", "model", "--overwrite"});
   }
-  const std::string folder =
-      shell_command(std::array{ending.folder.starts_with('-') ? "./" + ending.folder : ending.folder});
+  const std::string folder = shell_path(ending.folder);
   if (options.pretraining.enabled)
-    return fmt::format("tightfit train --model {} --train FILE --text COL --label COL --out DIR", folder);
-  return fmt::format("tightfit predict --model {} {}", folder, what_to_predict(ending.texts_per_row));
+    return {"tightfit train", "--model", folder, "--train FILE", "--text COL", "--label COL", "--out DIR"};
+  if (ending.texts_per_row == 1) return {"tightfit predict", "--model", folder, R"("some text")"};
+  if (ending.texts_per_row == 2) return {"tightfit predict", "--model", folder, R"("first text")", R"("second text")"};
+  return {"tightfit predict", "--model", folder, "--data FILE", "--out predictions.csv"};
 }
 
 }  // namespace tightfit::cli

@@ -26,7 +26,9 @@ std::optional<size_t> output_width();
 // broken, even if it is longer than `width`. Without a width, the line stays whole.
 std::string wrapped(std::string_view line, size_t indent, std::optional<size_t> width);
 
-// Joins words into one line that a shell reads as those words, and that holds no control character.
-std::string shell_command(std::span<const std::string> words);
+// Quotes a word so that a shell reads it back whole. The result holds no control character.
+std::string shell_word(const std::string& word);
+// Does that for a path, which a command then cannot take for a flag.
+std::string shell_path(const std::string& path);
 
 }  // namespace tightfit

@@ -96,17 +96,22 @@ struct BlendResult {
     std::string name;
     double weight = 0;
     std::optional<double> score;
+    std::optional<double> plain_score;  // without the tuning, if the metric has any
   };
 
   std::vector<Run> runs;
   std::string metric;
   std::optional<double> score;  // each row is blended with weights that were fitted to other rows, as for `metrics`
   std::optional<double> equal_score;  // of the runs' plain mean
+  std::optional<double> equal_plain_score;
   Metrics metrics;
   Metrics valid_metrics;
   Metrics test_metrics;
   std::optional<DecisionResult> decisions;
   std::string out;
+  // These two are no part of the JSON.
+  bool has_equal_weights = false;
+  std::string verdict;  // says what scores better than the blend, if anything does
 };
 
 // Of one pass over a table: predicting, evaluating or tokenising.
@@ -152,6 +157,7 @@ struct TextsResult {
   std::string task;
   std::string label;  // the name of the label column, if each row gets exactly one class
   std::vector<Row> rows;
+  std::string tuned;  // the tuned thresholds or cut points in words, if they chose the classes
 };
 
 // What a run would need, found without loading any weight.
@@ -250,8 +256,8 @@ std::string to_text(const DevicesResult& result);
 std::string to_text(const BlendResult& result);
 std::string to_text(const PassResult& result);
 std::string to_text(const TextsResult& result);
-// Gives the metrics, the headline, the files, and any `next_command`.
-std::string to_text(const TrainResult& result, const std::string& next_command = "");
+// Gives the metrics, the headline, the files, and any `next_command`, whose words are quoted for a shell.
+std::string to_text(const TrainResult& result, const std::vector<std::string>& next_command = {});
 // Gives only the run's score beside its baseline.
 std::string headline_of(const TrainResult& result);
 

@@ -178,14 +178,19 @@ class Run(RunMethods):
 
 
 def _blend_sections(path: Path | None, summary: dict[str, Any]) -> list[Section]:
-    rows = [[run["name"], f"{run['weight']:.3f}", _number(run.get("score"))] for run in summary["runs"]]
+    rows = [
+        [run["name"], f"{run['weight']:.3f}", _number(run.get("plain_score")), _number(run.get("score"))]
+        for run in summary["runs"]
+    ]
     if "score" not in summary:
         return [Section(f"Merged model {path}", [row[:2] for row in rows], ["run", "share"])]
     rows += [
-        ["their plain mean", "", _number(summary.get("equal_score"))],
-        ["the blend", "", _number(summary["score"])],
+        ["their plain mean", "", _number(summary.get("equal_plain_score")), _number(summary.get("equal_score"))],
+        ["the blend", "", _number(summary["metrics"].get(summary["metric"])), _number(summary["score"])],
     ]
-    return [Section(f"Blend {path}", rows, ["run", "weight", summary["metric"]])]
+    if "decisions" in summary:
+        return [Section(f"Blend {path}", rows, ["run", "weight", summary["metric"], "tuned"])]
+    return [Section(f"Blend {path}", [[*row[:2], row[3]] for row in rows], ["run", "weight", summary["metric"]])]
 
 
 def _number(value: float | None) -> str:

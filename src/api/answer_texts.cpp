@@ -50,12 +50,12 @@ void check_given_texts(std::span<const std::string> texts, Observer& observer) {
 
 // Returns how many texts make a row, which must be the same for all the models.
 size_t texts_in_a_row(const Ensemble& models, const Columns& given, size_t texts) {
-  const std::vector<std::string> columns = TextLayout(models.record, given).columns();
+  const TextLayout first(models.record, given);
+  const std::vector<std::string>& columns = first.columns();
   for (const Ensemble::Member* member : models.members()) {
-    if (TextLayout(member->model.record, given).columns().size() != columns.size())
-      refuse(
-          "--model: {} and {} do not read the same number of texts.\nUse them one by one, or give a table as --data.",
-          models.runs.front().name, member->name);
+    if (!TextLayout(member->model.record, given).can_take(first))
+      refuse("--model: {} and {} do not read the same columns.\nUse them one by one, or give a table as --data.",
+             models.runs.front().name, member->name);
   }
   if (texts % columns.size() != 0) {
     refuse(
@@ -79,7 +79,8 @@ PredictedTexts predict_given(LoadedModels& loaded, const Columns& given, std::sp
   PredictedTexts predicted;
   predicted.logits = models.mean(loaded.compute(observer), [&](const Ensemble::Member& member) {
     const TextLayout layout(member.model.record, given);
-    const RowChunk all = layout.rows_of(texts);
+    const std::vector<std::string> own = layout.reordered(texts, TextLayout(models.record, given));
+    const RowChunk all = layout.rows_of(own);
     const size_t longest = all.input_bytes(all.longest_row());
     const LoadedModels::Use use = loaded.use(member.model, {.longest = {longest, longest},
                                                             .held_bytes = models.mean_bytes(rows),
@@ -91,7 +92,7 @@ PredictedTexts predict_given(LoadedModels& loaded, const Columns& given, std::sp
     for (size_t row = 0; row < rows; row += predictor.rows_per_call()) {
       const size_t count = std::min(predictor.rows_per_call(), rows - row);
       const std::vector<EncodedRow> encoded =
-          predictor.encode(layout.rows_of(texts.subspan(row * per_row, count * per_row)));
+          predictor.encode(layout.rows_of(std::span(own).subspan(row * per_row, count * per_row)));
       logits.append(predictor.predict(encoded, counts));
       for (const EncodedRow& one : encoded) predicted.tagged.push_back(one.tagged);
     }
@@ -160,6 +161,7 @@ TextsResult answer_texts(const PredictOptions& options, std::span<const std::str
   TextsResult result = {.task = std::string(models.task().name())};
   if (labels.has_one_class() || labels.task == TaskKind::binary)
     result.label = labels.table_columns().size() == 1 ? labels.table_columns().front() : "label";
+  if (tuned) result.tuned = tuned->in_words();
   if (texts.empty()) return result;
   const PredictedTexts predicted = predict_given(loaded, options.columns, texts, per_row, console);
   for (size_t number = 0; number < predicted.logits.rows(); ++number) {

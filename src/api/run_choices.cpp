@@ -24,7 +24,7 @@ std::shared_ptr<const Decisions> tuned_decisions(const Ensemble& models, Observe
   std::shared_ptr<const Decisions> decisions = stored ? Decisions::of(*stored, models.record.labels) : nullptr;
   if (decisions)
     observer.fact("decisions",
-                  fmt::format("any classes come from {}, tuned for {}", decisions->in_words(), stored->metric));
+                  fmt::format("classes come from {}, tuned for {}", decisions->in_words(), stored->metric));
   return decisions;
 }
 

@@ -14,10 +14,14 @@ namespace {
 // An unfinished fold counts only if no fold has finished, as in the metrics.
 int64_t rows_in_the_score(const TrainingJob& job, const TrainResult& result) {
   const bool any_finished = std::ranges::any_of(result.folds, &FoldResult::finished);
+  const Targets& targets = job.data.held_out_table().targets;
+  const auto is_scored = [&](uint32_t row) {
+    return targets.rows() == 0 || (targets.is_scored(row) && targets.has_a_label(row));
+  };
   int64_t rows = 0;
   for (const FoldResult& fold : result.folds) {
     if (!fold.metrics.empty() && (fold.finished || !any_finished))
-      rows += std::ssize(job.data.split(static_cast<int32_t>(fold.fold)).valid);
+      rows += std::ranges::count_if(job.data.split(static_cast<int32_t>(fold.fold)).valid, is_scored);
   }
   return rows;
 }

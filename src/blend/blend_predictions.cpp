@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <tuple>
+#include <utility>
 #include "base/error.h"
 #include "base/frames.h"
 #include "base/quoted_tables.h"
@@ -10,6 +12,7 @@
 #include "blend/blend_folder.h"
 #include "blend/common_table.h"
 #include "data/cells/column_names.h"
+#include "metrics/metrics.h"
 #include "run_folder/blend_record.h"
 #include "run_folder/manifest.h"
 #include "tasks/registry.h"
@@ -47,6 +50,25 @@ void require_held_out_predictions(const std::string& name) {
 
 std::optional<double> if_defined(double score) { return std::isnan(score) ? std::nullopt : std::optional(score); }
 
+// Each is judged by the decisions that it would use, which are the tuned ones only if those are better.
+std::string verdict_on(const BlendResult& result) {
+  const auto merit = [&](std::optional<double> score, std::optional<double> plain) {
+    if (!score) return -HUGE_VAL;
+    return higher_is_better(result.metric) ? std::max(*score, plain.value_or(*score)) : -*score;
+  };
+  const auto merit_of_run = [&](const BlendResult::Run& run) { return merit(run.score, run.plain_score); };
+  if (result.runs.size() < 2) return "";
+  if (const auto only = std::ranges::find(result.runs, 1.0, &BlendResult::Run::weight); only != result.runs.end())
+    return fmt::format("all the weight went to {}, so the blend predicts as that run does", only->name);
+  const double own = merit(result.score, result.metrics.at(result.metric));
+  const double equal = merit(result.equal_score, result.equal_plain_score);
+  const BlendResult::Run& best = *std::ranges::max_element(result.runs, {}, merit_of_run);
+  if (merit_of_run(best) > std::max(own, equal)) return best.name + " scores better alone";
+  return equal > own && !result.has_equal_weights
+             ? "the plain mean scores better; to use it, add --equal-weights --overwrite"
+             : "";
+}
+
 class Blender {
  public:
   Blender(const BlendOptions& options, Observer& observer)
@@ -59,7 +81,12 @@ class Blender {
         test_(CommonTable::of(options.runs, Predicted::test, observer)) {
     result_ = {.metric = task_->chosen_metric(options.metric.empty() ? config_.text("metric", "") : options.metric,
                                               held_out_.first.targets),
-               .out = options.out};
+               .out = options.out,
+               .has_equal_weights = options.equal_weights};
+    if (options.runs.size() < 2 && !can_tune(held_out_.with(held_out_.logits.front()), result_.metric))
+      refuse(
+          "a blend needs at least two runs, or a --metric such as f1 to tune one run for.\nName another run, or pass "
+          "--merge to average this run's folds into one model.");
     observer.fact("task", task_->description());
     observer.fact("rows", fmt::format("{} held out", with_commas(std::ssize(held_out_.rows))));
     open_sample();
@@ -77,9 +104,13 @@ class Blender {
     result_.decisions = std::move(fitted.decisions);
     if (result_.decisions) observer_.fact("decisions", tuning_in_words(*result_.decisions, labels()));
     result_.score = result_.decisions ? result_.decisions->tuned : result_.metrics.at(result_.metric);
-    result_.equal_score = score_of(weighted_mean(*task_, held_out_.logits, std::vector<double>(weights_.size(), 1)));
-    for (size_t run = 0; run < weights_.size(); ++run)
-      result_.runs.push_back({options_.runs[run], weights_[run], score_of(held_out_.logits[run])});
+    std::tie(result_.equal_score, result_.equal_plain_score) =
+        scores_of(weighted_mean(*task_, held_out_.logits, std::vector<double>(weights_.size(), 1)));
+    for (size_t run = 0; run < weights_.size(); ++run) {
+      const auto [score, plain_score] = scores_of(held_out_.logits[run]);
+      result_.runs.push_back({options_.runs[run], weights_[run], score, plain_score});
+    }
+    result_.verdict = verdict_on(result_);
   }
 
   BlendResult write(BlendFolder& out) {
@@ -124,6 +155,18 @@ class Blender {
   const LabelScheme& labels() const { return held_out_.first.targets.scheme(); }
   std::string submit() const { return options_.submit.empty() ? config_.text("submit", "") : options_.submit; }
 
+  // A run's submission holds classes or probabilities to suit that run's metric, so it is no guide under another.
+  void require_the_same_kind() const {
+    const std::string earlier = config_.text("metric", "");
+    if (earlier == result_.metric || !Decisions(labels()).has_thresholds()) return;
+    const bool had_classes = submit().empty() ? can_tune_decisions(labels(), earlier) : submit() == "class";
+    if (had_classes == can_tune_decisions(labels(), result_.metric)) return;
+    refuse(
+        "--metric: {} scores {}, but the first run was set up for {}.\nSay which the submission should hold, with "
+        "--submit class or --submit probability.",
+        result_.metric, had_classes ? "probabilities" : "classes", had_classes ? "classes" : "probabilities");
+  }
+
   // A run's own submission has the sample's columns and ids, and it moves with the run.
   void open_sample() {
     sample_ = options_.sample_submission;
@@ -133,6 +176,7 @@ class Blender {
     }
     check_submit(options_.submit, sample_.native());
     if (sample_.empty()) return;
+    if (options_.sample_submission.empty() && options_.submit.empty()) require_the_same_kind();
     if (!test_)
       refuse(
           "--sample-submission: not every run has predictions for a --test table.\nLeave it out, and give it to "
@@ -152,10 +196,12 @@ class Blender {
                                                           table.samples_ids ? &*table.samples_ids : &table.ids});
   }
 
-  std::optional<double> score_of(const Outputs& logits) const {
+  // The second score is the one without tuning, if the first is tuned.
+  std::pair<std::optional<double>, std::optional<double>> scores_of(const Outputs& logits) const {
     const std::optional<DecisionResult> tuned =
         tune_decisions(*task_, held_out_.with(logits), held_out_.first.keys, result_.metric);
-    return if_defined(tuned ? tuned->tuned : task_->score(held_out_.with(logits), result_.metric));
+    if (tuned) return {if_defined(tuned->tuned), if_defined(tuned->plain)};
+    return {if_defined(task_->score(held_out_.with(logits), result_.metric)), std::nullopt};
   }
 
   void write_table(const Path& path, const CommonTable& table, const Outputs& logits) const {
@@ -196,9 +242,6 @@ class Blender {
 }  // namespace
 
 BlendResult blend_predictions(const BlendOptions& options, Observer& observer) {
-  if (options.runs.size() < 2)
-    refuse(
-        "a blend needs at least two runs.\nName another, or pass --merge to average this run's folds into one model.");
   std::ranges::for_each(options.runs, require_held_out_predictions);
   BlendFolder out(options);
   for (const std::string& run : options.runs) {

@@ -137,13 +137,16 @@ void write_model(const Path& folder, std::span<const Part> parts, Observer& obse
 }  // namespace
 
 BlendResult merge_models(const BlendOptions& options, Observer& observer) {
-  if (!options.metric.empty() || !options.sample_submission.empty() || !options.submit.empty())
-    refuse(
-        "{}: does not go with --merge, which makes a model and predicts nothing.\nLeave it out, and give the merged "
-        "model to predict or evaluate.",
-        !options.metric.empty()  ? "--metric"
-        : options.submit.empty() ? "--sample-submission"
-                                 : "--submit");
+  for (const auto& [flag, is_given] : {std::pair("--metric", !options.metric.empty()),
+                                       {"--equal-weights", options.equal_weights},
+                                       {"--sample-submission", !options.sample_submission.empty()},
+                                       {"--submit", !options.submit.empty()}}) {
+    if (is_given)
+      refuse(
+          "{}: does not go with --merge, which makes a model and predicts nothing.\nLeave it out, and give the merged "
+          "model to predict or evaluate.",
+          flag);
+  }
   std::ranges::for_each(options.runs, require_whole_models);
   BlendFolder out(options);
   const Ensemble models({.models = options.runs});

@@ -45,14 +45,11 @@ std::string labelled(std::string_view label, std::string_view message) {
   return text;
 }
 
-std::string shell_command(std::span<const std::string> words) {
-  std::string line;
-  for (const std::string& word : words) {
-    if (!line.empty()) line += ' ';
-    line += printable(word) == word ? for_a_shell(word) : with_shell_escapes(word);
-  }
-  return line;
+std::string shell_word(const std::string& word) {
+  return printable(word) == word ? for_a_shell(word) : with_shell_escapes(word);
 }
+
+std::string shell_path(const std::string& path) { return shell_word(path.starts_with('-') ? "./" + path : path); }
 
 std::string format_metrics(const Metrics& metrics) {
   if (metrics.empty()) return "no row has a label";

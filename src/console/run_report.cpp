@@ -37,10 +37,7 @@ std::string score_in_words(const TrainResult& result) {
       "{} {} on {}", metric, format_figure(metrics.at(metric)),
       is_held_out ? counted(ending.held_out_rows, fmt::format("{} row", title_of_held_out(ending))) : "--test");
   if (const auto& tuned = result.decisions) {
-    text += fmt::format(", and {} with tuned {}", format_figure(tuned->tuned),
-                        !tuned->used                ? "decisions, which are no better and so are not used"
-                        : tuned->cut_points.empty() ? "thresholds"
-                                                    : "cut points");
+    text += fmt::format(", and {} when tuned{}", format_figure(tuned->tuned), tuned->used ? "" : ", which is not used");
   }
   if (metric != ending.metric) text += fmt::format("; these rows leave {} undefined", ending.metric);
   return result.finished ? text : text + "; the run has not finished";
@@ -75,20 +72,11 @@ std::string files_in_words(const RunEnding& ending) {
                      ending.files.back());
 }
 
-// Each break gets a backslash, so that the command can be pasted.
-std::string command_lines(const std::string& command, std::optional<size_t> width) {
-  const std::string lines = fact_line("next", command, width ? std::optional(std::max<size_t>(*width, 2) - 2) : width);
-  std::string text;
-  for (const char byte : std::string_view(lines).substr(0, lines.size() - 1))
-    text += byte == '\n' ? std::string(" \\\n") : std::string(1, byte);
-  return text + '\n';
-}
-
 }  // namespace
 
 std::string headline_of(const TrainResult& result) { return headline_lines(result, terminal_width(standard_error())); }
 
-std::string to_text(const TrainResult& result, const std::string& next_command) {
+std::string to_text(const TrainResult& result, const std::vector<std::string>& next_command) {
   Metrics held_out = result.metrics;
   if (result.decisions && result.decisions->used)
     held_out["tuned_" + result.decisions->metric] = result.decisions->tuned;
@@ -100,7 +88,7 @@ std::string to_text(const TrainResult& result, const std::string& next_command) 
   const std::optional<size_t> width = output_width();
   return (tables.empty() ? "" : '\n' + tables) + '\n' + headline_lines(result, width) +
          fact_line("files", files_in_words(result.ending), width) +
-         (next_command.empty() ? "" : command_lines(next_command, width));
+         (next_command.empty() ? "" : next_line(next_command, width));
 }
 
 }  // namespace tightfit

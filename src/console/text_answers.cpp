@@ -9,6 +9,7 @@
 #include "base/figures.h"
 #include "base/json.h"
 #include "base/wording.h"
+#include "tightfit/messages.h"
 #include "tightfit/results.h"
 
 namespace tightfit {
@@ -76,7 +77,10 @@ std::string to_text(const TextsResult& result) {
             : has_values            ? value_lines(row)
                                     : class_lines(row, result.label);
   }
-  return text;
+  if (result.tuned.empty()) return text;
+  return text +
+         wrapped(fmt::format("The classes come from {}, which the run has tuned.", result.tuned), 0, output_width()) +
+         '\n';
 }
 
 std::string to_json(const TextsResult& result) {

@@ -43,6 +43,7 @@ size_t end_of_word(std::string_view line, size_t start) {
 // Messages do not quote paths, so only the file system can tell whether a space is part of one. The rest of the path
 // need not exist yet, once the name with the space in it does.
 bool ends_inside_a_path(std::string_view words) {
+  if (words.find('/') == std::string_view::npos) return false;
   words.remove_prefix(words.starts_with('(') ? 1 : 0);
   words = words.substr(0, words.find('/', words.rfind(' ')));
   std::error_code ignored;
@@ -97,6 +98,24 @@ std::string wrapped(std::string_view line, size_t indent, std::optional<size_t> 
 
 std::string fact_line(std::string_view name, std::string_view value, std::optional<size_t> width) {
   return wrapped(printable(fmt::format("{:<{}} {}", name, kFactColumn - 1, value)), kFactColumn, width) + '\n';
+}
+
+std::string next_line(std::span<const std::string> words, std::optional<size_t> width) {
+  constexpr std::string_view kBreak = " \\";
+  std::string text = fmt::format("{:<{}}", "next", kFactColumn - 1);
+  size_t column = text.size();
+  for (size_t i = 0; i < words.size(); ++i) {
+    std::string piece = ' ' + words[i];
+    if (words[i].starts_with("--") && i + 1 < words.size() && !words[i + 1].starts_with("--"))
+      piece += ' ' + words[++i];
+    if (width && column > kFactColumn && column + columns_of(piece) + kBreak.size() > *width) {
+      column = kFactColumn - 1;
+      text.append(kBreak).append("\n").append(column, ' ');
+    }
+    text += piece;
+    column += columns_of(piece);
+  }
+  return text + '\n';
 }
 
 }  // namespace tightfit

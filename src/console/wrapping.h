@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -13,5 +14,8 @@ std::optional<size_t> terminal_width(int descriptor);
 
 // Lays out a line of the header or of the ending, with the value in a column of its own.
 std::string fact_line(std::string_view name, std::string_view value, std::optional<size_t> width);
+
+// Lays out the line `next` from words that are quoted for a shell. Each break gets a backslash, so it can be pasted.
+std::string next_line(std::span<const std::string> words, std::optional<size_t> width);
 
 }  // namespace tightfit

@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::string_view kWholeBatch =
     "It counts all the rows of an optimizer step, and tightfit divides them among the devices and micro-batches.";
+constexpr std::string_view kAlwaysLogged =
+    "Leave it out. In training, every step is logged in the run's folder, for TensorBoard too.";
 constexpr std::string_view kByMemory =
     "The micro-batch size and activation checkpointing are chosen to fit that budget.";
 
@@ -17,6 +19,7 @@ constexpr std::string_view kByMemory =
 // names are from PEFT, bitsandbytes and scikit-learn.
 constexpr auto kTrainerArguments = std::to_array<TrainerArgument>({
     {"from_pretrained", "model"},
+    {"model_name", "model"},
     {"model_name_or_path", "model"},
     {"output_dir", "out"},
     {"overwrite_output_dir", "overwrite"},
@@ -60,11 +63,11 @@ constexpr auto kTrainerArguments = std::to_array<TrainerArgument>({
     {"save_strategy", "no-checkpoint", "By default, a checkpoint is saved about every five minutes."},
     {"save_total_limit", "", "Leave it out, since the last two checkpoints are always kept."},
     {"resume_from_checkpoint", "resume"},
-    {"callbacks", "callback", "The Python functions take one callback, and the command takes none."},
+    {"callbacks", "callback", "Training from Python takes one function as its callback."},
     {"disable_tqdm", "quiet"},
-    {"logging_steps", "", "Leave it out, since every step is logged in the run's folder, for TensorBoard too."},
-    {"logging_dir", "", "Leave it out, since every step is logged in the run's folder, for TensorBoard too."},
-    {"report_to", "", "Leave it out, since every step is logged in the run's folder, for TensorBoard too."},
+    {"logging_steps", "", kAlwaysLogged},
+    {"logging_dir", "", kAlwaysLogged},
+    {"report_to", "", kAlwaysLogged},
     {"group_by_length", "", "Leave it out, since rows are packed together and not padded."},
     {"data_seed", "seed"},
     {"random_state", "seed"},

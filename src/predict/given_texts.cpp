@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "data/cells/text_template.h"
+#include "predict/table_request.h"
 
 namespace tightfit {
 
@@ -13,10 +14,26 @@ TextLayout::TextLayout(const ModelRecord& record, const Columns& given)
       choices_(record.labels.choices.size()) {
   if (!given.text.empty() && !given.text_template.empty())
     refuse("--text and --template both choose the text.\nPass one of them.");
+  check_text_columns(record, given);
   if (!text_template_.empty()) columns_ = TextTemplate(text_template_).distinct_columns();
   if (columns_.empty()) columns_ = {""};
   columns_.insert(columns_.end(), record.labels.choices.begin(), record.labels.choices.end());
   if (record.labels.tags_words()) tag_unit_ = record.labels.tag_unit;
+}
+
+bool TextLayout::can_take(const TextLayout& other) const {
+  return columns_.size() == other.columns_.size() &&
+         (columns_.size() == 1 || std::ranges::is_permutation(columns_, other.columns_));
+}
+
+std::vector<std::string> TextLayout::reordered(std::span<const std::string> texts, const TextLayout& other) const {
+  if (columns_.size() == 1 || columns_ == other.columns_) return {texts.begin(), texts.end()};
+  std::vector<std::string> own;
+  for (; !texts.empty(); texts = texts.subspan(columns_.size())) {
+    for (const std::string& column : columns_)
+      own.push_back(texts[static_cast<size_t>(std::ranges::find(other.columns_, column) - other.columns_.begin())]);
+  }
+  return own;
 }
 
 RowChunk TextLayout::rows_of(std::span<const std::string> texts) const {

@@ -22,6 +22,11 @@ class TextLayout {
   const std::vector<std::string>& columns() const { return columns_; }
   const std::string& text_template() const { return text_template_; }
 
+  // Several texts are matched to columns by name, so another layout must have the same columns, in any order.
+  bool can_take(const TextLayout& other) const;
+  // Puts whole rows of texts from that layout's order into this one's.
+  std::vector<std::string> reordered(std::span<const std::string> texts, const TextLayout& other) const;
+
   // `texts` holds a whole number of rows.
   RowChunk rows_of(std::span<const std::string> texts) const;
 

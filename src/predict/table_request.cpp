@@ -23,6 +23,15 @@ std::string template_for_texts(const ModelRecord& record, const Path& frame) {
 
 }  // namespace
 
+void check_text_columns(const ModelRecord& record, const Columns& columns) {
+  if (!record.from_run || record.token_ids || (columns.text.empty() && columns.text_template.empty())) return;
+  const size_t texts = std::max<size_t>(record.text.size(), 1);
+  if (std::max<size_t>(columns.text.size(), 1) == texts) return;
+  refuse("{}: this model was trained on {}.\nName {} with --text.", columns.text.empty() ? "--template" : "--text",
+         record.text.empty() ? in_quotes(record.text_template) : quoted_list(record.text),
+         counted(static_cast<int64_t>(texts), "column"));
+}
+
 TableRequest request_for(const ModelRecord& record, const Path& data, const Columns& columns, const Arrays& arrays) {
   TableRequest request = {.path = data,
                           .header = !columns.no_header,
@@ -49,12 +58,7 @@ TableRequest request_for(const ModelRecord& record, const Path& data, const Colu
     // Only here, since a run's numbered columns mean nothing in a table with a header.
     request.header &= !record.no_header;
   } else if (record.from_run && !record.token_ids) {
-    const size_t texts = std::max<size_t>(record.text.size(), 1);
-    if (std::max<size_t>(columns.text.size(), 1) != texts) {
-      refuse("{}: this model was trained on {}.\nName {} with --text.", columns.text.empty() ? "--template" : "--text",
-             record.text.empty() ? in_quotes(record.text_template) : quoted_list(record.text),
-             counted(static_cast<int64_t>(texts), "column"));
-    }
+    check_text_columns(record, columns);
     // The question goes with a text, whatever its column is called.
     if (record.is_prompted() && columns.text.size() == 1 && columns.text_template.empty()) {
       request.text_template = template_for_column(record.text_template, columns.text.front(), "--text");

@@ -170,14 +170,16 @@ std::optional<DecisionResult> stored_decisions(const Path& folder) {
 
 std::string to_json(const BlendResult& result) {
   Json::Array runs;
-  for (const auto& [name, weight, score] : result.runs) {
+  for (const auto& [name, weight, score, plain_score] : result.runs) {
     Json& run = runs.emplace_back(Json::Object{{"name", name}, {"weight", weight}});
     if (score) run.set("score", *score);
+    if (plain_score) run.set("plain_score", *plain_score);
   }
   Json summary = Json::Object{{"runs", std::move(runs)}, {"finished", true}, {"metrics", metrics_json(result.metrics)}};
   if (result.score) summary.set("metric", result.metric);
   if (result.score) summary.set("score", *result.score);
   if (result.equal_score) summary.set("equal_score", *result.equal_score);
+  if (result.equal_plain_score) summary.set("equal_plain_score", *result.equal_plain_score);
   set_if_any(summary, "valid_metrics", result.valid_metrics);
   set_if_any(summary, "test_metrics", result.test_metrics);
   set_if_any(summary, result.decisions);

@@ -132,14 +132,16 @@ std::string training(const JsonFields& options, const FoldResult& result, const 
 | LoRA | {} |
 | precision | {} |
 | seed | {} |
-)",
+{})",
       result.kept_step, options.integer("batch_size", 0), options.text("optimizer", ""), options.number("lr", 0),
       options.text("schedule", ""), options.integer("max_length", 0), task_lines,
       options.has("lora")
           ? fmt::format("rank {}, alpha {}; merged{}", options.integer("lora", 0), options.number("lora_alpha", 0),
                         options.has("quantize") ? " into weights that were rounded to NF4" : "")
           : "none",
-      options.text("precision", ""), options.integer("seed", 0));
+      options.text("precision", ""), options.integer("seed", 0),
+      options.has("ema") ? fmt::format("| moving average of the weights | decay {} |\n", options.number("ema", 0))
+                         : "");
 }
 
 std::string validation(const Metrics& metrics) {

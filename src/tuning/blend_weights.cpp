@@ -86,7 +86,7 @@ std::vector<double> with_share(std::vector<double> weights, size_t run, double s
 // Most metrics have no gradient, so this is a pattern search. It starts from equal weights, and moves only for a gain.
 std::vector<double> best_weights(const BlendedRows& rows, const std::string& metric, std::optional<uint8_t> left_out) {
   std::vector<double> best(rows.logits.size(), 1 / static_cast<double>(rows.logits.size()));
-  if (rows.has_equal_weights) return best;
+  if (rows.has_equal_weights || best.size() == 1) return best;
   BlendScorer scorer(rows, metric, left_out);
   double most = scorer.merit_of(best);
   const auto gains_by = [&](size_t run, double share) {

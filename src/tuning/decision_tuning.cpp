@@ -97,11 +97,8 @@ std::string tuning_in_words(const DecisionResult& result, const LabelScheme& lab
                                  : labels.are_amounts()             ? "rounding"
                                                                     : "the likeliest class";
   if (const std::shared_ptr<const Decisions> decisions = Decisions::of(result, labels))
-    return fmt::format(
-        "classes come from {}, since tuning raises {} from {:.4f} to {:.4f} on rows that it was not fitted to",
-        decisions->in_words(), result.metric, result.plain, result.tuned);
-  return fmt::format("classes come from {}, since tuning does not raise {}: {:.4f} against {:.4f}", plain,
-                     result.metric, result.tuned, result.plain);
+    return fmt::format("classes come from {}, tuned for {}", decisions->in_words(), result.metric);
+  return fmt::format("classes come from {}, since tuning does not raise {}", plain, result.metric);
 }
 
 }  // namespace tightfit

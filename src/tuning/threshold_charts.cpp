@@ -51,7 +51,9 @@ std::string cut_point_table(const DecisionResult& result) {
 }  // namespace
 
 std::string decision_charts(const ScoredRows& set, const DecisionResult& result) {
-  const std::string lead = remark("The " + tuning_in_words(result, set.scheme()) + ".");
+  const std::string lead = remark(
+      fmt::format("The {}. The score is {:.4f} without tuning, and {:.4f} with it, on rows that it was not fitted to.",
+                  tuning_in_words(result, set.scheme()), result.plain, result.tuned));
   const Decisions reader(set.scheme());
   if (!reader.has_thresholds()) return lead + cut_point_table(result);
   std::vector<uint32_t> places = all_rows(set.rows.size());

@@ -3,6 +3,7 @@
 # Each argument has the keyword to use, if there is one, and a remark.
 TRAINER_ARGUMENTS = {
     "from_pretrained": ("model", ("")),
+    "model_name": ("model", ("")),
     "model_name_or_path": ("model", ("")),
     "output_dir": ("out", ("")),
     "overwrite_output_dir": ("overwrite", ("")),
@@ -61,11 +62,14 @@ TRAINER_ARGUMENTS = {
     "save_strategy": ("no_checkpoint", ("By default, a checkpoint is saved about every five minutes.")),
     "save_total_limit": ("", ("Leave it out, since the last two checkpoints are always kept.")),
     "resume_from_checkpoint": ("resume", ("")),
-    "callbacks": ("callback", ("The Python functions take one callback, and the command takes none.")),
+    "callbacks": ("callback", ("Training from Python takes one function as its callback.")),
     "disable_tqdm": ("quiet", ("")),
-    "logging_steps": ("", ("Leave it out, since every step is logged in the run's folder, for TensorBoard too.")),
-    "logging_dir": ("", ("Leave it out, since every step is logged in the run's folder, for TensorBoard too.")),
-    "report_to": ("", ("Leave it out, since every step is logged in the run's folder, for TensorBoard too.")),
+    "logging_steps": (
+        "",
+        ("Leave it out. In training, every step is logged in the run's folder, for TensorBoard too."),
+    ),
+    "logging_dir": ("", ("Leave it out. In training, every step is logged in the run's folder, for TensorBoard too.")),
+    "report_to": ("", ("Leave it out. In training, every step is logged in the run's folder, for TensorBoard too.")),
     "group_by_length": ("", ("Leave it out, since rows are packed together and not padded.")),
     "data_seed": ("seed", ("")),
     "random_state": ("seed", ("")),

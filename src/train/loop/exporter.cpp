@@ -91,8 +91,10 @@ void Exporter::save(Learner& learner, const FoldResult& result, Observer& observ
     save_folder(out_->model(fold), [&](const Path& folder) {
       learner.save(folder, entries_of(described), dtype);
       write_tokenizer(folder);
+      FoldResult shown = result;
+      for (const std::string& name : job_->hidden_metrics()) shown.metrics.erase(name);
       write_file(folder / "README.md",
-                 job_->task().model_card({described, job_->config.fields(), result, learner.has_choice_head(),
+                 job_->task().model_card({described, job_->config.fields(), shown, learner.has_choice_head(),
                                           learner.has_own_code(), !pad_ || pad_->id.has_value()}));
     });
     observer.fact("saved",

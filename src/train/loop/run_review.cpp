@@ -27,8 +27,8 @@ void predict_with_baseline(const TrainingJob& job, const FoldResult& fold, std::
   const double flops =
       6 * static_cast<double>(model.parameters_outside_embeddings()) * static_cast<double>(fold.tokens);
   const std::vector<float> prior = bounded_prior(*steps, split.train.size(), job.task().activation());
-  LinearBaseline baseline(
-      {job.data.train, split.train, *steps, prior, job.learner.loss, model.vocabulary_size(), job.learner.seed, flops});
+  LinearBaseline baseline({job.data.train, split.train, *steps, prior, job.learner.loss, model.vocabulary_size(),
+                           job.settings.data.split.seed, flops});
   std::vector<int32_t> ids;
   for (const uint32_t row : split.valid) {
     ids.clear();

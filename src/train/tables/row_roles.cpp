@@ -97,6 +97,20 @@ EarlierRows for_this_split(EarlierRows seen, const SplitSettings& split) {
   return seen;
 }
 
+// A student's folds follow its teacher's, so with fewer it would leave rows unscored, and with more some would be
+// empty.
+// That does not matter if the teacher knows hardly any of the rows.
+void require_teachers_folds(const Folds& folds, const EarlierRows& teacher) {
+  const int32_t count = std::ranges::max(teacher.states) + 1;
+  if (!teacher.is_by_fold || count == folds.count) return;
+  const auto known = std::ranges::count_if(teacher.states, [](int32_t state) { return state >= 0; });
+  if (10 * known < std::ssize(teacher.states)) return;
+  refuse(
+      "--teacher: {} has {}, and this run has {}.\nA student's folds follow its teacher's, so give both the same "
+      "number.",
+      teacher.name, counted(count, "fold"), folds.count);
+}
+
 // These folds split neither a group nor equal rows, and hold out no row that the model has trained on already.
 Folds honest_folds(const DataJob& job, const Dataset& train, std::optional<Groups> given) {
   const size_t rows = train.tokens.rows();
@@ -106,12 +120,14 @@ Folds honest_folds(const DataJob& job, const Dataset& train, std::optional<Group
   std::vector<EarlierRows> earlier;
   if (!job.seen.is_empty() && !job.settings.first_rules) earlier.push_back(job.seen.among(train));
   if (job.teachers_rows) earlier.push_back(for_this_split(job.teachers_rows(train), job.settings.split));
+  if (job.teachers_rows) require_teachers_folds(folds, earlier.back());
   for (const EarlierRows& seen : earlier) {
     if (count_leaks(folds, seen) == 0) continue;
     if (!groups) groups.emplace(all_rows(rows), "row");
     folds = hold_out_unseen(job.settings.split, train.targets, *groups, folds, seen);
     job.observer.note(fmt::format("Only rows that {} has not trained on are held out.", seen.name));
   }
+
   if (earlier.size() == 2 && count_leaks(folds, earlier.front()) > 0)
     refuse(
         "--teacher: it held out other rows than --model did, so no rows are left for an honest score.\nTrain both with "

@@ -99,8 +99,6 @@ void Teacher::choose_models(TrainingData& data, const Path& students_tokenizer, 
                               counted(count, "row")));
   }
 
-  int64_t out_of_fold = 0;
-  int64_t rows = 0;
   for (int32_t fold = 0; fold < data.folds.count; ++fold) {
     const RowSplit split = data.folds.split(fold);
     for (size_t run = 0; run < tables_.size(); ++run) {
@@ -115,22 +113,20 @@ void Teacher::choose_models(TrainingData& data, const Path& students_tokenizer, 
       if (models.empty()) {
         refuse(
             "--teacher: every finished, sound model of {} has trained on rows that {} holds out, so its score would be "
-            "flattered.\nGive both runs the same folds, or pass rows that the teacher has not seen as --valid in place "
+            "too optimistic.\nGive both runs the same folds, or pass rows that the teacher has not seen as --valid in "
+            "place "
             "of folds.",
             ensemble_.runs[run].name, data.cross_validates ? fmt::format("fold {}", fold) : "this run");
       }
     }
-    rows += std::ssize(split.train);
-    out_of_fold += std::ranges::count_if(
-        split.train, [&](uint32_t row) { return !tables_[0].was_taught(models_for(0, fold, row).front()->fold, row); });
   }
   const int64_t unlabelled = std::ranges::count_if(all_rows(known_to_all.size()),
                                                    [&](uint32_t row) { return !data.train.targets.has_a_label(row); });
-  observer.fact(
-      "teacher",
-      fmt::format("{}; {:.0f}% of its predictions are for rows that it has not trained on; {} no label",
-                  ensemble_.description(), 100.0 * static_cast<double>(out_of_fold) / static_cast<double>(rows),
-                  counted(unlabelled, "row") + (unlabelled == 1 ? " has" : " have")));
+  observer.fact("teacher",
+                ensemble_.description() +
+                    (unlabelled == 0 ? ""
+                                     : fmt::format("; {} no label",
+                                                   counted(unlabelled, "row") + (unlabelled == 1 ? " has" : " have"))));
 }
 
 void Teacher::pass_on_rows(SeenRows& students) const {

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from cli_support import LEARNS, read_json, reviews
+from cli_support import LEARNS, distinct_reviews, read_json, reviews
 from tagged_rows import as_conll, sentences
 from terminal import on_a_terminal
 
@@ -89,7 +89,7 @@ def test_a_tuned_score_stands_beside_the_untuned_one(cli):
         "score"
     ]
     tuned = read_json(cli.out / "summary.json")["decisions"]
-    assert re.match(rf"f1 {tuned['plain']:.4f} on \d+ validation rows, and {tuned['tuned']:.4f} with tuned", score)
+    assert re.match(rf"f1 {tuned['plain']:.4f} on \d+ validation rows, and {tuned['tuned']:.4f} when tuned", score)
 
 
 def test_under_json_the_score_goes_to_standard_error(cli):
@@ -119,6 +119,27 @@ def test_a_stopped_run_is_resumed_and_an_unfinished_replacement_is_found(cli, fo
     assert ending_of(follow(ending["next"]))["next"] == ending["next"]
 
 
+def test_without_checkpoints_the_time_limit_is_not_suggested_again(cli):
+    ending = ending_of(cli.train(max_steps=10**8, eval_every=10**8, max_time="1s", no_checkpoint=True).stdout)
+    assert ending["next"].endswith(" --resume")
+    assert "--max-time" not in ending["next"]
+
+
+def test_the_score_counts_only_the_rows_that_are_in_it(cli):
+    rows = distinct_reviews(60)
+    done = cli.train(train=cli.write("first.csv", rows[:40]), valid=cli.write("second.csv", rows[30:]))
+    assert " on 20 validation rows" in ending_of(done.stdout)["score"]
+
+
+@pytest.mark.parametrize("merge", [[], ["--merge"]])
+def test_a_blend_ends_with_a_command_that_can_be_pasted(cli, follow, merge):
+    runs = [cli.folder / name for name in "ab"]
+    for seed, run in enumerate(runs):
+        cli.train(out=run, seed=seed, split_seed=0)
+    shown = cli.tightfit("blend", *runs, *merge, "--out", cli.folder / "a blend; $(exit 1)").stdout
+    follow(f"cd {cli.folder}; " + ending_of(shown)["next"].replace("FILE", str(cli.table)))
+
+
 def test_a_run_without_a_model_says_how_to_get_one(cli, follow):
     ending = ending_of(cli.train(export="none", valid_fraction=0).stdout)
     assert ending["score"] == "none, since no labelled rows were held out"
@@ -144,7 +165,9 @@ def test_a_tagger_has_no_baseline_and_takes_a_text(cli, follow):
 
 
 def test_a_command_that_is_wrapped_can_be_pasted(cli, engine, follow):
-    shown = on_a_terminal([engine, *cli.train_words(folds=2, fold=0, out=cli.folder / "my own run")], 50)
+    template = "What's the feeling of this review?\nIt's one word, and it's not long. {text}"
+    words = cli.train_words(folds=2, fold=0, out=cli.folder / "it's my own run", text=None, template=template)
+    shown = on_a_terminal([engine, *words], 50)
     command = shown.rpartition("\nnext ")[2]
     assert " \\\n" in command
     assert "on 40 out-of-fold rows" in follow(command)

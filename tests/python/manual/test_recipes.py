@@ -100,6 +100,19 @@ def test_folds_to_submission(execute, tmp_path):
     assert len(read_table(second / "submission.csv")) == 10
 
 
+def test_folds_to_submission_tunes_and_blends(execute, tmp_path):
+    model = make_tiny_model(tmp_path / "model", "bert", initializer_range=0.3)
+    rows = [{"id": row["id"], "text": row["text"], "target": row["liked"]} for row in distinct_reviews(50)]
+    write_table(tmp_path / "train.csv", rows[:40])
+    write_table(tmp_path / "test.csv", [{"id": row["id"], "text": row["text"]} for row in rows[40:]])
+    write_table(tmp_path / "sample_submission.csv", [{"id": row["id"], "target": 0} for row in rows[40:]])
+    common = {"DATA": str(tmp_path), "MODEL": str(model), "FOLDS": 2, "METRIC": "f1"}
+    execute("folds_to_submission", tmp_path / "first", **common)
+    execute("folds_to_submission", tmp_path / "second", SEED=1, OTHER_RUNS=[str(tmp_path / "first/run")], **common)
+    assert read_json(tmp_path / "second/blend/summary.json")["decisions"]["metric"] == "f1"
+    assert read_table(tmp_path / "second/submission.csv") == read_table(tmp_path / "second/blend/submission.csv")
+
+
 def test_named_entities(execute, tmp_path):
     (tmp_path / "train.conll").write_text(as_conll(sentences(400)))
     (tmp_path / "dev.conll").write_text(as_conll(sentences(20, seed=1, pieces=(7, 9))))

@@ -67,6 +67,7 @@ def test_a_tuned_threshold_applies_unless_one_is_given(cli):
     decisions = {"metric": "f1", "plain": 0.5, "tuned": 0.6, "used": True, "thresholds": {"liked": threshold}}
     (cli.out / "summary.json").write_text(json.dumps(read_json(cli.out / "summary.json") | {"decisions": decisions}))
     assert answers(cli, "good")[0]["classes"] == [str(int(probability < 0.5))]
+    assert f"come from a threshold of {threshold:.3g}" in ask(cli, "good").stdout
     assert answers(cli, "good", "--threshold", 0.5)[0]["classes"] == [str(int(probability >= 0.5))]
 
 
@@ -98,6 +99,17 @@ def test_half_a_pair_is_refused(cli):
     assert 'reads 2 texts at a time, for "text" and "subject", and was given 3' in ask(cli, *"abc", status=2).stderr
 
 
+def test_models_that_order_their_columns_differently_each_get_their_own(cli):
+    other = cli.folder / "other"
+    cli.train(text=["text", "subject"], **LEARNS)
+    cli.train(text=None, template="{subject} {text}", out=other, **LEARNS)
+    (expected,) = cli.predict(model=[cli.out, other], data=cli.write("new.csv", ROWS[:1]))
+    (found,) = answers(cli, "--model", other, ROWS[0]["text"], ROWS[0]["subject"])
+    assert found["scores"]["1"] == pytest.approx(float(expected["liked"]), abs=1e-5)
+    cli.train(text=["text", "mood"], out=other, overwrite=True)
+    assert "do not read the same columns" in ask(cli, "--model", other, "a", "b", status=2).stderr
+
+
 def test_several_models_are_given_by_repeating_the_flag(cli):
     other = cli.folder / "other"
     cli.train(**LEARNS)
@@ -127,5 +139,6 @@ def test_what_does_not_suit_texts_is_refused_or_pointed_out(cli):
     assert "--data is missing, and no text is given" in ask(cli, status=2).stderr
     assert "--out: applies only to a table" in ask(cli, "good", "--out", "out.csv", status=2).stderr
     assert "--threshold: applies to binary" in ask(cli, "good", "--threshold", 0.3, status=2).stderr
+    assert "this model was trained on" in ask(cli, "--text", "text", "good", "bad", "fine", status=2).stderr
     assert "not valid UTF-8" in ask(cli, "\udcff", status=2).stderr
     assert "1 text had to be cut to 8 tokens" in ask(cli, "good " * 20).stderr

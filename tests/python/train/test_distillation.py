@@ -153,6 +153,11 @@ def test_a_student_remembers_what_its_teacher_trained_on(cli, teach):
     assert "has trained on 40 of these 40 rows" in cli.refusal(teacher=student, folds=2)
 
 
+@pytest.mark.parametrize("folds", [2, 4])
+def test_a_student_needs_as_many_folds_as_its_teacher(cli, teach, folds):
+    assert f"has 3 folds, and this run has {folds}" in cli.refusal(teacher=teach(folds=3), folds=folds)
+
+
 def test_a_student_with_folds_teaches_the_same_folds(cli, teach):
     student = cli.folder / "student"
     cli.train(**LEARNS, teacher=teach(folds=2), folds=2, out=student)

@@ -71,6 +71,26 @@ def test_equal_weights_give_the_plain_mean_with_its_tuned_decisions(cli):
     assert scores_in("ab/oof.csv") == pytest.approx((scores_in("a/oof.csv") + scores_in("b/oof.csv")) / 2, abs=1e-6)
 
 
+def test_each_score_is_shown_with_and_without_tuning_and_a_winner_is_named(cli):
+    two_runs(cli, metric="f1", second={"lr": 0})
+    result = blend(cli)
+    shown = cli.tightfit("blend", "a", "b", "--equal-weights", "--out", "equal").stdout
+    for run in result["runs"]:
+        assert run["plain_score"] == pytest.approx(read_json(Path(run["name"], "summary.json"))["metrics"]["f1"])
+        assert f"{run['plain_score']:.4f}    {run['score']:.4f}  {run['name']}\n" in shown
+    assert "not fitted" not in shown
+    loss = cli.tightfit("blend", "a", "b", "--equal-weights", "--metric", "loss", "--out", "loss").stdout
+    assert "verdict    a scores better alone" in loss
+
+
+def test_one_run_is_tuned_for_another_metric_once_the_kind_of_submission_is_settled(cli):
+    cli.train(**BRIEFLY | {"folds": 2, "out": "a", "test": "test.csv", "sample_submission": "sample.csv"})
+    assert "at least two runs" in blend(cli, "a", status=2)
+    assert "--submit class or --submit probability" in blend(cli, "a", metric="f1", status=2)
+    threshold = blend(cli, "a", metric="f1", submit="class")["decisions"]["thresholds"]["liked"]
+    assert scores_in("ab/submission.csv").tolist() == (scores_in("a/test_predictions.csv") >= threshold)[::-1].tolist()
+
+
 def test_predict_and_python_take_a_blend_as_a_model(cli, api):
     other = make_tiny_model(cli.folder / "other", "roberta")
     two_runs(cli, test="test.csv", sample_submission="sample.csv", submit="class", second={"model": other})
