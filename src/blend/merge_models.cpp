@@ -92,6 +92,7 @@ void require_alike(const Part& first, const Part& other) {
 DType write_mean(const Path& folder, std::span<const Part> parts, Observer& observer) {
   const std::vector<std::string> names = parts.front().weights->names();
   std::vector<TensorHeading> headings;
+  headings.reserve(names.size());
   DType dtype = parts.front().weights->find(names.front())->dtype;
   for (const std::string& name : names) headings.push_back({name, parts.front().weights->find(name)->shape});
   for (const Part& part : parts) dtype = part.weights->find(names.front())->dtype == dtype ? dtype : DType::f32;

@@ -128,7 +128,7 @@ OptionGroup distilling_group(TrainOptions& options) {
        number("teacher-weight", &options.distilling.teacher_weight, "SHARE", kShare,
               "the teacher's share of the loss on rows that have a label [0.5]", kNeedsLabels),
        number("temperature", &options.distilling.temperature, "T", {.lowest = 0.01, .highest = 100},
-              "the distillation temperature, which divides both models' logits [2]",
+              "the distillation temperature, which divides both models' logits [1]",
               {.needs_labels = true, .default_follows = {"task", "label"}}),
        choice("augment", options.augment, {"reverse-complement", "swap"},
               "train on both strands of DNA, or both orders of two texts, and average them to predict", kNeedsLabels),

@@ -279,7 +279,7 @@ def train(
         teacher: distil this run or blend: learn from its predictions as well as from the labels, and on rows
             that have no label
         teacher_weight: the teacher's share of the loss on rows that have a label [0.5]
-        temperature: the distillation temperature, which divides both models' logits [2]
+        temperature: the distillation temperature, which divides both models' logits [1]
         augment: train on both strands of DNA, or both orders of two texts, and average them to predict
         swap_classes: with `augment` swap, the pairs of classes that trade places when the texts do, such as A
             B, or none
@@ -754,7 +754,7 @@ def plan(
         teacher: distil this run or blend: learn from its predictions as well as from the labels, and on rows
             that have no label
         teacher_weight: the teacher's share of the loss on rows that have a label [0.5]
-        temperature: the distillation temperature, which divides both models' logits [2]
+        temperature: the distillation temperature, which divides both models' logits [1]
         augment: train on both strands of DNA, or both orders of two texts, and average them to predict
         swap_classes: with `augment` swap, the pairs of classes that trade places when the texts do, such as A
             B, or none

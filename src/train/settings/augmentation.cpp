@@ -65,7 +65,7 @@ void resolve_augmentation(TrainOptions& options, const LabelScheme& labels) {
   if (labels.are_amounts() && distilling.temperature)
     refuse("--temperature: is for classes, and this is a regression.\nLeave it out.");
   distilling.teacher_weight = distilling.teacher_weight.value_or(0.5);
-  if (!labels.are_amounts()) distilling.temperature = distilling.temperature.value_or(2);
+  if (!labels.are_amounts()) distilling.temperature = distilling.temperature.value_or(1);
 }
 
 }  // namespace tightfit
